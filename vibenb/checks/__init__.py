@@ -1,0 +1,1 @@
+"""The judgements that can be made of one answer."""

@@ -1,0 +1,90 @@
+"""What a check looks at, and what it says."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from vibenb.outcome import Outcome
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.diffing import Diff
+    from vibenb.providers.base import Reply, Request
+    from vibenb.spec.resolved import Case, ModelChoice
+
+
+@dataclass(slots=True)
+class Subject:
+    """One answer, with the reference that it is held to."""
+
+    output: Json
+    """A model's text, its tool calls, or what a function returned."""
+    golden: Json
+    """The blessed output, else the case's `expected`, else ABSENT."""
+    rules: Mapping[str, Mapping[str, Json]]
+    """Rules added by a click, by path. A check's own rule for the same path and option wins."""
+
+
+class Services(Protocol):
+    """The engine's help for checks that call out. Each counts toward the budget and obeys the deadline."""
+
+    async def ask(self, choice: "ModelChoice", request: "Request", attempt: int = 0) -> "Reply":
+        """Ask a model, with retries, reuse and replay. Raises CallError."""
+
+    async def ask_function(self, function: Callable[..., Any], prompt: str, attempt: int = 0) -> str:
+        """Ask a user's own `call(prompt)`, with recording and replay. Raises CallError."""
+
+    async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run a user's sync or async function. Raises CallError, with their traceback, if it raises."""
+
+
+class Check(ABC):
+    """Built once per distinct spec, before any call, so that a bad option costs nothing."""
+
+    type: ClassVar[str]
+    needs_golden: bool = False
+    """Without a golden the case is unreviewed, and `judge` is not called."""
+    reads_golden: bool = False
+    """Its verdict can change with the golden."""
+
+    @abstractmethod
+    def options(self) -> dict[str, Json]:
+        """`type` and every option that affects the verdict, as JSON. Its digest is the check's fingerprint."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """A few words for a table: `contains "refund"`."""
+
+
+class LocalCheck(Check):
+    """Needs no model and none of the user's code, so `checks.restore(options)` can rebuild it from a run file."""
+
+    @abstractmethod
+    def judge(self, subject: Subject) -> Outcome: ...
+
+
+class GoldenCheck(LocalCheck):
+    """A comparison with the golden: `golden`, `exact_match` and `fuzzy_match`."""
+
+    needs_golden = True
+    reads_golden = True
+
+    @abstractmethod
+    def value(self, output: Json) -> Json:
+        """The output as it is compared and blessed: a reply that is JSON, parsed."""
+
+    @abstractmethod
+    def diff(self, subject: Subject) -> "Diff": ...
+
+
+class CallingCheck(Check):
+    """Calls a model or the user's code."""
+
+    @abstractmethod
+    async def judge(self, subject: Subject, case: "Case", services: Services) -> Outcome:
+        """Raises CallError when no verdict could be had."""
+
+    def planned(self, case: "Case") -> "tuple[ModelChoice, Request] | None":
+        """The model call that judging `case` will make, less the output, for the estimate and the key check."""
+        return None

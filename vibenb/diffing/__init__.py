@@ -1,0 +1,1 @@
+"""Pure comparison of JSON values: align, compare, merge, group."""

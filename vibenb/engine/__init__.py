@@ -1,0 +1,1 @@
+"""The runner, its budget, and the verdicts drawn from its samples."""

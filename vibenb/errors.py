@@ -1,0 +1,41 @@
+"""Every exception that vibenb raises on purpose."""
+
+
+class VibenbError(Exception):
+    """A problem that the user can fix. The message names the cause and the next step."""
+
+    exit_code = 2
+
+    def _render_traceback_(self) -> list[str]:
+        """Have IPython show the message in place of our stack."""
+        return [f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
+
+
+class UsageError(VibenbError):
+    """A command or call that names something unknown, or whose options do not fit together."""
+
+
+class SuiteError(VibenbError):
+    """A suite, case table, rule or prompt that cannot be used as written."""
+
+
+class StoreError(VibenbError):
+    """A stored file that cannot be read or written."""
+
+
+class ConflictError(VibenbError):
+    """A write refused because the file changed on disk after it was shown."""
+
+
+class BudgetError(VibenbError):
+    """A run refused on its estimate, before any call."""
+
+
+class CallError(VibenbError):
+    """One call that gave no answer. `fatal` means that no later call to that endpoint can succeed either."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.fatal = fatal

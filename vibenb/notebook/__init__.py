@@ -1,0 +1,1 @@
+"""The magic, the widgets and the server side of the JupyterLab extension."""

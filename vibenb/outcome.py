@@ -1,0 +1,37 @@
+"""What one check said of one answer."""
+
+from msgspec import Struct
+
+from vibenb.values import Json
+
+
+class Counts(Struct, frozen=True, omit_defaults=True):
+    """The size of a diff."""
+
+    matches: int = 0
+    changed: int = 0
+    missing: int = 0
+    new: int = 0
+    moved: int = 0
+
+
+class Score(Struct, frozen=True):
+    dimension: str
+    score: float
+    weight: float
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    passed: bool | None
+    """None when there is no verdict: the judge broke, or there is no golden yet."""
+    detail: str = ""
+    """One short line, however large the answer."""
+    reasoning: str = ""
+    scores: tuple[Score, ...] = ()
+    raw: str = ""
+    """A judge's reply, as it came."""
+    counts: Counts | None = None
+    metadata: dict[str, Json] | None = None
+
+
+PASSED = Outcome(True)

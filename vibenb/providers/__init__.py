@@ -1,0 +1,1 @@
+"""Model APIs, retries and prices."""

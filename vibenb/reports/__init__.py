@@ -1,0 +1,1 @@
+"""Runs and history, drawn for people and for other programs."""

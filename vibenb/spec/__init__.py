@@ -1,0 +1,1 @@
+"""Suites as users write them: models, readers and templates."""

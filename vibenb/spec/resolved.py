@@ -1,0 +1,78 @@
+"""A suite made ready to run: defaults applied, tables read, templates filled, names looked up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.spec.checks import CheckSpec
+    from vibenb.spec.definition import Definition
+
+
+@dataclass(frozen=True, slots=True)
+class ModelChoice:
+    """A model as the suite, a case or a judge states it. Choosing the provider is left to `providers`."""
+
+    model: str
+    provider: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+
+
+@dataclass(slots=True)
+class Case:
+    id: str
+    label: str
+    """One human-readable text for the case: its input, else its last user turn, else its id."""
+    input: Any
+    """With templates filled. A function gets the very object that the user supplied; None if there is none."""
+    turns: list[dict[str, str]] | None
+    """`role` and `content` of each turn, templates filled. For a prompt, turns win over `input`."""
+    variables: dict[str, Any]
+    """The suite's, then the case's, then the overrides."""
+    own: dict[str, Json]
+    """The case's own `input`, `turns`, `variables` and `expected` before any template, as JSON values.
+
+    Keys that the case does not have are left out. This is what a golden remembers.
+    """
+    checks: "tuple[CheckSpec, ...]"
+    """The suite's checks, then the case's; `golden` if there are none. Equal specs are one shared object."""
+    tags: tuple[str, ...]
+    """The suite's and the case's."""
+    system: str | None
+    """The suite's prompt, templates filled (None for a function, or where a system turn replaces it)."""
+    model: ModelChoice | None
+    """None only for a function suite that names no model."""
+
+
+@dataclass(slots=True)
+class Resolved:
+    definition: "Definition"
+    cases: list[Case]
+    lists_cases: bool
+    """False for a function suite that names no source of cases: it takes them from its goldens."""
+    function: Callable[..., Any] | None
+    inputs: Callable[..., Any] | None
+    """The optional loader: `inputs(case_id, vars)` gives `ctx.input`."""
+    function_name: str | None
+    prompt: str | None
+    """The prompt's template, read from its file if need be."""
+    model: ModelChoice | None
+    parameters: dict[str, Json]
+    """The model parameters that are set, named as the fields of `providers.base.Request`."""
+    variables: dict[str, Json]
+    """The suite's variables, with the overrides."""
+    runs: int | Literal["auto"]
+    threshold: float
+    concurrency: int
+    env: dict[str, str]
+    """The suite's `env`, with `$NAME` expanded."""
+    files: list[Path]
+    """Every file that was read to make this: suite, prompt, cases, Python sources."""
+    lookup: Callable[[Any], Any]
+    """Turns `name`, `package.module:name` or `path.py:name` into its object; any other object stays as it is."""
+    make_case: Callable[[str, Mapping[str, Json]], Case]
+    """Builds a case that the suite does not list, from an id and own data (which may be empty)."""

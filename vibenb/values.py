@@ -1,0 +1,125 @@
+"""The JSON values that outputs, inputs and goldens are made of."""
+
+import dataclasses
+import datetime as dt
+import decimal
+import enum
+import hashlib
+import math
+import uuid
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any, Final, TypeAlias
+
+import msgspec
+
+Json: TypeAlias = Any
+"""None, bool, int, float, str, or a list or str-keyed dict of those."""
+
+ABSENT: Final = msgspec.UNSET
+"""No value at all, as opposed to null."""
+
+MAX_DEPTH: Final = 100
+_MAX_INT_BITS: Final = 14_000  # Python refuses to read a longer integer back from text.
+_sorted_json = msgspec.json.Encoder(order="sorted").encode
+
+
+def to_json(value: object, _depth: int = 0) -> Json:
+    """Give `value` the form that it will have once stored and read back.
+
+    Raises ValueError for an object with no stable form, or one nested deeper than MAX_DEPTH.
+    """
+    if value is None or value is True or value is False:
+        return value
+    if type(value) is str:
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if type(value) is int:
+        return value if value.bit_length() < _MAX_INT_BITS else hex(value)
+    if type(value) is float:
+        return value if math.isfinite(value) else str(decimal.Decimal(value))
+    if _depth >= MAX_DEPTH:
+        raise ValueError(f"the value is nested more than {MAX_DEPTH} levels deep, or contains itself")
+    if isinstance(value, list | tuple):
+        return [to_json(item, _depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        mapping = {
+            as_text(to_json(key, _depth + 1)): to_json(item, _depth + 1) for key, item in value.items()
+        }
+        if len(mapping) < len(value):
+            raise ValueError('two keys of one mapping are the same as text, such as 1 and "1"')
+        return mapping
+    if isinstance(value, set | frozenset):
+        return sorted((to_json(item, _depth + 1) for item in value), key=_sorted_json)
+    return to_json(_plain(value), _depth + 1)
+
+
+def _plain(value: Any) -> object:
+    """Take one step from a richer object toward JSON."""
+    kind = type(value)
+    library = kind.__module__.partition(".")[0]
+    if isinstance(value, enum.Enum):
+        return value.value
+    if library == "pandas" and kind.__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal):
+        return _exact_number(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(kind, "model_dump"):
+        return value.model_dump()
+    if library == "pandas" and hasattr(value, "to_dict"):
+        return _from_pandas(value)
+    if library == "numpy" and value.dtype.kind in "mM":
+        return value.astype(str).tolist()
+    if library == "numpy" and value.dtype.kind == "f":  # By way of text, float32(0.1) stays 0.1.
+        return value.astype(str).astype(float).tolist()
+    if library in ("numpy", "pandas") and hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if isinstance(value, str | dt.timedelta | uuid.UUID) or library in ("pydantic", "pydantic_core"):
+        return "".join(str(value))
+    for number in (int, float):
+        if isinstance(value, number):
+            return number(value)
+    raise ValueError(
+        f"a {kind.__name__} cannot be stored; use text, JSON values, a pydantic model, a dataclass or a DataFrame"
+    )
+
+
+def _exact_number(value: decimal.Decimal) -> int | float | str:
+    """A number where that loses no digit, else text."""
+    if value.is_finite() and abs(value.adjusted()) < 300:
+        if value == value.to_integral_value():
+            return int(value)
+        if decimal.Decimal(repr(float(value))) == value:
+            return float(value)
+    return str(value)
+
+
+def _from_pandas(table: Any) -> object:
+    """A DataFrame as records, with its index where that holds data; a Series as a mapping."""
+    if table.ndim == 1:
+        return table.to_dict() if table.index.is_unique else list(table.items())
+    if not table.columns.is_unique:
+        raise ValueError("the DataFrame has two columns of one name; rename one")
+    numbered = table.index.name is None and table.index.dtype.kind in "iu"
+    return (table if numbered else table.reset_index()).to_dict("records")
+
+
+def as_text(value: Json) -> str:
+    """Text as it is; any other value as one line of JSON."""
+    return (
+        value
+        if isinstance(value, str)
+        else msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    )
+
+
+def digest(value: Json) -> str:
+    """A short, stable name for a value, whatever the order of its keys."""
+    return hashlib.blake2b(_sorted_json(value), digest_size=10).hexdigest()
