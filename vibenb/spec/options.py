@@ -1,0 +1,78 @@
+"""What all the models of a suite share: no unknown keys, and YAML's scalars read as each field needs."""
+
+import difflib
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
+from pydantic_core import PydanticCustomError
+
+from vibenb.spec.scalars import is_null, typed
+from vibenb.values import as_text, to_json
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known name that `word` is most likely a slip for, camelCase included."""
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", word).lower()
+    names = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(snake, names, n=1, cutoff=0.7)
+    return names[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence with the likeliest name, else the choices."""
+    names = list(known)
+    if match := closest(word, names):
+        return f"Did you mean `{match}`?"
+    more = ", …" if len(names) > 30 else "."
+    return f"Choose from: {', '.join(names[:30])}{more}" if names else "There are none."
+
+
+def problem(message: str, *keys: str | int, on_key: bool = False) -> PydanticCustomError:
+    """An error in our own words, at `keys` below the value being validated."""
+    return PydanticCustomError("problem", "{text}", {"text": message, "keys": keys, "on_key": on_key})
+
+
+def _text(value: Any) -> Any:
+    return as_text(value) if isinstance(value, bool | int | float) else value
+
+
+def _reference(value: Any) -> Any:
+    if callable(value) or (isinstance(value, str) and value.strip()):
+        return value
+    raise problem("should be a name in the notebook, package.module:name or path.py:name.")
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+"""Text as typed, even where it looks like a number."""
+
+Data = Annotated[Any, BeforeValidator(lambda value: to_json(typed(value)))]
+"""Any JSON value, with YAML's types."""
+
+Reference = Annotated[Any, BeforeValidator(_reference), WithJsonSchema({"type": "string"})]
+"""A function or class, or its name: `name`, `package.module:name` or `path.py:name`."""
+
+
+@functools.cache
+def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(field.alias or name for name, field in model.model_fields.items())
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, serialize_by_alias=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        """Refuse unknown keys, and read a key with no value as not set."""
+        if not isinstance(data, Mapping):
+            return data
+        known = keys_of(cls)
+        for key in data:
+            if key not in known:
+                raise problem(f"unknown key `{key}`. {suggest(str(key), known)}", key, on_key=True)
+        return {key: value for key, value in data.items() if key == "expected" or not is_null(value)}
