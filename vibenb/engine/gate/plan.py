@@ -1,0 +1,126 @@
+"""The guard for a single case: when to look at it, and what each look may conclude."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from vibenb.engine.stats import Count, p_below, p_dropped
+
+FIRST_SAMPLES = 3
+APPROVAL_SAMPLES = 20
+DEFAULT_CAP = 50
+_LOOKS = (FIRST_SAMPLES, 9, 24, DEFAULT_CAP, 120, 300)
+
+# The three ways in which an unchanged suite can turn red share 5% between them.
+THRESHOLD_ALARMS = 0.02
+BASELINE_ALARMS = 0.01
+SUITE_ALARMS = 0.02
+
+_STRONG = 0.01
+"""A p-value that would convince if this were the only check."""
+_DOUBT = 2.5
+"""A check is a suspect while its p-value is under this over its samples. That governs cost and power only."""
+
+Verdict = Literal["passed", "failed", "regressed", "incomplete"]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What is known of one case."""
+
+    samples: Sequence[Sequence[bool | None]]
+    """For each repeat in order, each check's result. None was not judged."""
+    baseline: Sequence[Count | None]
+    """For each check, its approved passes and total. None is absent or stale."""
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    wants_more: bool = False
+    borderline: bool = False
+    """Passed only because sampling ended before it was shown to be bad."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The sample sizes at which a suite's cases are looked at, and the rule applied there."""
+
+    threshold: float
+    looks: tuple[int, ...]
+    tests: int
+    """Checks times looks: every chance that the suite has to raise a false alarm."""
+    approving: bool
+
+    @classmethod
+    def of(cls, cases: Sequence[Evidence], threshold: float, cap: int | None, approving: bool) -> "Plan":
+        cap = cap or DEFAULT_CAP
+        # An approval is as large whatever it sees, so that its counts are unbiased.
+        looks = (min(cap, APPROVAL_SAMPLES),) if approving else (*(n for n in _LOOKS if n < cap), cap)
+        checks = sum(len(case.baseline) for case in cases)
+        return cls(threshold, looks, max(1, checks) * len(looks), approving)
+
+    def find(self, passes: int, judged: int, taken: int, baseline: Count | None) -> Finding:
+        """Judge one check, of whose `taken` samples all but `judged` errored."""
+        if not judged:
+            return Finding("incomplete")
+        below = p_below(passes, judged, self.threshold)
+        dropped = p_dropped(*baseline, passes, judged) if baseline else 1.0
+        if below <= THRESHOLD_ALARMS / self.tests:
+            return Finding("regressed" if dropped <= _STRONG else "failed")
+        if dropped <= BASELINE_ALARMS / self.tests:
+            return Finding("regressed")
+
+        doubt = min(below, dropped)
+        never_passed = passes == 0 and self.threshold > 0
+        suspect = never_passed or (passes < judged and doubt <= _DOUBT / max(judged, FIRST_SAMPLES))
+        last = taken >= self.looks[-1]
+        if suspect and not last:
+            return Finding("incomplete", wants_more=True)
+        if judged < taken and (passes / taken < self.threshold or judged < FIRST_SAMPLES):
+            # Errors stand in the way of a pass. More samples help if the errors are few or may be a blip.
+            hopeful = judged / taken >= self.threshold or (taken <= FIRST_SAMPLES and self.threshold < 1)
+            return Finding("incomplete", wants_more=hopeful and not last)
+        # A cap too low to prove anything must not turn a plainly bad check into a pass.
+        if not self.approving and (never_passed or (taken < DEFAULT_CAP and doubt <= _STRONG)):
+            return Finding("incomplete")
+        return Finding("passed", borderline=suspect)
+
+
+class Guard:
+    """Applies a plan to cases. Large suites repeat the same few counts, so each is judged once."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._seen: dict[tuple[int, int, int, Count | None], Finding] = {}
+
+    def wanted(self, case: Evidence) -> int:
+        """How many samples the case should have. A round that was cut short is always finished."""
+        taken = len(case.samples)
+        ahead = [look for look in self._plan.looks if look > taken]
+        behind = [look for look in self._plan.looks if look <= taken]
+        if ahead and (not behind or any(finding.wants_more for finding in self._at(case, behind[-1]))):
+            return ahead[0]
+        return taken
+
+    def findings(self, case: Evidence) -> list[Finding]:
+        """One for each check. Between two looks a check can fail, but a suspect cannot be cleared."""
+        taken = len(case.samples)
+        now = self._at(case, taken)
+        if taken in self._plan.looks or taken > self._plan.looks[-1]:
+            return now
+        before = self._at(case, max((look for look in self._plan.looks if look < taken), default=0))
+        return [
+            then if finding.verdict == "passed" and then.verdict == "incomplete" else finding
+            for then, finding in zip(before, now, strict=True)
+        ]
+
+    def _at(self, case: Evidence, taken: int) -> list[Finding]:
+        if not taken:
+            return [Finding("incomplete")] * len(case.baseline)
+        findings = []
+        for results, baseline in zip(zip(*case.samples[:taken], strict=True), case.baseline, strict=True):
+            key = (results.count(True), taken - results.count(None), taken, baseline)
+            if key not in self._seen:
+                self._seen[key] = self._plan.find(*key)
+            findings.append(self._seen[key])
+        return findings

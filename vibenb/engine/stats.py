@@ -1,0 +1,175 @@
+"""Intervals and exact tests on pass counts."""
+
+import cmath
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+
+Count = tuple[int, int]
+"""Passes and judged samples."""
+
+Distribution = tuple[tuple[int, float], ...]
+"""Whole-number values with their probabilities."""
+
+SIGNIFICANCE = 0.05
+_FINEST_GRID = 200
+
+
+def wilson(passes: int, total: int, confidence: float = 0.95) -> tuple[float, float]:
+    """The Wilson score interval of a pass rate. With no samples, it is all of 0 to 1."""
+    if total == 0:
+        return 0.0, 1.0
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    centre = (passes + z * z / 2) / (total + z * z)
+    half = z * math.sqrt(passes * (total - passes) / total + z * z / 4) / (total + z * z)
+    return (0.0 if passes == 0 else centre - half), (1.0 if passes == total else centre + half)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def binomial(total: int, rate: float) -> list[float]:
+    """The probability of each number of passes, from none to `total`."""
+    if rate in (0, 1):
+        return [float(passes == total * rate) for passes in range(total + 1)]
+    return [
+        math.exp(_log_choose(total, passes) + passes * math.log(rate) + (total - passes) * math.log1p(-rate))
+        for passes in range(total + 1)
+    ]
+
+
+def shuffled(pooled_passes: int, other_total: int, total: int) -> Distribution:
+    """How many of two groups' passes land in the group of `total`, if the groups do not differ."""
+    ways = _log_choose(other_total + total, pooled_passes)
+    return tuple(
+        (k, math.exp(_log_choose(total, k) + _log_choose(other_total, pooled_passes - k) - ways))
+        for k in range(max(0, pooled_passes - other_total), min(total, pooled_passes) + 1)
+    )
+
+
+def moments(distribution: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """Mean and variance."""
+    points = list(distribution)
+    mean = sum(value * chance for value, chance in points)
+    return mean, sum((value - mean) ** 2 * chance for value, chance in points)
+
+
+@lru_cache(maxsize=4096)
+def p_below(passes: int, total: int, rate: float) -> float:
+    """The chance of so few passes at this true rate: the one-sided exact binomial test."""
+    return sum(binomial(total, rate)[: passes + 1])
+
+
+@lru_cache(maxsize=4096)
+def p_dropped(base_passes: int, base_total: int, passes: int, total: int) -> float:
+    """The chance of so large a drop if nothing changed: Fisher's one-sided exact test."""
+    return sum(chance for k, chance in shuffled(base_passes + passes, base_total, total) if k <= passes)
+
+
+def p_sum_at_most(observed: int, terms: Mapping[Distribution, int]) -> float:
+    """The chance that independent terms, each present so many times, sum to `observed` or less.
+
+    This is their convolution, done as a discrete Fourier transform so that repeats of a term cost one power.
+    Only sums that Bernstein's inequality puts under 1e-13 are left out.
+    """
+    low = high = reach = 0
+    mean = variance = 0.0
+    for term, count in terms.items():
+        least, most = min(term)[0], max(term)[0]
+        term_mean, term_variance = moments(term)
+        low, high, reach = low + count * least, high + count * most, max(reach, most - least)
+        mean, variance = mean + count * term_mean, variance + count * term_variance
+    margin = 8 * math.sqrt(variance) + 21 * reach
+    low, high = max(low, math.floor(mean - margin)), min(high, math.ceil(mean + margin))
+    if not low <= observed < high:
+        return float(observed >= high)
+
+    size, width = (high - low + 1) | 1, observed - low + 1
+    commonest_first = sorted(terms.items(), key=lambda item: -item[1])
+    total = float(width)
+    for step in range(1, size // 2 + 1):
+        angle = 2 * math.pi * step / size
+        wave = cmath.rect(1, -angle * (low + observed) / 2)
+        for term, count in commonest_first:
+            wave *= sum(cmath.rect(chance, angle * value) for value, chance in term) ** count
+            if abs(wave) < 1e-16:
+                break
+        total += 2 * wave.real * math.sin(angle * width / 2) / math.sin(angle / 2)
+    return min(1.0, max(0.0, total / size))
+
+
+def noise_could_explain(base_passes: int, base_total: int, passes: int, total: int) -> bool:
+    """Whether an unchanged check would drop this far more than one time in twenty."""
+    # 3/3 against 0/3 is exactly one in twenty, which rounding must not decide.
+    return p_dropped(base_passes, base_total, passes, total) > SIGNIFICANCE + 1e-9
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Two targets compared on the cases that both answered."""
+
+    difference: float
+    """The second's pass rate minus the first's, averaged over cases."""
+    p_value: float
+    """Two-sided."""
+    cases: int
+    better: int
+    """Cases on which the second did better."""
+    worse: int
+
+    @property
+    def real(self) -> bool:
+        return self.p_value <= SIGNIFICANCE
+
+    def sentence(self, name_a: str, name_b: str) -> str:
+        if not self.cases:
+            return f"{name_a} and {name_b} have no judged case in common, so they cannot be compared."
+        cases = f"{self.cases:,} case{'s' * (self.cases != 1)}"
+        if abs(self.difference) < 1e-12:
+            split = f", though they differ on {self.better + self.worse:,}" if self.better else ""
+            return f"{name_a} and {name_b} pass equally often over {cases}{split}."
+        ahead, behind, won, lost = (
+            (name_b, name_a, self.better, self.worse)
+            if self.difference > 0
+            else (name_a, name_b, self.worse, self.better)
+        )
+        points = abs(self.difference) * 100
+        gap = f"{points:.1f}" if points >= 0.1 else "under 0.1"
+        verdict = "The difference is real" if self.real else "Noise could explain that"
+        p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
+        return (
+            f"{ahead} is {gap} points ahead of {behind}: better on {won:,} and worse on {lost:,} of {cases}. "
+            f"{verdict} ({p_value})."
+        )
+
+
+def paired_difference(pairs: Iterable[tuple[Count, Count]]) -> Paired:
+    """An exact randomisation test of the mean difference in pass rate, case by case.
+
+    Where both sides have as many samples, the samples are shuffled between them (with one each, that is
+    McNemar's test). Elsewhere the counts may depend on the results, so the sides are swapped whole.
+    """
+    kinds = Counter((a, b) for a, b in pairs if a[1] and b[1])
+    grid = min(_FINEST_GRID, math.lcm(*(total for pair in kinds for _, total in pair)))
+    terms: Counter[Distribution] = Counter()
+    observed = better = worse = 0
+    difference = 0.0
+    for ((passes_a, total_a), (passes_b, total_b)), count in kinds.items():
+        gap = (passes_b * total_a - passes_a * total_b) / (total_a * total_b)
+        steps = round(gap * grid)
+        if total_a == total_b:
+            pooled = passes_a + passes_b
+            splits = shuffled(pooled, total_a, total_b)
+            terms[tuple((round((2 * k - pooled) / total_a * grid), chance) for k, chance in splits)] += count
+        else:
+            terms[(-abs(steps), 0.5), (abs(steps), 0.5)] += count
+        observed += count * steps
+        difference += count * gap
+        better += count * (gap > 0)
+        worse += count * (gap < 0)
+    p_value = min(1.0, 2 * p_sum_at_most(-abs(observed), terms))
+    return Paired(difference / max(1, kinds.total()), p_value, kinds.total(), better, worse)
