@@ -1,1 +1,42 @@
-"""Pure comparison of JSON values: align, compare, merge, group."""
+"""Align, compare, merge and group JSON values. Knows no file, network or widget."""
+
+from vibenb.diffing.coverage import Unmatched
+from vibenb.diffing.differ import Differ, diff
+from vibenb.diffing.difference import Diff, Difference
+from vibenb.diffing.equality import equal, preview
+from vibenb.diffing.groups import FieldAccuracy, Group, Grouping
+from vibenb.diffing.merging import both, merge
+from vibenb.diffing.options import Rules, combine_rules
+from vibenb.diffing.paths import format_path, parse_path
+from vibenb.diffing.rows import Row, tree
+from vibenb.diffing.schema import schema_from_model
+from vibenb.diffing.settling import Noise, Offer, noise, offers
+from vibenb.diffing.wording import Segment, words
+
+__all__ = [
+    "Diff",
+    "Differ",
+    "Difference",
+    "FieldAccuracy",
+    "Group",
+    "Grouping",
+    "Noise",
+    "Offer",
+    "Row",
+    "Rules",
+    "Segment",
+    "Unmatched",
+    "both",
+    "combine_rules",
+    "diff",
+    "equal",
+    "format_path",
+    "merge",
+    "noise",
+    "offers",
+    "parse_path",
+    "preview",
+    "schema_from_model",
+    "tree",
+    "words",
+]

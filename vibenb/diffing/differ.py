@@ -1,0 +1,111 @@
+"""A schema and rules, checked and compiled once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Final
+
+from vibenb.diffing.compare import Comparison
+from vibenb.diffing.coverage import Unmatched, find_unmatched
+from vibenb.diffing.difference import Diff
+from vibenb.diffing.options import Rules, checked_rule, combine_rules
+from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Steps, parse_path
+from vibenb.diffing.policy import Automaton, Entry, Policy
+from vibenb.diffing.schema import Schema, read_schema
+from vibenb.errors import SuiteError
+from vibenb.values import Json
+
+_SCOPE, _SECTIONS, _RULES = range(3)
+_EVERYTHING: Final = ((), (ANY_DEPTH,), (Glob("*"),))
+
+
+class Differ:
+    """Diffs any number of documents. Raises SuiteError for a bad schema, rule or field."""
+
+    def __init__(
+        self,
+        schema: object = None,
+        rules: Rules | None = None,
+        *,
+        ignore_order: bool = False,
+        fields: Sequence[str] | None = None,
+    ) -> None:
+        """`fields`, like a schema's sections, limits the comparison to those paths."""
+        if not isinstance(rules, Mapping | None):
+            raise SuiteError("rules are a mapping from path to options, such as {total: {ignore: true}}")
+        if fields is not None and not fields:
+            raise SuiteError("`fields` is empty, so nothing would be compared; name a field or leave it out")
+        self.schema, self.rules, self.ignore_order, self.fields = schema, rules or {}, ignore_order, fields
+        sections, compare_unlisted = Schema([], True) if schema is None else read_schema(schema)
+        entries = [Entry(steps, options, _SECTIONS) for steps, options in sections]
+        entries += _rule_entries(self.rules)
+        self._named = [("field", _field(name)) for name in fields or ()]
+        self._named += [] if compare_unlisted else [("section", steps) for steps, _ in sections]
+        scope = [Entry(steps, {"ignore": False}, _SCOPE) for _, steps in self._named]
+        for entry in entries:
+            if entry.layer == _RULES:
+                self._named.append(("rule", entry.steps))
+            if "key" in entry.options and (entry.layer == _RULES or not compare_unlisted):
+                self._named.append(("key", (*entry.steps, ANY_ITEM, entry.options["key"])))
+        self._whole = self._listed = Automaton(entries, ignore_order).root
+        if scope:
+            self._listed = Automaton(
+                [Entry((), {"ignore": True}, _SCOPE), *scope, *entries], ignore_order
+            ).root
+
+    def diff(self, golden: Json, output: Json) -> Diff:
+        comparison = Comparison()
+        comparison.compare(golden, output, self.policy(golden, output), ())
+        return Diff(comparison.differences, comparison.matches, golden, output, self)
+
+    def policy(self, golden: Json, output: Json) -> Policy:
+        """Values that cannot hold the listed fields, such as two texts, are compared whole."""
+        listed = self._listed
+        if listed is self._whole or type(golden) is type(output) is dict:
+            return listed
+        return listed if listed.covers(golden) or listed.covers(output) else self._whole
+
+    def with_rules(self, rules: Rules) -> "Differ":
+        """This differ with more rules, which win over its own."""
+        combined = combine_rules(self.rules, rules)
+        return Differ(self.schema, combined, ignore_order=self.ignore_order, fields=self.fields)
+
+    def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
+        """The rule paths, sections, fields and list keys that none of the documents has."""
+        found = find_unmatched(self._named, documents)
+        lists = tuple(f"{miss.path}[*]" for miss in found if miss.what != "key")
+        return [miss for miss in found if miss.what != "key" or not miss.path.startswith(lists)]
+
+
+def _rule_entries(rules: Rules) -> list[Entry]:
+    entries = [
+        Entry(parse_path(str(path)), checked_rule(rule, f"the rule for {path}"), _RULES)
+        for path, rule in rules.items()
+    ]
+    ignoring = [entry for entry in entries if "ignore" in entry.options]
+    if all(e.options["ignore"] for e in ignoring) and any(e.steps in _EVERYTHING for e in ignoring):
+        raise SuiteError("a rule ignores the whole value, so nothing would be compared; name a narrower path")
+    return entries
+
+
+def _field(name: str) -> Steps:
+    """A path, or else a top-level key as it is written, such as `Invoice no.`."""
+    try:
+        return parse_path(name)
+    except SuiteError:
+        return (name,)
+
+
+_PLAIN: Final = Differ()
+
+
+def diff(
+    golden: Json,
+    output: Json,
+    schema: object = None,
+    rules: Rules | None = None,
+    *,
+    ignore_order: bool = False,
+) -> Diff:
+    """Compare two JSON values. To compare many under the same rules, make a `Differ` once."""
+    if schema is None and rules is None and not ignore_order:
+        return _PLAIN.diff(golden, output)
+    return Differ(schema, rules, ignore_order=ignore_order).diff(golden, output)

@@ -1,0 +1,142 @@
+"""The differences of a whole run, gathered into a few decisions, and the accuracy of each field."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from vibenb.diffing.difference import Diff, Difference, Kind
+from vibenb.diffing.equality import contrast, fingerprints
+from vibenb.diffing.paths import Item, Steps, format_path, generalise
+from vibenb.diffing.policy import Policy
+from vibenb.values import ABSENT, Json, digest
+
+_MIN_SHARE: Final = 0.1
+"""An old -> new pair is a group of its own once it makes up this much of its pattern."""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    id: str
+    pattern: str
+    kind: Kind
+    sentence: str
+    cases: list[str]
+    count: int
+    """Of differences; a case can have several."""
+    golden: str | None
+    """Display text, where every member has the same old and new value."""
+    output: str | None
+    changes: frozenset[str] = field(repr=False)
+
+    def contains(self, difference: Difference) -> bool:
+        return (
+            difference.kind == self.kind
+            and difference.pattern == self.pattern
+            and _change(difference) in self.changes
+        )
+
+
+class FieldAccuracy(NamedTuple):
+    pattern: str
+    matched: int
+    """Cases in which every value of this field matched."""
+    present: int
+    """Cases that have the field on either side."""
+
+
+@dataclass(slots=True)
+class _Tally:
+    shown: tuple[str, str]
+    cases: dict[str, None] = field(default_factory=dict)
+    count: int = 0
+
+
+class Grouping:
+    """Takes one diff at a time and keeps none of its values, so memory does not grow with the outputs."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[tuple[str, Kind], dict[str, _Tally]] = defaultdict(dict)
+        self._present: Counter[Steps] = Counter()
+        self._wrong: Counter[Steps] = Counter()
+
+    def add(self, case_id: str, diff: Diff) -> None:
+        """Call once for each case, those with no difference too."""
+        root = diff.differ.policy(diff.golden, diff.output)
+        present: set[Steps] = set()
+        wrong: set[Steps] = set()
+        for side in (diff.golden, diff.output):
+            _fields(side, (), root, present)
+        for difference in diff.differences:
+            tallies, change = self._tallies[difference.pattern, difference.kind], _change(difference)
+            if change not in tallies:
+                tallies[change] = _Tally(_shown(difference))
+            tallies[change].cases[case_id] = None
+            tallies[change].count += 1
+            if difference.kind != "moved":
+                for side in (difference.golden, difference.output):
+                    _fields(side, generalise(difference.steps), None, wrong)
+        self._present.update(present)
+        self._wrong.update(wrong & present)
+
+    def groups(self) -> list[Group]:
+        """Each difference is in exactly one group. The groups with the most cases come first."""
+        groups = []
+        for (pattern, kind), tallies in self._tallies.items():
+            enough = max(2, _MIN_SHARE * sum(len(tally.cases) for tally in tallies.values()))
+            rest = {change: tally for change, tally in tallies.items() if len(tally.cases) < enough}
+            parts = [{change: tally} for change, tally in tallies.items() if change not in rest]
+            groups += [_group(pattern, kind, part, bool(parts)) for part in (*parts, rest) if part]
+        return sorted(groups, key=lambda group: (-len(group.cases), group.pattern, group.id))
+
+    def accuracy(self) -> list[FieldAccuracy]:
+        """The least accurate fields first. Ignored fields are left out."""
+        fields = [
+            FieldAccuracy(format_path(steps), present - self._wrong[steps], present)
+            for steps, present in self._present.items()
+        ]
+        return sorted(fields, key=lambda row: (row.matched / row.present, row.pattern))
+
+
+def _change(difference: Difference) -> str:
+    if difference.kind != "changed":
+        return ""
+    return digest(fingerprints([[difference.golden, difference.output]])[0].decode())
+
+
+def _shown(difference: Difference) -> tuple[str, str]:
+    """Two texts lose their quotes, unless that would hide how they differ."""
+    golden, output = contrast(difference.golden, difference.output, 40)
+    bare = golden[1:].removesuffix('"'), output[1:].removesuffix('"')
+    if golden[0] == output[0] == '"' and all(text and text == text.strip() for text in bare):
+        return bare
+    return golden, output
+
+
+def _group(pattern: str, kind: Kind, tallies: dict[str, _Tally], others: bool) -> Group:
+    cases = list({case: None for tally in tallies.values() for case in tally.cases})
+    where = f"in {len(cases)} case{'' if len(cases) == 1 else 's'}"
+    golden = output = None
+    change = next(iter(tallies)) if len(tallies) == 1 else ""
+    if change:
+        golden, output = tallies[change].shown
+        sentence = f"`{pattern}`: `{golden}` -> `{output}` {where}"
+    else:
+        sentence = f"`{pattern}` {kind}{' in other ways' if others and kind == 'changed' else ''} {where}"
+    count = sum(tally.count for tally in tallies.values())
+    name = digest([pattern, kind, change])[:10]
+    return Group(name, pattern, kind, sentence, cases, count, golden, output, frozenset(tallies))
+
+
+def _fields(value: Json, steps: Steps, policy: Policy | None, found: set[Steps]) -> None:
+    """Collect the patterns of the leaves that are compared."""
+    if value is ABSENT or (policy and policy.skipped):
+        return
+    if type(value) is dict and value:
+        for name, child in value.items():
+            _fields(child, (*steps, name), policy and policy.field(name), found)
+    elif type(value) is list and value:
+        below = (*steps, Item())
+        for index, child in enumerate(value):
+            _fields(child, below, policy and policy.item(index, child), found)
+    elif not (policy and policy.ignored):
+        found.add(steps)

@@ -1,0 +1,211 @@
+"""Golden beside output, as rows that a page or a terminal can draw."""
+
+from collections.abc import Collection, Iterator
+from typing import Final, Literal, NamedTuple
+
+from msgspec import Struct
+
+from vibenb.diffing.compare import Comparison
+from vibenb.diffing.differ import Differ
+from vibenb.diffing.difference import Diff
+from vibenb.diffing.equality import contrast, equal, preview
+from vibenb.diffing.paths import Item, Steps, format_path
+from vibenb.diffing.policy import Policy
+from vibenb.diffing.sequences import longest_rising
+from vibenb.diffing.wording import Segment, words
+from vibenb.values import ABSENT, Json, digest
+
+Status = Literal["same", "changed", "missing", "new", "moved", "tolerated", "ignored"]
+
+_PAGE: Final = 100
+"""Children of one parent that are shown before the rest fold."""
+_ROWS: Final = 400
+"""Past this many rows, only what was expanded by id opens."""
+_WIDTH: Final = 400
+_EXPANDED_WIDTH: Final = 200_000
+_CONTEXT: Final = 80
+
+
+class Row(Struct, omit_defaults=True):
+    """`msgspec.to_builtins` makes it JSON, without the fields that are at their default."""
+
+    id: str
+    depth: int
+    label: str
+    path: str
+    status: Status
+    """A list or object with a difference somewhere inside is `changed`, and has no `difference` itself."""
+    golden: str | None = None
+    """As JSON text, so that big integers survive and "1" is not 1. None where that side is absent."""
+    output: str | None = None
+    difference: str | None = None
+    """The id of the difference that this row stands for."""
+    words: list[Segment] | None = None
+    section: str | None = None
+    """The schema's label for this place."""
+    folded: int = 0
+    """How many rows this one stands for, if it is a fold such as `12 unchanged`."""
+    expandable: bool = False
+    """Passing this row's id in `expanded` shows more."""
+
+
+class _Node(NamedTuple):
+    steps: Steps
+    golden: Json
+    output: Json
+    policy: Policy
+    display: Policy
+    note: str = ""
+
+
+def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None = None) -> list[Row]:
+    """Rows in reading order. The labels of `display`'s schema replace those of the diff's own."""
+    policy = diff.differ.policy(diff.golden, diff.output)
+    labels = display.policy(diff.golden, diff.output) if display else policy
+    builder = _Builder(diff, set(expanded))
+    builder.add(_Node((), diff.golden, diff.output, policy, labels), 0)
+    return builder.rows
+
+
+class _Builder:
+    def __init__(self, diff: Diff, expanded: set[str]) -> None:
+        self.rows: list[Row] = []
+        self._expanded = expanded
+        self._comparison = Comparison()
+        self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences}
+        self._above = {d.steps[:depth] for d in diff.differences for depth in range(len(d.steps))}
+
+    def add(self, node: _Node, depth: int, inherited: Status | None = None) -> None:
+        golden, output = node.golden, node.output
+        difference = None if inherited else self._differences.get((node.steps, golden is ABSENT))
+        status = inherited or (difference.kind if difference else self._status(node))
+        path = format_path(node.steps)
+        last = node.steps[-1] if node.steps else None
+        label = preview(last, _WIDTH)[1:-1] if isinstance(last, str) else format_path(node.steps[-1:])
+        row = Row(digest([path, golden is ABSENT]), depth, label + node.note, path, status)
+        row.difference, row.section = difference.id if difference else None, node.display.label
+        asked = row.id in self._expanded
+        sides = [side for side in (golden, output) if side is not ABSENT]
+        if not (any(sides) and {type(side) for side in sides} in ({dict}, {list})):
+            self.rows.append(_leaf(row, golden, output, asked))
+            return
+        one_sided = len(sides) == 1
+        wanted = status in ("changed", "moved", "tolerated") or (
+            one_sided and status != "ignored" and preview(sides[0], _CONTEXT).endswith("…")
+        )
+        opens = asked or not node.steps or (wanted and len(self.rows) < _ROWS)
+        row.expandable = not opens
+        row.golden, row.output = (_summary(side, opens) for side in (golden, output))
+        if node.steps or difference or not opens:
+            self.rows.append(row)
+            depth += 1
+        if opens:
+            self._add_children(node, row, depth, status if one_sided else None, unfold=asked)
+
+    def _status(self, node: _Node) -> Status:
+        if node.golden is not ABSENT and node.steps in self._above:
+            return "changed"
+        if equal(node.golden, node.output):
+            return "same"
+        return (
+            "tolerated" if node.policy.covers(node.golden) or node.policy.covers(node.output) else "ignored"
+        )
+
+    def _add_children(
+        self, node: _Node, parent: Row, depth: int, inherited: Status | None, unfold: bool
+    ) -> None:
+        children = list(self._children(node))
+        quiet = [not inherited and not c.note and equal(c.golden, c.output) for c in children]
+        at, room = 0, _PAGE
+        shown_until = _PAGE if unfold and parent.status == "same" else 0
+        while at < len(children):
+            end = at
+            while at >= shown_until and end < len(children) and quiet[end]:
+                end += 1
+            is_run = end - at > 1
+            if at >= shown_until and (is_run or room <= 0):
+                end = end if is_run else len(children)
+                fold = Row(
+                    f"{parent.id}:{at}", depth, "", parent.path, "same", folded=end - at, expandable=True
+                )
+                if fold.id not in self._expanded:
+                    unchanged = all(quiet[at:end])
+                    fold.label = f"{end - at} {'unchanged' if unchanged else 'more'}"
+                    fold.status = "same" if unchanged else inherited or parent.status
+                    self.rows.append(fold)
+                    at = end
+                    continue
+                shown_until, room = (min(end, at + _PAGE), room) if is_run else (0, _PAGE)
+            self.add(children[at], depth, inherited)
+            room -= at >= shown_until
+            at += 1
+
+    def _children(self, node: _Node) -> Iterator[_Node]:
+        steps, golden, output, policy, display, _ = node
+        if dict in (type(golden), type(output)):
+            ours, theirs = golden or {}, output or {}
+            for name in ours | theirs:
+                sides = ours.get(name, ABSENT), theirs.get(name, ABSENT)
+                yield _Node((*steps, name), *sides, policy.field(name), display.field(name))
+            return
+
+        def item(step: Item, index: int, ours: Json, theirs: Json, note: str = "") -> _Node:
+            value = theirs if ours is ABSENT else ours
+            return _Node(
+                (*steps, step), ours, theirs, policy.item(index, value), display.item(index, value), note
+            )
+
+        if golden is ABSENT or output is ABSENT or policy.skipped or equal(golden, output):
+            ours, theirs = golden or [], output or []
+            for i in range(max(len(ours), len(theirs))):
+                yield item(Item(i), i, *(side[i] if i < len(side) else ABSENT for side in (ours, theirs)))
+            return
+        alignment = self._comparison.align(golden, output, policy)
+        order = alignment.order() if policy.ordered else []
+        displaced = set(order).difference(order[position] for position in longest_rising(order))
+        following: dict[int, list[int]] = {}
+        for j, after in alignment.anchors().items():
+            following.setdefault(after, []).append(j)
+        for i in range(-1, len(golden)):
+            if i >= 0:
+                j = alignment.pairs.get(i, -1)
+                note = f" (moved from {i} to {j})" if i in displaced else ""
+                yield item(alignment.step(i), i, golden[i], output[j] if j >= 0 else ABSENT, note)
+            for j in following.get(i, ()):
+                yield item(alignment.step(j, new=True), j, ABSENT, output[j])
+
+
+def _summary(value: Json, opened: bool) -> str | None:
+    if value is ABSENT:
+        return None
+    if not opened:
+        return preview(value, _WIDTH)
+    plural = "" if len(value) == 1 else "s"
+    return f"[{len(value)} item{plural}]" if type(value) is list else f"{{{len(value)} field{plural}}}"
+
+
+def _leaf(row: Row, golden: Json, output: Json, expanded: bool) -> Row:
+    width = _EXPANDED_WIDTH if expanded else _WIDTH if row.depth else 10 * _WIDTH
+    differs = row.status != "same" and type(golden) is str and type(output) is str
+    texts = contrast(golden, output, width) if differs else (preview(golden, width), preview(output, width))
+    row.golden, row.output = (
+        None if v is ABSENT else t for v, t in zip((golden, output), texts, strict=True)
+    )
+    row.expandable = not expanded and any(text.endswith("…") or text.startswith('"…') for text in texts)
+    if differs and row.status != "ignored":
+        segments = words(golden, output)
+        fits = sum(len(segment.text) for segment in segments) <= 2 * width
+        row.words = segments if fits else list(_abridged(segments, 4 * width))
+    return row
+
+
+def _abridged(segments: list[Segment], room: int) -> Iterator[Segment]:
+    """The changes with a little context, for as long as there is room."""
+    for status, text in segments:
+        if room <= 0:
+            yield Segment("same", " …")
+            return
+        keep = _CONTEXT if status == "same" else max(_CONTEXT, room // 4)
+        shown = text if len(text) <= 2 * keep + 3 else f"{text[:keep]} … {text[-keep:]}"
+        room -= len(shown)
+        yield Segment(status, shown)

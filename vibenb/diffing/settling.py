@@ -1,0 +1,141 @@
+"""Rules that would settle a difference, or a field that varies by itself. Each is tried before it is offered."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Final, NamedTuple
+
+from vibenb.diffing.differ import Differ
+from vibenb.diffing.difference import Diff, Difference
+from vibenb.diffing.equality import equal, fingerprints, preview
+from vibenb.diffing.paths import Item, parse_path
+from vibenb.diffing.tolerance import gaps, is_number
+from vibenb.errors import SuiteError
+from vibenb.values import ABSENT, Json
+
+_MAX_REFERENCES: Final = 5
+_MAX_ALTERNATIVES: Final = 3
+_MAX_RELATIVE_NOISE: Final = 0.25
+"""Numbers further apart than this are different answers, which a tolerance should not paper over."""
+
+
+class Offer(NamedTuple):
+    label: str
+    path: str
+    rule: dict[str, Json]
+    """One with `alternatives` holds this case's values, so it belongs to the case and not to the suite."""
+
+
+class Noise(NamedTuple):
+    pattern: str
+    values: list[str]
+    """A few of the values seen, as display text."""
+    offer: Offer
+
+
+def offers(diff: Diff, difference: Difference) -> list[Offer]:
+    """The rules that would make this difference go away, the narrowest first."""
+    candidates = list(_tolerances(difference.pattern, [difference], math.inf))
+    if difference.kind == "changed":
+        accepted = [*_accepted(diff, difference), difference.output]
+        label = f"Accept {preview(difference.output, 40)} as an alternative"
+        candidates.append(Offer(label, difference.path, {"alternatives": accepted}))
+    candidates.append(_ignore(difference.pattern))
+
+    def settles(offer: Offer) -> bool:
+        left = _differences_with(offer, diff.differ, [(diff.golden, diff.output)])
+        return left is not None and not any(
+            other.kind == difference.kind and other.path == difference.path for other in left
+        )
+
+    return [offer for offer in candidates if settles(offer)]
+
+
+def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
+    """The fields that differ between repeats of one case, beyond what `differ` already allows."""
+    differ = differ or Differ()
+    names = fingerprints(list(outputs))
+    by_name = dict(zip(names, outputs, strict=True))
+    distinct = [by_name[name] for name, _ in Counter(names).most_common()]
+    # Any of the answers may become the golden, so a rule has to hold in both directions.
+    pairs = [(a, b) for a in distinct[:_MAX_REFERENCES] for b in distinct if a is not b]
+    by_pattern: dict[str, list[Difference]] = defaultdict(list)
+    sources: dict[str, dict[int, tuple[Json, Json]]] = defaultdict(dict)
+    for number, pair in enumerate(pairs):
+        for difference in differ.diff(*pair).differences:
+            by_pattern[difference.pattern].append(difference)
+            sources[difference.pattern][number] = pair
+    found = []
+    for pattern, differences in by_pattern.items():
+        values = _distinct([side for d in differences for side in (d.golden, d.output) if side is not ABSENT])
+        candidates = list(_tolerances(pattern, differences, _MAX_RELATIVE_NOISE))
+        paths = {difference.path for difference in differences}
+        if len(paths) == 1 and (len(values) <= _MAX_ALTERNATIVES or not differences[0].steps):
+            label = f"Accept any of these {len(values)} values"
+            candidates.append(Offer(label, paths.pop(), {"alternatives": values}))
+        for offer in (*candidates, _ignore(pattern)):
+            left = _differences_with(offer, differ, list(sources[pattern].values()))
+            if left is not None and all(other.pattern != pattern for other in left):
+                found.append(Noise(pattern, [preview(value) for value in values[:5]], offer))
+                break
+    return found
+
+
+def _tolerances(pattern: str, differences: list[Difference], max_relative: float) -> Iterator[Offer]:
+    sides = [(difference.golden, difference.output) for difference in differences]
+    if all(type(golden) is str and type(output) is str for golden, output in sides):
+        if all(golden.casefold() == output.casefold() for golden, output in sides):
+            yield Offer("Ignore case", pattern, {"ignore_case": True})
+        elif all(golden.split() == output.split() for golden, output in sides):
+            yield Offer("Ignore whitespace", pattern, {"ignore_whitespace": True})
+        else:
+            yield Offer(
+                "Ignore case and whitespace", pattern, {"ignore_case": True, "ignore_whitespace": True}
+            )
+    elif all(is_number(golden) and is_number(output) for golden, output in sides):
+        absolute, relative = (max(column) for column in zip(*(gaps(*pair) for pair in sides), strict=True))
+        if max(absolute, relative) > 1e300 or min(absolute, relative) < 1e-300:
+            return
+        if all(golden for golden, _ in sides) and relative < 1 and relative <= max_relative:
+            share = _round_up(relative)
+            yield Offer(f"Allow ±{share * 100:g}%", pattern, {"numeric_tolerance": share})
+        if relative <= max_relative:
+            yield Offer(
+                f"Allow ±{_round_up(absolute):g}", pattern, {"absolute_tolerance": _round_up(absolute)}
+            )
+    elif all(difference.kind == "moved" for difference in differences):
+        yield Offer("Ignore order", pattern, {"kind": "set"})
+
+
+def _ignore(pattern: str) -> Offer:
+    steps = parse_path(pattern)
+    what = "every item of this list" if steps and isinstance(steps[-1], Item) else "this field"
+    return Offer(f"Ignore {what}", pattern, {"ignore": True})
+
+
+def _differences_with(
+    offer: Offer, differ: Differ, pairs: list[tuple[Json, Json]]
+) -> list[Difference] | None:
+    """None if the rule is not allowed, as one that ignores everything is not."""
+    try:
+        trial = differ.with_rules({offer.path: offer.rule})
+    except SuiteError:
+        return None
+    return [difference for pair in pairs for difference in trial.diff(*pair).differences]
+
+
+def _accepted(diff: Diff, difference: Difference) -> list[Json]:
+    """The alternatives that this path has already, which a new rule must keep."""
+    known = diff.differ.rules.get(difference.path, {}).get("alternatives") or ()
+    return [value for value in known if not equal(value, difference.output)]
+
+
+def _distinct(values: list[Json]) -> list[Json]:
+    return list(dict(zip(fingerprints(values), values, strict=True)).values())
+
+
+def _round_up(amount: Fraction) -> float:
+    """To two significant digits."""
+    unit = Fraction(10) ** (math.floor(math.log10(amount)) - 1)
+    return float(math.ceil(amount / unit) * unit)
