@@ -36,6 +36,19 @@ class CallError(VibenbError):
 
     exit_code = 3
 
-    def __init__(self, message: str, *, fatal: bool = False) -> None:
+    def __init__(self, message: str, *, fatal: bool = False, traceback: str = "") -> None:
         super().__init__(message)
         self.fatal = fatal
+
+
+class TransientError(CallError):
+    """A failed attempt that is worth repeating, after `delay` seconds if the server asked for a wait."""
+
+    def __init__(
+        self, message: str, *, delay: float | None = None, throttled: bool = False, reached: bool = True
+    ) -> None:
+        super().__init__(message)
+        self.delay = delay
+        self.throttled = throttled
+        self.reached = reached
+        self.traceback = traceback

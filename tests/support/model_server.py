@@ -69,7 +69,7 @@ class Seen:
 
 
 class ModelServer:
-    """Echoes the last turn until `respond` is set. `respond` runs on the server's thread: do not sleep in it."""
+    """Echoes the last turn until `respond` is set. That runs on the event loop, so it must not sleep."""
 
     def __init__(self, respond=None, *, tls=None):
         self.respond = respond or (lambda request: request.input)
