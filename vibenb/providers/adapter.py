@@ -1,0 +1,118 @@
+"""What the adapters of all HTTP APIs share."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from vibenb.errors import SuiteError, TransientError
+from vibenb.providers.access import Access, Service
+from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.failures import Failure, readable
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.providers.connection import Connection
+
+
+class Adapter(ABC):
+    """A subclass says how its API writes a request and a reply."""
+
+    service: ClassVar[Service]
+
+    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
+        self.env = env
+        self.access = Access(self.service, endpoint, env)
+        self.address = self.access.base
+        self._connection: Connection | None = None
+
+    @abstractmethod
+    def headers(self, request: Request) -> dict[str, str | None]:
+        """Those that are None are left out."""
+
+    @abstractmethod
+    def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
+        """The URL and the body."""
+
+    @abstractmethod
+    def decode(self, request: Request, data: Json) -> Reply:
+        """May raise whatever indexing raises when `data` has another shape."""
+
+    @abstractmethod
+    def objection(self, request: Request) -> str | None:
+        """What this API is known to refuse in the request, and what to do about it."""
+
+    def check(self, request: Request) -> None:
+        if self.access.problem:
+            raise SuiteError(self.access.problem)
+        if objection := self.objection(request):
+            raise SuiteError(f"{request.model} {objection}")
+
+    async def run(self, request: Request) -> Reply:
+        if self._connection is None:
+            from vibenb.providers.connection import Connection
+
+            self._connection = Connection(self.address, self.env)
+        url, body = self.encode(request)
+        url += f"?{self.access.query}" if self.access.query else ""
+        headers = {name: value for name, value in self.headers(request).items() if value}
+        if self.access.basic:
+            headers["authorization"] = self.access.basic
+        status, received, text = await self._connection.post(url, json.dumps(body).encode(), headers)
+        try:
+            data = json.loads(text)
+        except (ValueError, RecursionError):
+            data = None
+        if status != 200 or (isinstance(data, dict) and data.get("error")):
+            failure = Failure(status, received, text, data)
+            if failure.filtered:
+                return Reply(
+                    "", stop="blocked", detail=f"a content filter refused the prompt: {failure.message}"
+                )
+            raise failure.error(self.access)
+        try:
+            return self.decode(request, data)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise TransientError(
+                f"{self.address} did not send a model's reply. Check the base URL. It sent: {readable(text)}"
+            ) from None
+
+    async def aclose(self) -> None:
+        if connection := self._connection:
+            self._connection = None
+            await connection.aclose()
+
+
+def present(**fields: Json) -> dict[str, Json]:
+    """The fields that are set. Several APIs refuse a null where they accept an absence."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def joined_system(request: Request) -> str | None:
+    """The prompt and all system turns, for an API that has one place for them."""
+    texts = [request.system, *(turn.content for turn in request.messages if turn.role == "system")]
+    return "\n\n".join(filter(None, texts)) or None
+
+
+def cut_off(cap: int | None) -> str:
+    limit = f"the limit of {cap} output tokens" if cap else "the model's own token limit"
+    return f"cut off at {limit}, which thinking also spends; raise limits.max_tokens_per_case"
+
+
+def ended_early(reason: object) -> str:
+    return f"the server ended the reply early, with the reason {reason}"
+
+
+def parse_arguments(arguments: Json) -> Json:
+    """A tool call's arguments. Text that the model failed to write as JSON stays text, for checks to see."""
+    try:
+        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def count(usage: Json, *path: str) -> int:
+    """A token count, or 0 where the server left it out."""
+    for key in path:
+        usage = usage.get(key) if isinstance(usage, dict) else None
+    return int(usage) if isinstance(usage, int | float) and 0 < usage < 1e12 else 0

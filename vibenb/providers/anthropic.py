@@ -1,0 +1,97 @@
+"""Anthropic's Messages API."""
+
+import re
+
+from vibenb.providers.access import Service
+from vibenb.providers.adapter import Adapter, count, cut_off, ended_early, joined_system, present
+from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.schemas import NO_PARAMETERS, for_anthropic
+from vibenb.values import Json
+
+DEFAULT_MAX_TOKENS = 8192
+"""The API demands a cap, and thinking spends it too."""
+
+_NO_SAMPLING = re.compile(r"claude-[a-z]+-[5-9]")
+_NO_FORCED_TOOL = re.compile(r"claude-(sonnet|opus)-(5-[5-9]\b|[6-9])")
+_TOOL_MODES = {None: None, "auto": {"type": "auto"}, "none": {"type": "none"}, "required": {"type": "any"}}
+
+
+class Anthropic(Adapter):
+    service = Service(
+        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    )
+
+    def headers(self, request: Request) -> dict[str, str | None]:
+        sampled = request.temperature is not None or request.top_p is not None
+        version = "2023-06-01" if sampled else "2026-10-21"  # The newer one has neither parameter.
+        if self.access.variable == "ANTHROPIC_AUTH_TOKEN":
+            return {"anthropic-version": version, "authorization": f"Bearer {self.access.key}"}
+        return {"anthropic-version": version, "x-api-key": self.access.key}
+
+    def objection(self, request: Request) -> str | None:
+        if request.seed is not None:
+            return "takes no `seed`: Anthropic's API has none. Remove it."
+        if all(turn.role == "system" for turn in request.messages):
+            return "needs a user turn. Give the case an `input`."
+        if not self.access.at_vendor:
+            return None
+        if not all(turn.content.strip() for turn in request.messages if turn.role == "user"):
+            return "refuses an empty user turn. Give the case an `input`."
+        sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)
+        if sampled and _NO_SAMPLING.match(request.model):
+            return "takes no `temperature` or `top_p`. Remove them."
+        if request.tool_choice not in (None, "auto", "none") and _NO_FORCED_TOOL.match(request.model):
+            return "cannot be forced to use a tool. Remove `tool_choice`, and ask for the tool in the prompt."
+        return None
+
+    def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
+        schema, choice, effort = request.response_schema, request.tool_choice, request.reasoning_effort
+        turns = [turn for turn in request.messages if turn.role != "system"]
+        output = present(
+            effort=None if effort == "none" else effort,
+            format=None if schema is None else {"type": "json_schema", "schema": for_anthropic(schema)},
+        )
+        return f"{self.address.removesuffix('/v1')}/v1/messages", present(
+            model=request.model,
+            max_tokens=request.max_tokens or DEFAULT_MAX_TOKENS,
+            system=joined_system(request),
+            messages=[{"role": turn.role, "content": turn.content} for turn in turns],
+            temperature=request.temperature,
+            top_p=request.top_p,
+            stop_sequences=request.stop or None,
+            thinking={"type": "disabled"} if effort == "none" else None,
+            output_config=output or None,
+            tools=[_tool(tool) for tool in request.tools or ()] or None,
+            tool_choice=_TOOL_MODES.get(choice, {"type": "tool", "name": choice}),
+        )
+
+    def decode(self, request: Request, data: Json) -> Reply:
+        blocks, reason = data["content"], data["stop_reason"]
+        calls = [block for block in blocks if block["type"] == "tool_use"]
+        reply = Reply(
+            "".join(block["text"] for block in blocks if block["type"] == "text"),
+            _usage(data.get("usage")),
+            tool_calls=tuple(ToolCall(call["name"], call["input"]) for call in calls),
+        )
+        if reason == "refusal":
+            details = data.get("stop_details") or {}
+            why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
+            reply.stop, reply.detail = "refused", "the model declined to answer" + (why and f" ({why})")
+        elif reason == "max_tokens":
+            reply.stop, reply.detail = "truncated", cut_off(request.max_tokens or DEFAULT_MAX_TOKENS)
+        elif reason == "model_context_window_exceeded":
+            reply.stop, reply.detail = "truncated", "cut off at the model's context window; shorten the input"
+        elif reason not in (None, "end_turn", "stop_sequence", "tool_use"):
+            reply.stop, reply.detail = "truncated", ended_early(reason)
+        return reply
+
+
+def _tool(tool: dict[str, Json]) -> dict[str, Json]:
+    schema = tool.get("parameters") or NO_PARAMETERS
+    return present(name=tool["name"], description=tool.get("description"), input_schema=schema)
+
+
+def _usage(usage: Json) -> Usage | None:
+    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    sent, made = count(usage, "input_tokens") + read + written, count(usage, "output_tokens")
+    return Usage(sent, made, read, written) if sent or made else None

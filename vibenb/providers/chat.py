@@ -1,0 +1,72 @@
+"""The bodies of OpenAI's Chat Completions API."""
+
+from vibenb.errors import TransientError
+from vibenb.providers.adapter import count, cut_off, ended_early, parse_arguments, present
+from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.schemas import for_openai
+from vibenb.values import Json
+
+TOOL_MODES = (None, "auto", "none", "required")
+_COMPLETE = (None, "", "stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence")
+
+
+def encode(request: Request, cap_field: str) -> dict[str, Json]:
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    schema, choice = request.response_schema, request.tool_choice
+    return present(
+        model=request.model,
+        messages=system + [{"role": turn.role, "content": turn.content} for turn in request.messages],
+        temperature=request.temperature,
+        top_p=request.top_p,
+        seed=request.seed,
+        stop=request.stop or None,
+        reasoning_effort=request.reasoning_effort,
+        response_format=None
+        if schema is None
+        else {"type": "json_schema", "json_schema": for_openai(schema)},
+        tools=[{"type": "function", "function": tool} for tool in request.tools or ()] or None,
+        tool_choice=choice if choice in TOOL_MODES else {"type": "function", "function": {"name": choice}},
+        **{cap_field: request.max_tokens},
+    )
+
+
+def decode(request: Request, data: Json) -> Reply:
+    choice = data["choices"][0]
+    reason = choice.get("finish_reason")
+    if reason == "error" or choice.get("error"):
+        raise TransientError(f"The server failed while {request.model} was replying: {choice.get('error')}")
+    message = choice["message"] if reason in _COMPLETE else choice.get("message") or {}
+    content = message.get("content") or ""
+    if not isinstance(content, str):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    calls = [call["function"] for call in message.get("tool_calls") or ()]
+    reply = Reply(
+        content,
+        read_usage(data.get("usage"), "prompt_tokens", "completion_tokens"),
+        tool_calls=tuple(ToolCall(call["name"], parse_arguments(call.get("arguments"))) for call in calls),
+    )
+    if refusal := message.get("refusal"):
+        reply.content, reply.stop, reply.detail = (
+            content or refusal,
+            "refused",
+            "the model declined to answer",
+        )
+    elif reason == "content_filter":
+        reply.stop, reply.detail = "blocked", "stopped by the provider's content filter"
+    elif reason not in _COMPLETE:
+        reply.stop = "truncated"
+        reply.detail = cut_off(request.max_tokens) if reason == "length" else ended_early(reason)
+    return reply
+
+
+def read_usage(usage: Json, sent: str, made: str) -> Usage | None:
+    """Servers that do not count send no usage, or zeros."""
+    if not count(usage, sent) and not count(usage, made):
+        return None
+    details = f"{sent}_details"
+    return Usage(
+        count(usage, sent),
+        count(usage, made),
+        count(usage, details, "cached_tokens"),
+        count(usage, details, "cache_write_tokens"),
+    )

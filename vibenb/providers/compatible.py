@@ -1,0 +1,62 @@
+"""Named servers that speak OpenAI's chat API. Each has its own variables, so none gets OpenAI's key."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from vibenb.providers.access import Service
+from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.openai import OpenAI
+from vibenb.values import Json
+
+
+class Azure(OpenAI):
+    """`model` is the deployment. A `base_url` with a deployment and `api-version` takes the older route."""
+
+    service = Service(None, "AZURE_OPENAI_ENDPOINT", ("AZURE_OPENAI_API_KEY",))
+
+    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
+        super().__init__(endpoint, env)
+        self.address += "" if urlsplit(self.address).path else "/openai/v1"
+
+    def headers(self, request: Request) -> dict[str, str | None]:
+        return {"api-key": self.access.key} if self.access.api_version else super().headers(request)
+
+
+class _ChatOnly(OpenAI):
+    def objection(self, request: Request) -> None:
+        return None
+
+    def needs_responses(self, request: Request) -> bool:
+        return False
+
+    def cap_field(self, model: str) -> str:
+        return "max_tokens"
+
+
+class OpenRouter(_ChatOnly):
+    service = Service("https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",))
+
+    def decode(self, request: Request, data: Json) -> Reply:
+        reply = super().decode(request, data)
+        usage = data.get("usage") or {}
+        if not usage.get("is_byok"):  # With the user's own vendor key, the stated cost is only the fee.
+            reply.cost = usage.get("cost")
+        return reply
+
+
+class _SelfHosted(_ChatOnly):
+    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
+        super().__init__(endpoint, env)
+        self.address += "" if urlsplit(self.address).path else "/v1"
+
+
+class Ollama(_SelfHosted):
+    service = Service("http://localhost:11434", "OLLAMA_BASE_URL", ("OLLAMA_API_KEY",), hosted=False)
+
+
+class VLLM(_SelfHosted):
+    service = Service("http://localhost:8000", "VLLM_BASE_URL", ("VLLM_API_KEY",), hosted=False)
+
+
+class LlamaCpp(_SelfHosted):
+    service = Service("http://localhost:8080", "LLAMACPP_BASE_URL", ("LLAMACPP_API_KEY",), hosted=False)

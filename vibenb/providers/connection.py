@@ -1,0 +1,119 @@
+"""The HTTP connections to one server. This is the only module that imports httpx."""
+
+import urllib.request
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pyqwest
+from pyqwest.httpx import AsyncPyqwestTransport
+
+from vibenb.errors import CallError, TransientError
+
+MAX_REPLY_BYTES = 64 * 2**20
+CONNECT_TIMEOUT = 10.0
+_HEADERS = {"content-type": "application/json", "user-agent": "vibenb"}
+
+
+class Connection:
+    """Follows no redirect and keeps no cookie, so that a key goes to its own address and nowhere else.
+
+    The transport is pyqwest's, because httpx's own pool slows down sharply with many calls in flight.
+    """
+
+    def __init__(self, address: str, env: Mapping[str, str]) -> None:
+        self._address = address
+        self._urls: dict[str, httpx.URL] = {}
+        proxy = _proxy(address, env)
+        self._route = f"{address} through the proxy" if proxy else address
+        secure = "https:" in (address[:6], (proxy or "")[:6])
+        # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
+        unused = "http" if address.startswith("https:") else "https"
+        try:
+            authorities = _authorities(env) if secure else None
+            self._pool = pyqwest.HTTPTransport(
+                tls_ca_cert=authorities,
+                tls_include_system_certs=secure and authorities is None,
+                proxy=proxy or pyqwest.Proxy(address, scheme=unused),  # type: ignore[arg-type]
+                http_version=pyqwest.HTTPVersion.HTTP1,  # HTTP/2 would queue calls on one connection.
+                connect_timeout=CONNECT_TIMEOUT,
+                pool_max_idle_per_host=4096,
+                follow_redirects=False,
+                use_system_dns=True,
+                enable_otel=False,
+            )
+        except (OSError, ValueError, RuntimeError) as error:
+            raise CallError(
+                f"Cannot prepare a connection to {address}. "
+                f"Check SSL_CERT_FILE, SSL_CERT_DIR and the proxy variables: {error}",
+                fatal=True,
+            ) from None
+        self._transport = AsyncPyqwestTransport(self._pool)
+
+    async def post(
+        self, url: str, body: bytes, headers: Mapping[str, str]
+    ) -> tuple[int, Mapping[str, str], str]:
+        """The status, headers and text of the response."""
+        if url not in self._urls:
+            self._urls[url] = httpx.URL(url)
+        request = httpx.Request("POST", self._urls[url], headers={**_HEADERS, **headers}, content=body)
+        try:
+            response = await self._transport.handle_async_request(request)
+            return response.status_code, response.headers, await self._read(response)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            untrusted = "certificate" in str(error)
+            step = (
+                "Set SSL_CERT_FILE to the authority that signed its certificate"
+                if untrusted
+                else "Check the address, and that the server is running"
+            )
+            raise TransientError(
+                f"Cannot reach {self._route}. {step}: {_cause(error)}", reached=False
+            ) from None
+        except httpx.RequestError as error:
+            raise TransientError(f"The connection to {self._route} broke: {_cause(error)}") from None
+
+    async def _read(self, response: httpx.Response) -> str:
+        """The transport decompresses as it goes, so the limit holds for what a small body expands to."""
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        content = bytearray()
+        try:
+            async for chunk in response.stream:
+                content += chunk
+                if len(content) > MAX_REPLY_BYTES:
+                    raise CallError(
+                        f"The reply from {self._address} is over the limit of {MAX_REPLY_BYTES >> 20} MiB."
+                    )
+        except BaseException:
+            await response.stream.aclose()
+            raise
+        return content.decode("utf-8-sig", errors="replace")
+
+    async def aclose(self) -> None:
+        await self._pool.aclose()
+
+
+def _cause(error: Exception) -> str:
+    """The transport's message, without the URL that it starts with."""
+    return str(error).rpartition("): ")[2] or type(error).__name__
+
+
+def _proxy(address: str, env: Mapping[str, str]) -> str | None:
+    def variable(name: str) -> str:
+        return env.get(f"{name}_proxy", env.get(f"{name.upper()}_PROXY", "")).strip()
+
+    url = urlsplit(address)
+    proxy = variable(url.scheme) or variable("all")
+    if not proxy or urllib.request.proxy_bypass_environment(url.netloc, {"no": variable("no")}):  # type: ignore[attr-defined]
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _authorities(env: Mapping[str, str]) -> bytes | None:
+    """The certificates to trust in place of the system's."""
+    if file := env.get("SSL_CERT_FILE"):
+        return Path(file).read_bytes()
+    if folder := env.get("SSL_CERT_DIR"):
+        return b"\n".join(path.read_bytes() for path in Path(folder).iterdir() if path.is_file())
+    return None

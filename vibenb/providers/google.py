@@ -1,0 +1,105 @@
+"""Google's Gemini API, by `generateContent`."""
+
+import re
+from urllib.parse import quote
+
+from vibenb.providers.access import Service
+from vibenb.providers.adapter import Adapter, count, cut_off, ended_early, joined_system, present
+from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.values import Json
+
+_ROLES = {"user": "user", "assistant": "model"}
+_TOOL_MODES = {"auto": {"mode": "AUTO"}, "none": {"mode": "NONE"}, "required": {"mode": "ANY"}}
+_FILTERS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
+
+
+class Google(Adapter):
+    service = Service(
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    )
+
+    def headers(self, request: Request) -> dict[str, str | None]:
+        return {"x-goog-api-key": self.access.key}
+
+    def objection(self, request: Request) -> str | None:
+        last = next((turn for turn in reversed(request.messages) if turn.role != "system"), None)
+        if last is None or last.role != "user" or (self.access.at_vendor and not last.content):
+            return "needs a user's text as the last turn. End the case's `turns` with one, or give it an `input`."
+        return None
+
+    def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
+        system, choice = joined_system(request), request.tool_choice
+        turns = [turn for turn in request.messages if turn.role != "system"]
+        settings = present(
+            maxOutputTokens=request.max_tokens,
+            temperature=request.temperature,
+            topP=request.top_p,
+            seed=request.seed,
+            stopSequences=request.stop or None,
+            thinkingConfig=_thinking(request.reasoning_effort),
+            responseMimeType=None if request.response_schema is None else "application/json",
+            responseJsonSchema=request.response_schema,
+        )
+        body = present(
+            contents=[{"role": _ROLES[turn.role], "parts": [{"text": turn.content}]} for turn in turns],
+            systemInstruction=system and {"parts": [{"text": system}]},
+            generationConfig=settings or None,
+        )
+        if request.tools:
+            body["tools"] = [{"functionDeclarations": [_tool(tool) for tool in request.tools]}]
+        if choice:
+            mode = _TOOL_MODES.get(choice) or {"mode": "ANY", "allowedFunctionNames": [choice]}
+            body["toolConfig"] = {"functionCallingConfig": mode}
+        return self._url(request.model), body
+
+    def _url(self, model: str) -> str:
+        base = self.address
+        if not base.endswith(("/v1", "/v1beta", "/v1alpha")):
+            version = self.env.get("GOOGLE_GENAI_API_VERSION") or (
+                "beta" if model.endswith("-latest") else "v1"
+            )
+            base += "/v1beta" if version == "beta" else f"/{version}"
+        return f"{base}/models/{quote(model.removeprefix('models/'), safe='')}:generateContent"
+
+    def decode(self, request: Request, data: Json) -> Reply:
+        usage = _usage(data.get("usageMetadata"))
+        if not data.get("candidates"):
+            feedback = data.get("promptFeedback", {}) if usage else data["promptFeedback"]
+            reason = feedback.get("blockReason", "no reason given")
+            return Reply("", usage, "blocked", f"the provider's filter refused the prompt ({reason})")
+        candidate = data["candidates"][0]
+        parts = [
+            part for part in (candidate.get("content") or {}).get("parts") or () if not part.get("thought")
+        ]
+        calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        reply = Reply(
+            "".join(part.get("text", "") for part in parts),
+            usage,
+            tool_calls=tuple(ToolCall(call["name"], call.get("args", {})) for call in calls),
+        )
+        reason = candidate.get("finishReason", "FINISH_REASON_UNSPECIFIED")
+        if _FILTERS.search(reason):
+            reply.stop, reply.detail = "blocked", f"stopped by the provider's filter ({reason})"
+        elif reason != "STOP":
+            reply.stop = "truncated"
+            reply.detail = cut_off(request.max_tokens) if reason == "MAX_TOKENS" else ended_early(reason)
+        return reply
+
+
+def _thinking(effort: str | None) -> dict[str, Json] | None:
+    if effort is None:
+        return None
+    return {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort.upper()}
+
+
+def _tool(tool: dict[str, Json]) -> dict[str, Json]:
+    schema = tool.get("parameters")
+    return present(name=tool["name"], description=tool.get("description"), parametersJsonSchema=schema)
+
+
+def _usage(usage: Json) -> Usage | None:
+    sent = count(usage, "promptTokenCount") + count(usage, "toolUsePromptTokenCount")
+    made = count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount")
+    return Usage(sent, made, count(usage, "cachedContentTokenCount")) if sent or made else None

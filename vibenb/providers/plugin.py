@@ -1,0 +1,95 @@
+"""The one contract between the pool and a provider, whether built in, installed or in a file."""
+
+import inspect
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from vibenb import threads
+from vibenb.errors import CallError, SuiteError
+from vibenb.providers.base import Endpoint, Reply, Request, Usage
+from vibenb.values import to_json
+
+_USAGE_KEYS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cache_read_tokens",
+    "cache_write_tokens": "cache_write_tokens",
+    "inputTokens": "input_tokens",
+    "outputTokens": "output_tokens",
+    "prompt_tokens": "input_tokens",
+    "completion_tokens": "output_tokens",
+}
+
+
+class Plugin:
+    """Wraps anything with `run(request)`.
+
+    A class is called with the endpoint and the environment, and may also offer `check(request)`,
+    `address` and `aclose()`.
+    """
+
+    def __init__(self, found: Any, identity: str, endpoint: Endpoint, env: Mapping[str, str]) -> None:
+        self._name = endpoint.provider
+        try:
+            self._provider = found(endpoint, env) if isinstance(found, type) else found
+        except SuiteError:
+            raise
+        except Exception as error:
+            raise SuiteError(self._describe(error)) from None
+        instance = self._provider if isinstance(found, type) else None
+        self.address: str = getattr(instance, "address", identity)
+        self._check = getattr(instance, "check", None)
+        self._close = getattr(instance, "aclose", None)
+        self._is_async = inspect.iscoroutinefunction(self._provider.run)
+
+    def check(self, request: Request) -> None:
+        if self._check:
+            self._check(request)
+
+    async def run(self, request: Request) -> Reply:
+        run = self._provider.run
+        try:
+            result = await (run(request) if self._is_async else threads.call(run, request))
+        except CallError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise CallError(self._describe(error)) from None
+        try:
+            return _as_reply(result)
+        except (TypeError, ValueError) as error:
+            raise CallError(
+                f"The provider {self._name} must return text, a Reply, or a dict with `content`: {error}"
+            ) from None
+
+    async def aclose(self) -> None:
+        if self._close:
+            await self._close()
+
+    def _describe(self, error: BaseException) -> str:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if frame.filename.endswith(self._name.rpartition("/")[2])]
+        place = f" at line {own[-1].lineno}" if own else ""
+        return f"The provider {self._name} raised {type(error).__name__}{place}: {error}"
+
+
+def _as_reply(result: object) -> Reply:
+    """Hold a reply to its declared types, so that nothing later trips over an answer that was paid for."""
+    if isinstance(result, Reply):
+        result = msgspec.to_builtins(result)
+    elif isinstance(result, str):
+        result = {"content": result}
+    if not isinstance(result, Mapping):
+        raise TypeError(f"it returned {type(result).__name__}")
+    fields = to_json(result)
+    if unknown := fields.keys() - set(Reply.__struct_fields__):
+        raise ValueError(f"{min(unknown)!r} is not one of {', '.join(Reply.__struct_fields__)}")
+    usage = fields.get("usage")
+    if usage and isinstance(usage, dict):
+        fields["usage"] = {_USAGE_KEYS[key]: n for key, n in usage.items() if key in _USAGE_KEYS} or None
+    reply = msgspec.convert(fields, Reply)
+    if min(reply.cost or 0, *msgspec.structs.astuple(reply.usage or Usage())) < 0:
+        raise ValueError("`cost` and `usage` cannot be negative")
+    return reply

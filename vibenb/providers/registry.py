@@ -1,0 +1,71 @@
+"""Finds a provider by its name or path, and loads it on first use."""
+
+import pkgutil
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from vibenb.errors import SuiteError
+from vibenb.values import digest
+
+GROUP = "vibenb.providers"
+
+# Written as entry points are, but listed here, because reading every package's metadata slows start-up.
+BUILT_IN = {
+    "openai": "vibenb.providers.openai:OpenAI",
+    "anthropic": "vibenb.providers.anthropic:Anthropic",
+    "google": "vibenb.providers.google:Google",
+    "azure": "vibenb.providers.compatible:Azure",
+    "openrouter": "vibenb.providers.compatible:OpenRouter",
+    "ollama": "vibenb.providers.compatible:Ollama",
+    "vllm": "vibenb.providers.compatible:VLLM",
+    "llamacpp": "vibenb.providers.compatible:LlamaCpp",
+}
+
+_EXAMPLE = """\
+def run(request):  # or async def; request has system, messages, model and max_tokens
+    return {"content": "the reply", "usage": {"input_tokens": 100, "output_tokens": 50}}"""
+
+
+def find(name: str) -> str | None:
+    """The `module:object` that is registered under this name."""
+    return BUILT_IN.get(name) or _installed().get(name)
+
+
+def load(name: str, folder: Path, lookup: Callable[[Any], Any]) -> tuple[Any, str]:
+    """The module, object or class that offers `run`, and a text that identifies its code."""
+    if re.search(r"\.[cm]?[jt]s$", name):
+        python = name.rpartition(".")[0] + ".py"
+        raise SuiteError(
+            f"The provider {name} is JavaScript, and vibenb runs Python. "
+            f"Write this in {python} and set `provider: {python}`:\n\n{_EXAMPLE}"
+        )
+    if name.endswith(".py"):
+        if not (folder / name).is_file():
+            raise SuiteError(
+                f"There is no provider file {folder / name}. Give its path relative to the suite's file."
+            )
+        found, identity = lookup(name), f"{name}#{digest((folder / name).read_bytes())}"
+    elif reference := find(name):
+        try:
+            found, identity = pkgutil.resolve_name(reference), reference
+        except Exception as error:
+            raise SuiteError(
+                f"The provider {name} ({reference}) cannot be loaded: {type(error).__name__}: {error}. "
+                "Reinstall the package that offers it."
+            ) from None
+    else:
+        raise SuiteError(
+            f"There is no provider {name!r}. Use one of {', '.join(BUILT_IN | _installed())}, "
+            "the path of a Python file, or `base_url` for any OpenAI-compatible server."
+        )
+    if not callable(getattr(found, "run", None)):
+        raise SuiteError(f"The provider {name} has no function `run`. Add:\n\n{_EXAMPLE}")
+    return found, identity
+
+
+def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=GROUP)}
