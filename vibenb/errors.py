@@ -19,6 +19,14 @@ class SuiteError(VibenbError):
     """A suite, case table, rule or prompt that cannot be used as written."""
 
 
+class PlacedError(SuiteError):
+    """Mistakes in a suite's text. `places` holds the line, column and message of each, for an editor."""
+
+    def __init__(self, message: str, places: list[tuple[int, int, str]] | None = None) -> None:
+        super().__init__(message)
+        self.places = places or []
+
+
 class StoreError(VibenbError):
     """A stored file that cannot be read or written."""
 
