@@ -13,6 +13,12 @@ from vibenb.spec.scalars import is_null, typed
 from vibenb.values import as_text, to_json
 
 
+@functools.lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """One form for `Order ID`, `order-id` and `order_id`."""
+    return re.sub(r"[\s-]+", "_", name.strip()).casefold()
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known name that `word` is most likely a slip for, camelCase included."""
     snake = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", word).lower()

@@ -1,0 +1,199 @@
+"""Suites as written, from a file, a notebook, a cell or Python. No user code runs and no table is read."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from vibenb.errors import PlacedError, SuiteError, UsageError
+from vibenb.spec import kernel_need
+from vibenb.spec.files import read_text, shown
+from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
+from vibenb.spec.source import Key, Source, conflict
+from vibenb.spec.suite import SuiteFile, SuiteSpec
+from vibenb.values import Json
+
+SKIP_TAG = "skip-vibecheck"
+
+_BURIED_MAGIC = re.compile(rf"(?:[ \t]*(?:(?:#|%%time|%%capture|%(?!%)).*)?\n)+[ \t]*{MAGIC}(?!\S)")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Definition:
+    spec: SuiteSpec
+    """With the file's top-level defaults folded in."""
+    folder: Path
+    """Paths in the suite are relative to this."""
+    source: Source
+    file: Path | None = None
+    cell: int | None = None
+    """The index in the notebook, from 0."""
+    variant: str | None = None
+    ignored_options: str = ""
+    """The magic line's options, which CI ignores."""
+    needs_kernel: bool = False
+    version: int = 2
+    at: tuple[Key, ...] = ()
+    """The path of the suite within its source."""
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    def where(self, *keys: Key) -> str:
+        """Such as `review.ipynb, cell 3, line 7`. It parses the source again, so call it only for an error."""
+        return self.source.where(*self.at, *keys)
+
+
+def read_suite_file(path: Path) -> list[Definition]:
+    path = path.resolve()
+    source = Source(shown(path), read_text(path))
+    data = source.load()
+    if not isinstance(data, dict) or "tests" not in data:
+        raise SuiteError(f"{source.where()}: there are no suites here. List them under `tests:`.")
+    file = source.validate(SuiteFile.model_validate, data)
+    return [
+        Definition(spec, path.parent, source, path, version=file.version, at=("tests", index))
+        for index, spec in enumerate(file.suites())
+    ]
+
+
+def from_cell(
+    suite_id: str,
+    body: str,
+    folder: Path,
+    *,
+    file: Path | None = None,
+    cell: int | None = None,
+    variant: str | None = None,
+    lines_above: int = 1,
+) -> Definition:
+    """Lines are counted as the cell shows them, so the body starts below `lines_above`."""
+    name = f"{MAGIC} {suite_id}" if cell is None else f"cell {cell + 1}"
+    source = Source(f"{shown(file)}, {name}" if file else name, body, lines_above)
+    spec = _cell_spec(source, suite_id)
+    if spec.id != suite_id:
+        raise SuiteError(
+            f"{source.where('id')}: `id` differs from `{suite_id}` on the first line. Remove it."
+        )
+    needs_kernel = kernel_need.needs_code(spec.references(), "")
+    return Definition(spec, folder.resolve(), source, file, cell, variant, needs_kernel=needs_kernel)
+
+
+def _cell_spec(source: Source, suite_id: str) -> SuiteSpec:
+    data = source.load()
+    if not isinstance(data, dict):
+        advice = "Write the suite as YAML keys, starting with `function:`, or `model:` and `prompt:`."
+        raise source.refusal([(1, 1, f"there is no suite here. {advice}")])
+    return source.validate(SuiteSpec.model_validate, {"id": suite_id} | data)
+
+
+def from_python(suite_id: str, folder: Path, **keys: Any) -> Definition:
+    """`keys` are those of a cell, but `cases` is a table: a list, a DataFrame or a path."""
+    source = Source(f"Suite({suite_id!r})")
+    if (cases := keys.pop("cases", None)) is not None:
+        key = "cases_file" if isinstance(cases, str | os.PathLike) else "cases_from"
+        if keys.get(key) is not None:
+            raise SuiteError(f"{source.name}: give `cases` or `{key}`, not both.")
+        keys[key] = cases
+    keys = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in keys.items()}
+    return Definition(
+        source.validate(SuiteSpec.model_validate, keys | {"id": suite_id}), folder.resolve(), source
+    )
+
+
+class _Metadata(msgspec.Struct):
+    tags: list[str] = []
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: str | list[str] = ""
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def read_notebook(path: Path, problems: list[SuiteError] | None = None) -> list[Definition]:
+    """The suites of a saved notebook, variants too. Given `problems`, bad cells are put there and skipped."""
+    path = path.resolve()
+    cells = {
+        index: ("".join(cell.source), cell.metadata.tags)
+        for index, cell in enumerate(_read_cells(path))
+        if cell.cell_type == "code"
+    }
+    code = "\n".join(text for text, _ in cells.values() if split_cell(text) is None)
+    sets_address = kernel_need.sets_address(code, path.parent)
+    definitions = []
+    for index, (text, tags) in cells.items():
+        try:
+            found = None if SKIP_TAG in tags else _saved_cell(text, path, index)
+        except SuiteError as error:
+            if problems is None:
+                raise
+            problems.append(error)
+            continue
+        if found:
+            needs_kernel = sets_address or kernel_need.needs_code(found.spec.references(), code)
+            definitions.append(replace(found, needs_kernel=needs_kernel))
+    return definitions
+
+
+def _read_cells(path: Path) -> list[_Cell]:
+    text = read_text(path)
+    try:
+        return msgspec.json.decode(text, type=_Notebook).cells
+    except (msgspec.DecodeError, RecursionError) as error:
+        if found := conflict(text):
+            raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}") from None
+        raise SuiteError(
+            f"{shown(path)} is not a readable notebook ({error}). Repair or restore it."
+        ) from None
+
+
+def _saved_cell(text: str, path: Path, index: int) -> Definition | None:
+    place = f"{shown(path)}, cell {index + 1}"
+    magic = split_cell(text)
+    if magic is None:
+        if MAGIC in text and _BURIED_MAGIC.match(text):
+            raise SuiteError(f"{place}: {MAGIC} must be the first line of its cell. Move what is above it.")
+        return None
+    try:
+        line = parse_line(magic.line)
+    except UsageError as error:
+        raise SuiteError(f"{place}, line {magic.lines_above}: {error}") from None
+    found = from_cell(
+        line.suite,
+        magic.body,
+        path.parent,
+        file=path,
+        cell=index,
+        variant=line.variant,
+        lines_above=magic.lines_above,
+    )
+    return replace(found, ignored_options=line.ignored_options)
+
+
+def cell_problems(body: str) -> list[tuple[int, int, str]]:
+    """The line, column and message of each mistake, counted from 1 within the body. Nothing is run or read."""
+    try:
+        _cell_spec(Source("cell", body), "cell")
+    except PlacedError as error:
+        return error.places
+    return []
+
+
+def json_schema(of: Literal["file", "cell"] = "file") -> dict[str, Json]:
+    """The JSON Schema of a suite file, or of a cell's body."""
+    schema = (SuiteFile if of == "file" else SuiteSpec).model_json_schema()
+    if of == "cell":
+        del schema["required"]
+    for model in schema["$defs"].values():
+        if "const" in model["properties"].get("type", {}):
+            model["required"] = ["type", *model.get("required", ())]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema

@@ -1,0 +1,111 @@
+"""Finding a project's suites."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vibenb.errors import SuiteError
+from vibenb.spec.definition import Definition, read_notebook, read_suite_file
+from vibenb.spec.files import missing, read_bytes, shown
+from vibenb.spec.magic_line import MAGIC
+
+SUITE_FILES = ("vibenb.yaml", "vibenb.yml", "wobble.yaml", "wobble.yml")
+
+_NOT_THE_PROJECT = ("node_modules", "site-packages", "__pycache__")
+
+
+def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
+    """The suites in `paths` (notebooks, suite files and folders), or with none, those under `root`."""
+    definitions, problems = discover_leniently(paths, root)
+    if problems:
+        raise problems[0] if len(problems) == 1 else SuiteError("\n".join(map(str, problems)))
+    if not definitions:
+        raise SuiteError(
+            f"No suite found in {', '.join(map(str, paths or [root]))}. "
+            f"Save a notebook with a {MAGIC} cell, or start one with: nbvibe init"
+        )
+    return definitions
+
+
+def discover_leniently(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[SuiteError]]:
+    """The suites that can be read, and what is wrong with the rest. Finding none is not a problem here."""
+    problems: list[SuiteError] = []
+    files: list[Path] = []
+    for path in (path.resolve() for path in paths or [root]):
+        if not path.exists():
+            problems.append(SuiteError(missing(path)))
+        else:
+            files += candidates(path) if path.is_dir() else [path]
+    found: dict[str, Definition] = {}
+    for file in dict.fromkeys(file.resolve() for file in files):
+        for definition in _read(file, problems):
+            if definition.variant is None and found.setdefault(definition.id, definition) is not definition:
+                problems.append(_duplicate(found[definition.id], definition))
+    if paths:
+        named = {path.resolve() for path in paths if path.is_file()}
+        silent = named - {definition.file for definition in found.values()}
+        if silent and found and not problems:
+            problems += [
+                SuiteError(f"{shown(path)} holds no suite. Save it, or leave it out.") for path in silent
+            ]
+    return list(found.values()), problems
+
+
+def _read(file: Path, problems: list[SuiteError]) -> list[Definition]:
+    try:
+        if file.suffix.lower() == ".ipynb":
+            return read_notebook(file, problems) if MAGIC.encode() in read_bytes(file) else []
+        if file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
+            raise SuiteError(
+                f"{shown(file)} is not a notebook or a suite file. "
+                "Name your Python function in a vibenb.yaml, as `function: path.py:name`."
+            )
+        return read_suite_file(file)
+    except SuiteError as error:
+        problems.append(error)
+        return []
+
+
+def _duplicate(first: Definition, second: Definition) -> SuiteError:
+    advice = (
+        "Rename one." if second.cell is None else "Rename one, or mark a copied cell with --variant NAME."
+    )
+    return SuiteError(
+        f"The suite `{first.id}` is defined twice: in {first.where()} and in {second.where()}. {advice}"
+    )
+
+
+def candidates(folder: Path) -> list[Path]:
+    """The suite files and notebooks under `folder`, but for hidden, git-ignored and environment folders."""
+    files = sorted(_walk(folder))
+    ignored = _ignored([folder, *files], folder) if files else set()
+    return files if folder in ignored else [file for file in files if file not in ignored]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        if parent != str(folder) and ("pyvenv.cfg" in names or "conda-meta" in folders):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_THE_PROJECT]
+        for name in names:
+            if name in SUITE_FILES or (name.endswith(".ipynb") and not name.startswith(".")):
+                yield Path(parent, name)
+
+
+def _ignored(paths: list[Path], folder: Path) -> set[Path]:
+    """Those of `paths` that git ignores; none outside a repository."""
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return set()
+    try:
+        answer = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"],
+            input=b"\0".join(map(os.fsencode, paths)),
+            cwd=folder,
+            capture_output=True,
+            check=False,
+        )
+    except FileNotFoundError:
+        return set()
+    return {Path(os.fsdecode(name)) for name in answer.stdout.split(b"\0") if name}

@@ -1,0 +1,69 @@
+"""Reading users' files, and naming them in messages."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vibenb.errors import SuiteError
+from vibenb.spec.options import closest
+
+MAX_BYTES = 512 * 2**20
+
+
+def shown(path: Path) -> str:
+    """The path as the user would type it from where they are."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise SuiteError(f"{shown(path)} holds more than the limit of {MAX_BYTES >> 20} MB. Split it up.")
+
+
+def missing(path: Path) -> str:
+    """Say that `path` does not exist, with the likeliest file beside it."""
+    beside = [other.name for other in path.parent.glob("*")]
+    match = closest(path.name, beside)
+    return f"{shown(path)} does not exist. " + (f"Did you mean `{match}`?" if match else "Check the path.")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path, path.stat().st_size)
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise SuiteError(missing(path)) from None
+    except OSError as error:
+        raise SuiteError(f"{shown(path)} cannot be read: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    """The file's text, the same whichever system's line endings it was checked out with."""
+    data = read_bytes(path)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_utf8(path, data, error.start) from None
+    if "\0" in text:
+        raise _not_utf8(path, data, data.index(0))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _not_utf8(path: Path, data: bytes, offset: int) -> SuiteError:
+    line = data.count(b"\n", 0, offset) + 1
+    hint = ' (in Excel: Save As, "CSV UTF-8")' if path.suffix.lower() in (".csv", ".tsv") else ""
+    return SuiteError(f"{shown(path)}, line {line}: this is not UTF-8 text. Save the file as UTF-8{hint}.")
+
+
+@contextmanager
+def bulk() -> Iterator[None]:
+    """Pause the garbage collector, which otherwise takes most of the time of loading many cases."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

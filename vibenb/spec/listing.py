@@ -1,0 +1,111 @@
+"""The cases that a suite lists, from all its sources, each with its id."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vibenb.errors import SuiteError
+from vibenb.spec import tables, templates
+from vibenb.spec.definition import Definition
+from vibenb.spec.files import read_text, shown
+from vibenb.spec.identity import made_id, own_data
+from vibenb.spec.rows import Row, RowReader, known_columns
+from vibenb.values import Json
+
+
+class Listed(NamedTuple):
+    id: str
+    row: Row
+    own: dict[str, Json]
+    where: Callable[[int], str]
+    number: int
+
+
+def read_prompt(definition: Definition, files: list[Path]) -> str | None:
+    spec = definition.spec
+    if spec.prompt_file is None:
+        return (spec.prompt or "").strip() or None
+    path = definition.folder / spec.prompt_file
+    files.append(path)
+    try:
+        if prompt := read_text(path).strip():
+            return prompt
+        raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")
+    except SuiteError as error:
+        raise SuiteError(f"{definition.where('prompt_file')}: {error}") from None
+
+
+def list_cases(definition: Definition, prompt: str | None, data: Any, files: list[Path]) -> Iterator[Listed]:
+    """`data` is the object that `cases_from` names, if any."""
+    places: dict[str, tuple[Callable[[int], str], int]] = {}
+    repeats: Counter[str] = Counter()
+    is_prompt = definition.spec.function is None
+    for where, number, row in _rows(definition, prompt, data, files):
+        try:
+            own = own_data(row, is_prompt)
+        except SuiteError as error:
+            raise SuiteError(f"{where(number)}: {error}") from None
+        case_id = row.id or made_id(own)
+        if case_id in places:
+            if row.id or definition.version != 1:
+                raise SuiteError(f"{where(number)}: {_repeated(row, *places[case_id])}")
+            repeats[case_id] += 1
+            case_id = f"{case_id}-{repeats[case_id] + 1}"
+        places[case_id] = where, number
+        yield Listed(case_id, row, own, where, number)
+
+
+def _repeated(row: Row, where: Callable[[int], str], number: int) -> str:
+    if row.id:
+        return f"the case id `{row.id}` is already used at {where(number)}. Give each case its own."
+    return f"this case has the same input and variables as {where(number)}. Remove one, or give each an `id`."
+
+
+def _rows(
+    definition: Definition, prompt: str | None, data: Any, files: list[Path]
+) -> Iterator[tuple[Callable[[int], str], int, Row]]:
+    spec = definition.spec
+    inline = partial(definition.where, "cases")
+    for index, case in enumerate(spec.cases or ()):
+        yield inline, index, Row.inline(case)
+    used = {*templates.names(prompt), *templates.names(spec.input)}
+    for key in ("cases_file", "cases_from"):
+        if getattr(spec, key) is None:
+            continue
+        try:
+            table = _table(definition, key, used, data, files)
+        except SuiteError as error:
+            raise SuiteError(f"{definition.where(key)}: {error}") from None
+        reader, empty = RowReader(spec, used, table), True
+        for number, row in reader:
+            if empty and not table.is_json:
+                _check_columns(definition, reader)
+            empty = False
+            yield table.where, number, row
+        if empty:
+            raise SuiteError(
+                f"{definition.where(key)}: the table holds no cases. Add a row below its header."
+            )
+        _check_columns(definition, reader)
+
+
+def _table(definition: Definition, key: str, used: set[str], data: Any, files: list[Path]) -> tables.Table:
+    spec = definition.spec
+    if key == "cases_from":
+        return tables.from_object(
+            data, f"`{spec.cases_from if isinstance(spec.cases_from, str) else 'cases'}`"
+        )
+    path = definition.folder / str(spec.cases_file)
+    files.append(tables.split_sheet(path)[0])
+    table = tables.read_table(path, known_columns(spec, used))
+    files += table.files
+    return table
+
+
+def _check_columns(definition: Definition, reader: RowReader) -> None:
+    try:
+        reader.check_columns()
+    except SuiteError as error:
+        raise SuiteError(f"{definition.where('columns')}: {error}") from None

@@ -1,0 +1,145 @@
+"""Importing users' modules so that what runs is what is on disk now."""
+
+import importlib
+import importlib.util
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+
+from vibenb.values import digest
+
+_STAMP = "__vibenb_stamp__"
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
+    """The module in `path`, and the user's source files that it may depend on."""
+    home, parts = path.parent, [path.stem]
+    while (home / "__init__.py").is_file() and home.name.isidentifier():
+        home, parts = home.parent, [home.name, *parts]
+    with _fresh([path.parent] if len(parts) == 1 else [home / parts[0]], [path.parent, home]) as files:
+        name = ".".join(parts)
+        if (
+            len(parts) > 1
+            and path.stem.isidentifier()
+            and _origin(parts[0]) == home / parts[0] / "__init__.py"
+        ):
+            module = importlib.import_module(name.removesuffix(".__init__"))
+        else:
+            module = _execute(path)
+    return module, files
+
+
+def import_name(name: str, folder: Path) -> tuple[ModuleType, list[Path]]:
+    """The module called `name`, looked for in `folder` first, and the source files that it may depend on."""
+    package = _origin(name.partition(".")[0])
+    roots = [folder, package.parent] if package else [folder]
+    with _fresh(roots, [folder]) as files:
+        return importlib.import_module(name), files
+
+
+def _origin(name: str) -> Path | None:
+    with suppress(ImportError, ValueError):
+        if (spec := importlib.util.find_spec(name)) and spec.origin:
+            return Path(spec.origin).resolve()
+    return None
+
+
+def _execute(path: Path) -> ModuleType:
+    """Import under the file's own name, so that its siblings share the module, unless that name is taken."""
+    name = path.stem
+    if not name.isidentifier() or name in sys.stdlib_module_names or _origin(name) != path:
+        name = f"{path.stem.replace('.', '_')}_{digest(str(path))[:8]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+@contextmanager
+def _fresh(roots: list[Path], search: list[Path]) -> Iterator[list[Path]]:
+    """Forget the user's modules if any was edited, import with `search` first on the path, and stamp them."""
+    loaded = _users_modules(roots)
+    edited = any(_is_edited(module, path) for module, path in loaded.values())
+    for name, (module, path) in loaded.items():
+        if edited or _is_shadowed(name, module, path, search):
+            del sys.modules[name]
+            _drop_bytecode(module)
+    importlib.invalidate_caches()
+    folders = list(dict.fromkeys(map(str, search)))
+    sys.path[:0] = folders
+    before = set(sys.modules)
+    files: list[Path] = []
+    try:
+        yield files
+    finally:
+        for folder in folders:
+            sys.path.remove(folder)
+        sys.path += [folder for folder in folders if folder not in sys.path]  # For imports inside functions.
+        for module, path in _users_modules(roots, set(sys.modules) - before).values():
+            stamp = vars(module).setdefault(_STAMP, _stamp(path))
+            files.append(path)
+            if (
+                stamp and time.time_ns() - stamp[0] < 2e9
+            ):  # Bytecode cannot tell two edits in one second apart.
+                _drop_bytecode(module)
+
+
+def _users_modules(roots: list[Path], new: set[str] | None = None) -> dict[str, tuple[ModuleType, Path]]:
+    """Loaded modules that are not installed, and that lie under `roots` or were imported through us."""
+    found = {}
+    prefixes = tuple(str(root / "_")[:-1] for root in roots)
+    for name, module in list(sys.modules.items()):
+        top = name.partition(".")[0]
+        if type(module) is not ModuleType or top in sys.stdlib_module_names or top in _NEVER_RELOADED:
+            continue
+        file = vars(module).get("__file__") or ""
+        if not file.endswith(".py") or any(folder in file for folder in _INSTALLED):
+            continue
+        ours = _STAMP in vars(module) or name in (new or ()) or file.startswith(prefixes)
+        if ours and not file.startswith(_STANDARD_LIBRARY):
+            found[name] = module, Path(file)
+    return found
+
+
+_NEVER_RELOADED = ("vibenb", "__main__", "__mp_main__")
+_STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None
+
+
+def _is_edited(module: ModuleType, path: Path) -> bool:
+    stamp = _stamp(path)
+    if _STAMP in vars(module) or stamp is None:
+        return bool(vars(module).get(_STAMP) != stamp)
+    import psutil
+
+    # The user imported it, at some time since the process began.
+    return stamp[0] / 1e9 > psutil.Process().create_time()
+
+
+def _is_shadowed(name: str, module: ModuleType, path: Path, search: list[Path]) -> bool:
+    """Whether another suite's folder supplied a module that this folder has too."""
+    top = name.partition(".")[0]
+    own = [place for folder in search for place in (folder / f"{top}.py", folder / top) if place.exists()]
+    return _STAMP in vars(module) and bool(own) and not any(path.is_relative_to(place) for place in own)
+
+
+def _drop_bytecode(module: ModuleType) -> None:
+    if cached := vars(module).get("__cached__"):
+        with suppress(OSError):
+            Path(cached).unlink()

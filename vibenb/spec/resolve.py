@@ -1,0 +1,172 @@
+"""From a suite as written to one that is ready to run. All that can be refused is refused here, unpaid."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from vibenb.errors import SuiteError, UsageError
+from vibenb.spec.cases import CaseBuilder
+from vibenb.spec.definition import Definition
+from vibenb.spec.files import bulk
+from vibenb.spec.identity import as_written
+from vibenb.spec.listing import list_cases, read_prompt
+from vibenb.spec.lookup import Lookup, users_traceback
+from vibenb.spec.options import suggest
+from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.spec.suite import PARAMETERS
+from vibenb.values import Json
+
+_PROMPT_KEYS = ("model", "provider", "prompt")
+
+
+def resolve(
+    definition: Definition,
+    *,
+    namespace: Mapping[str, Any] | None = None,
+    variables: Mapping[str, Any] | None = None,
+    runs: int | Literal["auto"] | None = None,
+    target: ModelChoice | None = None,
+) -> Resolved:
+    """`namespace` is the notebook's, `variables` are the overrides, and `target` is a model to compare."""
+    spec = definition.spec
+    is_prompt = spec.function is None
+    files = [definition.file] if definition.file else []
+    lookup = Lookup(definition.folder, namespace, files)
+    overrides = dict(variables or {})
+    if target and not is_prompt:
+        overrides["model"] = target.model
+    if runs not in (None, "auto") and not (type(runs) is int and runs > 0):
+        raise UsageError(f"runs takes a whole number from 1, or auto, not `{runs}`.")
+    runs = runs or spec.runs
+
+    function, inputs = (_function(definition, lookup, key) for key in ("function", "inputs"))
+    written = read_prompt(definition, files)
+    prompt = str(overrides["prompt"]) if is_prompt and "prompt" in overrides else written
+    builder = CaseBuilder(spec, prompt, overrides, target)
+    data = _data(definition, lookup)
+    with bulk():
+        cases = list(_cases(definition, builder, written, data, files))
+    if is_prompt:
+        for name in sorted(overrides.keys() - builder.used - set(_PROMPT_KEYS)):
+            advice = suggest(name, [*sorted(builder.used), *_PROMPT_KEYS])
+            raise UsageError(f"Nothing in the suite `{spec.id}` uses the variable `{name}`. {advice}")
+
+    return Resolved(
+        definition=definition,
+        cases=cases,
+        lists_cases=spec.lists_cases,
+        function=function,
+        inputs=inputs,
+        function_name=None if is_prompt else _name(spec.function),
+        prompt=prompt,
+        model=builder.model,
+        parameters=_parameters(definition, lookup) if is_prompt else {},
+        variables=_stored_variables(definition, overrides),
+        runs=runs,
+        threshold=spec.threshold if spec.threshold is not None else 0.8 if runs == "auto" else 1.0,
+        concurrency=spec.concurrency,
+        env=_environment(definition),
+        files=files,
+        lookup=lookup,
+        make_case=builder.unlisted,
+    )
+
+
+def case_ids(definition: Definition) -> list[str] | None:
+    """The ids of the suite's cases, running no user code; None where they cannot all be listed that way."""
+    spec = definition.spec
+    if not spec.lists_cases or spec.cases_from is not None:
+        return None
+    try:
+        with bulk():
+            return [listed.id for listed in list_cases(definition, read_prompt(definition, []), None, [])]
+    except SuiteError:
+        return None
+
+
+def _cases(
+    definition: Definition, builder: CaseBuilder, prompt: str | None, data: Any, files: list[Path]
+) -> Iterator[Case]:
+    for case_id, row, own, where, number in list_cases(definition, prompt, data, files):
+        try:
+            yield builder.build(case_id, row, own)
+        except (SuiteError, ValueError) as error:
+            raise SuiteError(f"{where(number)}: {error}") from None
+
+
+def _named(definition: Definition, lookup: Lookup, key: str) -> Any:
+    try:
+        return lookup(getattr(definition.spec, key))
+    except SuiteError as error:
+        raise SuiteError(f"{definition.where(key)}: {error}") from None
+
+
+def _function(definition: Definition, lookup: Lookup, key: str) -> Callable[..., Any] | None:
+    reference = getattr(definition.spec, key)
+    found: Callable[..., Any] | None = _named(definition, lookup, key)
+    if reference is None or callable(found):
+        return found
+    advice = f"Name one in it: `{reference}:name`." if reference.endswith(".py") else "Name a function."
+    raise SuiteError(
+        f"{definition.where(key)}: `{reference}` is a {type(found).__name__}, not a function. {advice}"
+    )
+
+
+def _name(function: Any) -> str:
+    return function if isinstance(function, str) else getattr(function, "__name__", type(function).__name__)
+
+
+def _data(definition: Definition, lookup: Lookup) -> Any:
+    """What `cases_from` names, or returns if it is a function."""
+    data = _named(definition, lookup, "cases_from")
+    if not callable(data):
+        return data
+    try:
+        data = data()
+        return list(data) if isinstance(data, Iterator) else data
+    except Exception as error:
+        place = definition.where("cases_from")
+        raise SuiteError(f"{place}: loading the cases failed:\n{users_traceback(error)}") from None
+
+
+def _stored_variables(definition: Definition, overrides: dict[str, Any]) -> dict[str, Json]:
+    try:
+        return {name: as_written(value) for name, value in (definition.spec.variables | overrides).items()}
+    except ValueError as error:
+        raise SuiteError(f"{definition.where('variables')}: {error}.") from None
+
+
+def _parameters(definition: Definition, lookup: Lookup) -> dict[str, Json]:
+    spec = definition.spec
+    parameters = {key: value for key in PARAMETERS if (value := getattr(spec, key)) is not None}
+    if cap := spec.limits.max_tokens_per_case:
+        parameters["max_tokens"] = min(cap, spec.max_tokens or cap)
+    if spec.tools is not None:
+        parameters["tools"] = [tool.model_dump(exclude_none=True) for tool in spec.tools]
+    choices = ["auto", "none", "required", *(tool.name for tool in spec.tools or ())]
+    if spec.tool_choice and (not spec.tools or spec.tool_choice not in choices):
+        advice = suggest(spec.tool_choice, choices) if spec.tools else "Add `tools`."
+        raise SuiteError(f"{definition.where('tool_choice')}: `tool_choice` names no tool. {advice}")
+    if spec.response_schema is not None and not isinstance(spec.response_schema, dict):
+        model = _named(definition, lookup, "response_schema")
+        if not hasattr(model, "model_json_schema"):
+            place = definition.where("response_schema")
+            raise SuiteError(f"{place}: `response_schema` should be a JSON Schema or a pydantic model.")
+        parameters["response_schema"] = model.model_json_schema()
+    return parameters
+
+
+def _environment(definition: Definition) -> dict[str, str]:
+    """Each entry may use those above it. An unset name is empty; wobble leaves `${NAME}` alone."""
+    pattern = r"\$([A-Z_][A-Z0-9_]*)" + ("" if definition.version == 1 else r"|\$\{(\w+)\}")
+    env: dict[str, str] = {}
+
+    def value_of(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        return env.get(name, os.environ.get(name, ""))
+
+    for name, value in definition.spec.env.items():
+        env[name] = re.sub(pattern, value_of, value)
+    return env

@@ -1,0 +1,262 @@
+"""Suite files, suites and cases, as they are written."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
+
+from vibenb.spec.checks import CheckSpec, CustomSpec, DiffSchema, GoldenSpec, LlmJudgeSpec
+from vibenb.spec.options import Data, Options, Reference, Text, problem
+from vibenb.spec.scalars import Plain
+
+PARAMETERS = (
+    *("max_tokens", "temperature", "top_p", "seed", "stop"),
+    *("reasoning_effort", "response_schema", "tools", "tool_choice"),
+)
+
+
+def _stand_in(value: Any) -> Any:
+    if isinstance(value, Plain):
+        return {"unquoted": str(value)}
+    return vars(value) if isinstance(value, BaseModel) else id(value)
+
+
+_identity = msgspec.json.Encoder(enc_hook=_stand_in).encode
+
+
+def _shared(raw: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    """Validate each distinct check once, and give equal checks one object. The context is the memo."""
+    seen = info.context
+    if seen is None or not isinstance(raw, dict) or callable(raw.get("evaluator") or raw.get("call")):
+        return validate(raw)
+    try:
+        key = _identity(raw)
+    except (TypeError, ValueError):
+        return validate(raw)
+    if key not in seen:
+        check = validate(raw)
+        seen[key] = seen.setdefault(_identity([check]), check)
+    return seen[key]
+
+
+def _runs(value: Any) -> Any:
+    if value == "auto":
+        return value
+    if re.fullmatch("[0-9]{1,9}", str(value)) and int(value):
+        return int(value)
+    raise problem("should be a whole number from 1, or `auto`.")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _name(value: str) -> str:
+    if not value.strip() or re.search(r"[\x00-\x1f\x7f]", value):
+        raise problem("should be one line of text.")
+    return value
+
+
+def _variable_name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", value):
+        raise problem(
+            "should be the name of an environment variable, such as MY_API_KEY, not the key itself."
+        )
+    return value
+
+
+Check = Annotated[CheckSpec, WrapValidator(_shared)]
+Id = Annotated[Text, AfterValidator(_name)]
+Name = Annotated[Text, Field(min_length=1)]
+Runs = Annotated[Annotated[int, Field(ge=1)] | Literal["auto"], BeforeValidator(_runs)]
+Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+ResponseSchema = Annotated[
+    Annotated[dict[Text, Data], Tag("")] | Annotated[Reference, Tag(" ")],
+    Discriminator(lambda value: "" if isinstance(value, dict) else " "),
+]
+
+
+class Limits(Options):
+    """Guardrails on cost, time and regressions."""
+
+    max_cost_per_run: float | None = Field(None, gt=0, description="The most to spend, in US dollars.")
+    max_tokens_per_case: int | None = Field(None, gt=0, description="The most output tokens for one answer.")
+    timeout_per_run: int | None = Field(None, gt=0, description="The deadline of one call, in milliseconds.")
+    regression_threshold: float = Field(
+        0.05, ge=0, le=1, description="A pass rate that drops by more than this has regressed."
+    )
+
+
+class Price(Options):
+    """What a model costs."""
+
+    input: float = Field(ge=0, description="US dollars per million input tokens.")
+    output: float = Field(ge=0, description="US dollars per million output tokens.")
+
+
+class Tool(Options):
+    """A tool that the model may call."""
+
+    name: Name = Field(description="The tool's name.")
+    description: Text | None = Field(None, description="What the tool does.")
+    parameters: dict[Text, Data] | None = Field(None, description="A JSON Schema of its arguments.")
+
+
+class Turn(Options):
+    """One message of a conversation."""
+
+    role: Literal["user", "assistant", "system"] = Field(description="Who speaks.")
+    content: Text = Field(description="What they say.")
+
+
+class ModelKeys(Options):
+    model: Name | None = Field(None, description="The model, such as `claude-haiku-5-5`.")
+    provider: Name | None = Field(None, description="`openai`, `anthropic`, `google` or a plugin.")
+    base_url: Name | None = Field(None, description="The address of the model's server.")
+    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = Field(
+        None, description="The environment variable that holds the API key."
+    )
+
+
+class CaseSpec(ModelKeys):
+    """One input, with its own checks."""
+
+    id: Id | None = Field(None, description="A stable name; by default made from the input and variables.")
+    input: Any = Field(
+        None, description="The user's message, or the function's input. May hold {{variables}}."
+    )
+    turns: list[Turn] | None = Field(None, min_length=1, description="A conversation, in place of `input`.")
+    variables: dict[Text, Any] | None = Field(None, description="Values for {{name}} and `ctx.vars`.")
+    expect: list[Check] | None = Field(None, description="Checks for this case, after the suite's.")
+    tags: Texts | None = Field(None, description="Labels to select and filter by.")
+    expected: Data = Field(None, description="The right output: the case's golden until one is blessed.")
+
+
+class Defaults(ModelKeys):
+    """The keys that a file may set for all its suites."""
+
+    runs: Runs = Field(1, description="Samples per case, or `auto` to spend more only on suspects.")
+    max_runs: int | None = Field(None, ge=1, description="The most samples per case under `runs: auto`.")
+    threshold: float | None = Field(
+        None, ge=0, le=1, description="The share of samples that must pass a check: 1, or 0.8 under `auto`."
+    )
+    concurrency: int = Field(8, ge=1, description="Calls in flight at once.")
+    limits: Limits = Field(default_factory=Limits, description="Guardrails on cost, time and regressions.")
+    env: dict[Text, Text] = Field({}, description="Environment variables for the calls; $NAME is expanded.")
+    prices: dict[Text, Price] = Field({}, description="US dollars per million tokens, by model name.")
+    tags: Texts = Field([], description="Labels to select by, with --tag.")
+    variables: dict[Text, Any] = Field({}, description="Values for {{name}} and `ctx.vars`, for every case.")
+    diff_schema: DiffSchema | None = Field(None, description="Sections for display; never changes a verdict.")
+    max_tokens: int | None = Field(None, gt=0, description="The most output tokens for one answer.")
+    temperature: float | None = Field(None, ge=0, description="The sampling temperature.")
+    top_p: float | None = Field(None, ge=0, le=1, description="Nucleus sampling, 0 to 1.")
+    seed: int | None = Field(None, description="The sampling seed, where the provider takes one.")
+    stop: Texts | None = Field(None, description="Texts that end the answer.")
+    reasoning_effort: Name | None = Field(None, description="How hard the model thinks, such as `low`.")
+    response_schema: ResponseSchema | None = Field(
+        None, description="A JSON Schema, or a pydantic model, that the answer must follow."
+    )
+    tools: list[Tool] | None = Field(None, description="Tools that the model may call.")
+    tool_choice: Name | None = Field(None, description="`auto`, `none`, `required` or a tool's name.")
+
+
+class SuiteSpec(Defaults):
+    """One target, its cases and its checks."""
+
+    id: Id = Field(description="The suite's name, unique in the project.")
+    prompt: Text | None = Field(None, description="The system prompt. May hold {{variables}}.")
+    prompt_file: Name | None = Field(None, description="A file that holds the system prompt.")
+    function: Reference | None = Field(
+        None, description="The function to test: `name`, `package.module:name` or `path.py:name`."
+    )
+    inputs: Reference | None = Field(None, description="A loader `inputs(case_id, vars)` for `ctx.input`.")
+    cases: list[CaseSpec] | None = Field(None, min_length=1, description="The cases, written out.")
+    cases_file: Name | None = Field(None, description="A table of cases, or a folder of documents.")
+    cases_from: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
+        None, description="The name of a DataFrame or a list of cases."
+    )
+    columns: dict[Text, Text] = Field({}, description="Which column fills which key: `{expected: answer}`.")
+    input: Any = Field(None, description='A template for the input of every case: `"{{question}}"`.')
+    expect: list[Check] = Field([], description="Checks for every case.")
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        given = self.model_fields_set
+        if {"prompt", "prompt_file"} <= given:
+            raise problem("give `prompt` or `prompt_file`, not both.", "prompt_file", on_key=True)
+        if "function" in given:
+            for key in given.intersection(("prompt", "prompt_file", *PARAMETERS)):
+                advice = "Remove it, or pass it to the function under `variables`."
+                raise problem(f"`{key}` has no effect on a `function`. {advice}", key, on_key=True)
+        elif "inputs" in given:
+            raise problem(
+                "`inputs` loads the input of a `function`. Did you mean `input`?", "inputs", on_key=True
+            )
+        if self.columns and not given & {"cases_file", "cases_from"}:
+            raise problem(
+                "`columns` needs a table. Add `cases_file` or `cases_from`.", "columns", on_key=True
+            )
+        if "function" not in given and not self.lists_cases:
+            raise problem("there are no cases. Add `cases`, `cases_file` or `cases_from`.")
+        return self
+
+    @property
+    def lists_cases(self) -> bool:
+        return bool(self.cases or self.cases_file) or self.cases_from is not None
+
+    def references(self) -> Iterator[str]:
+        """Every name of a Python object that the suite holds."""
+        found = [self.function, self.inputs, self.cases_from, self.diff_schema, self.response_schema]
+        for checks in (self.expect, *(case.expect or () for case in self.cases or ())):
+            for check in checks:
+                if type(check) is GoldenSpec:
+                    found += check.schema_, check.diff_schema
+                elif type(check) is LlmJudgeSpec:
+                    found.append(check.call)
+                elif type(check) is CustomSpec:
+                    found.append(check.evaluator)
+        return (reference for reference in found if isinstance(reference, str))
+
+
+class SuiteFile(Defaults):
+    """A file of suites, with defaults for all of them."""
+
+    version: Literal[1, 2] = Field(2, description="2, or 1 for wobble's format and its defaults.")
+    tests: list[SuiteSpec] = Field(min_length=1, description="The suites.")
+
+    def suites(self) -> list[SuiteSpec]:
+        """Each suite with this file's defaults folded in; the nearest level wins."""
+        defaults = _WOBBLE_DEFAULTS if self.version == 1 else {}
+        defaults = defaults | {
+            key: getattr(self, key) for key in self.model_fields_set - {"version", "tests"}
+        }
+        return [_folded(suite, dict(defaults)) for suite in self.tests]
+
+
+_WOBBLE_DEFAULTS: dict[str, Any] = {"model": "gpt-4o", "provider": "openai", "runs": 10, "concurrency": 5}
+
+
+def _folded(suite: SuiteSpec, defaults: dict[str, Any]) -> SuiteSpec:
+    if suite.provider and defaults.get("provider", suite.provider) != suite.provider:
+        defaults |= {"base_url": None, "api_key_env": None}  # One provider's key must not reach another.
+    update = {key: value for key, value in defaults.items() if key not in suite.model_fields_set}
+    for key in ("env", "prices", "variables"):
+        update[key] = defaults.get(key, {}) | getattr(suite, key)
+    update["tags"] = list(dict.fromkeys([*defaults.get("tags", ()), *suite.tags]))
+    if "limits" in defaults:
+        update["limits"] = defaults["limits"].model_copy(update=suite.limits.model_dump(exclude_unset=True))
+    return suite.model_copy(update=update)

@@ -1,0 +1,29 @@
+"""`{{name}}` in prompts and inputs. Filling is one pass, so a variable's value is never a template."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+_PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
+"""Doubled braces around nothing, a quote or a line break are JSON in a prompt, and stay as they are."""
+
+
+def names(template: Any) -> Iterator[str]:
+    """The variables that a text uses, or the texts within a list or mapping."""
+    if isinstance(template, str):
+        if "{{" in template:
+            yield from map(str.rstrip, _PLACEHOLDER.findall(template))
+    elif isinstance(template, list | dict):
+        for item in template.values() if isinstance(template, dict) else template:
+            yield from names(item)
+
+
+def fill(template: Any, text_of: Callable[[str], str]) -> Any:
+    """Replace each placeholder in a text, or in the texts within a list or mapping, by `text_of(name)`."""
+    if isinstance(template, str):
+        if "{{" not in template:
+            return template
+        return _PLACEHOLDER.sub(lambda match: text_of(match[1].rstrip()), template)
+    if isinstance(template, dict):
+        return {key: fill(item, text_of) for key, item in template.items()}
+    return [fill(item, text_of) for item in template] if isinstance(template, list) else template
