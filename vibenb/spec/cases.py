@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from vibenb.diffing.paths import ROOT
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
 from vibenb.spec.checks import CheckSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, Rule
@@ -14,8 +15,6 @@ from vibenb.spec.scalars import as_argument
 from vibenb.spec.suite import ModelKeys, SuiteSpec
 from vibenb.spec.tables import Attachment
 from vibenb.values import ABSENT, Json, as_text
-
-_ROOT = "$"
 
 
 def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
@@ -154,6 +153,6 @@ def _accepting(check: CheckSpec, answers: list[str]) -> CheckSpec:
         raise SuiteError(f"`{check.type}` takes one right answer, and this case lists several. Use `golden`.")
     if not isinstance(check, GoldenSpec):
         return check
-    rule = check.rules.get(_ROOT) or Rule.model_validate({})
+    rule = check.rules.get(ROOT) or Rule.model_validate({})
     rule = rule.model_copy(update={"alternatives": [*(rule.alternatives or ()), *answers]})
-    return check.model_copy(update={"rules": check.rules | {_ROOT: rule}})
+    return check.model_copy(update={"rules": check.rules | {ROOT: rule}})

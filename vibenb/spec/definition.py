@@ -6,17 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
-
 from vibenb.errors import PlacedError, SuiteError, UsageError
 from vibenb.spec import kernel_need
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
-from vibenb.spec.source import Key, Source, conflict
+from vibenb.spec.notebooks import SKIP_TAG, code_cells
+from vibenb.spec.source import Key, Source
 from vibenb.spec.suite import SuiteFile, SuiteSpec
 from vibenb.values import Json
-
-SKIP_TAG = "skip-vibecheck"
 
 _BURIED_MAGIC = re.compile(rf"(?:[ \t]*(?:(?:#|%%time|%%capture|%(?!%)).*)?\n)+[ \t]*{MAGIC}(?!\S)")
 
@@ -44,8 +41,17 @@ class Definition:
         return self.spec.id
 
     def where(self, *keys: Key) -> str:
-        """Such as `review.ipynb, cell 3, line 7`. It parses the source again, so call it only for an error."""
+        """Such as `review.ipynb, cell 3, line 7`. It parses the source again, so it is only for errors."""
         return self.source.where(*self.at, *keys)
+
+    def where_check(self, check: object) -> str:
+        """The place of one of a resolved case's checks; for one that a table gives, the table's."""
+        if check in self.spec.expect:
+            return self.where("expect", self.spec.expect.index(check))
+        for index, case in enumerate(self.spec.cases or ()):
+            if case.expect and check in case.expect:
+                return self.where("cases", index, "expect", case.expect.index(check))
+        return self.where("cases_file" if self.spec.cases_file else "cases_from")
 
 
 def read_suite_file(path: Path) -> list[Definition]:
@@ -105,32 +111,14 @@ def from_python(suite_id: str, folder: Path, **keys: Any) -> Definition:
     )
 
 
-class _Metadata(msgspec.Struct):
-    tags: list[str] = []
-
-
-class _Cell(msgspec.Struct):
-    cell_type: str
-    source: str | list[str] = ""
-    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
-
-
 def read_notebook(path: Path, problems: list[SuiteError] | None = None) -> list[Definition]:
     """The suites of a saved notebook, variants too. Given `problems`, bad cells are put there and skipped."""
     path = path.resolve()
-    cells = {
-        index: ("".join(cell.source), cell.metadata.tags)
-        for index, cell in enumerate(_read_cells(path))
-        if cell.cell_type == "code"
-    }
-    code = "\n".join(text for text, _ in cells.values() if split_cell(text) is None)
+    cells = code_cells(path)
+    code = "\n".join(cell.source for cell in cells if split_cell(cell.source) is None)
     sets_address = kernel_need.sets_address(code, path.parent)
     definitions = []
-    for index, (text, tags) in cells.items():
+    for index, text, tags in cells:
         try:
             found = None if SKIP_TAG in tags else _saved_cell(text, path, index)
         except SuiteError as error:
@@ -142,18 +130,6 @@ def read_notebook(path: Path, problems: list[SuiteError] | None = None) -> list[
             needs_kernel = sets_address or kernel_need.needs_code(found.spec.references(), code)
             definitions.append(replace(found, needs_kernel=needs_kernel))
     return definitions
-
-
-def _read_cells(path: Path) -> list[_Cell]:
-    text = read_text(path)
-    try:
-        return msgspec.json.decode(text, type=_Notebook).cells
-    except (msgspec.DecodeError, RecursionError) as error:
-        if found := conflict(text):
-            raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}") from None
-        raise SuiteError(
-            f"{shown(path)} is not a readable notebook ({error}). Repair or restore it."
-        ) from None
 
 
 def _saved_cell(text: str, path: Path, index: int) -> Definition | None:
@@ -180,7 +156,7 @@ def _saved_cell(text: str, path: Path, index: int) -> Definition | None:
 
 
 def cell_problems(body: str) -> list[tuple[int, int, str]]:
-    """The line, column and message of each mistake, counted from 1 within the body. Nothing is run or read."""
+    """The line, column and message of each mistake, from 1 within the body. Nothing is run or read."""
     try:
         _cell_spec(Source("cell", body), "cell")
     except PlacedError as error:

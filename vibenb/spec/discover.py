@@ -17,9 +17,9 @@ _NOT_THE_PROJECT = ("node_modules", "site-packages", "__pycache__")
 
 def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
     """The suites in `paths` (notebooks, suite files and folders), or with none, those under `root`."""
-    definitions, problems = discover_leniently(paths, root)
+    definitions, problems = survey(paths, root)
     if problems:
-        raise problems[0] if len(problems) == 1 else SuiteError("\n".join(map(str, problems)))
+        raise SuiteError("\n".join(problems))
     if not definitions:
         raise SuiteError(
             f"No suite found in {', '.join(map(str, paths or [root]))}. "
@@ -28,7 +28,7 @@ def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
     return definitions
 
 
-def discover_leniently(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[SuiteError]]:
+def survey(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[str]]:
     """The suites that can be read, and what is wrong with the rest. Finding none is not a problem here."""
     problems: list[SuiteError] = []
     files: list[Path] = []
@@ -49,7 +49,7 @@ def discover_leniently(paths: Sequence[Path], root: Path) -> tuple[list[Definiti
             problems += [
                 SuiteError(f"{shown(path)} holds no suite. Save it, or leave it out.") for path in silent
             ]
-    return list(found.values()), problems
+    return list(found.values()), [str(problem) for problem in problems]
 
 
 def _read(file: Path, problems: list[SuiteError]) -> list[Definition]:

@@ -82,12 +82,13 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
             filled = [name for name in visible if book.get_sheet_by_name(name).height] or visible
             if len(filled) > 1:
                 raise SuiteError(
-                    f"{shown(path)} has several sheets ({', '.join(filled)}). Name one: `{path.name}#{filled[0]}`."
+                    f"{shown(path)} has several sheets ({', '.join(filled)}). "
+                    f"Name one: `{path.name}#{filled[0]}`."
                 )
             sheet = filled[0]
         elif sheet not in book.sheet_names:
             raise SuiteError(f"{shown(path)} has no sheet `{sheet}`. {suggest(sheet, book.sheet_names)}")
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, preserve_errors=True)
+        rows: Any = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, preserve_errors=True)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise SuiteError(
             f"{shown(path)} is not a readable spreadsheet ({error}). Save it again as .xlsx."
@@ -114,7 +115,8 @@ def _check_workbook(path: Path, archive: Any) -> None:
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
             if width * int(corner[2]) > MAX_CELLS:
                 raise SuiteError(
-                    f"{shown(path)} spans more than {MAX_CELLS:,} cells. Delete the rows and columns beyond the table."
+                    f"{shown(path)} spans more than {MAX_CELLS:,} cells. "
+                    "Delete the rows and columns beyond the table."
                 )
 
 

@@ -13,13 +13,15 @@ _SETS_ADDRESS = re.compile(
     r"_BASE_URL|_API_BASE|_ENDPOINT\b|OLLAMA_HOST|dotenv|putenv|%run\b|%load_ext[ \t]+(?!vibenb|autoreload)"
     rf"|%(?:set_)?env[ \t]+(?!{_KEY})\S"
     # Any use of the environment but reading it, or setting a key, which CI supplies itself.
-    rf"|\benviron\b(?!\.get\(|\[[^\]\n]*\](?![ \t]*\+?=[^=])|(?:\[|\.setdefault\()['\"]{_KEY})(?<! in os\.environ)"
+    rf"|\benviron\b(?!\.get\(|\[[^\]\n]*\](?![ \t]*\+?=[^=])"
+    rf"|(?:\[|\.setdefault\()['\"]{_KEY})(?<! in os\.environ)"
 )
 
 
 def sets_address(code: str, folder: Path) -> bool:
     """Whether `code`, or a module beside it that it imports, may point a provider somewhere."""
-    pending, seen = [(code, folder)], set()
+    pending = [(code, folder)]
+    seen: set[Path] = set()
     while pending:
         text, home = pending.pop()
         text = _COMMENT.sub("", text)

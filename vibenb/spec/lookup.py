@@ -65,9 +65,7 @@ class Lookup:
 
     def _from_notebook(self, name: str) -> Any:
         if self.namespace is None:
-            raise SuiteError(
-                f"`{name}` can only be found in a notebook. Write `path.py:{name}` or `package.module:{name}`."
-            )
+            raise SuiteError(f"`{name}` needs a notebook. Write `path.py:{name}` or `package.module:{name}`.")
         if name not in self.namespace:
             advice = _advice(name, list(self.namespace), "Run the cell that defines it first.")
             raise SuiteError(f"`{name}` is not defined. {advice}")
@@ -76,8 +74,8 @@ class Lookup:
     def _import(self, place: str) -> ModuleType:
         if _SCRIPT.search(place):
             raise SuiteError(
-                f"`{place}` is JavaScript, and vibenb runs Python. Write it in `{_SCRIPT.sub('.py', place)}`; "
-                "an evaluator there looks like:\n\n"
+                f"`{place}` is JavaScript, and vibenb runs Python. "
+                f"Write it in `{_SCRIPT.sub('.py', place)}`; an evaluator there looks like:\n\n"
                 "def evaluate(output, input):\n"
                 '    return {"passed": "refund" in output, "detail": "No refund was offered"}'
             )

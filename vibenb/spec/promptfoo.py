@@ -44,10 +44,7 @@ def apply(column: str, cell: str, case: dict[str, Any]) -> None:
         tags = [f"{name}:{value.strip()}".replace("\\,", ",") for value in values if value.strip()]
         case["tags"] = [*case.get("tags", ()), *tags]
     elif column == "__threshold":
-        if not re.fullmatch(r"1([.,]0*)?", cell):
-            raise SuiteError(
-                f"`__threshold` is {cell}, but here every check of a case must pass. Clear the cell."
-            )
+        _threshold(cell, case)
     elif column in ("__prefix", "__suffix"):
         raise SuiteError(
             f"`{column}` is not supported. Rename the column, and use it in the suite's `input` template."
@@ -56,6 +53,17 @@ def apply(column: str, cell: str, case: dict[str, Any]) -> None:
         raise SuiteError(
             f"the column `{column}` is not supported. Remove it, or rename it to make it a variable."
         )
+
+
+def _threshold(cell: str, case: dict[str, Any]) -> None:
+    """Here every check must pass. Where the row has none, its threshold decides nothing and becomes a tag."""
+    count = len(case.get("expect", ()))
+    if not count:
+        case["tags"] = [*case.get("tags", ()), f"threshold:{cell}"]
+    elif (
+        not re.fullmatch(r"\d*[.,]?\d+", cell) or not (count - 1) / count < float(cell.replace(",", ".")) <= 1
+    ):
+        raise SuiteError(f"`__threshold` is {cell}, but here every check must pass. Clear the cell.")
 
 
 def _checks(cell: str, case: dict[str, Any]) -> list[dict[str, Any]]:
@@ -71,7 +79,8 @@ def _checks(cell: str, case: dict[str, Any]) -> list[dict[str, Any]]:
     is_assertion = (negated or "-" in kind or kind in ("regex", "equals")) if value is not None else False
     if threshold or is_assertion or (kind in _LACKING and (value is not None or "-" in kind)):
         raise SuiteError(
-            f"the assertion `{cell[:60]}` has no equivalent here. Use a `custom` check, or one of {_SUPPORTED}."
+            f"the assertion `{cell[:60]}` has no equivalent here. "
+            f"Use a `custom` check, or one of {_SUPPORTED}."
         )
     return _equals(cell, case)
 

@@ -26,7 +26,7 @@ class ModelChoice:
 class Case:
     id: str
     label: str
-    """One human-readable text for the case: its input, else its last user turn, else its id."""
+    """One human-readable text for the case: its description, input, last user turn or id."""
     input: Any
     """With templates filled. A function gets the very object that the user supplied; None if there is none."""
     turns: list[dict[str, str]] | None
@@ -34,7 +34,7 @@ class Case:
     variables: dict[str, Any]
     """The suite's, then the case's, then the overrides."""
     own: dict[str, Json]
-    """The case's own `input`, `turns`, `variables` and `expected` before any template, as JSON values.
+    """The case's own `input`, `turns`, `variables` and `expected` before any template, as JSON.
 
     Keys that the case does not have are left out. This is what a golden remembers.
     """
@@ -73,6 +73,6 @@ class Resolved:
     files: list[Path]
     """Every file that was read to make this: suite, prompt, cases, Python sources."""
     lookup: Callable[[Any], Any]
-    """Turns `name`, `package.module:name` or `path.py:name` into its object; any other object stays as it is."""
+    """Turns `name`, `package.module:name` or `path.py:name` into its object; any other stays as it is."""
     make_case: Callable[[str, Mapping[str, Json]], Case]
     """Builds a case that the suite does not list, from an id and own data (which may be empty)."""

@@ -162,7 +162,7 @@ class RowReader:
                 raise SuiteError(
                     f"`{name}` names a file, which is not supported. Put its content in the cell."
                 )
-        for name, cell in special:
+        for name, cell in sorted(special, key=lambda each: each[0] == "__threshold"):
             if cell:
                 promptfoo.apply(name, cell, case)
 

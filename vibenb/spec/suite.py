@@ -155,7 +155,9 @@ class Defaults(ModelKeys):
         None, ge=0, le=1, description="The share of samples that must pass a check: 1, or 0.8 under `auto`."
     )
     concurrency: int = Field(8, ge=1, description="Calls in flight at once.")
-    limits: Limits = Field(default_factory=Limits, description="Guardrails on cost, time and regressions.")
+    limits: Limits = Field(
+        default_factory=Limits.model_construct, description="Guardrails on cost, time and regressions."
+    )
     env: dict[Text, Text] = Field({}, description="Environment variables for the calls; $NAME is expanded.")
     prices: dict[Text, Price] = Field({}, description="US dollars per million tokens, by model name.")
     tags: Texts = Field([], description="Labels to select by, with --tag.")

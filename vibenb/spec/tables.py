@@ -126,8 +126,8 @@ def _frame(frame: Any, name: str) -> list[dict[Any, Any]]:
 
 
 def _parquet(path: Path) -> list[dict[Any, Any]]:
-    import pyarrow
-    import pyarrow.parquet
+    import pyarrow  # type: ignore[import-untyped]
+    import pyarrow.parquet  # type: ignore[import-untyped]
 
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(read_bytes(path)))
