@@ -1,6 +1,7 @@
 """What the adapters of all HTTP APIs share."""
 
 import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
@@ -50,9 +51,7 @@ class Adapter(ABC):
 
     async def run(self, request: Request) -> Reply:
         if self._connection is None:
-            from vibenb.providers.connection import Connection
-
-            self._connection = Connection(self.address, self.env)
+            self._connection = _connect(self.address, self.env)
         url, body = self.encode(request)
         url += f"?{self.access.query}" if self.access.query else ""
         headers = {name: value for name, value in self.headers(request).items() if value}
@@ -81,6 +80,19 @@ class Adapter(ABC):
         if connection := self._connection:
             self._connection = None
             await connection.aclose()
+
+
+def _connect(address: str, env: Mapping[str, str]) -> "Connection":
+    """Import httpx only now, and without its command line, whose rich and pygments would double the time."""
+    hidden = "httpx._main" not in sys.modules
+    if hidden:
+        sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    try:
+        from vibenb.providers.connection import Connection
+    finally:
+        if hidden:
+            del sys.modules["httpx._main"]
+    return Connection(address, env)
 
 
 def present(**fields: Json) -> dict[str, Json]:

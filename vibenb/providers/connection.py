@@ -1,4 +1,4 @@
-"""The HTTP connections to one server. This is the only module that imports httpx."""
+"""The HTTP connections to one server."""
 
 import urllib.request
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ class Connection:
 
     def __init__(self, address: str, env: Mapping[str, str]) -> None:
         self._address = address
-        self._urls: dict[str, httpx.URL] = {}
+        self._parsed: dict[tuple[str, ...], tuple[httpx.URL, httpx.Headers]] = {}
         proxy = _proxy(address, env)
         self._route = f"{address} through the proxy" if proxy else address
         secure = "https:" in (address[:6], (proxy or "")[:6])
@@ -55,9 +55,11 @@ class Connection:
         self, url: str, body: bytes, headers: Mapping[str, str]
     ) -> tuple[int, Mapping[str, str], str]:
         """The status, headers and text of the response."""
-        if url not in self._urls:
-            self._urls[url] = httpx.URL(url)
-        request = httpx.Request("POST", self._urls[url], headers={**_HEADERS, **headers}, content=body)
+        key = (url, *headers.values())
+        if key not in self._parsed:
+            self._parsed[key] = httpx.URL(url), httpx.Headers({**_HEADERS, **headers})
+        target, fields = self._parsed[key]
+        request = httpx.Request("POST", target, headers=fields, stream=httpx.ByteStream(body))
         try:
             response = await self._transport.handle_async_request(request)
             return response.status_code, response.headers, await self._read(response)

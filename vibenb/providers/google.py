@@ -26,7 +26,7 @@ class Google(Adapter):
     def objection(self, request: Request) -> str | None:
         last = next((turn for turn in reversed(request.messages) if turn.role != "system"), None)
         if last is None or last.role != "user" or (self.access.at_vendor and not last.content):
-            return "needs a user's text as the last turn. End the case's `turns` with one, or give it an `input`."
+            return "needs a user's text last. End the case's `turns` with a user turn, or give it an `input`."
         return None
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:

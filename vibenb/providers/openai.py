@@ -38,7 +38,9 @@ class OpenAI(Adapter):
             return "needs the Responses API for this request, which has no `seed` or `stop`. Remove them."
         sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)
         if self.access.at_vendor and sampled and _will_reason(request):
-            return "takes `temperature` and `top_p` only with `reasoning_effort: none`. Add that, or remove them."
+            return (
+                "takes `temperature` and `top_p` only with `reasoning_effort: none`. Add that or drop them."
+            )
         return None
 
     def needs_responses(self, request: Request) -> bool:

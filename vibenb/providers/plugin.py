@@ -1,6 +1,7 @@
 """The one contract between the pool and a provider, whether built in, installed or in a file."""
 
 import inspect
+import math
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +11,7 @@ import msgspec
 from vibenb import threads
 from vibenb.errors import CallError, SuiteError
 from vibenb.providers.base import Endpoint, Reply, Request, Usage
-from vibenb.values import to_json
+from vibenb.values import Json, to_json
 
 _USAGE_KEYS = {
     "input_tokens": "input_tokens",
@@ -78,18 +79,24 @@ class Plugin:
 def _as_reply(result: object) -> Reply:
     """Hold a reply to its declared types, so that nothing later trips over an answer that was paid for."""
     if isinstance(result, Reply):
-        result = msgspec.to_builtins(result)
-    elif isinstance(result, str):
-        result = {"content": result}
+        fields = msgspec.to_builtins(result)
+        fields.update(
+            {key: to_json(fields[key]) for key in ("content", "detail", "tool_calls") if key in fields}
+        )
+    else:
+        fields = _reply_fields({"content": result} if isinstance(result, str) else result)
+    reply = msgspec.convert(fields, Reply)
+    if not (0 <= (reply.cost or 0) < math.inf and min(msgspec.structs.astuple(reply.usage or Usage())) >= 0):
+        raise ValueError("`cost` and `usage` must be numbers from 0 up")
+    return reply
+
+
+def _reply_fields(result: object) -> Json:
     if not isinstance(result, Mapping):
         raise TypeError(f"it returned {type(result).__name__}")
     fields = to_json(result)
     if unknown := fields.keys() - set(Reply.__struct_fields__):
         raise ValueError(f"{min(unknown)!r} is not one of {', '.join(Reply.__struct_fields__)}")
-    usage = fields.get("usage")
-    if usage and isinstance(usage, dict):
+    if isinstance(usage := fields.get("usage"), dict):
         fields["usage"] = {_USAGE_KEYS[key]: n for key, n in usage.items() if key in _USAGE_KEYS} or None
-    reply = msgspec.convert(fields, Reply)
-    if min(reply.cost or 0, *msgspec.structs.astuple(reply.usage or Usage())) < 0:
-        raise ValueError("`cost` and `usage` cannot be negative")
-    return reply
+    return fields

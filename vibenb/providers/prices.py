@@ -1,19 +1,14 @@
-"""What a call costs, and how many tokens a request will take."""
+"""What a call costs."""
 
 import contextlib
 import datetime as dt
-import math
 import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vibenb.providers.base import Endpoint, Request, Usage
-from vibenb.values import as_text
+from vibenb.providers.base import Endpoint, Usage
 
 _PRICED = ("openai", "anthropic", "google", "azure", "openrouter")
-_TOKENS_PER_TURN = 4
-_MOST_PER_TURN = 16
-_MOST_FOR_TOOLS = 800  # Vendors add instructions of their own to a request with tools or a schema.
 
 
 class _Rate(NamedTuple):
@@ -90,20 +85,3 @@ def _at(price: Any, start: int) -> float:
     if hasattr(price, "tiers"):
         price = next((tier.price for tier in reversed(price.tiers) if tier.start <= start), price.base)
     return float(price or 0)
-
-
-def estimate_input_tokens(request: Request) -> int:
-    """A likely count: four bytes a token, which also allows for scripts that take a token a character."""
-    return math.ceil(_size(request) / 4) + _TOKENS_PER_TURN * (len(request.messages) + 1)
-
-
-def max_input_tokens(request: Request) -> int:
-    """A count that is not exceeded: no token is shorter than a byte."""
-    hidden = _MOST_FOR_TOOLS if request.tools or request.response_schema else 0
-    return _size(request) + _MOST_PER_TURN * (len(request.messages) + 2) + hidden
-
-
-def _size(request: Request) -> int:
-    texts = [request.system or "", *(turn.content for turn in request.messages)]
-    texts += [as_text(extra) for extra in (request.tools, request.response_schema) if extra]
-    return sum(len(text) if text.isascii() else len(text.encode(errors="replace")) for text in texts)

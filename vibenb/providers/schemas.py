@@ -46,7 +46,7 @@ def _is_strict(schema: Json) -> bool:
 
 
 def for_anthropic(schema: Json) -> Json:
-    """Close every object, and move the bounds that the API refuses into descriptions, for the model to read."""
+    """Close every object, and move the bounds that the API refuses into descriptions."""
     if not isinstance(schema, dict):
         return schema
     kept: dict[str, Json] = {}
