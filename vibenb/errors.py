@@ -47,6 +47,7 @@ class CallError(VibenbError):
     def __init__(self, message: str, *, fatal: bool = False, traceback: str = "") -> None:
         super().__init__(message)
         self.fatal = fatal
+        self.traceback = traceback
 
 
 class TransientError(CallError):
@@ -59,4 +60,3 @@ class TransientError(CallError):
         self.delay = delay
         self.throttled = throttled
         self.reached = reached
-        self.traceback = traceback
