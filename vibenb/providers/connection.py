@@ -1,5 +1,6 @@
 """The HTTP connections to one server."""
 
+import ssl
 import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,13 +26,13 @@ class Connection:
     def __init__(self, address: str, env: Mapping[str, str]) -> None:
         self._address = address
         self._parsed: dict[tuple[str, ...], tuple[httpx.URL, httpx.Headers]] = {}
-        proxy = _proxy(address, env)
+        self._proxy = proxy = _proxy(address, env)
         self._route = f"{address} through the proxy" if proxy else address
         secure = "https:" in (address[:6], (proxy or "")[:6])
         # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
         unused = "http" if address.startswith("https:") else "https"
         try:
-            authorities = _authorities(env) if secure else None
+            self._authorities = authorities = _authorities(env) if secure else None
             self._pool = pyqwest.HTTPTransport(
                 tls_ca_cert=authorities,
                 tls_include_system_certs=secure and authorities is None,
@@ -49,7 +50,7 @@ class Connection:
                 f"Check SSL_CERT_FILE, SSL_CERT_DIR and the proxy variables: {error}",
                 fatal=True,
             ) from None
-        self._transport = AsyncPyqwestTransport(self._pool)
+        self._transport: httpx.AsyncBaseTransport = AsyncPyqwestTransport(self._pool)
 
     async def post(
         self, url: str, body: bytes, headers: Mapping[str, str]
@@ -61,7 +62,7 @@ class Connection:
         target, fields = self._parsed[key]
         request = httpx.Request("POST", target, headers=fields, stream=httpx.ByteStream(body))
         try:
-            response = await self._transport.handle_async_request(request)
+            response = await self._send(request)
             return response.status_code, response.headers, await self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             untrusted = "certificate" in str(error)
@@ -73,8 +74,25 @@ class Connection:
             raise TransientError(
                 f"Cannot reach {self._route}. {step}: {_cause(error)}", reached=False
             ) from None
-        except httpx.RequestError as error:
+        except (httpx.RequestError, OSError) as error:
             raise TransientError(f"The connection to {self._route} broke: {_cause(error)}") from None
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        """pyqwest refuses a self-signed certificate even when it is the trusted one; OpenSSL accepts it."""
+        transport = self._transport
+        if isinstance(transport, httpx.AsyncHTTPTransport):  # It needs the headers that pyqwest adds itself.
+            request = httpx.Request("POST", request.url, headers=request.headers, content=request.read())
+            return await transport.handle_async_request(request)
+        try:
+            return await transport.handle_async_request(request)
+        except httpx.ConnectError as error:
+            if not (self._authorities and "certificate" in str(error)):
+                raise
+        if self._transport is transport:
+            context = ssl.create_default_context(cadata=self._authorities.decode("ascii", errors="ignore"))
+            limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+            self._transport = httpx.AsyncHTTPTransport(context, limits=limits, proxy=self._proxy)
+        return await self._send(request)
 
     async def _read(self, response: httpx.Response) -> str:
         """The transport decompresses as it goes, so the limit holds for what a small body expands to."""
@@ -93,6 +111,7 @@ class Connection:
         return content.decode("utf-8-sig", errors="replace")
 
     async def aclose(self) -> None:
+        await self._transport.aclose()
         await self._pool.aclose()
 
 

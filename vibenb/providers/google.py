@@ -9,7 +9,11 @@ from vibenb.providers.base import Reply, Request, ToolCall, Usage
 from vibenb.values import Json
 
 _ROLES = {"user": "user", "assistant": "model"}
-_TOOL_MODES = {"auto": {"mode": "AUTO"}, "none": {"mode": "NONE"}, "required": {"mode": "ANY"}}
+_TOOL_MODES: dict[str, Json] = {
+    "auto": {"mode": "AUTO"},
+    "none": {"mode": "NONE"},
+    "required": {"mode": "ANY"},
+}
 _FILTERS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
 
 
