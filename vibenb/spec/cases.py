@@ -37,6 +37,7 @@ class CaseBuilder:
         self.is_prompt = spec.function is None
         self.used = {*templates.names(prompt), *templates.names(spec.input)}
         """Every variable that a template has asked for so far."""
+        self.shows_input = "input" in self.used
         self.wraps_input = "input" in templates.names(spec.input)
         self.suite_checks = tuple(spec.expect)
         self.default_checks = self.suite_checks or (GoldenSpec.model_validate({}),)
@@ -75,27 +76,29 @@ class CaseBuilder:
 
         def text_of(name: str) -> str:
             self.used.add(name)
-            if name == "input" and given is not None and name not in self.overrides and has_input:
-                return _text(given)
             if name not in values:
                 raise _undefined(name, values)
             return _text(values[name])
 
-        has_input = False
         if written := row.written:
             given, turns = templates.fill(given, text_of), templates.fill(turns, text_of)
             if written.model or written.provider or written.base_url or written.api_key_env:
                 model = self._model(_layered(self.stated, written))
-        has_input = True
+        if given is not None and self.shows_input:
+            values["input"] = self.overrides.get("input", given)
         replaced = turns and any(turn["role"] == "system" for turn in turns)
         system = None if replaced else templates.fill(self.prompt, text_of)
         if self.spec.input is not None and not turns and (given is None or self.wraps_input):
             given = templates.fill(self.spec.input, text_of)
-        if row.blanks and "input" in row.blanks:
+        if self.is_prompt and given is None and not turns and "input" in (row.blanks or ()):
+            raise SuiteError("the `input` is empty. Fill it in, or remove the row.")
+        if "input" in (row.blanks or ()):
             del values["input"]
-            given = "" if given is None and self.is_prompt and not turns else given
+        checks = self._checks(row)
         if self.is_prompt:
             _check_sendable(given, turns, values, model)
+            if isinstance(own.get("expected"), int | float) and not any(map(_parses_json, checks)):
+                own["expected"] = _text(row.expected)  # The reply `4` is text, and must equal `expected: 4`.
             given = None if given is None else _text(given)
             values = {name: as_written(value) for name, value in values.items()}
         else:
@@ -103,7 +106,7 @@ class CaseBuilder:
             values = {name: as_argument(value) for name, value in values.items()}
         label = row.description or _label(given, turns) or case_id
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
-        return Case(case_id, label, given, turns, values, own, self._checks(row), tags, system, model)
+        return Case(case_id, label, given, turns, values, own, checks, tags, system, model)
 
     def _checks(self, row: Row) -> tuple[CheckSpec, ...]:
         checks = (*self.suite_checks, *row.expect) if row.expect else self.default_checks
@@ -111,7 +114,13 @@ class CaseBuilder:
 
 
 def _text(value: Any) -> str:
+    if type(value) is str and value.isascii():
+        return value
     return "" if value is None else as_text(as_written(value))
+
+
+def _parses_json(check: CheckSpec) -> bool:
+    return getattr(check, "parse", None) == "json"
 
 
 def _label(given: Any, turns: list[dict[str, str]] | None) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 from vibenb.errors import SuiteError
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
 from vibenb.spec.options import folded, suggest
-from vibenb.spec.source import conflict
+from vibenb.spec.source import UNRESOLVED
 
 MAX_CELLS = 50_000_000
 
@@ -26,8 +26,10 @@ _HEAD = 30
 def read_csv(path: Path, known: Collection[str]) -> Iterator[Record]:
     """`known` holds the folded names that the suite expects; they tell the header from a title."""
     text = read_text(path)
-    if found := conflict(text):
-        raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+    if text.startswith("```"):
+        raise SuiteError(
+            f"{shown(path)}, line 1: the table is inside a Markdown fence. Remove the ``` lines."
+        )
     csv.field_size_limit(MAX_BYTES)
     if stated := re.match(r'"?sep=(.)"?\n', text):
         delimiters, text = stated[1], text[stated.end() - 1 :]
@@ -53,6 +55,8 @@ def _csv_rows(path: Path, stream: io.StringIO, delimiter: str, spaced: bool) -> 
     line = 1
     try:
         for cells in reader:
+            if len(cells) == 1 and cells[0].startswith("<<<<<<< ") and reader.line_num == line:
+                raise SuiteError(f"{shown(path)}, line {line}: {UNRESOLVED}")
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
@@ -72,23 +76,16 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
         if zipfile.is_zipfile(data):
             _check_workbook(path, zipfile.ZipFile(data))
         data.seek(0)
-        book = calamine.CalamineWorkbook.from_filelike(data)
+        book = calamine.CalamineWorkbook.from_filelike(data, load_merged_cells=path.suffix.lower() != ".ods")
         if sheet is None:
-            visible = [
-                each.name
-                for each in book.sheets_metadata
-                if each.visible == calamine.SheetVisibleEnum.Visible
-            ]
-            filled = [name for name in visible if book.get_sheet_by_name(name).height] or visible
-            if len(filled) > 1:
-                raise SuiteError(
-                    f"{shown(path)} has several sheets ({', '.join(filled)}). "
-                    f"Name one: `{path.name}#{filled[0]}`."
-                )
-            sheet = filled[0]
+            sheet = _only_sheet(path, book, known)
         elif sheet not in book.sheet_names:
             raise SuiteError(f"{shown(path)} has no sheet `{sheet}`. {suggest(sheet, book.sheet_names)}")
-        rows: Any = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, preserve_errors=True)
+        grid = book.get_sheet_by_name(sheet)
+        rows: Any = grid.to_python(skip_empty_area=False, preserve_errors=True)
+        for (top, left), (bottom, _) in grid.merged_cell_ranges or ():  # It applies to each row it spans.
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise SuiteError(
             f"{shown(path)} is not a readable spreadsheet ({error}). Save it again as .xlsx."
@@ -103,6 +100,23 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
             elif isinstance(cell, calamine.CellError):
                 raise SuiteError(f"{place} {number}: a cell holds the error {cell.value}. Fix its formula.")
     return _records(enumerate(rows, 1), known, place)
+
+
+def _only_sheet(path: Path, book: Any, known: Collection[str]) -> str:
+    """The one visible sheet that holds anything, or else the one whose header the suite recognises."""
+    from python_calamine import SheetVisibleEnum
+
+    visible: list[str] = [
+        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    heads = {name: book.get_sheet_by_name(name).to_python(nrows=_HEAD) for name in visible}
+    filled = [name for name in visible if heads[name]] or book.sheet_names[:1]
+    likely = [name for name in filled if any(_recognised(cells, known) for cells in heads[name])] or filled
+    if len(likely) > 1:
+        raise SuiteError(
+            f"{shown(path)} has several sheets ({', '.join(likely)}). Name one: `{path.name}#{likely[0]}`."
+        )
+    return str(likely[0])
 
 
 def _check_workbook(path: Path, archive: Any) -> None:
@@ -136,7 +150,7 @@ def _header_index(head: Sequence[Sequence[Any]], known: Collection[str]) -> int:
     widest = 0
     for index in filled:
         width = _filled(head[index])
-        if _recognised(head[index], known) and (width > widest or widest == 1):
+        if _recognised(head[index], known) and (width > widest or (widest == 1 and index == filled[1])):
             return index
         widest = max(widest, width)
     for index in filled:
@@ -158,7 +172,7 @@ def _records(rows: Iterable[Record], known: Collection[str], place: str) -> Iter
             raise SuiteError(f"{place} {head[start][0]}: two columns are named `{name}`. Rename one.")
     width, unnamed = len(names), [index for index, name in enumerate(names) if not name]
     for number, cells in itertools.chain(head[start + 1 :], rows):
-        if not any(str(cell).strip() for cell in cells) or cells == header:
+        if not "".join(map(str, cells)).strip() or cells == header:
             continue
         if len(cells) != width or unnamed:
             cells = [*cells, *[""] * (width - len(cells))]

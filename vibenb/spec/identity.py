@@ -8,7 +8,7 @@ from typing import Any
 from vibenb.errors import SuiteError
 from vibenb.spec.options import folded
 from vibenb.spec.rows import Row
-from vibenb.spec.scalars import as_argument
+from vibenb.spec.scalars import Plain, as_argument
 from vibenb.spec.tables import Attachment
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
@@ -36,13 +36,18 @@ def own_data(row: Row, is_prompt: bool) -> dict[str, Json]:
     if row.variables:
         own["variables"] = {name: _remembered(value, row, is_prompt) for name, value in row.variables.items()}
     if row.expected is not ABSENT:
-        own["expected"] = row.expected
+        own["expected"] = to_json(row.expected.value) if type(row.expected) is Plain else row.expected
     return own
 
 
 def _remembered(value: Any, row: Row, is_prompt: bool) -> Json:
     try:
-        return as_written(value if is_prompt or type(value) is str else as_argument(value))
+        if type(value) is str:
+            return value if value.isascii() else to_json(value)
+        if not is_prompt:
+            return as_written(as_argument(value))
+        written = as_written(value)  # A prompt cannot tell 3 from "3", so neither does its golden.
+        return as_text(written) if isinstance(written, int | float) else written
     except (ValueError, RecursionError) as error:
         if is_prompt or row.id is None:
             advice = "" if is_prompt else " Or give the case an `id`."

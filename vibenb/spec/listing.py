@@ -12,6 +12,7 @@ from vibenb.spec.definition import Definition
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.identity import made_id, own_data
 from vibenb.spec.rows import Row, RowReader, known_columns
+from vibenb.spec.source import conflict
 from vibenb.values import Json
 
 
@@ -30,7 +31,10 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
     path = definition.folder / spec.prompt_file
     files.append(path)
     try:
-        if prompt := read_text(path).strip():
+        text = read_text(path)
+        if found := conflict(text):
+            raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+        if prompt := text.strip():
             return prompt
         raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")
     except SuiteError as error:

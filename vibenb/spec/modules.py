@@ -13,6 +13,8 @@ from vibenb.values import digest
 
 _STAMP = "__vibenb_stamp__"
 _INSTALLED = {"site-packages", "dist-packages"}
+_NEVER_RELOADED = ("vibenb", "__main__", "__mp_main__")
+_STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
 
 
 def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
@@ -72,8 +74,7 @@ def _fresh(roots: list[Path], search: list[Path]) -> Iterator[list[Path]]:
     edited = any(_is_edited(module, path) for module, path in loaded.values())
     for name, (module, path) in loaded.items():
         if edited or _is_shadowed(name, module, path, search):
-            del sys.modules[name]
-            _drop_bytecode(module)
+            _forget(name, module)
     importlib.invalidate_caches()
     folders = list(dict.fromkeys(map(str, search)))
     sys.path[:0] = folders
@@ -111,10 +112,6 @@ def _users_modules(roots: list[Path], new: set[str] | None = None) -> dict[str, 
     return found
 
 
-_NEVER_RELOADED = ("vibenb", "__main__", "__mp_main__")
-_STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
-
-
 def _stamp(path: Path) -> tuple[int, int] | None:
     with suppress(OSError):
         status = path.stat()
@@ -137,6 +134,15 @@ def _is_shadowed(name: str, module: ModuleType, path: Path, search: list[Path]) 
     top = name.partition(".")[0]
     own = [place for folder in search for place in (folder / f"{top}.py", folder / top) if place.exists()]
     return _STAMP in vars(module) and bool(own) and not any(path.is_relative_to(place) for place in own)
+
+
+def _forget(name: str, module: ModuleType) -> None:
+    del sys.modules[name]
+    package, _, child = name.rpartition(".")
+    parent = sys.modules.get(package)
+    if parent and getattr(parent, "__file__", None) is None:  # A folder with no __init__.py stays loaded.
+        vars(parent).pop(child, None)
+    _drop_bytecode(module)
 
 
 def _drop_bytecode(module: ModuleType) -> None:

@@ -21,7 +21,7 @@ def folded(name: str) -> str:
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known name that `word` is most likely a slip for, camelCase included."""
-    snake = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", word).lower()
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower()
     names = {name.lower(): name for name in known}
     matches = difflib.get_close_matches(snake, names, n=1, cutoff=0.7)
     return names[matches[0]] if matches else None

@@ -28,7 +28,7 @@ class Case:
     label: str
     """One human-readable text for the case: its description, input, last user turn or id."""
     input: Any
-    """With templates filled. A function gets the very object that the user supplied; None if there is none."""
+    """With templates filled. Text for a prompt; for a function, the very object supplied. None if absent."""
     turns: list[dict[str, str]] | None
     """`role` and `content` of each turn, templates filled. For a prompt, turns win over `input`."""
     variables: dict[str, Any]
@@ -43,7 +43,7 @@ class Case:
     tags: tuple[str, ...]
     """The suite's and the case's."""
     system: str | None
-    """The suite's prompt, templates filled (None for a function, or where a system turn replaces it)."""
+    """The suite's prompt, templates filled. None for a function, or where a system turn replaces it."""
     model: ModelChoice | None
     """None only for a function suite that names no model."""
 

@@ -13,7 +13,7 @@ from vibenb.errors import SuiteError
 from vibenb.spec import promptfoo
 from vibenb.spec.checks import CheckSpec
 from vibenb.spec.options import folded, suggest
-from vibenb.spec.scalars import is_null, typed
+from vibenb.spec.scalars import expected_output, is_null
 from vibenb.spec.source import explain
 from vibenb.spec.suite import CaseSpec, Check, SuiteSpec, Turn
 from vibenb.spec.tables import Table
@@ -195,7 +195,7 @@ class RowReader:
         return row
 
     def _expected(self, row: Row, cell: Any, is_answer: bool) -> None:
-        value = to_json(typed(cell))
+        value = expected_output(cell)
         if (
             is_answer
             and self.is_prompt

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vibenb.values import Json, to_json
+
 
 class Plain(str):
     """An unquoted scalar as it was typed, where its YAML `value` would print differently."""
@@ -34,6 +36,11 @@ def as_argument(value: Any) -> Any:
         items = [as_argument(item) for item in value]
         return value if all(new is old for new, old in zip(items, value, strict=True)) else items
     return value
+
+
+def expected_output(value: Any) -> Json:
+    """With YAML's types. A lone scalar keeps both readings, because a model answers `1.10` as text."""
+    return value if type(value) is Plain else to_json(typed(value))
 
 
 def is_null(value: Any) -> bool:

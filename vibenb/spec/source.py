@@ -17,6 +17,8 @@ from vibenb.spec.options import suggest
 Key = str | int
 Value = TypeVar("Value")
 
+UNRESOLVED = "this is an unresolved merge conflict. Resolve it first."
+
 _MOST_PROBLEMS = 10
 _CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
 _MAPPING = "should be a mapping of `key: value` lines."
@@ -36,11 +38,11 @@ _WORDING = {
 
 
 def conflict(text: str) -> tuple[int, str] | None:
-    """The line of a merge conflict in a text that failed to parse, and what to say of it."""
+    """The line of a merge conflict in `text`, and what to say of it."""
     start = text.find("<<<<<<< ")
     if start < 0 or not _CONFLICT.match(text, start):
         return None
-    return text.count("\n", 0, start) + 1, "this is an unresolved merge conflict. Resolve it first."
+    return text.count("\n", 0, start) + 1, UNRESOLVED
 
 
 def explain(detail: ErrorDetails) -> tuple[list[Key], str]:
@@ -112,7 +114,9 @@ def _syntax(error: yaml.MarkedYAMLError) -> tuple[int, int, str]:
     message, mark = str(error.problem), error.problem_mark
     if not isinstance(error, yaml.constructor.ConstructorError):
         advice = "Check the indentation, and put text that holds `: ` or starts with a symbol in quotes."
-        if "escape" in message or "hexdecimal" in message:
+        if "nesting" in message:
+            advice = f"Keep it within {yaml_reader.MAX_NESTING} levels deep."
+        elif "escape" in message or "hexdecimal" in message:
             advice = "Use single quotes around text that holds a backslash."
         elif "tab" in message or "cannot start any token" in message:
             advice = "Indent with spaces, not tabs, and put text that starts with a symbol in quotes."

@@ -21,7 +21,7 @@ from pydantic import (
 
 from vibenb.spec.checks import CheckSpec, CustomSpec, DiffSchema, GoldenSpec, LlmJudgeSpec
 from vibenb.spec.options import Data, Options, Reference, Text, problem
-from vibenb.spec.scalars import Plain
+from vibenb.spec.scalars import Plain, expected_output
 
 PARAMETERS = (
     *("max_tokens", "temperature", "top_p", "seed", "stop"),
@@ -143,7 +143,9 @@ class CaseSpec(ModelKeys):
     variables: dict[Text, Any] | None = Field(None, description="Values for {{name}} and `ctx.vars`.")
     expect: list[Check] | None = Field(None, description="Checks for this case, after the suite's.")
     tags: Texts | None = Field(None, description="Labels to select and filter by.")
-    expected: Data = Field(None, description="The right output: the case's golden until one is blessed.")
+    expected: Annotated[Any, BeforeValidator(expected_output)] = Field(
+        None, description="The right output: the case's golden until one is blessed."
+    )
 
 
 class Defaults(ModelKeys):

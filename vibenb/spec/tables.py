@@ -3,12 +3,11 @@
 import dataclasses
 import hashlib
 import io
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from vibenb.errors import SuiteError
 from vibenb.spec import grids
@@ -141,16 +140,20 @@ def _parquet(path: Path) -> list[dict[Any, Any]]:
 
 
 def _json(text: str, name: str, line: int = 1) -> Any:
+    """The standard library's reader, because files that Python wrote hold NaN."""
     try:
-        return msgspec.json.decode(text)
-    except RecursionError:
-        raise SuiteError(f"{name}, line {line}: this is nested too deeply. Flatten it.") from None
-    except msgspec.DecodeError as error:
-        cause, _, offset = str(error).removeprefix("JSON is malformed: ").partition(" (byte ")
-        line += text.encode().count(b"\n", 0, int(offset[:-1]) if offset else None)
-        advice = "Write one whole JSON value on each line." if not name.endswith(".json") else "Correct it."
-        line, message = conflict(text) or (line, f"this is not valid JSON ({cause}). {advice}")
-        raise SuiteError(f"{name}, line {line}: {message}") from None
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        advice = (
+            "Correct it." if name.lower().endswith(".json") else "Write one whole JSON value on each line."
+        )
+        line, message = conflict(text) or (
+            line + error.lineno - 1,
+            f"this is not valid JSON ({error.msg}). {advice}",
+        )
+    except (RecursionError, ValueError):
+        message = "a value is nested too deeply, or a number is too long. Simplify it."
+    raise SuiteError(f"{name}, line {line}: {message}")
 
 
 def _json_lines(path: Path) -> Iterator[Record]:

@@ -23,7 +23,9 @@ def fill(template: Any, text_of: Callable[[str], str]) -> Any:
     if isinstance(template, str):
         if "{{" not in template:
             return template
-        return _PLACEHOLDER.sub(lambda match: text_of(match[1].rstrip()), template)
+        parts = _PLACEHOLDER.split(template)
+        parts[1::2] = map(text_of, map(str.rstrip, parts[1::2]))
+        return "".join(parts)
     if isinstance(template, dict):
         return {key: fill(item, text_of) for key, item in template.items()}
     return [fill(item, text_of) for item in template] if isinstance(template, list) else template
