@@ -76,14 +76,16 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
         if zipfile.is_zipfile(data):
             _check_workbook(path, zipfile.ZipFile(data))
         data.seek(0)
-        book = calamine.CalamineWorkbook.from_filelike(data, load_merged_cells=path.suffix.lower() != ".ods")
+        book = calamine.CalamineWorkbook.from_filelike(data)
         if sheet is None:
             sheet = _only_sheet(path, book, known)
         elif sheet not in book.sheet_names:
             raise SuiteError(f"{shown(path)} has no sheet `{sheet}`. {suggest(sheet, book.sheet_names)}")
-        grid = book.get_sheet_by_name(sheet)
+        has_merges = path.suffix.lower() != ".ods"
+        grid = book.get_sheet_by_name(sheet, load_merged_cells=has_merges)
         rows: Any = grid.to_python(skip_empty_area=False, preserve_errors=True)
-        for (top, left), (bottom, _) in grid.merged_cell_ranges or ():  # It applies to each row it spans.
+        for (top, left), (bottom, _) in grid.merged_cell_ranges if has_merges else ():
+            # A merged cell applies to each row that it spans.
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
@@ -109,7 +111,9 @@ def _only_sheet(path: Path, book: Any, known: Collection[str]) -> str:
     visible: list[str] = [
         each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
     ]
-    heads = {name: book.get_sheet_by_name(name).to_python(nrows=_HEAD) for name in visible}
+    heads = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=_HEAD) for name in visible
+    }
     filled = [name for name in visible if heads[name]] or book.sheet_names[:1]
     likely = [name for name in filled if any(_recognised(cells, known) for cells in heads[name])] or filled
     if len(likely) > 1:

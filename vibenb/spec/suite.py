@@ -91,7 +91,7 @@ ResponseSchema = Annotated[
 
 
 class Limits(Options):
-    """Guardrails on cost, time and regressions."""
+    """The bounds of a run."""
 
     max_cost_per_run: float | None = Field(None, gt=0, description="The most to spend, in US dollars.")
     max_tokens_per_case: int | None = Field(None, gt=0, description="The most output tokens for one answer.")
