@@ -1,0 +1,43 @@
+"""Regression testing for prompts and LLM pipelines, in the Jupyter notebook."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vibenb.api.diffs import diff, merge
+    from vibenb.api.run import Run, open_run
+    from vibenb.api.suite import Suite
+    from vibenb.engine.functions import Context
+    from vibenb.errors import VibenbError
+
+__version__ = "0.1.0"
+__all__ = ["Context", "Run", "Suite", "VibenbError", "diff", "merge", "open_run"]
+
+_HOMES = {
+    "Context": "engine.functions",
+    "Run": "api.run",
+    "Suite": "api.suite",
+    "VibenbError": "errors",
+    "diff": "api.diffs",
+    "merge": "api.diffs",
+    "open_run": "api.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, so that the CLI imports only what its command needs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vibenb' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"vibenb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext vibenb` calls."""
+    from vibenb.api.run import Run
+    from vibenb.notebook.magic import register
+
+    register(shell, Run)

@@ -1,0 +1,99 @@
+"""A case's answers as a reviewer sees them: equal ones folded, and each beside its golden."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vibenb import checks
+from vibenb.checks.base import GoldenCheck, Subject
+from vibenb.diffing import Diff
+from vibenb.diffing.equality import fingerprints
+from vibenb.engine.references import Reference, References
+from vibenb.engine.reopen import comparisons
+from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.values import ABSENT, Json
+
+
+@dataclass(frozen=True)
+class Alike:
+    """Samples of one case whose answers are equal as values, however their JSON was laid out."""
+
+    value: Json
+    samples: list[SampleResult]
+
+
+class Answers:
+    """Reads a suite's outputs from its run file, and its goldens and rules as they are when it is made."""
+
+    def __init__(self, suite: SuiteResult) -> None:
+        self.suite = suite
+        self.references = References(suite.store, suite.id)
+        self._comparisons = comparisons(suite)
+
+    def checks(self, case: CaseResult) -> dict[int, GoldenCheck]:
+        """The case's comparisons with its golden, by their position among its checks."""
+        numbers = enumerate(case.info.checks)
+        return {
+            position: self._comparisons[number] for position, number in numbers if number in self._comparisons
+        }
+
+    def check(self, case: CaseResult, sample: SampleResult | None = None) -> GoldenCheck:
+        """The comparison to show: the first that this sample fails, else the first, else a plain one."""
+        found = self.checks(case)
+        outcomes = sample.outcomes if sample else []
+        failing = (
+            check for position, check in found.items() if outcomes and outcomes[position].passed is False
+        )
+        return next(failing, None) or next(iter(found.values()), None) or self._plain
+
+    def value(self, case: CaseResult, sample: SampleResult) -> Json:
+        """The answer as it would be blessed."""
+        return self.check(case).value(self.suite.body(sample).output)
+
+    def alike(self, case: CaseResult) -> list[Alike]:
+        """The answers that can be judged, the commonest first."""
+        by_text: dict[str, list[SampleResult]] = {}
+        for sample in case.samples:
+            if sample.answer.can_be_judged:
+                by_text.setdefault(sample.line.digest, []).append(sample)
+        values = [self.value(case, samples[0]) for samples in by_text.values()]
+        groups: dict[object, Alike] = {}
+        names = fingerprints(values) if len(values) > 1 else [b""] * len(values)
+        for name, value, samples in zip(names, values, by_text.values(), strict=True):
+            groups.setdefault(name, Alike(value, [])).samples.extend(samples)
+        return sorted(groups.values(), key=lambda group: -len(group.samples))
+
+    def majority(self, case: CaseResult) -> Alike | None:
+        """The answer that more than half of the judged samples gave."""
+        groups = self.alike(case)
+        total = sum(len(group.samples) for group in groups)
+        return groups[0] if groups and 2 * len(groups[0].samples) > total else None
+
+    def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
+        """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
+        reference = reference or self.references.of(case.info)
+        golden = reference.old if reference.value is ABSENT else reference.value
+        return Subject(self.suite.body(sample).output, golden, self.references.rules(case.id))
+
+    def diff(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Diff | None:
+        """None where there is no golden or no answer to compare."""
+        if not sample.answer.can_be_judged:
+            return None
+        subject = self.subject(case, sample, reference)
+        return None if subject.golden is ABSENT else self.check(case, sample).diff(subject)
+
+    @cached_property
+    def _plain(self) -> GoldenCheck:
+        check = checks.restore({"type": "golden"})
+        assert isinstance(check, GoldenCheck)
+        return check
+
+
+def judged_sample(suite: SuiteResult, case: CaseResult, repeat: int) -> SampleResult:
+    """The sample at this repeat, from 0, if it is fit to become a golden."""
+    sample = next((each for each in case.samples if each.repeat == repeat), None)
+    if sample is None:
+        raise UsageError(f"{suite.id}/{case.id} has no sample {repeat + 1}; it has {len(case.samples)}.")
+    if not sample.answer.can_be_judged:
+        raise UsageError(f"{suite.id}/{case.id} has no complete answer to keep: {sample.answer.detail}")
+    return sample

@@ -1,0 +1,193 @@
+"""Suites that run in this process: prepared together, so that nothing is paid for before all are known to be sound."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vibenb.actions import selecting, stored_runs
+from vibenb.actions.options import Options, Variant
+from vibenb.engine import rule_paths
+from vibenb.engine.budget import Budget
+from vibenb.engine.earlier import Earlier
+from vibenb.engine.estimate import Estimate, estimate
+from vibenb.engine.plan import Plan
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.runner import Runner
+from vibenb.engine.tasks import together
+from vibenb.engine.verdicts import samples_wanted
+from vibenb.providers.choose import parse_target
+from vibenb.spec.definition import Definition
+from vibenb.spec.resolve import resolve
+from vibenb.spec.resolved import ModelChoice
+from vibenb.store import baselines, runs
+from vibenb.store.records import Problem
+from vibenb.store.root import Store
+
+
+@dataclass(frozen=True)
+class Progress:
+    suite: str
+    done: int
+    total: int
+
+
+OnProgress = Callable[[Progress], None]
+
+
+@dataclass
+class Part:
+    plan: Plan
+    earlier: Earlier
+    result: SuiteResult
+    estimate: Estimate
+
+
+class Batch:
+    def __init__(
+        self, run_id: str, options: Options, namespace: Mapping[str, Any] | None, *, priced: bool
+    ) -> None:
+        self.parts: list[Part] = []
+        self.found: set[str] = set()
+        """The selection's case names that named a case."""
+        self.case_ids: list[str] = []
+        self._run_id, self._options, self._namespace, self._priced = run_id, options, namespace, priced
+
+    def add(self, definition: Definition) -> None:
+        """Check a suite and plan its calls. Raises for anything that is wrong with it."""
+        store = Store.near(definition.folder)
+        unfinished = list(_unfinished(store, self._options.resumes))
+        with self._in_folder(definition):
+            for variant in self._options.selection.variants or [Variant(self._name(definition))]:
+                if plan := self._plan(definition, variant, store):
+                    self.parts.append(self._part(plan, unfinished))
+
+    async def sample(
+        self,
+        run: RunResult,
+        budget: Budget,
+        on_progress: OnProgress,
+        executor: Executor | None,
+        first_part: int,
+    ) -> None:
+        """Run one suite after another, the variants of each at once."""
+        groups: dict[str, list[Part]] = {}
+        for number, part in enumerate(self.parts, first_part):
+            part.plan.info.part = number
+            for info in part.plan.infos:
+                info.part = number
+            groups.setdefault(part.result.id, []).append(part)
+        with contextlib.ExitStack() as stack:
+            paths = dict.fromkeys(part.result.path for part in self.parts)
+            writers = {path: stack.enter_context(contextlib.closing(runs.Writer(path))) for path in paths}
+            for part in self.parts:
+                stack.callback(part.earlier.cache.close)
+                writers[part.result.path].add_all([part.plan.info, *part.plan.infos])
+                run.suites.append(part.result)
+            for parts in groups.values():
+                writer = writers[parts[0].result.path]
+                runners = [
+                    Runner(part.plan, part.result, part.earlier, budget, writer, executor) for part in parts
+                ]
+                with self._in_folder(parts[0].plan.definition), _environment(parts[0].plan.resolved.env):
+                    await self._watch(parts, runners, on_progress)
+                for part in parts:
+                    for message in rule_paths.after_running(part.plan, part.result):
+                        run.problems.append(Problem(suite=part.result.id, message=message, exit_code=2))
+
+    async def _watch(self, parts: list[Part], runners: list[Runner], on_progress: OnProgress) -> None:
+        def tick() -> None:
+            for part in parts:
+                part.earlier.cache.flush()
+            done, total = sum(part.result.done for part in parts), sum(part.result.planned for part in parts)
+            on_progress(Progress(parts[0].result.id, done, total))
+
+        tick()
+        await together((runner.run(follow_up=self._options.follow_up) for runner in runners), tick)
+
+    def _name(self, definition: Definition) -> str:
+        overrides = " ".join(f"{key}={value}" for key, value in self._options.selection.variables.items())
+        return definition.variant or (overrides if len(overrides) <= 60 else overrides[:59] + "…")
+
+    def _plan(self, definition: Definition, variant: Variant, store: Store) -> Plan | None:
+        selection = self._options.selection
+        variables = selection.variables | variant.variables
+        target = parse_target(variant.target) if variant.target else None
+        resolved = resolve(
+            definition, namespace=self._namespace, variables=variables, runs=selection.runs, target=target
+        )
+        everything = selecting.all_cases(resolved, store, selection)
+        cases, found = selecting.select(resolved, everything, store, selection)
+        self.found |= found
+        self.case_ids += [case.id for case in everything] if selection.cases else []
+        if not cases:
+            return None
+        filtered = (
+            len(cases) < len(everything) or selection.unlisted or selection.sweep or bool(selection.shard)
+        )
+        swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
+        judge = self._judge(definition) if swaps_model or selection.judge else None
+        plan = Plan(resolved, cases, store, variant=variant.name, filtered=filtered, judge=judge)
+        plan.info.approving = selection.approving
+        return plan
+
+    def _judge(self, definition: Definition) -> ModelChoice | None:
+        """Trying another model must not also swap the judge: each would mark its own work."""
+        spec, selection = definition.spec, self._options.selection
+        if spec.model and not selection.judge:
+            return ModelChoice(spec.model, spec.provider, spec.base_url, spec.api_key_env)
+        name = selection.judge or next(
+            (variant.target for variant in selection.variants if variant.target), ""
+        )
+        return parse_target(name) if name else None
+
+    def _part(self, plan: Plan, unfinished: Sequence[RunResult]) -> Part:
+        options = self._options
+        cases = [CaseResult(info) for info in plan.infos]
+        result = SuiteResult(plan.info, plan.store, runs.path_of(plan.store, self._run_id), cases)
+        if not is_experiment(options, [plan.definition]):
+            result.baseline = baselines.read(
+                plan.store, result.id, Path(options.baseline) if options.baseline else None
+            )
+        rule_paths.before_running(plan, result)
+        earlier = Earlier(plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished)
+        repeats = samples_wanted(result)
+        result.planned = sum(repeats)
+        with contextlib.closing(earlier.cache):
+            return Part(plan, earlier, result, estimate(plan, earlier, repeats, priced=self._priced))
+
+    def _in_folder(self, definition: Definition) -> contextlib.AbstractContextManager[None]:
+        """A function finds its files from the suite's folder, as it does in the notebook, wherever the CLI starts."""
+        return contextlib.chdir(definition.folder) if self._namespace is None else contextlib.nullcontext()
+
+
+def is_experiment(options: Options, definitions: Sequence[Definition]) -> bool:
+    selection = options.selection
+    return bool(
+        selection.variables or selection.variants or selection.judge or any(d.variant for d in definitions)
+    )
+
+
+def _unfinished(store: Store, run_id: str) -> Iterator[RunResult]:
+    """The run to resume, and any that it was itself resuming."""
+    while run_id and runs.path_of(store, run_id).exists():
+        run = stored_runs.read([store], run_id)
+        yield run
+        run_id = run.header.resumes
+
+
+@contextlib.contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

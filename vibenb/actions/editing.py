@@ -1,0 +1,77 @@
+"""What blessing, merging and adding a rule share: one undoable write, then fresh verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from vibenb.engine.references import Reference
+from vibenb.engine.reopen import rejudge
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import ConflictError
+from vibenb.store import files, journal
+from vibenb.store.goldens import Golden
+from vibenb.store.journal import Step
+from vibenb.store.shelf import Shelf
+from vibenb.values import Json
+
+
+@dataclass(frozen=True)
+class NewGolden:
+    suite: SuiteResult
+    case: CaseResult
+    value: Json
+    replaces: Reference
+
+
+@dataclass(frozen=True)
+class Skipped:
+    suite: SuiteResult
+    case: CaseResult
+    reason: str
+    """It follows the case's name: `has no majority answer`."""
+
+
+@dataclass
+class Edited:
+    written: list[NewGolden] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    """What to undo: one for each store that changed."""
+
+
+def require_unchanged(
+    suite: SuiteResult, case: CaseResult, reference: Reference, shown: str | None = None
+) -> None:
+    """`shown` is the stamp that a view had; by default, that of the case's verdict."""
+    if reference.stamp != (case.stamp if shown is None else shown):
+        rejudge(suite, [case])
+        raise ConflictError(
+            f"The golden of {suite.id}/{case.id} changed on disk after it was shown, so nothing was written. "
+            "Look at the case again."
+        )
+
+
+def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]) -> list[Step]:
+    steps = []
+    for store in dict.fromkeys(new.suite.store for new in goldens):
+        here = [new for new in goldens if new.suite.store == store]
+        shelves = {suite: Shelf(store, Golden, suite) for suite in {new.suite.id for new in here}}
+        edits = [shelves[new.suite.id].put(_record(new), new.replaces.stamp) for new in here]
+        try:
+            if step := journal.commit(store, description, sorted(shelves), edits):
+                steps.append(step)
+        finally:
+            touched = {(new.suite.id, new.case.id) for new in here}
+            for suite in run.suites:
+                if suite.id in shelves:
+                    rejudge(suite, [case for case in suite.cases if (suite.id, case.id) in touched])
+    return steps
+
+
+def _record(new: NewGolden) -> Golden:
+    return Golden(
+        format=files.FORMAT, suite=new.suite.id, case=new.case.id, source=new.case.info.own, output=new.value
+    )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

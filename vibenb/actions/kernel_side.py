@@ -1,0 +1,85 @@
+"""What takes the place of a `%%vibecheck` cell when the CLI executes its notebook."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from vibenb.actions import spending
+from vibenb.actions.batch import Batch, Progress
+from vibenb.actions.options import Options
+from vibenb.engine.budget import Budget
+from vibenb.engine.estimate import Estimate
+from vibenb.engine.results import RunResult
+from vibenb.engine.verdicts import decide
+from vibenb.errors import VibenbError
+from vibenb.spec.definition import read_notebook
+from vibenb.store.records import Header, Problem
+
+PROGRESS = "application/vnd.vibenb.progress+json"
+REPORT = "application/vnd.vibenb.report+json"
+
+
+class Orders(Struct, frozen=True, kw_only=True):
+    """The CLI's run, which the kernel adds to: answers travel by way of the run file."""
+
+    header: Header
+    options: Options
+    cap: float | None
+    spent: float
+    committed: float
+    first_part: int
+
+
+class Report(Struct, kw_only=True):
+    refusal: str = ""
+    """Why the suite could not run."""
+    estimates: list[Estimate] = []
+    problems: list[Problem] = []
+    found: list[str] = []
+    case_ids: list[str] = []
+    spent: float = 0.0
+
+
+async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace: dict[str, Any]) -> None:
+    try:
+        report = await _run(
+            Path(notebook), suite, msgspec.json.decode(encoded_orders, type=Orders), namespace
+        )
+    except VibenbError as error:
+        report = Report(refusal=str(error))
+    _send(REPORT, msgspec.to_builtins(report))
+
+
+async def _run(notebook: Path, suite: str, orders: Orders, namespace: dict[str, Any]) -> Report:
+    options = orders.options
+    definition = next(each for each in read_notebook(notebook) if each.id == suite and not each.variant)
+    priced = orders.cap is not None or options.ask_first or options.dry_run
+    batch = Batch(orders.header.id, options, namespace, priced=priced)
+    batch.add(definition)
+    estimates = [part.estimate for part in batch.parts]
+    run = RunResult(orders.header)
+    if not options.dry_run:
+        spending.admit(estimates, orders.cap, options, orders.spent + orders.committed)
+        await batch.sample(run, Budget(orders.cap, orders.spent), _send_progress, None, orders.first_part)
+    for result in run.suites:
+        decide(result)
+    return Report(
+        estimates=estimates,
+        problems=run.problems,
+        found=[*batch.found],
+        case_ids=batch.case_ids,
+        spent=run.cost.known,
+    )
+
+
+def _send_progress(progress: Progress) -> None:
+    _send(PROGRESS, dataclasses.asdict(progress))
+
+
+def _send(kind: str, data: object) -> None:
+    from IPython.display import publish_display_data
+
+    publish_display_data({kind: data})  # type: ignore[no-untyped-call]

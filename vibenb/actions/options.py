@@ -1,0 +1,73 @@
+"""How one execution differs from the suites as they are written."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from vibenb.errors import UsageError
+from vibenb.store.records import Door
+from vibenb.values import Json
+
+
+class Variant(Struct, frozen=True, omit_defaults=True):
+    """One column of a comparison."""
+
+    name: str
+    target: str = ""
+    """A model, as `--targets` spells it."""
+    variables: dict[str, Json] = {}
+
+
+def variants_of(targets: Sequence[str], others: Sequence[Variant] = ()) -> tuple[Variant, ...]:
+    """A column for each target, for each other variant or, given both, for each pair."""
+    if targets and others:
+        variants = [
+            Variant(f"{target} {each.name}", target, each.variables) for target in targets for each in others
+        ]
+    else:
+        variants = [*(Variant(target, target) for target in targets), *others]
+    if len({each.name for each in variants}) < len(variants):
+        raise UsageError(
+            "Two of the targets or variants have one name. To sample a target more often, use --runs."
+        )
+    return tuple(variants)
+
+
+class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What is sampled. It is kept in the run's header, so that `--resume` takes up the same work."""
+
+    variables: dict[str, Json] = {}
+    variants: tuple[Variant, ...] = ()
+    judge: str = ""
+    """The one model that judges every variant, where a check names none. By default the suite's own."""
+    runs: int | Literal["auto"] | None = None
+    cases: tuple[str, ...] = ()
+    unlisted: bool = False
+    """A function may be asked for a case that its suite does not list."""
+    tag: str = ""
+    sweep: bool = False
+    """Only cases that have a golden, and `cases` are the ones left out."""
+    shard: tuple[int, int] | None = None
+    """Part I of N, from 1."""
+    approving: bool = False
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    door: Door
+    selection: Selection = Selection()
+    reuse: bool = False
+    replay: bool = False
+    record: bool = False
+    resumes: str = ""
+    """The id of a run whose answers are kept."""
+    ask_first: bool = False
+    """Refuse a large run unless its suite sets a cap."""
+    follow_up: bool = True
+    """Let `runs: auto` take more samples of suspects."""
+    max_cost: float | None = None
+    baseline: str = ""
+    """The absolute path of a baseline file to use in place of the store's."""
+    dry_run: bool = False
+    cell_timeout: int = 1800
+    """Seconds for each ordinary cell of a notebook that needs its kernel."""

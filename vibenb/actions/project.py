@@ -1,0 +1,85 @@
+"""The suites and stores that a command works on."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vibenb.errors import UsageError
+from vibenb.store.root import Store, find_root
+
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
+
+
+class Project:
+    """What lies at the given paths or, with none, under the root that serves `folder`. Runs no user code."""
+
+    def __init__(self, folder: Path, paths: Sequence[Path] = ()) -> None:
+        self.folder = folder
+        self.paths = [folder / path for path in paths]
+
+    def suites(self, name: str | None = None) -> "list[Definition]":
+        """Every suite, or the named one. A file that cannot be read is an error."""
+        from vibenb.spec.discover import discover
+
+        found = discover(self.paths, find_root(self.folder))
+        if name is None:
+            return found
+        chosen = pick(name, [definition.id for definition in found], "suite")
+        return [definition for definition in found if definition.id == chosen]
+
+    def suite(self, name: str | None = None) -> "Definition":
+        found = self.suites(name)
+        if len(found) > 1:
+            raise UsageError(
+                f"There are {len(found)} suites. Choose one with -t: {listed(d.id for d in found)}."
+            )
+        return found[0]
+
+    @cached_property
+    def survey(self) -> "tuple[list[Definition], list[str]]":
+        """The suites that can be read, and what is wrong with the rest."""
+        from vibenb.spec.discover import survey
+
+        return survey(self.paths, find_root(self.folder))
+
+    @cached_property
+    def stores(self) -> list[Store]:
+        """Nearly always one. A suite keeps to the store nearest to its own file, wherever a command starts."""
+        starts = [path if path.is_dir() else path.parent for path in self.paths] or [self.folder]
+        folders = dict.fromkeys([*starts, *(definition.folder for definition in self.survey[0])])
+        return list(dict.fromkeys(Store.near(folder) for folder in folders))
+
+    def store_of(self, suite: str) -> Store:
+        folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)
+        return Store.near(folder) if folder else self.stores[0]
+
+
+def find(text: str, names: Iterable[str], noun: str) -> str | None:
+    """The name that `text` is, or alone begins."""
+    found = list(dict.fromkeys(name for name in names if text and name.startswith(text)))
+    if text in found:
+        return text
+    if len(found) > 1:
+        raise UsageError(f"{text!r} begins {len(found)} {noun} ids. Give more of one: {listed(found)}.")
+    return found[0] if found else None
+
+
+def pick(text: str, names: Sequence[str], noun: str) -> str:
+    found = find(text, names, noun)
+    if found is None:
+        raise unknown(text, names, noun)
+    return found
+
+
+def unknown(text: str, names: Sequence[str], noun: str) -> UsageError:
+    near = difflib.get_close_matches(text, names[:5000], 1)
+    hint = f" Did you mean {near[0]!r}?" if near else f" There are: {listed(names)}." if names else ""
+    return UsageError(f"There is no {noun} {text!r}.{hint}")
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,36 @@
+"""Keeping a run's answers in git, for `--replay`."""
+
+from collections import defaultdict
+
+from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.store import files, journal, runs
+from vibenb.store.recordings import Recording
+from vibenb.store.records import Call
+from vibenb.store.shelf import Shelf
+
+
+def record(run: RunResult) -> None:
+    for suite in run.suites:
+        with journal.locked(suite.store):
+            _record_suite(suite, complete=not run.interrupted)
+
+
+def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
+    """A case's recording is replaced, so stale answers go; but an error never takes the place of an answer."""
+    shelf = Shelf(suite.store, Recording, suite.id)
+    by_case: dict[int, list[Call]] = defaultdict(list)
+    for call in suite.calls():
+        by_case[call.case].append(call)
+    for index, calls in by_case.items():
+        case = suite.cases[index].id
+        good = [call for call in calls if call.answer.state != "error"]
+        if not good:
+            continue
+        old, _ = shelf.read(case)
+        variants = old.variants if old else {}
+        answers = {} if complete and len(good) == len(calls) else variants.get(suite.info.variant, {})
+        answers |= {call.key: runs.read_call(suite.path, call.at).answer for call in good}
+        variants[suite.info.variant] = dict(sorted(answers.items()))
+        shelf.write(
+            Recording(format=files.FORMAT, suite=suite.id, case=case, variants=dict(sorted(variants.items())))
+        )

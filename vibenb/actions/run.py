@@ -1,0 +1,210 @@
+"""Running suites: the use case behind the magic, `Suite.run` and every command that samples."""
+
+import asyncio
+import os
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vibenb.actions import spending, stored_runs
+from vibenb.actions.batch import Batch, OnProgress, is_experiment
+from vibenb.actions.options import Options, Selection
+from vibenb.actions.project import unknown
+from vibenb.engine import reopen, summary
+from vibenb.engine.budget import Budget
+from vibenb.engine.estimate import Estimate
+from vibenb.engine.results import RunResult
+from vibenb.engine.verdicts import decide
+from vibenb.errors import StoreError, UsageError, VibenbError
+from vibenb.providers.secrets import Scrubber
+from vibenb.spec.definition import Definition
+from vibenb.store import files, history, ids, journal, runs
+from vibenb.store.records import End, Header, Problem
+from vibenb.store.root import Store
+
+
+class Job:
+    """Making one checks all that can be checked, and raises before any call. `execute` then fills `run`.
+
+    With a `namespace`, names are looked up there. Without one, a notebook that needs its kernel gets one.
+    """
+
+    def __init__(
+        self,
+        definitions: Sequence[Definition],
+        options: Options,
+        namespace: Mapping[str, Any] | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self.definitions, self.options = definitions, options
+        self._namespace, self._executor = namespace, executor
+        # Under `nbvibe run`, a notebook's own `Suite(...).run()` is not among the selected suites.
+        self._skipped = namespace is not None and journal.in_gate()
+        self.cap = spending.cap_of(definitions, options)
+        self.stores = list(dict.fromkeys(Store.near(definition.folder) for definition in definitions))
+        self.run = RunResult(
+            self._header(definitions), baseline_file=Path(options.baseline) if options.baseline else None
+        )
+        live = {each.file for each in definitions if each.needs_kernel} if namespace is None else set()
+        self._notebooks = [
+            [each for each in definitions if each.file == file] for file in sorted(live, key=str)
+        ]
+        priced = self.cap is not None or options.ask_first or options.dry_run
+        self._batch = Batch(self.run.id, options, namespace, priced=priced)
+        for definition in definitions:
+            if definition.file not in live and not self._skipped:
+                self._batch.add(definition)
+        self.estimates: list[Estimate] = [part.estimate for part in self._batch.parts]
+        """Those of suites that need a kernel join them during `execute`."""
+        if not self._notebooks and not self._skipped:
+            self._require_cases()
+        if not options.dry_run:
+            spending.admit(self.estimates, self.cap, options)
+
+    @property
+    def files(self) -> list[Path]:
+        """What was read to plan the suites that need no kernel."""
+        return list(dict.fromkeys(path for part in self._batch.parts for path in part.plan.resolved.files))
+
+    def again(self, **changes: Any) -> "Job":
+        """The same suites, from the same namespace, with some options changed."""
+        return Job(
+            self.definitions,
+            msgspec.structs.replace(self.options, **changes),
+            self._namespace,
+            self._executor,
+        )
+
+    async def execute(self, on_progress: OnProgress = lambda progress: None) -> None:
+        """Sample and judge. When cancelled, `run` and its file hold the answers so far."""
+        if self._skipped:
+            return
+        started, interrupted = time.perf_counter(), False
+        for store in () if self.options.dry_run else self.stores:
+            runs.create(store, self.run.header)
+        try:
+            for definitions in self._notebooks:
+                await self._in_kernel(definitions, on_progress)
+            if self._notebooks and not self.run.problems:
+                self._require_cases()
+            if not self.options.dry_run:
+                budget = Budget(self.cap, self.run.cost.known)
+                await self._batch.sample(self.run, budget, on_progress, self._executor, len(self.run.suites))
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            interrupted = True
+            raise
+        except VibenbError as error:
+            if not any(case.samples for suite in self.run.suites for case in suite.cases):
+                self.run.suites.clear()
+                self._discard()
+                raise
+            code = 3 if isinstance(error, StoreError) else error.exit_code
+            self.run.problems.append(Problem(suite="", message=str(error), exit_code=code))
+        finally:
+            self._finish(End(seconds=round(time.perf_counter() - started, 3), interrupted=interrupted))
+
+    async def _in_kernel(self, definitions: list[Definition], on_progress: OnProgress) -> None:
+        from vibenb.actions.kernel import Orders, run_notebook
+
+        orders = Orders(
+            header=self.run.header,
+            options=self.options,
+            cap=self.cap,
+            spent=self.run.cost.known,
+            committed=sum(part.estimate.cost for part in self._batch.parts),
+            first_part=len(self.run.suites),
+        )
+        try:
+            async for report in run_notebook(definitions, orders, on_progress):
+                self.estimates += report.estimates
+                self.run.problems += report.problems
+                self._batch.found.update(report.found)
+                self._batch.case_ids += report.case_ids
+        finally:
+            if not self.options.dry_run:
+                self.run.suites = stored_runs.read(self.stores, self.run.id).suites
+                reopen.refresh(self.run)
+
+    def _require_cases(self) -> None:
+        selection = self.options.selection
+        for name in () if selection.sweep else selection.cases:
+            if name not in self._batch.found:
+                raise unknown(name, self._batch.case_ids, "case")
+        if selection.tag and not self.estimates and not selection.shard:
+            raise UsageError(f"No selected suite or case has the tag {selection.tag!r}. Check its spelling.")
+
+    def _discard(self) -> None:
+        for store in self.stores:
+            runs.remove(runs.path_of(store, self.run.id))
+        self.stores = []
+
+    def _finish(self, end: End) -> None:
+        run = self.run
+        run.end = end
+        run.suites.sort(key=lambda suite: run.header.suites.index(suite.id))
+        for part in self._batch.parts:
+            decide(part.result)
+        if self.options.dry_run:
+            return
+        try:
+            self._store(end)
+        except StoreError as error:
+            if all(problem.message != str(error) for problem in run.problems):
+                run.problems.append(Problem(suite="", message=str(error)))
+
+    def _store(self, end: End) -> None:
+        for store in self.stores:
+            runs.append(runs.path_of(store, self.run.id), [*self.run.problems, end])
+        if self.options.record:
+            from vibenb.actions.record import record
+
+            record(self.run)
+        # A shard enters history when it is joined; an interrupted run, when it is resumed.
+        if not end.interrupted and not self.run.header.shard:
+            summary.remember(self.run)
+            for store in self.stores if self.options.resumes else ():
+                history.remove(store, self.options.resumes)
+
+    def _header(self, definitions: Sequence[Definition]) -> Header:
+        started, selection = ids.now(), self.options.selection
+        return Header(
+            format=files.FORMAT,
+            id=ids.new_id(started),
+            started=started,
+            door=self.options.door,
+            suites=[definition.id for definition in definitions],
+            experiment=is_experiment(self.options, definitions),
+            selection=Scrubber(os.environ).value(msgspec.json.decode(msgspec.json.encode(selection))),
+            replay=self.options.replay,
+            commit=_commit(definitions[0].folder),
+            resumes=self.options.resumes,
+        )
+
+
+def to_resume(stores: Sequence[Store], name: str | None = None) -> tuple[Header, Selection]:
+    """The named run, else the CLI's last, with the selection that it was started with."""
+    if name:
+        run = stored_runs.open_run(stores, name)
+    elif header := next((each for each in stored_runs.headers(stores) if each.door == "cli"), None):
+        run = stored_runs.open_run(stores, header.id)
+    else:
+        raise UsageError("There is no run to resume. Start one with: nbvibe run")
+    gaps = any(call.answer.state == "error" for suite in run.suites for call in suite.calls())
+    if run.end and not (run.interrupted or run.problems or gaps or run.check_counts["error"]):
+        raise UsageError(
+            f"Run {run.id} is complete, so there is nothing to resume. Start another with: nbvibe run"
+        )
+    return run.header, msgspec.convert(run.header.selection, Selection)
+
+
+def _commit(folder: Path) -> str:
+    try:
+        command = ["git", "rev-parse", "--short=12", "--verify", "--quiet", "HEAD"]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout.strip()
+    except OSError:
+        return ""

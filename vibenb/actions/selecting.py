@@ -1,0 +1,73 @@
+"""Choosing which of a suite's cases run."""
+
+from vibenb.actions.options import Selection
+from vibenb.actions.project import find
+from vibenb.errors import SuiteError
+from vibenb.spec.resolved import Case, Resolved
+from vibenb.store import files
+from vibenb.store.goldens import Golden
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
+from vibenb.values import digest
+
+
+def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Case]:
+    """The suite's own cases; for a function that lists none, those of its goldens."""
+    definition = resolved.definition
+    if resolved.lists_cases and not (selection.sweep and resolved.function):
+        return resolved.cases
+    listed = {case.id for case in resolved.cases}
+    # Beside a list of cases, only a golden that was made from an id alone is a case of its own.
+    cases = resolved.cases + [
+        resolved.make_case(golden.case, golden.source or {})
+        for golden in Shelf(store, Golden, definition.id)
+        if golden.case not in listed and not (resolved.lists_cases and golden.source)
+    ]
+    if not cases and not selection.unlisted:
+        raise SuiteError(
+            f"{definition.where()}: {definition.id} lists no cases and has no goldens to take them from. "
+            "Add `cases`, or try one with: nbvibe eval CASE"
+        )
+    return cases
+
+
+def select(
+    resolved: Resolved, cases: list[Case], store: Store, selection: Selection
+) -> tuple[list[Case], set[str]]:
+    """The cases to run, and which of the names in the selection found one."""
+    suite = resolved.definition.id
+    goldens = Shelf(store, Golden, suite)
+    named = {
+        text: case for text in selection.cases if (case := _named(resolved, cases, text, selection, goldens))
+    }
+    if selection.sweep:
+        blessed, left_out = set(goldens.names()), {case.id for case in named.values()}
+        cases = [
+            c
+            for c in cases
+            if c.id not in left_out and (files.file_name(c.id) in blessed or "expected" in c.own)
+        ]
+    elif selection.cases:
+        cases = list({case.id: case for case in named.values()}.values())
+    if selection.tag:
+        cases = [case for case in cases if selection.tag in case.tags]
+    if selection.shard:
+        number, count = selection.shard
+        cases = [case for case in cases if int(digest([suite, case.id]), 16) % count == number - 1]
+    return cases, set(named)
+
+
+def _named(
+    resolved: Resolved, cases: list[Case], text: str, selection: Selection, goldens: Shelf[Golden]
+) -> Case | None:
+    by_id = {case.id: case for case in cases}
+    open_ended = selection.unlisted and resolved.function is not None
+    # Where any id is a case, `invoice-1` must not be taken as the start of `invoice-10`.
+    exact_only = open_ended and (not resolved.lists_cases or resolved.inputs is not None)
+    found = text if text in by_id else None if exact_only else find(text, by_id, "case")
+    if found is not None:
+        return by_id[found]
+    if not open_ended:
+        return None
+    golden, _ = goldens.read(text)
+    return resolved.make_case(text, (golden.source if golden else None) or {})

@@ -1,0 +1,120 @@
+"""Finding a stored run again."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vibenb.actions.project import find, listed, pick, unknown
+from vibenb.engine.reopen import read_run, refresh
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.store import ids, runs
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+
+
+def headers(stores: Sequence[Store]) -> Iterator[Header]:
+    """Newest first."""
+    paths = {run_id: store for store in stores for run_id in runs.list_ids(store)}
+    return (runs.read_header(runs.path_of(paths[run_id], run_id)) for run_id in sorted(paths, reverse=True))
+
+
+def read(stores: Sequence[Store], run_id: str) -> RunResult:
+    """A run's samples, from every store that it wrote to, with no verdicts yet."""
+    parts = [read_run(store, path) for store in stores if (path := runs.path_of(store, run_id)).exists()]
+    if not parts:
+        raise UsageError(f"Run {run_id} is no longer stored. List the runs with: nbvibe runs")
+    run = parts[0]
+    order = {suite: place for place, suite in enumerate(run.header.suites)}
+    run.suites = sorted(
+        (suite for part in parts for suite in part.suites), key=lambda suite: order.get(suite.id, 0)
+    )
+    return run
+
+
+def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -> RunResult:
+    """A run by its id, its time, the start of either, or the path of its file; held to today's goldens."""
+    if name.endswith(runs.SUFFIX):
+        return open_file(stores[0], Path(name), baseline)
+    known = [run_id for store in stores for run_id in runs.list_ids(store)]
+    return _judged(read(stores, ids.match(name, known, "run", "nbvibe runs")), baseline)
+
+
+def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
+    """A run file from anywhere, such as a CI artifact, held to this store's goldens."""
+    return _judged(read_run(store, path.resolve()), baseline)
+
+
+def latest(
+    stores: Sequence[Store], suite: str | None = None, case: str | None = None, baseline: Path | None = None
+) -> RunResult:
+    """The newest plain run, or the newest that has this suite and an answer to this case."""
+    plain = [header for header in headers(stores) if not header.experiment]
+    if suite is not None and plain:
+        suite = pick(suite, [each for header in plain for each in header.suites], "stored run of suite")
+    seen: list[str] = []
+    by_prefix: RunResult | None = None
+    for header in plain:
+        if suite is not None and suite not in header.suites:
+            continue
+        run = read(stores, header.id)
+        run.suites = [each for each in run.suites if suite in (None, each.id)]
+        answered = [each.id for part in run.suites for each in part.cases if each.samples]
+        if answered and (case is None or case in answered):
+            return _judged(run, baseline)
+        if case and by_prefix is None and any(each.startswith(case) for each in answered):
+            by_prefix = run
+        seen = list(dict.fromkeys(seen + answered))
+    if case is not None and seen:
+        if find(case, seen, "case") and by_prefix:
+            return _judged(by_prefix, baseline)
+        raise unknown(case, seen, "plain run of case")
+    raise UsageError("There is no plain run yet. Make one with: nbvibe run")
+
+
+def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:
+    found = run.suites
+    if suite is not None:
+        suite = pick(suite, [each.id for each in found], "suite")
+        found = [each for each in found if each.id == suite]
+    if variant is not None:
+        variant = pick(variant, [each.info.variant for each in found], "variant")
+        found = [each for each in found if each.info.variant == variant]
+    return found
+
+
+def find_suite(run: RunResult, suite: str | None = None, variant: str | None = None) -> SuiteResult:
+    found = find_suites(run, suite, variant)
+    _require_one(run, found)
+    return found[0]
+
+
+def _require_one(run: RunResult, found: Sequence[SuiteResult]) -> None:
+    if len({part.id for part in found}) > 1:
+        raise UsageError(
+            f"That fits several suites. Choose one with -t: {listed(part.id for part in found)}."
+        )
+    if len(found) > 1:
+        names = listed(part.info.variant for part in found)
+        raise UsageError(f"Run {run.id} has several variants. Choose one with --variant: {names}.")
+    if not found:
+        raise UsageError(f"Run {run.id} holds no suite. List the runs with: nbvibe runs")
+
+
+def find_case(
+    run: RunResult, case: str, suite: str | None = None, variant: str | None = None
+) -> tuple[SuiteResult, CaseResult]:
+    """A case by its id, the start of its id, or `suite/id` as reports print it."""
+    everything = [(part, each) for part in find_suites(run, suite, variant) for each in part.cases]
+    found = [(part, each) for part, each in everything if each.id == case]
+    found = found or [(part, each) for part, each in everything if f"{part.id}/{each.id}" == case]
+    if not found:
+        case = pick(case, [each.id for _, each in everything], "case")
+        found = [(part, each) for part, each in everything if each.id == case]
+    _require_one(run, [part for part, _ in found])
+    return found[0]
+
+
+def _judged(run: RunResult, baseline: Path | None) -> RunResult:
+    run.baseline_file = baseline
+    refresh(run)
+    return run

@@ -1,0 +1,44 @@
+"""Taking back a bless, merge, rule, approval or prune, also after a restart."""
+
+import heapq
+from collections.abc import Collection, Iterator, Sequence
+
+from vibenb.engine.reopen import refresh
+from vibenb.engine.results import RunResult
+from vibenb.errors import UsageError
+from vibenb.store import ids, journal
+from vibenb.store.journal import Step
+from vibenb.store.root import Store
+
+
+def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
+    """Newest first; with `suites`, only the steps that touched one of them."""
+    found = heapq.merge(*map(_steps, stores), key=lambda pair: pair[1].id, reverse=True)
+    return (pair for pair in found if suites is None or any(suite in suites for suite in pair[1].suites))
+
+
+def undo(
+    stores: Sequence[Store], name: str | None = None, suites: Collection[str] | None = None
+) -> Step | None:
+    """Undo the named step, or the newest."""
+    if journal.in_gate():
+        return None
+    steps = undoable(stores, suites)
+    if name is not None:
+        known = {step.id: (store, step) for store, step in steps}
+        steps = iter([known[ids.match(name, known, "undoable step", "nbvibe undo --list")]])
+    for store, step in steps:
+        journal.undo(store, step)
+        return step
+    raise UsageError("There is nothing to undo.")
+
+
+def undo_in(run: RunResult, name: str | None = None) -> Step | None:
+    """Undo a step that touched the run's suites, and bring the run's verdicts up to date."""
+    step = undo(run.stores, name, {suite.id for suite in run.suites})
+    refresh(run)
+    return step
+
+
+def _steps(store: Store) -> Iterator[tuple[Store, Step]]:
+    return ((store, step) for step in journal.steps(store))

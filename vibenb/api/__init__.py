@@ -1,0 +1,1 @@
+"""The Python front door. Its names are exported by `vibenb` itself."""

@@ -1,0 +1,23 @@
+"""`diff` and `merge` for any value that a function may return."""
+
+from collections.abc import Iterable
+
+from vibenb import diffing
+from vibenb.values import Json, to_json
+
+
+def diff(
+    golden: object,
+    output: object,
+    schema: object = None,
+    rules: diffing.Rules | None = None,
+    *,
+    ignore_order: bool = False,
+) -> diffing.Diff:
+    """Compare two values field by field. `schema` is `{"sections": [...]}` or a pydantic model."""
+    return diffing.diff(to_json(golden), to_json(output), schema, rules, ignore_order=ignore_order)
+
+
+def merge(golden: object, differences: Iterable[diffing.Difference]) -> Json:
+    """The golden with these differences taken. Any subset of one diff may be given, in any order."""
+    return diffing.merge(to_json(golden), differences)

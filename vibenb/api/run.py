@@ -1,0 +1,167 @@
+"""A run, as Python sees it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vibenb.actions import stored_runs
+from vibenb.actions.project import Project
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.store import journal
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from vibenb.actions.approve import Approval
+    from vibenb.actions.editing import Edited
+    from vibenb.actions.run import Job
+    from vibenb.diffing import Diff, Group
+
+
+class Run:
+    """The samples and verdicts of one execution. In a notebook it displays as the review widget.
+
+    Where a run holds several suites or variants, `suite=` and `variant=` say which is meant.
+    """
+
+    def __init__(self, result: RunResult, job: "Job | None" = None) -> None:
+        self._result, self._job = result, job
+
+    @property
+    def id(self) -> str:
+        return self._result.id
+
+    @property
+    def exit_code(self) -> int:
+        """What `nbvibe run` would exit with."""
+        return self._result.exit_code
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of cases by status."""
+        return {str(status): number for status, number in self._result.counts.items()}
+
+    @property
+    def calls(self) -> int:
+        """To the target and to judges. A reused answer is not a call."""
+        return sum(not call.reused for suite in self._result.suites for call in suite.calls())
+
+    @property
+    def cost(self) -> float | None:
+        """In US dollars; None if any call's price is unknown."""
+        return self._result.cost.total
+
+    def output(
+        self, case: str, sample: int = 1, *, suite: str | None = None, variant: str | None = None
+    ) -> Json:
+        from vibenb.actions.answers import judged_sample
+
+        part, found = stored_runs.find_case(self._result, case, suite, variant)
+        return part.body(judged_sample(part, found, sample - 1)).output
+
+    def diff(self, case: str, *, suite: str | None = None, variant: str | None = None) -> "Diff":
+        """Today's golden beside the sample that best explains the case's status."""
+        from vibenb.actions.answers import Answers
+
+        part, found = stored_runs.find_case(self._result, case, suite, variant)
+        diff = Answers(part).diff(found, found.telling) if found.telling else None
+        if diff is None:
+            raise UsageError(f"{part.id}/{found.id} has no golden, or no complete answer, to compare.")
+        return diff
+
+    def bless(
+        self,
+        case: str | None = None,
+        sample: int | None = None,
+        *,
+        suite: str | None = None,
+        variant: str | None = None,
+    ) -> "Edited":
+        """Bless one case, or every case that has no golden or differs from it. Samples count from 1."""
+        from vibenb.actions import bless, editing
+
+        if journal.in_gate():
+            return editing.Edited()
+        if case is None:
+            return bless.bless_all(self._result, self._cases(suite, variant))
+        part, found = stored_runs.find_case(self._result, case, suite, variant)
+        return bless.bless(self._result, part, found, None if sample is None else sample - 1)
+
+    def groups(self, *, suite: str | None = None, variant: str | None = None) -> "list[Group]":
+        """The run's differences, gathered by field and by old and new value."""
+        from vibenb.actions.merge import group_differences
+
+        return group_differences(self._one(suite, variant)).groups() if self._result.suites else []
+
+    def accept(self, *groups: "Group", suite: str | None = None, variant: str | None = None) -> "Edited":
+        """Merge these groups' differences into the goldens of all their cases."""
+        from vibenb.actions import editing, merge
+
+        if journal.in_gate() or not groups:
+            return editing.Edited()
+        return merge.accept_groups(self._result, self._one(suite, variant), groups)
+
+    def approve(self) -> "Approval":
+        """Make this run's pass counts the baseline."""
+        from vibenb.actions.approve import approve
+
+        return approve(self._result)
+
+    def undo(self) -> str:
+        """Take back the latest change to this run's suites, and say what it was."""
+        from vibenb.actions.undo import undo_in
+
+        step = undo_in(self._result)
+        return step.description if step else ""
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each sample."""
+        from vibenb.reports.frames import samples_frame
+
+        return samples_frame(self._result)
+
+    def field_accuracy(self) -> "pd.DataFrame":
+        """A row for each field of the goldens: in how many of the cases that have it the answer matched."""
+        from vibenb.reports.frames import accuracy_frame
+
+        return accuracy_frame(self._result)
+
+    def __repr__(self) -> str:
+        from vibenb.reports.phrases import tally
+
+        return f"<Run {self.id}: {tally(self._result.counts)}>"
+
+    def _ipython_display_(self) -> None:
+        from vibenb.notebook.display import show_run
+
+        show_run(self._result, self._job)
+
+    def _cases(self, suite: str | None, variant: str | None) -> Iterable[tuple[SuiteResult, CaseResult]]:
+        return (
+            (part, case)
+            for part in stored_runs.find_suites(self._result, suite, variant)
+            for case in part.cases
+        )
+
+    def _one(self, suite: str | None, variant: str | None) -> SuiteResult:
+        return stored_runs.find_suite(self._result, suite, variant)
+
+
+def open_run(
+    run: str | os.PathLike[str] | None = None,
+    *,
+    suite: str | None = None,
+    folder: str | os.PathLike[str] = ".",
+) -> Run:
+    """A stored run by id, time or file, held to today's goldens. By default the latest plain run (of `suite`)."""
+    stores = Project(Path(folder).resolve()).stores
+    return Run(
+        stored_runs.latest(stores, suite) if run is None else stored_runs.open_run(stores, os.fspath(run))
+    )

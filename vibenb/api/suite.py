@@ -1,0 +1,112 @@
+"""Defining and running a suite from Python."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from vibenb.actions.options import Options, Selection, Variant, variants_of
+from vibenb.actions.run import Job
+from vibenb.api.run import Run
+from vibenb.engine.tasks import block_on
+from vibenb.errors import UsageError
+from vibenb.spec.definition import from_python
+from vibenb.values import Json, to_json
+
+
+class RunOptions(TypedDict, total=False):
+    variables: Mapping[str, object]
+    """Overrides, as `-v` gives them. They make the run an experiment."""
+    targets: Sequence[str]
+    """Models to compare."""
+    variants: Mapping[str, Mapping[str, object]]
+    """Sets of overrides to compare, by name."""
+    judge: str
+    """The one model that judges all targets; by default the suite's own."""
+    runs: int | Literal["auto"]
+    cases: Sequence[str]
+    tag: str
+    fresh: bool
+    """Call afresh. The default outside a notebook; inside one, an identical model request is reused."""
+    replay: bool
+    record: bool
+    max_cost: float
+    yes: bool
+    """In a notebook, go ahead with a large run that has no cap."""
+    executor: Executor
+    """Where the suite's function runs."""
+
+
+class Suite:
+    """One target, its cases and its checks.
+
+    The keys are those of a `%%vibecheck` cell. Where a cell names an object, pass the object; `cases` may be a list,
+    a DataFrame or a path. Paths, and the search for the store, start from `folder`: by default the current one.
+    """
+
+    def __init__(self, id: str, *, folder: str | os.PathLike[str] = ".", **keys: Any) -> None:
+        self.id = id
+        self._definition = from_python(id, Path(folder), **keys)
+
+    def run(self, **options: Unpack[RunOptions]) -> Run:
+        job = self._job(options)
+        block_on(job.execute())
+        return Run(job.run, job)
+
+    async def arun(self, **options: Unpack[RunOptions]) -> Run:
+        """Like `run`, but on the caller's loop, where an async function's own clients already live."""
+        job = self._job(options)
+        await job.execute()
+        return Run(job.run, job)
+
+    def approve(self, **options: Unpack[RunOptions]) -> Run:
+        """Run, with as many samples as a baseline needs, and make the result the baseline."""
+        job = self._job(options, approving=True)
+        block_on(job.execute())
+        run = Run(job.run, job)
+        run.approve()
+        return run
+
+    def __repr__(self) -> str:
+        return f"<Suite {self.id}>"
+
+    def _job(self, given: RunOptions, *, approving: bool = False) -> Job:
+        if unknown := given.keys() - RunOptions.__optional_keys__:
+            known = ", ".join(RunOptions.__annotations__)
+            raise UsageError(f"A run has no option `{min(unknown)}`. There are: {known}.")
+        notebook = "ipykernel" in sys.modules and getattr(
+            sys.modules["IPython"].get_ipython(), "kernel", None
+        )
+        named = [
+            Variant(name, variables=_stored(values)) for name, values in given.get("variants", {}).items()
+        ]
+        selection = Selection(
+            variables=_stored(given.get("variables", {})),
+            variants=variants_of(_several(given.get("targets", ())), named),
+            judge=given.get("judge", ""),
+            runs=given.get("runs"),
+            cases=_several(given.get("cases", ())),
+            tag=given.get("tag", ""),
+            approving=approving,
+        )
+        options = Options(
+            door="notebook" if notebook else "python",
+            selection=selection,
+            reuse=not given.get("fresh", not notebook),
+            replay=given.get("replay", False),
+            record=given.get("record", False),
+            ask_first=bool(notebook) and not given.get("yes"),
+            follow_up=approving or not notebook,
+            max_cost=given.get("max_cost"),
+        )
+        return Job([self._definition], options, vars(sys.modules["__main__"]), given.get("executor"))
+
+
+def _several(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _stored(variables: Mapping[str, object]) -> dict[str, Json]:
+    return {name: to_json(value) for name, value in variables.items()}

@@ -1,0 +1,120 @@
+"""Calling the user's functions, and telling what went wrong in their terms."""
+
+import asyncio
+import inspect
+import math
+import os
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vibenb import threads
+from vibenb.errors import CallError
+from vibenb.values import Json, digest, to_json
+
+DEADLINE = 600.0
+"""Seconds that a function may take where `limits.timeout_per_run` is not set."""
+_OURS = (f"{Path(threads.__file__).parent}{os.sep}", f"{Path(asyncio.__file__).parent}{os.sep}")
+
+
+@dataclass
+class Context:
+    """The one argument of a suite's function."""
+
+    case_id: str
+    input: Any
+    vars: dict[str, Any]
+    repeat: int = 0
+    """Which of the case's samples this is, from 0."""
+    cost: float = 0.0
+    meta: dict[str, Json] = field(default_factory=dict)
+
+    def report_cost(self, usd: float) -> None:
+        """Add to what this answer cost. It counts toward the cap."""
+        if not (math.isfinite(usd) and usd >= 0):
+            raise ValueError(f"report_cost takes US dollars, zero or more, not {usd!r}")
+        self.cost += float(usd)
+
+    def report_meta(self, key: str, value: object) -> None:
+        """Keep a value beside the answer."""
+        self.meta[str(key)] = to_json(value)
+
+
+def _failure(error: BaseException) -> CallError:
+    """The user's exception with the user's frames, and none of ours."""
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_code.co_filename.startswith(_OURS):
+        frames = frames.tb_next
+    return CallError(
+        f"{type(error).__name__}: {error}".removesuffix(": "),
+        traceback="".join(traceback.format_exception(type(error), error, frames)),
+    )
+
+
+async def guarded(deadline: float, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run user code so that nothing it raises, not even SystemExit, ends more than its own case."""
+    timer = asyncio.timeout(deadline)
+    try:
+        async with timer:
+            return await threads.call(function, *arguments)
+    except asyncio.CancelledError as error:
+        task = asyncio.current_task()
+        if task is None or task.cancelling():
+            raise
+        raise _failure(error) from None
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        if timer.expired():
+            raise CallError(
+                f"No answer within {deadline:g} s. To wait longer, set limits.timeout_per_run."
+            ) from None
+        raise _failure(error) from None
+
+
+async def on_executor(executor: Executor, function: Callable[[Context], Any], context: Context) -> Any:
+    # Executors such as Dask's run equal tasks once; the salt keeps every call a call.
+    future = executor.submit(_run_elsewhere, function, context, os.urandom(8))
+    output, error, context.cost, context.meta = await asyncio.wrap_future(future)
+    if error is not None:
+        failure, text = error
+        failure.add_note(f"\nOn the executor:\n{text}")
+        raise failure
+    return output
+
+
+def _run_elsewhere(function: Callable[[Context], Any], context: Context, _salt: bytes) -> tuple[Any, ...]:
+    """What the function reported travels back with its result, also when it raises."""
+    try:
+        output = function(context)
+        if inspect.iscoroutine(output):
+            output = asyncio.run(output)
+    except Exception as error:
+        return None, (error, _failure(error).traceback), context.cost, context.meta
+    return output, None, context.cost, context.meta
+
+
+def code_digest(function: Callable[..., Any]) -> str:
+    """Changes with the function's file or, in a notebook, its cell. Empty if the source cannot be had."""
+    try:
+        return digest(to_json(inspect.findsource(inspect.unwrap(function))[0]))
+    except (OSError, TypeError):
+        return ""
+
+
+def own_copy(value: Any) -> Any:
+    """Fresh lists and dicts, so that a function which changes its input does not change the next sample's."""
+    if type(value) is dict:
+        return {key: own_copy(item) for key, item in value.items()}
+    return [own_copy(item) for item in value] if type(value) is list else value
+
+
+def remembered(value: object) -> Json:
+    """A loaded input as it is shown later. Any object may be an input, so one with no JSON form is only named."""
+    try:
+        return to_json(value)
+    except ValueError:
+        return f"<{type(value).__name__}>"

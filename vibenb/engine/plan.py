@@ -1,0 +1,201 @@
+"""One suite made ready to run: all that can be checked without a call is checked here."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from vibenb import checks
+from vibenb.checks.base import CallingCheck, Check
+from vibenb.engine.functions import DEADLINE, code_digest
+from vibenb.engine.references import References
+from vibenb.errors import SuiteError
+from vibenb.providers.base import Endpoint, Message, Request
+from vibenb.providers.choose import choose
+from vibenb.providers.secrets import Scrubber
+from vibenb.spec.checks import CheckSpec
+from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
+from vibenb.store.root import Store
+from vibenb.values import Json, as_text, to_json
+
+if TYPE_CHECKING:
+    from vibenb.providers.pool import Pool
+    from vibenb.providers.prices import Prices
+
+
+@dataclass(slots=True, frozen=True)
+class Ask:
+    """A request and where it goes."""
+
+    endpoint: Endpoint
+    request: Request
+
+
+class Plan:
+    def __init__(
+        self,
+        resolved: Resolved,
+        cases: list[Case],
+        store: Store,
+        *,
+        variant: str,
+        filtered: bool,
+        judge: ModelChoice | None,
+    ) -> None:
+        self._judge = judge
+        self.resolved, self.cases, self.store = resolved, cases, store
+        self.definition = definition = resolved.definition
+        self.limits = definition.spec.limits
+        self.env = {**os.environ, **resolved.env}
+        self._chosen: dict[ModelChoice, tuple[Endpoint, str]] = {}
+        self.references = References(store, definition.id)
+
+        self.checks: list[Check] = []
+        indexes: dict[int, int] = {}
+        self.specs: list[CheckSpec] = []
+        for case in cases:
+            for spec in case.checks:
+                if id(spec) not in indexes:
+                    indexes[id(spec)] = len(self.checks)
+                    self.specs.append(spec)
+                    self.checks.append(self._build(spec))
+        holders = [*self.specs, *{case.model for case in cases}]
+        names, urls = ({getattr(each, key, None) for each in holders} for key in ("api_key_env", "base_url"))
+        self.scrubber = Scrubber(self.env, names, urls)
+        self.infos = [
+            self._describe(case, tuple(indexes[id(spec)] for spec in case.checks)) for case in cases
+        ]
+        self.info = SuiteInfo(
+            part=0,
+            id=definition.id,
+            variant=self.scrubber.text(variant),
+            file=store.relative(definition.file) if definition.file else "",
+            cell=definition.cell,
+            target=self._target(),
+            variables=self._stored(resolved.variables, "a variable"),
+            runs=resolved.runs,
+            max_runs=definition.spec.max_runs,
+            threshold=resolved.threshold,
+            regression_threshold=self.limits.regression_threshold,
+            checks=[self._describe_check(check) for check in self.checks],
+            filtered=filtered,
+        )
+
+    @property
+    def deadline(self) -> float:
+        """For the user's functions, in seconds."""
+        return self.limits.timeout_per_run / 1000 if self.limits.timeout_per_run else DEADLINE
+
+    @cached_property
+    def pool(self) -> "Pool":
+        from vibenb.providers.pool import Pool
+
+        timeout = self.deadline if self.limits.timeout_per_run else None
+        return Pool(
+            self.env, self.definition.folder, self.resolved.lookup, self.resolved.concurrency, timeout
+        )
+
+    @cached_property
+    def prices(self) -> "Prices":
+        from vibenb.providers.prices import Prices
+
+        stated = self.definition.spec.prices or {}
+        return Prices({model: (price.input, price.output) for model, price in stated.items()})
+
+    def ask(self, case: Case) -> Ask | None:
+        """The request that answers a case; None when a function does."""
+        if self.resolved.function is not None or case.model is None:
+            return None
+        endpoint, model = self._choose(case.model)
+        turns = case.turns or [{"role": "user", "content": as_text(to_json(case.input))}]
+        messages = tuple(Message(turn["role"], turn["content"]) for turn in turns)  # type: ignore[arg-type]
+        return Ask(endpoint, Request(model, messages, case.system, **self.resolved.parameters))
+
+    def address(self, choice: ModelChoice, request: Request) -> Ask:
+        """A judge's request, sent where its choice of model says."""
+        endpoint, model = self._choose(choice)
+        return Ask(endpoint, msgspec.structs.replace(request, model=model))
+
+    def judged_case(self, index: int) -> Case:
+        """The case as judges see it. One that names no model takes the case's, which an experiment must not swap."""
+        return self.cases[index] if self._judge is None else replace(self.cases[index], model=self._judge)
+
+    def judge_asks(self, index: int) -> list[Ask]:
+        """The judges' calls that one sample of a case will need, less the output."""
+        calling = (
+            check
+            for number in self.infos[index].checks
+            if isinstance(check := self.checks[number], CallingCheck)
+        )
+        return [
+            self.address(*planned) for check in calling if (planned := check.planned(self.judged_case(index)))
+        ]
+
+    def reads_golden(self, info: CaseInfo) -> bool:
+        return any(self.checks[number].reads_golden for number in info.checks)
+
+    async def aclose(self) -> None:
+        if "pool" in self.__dict__:
+            await self.pool.aclose()
+
+    def _choose(self, choice: ModelChoice) -> tuple[Endpoint, str]:
+        if choice not in self._chosen:
+            self._chosen[choice] = choose(choice)
+        return self._chosen[choice]
+
+    def _build(self, spec: CheckSpec) -> Check:
+        try:
+            return checks.build(spec, self.resolved.lookup, self.definition.spec.diff_schema)
+        except SuiteError as error:
+            raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None
+
+    def _stored(self, value: object, what: str) -> Json:
+        try:
+            return self.scrubber.value(to_json(value))
+        except ValueError as error:
+            raise SuiteError(f"{self.definition.where()}: in {what}, {error}.") from None
+
+    def _describe(self, case: Case, numbers: tuple[int, ...]) -> CaseInfo:
+        own: Mapping[str, Json] = case.own
+        sent = (("input", case.input), ("turns", case.turns))
+        filled = {
+            key: value for key, value in sent if isinstance(value, str | list) and value is not own.get(key)
+        }
+        filled = {
+            key: value
+            for key, value in self._stored(filled, f"case {case.id}").items()
+            if value != own.get(key)
+        }
+        info = CaseInfo(
+            part=0, id=case.id, own=self.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
+        )
+        if case.label != info.label:
+            info.title = self.scrubber.text(to_json(case.label))
+        return info
+
+    def _describe_check(self, check: Check) -> CheckInfo:
+        return CheckInfo(
+            type=check.type,
+            description=self.scrubber.text(check.describe()),
+            options=self._stored(check.options(), f"the {check.type} check"),
+            needs_golden=check.needs_golden,
+            reads_golden=check.reads_golden,
+        )
+
+    def _target(self) -> Target:
+        resolved = self.resolved
+        if resolved.function is not None:
+            return Target(function=resolved.function_name or "function", code=code_digest(resolved.function))
+        choice = resolved.model or self.cases[0].model
+        assert choice is not None
+        endpoint, model = self._choose(choice)
+        return Target(
+            provider=endpoint.provider,
+            model=model,
+            prompt=self._stored(resolved.prompt or "", "the prompt"),
+            parameters=self._stored(resolved.parameters, "a parameter"),
+        )

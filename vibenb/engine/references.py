@@ -1,0 +1,57 @@
+"""What a suite's answers are held to today: goldens, `expected` values and clicked rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from vibenb.store.goldens import Golden, Rule
+from vibenb.store.records import CaseInfo
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
+from vibenb.values import ABSENT, Json, digest
+
+GoldenState = Literal["blessed", "expected", "outdated", "none"]
+Rules = Mapping[str, Mapping[str, Json]]
+
+
+@dataclass(slots=True, frozen=True)
+class Reference:
+    state: GoldenState = "none"
+    value: Json = ABSENT
+    digest: str = ""
+    """Of `value`; empty when there is none."""
+    stamp: str = ""
+    """Of the golden's file; empty when there is none."""
+    old: Json = ABSENT
+    """For an outdated golden, its output: the case was edited after that was blessed."""
+
+
+NO_REFERENCE = Reference()
+
+
+class References:
+    def __init__(self, store: Store, suite: str) -> None:
+        self.goldens = Shelf(store, Golden, suite)
+        self._rules: dict[str, dict[str, Mapping[str, Json]]] = {"": {}}
+        for record in Shelf(store, Rule, suite):
+            self._rules.setdefault(record.case, {})[record.path] = record.rule
+        shared = self._rules[""]
+        for case, own in self._rules.items():
+            self._rules[case] = {path: {**shared.get(path, {}), **own.get(path, {})} for path in shared | own}
+        self._digests = {case: digest(rules) if rules else "" for case, rules in self._rules.items()}
+
+    def of(self, case: CaseInfo) -> Reference:
+        golden, stamp = self.goldens.read(case.id)
+        if golden is None:
+            if "expected" not in case.own:
+                return NO_REFERENCE
+            return Reference("expected", case.own["expected"], digest(case.own["expected"]))
+        if golden.source is not None and digest(golden.source) != digest(case.own):
+            return Reference("outdated", stamp=stamp, old=golden.output)
+        return Reference("blessed", golden.output, digest(golden.output), stamp)
+
+    def rules(self, case_id: str) -> Rules:
+        return self._rules.get(case_id, self._rules[""])
+
+    def rules_digest(self, case_id: str) -> str:
+        return self._digests.get(case_id, self._digests[""])

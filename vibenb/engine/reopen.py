@@ -1,0 +1,126 @@
+"""Opening a stored run, and holding it to today's goldens, rules and baseline without any call."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from vibenb import checks
+from vibenb.checks.base import GoldenCheck, Subject
+from vibenb.engine.references import Reference, References
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.verdicts import NO_GOLDEN, decide
+from vibenb.errors import StoreError
+from vibenb.outcome import Outcome
+from vibenb.store import baselines, runs
+from vibenb.store.records import AnyLine, Call, CaseInfo, End, Judged, Problem, Sample, SuiteInfo
+from vibenb.store.root import Store
+from vibenb.values import ABSENT
+
+_NOT_JUDGED = Outcome(None, "Not judged. Run the suite again.")
+
+
+def read_run(store: Store, path: Path) -> RunResult:
+    """The samples of a run file, with no verdicts yet."""
+    run = RunResult(runs.read_header(path))
+    parts: dict[int, SuiteResult] = {}
+    try:
+        for line in runs.read_lines(path):
+            _take(run, parts, line, store, path)
+    except (LookupError, StopIteration):
+        raise StoreError(f"The run file {path} has lost some of its lines. Run the suite again.") from None
+    run.suites = list(parts.values())
+    return run
+
+
+def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: Store, path: Path) -> None:
+    match line:
+        case Sample():
+            parts[line.part].cases[line.case].add(line)
+        case Judged():
+            samples = reversed(parts[line.part].cases[line.case].samples)
+            sample = next(each for each in samples if each.repeat == line.repeat)
+            sample.judged = sample.current = line
+        case CaseInfo():
+            parts[line.part].cases.append(CaseResult(line))
+        case Call():
+            parts[line.part].judge_calls.append(line)
+        case SuiteInfo():
+            parts[line.part] = SuiteResult(line, store, path)
+        case Problem():
+            run.problems.append(line)
+        case End():
+            run.end = line
+
+
+def refresh(run: RunResult) -> None:
+    """Bring every verdict up to date with the store."""
+    for suite in run.suites:
+        read_baseline(run, suite)
+        rejudge(suite)
+
+
+def read_baseline(run: RunResult, suite: SuiteResult) -> None:
+    """Baselines speak of plain runs, so an experiment is held to its thresholds alone."""
+    if not run.header.experiment:
+        suite.baseline = baselines.read(suite.store, suite.id, run.baseline_file)
+
+
+def comparisons(suite: SuiteResult) -> dict[int, GoldenCheck]:
+    """The suite's comparisons with the golden, by number, rebuilt without the user's code."""
+    restored = {
+        n: checks.restore(info.options) for n, info in enumerate(suite.info.checks) if info.needs_golden
+    }
+    return {number: check for number, check in restored.items() if isinstance(check, GoldenCheck)}
+
+
+def rejudge(suite: SuiteResult, cases: Iterable[CaseResult] | None = None) -> None:
+    """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them."""
+    changed = None if cases is None else list(cases)
+    readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
+    if readers:
+        references, restored = References(suite.store, suite.id), comparisons(suite)
+        for case in suite.cases if changed is None else changed:
+            if not readers.isdisjoint(case.info.checks):
+                _rejudge_case(suite, case, references, restored)
+    decide(suite, changed)
+
+
+def _rejudge_case(
+    suite: SuiteResult, case: CaseResult, references: References, restored: dict[int, GoldenCheck]
+) -> None:
+    reference = references.of(case.info)
+    case.hold_to(reference, references.rules_digest(case.id))
+    for sample in case.samples:
+        seen = sample.current
+        if sample.answer.can_be_judged and (
+            seen is None or (seen.golden, seen.rules) != (case.golden_digest, case.rules_digest)
+        ):
+            sample.current = _compare_again(suite, case, sample, reference, references, restored)
+    case.needs_rerun = any(
+        suite.info.checks[number].reads_golden and number not in restored for number in case.info.checks
+    ) and any(sample.judged and sample.judged.golden != case.golden_digest for sample in case.samples)
+
+
+def _compare_again(
+    suite: SuiteResult,
+    case: CaseResult,
+    sample: SampleResult,
+    reference: Reference,
+    references: References,
+    restored: dict[int, GoldenCheck],
+) -> Judged:
+    line = sample.line
+    judged = sample.judged or Judged(
+        part=line.part, case=line.case, repeat=line.repeat, outcomes=[_NOT_JUDGED] * len(case.info.checks)
+    )
+    outcomes = list(judged.outcomes)
+    for position, number in enumerate(case.info.checks):
+        if number in restored and reference.value is ABSENT:
+            outcomes[position] = NO_GOLDEN
+        elif number in restored:
+            subject = Subject(suite.body(sample).output, reference.value, references.rules(case.id))
+            outcomes[position] = restored[number].judge(subject)
+    return msgspec.structs.replace(
+        judged, outcomes=outcomes, golden=case.golden_digest, rules=case.rules_digest
+    )

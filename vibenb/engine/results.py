@@ -1,0 +1,246 @@
+"""A run in memory: its samples, without their outputs, and the verdicts drawn from them."""
+
+import bisect
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vibenb.engine.references import NO_REFERENCE, GoldenState, Reference
+from vibenb.outcome import Outcome
+from vibenb.store import runs
+from vibenb.store.baselines import Baseline, Entry
+from vibenb.store.history import Status
+from vibenb.store.records import (
+    Answer,
+    Body,
+    Call,
+    CaseInfo,
+    CheckInfo,
+    End,
+    Header,
+    Judged,
+    Problem,
+    Sample,
+    SuiteInfo,
+)
+from vibenb.store.root import Store
+
+STATUSES: tuple[Status, ...] = ("failed", "regressed", "error", "unreviewed", "passed")
+"""Worst first."""
+
+
+@dataclass(slots=True)
+class SampleResult:
+    line: Sample
+    judged: Judged | None = None
+    """What the checks said in the run."""
+    current: Judged | None = None
+    """The same, with the comparisons redone if the golden or the rules have changed since."""
+
+    @property
+    def repeat(self) -> int:
+        return self.line.repeat
+
+    @property
+    def answer(self) -> Answer:
+        return self.line.answer
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """One for each of the case's checks; none for a sample that was not judged."""
+        return self.current.outcomes if self.current else []
+
+    @property
+    def passed(self) -> bool | None:
+        """False if any check failed it, True if every check passed it."""
+        results = {outcome.passed for outcome in self.outcomes}
+        return False if False in results else True if results == {True} else None
+
+
+@dataclass(slots=True)
+class CheckResult:
+    info: CheckInfo
+    key: str
+    """The type, with `#2` and so on where the case has several of one type."""
+    fingerprint: str
+    """Of its options and golden."""
+    status: Status
+    passes: int
+    judged: int
+    total: int
+    baseline: Entry | None = None
+    stale: bool = False
+    """Its baseline entry was approved for other options or another golden, so is not applied."""
+    regressed: bool = False
+    """Also true of a check that failed outright."""
+    improved: bool = False
+    noise: bool | None = None
+    """For a drop under a fixed number of runs: whether chance alone could explain it."""
+
+
+@dataclass(slots=True)
+class CaseResult:
+    info: CaseInfo
+    samples: list[SampleResult] = field(default_factory=list)
+    """In order of repeat."""
+    status: Status = "error"
+    checks: list[CheckResult] = field(default_factory=list)
+    golden: GoldenState = "none"
+    golden_digest: str = ""
+    stamp: str = ""
+    """Of the golden's file when the verdict was drawn. A write on the strength of that verdict expects it."""
+    rules_digest: str = ""
+    needs_rerun: bool = False
+    """A judge that reads the golden saw another one than today's."""
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+    def add(self, line: Sample) -> SampleResult:
+        sample = SampleResult(line)
+        bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
+        return sample
+
+    def hold_to(self, reference: Reference = NO_REFERENCE, rules_digest: str = "") -> None:
+        self.golden, self.golden_digest, self.stamp = reference.state, reference.digest, reference.stamp
+        self.rules_digest = rules_digest
+
+    @property
+    def telling(self) -> SampleResult | None:
+        """The sample that best explains the status: one that failed, else one with no verdict, else the first."""
+        order = {False: 0, None: 1 if self.status == "error" else 3, True: 2}
+        return min(self.samples, key=lambda each: (order[each.passed], not each.outcomes), default=None)
+
+
+@dataclass(slots=True, frozen=True)
+class Cost:
+    known: float
+    unknown: int
+    """The number of calls whose price is not known."""
+
+    @classmethod
+    def of(cls, costs: Iterable[float | None]) -> "Cost":
+        costs = list(costs)
+        return cls(sum(cost for cost in costs if cost is not None), costs.count(None))
+
+    @property
+    def total(self) -> float | None:
+        return None if self.unknown else self.known
+
+
+@dataclass(eq=False)
+class SuiteResult:
+    """One suite on one target. A comparison has several with one id, told apart by `info.variant`."""
+
+    info: SuiteInfo
+    store: Store
+    path: Path
+    """The run file that holds its outputs."""
+    cases: list[CaseResult] = field(default_factory=list)
+    judge_calls: list[Call] = field(default_factory=list)
+    baseline: dict[str, Baseline] = field(default_factory=dict)
+    removed: list[tuple[Baseline, Entry]] = field(default_factory=list)
+    """Baseline entries whose case or check is gone."""
+    regressed: bool = False
+    """Under `runs: auto`, the suite as a whole has dropped."""
+    notes: list[str] = field(default_factory=list)
+    """The gate's verdict in plain words."""
+    planned: int = 0
+    done: int = 0
+    """Samples asked for and finished so far, while it runs."""
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+    @property
+    def name(self) -> str:
+        return f"{self.id} [{self.info.variant}]" if self.info.variant else self.id
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(case.status for case in self.cases)
+
+    @property
+    def check_counts(self) -> Counter[Status]:
+        return Counter(check.status for case in self.cases for check in case.checks)
+
+    def samples(self) -> Iterator[SampleResult]:
+        return (sample for case in self.cases for sample in case.samples)
+
+    def calls(self) -> Iterator[Call]:
+        """The target's and the judges'."""
+        yield from (sample.line for sample in self.samples())
+        yield from self.judge_calls
+
+    @property
+    def cost(self) -> Cost:
+        """What this run paid. Reused answers are free."""
+        return Cost.of(call.spent for call in self.calls())
+
+    @property
+    def reused(self) -> int:
+        return sum(sample.line.reused for sample in self.samples())
+
+    @property
+    def latency(self) -> float | None:
+        """The median time to an answer, in seconds."""
+        times = [sample.answer.seconds for sample in self.samples() if sample.answer.state != "error"]
+        return statistics.median(times) if times else None
+
+    def body(self, sample: SampleResult) -> Body:
+        """The output and all else that is large, read from the run file."""
+        return runs.read_call(self.path, sample.line.at).answer.body or Body()
+
+
+@dataclass(eq=False)
+class RunResult:
+    header: Header
+    suites: list[SuiteResult] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    end: End | None = None
+    """None while it runs, and if its process was killed."""
+    baseline_file: Path | None = None
+
+    @property
+    def id(self) -> str:
+        return self.header.id
+
+    @property
+    def stores(self) -> list[Store]:
+        return list(dict.fromkeys(suite.store for suite in self.suites))
+
+    @property
+    def interrupted(self) -> bool:
+        return self.end is not None and self.end.interrupted
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return sum((suite.counts for suite in self.suites), Counter())
+
+    @property
+    def check_counts(self) -> Counter[Status]:
+        return sum((suite.check_counts for suite in self.suites), Counter())
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(call.spent for suite in self.suites for call in suite.calls())
+
+    @property
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return 130
+        checks = self.check_counts
+        if (
+            checks["failed"]
+            or checks["regressed"]
+            or checks["unreviewed"]
+            or any(s.regressed for s in self.suites)
+        ):
+            return 1
+        if self.problems:
+            return min(problem.exit_code for problem in self.problems)
+        return 3 if checks["error"] or self.end is None else 0

@@ -1,0 +1,63 @@
+"""Nothing passes vacuously: a rule, section or field that matches nothing is a mistake in the suite."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from vibenb.checks.base import GoldenCheck
+from vibenb.engine.plan import Plan
+from vibenb.engine.results import CaseResult, SuiteResult
+from vibenb.errors import SuiteError
+from vibenb.values import ABSENT, Json
+
+if TYPE_CHECKING:
+    from vibenb.diffing import Unmatched
+
+
+def before_running(plan: Plan, suite: SuiteResult) -> None:
+    """Read every golden, so that a damaged one costs no call, and refuse what is plainly a misspelling.
+
+    A path that no golden has may still be a field that only the answers have, so that waits for them.
+    """
+    for case in suite.cases:
+        if plan.reads_golden(case.info):
+            case.hold_to(plan.references.of(case.info), plan.references.rules_digest(case.id))
+    for number, check, cases in _comparisons(plan, suite):
+        if all(case.golden_digest for case in cases):
+            for miss in check.unmatched(_goldens(plan, cases)):
+                if miss.suggestion:
+                    raise SuiteError(_message(plan, number, miss))
+
+
+def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
+    for number, check, cases in _comparisons(plan, suite):
+        # What part of a suite, or a run with gaps, has not seen may well exist.
+        if not suite.info.filtered and all(any(s.outcomes for s in case.samples) for case in cases):
+            yield from (
+                _message(plan, number, miss) for miss in check.unmatched(_documents(plan, suite, cases))
+            )
+
+
+def _comparisons(plan: Plan, suite: SuiteResult) -> Iterator[tuple[int, GoldenCheck, list[CaseResult]]]:
+    cases: dict[int, list[CaseResult]] = {n: [] for n, check in enumerate(plan.checks) if check.needs_golden}
+    for case in suite.cases if cases else ():
+        for number in case.info.checks:
+            if number in cases:
+                cases[number].append(case)
+    for number, held in cases.items():
+        if isinstance(check := plan.checks[number], GoldenCheck):
+            yield number, check, held
+
+
+def _goldens(plan: Plan, cases: list[CaseResult]) -> Iterator[Json]:
+    yield from (value for case in cases if (value := plan.references.of(case.info).value) is not ABSENT)
+    if plan.info.filtered:
+        yield from (golden.output for golden in plan.references.goldens)
+
+
+def _documents(plan: Plan, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
+    yield from _goldens(plan, cases)
+    yield from (suite.body(sample).output for case in cases for sample in case.samples if sample.outcomes)
+
+
+def _message(plan: Plan, number: int, miss: "Unmatched") -> str:
+    return f"{plan.definition.where_check(plan.specs[number])}: {miss}"

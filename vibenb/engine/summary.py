@@ -1,0 +1,70 @@
+"""What history keeps of a run."""
+
+import hashlib
+
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.store import files, history, ids
+from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary
+from vibenb.values import digest
+
+
+def label_digest(label: str) -> str:
+    return hashlib.blake2b(label.encode(), digest_size=4).hexdigest()
+
+
+def remember(run: RunResult, *, approval: bool = False) -> None:
+    """Add the run, or its approval as the baseline, to the history of each store that it touched."""
+    header = run.header
+    time = ids.now() if approval else header.started
+    for store in run.stores:
+        suites = [suite for suite in run.suites if suite.store == store]
+        summary = Summary(
+            format=files.FORMAT,
+            id=ids.new_id(time) if approval else header.id,
+            started=time,
+            door=header.door,
+            approves=header.id if approval else "",
+            experiment=header.experiment,
+            replay=header.replay,
+            commit=header.commit,
+            seconds=run.end.seconds if run.end else 0.0,
+            suites=[_summarise(suite) for suite in suites],
+        )
+        details = [
+            SuiteDetails([_point(case) for case in each.cases], each.info.target.prompt) for each in suites
+        ]
+        history.write(store, summary, [] if approval else details)
+
+
+def _summarise(suite: SuiteResult) -> SuiteSummary:
+    info = suite.info
+    fresh = [sample.passed for sample in suite.samples() if not sample.line.reused]
+    return SuiteSummary(
+        id=info.id,
+        variant=info.variant,
+        filtered=info.filtered,
+        target=info.target.name,
+        code=info.target.code,
+        prompt=digest(info.target.prompt) if info.target.prompt else "",
+        parameters=info.target.parameters,
+        variables=info.variables,
+        cases=dict(suite.counts),
+        checks=dict(suite.check_counts),
+        regressed=suite.regressed,
+        passes=fresh.count(True),
+        judged=len(fresh) - fresh.count(None),
+        reused=suite.reused,
+        cost=suite.cost.total,
+        latency=suite.latency,
+    )
+
+
+def _point(case: CaseResult) -> CasePoint:
+    rows = [sample.outcomes for sample in case.samples if sample.current and not sample.line.reused]
+    points = []
+    for position, check in enumerate(case.checks):
+        results = [row[position].passed for row in rows]
+        points.append(
+            CheckPoint(check.key, check.status, results.count(True), len(results) - results.count(None))
+        )
+    return CasePoint(case.id, label_digest(case.info.label), case.status, points)

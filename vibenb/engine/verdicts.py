@@ -1,0 +1,167 @@
+"""Folding a suite's samples into a verdict for each check and case."""
+
+import functools
+import math
+from collections import Counter
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from vibenb.engine.results import STATUSES, CaseResult, CheckResult, SuiteResult
+from vibenb.outcome import Outcome
+from vibenb.store.baselines import Entry
+from vibenb.store.history import Status
+from vibenb.values import digest
+
+if TYPE_CHECKING:
+    from vibenb.engine.gate import Evidence
+
+NO_GOLDEN = Outcome(None, "No golden yet.")
+_RANK = {status: rank for rank, status in enumerate(STATUSES)}
+
+
+def samples_wanted(suite: SuiteResult) -> list[int]:
+    """How many samples each case should have in all, given those it has."""
+    info = suite.info
+    if info.runs != "auto":
+        return [info.runs] * len(suite.cases)
+    from vibenb.engine import gate
+
+    _count(suite, suite.cases)
+    evidence = [_evidence(case) for case in suite.cases]
+    return gate.wanted(evidence, threshold=info.threshold, cap=info.max_runs, approving=info.approving)
+
+
+def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
+    """Set every status from the samples and the baseline. `changed` spares counting the other cases again."""
+    cases = suite.cases if changed is None else changed
+    _count(suite, cases)
+    if suite.info.runs == "auto":
+        cases = suite.cases
+        _apply_gate(suite)
+    else:
+        for case in cases:
+            for check in case.checks:
+                if check.status != "unreviewed":
+                    _apply_threshold(check, suite.info.threshold, suite.info.regression_threshold)
+    for case in cases:
+        case.status = min([check.status for check in case.checks], key=_RANK.__getitem__)
+    if changed is None:
+        _list_removed(suite)
+
+
+def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
+    infos, runs = suite.info.checks, suite.info.runs
+    fingerprints = [digest(info.options) for info in infos]
+    keys_of = functools.cache(lambda numbers: _keys([infos[number].type for number in numbers]))
+    for case in cases:
+        rows = [sample.current.outcomes for sample in case.samples if sample.current]
+        total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
+        case.checks = []
+        for position, (number, key) in enumerate(
+            zip(case.info.checks, keys_of(case.info.checks), strict=True)
+        ):
+            info, fingerprint = infos[number], fingerprints[number]
+            if info.reads_golden and case.golden_digest:
+                fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
+            results = [row[position].passed for row in rows]
+            status: Status = (
+                "unreviewed" if rows and info.needs_golden and not case.golden_digest else "error"
+            )
+            passes, judged = results.count(True), len(results) - results.count(None)
+            case.checks.append(CheckResult(info, key, fingerprint, status, passes, judged, total))
+        if not suite.info.approving and (baseline := suite.baseline.get(case.id)):
+            for check, entry in zip(case.checks, pair(case.checks, baseline.checks), strict=True):
+                check.stale = entry is not None and entry.fingerprint not in (check.fingerprint, "")
+                check.baseline = None if check.stale else entry
+
+
+def _keys(types: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for kind in types:
+        seen[kind] += 1
+        keys.append(kind if seen[kind] == 1 else f"{kind}#{seen[kind]}")
+    return keys
+
+
+def pair(checks: list[CheckResult], entries: list[Entry]) -> list[Entry | None]:
+    """Each check's entry: that of its fingerprint, so that order does not count, else another of its type."""
+    left = list(entries)
+    paired: list[Entry | None] = [None] * len(checks)
+    for exact in (True, False):
+        for position, check in enumerate(checks):
+            for entry in left if paired[position] is None else ():
+                if entry.fingerprint == check.fingerprint if exact else entry.type == check.info.type:
+                    paired[position] = entry
+                    left.remove(entry)
+                    break
+    return paired
+
+
+def _list_removed(suite: SuiteResult) -> None:
+    cases = {case.id: case for case in suite.cases} if suite.baseline else {}
+    suite.removed = []
+    for record in suite.baseline.values():
+        if case := cases.get(record.case):
+            kept = pair(case.checks, record.checks)
+            suite.removed += [(record, entry) for entry in record.checks if entry not in kept]
+        elif not suite.info.filtered:
+            suite.removed += [(record, entry) for entry in record.checks]
+
+
+@functools.cache
+def _share(fraction: float, whole: int) -> Fraction:
+    """Exact, as the decimal was written: 0.28 of 25 is 7."""
+    return Fraction(str(fraction)) * whole
+
+
+@functools.cache
+def _needed(threshold: float, total: int) -> int:
+    return math.ceil(_share(threshold, total))
+
+
+def _apply_threshold(check: CheckResult, threshold: float, allowed_drop: float) -> None:
+    best = check.passes + check.total - check.judged
+    needed = _needed(threshold, check.total)
+    if check.judged and check.passes >= needed:
+        check.status = "passed"
+    elif best < needed:
+        check.status = "failed"
+    if (entry := check.baseline) is None or not check.judged:
+        return
+    # Samples with no verdict count against neither a drop nor a rise.
+    margin = _share(allowed_drop, check.total * entry.total)
+    check.regressed = entry.passes * check.total - best * entry.total > margin
+    check.improved = check.passes * entry.total - entry.passes * check.total > margin
+    if check.regressed:
+        from vibenb.engine.stats import noise_could_explain
+
+        check.noise = noise_could_explain(entry.passes, entry.total, check.passes, check.judged)
+        if check.status != "failed":
+            check.status = "regressed"
+
+
+def _evidence(case: CaseResult) -> "Evidence":
+    from vibenb.engine.gate import Evidence
+
+    gated = [(position, check) for position, check in enumerate(case.checks) if check.status != "unreviewed"]
+    rows: list[list[bool | None]] = [[None] * len(gated)] * case.checks[0].total
+    for sample in case.samples:
+        if sample.current:
+            rows[sample.repeat] = [sample.current.outcomes[position].passed for position, _ in gated]
+    return Evidence(rows, [(c.baseline.passes, c.baseline.total) if c.baseline else None for _, c in gated])
+
+
+def _apply_gate(suite: SuiteResult) -> None:
+    from vibenb.engine import gate
+
+    info = suite.info
+    evidence = [_evidence(case) for case in suite.cases]
+    decision = gate.decide(evidence, threshold=info.threshold, cap=info.max_runs, approving=info.approving)
+    suite.regressed, suite.notes = decision.suite_regressed, decision.sentences
+    for case, verdicts in zip(suite.cases, decision.checks, strict=True):
+        for check, verdict in zip(
+            [c for c in case.checks if c.status != "unreviewed"], verdicts, strict=True
+        ):
+            check.status = "error" if verdict == "incomplete" else verdict
+            check.regressed = verdict == "regressed"

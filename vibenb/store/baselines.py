@@ -1,0 +1,72 @@
+"""Approved pass counts: a file per case in the store, or one file that the user names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from vibenb.store import files, journal
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf, Shelved, suites_with
+
+
+class Entry(Struct, frozen=True):
+    type: str
+    check: str
+    """The check in a few words."""
+    fingerprint: str
+    """Of its options and golden. Empty, as in an imported entry, fits any check of its type."""
+    passes: int
+    total: int
+
+
+class Baseline(Shelved, kw_only=True):
+    area: ClassVar[str] = "baselines"
+    label: str
+    target: str
+    """The model or function that gave these counts."""
+    prompt: str = ""
+    """A digest of the prompt."""
+    checks: list[Entry]
+
+
+class BaselineFile(files.Versioned, kw_only=True):
+    baselines: list[Baseline]
+
+
+Changes = Mapping[tuple[str, str], Baseline | None]
+"""By suite and case; None removes."""
+
+
+def read(store: Store, suite: str, file: Path | None = None) -> dict[str, Baseline]:
+    records = Shelf(store, Baseline, suite) if file is None else _read_file(file)
+    return {record.case: record for record in records if record.suite == suite}
+
+
+def read_all(store: Store, file: Path | None = None) -> list[Baseline]:
+    if file is not None:
+        return _read_file(file)
+    return [record for suite in suites_with(store, Baseline) for record in Shelf(store, Baseline, suite)]
+
+
+def edits(store: Store, changes: Changes) -> list[journal.Edit]:
+    shelves = {suite: Shelf(store, Baseline, suite) for suite in {suite for suite, _ in changes}}
+    return [
+        shelves[suite].remove(case) if record is None else shelves[suite].put(record)
+        for (suite, case), record in changes.items()
+    ]
+
+
+def write_file(store: Store, file: Path, changes: Changes) -> None:
+    if journal.in_gate() or not changes:
+        return
+    with journal.locked(store):
+        merged = {(record.suite, record.case): record for record in _read_file(file)} | dict(changes)
+        kept = [record for key in sorted(merged) if (record := merged[key])]
+        files.replace(file, files.encode(BaselineFile(format=files.FORMAT, baselines=kept)))
+
+
+def _read_file(file: Path) -> list[Baseline]:
+    content = files.read_bytes(file)
+    return [] if content is None else files.decode(content, BaselineFile, file).baselines

@@ -1,0 +1,87 @@
+"""Models' answers, kept for an identical request to reuse."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator
+
+import msgspec
+
+from vibenb.errors import StoreError
+from vibenb.store import files
+from vibenb.store.records import Answer
+from vibenb.store.root import Store
+
+_TABLE = "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, stored REAL, answer BLOB)"
+
+
+class Cache:
+    """Writes go in batches; until then each answer is safe in its run file."""
+
+    def __init__(self, store: Store) -> None:
+        self._path = store.folder / "cache" / f"answers-{files.FORMAT}.sqlite"
+        self._connection: sqlite3.Connection | None = None
+        self._pending: list[tuple[str, float, bytes]] = []
+
+    def get(self, key: str) -> Answer | None:
+        row = self._select("answer", key)
+        return None if row is None else msgspec.json.decode(row[0], type=Answer)
+
+    def has(self, key: str) -> bool:
+        return self._select("''", key) is not None
+
+    def put(self, key: str, answer: Answer) -> None:
+        self._pending.append((key, time.time(), msgspec.json.encode(answer)))
+
+    def flush(self) -> None:
+        if self._pending:
+            pending, self._pending = self._pending, []
+            with self._open() as connection, connection:
+                connection.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", pending)
+
+    def trim(self, before: float, *, preview: bool) -> int:
+        """Count the answers stored before a Unix time and, unless previewing, drop them."""
+        if not self._path.exists():
+            return 0
+        with self._open() as connection:
+            (count,) = connection.execute(
+                "SELECT count(*) FROM answers WHERE stored < ?", (before,)
+            ).fetchone()
+            if count and not preview:
+                with connection:
+                    connection.execute("DELETE FROM answers WHERE stored < ?", (before,))
+                connection.execute("VACUUM")
+        return int(count)
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        finally:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    def _select(self, column: str, key: str) -> tuple[bytes] | None:
+        if self._connection is None and not self._path.exists():
+            return None
+        with self._open() as connection:
+            row: tuple[bytes] | None = connection.execute(
+                f"SELECT {column} FROM answers WHERE key = ?", (key,)
+            ).fetchone()
+        return row
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if self._connection is None:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                # The notebook plans on one thread and may run on another, never both at once.
+                self._connection = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+                self._connection.execute("PRAGMA synchronous = OFF")
+                self._connection.execute(_TABLE)
+            yield self._connection
+        except (OSError, sqlite3.Error) as error:
+            raise StoreError(
+                f"The answer cache {self._path} cannot be used: {error}. Check the disk's space and permissions; "
+                "if the file is damaged, delete it: every answer is also in its run file."
+            ) from None

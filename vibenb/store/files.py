@@ -1,0 +1,142 @@
+"""Reading and writing one stored file."""
+
+import contextlib
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final, TypeVar
+
+import msgspec
+
+from vibenb.errors import StoreError
+
+FORMAT: Final = 1
+T = TypeVar("T")
+
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+class Versioned(msgspec.Struct, kw_only=True):
+    format: int
+
+
+def file_name(name: str) -> str:
+    """A name that is safe, and distinct from every other id's, on Linux, macOS and Windows."""
+    if _PLAIN_NAME.fullmatch(name) and not _WINDOWS_DEVICE.match(name):
+        return name
+    readable = re.sub(r"[^A-Za-z0-9_]+", "-", name)[:60].strip("-")
+    return f"{readable or 'id'}~{stamp(name.encode())[:10]}"
+
+
+def stamp(content: bytes | None) -> str:
+    """Identifies a file's content; empty for no file."""
+    return "" if content is None else hashlib.blake2b(content, digest_size=10).hexdigest()
+
+
+def read_bytes(path: str | Path) -> bytes | None:
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - building a Path costs more than the read
+            return file.readall()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+
+
+def decode(content: bytes, kind: type[T], path: str | Path) -> T:
+    """Parse a stored record, or say what is wrong with its file."""
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    try:
+        record = msgspec.json.decode(content, type=kind)
+    except (ValueError, RecursionError) as error:
+        with contextlib.suppress(ValueError, RecursionError):
+            _refuse_newer(msgspec.json.decode(content, type=Versioned), path)
+        if re.search(rb"^<{7} ", content, re.MULTILINE):
+            raise StoreError(
+                f"{path} holds git conflict markers. Resolve the conflict, then run again."
+            ) from None
+        raise StoreError(f"{path} cannot be read: {error}. Repair it, or restore it from git.") from None
+    if isinstance(record, Versioned):
+        _refuse_newer(record, path)
+    return record
+
+
+def _refuse_newer(record: Versioned, path: str | Path) -> None:
+    if record.format > FORMAT:
+        raise StoreError(
+            f"{path} has store format {record.format}, and this vibenb reads format {FORMAT}. "
+            "Nothing was changed. Upgrade vibenb."
+        )
+
+
+def encode(record: Versioned) -> bytes:
+    """Indented, with the version first, so that git shows a changed field as one line."""
+    fields = {"format": record.format} | msgspec.to_builtins(record)
+    return msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n"
+
+
+@contextlib.contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write {path}: {error.strerror or error}. What was already stored is intact. "
+            "Free some space or fix the permissions, then try again."
+        ) from None
+
+
+def replace(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Write a file so that any reader, and any crash, finds it wholly old or wholly new."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    with writing(path):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+            raise
+
+
+def names_in(folder: str | Path, suffix: str) -> list[str]:
+    """The sorted names of a folder's files that end in `suffix`, without it."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 - several times quicker on 100,000 goldens
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise StoreError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    return sorted(name.removesuffix(suffix) for name in names if name.endswith(suffix) and name[0] != ".")
+
+
+def encode_lines(head: Versioned, body: object) -> bytes:
+    """Two lines of JSON, so that listing a thousand such files reads only their heads."""
+    return msgspec.json.encode(head) + b"\n" + msgspec.json.encode(body) + b"\n"
+
+
+def read_head(path: str | Path, kind: type[T]) -> T | None:
+    return _read_line(path, kind, 0)
+
+
+def read_body(path: str | Path, kind: type[T]) -> T | None:
+    return _read_line(path, kind, 1)
+
+
+def _read_line(path: str | Path, kind: type[T], number: int) -> T | None:
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            lines = [file.readline() for _ in range(number + 1)]
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+    return decode(lines[-1], kind, path)

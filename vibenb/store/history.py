@@ -1,0 +1,107 @@
+"""A compact summary of each run: the CLI's in git, the notebook's beside its run files."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from vibenb.store import files
+from vibenb.store.records import Door
+from vibenb.store.root import Store
+from vibenb.values import Json
+
+Status = Literal["failed", "regressed", "error", "unreviewed", "passed"]
+
+
+class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
+    id: str
+    variant: str = ""
+    filtered: bool = False
+    target: str = ""
+    code: str = ""
+    prompt: str = ""
+    """A digest; the text is in the details."""
+    parameters: dict[str, Json] = {}
+    variables: dict[str, Json] = {}
+    cases: dict[Status, int]
+    checks: dict[Status, int]
+    regressed: bool = False
+    """The suite as a whole dropped, under `runs: auto`."""
+    passes: int
+    judged: int
+    """Samples with a verdict; `passes` of them passed every check. Reused answers are in neither."""
+    reused: int = 0
+    cost: float | None = None
+    latency: float | None = None
+    """The median, in seconds."""
+
+
+class Summary(files.Versioned, kw_only=True, omit_defaults=True):
+    id: str
+    started: dt.datetime
+    door: Door
+    approves: str = ""
+    """For an approval, the id of the run that became the baseline. Its samples are counted in that run."""
+    experiment: bool = False
+    replay: bool = False
+    commit: str = ""
+    seconds: float = 0.0
+    suites: list[SuiteSummary]
+
+
+class CheckPoint(Struct, array_like=True, gc=False):
+    key: str
+    status: Status
+    passes: int
+    judged: int
+    """Reused answers are left out of both counts."""
+
+
+class CasePoint(Struct, array_like=True, gc=False):
+    id: str
+    label: str
+    """The start of the label's digest, to find a case by its input without keeping the input."""
+    status: Status
+    checks: list[CheckPoint]
+
+
+class SuiteDetails(Struct, omit_defaults=True):
+    cases: list[CasePoint]
+    prompt: str = ""
+
+
+def _folders(store: Store) -> tuple[Path, Path]:
+    return store.folder / "history", store.folder / "runs" / "history"
+
+
+def write(store: Store, summary: Summary, details: list[SuiteDetails]) -> None:
+    shared, local = _folders(store)
+    folder = shared if summary.door in ("cli", "import") or summary.approves else local
+    files.replace(folder / f"{summary.id}.jsonl", files.encode_lines(summary, details))
+
+
+def remove(store: Store, run_id: str) -> None:
+    for folder in _folders(store):
+        with files.writing(folder):
+            (folder / f"{files.file_name(run_id)}.jsonl").unlink(missing_ok=True)
+
+
+def summaries(store: Store) -> list[Summary]:
+    """Oldest first."""
+    paths = {
+        name: f"{folder}/{name}.jsonl"
+        for folder in _folders(store)
+        for name in files.names_in(folder, ".jsonl")
+    }
+    return [summary for name in sorted(paths) if (summary := files.read_head(paths[name], Summary))]
+
+
+def details(store: Store, summary: Summary) -> list[SuiteDetails]:
+    """One for each of the summary's suites."""
+    for folder in _folders(store):
+        if (
+            found := files.read_body(f"{folder}/{files.file_name(summary.id)}.jsonl", list[SuiteDetails])
+        ) is not None:
+            return found
+    return []

@@ -1,0 +1,32 @@
+"""Ids of runs, changes and undo steps: they sort by time, and a printed time finds them too."""
+
+import datetime as dt
+import os
+import re
+from collections.abc import Iterable
+
+from vibenb.errors import UsageError
+
+
+def now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC)
+
+
+def new_id(time: dt.datetime, salt: str | None = None) -> str:
+    """`20270102-153000-123456ab`: UTC to the microsecond, and two characters against a clash."""
+    return f"{time:%Y%m%d-%H%M%S-%f}{salt or os.urandom(1).hex()}"
+
+
+def show_time(time: dt.datetime) -> str:
+    return f"{time.astimezone(dt.UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def match(text: str, ids: Iterable[str], noun: str, listing: str) -> str:
+    """The one id that `text` starts, be it written as an id or as a time."""
+    wanted = re.sub(r"[-:. TZ]", "", text.removesuffix("UTC").removesuffix("+00:00"))
+    found = sorted({each for each in ids if wanted and each.replace("-", "").startswith(wanted)})
+    if not found:
+        raise UsageError(f"No {noun} matches {text!r}. List them with: {listing}")
+    if len(found) > 1:
+        raise UsageError(f"{text!r} matches {len(found)} {noun}s. Give more of one: {', '.join(found[-5:])}")
+    return found[0]

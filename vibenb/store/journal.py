@@ -1,0 +1,153 @@
+"""Changing reviewed files: under a lock, only if they are as they were shown, and so that it can be undone."""
+
+import contextlib
+import datetime as dt
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from vibenb.errors import ConflictError, StoreError, UsageError
+from vibenb.store import files, ids
+from vibenb.store.root import Store
+
+GATE_VARIABLE = "VIBENB_GATE"
+"""Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
+
+
+class Edit(Struct, frozen=True):
+    path: str
+    content: bytes | None
+    """None removes the file."""
+    expected: str | None = None
+    """The stamp that the file must still have; None to replace whatever is there."""
+
+
+class Replaced(Struct):
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Step(files.Versioned, kw_only=True):
+    id: str
+    time: dt.datetime
+    description: str
+    suites: list[str]
+
+
+def in_gate() -> bool:
+    return bool(os.environ.get(GATE_VARIABLE))
+
+
+@contextlib.contextmanager
+def locked(store: Store) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    store.create()
+    with files.writing(store.folder):
+        (store.folder / "undo").mkdir(exist_ok=True)
+        try:
+            with FileLock(store.folder / "undo" / "lock", timeout=60):
+                yield
+        except Timeout:
+            raise StoreError(
+                f"Another process has been writing to {store.folder} for a minute. Try again."
+            ) from None
+
+
+def commit(store: Store, description: str, suites: Sequence[str], edits: Sequence[Edit]) -> Step | None:
+    """Make all the edits as one step, or none of them. Gives None when nothing had to change."""
+    if in_gate() or not edits:
+        return None
+    with locked(store):
+        changes = [change for edit in edits if (change := _plan(store, edit))]
+        if not changes:
+            return None
+        time = ids.now()
+        step = Step(
+            format=files.FORMAT, id=ids.new_id(time), time=time, description=description, suites=[*suites]
+        )
+        # Both versions of every file are synced here first, so the files themselves need no sync each.
+        files.replace(_path(store, step.id), files.encode_lines(step, changes))
+        try:
+            for change in changes:
+                _put(store, change.path, change.after)
+        except StoreError:
+            with contextlib.suppress(StoreError):
+                _revert(store, step.id, changes)
+            raise
+        return step
+
+
+def steps(store: Store) -> Iterator[Step]:
+    """What can be undone, newest first."""
+    for name in reversed(files.names_in(store.folder / "undo", ".jsonl")):
+        if step := files.read_head(_path(store, name), Step):
+            yield step
+
+
+def undo(store: Store, step: Step) -> None:
+    if in_gate():
+        return
+    with locked(store):
+        changes = files.read_body(_path(store, step.id), list[Replaced])
+        if changes is None:
+            raise UsageError(f"{step.description}: this has been undone already.")
+        _revert(store, step.id, changes)
+
+
+def _revert(store: Store, step_id: str, changes: list[Replaced]) -> None:
+    pending = [change for change in changes if _text(store, change.path) != change.before]
+    for change in pending:
+        if _text(store, change.path) != change.after:
+            raise ConflictError(
+                f"{change.path} has changed again since, so nothing was undone. "
+                "Undo the later change first, or restore the file from git."
+            )
+    for change in pending:
+        _put(store, change.path, change.before)
+    with files.writing(store.folder):
+        _path(store, step_id).unlink()
+
+
+def _plan(store: Store, edit: Edit) -> Replaced | None:
+    before = files.read_bytes(edit.path)
+    if before == edit.content:
+        return None
+    name = edit.path.removeprefix(f"{store.folder}{os.sep}").replace(os.sep, "/")
+    if edit.expected is not None and files.stamp(before) != edit.expected:
+        raise ConflictError(
+            f"{name} changed on disk after it was shown, so nothing was written. Look at it again."
+        )
+    return Replaced(name, _as_text(before), _as_text(edit.content))
+
+
+def _as_text(content: bytes | None) -> str | None:
+    """Latin-1 carries any bytes through JSON unchanged, those of a damaged file too."""
+    return None if content is None else content.decode("latin-1")
+
+
+def _text(store: Store, name: str) -> str | None:
+    return _as_text(files.read_bytes(_inside(store, name)))
+
+
+def _put(store: Store, name: str, text: str | None) -> None:
+    path = _inside(store, name)
+    if text is None:
+        with files.writing(path):
+            path.unlink(missing_ok=True)
+    else:
+        files.replace(path, text.encode("latin-1"), durable=False)
+
+
+def _inside(store: Store, name: str) -> Path:
+    relative = Path(name)
+    if relative.anchor or ".." in relative.parts:
+        raise StoreError(f"{name} is not a file of the store at {store.folder}, so it was left alone.")
+    return store.folder / relative
+
+
+def _path(store: Store, step_id: str) -> Path:
+    return store.folder / "undo" / f"{step_id}.jsonl"

@@ -1,0 +1,199 @@
+"""The lines of a run file."""
+
+import datetime as dt
+from typing import Literal
+
+from msgspec import Struct
+
+from vibenb.outcome import Outcome
+from vibenb.providers.base import Usage
+from vibenb.store.files import Versioned
+from vibenb.values import ABSENT, Json, as_text
+
+Door = Literal["cli", "notebook", "python", "watch", "import"]
+State = Literal["complete", "refused", "truncated", "blocked", "error"]
+Source = Literal["call", "cache", "replay", "resume"]
+
+
+class Header(Versioned, kw_only=True, omit_defaults=True):
+    """The first line."""
+
+    id: str
+    started: dt.datetime
+    door: Door
+    suites: list[str]
+    experiment: bool = False
+    selection: dict[str, Json] = {}
+    """The cases, variables and so on that were asked for, where they were not the suites' own."""
+    replay: bool = False
+    commit: str = ""
+    resumes: str = ""
+    """The run that this one finishes."""
+
+    @property
+    def variables(self) -> dict[str, Json]:
+        return dict(self.selection.get("variables", {}))
+
+    @property
+    def shard(self) -> tuple[int, int] | None:
+        shard = self.selection.get("shard")
+        return (shard[0], shard[1]) if shard else None
+
+
+class Line(Struct, tag_field="line", omit_defaults=True, kw_only=True, gc=False):
+    pass
+
+
+class Target(Struct, omit_defaults=True, kw_only=True):
+    function: str = ""
+    code: str = ""
+    """A digest of the function's source."""
+    provider: str = ""
+    model: str = ""
+    prompt: str = ""
+    parameters: dict[str, Json] = {}
+
+    @property
+    def name(self) -> str:
+        return self.function or f"{self.provider}:{self.model}"
+
+
+class CheckInfo(Struct, omit_defaults=True, kw_only=True):
+    type: str
+    description: str
+    options: dict[str, Json]
+    needs_golden: bool = False
+    reads_golden: bool = False
+
+
+class SuiteInfo(Line, tag="suite", kw_only=True):
+    """Opens a part: one suite on one target. The lines after it refer to it by number."""
+
+    part: int
+    id: str
+    variant: str = ""
+    """What sets this part apart from the plain suite: a target, a variant's name or variables."""
+    file: str = ""
+    cell: int | None = None
+    target: Target
+    variables: dict[str, Json] = {}
+    runs: int | Literal["auto"]
+    max_runs: int | None = None
+    threshold: float
+    regression_threshold: float
+    checks: list[CheckInfo]
+    filtered: bool = False
+    """True when only some of the suite's cases were selected."""
+    approving: bool = False
+    """The run gathers evidence for a baseline, and so is not held to the old one."""
+
+
+class CaseInfo(Line, tag="case", kw_only=True):
+    part: int
+    id: str
+    own: dict[str, Json]
+    """The case's own data, as a golden remembers it."""
+    filled: dict[str, Json] = {}
+    """`input` and `turns` as they were sent, where templates made them differ from `own`."""
+    title: str = ""
+    """A label that is not the input."""
+    tags: tuple[str, ...] = ()
+    checks: tuple[int, ...]
+    """Indexes into the part's checks."""
+
+    @property
+    def input(self) -> Json:
+        return self.filled.get("input", self.own.get("input"))
+
+    @property
+    def turns(self) -> list[dict[str, str]]:
+        return self.filled.get("turns") or self.own.get("turns") or []
+
+    @property
+    def label(self) -> str:
+        """The title, else the input, else the last user turn, else the id."""
+        if self.title:
+            return self.title
+        if self.input is not None:
+            return as_text(self.input)
+        return next((turn["content"] for turn in reversed(self.turns) if turn["role"] == "user"), self.id)
+
+
+class Body(Struct, omit_defaults=True):
+    """The part of an answer that may be large. It stays on disk until it is asked for."""
+
+    output: Json = ABSENT
+    input: Json = ABSENT
+    """What the suite's `inputs` loader gave."""
+    meta: dict[str, Json] = {}
+    traceback: str = ""
+
+
+class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
+    state: State = "complete"
+    detail: str = ""
+    usage: Usage | None = None
+    cost: float | None = None
+    """None is unknown."""
+    seconds: float = 0.0
+    body: Body | None = None
+
+    @property
+    def can_be_judged(self) -> bool:
+        return self.state in ("complete", "refused")
+
+
+class Call(Line, tag="call", kw_only=True):
+    """A judge's reply; and, as a Sample, the target's."""
+
+    part: int
+    case: int
+    repeat: int
+    key: str = ""
+    """Names the request; recordings are found by it."""
+    origin: str = ""
+    """Names the server or code that answered. Reuse and resuming need both to match."""
+    source: Source = "call"
+    answer: Answer
+    at: int = 0
+    """Where the line starts in its file. Never stored."""
+
+    @property
+    def reused(self) -> bool:
+        return self.source in ("cache", "replay")
+
+    @property
+    def spent(self) -> float | None:
+        return 0.0 if self.reused else self.answer.cost
+
+
+class Sample(Call, tag="sample", kw_only=True):
+    digest: str = ""
+    """Equal for equal outputs."""
+
+
+class Judged(Line, tag="judged", kw_only=True):
+    part: int
+    case: int
+    repeat: int
+    outcomes: list[Outcome]
+    golden: str = ""
+    """A digest of the golden that the checks saw; empty for none."""
+    rules: str = ""
+    """A digest of the clicked rules that they saw."""
+
+
+class Problem(Line, tag="problem", kw_only=True):
+    """Something wrong with more than one case, such as a notebook cell that raised."""
+
+    suite: str
+    message: str
+    exit_code: int = 3
+
+
+class End(Line, tag="end", kw_only=True):
+    seconds: float
+    interrupted: bool = False
+
+
+AnyLine = SuiteInfo | CaseInfo | Call | Sample | Judged | Problem | End

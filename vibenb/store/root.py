@@ -1,0 +1,47 @@
+"""Finding, checking and creating a project's store."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vibenb.store import files
+
+FOLDER = ".vibenb"
+_IGNORED = b"/runs/\n/cache/\n/undo/\n*.tmp\n"
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder with a store, no higher than the git root; else the git root; else `start`."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / FOLDER).is_dir() or (folder / ".git").exists():
+            return folder
+    return start
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def near(cls, folder: Path) -> "Store":
+        """The store that serves `folder`. It need not exist yet; one from a newer vibenb is refused."""
+        store = cls(find_root(folder))
+        marker = store.folder / "store.json"
+        if (content := files.read_bytes(marker)) is not None:
+            files.decode(content, files.Versioned, marker)
+        return store
+
+    @property
+    def folder(self) -> Path:
+        return self.root / FOLDER
+
+    def create(self) -> None:
+        marker = files.encode(files.Versioned(format=files.FORMAT))
+        for name, content in ((".gitignore", _IGNORED), ("store.json", marker)):
+            if not (self.folder / name).exists():
+                files.replace(self.folder / name, content)
+
+    def relative(self, path: Path) -> str:
+        """A path as it is stored: from the root, so that it holds on every machine."""
+        path = path.resolve()
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name

@@ -1,0 +1,126 @@
+"""Run files: lines of JSON, appended as answers arrive."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from vibenb.errors import StoreError
+from vibenb.store import files
+from vibenb.store.records import AnyLine, Call, Header, Line
+from vibenb.store.root import Store
+
+SUFFIX = ".vibenb-run"
+_encoder = msgspec.json.Encoder()
+_decode = msgspec.json.Decoder(AnyLine).decode
+
+
+def path_of(store: Store, run_id: str) -> Path:
+    return store.folder / "runs" / f"{run_id}{SUFFIX}"
+
+
+def list_ids(store: Store) -> list[str]:
+    """Newest first."""
+    return files.names_in(store.folder / "runs", SUFFIX)[::-1]
+
+
+def create(store: Store, header: Header) -> Path:
+    store.create()
+    path = path_of(store, header.id)
+    files.replace(path, _encoder.encode(header) + b"\n", durable=False)
+    return path
+
+
+def remove(path: Path) -> None:
+    with files.writing(path):
+        path.unlink(missing_ok=True)
+
+
+class Writer:
+    """Appends without a buffer: once `add` returns, the line outlives the process."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with files.writing(path):
+            self._file = path.open("r+b", buffering=0)
+            self._size = self._file.seek(0, os.SEEK_END)
+            self._drop_torn_line()
+
+    def add(self, line: Line) -> None:
+        at = self._size
+        self._write(_encoder.encode(line) + b"\n")
+        if isinstance(line, Call):
+            line.at, line.answer.body = at, None
+
+    def add_all(self, lines: Iterable[Line]) -> None:
+        self._write(_encoder.encode_lines(lines))
+
+    def close(self) -> None:
+        with files.writing(self._path), self._file:
+            os.fsync(self._file.fileno())
+
+    def _write(self, content: bytes) -> None:
+        try:
+            written = self._file.write(content)
+            while written < len(content):
+                written += self._file.write(content[written:])
+        except OSError:
+            with contextlib.suppress(OSError):
+                self._file.truncate(self._file.seek(self._size))
+            with files.writing(self._path):
+                raise
+        self._size += written
+
+    def _drop_torn_line(self) -> None:
+        """A kernel that died while it had the file may have left half a line."""
+        self._file.seek(self._size - 1)
+        if self._file.read(1) != b"\n":
+            with self._path.open("rb") as file:
+                self._size = sum(len(line) for line in file if line.endswith(b"\n"))
+            self._file.truncate(self._file.seek(self._size))
+
+
+def append(path: Path, lines: Iterable[Line]) -> None:
+    with contextlib.closing(Writer(path)) as writer:
+        writer.add_all(lines)
+
+
+def read_header(path: Path) -> Header:
+    header = files.read_head(path, Header)
+    if header is None:
+        raise StoreError(f"There is no run file {path}. List the stored runs with: nbvibe runs")
+    return header
+
+
+def read_lines(path: Path, *, bodies: bool = False) -> Iterator[AnyLine]:
+    """Every whole line after the header. A last line cut short by a crash was never shown, and is left out."""
+    with _reading(path), path.open("rb") as file:
+        at = len(file.readline())
+        for text in file:
+            if not text.endswith(b"\n"):
+                return
+            line = _decode(text)
+            if isinstance(line, Call) and not bodies:
+                line.at, line.answer.body = at, None
+            at += len(text)
+            yield line
+
+
+def read_call(path: Path, at: int) -> Call:
+    """One call with its body."""
+    with _reading(path), path.open("rb") as file:
+        file.seek(at)
+        line = _decode(file.readline())
+        if not isinstance(line, Call):
+            raise ValueError("it was changed after it was opened")
+        return line
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, RecursionError) as error:
+        raise StoreError(f"The run file {path} cannot be read: {error}. Run the suite again.") from None
