@@ -236,3 +236,20 @@ asyncio.run(main())
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("[]\n[CallError('No reply from m within 0.2 s.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="multiprocessing forks only on Linux")
+def test_a_forked_process_can_call_after_its_parent_did(server):
+    script = f"""
+import asyncio, os, pathlib
+from vibenb.providers.base import *
+from vibenb.providers.pool import Pool
+async def ask(text):
+    pool = Pool({server.env}, pathlib.Path(), None, 1, 10)
+    await pool.complete(Endpoint("openai"), Request("m", (Message("user", text),)))
+    await pool.aclose()
+asyncio.run(ask("parent"))
+os.wait() if os.fork() else asyncio.run(ask("child"))
+"""
+    done = subprocess.run([sys.executable, "-Wignore", "-c", script], capture_output=True, timeout=60)
+    assert ([request.input for request in server.requests], done.stderr) == (["parent", "child"], b"")

@@ -108,7 +108,7 @@ def joined_system(request: Request) -> str | None:
 
 def cut_off(cap: int | None) -> str:
     limit = f"the limit of {cap} output tokens" if cap else "the model's own token limit"
-    return f"cut off at {limit}, which thinking also spends; raise limits.max_tokens_per_case"
+    return f"cut off at {limit}, thinking included; raise max_tokens or limits.max_tokens_per_case"
 
 
 def ended_early(reason: object) -> str:

@@ -1,5 +1,6 @@
 """The HTTP connections to one server."""
 
+import os
 import ssl
 import urllib.request
 from collections.abc import Mapping
@@ -14,43 +15,59 @@ from vibenb.errors import CallError, TransientError
 
 MAX_REPLY_BYTES = 64 * 2**20
 CONNECT_TIMEOUT = 10.0
+_FIRST_PROCESS = os.getpid()
 _HEADERS = {"content-type": "application/json", "user-agent": "vibenb"}
 
 
 class Connection:
     """Follows no redirect and keeps no cookie, so that a key goes to its own address and nowhere else.
 
-    The transport is pyqwest's, because httpx's own pool slows down sharply with many calls in flight.
+    The transport is pyqwest's, because httpx's own slows down sharply with many calls in flight. That one
+    serves only where pyqwest cannot: in a forked process, and for a trusted self-signed certificate.
     """
 
     def __init__(self, address: str, env: Mapping[str, str]) -> None:
         self._address = address
         self._parsed: dict[tuple[str, ...], tuple[httpx.URL, httpx.Headers]] = {}
-        self._proxy = proxy = _proxy(address, env)
-        self._route = f"{address} through the proxy" if proxy else address
-        secure = "https:" in (address[:6], (proxy or "")[:6])
-        # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
-        unused = "http" if address.startswith("https:") else "https"
+        self._proxy = _proxy(address, env)
+        self._route = f"{address} through the proxy" if self._proxy else address
+        self._secure = "https:" in (address[:6], (self._proxy or "")[:6])
+        self._pool: pyqwest.HTTPTransport | None = None
+        self._transport: httpx.AsyncBaseTransport
         try:
-            self._authorities = authorities = _authorities(env) if secure else None
-            self._pool = pyqwest.HTTPTransport(
-                tls_ca_cert=authorities,
-                tls_include_system_certs=secure and authorities is None,
-                proxy=proxy or pyqwest.Proxy(address, scheme=unused),  # type: ignore[arg-type]
-                http_version=pyqwest.HTTPVersion.HTTP1,  # HTTP/2 would queue calls on one connection.
-                connect_timeout=CONNECT_TIMEOUT,
-                pool_max_idle_per_host=4096,
-                follow_redirects=False,
-                use_system_dns=True,
-                enable_otel=False,
-            )
+            self._authorities = _authorities(env) if self._secure else None
+            if os.getpid() == _FIRST_PROCESS:
+                self._pool = self._pyqwest()
+                self._transport = AsyncPyqwestTransport(self._pool)
+            else:
+                self._transport = self._httpx()
         except (OSError, ValueError, RuntimeError) as error:
             raise CallError(
                 f"Cannot prepare a connection to {address}. "
                 f"Check SSL_CERT_FILE, SSL_CERT_DIR and the proxy variables: {error}",
                 fatal=True,
             ) from None
-        self._transport: httpx.AsyncBaseTransport = AsyncPyqwestTransport(self._pool)
+
+    def _pyqwest(self) -> pyqwest.HTTPTransport:
+        # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
+        unused = pyqwest.Proxy(self._address, scheme="http" if self._address[:6] == "https:" else "https")
+        return pyqwest.HTTPTransport(
+            tls_ca_cert=self._authorities,
+            tls_include_system_certs=self._secure and self._authorities is None,
+            proxy=self._proxy or unused,
+            http_version=pyqwest.HTTPVersion.HTTP1,  # HTTP/2 would queue calls on one connection.
+            connect_timeout=CONNECT_TIMEOUT,
+            pool_max_idle_per_host=4096,
+            follow_redirects=False,
+            use_system_dns=True,
+            enable_otel=False,
+        )
+
+    def _httpx(self) -> httpx.AsyncHTTPTransport:
+        trusted = self._authorities.decode("ascii", errors="ignore") if self._authorities else None
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+        context = ssl.create_default_context(cadata=trusted)
+        return httpx.AsyncHTTPTransport(context, limits=limits, proxy=self._proxy)
 
     async def post(
         self, url: str, body: bytes, headers: Mapping[str, str]
@@ -78,7 +95,6 @@ class Connection:
             raise TransientError(f"The connection to {self._route} broke: {_cause(error)}") from None
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
-        """pyqwest refuses a self-signed certificate even when it is the trusted one; OpenSSL accepts it."""
         transport = self._transport
         if isinstance(transport, httpx.AsyncHTTPTransport):  # It needs the headers that pyqwest adds itself.
             request = httpx.Request("POST", request.url, headers=request.headers, content=request.read())
@@ -89,9 +105,7 @@ class Connection:
             if not (self._authorities and "certificate" in str(error)):
                 raise
         if self._transport is transport:
-            context = ssl.create_default_context(cadata=self._authorities.decode("ascii", errors="ignore"))
-            limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-            self._transport = httpx.AsyncHTTPTransport(context, limits=limits, proxy=self._proxy)
+            self._transport = self._httpx()
         return await self._send(request)
 
     async def _read(self, response: httpx.Response) -> str:
@@ -112,7 +126,8 @@ class Connection:
 
     async def aclose(self) -> None:
         await self._transport.aclose()
-        await self._pool.aclose()
+        if self._pool:
+            await self._pool.aclose()
 
 
 def _cause(error: Exception) -> str:
