@@ -5,7 +5,7 @@ from genai_prices.data_snapshot import get_snapshot
 
 from vibenb.providers.base import Endpoint, Message, Request, Usage
 from vibenb.providers.prices import Prices
-from vibenb.providers.tokens import estimate_input_tokens, most_input_tokens
+from vibenb.providers.tokens import estimate_input_tokens, max_input_tokens
 
 USAGES = [
     Usage(1000, 200),
@@ -54,6 +54,6 @@ def test_a_known_host_has_its_own_prices():
 def test_token_estimates_count_bytes_and_tools():
     request = Request("m", (Message("user", "語" * 400),), system="word " * 80)
     assert 400 <= estimate_input_tokens(request) < 420
-    assert most_input_tokens(request) > 1600
+    assert max_input_tokens(request) > 1600
     with_tool = msgspec.structs.replace(request, tools=[{"name": "f", "description": "x" * 400}])
     assert estimate_input_tokens(with_tool) > 500

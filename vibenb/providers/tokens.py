@@ -15,7 +15,7 @@ def estimate_input_tokens(request: Request) -> int:
     return math.ceil(_size(request) / 4) + _TOKENS_PER_TURN * (len(request.messages) + 1)
 
 
-def most_input_tokens(request: Request) -> int:
+def max_input_tokens(request: Request) -> int:
     """A count that is not exceeded: no token is shorter than a byte."""
     hidden = _MOST_FOR_TOOLS if request.tools or request.response_schema else 0
     return _size(request) + _MOST_PER_TURN * (len(request.messages) + 2) + hidden
