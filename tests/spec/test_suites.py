@@ -129,6 +129,7 @@ def test_equal_checks_are_one_object(cell):
         ("function: f\ntemperature: 0", 5, "no effect"),
         ("tool_choice: pay", 4, "Add `tools`"),
         ("prompt: Hi {{nme}}\nvariables: {name: x}", 3, "Did you mean `name`?"),
+        ("tags: [&a x, &a y]\npromt: x", 5, "Did you mean `prompt`?"),
         ("id: other", 4, "differs"),
         pytest.param("input: " + "[" * 50_000, 4, "levels deep", id="deep"),
     ],

@@ -89,9 +89,7 @@ def _rows(
             empty = False
             yield table.where, number, row
         if empty:
-            raise SuiteError(
-                f"{definition.where(key)}: the table holds no cases. Add a row below its header."
-            )
+            raise SuiteError(f"{definition.where(key)}: the table holds no cases. Add at least one.")
         _check_columns(definition, reader)
 
 

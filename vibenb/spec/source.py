@@ -72,7 +72,9 @@ class Source:
 
     def where(self, *keys: Key) -> str:
         if self.text is not None:
-            return f"{self.name}, line {yaml_reader.Places(self.text).of(keys)[0] + self.lines_above}"
+            with bulk():
+                line, _ = yaml_reader.Places(self.text).of(keys)
+            return f"{self.name}, line {line + self.lines_above}"
         return ", ".join([self.name, ".".join(map(str, keys))]) if keys else self.name
 
     def load(self) -> Any:
@@ -101,7 +103,8 @@ class Source:
         problems = [(*explain(detail), detail.get("ctx", {}).get("on_key", False)) for detail in details]
         if self.text is None:
             raise PlacedError("\n".join(f"{self.where(*at, *keys)}: {text}" for keys, text, _ in problems))
-        places = yaml_reader.Places(self.text)
+        with bulk():
+            places = yaml_reader.Places(self.text)
         raise self.refusal([(*places.of([*at, *keys], on_key), text) for keys, text, on_key in problems])
 
     def refusal(self, places: Sequence[tuple[int, int, str]]) -> PlacedError:

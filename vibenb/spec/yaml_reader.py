@@ -1,8 +1,8 @@
 """YAML 1.2 values from the events of PyYAML's C parser, whose own loader turns `NO` into False."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
@@ -139,24 +139,35 @@ def _measure(value: Any) -> tuple[int, int]:
     return size, height
 
 
+class _Place(NamedTuple):
+    key: Any
+    """The event of its key, if it is in a mapping."""
+    start: Any
+    children: "dict[str | int, _Place]"
+
+
 class Places:
     """Where each value of a document is. This parses it again, so it is made only for an error."""
 
     def __init__(self, text: str) -> None:
-        self._root = next(yaml.compose_all(text, yaml.CBaseLoader), None)
+        self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
+        self._next(), self._next()
+        self._root = self._place(None, self._next())
+
+    def _place(self, key: Any, start: Any) -> _Place:
+        children: dict[str | int, _Place] = {}
+        if isinstance(start, yaml.CollectionStartEvent):
+            while not isinstance(event := self._next(), yaml.CollectionEndEvent):
+                if type(start) is MappingStartEvent:
+                    children[event.value] = self._place(event, self._next())
+                else:
+                    children[len(children)] = self._place(None, event)
+        return _Place(key, start, children)
 
     def of(self, keys: Sequence[str | int], on_key: bool = False) -> tuple[int, int]:
         """The line and column, from 1, of as much of the path `keys` as the document has."""
-        marked = node = self._root
-        if marked is None:
-            return 1, 1
+        place = self._root
         for key in keys:
-            if isinstance(node, yaml.MappingNode):
-                for name, value in node.value:
-                    if name.value == key:
-                        node = value
-                        marked = value if isinstance(value, yaml.ScalarNode) and not on_key else name
-                        break
-            elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
-                marked = node = node.value[key]
-        return marked.start_mark.line + 1, marked.start_mark.column + 1
+            place = place.children.get(key, place)
+        event = place.key if place.key and (on_key or place.children) else place.start
+        return (event.start_mark.line + 1, event.start_mark.column + 1) if event else (1, 1)
