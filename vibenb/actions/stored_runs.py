@@ -59,7 +59,10 @@ def latest(
         run = read(stores, header.id)
         run.suites = [each for each in run.suites if suite in (None, each.id)]
         answered = [each.id for part in run.suites for each in part.cases if each.samples]
-        if answered and (case is None or case in answered):
+        qualified = case is not None and any(
+            case.removeprefix(f"{part.id}/") in answered for part in run.suites
+        )
+        if answered and (case is None or case in answered or qualified):
             return _judged(run, baseline)
         if case and by_prefix is None and any(each.startswith(case) for each in answered):
             by_prefix = run
@@ -69,6 +72,12 @@ def latest(
             return _judged(by_prefix, baseline)
         raise unknown(case, seen, "plain run of case")
     raise UsageError("There is no plain run yet. Make one with: nbvibe run")
+
+
+def named_or_latest(
+    stores: Sequence[Store], name: str | None, suite: str | None = None, case: str | None = None
+) -> RunResult:
+    return open_run(stores, name) if name else latest(stores, suite, case)
 
 
 def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:

@@ -162,6 +162,4 @@ def open_run(
 ) -> Run:
     """A stored run by id, time or file, held to today's goldens. By default the latest plain run (of `suite`)."""
     stores = Project(Path(folder).resolve()).stores
-    return Run(
-        stored_runs.latest(stores, suite) if run is None else stored_runs.open_run(stores, os.fspath(run))
-    )
+    return Run(stored_runs.named_or_latest(stores, os.fspath(run) if run else None, suite))

@@ -1,1 +1,63 @@
 """The `nbvibe` command."""
+
+import importlib
+import sys
+
+import click
+
+import vibenb
+from vibenb.errors import VibenbError
+
+COMMANDS = {
+    "run": "Run suites and gate on the result.",
+    "bless": "Make a stored answer its case's golden.",
+    "undo": "Take back a bless, merge, rule, approval or prune.",
+}
+"""Each is `command` in the module of its name, which loads only when it is used."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"vibenb.cli.{cmd_name}_command").command
+        command.name = cmd_name
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(COMMANDS.items())
+
+
+@click.group(
+    "nbvibe",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option(
+    "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
+)
+@click.version_option(vibenb.__version__, "-V", "--version")
+def nbvibe(config: tuple[str, ...]) -> None:
+    """Regression tests for prompts and LLM pipelines, from notebooks and suite files."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        code = nbvibe.main(standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except click.Abort:
+        code = 130
+    except VibenbError as error:
+        from vibenb.reports.text import safe_lines
+
+        click.echo(safe_lines(str(error)), err=True)
+        code = error.exit_code
+    sys.exit(code)

@@ -1,9 +1,10 @@
 """The words for counts, costs and times, so that every report says them alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from vibenb.engine.results import Cost
+from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.store.history import Status
+from vibenb.store.records import Answer
 
 STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",
@@ -39,3 +40,69 @@ def duration(seconds: float) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
+
+
+def headline(run: RunResult) -> str:
+    """`3 passed, 1 failed of 4 · $0.0012 · 2 of 4 answers reused · 1.2 s`."""
+    return " · ".join(
+        [tally(run.counts), *facts(run.suites), *([duration(run.end.seconds)] if run.end else [])]
+    )
+
+
+def facts(suites: Sequence[SuiteResult]) -> list[str]:
+    """What was paid and what was reused. Functions that report no cost are not said to be free."""
+    paid = Cost.of(call.spent for suite in suites for call in suite.calls())
+    found = []
+    if paid.known or paid.unknown or any(not suite.info.target.function for suite in suites):
+        found.append(f"cost {cost(paid)}")
+    if reused := sum(suite.reused for suite in suites):
+        found.append(
+            f"{reused:,} of {sum(len(case.samples) for s in suites for case in s.cases):,} answers reused"
+        )
+    return found
+
+
+def replay_note(run: RunResult) -> str:
+    if not run.header.replay:
+        return ""
+    code = " The functions' code was not exercised." * any(suite.info.target.function for suite in run.suites)
+    return f"Replay: these answers are recordings, and nothing was called.{code}"
+
+
+def rate(check: CheckResult) -> str:
+    """`2 of 5 passed, 1 not judged`."""
+    unjudged = check.total - check.judged
+    return f"{check.passes} of {check.total} passed" + f", {unjudged} not judged" * bool(unjudged)
+
+
+def drop(check: CheckResult) -> str:
+    """How a check that regressed stands against its baseline."""
+    if not check.regressed or check.baseline is None:
+        return ""
+    chance = {True: "; noise could explain this", False: "; more than noise explains", None: ""}[check.noise]
+    return f"down from {check.baseline.passes} of {check.baseline.total} in the baseline{chance}"
+
+
+def unanswered(answer: Answer) -> str:
+    """Why a sample was not judged."""
+    return answer.detail if answer.state == "error" else f"{answer.state.capitalize()}: {answer.detail}"
+
+
+def reason(case: CaseResult, position: int) -> str:
+    """Why one of a case's checks did not pass, from a sample that it did not pass."""
+    check = case.checks[position]
+    if check.status == "unreviewed":
+        return (
+            "The case was edited after its golden was blessed."
+            if case.golden == "outdated"
+            else "No golden yet."
+        )
+    outcomes = [sample.outcomes[position] for sample in case.samples if sample.outcomes]
+    failures = [outcome.detail or "Failed." for outcome in outcomes if outcome.passed is False]
+    gaps = [unanswered(sample.answer) for sample in case.samples if not sample.answer.can_be_judged]
+    gaps += [outcome.detail for outcome in outcomes if outcome.passed is None]
+    if check.status != "error":
+        return next(iter(failures), "")
+    if failures and not gaps and check.judged == check.total:
+        return f"Too few samples to tell noise from a drop. {failures[0]}"
+    return next(iter(gaps), "Not run." if not case.samples else "Not finished.")

@@ -1,0 +1,47 @@
+"""`nbvibe bless`."""
+
+import click
+
+from vibenb.actions import bless, stored_runs
+from vibenb.actions.project import Project
+from vibenb.cli import options
+from vibenb.errors import UsageError
+from vibenb.reports import edits
+
+
+@click.command()
+@click.argument("case", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every case that has no golden, or differs from it.")
+@click.option("--new", "only_new", is_flag=True, help="Every case that has no golden.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="This sample, from 1. [default: the majority]"
+)
+@options.project
+@options.suite
+@options.from_run
+@options.variant
+def command(
+    project: Project,
+    case: str | None,
+    everything: bool,
+    only_new: bool,
+    sample: int | None,
+    suite: str | None,
+    from_run: str | None,
+    variant: str | None,
+) -> None:
+    """Make a stored answer the golden of CASE, and show what it replaces. Nothing is called.
+
+    With --all or --new, each case gives its majority answer. Cases that have none, were not judged or have an
+    `expected` value are skipped and listed.
+    """
+    if (case is None) != (everything or only_new) or (sample and case is None):
+        raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
+    run = stored_runs.named_or_latest(project.stores, from_run, suite, case)
+    if case is None:
+        cases = [(part, each) for part in stored_runs.find_suites(run, suite, variant) for each in part.cases]
+        edited = bless.bless_all(run, cases, only_new=only_new)
+    else:
+        part, found = stored_runs.find_case(run, case, suite, variant)
+        edited = bless.bless(run, part, found, sample - 1 if sample else None)
+    click.echo(f"From run {run.id}\n{edits.render(edited, 'Blessed')}")

@@ -1,0 +1,75 @@
+"""The options that several commands share. A command returns its exit code, or None for 0."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from vibenb.actions.project import Project
+from vibenb.spec.magic_line import parse_runs, parse_variables
+
+
+def project(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `-c`, and passes it, with any `paths` argument, as the parameter `project`."""
+
+    @click.option(
+        "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
+    )
+    @functools.wraps(function)
+    def with_project(config: Sequence[str], paths: Sequence[str] = (), **others: Any) -> Any:
+        before_command = click.get_current_context().find_root().params.get("config", ())
+        return function(
+            project=Project(Path.cwd(), [*map(Path, (*before_command, *config, *paths))]), **others
+        )
+
+    return with_project
+
+
+def variables(*short: str) -> Callable[[Any], Any]:
+    """`-v` is a variable on vibecheck's commands and verbose on wobble's, so each says whether it has it."""
+    return click.option(
+        *short,
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=lambda ctx, param, pairs: parse_variables(pairs),
+        help="Override a variable, or a prompt's model, provider or prompt. Makes the run an experiment.",
+    )
+
+
+def _runs(ctx: click.Context, param: click.Parameter, text: str | None) -> int | Literal["auto"] | None:
+    return None if text is None else parse_runs(text)
+
+
+paths = click.argument("paths", nargs=-1)
+suite = click.option("-t", "--test", "-w", "--worker", "suite", metavar="SUITE", help="Only this suite.")
+variant = click.option("--variant", metavar="NAME", help="Which target or variant of a comparison.")
+from_run = click.option(
+    "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest plain run]"
+)
+tag = click.option("--tag", default="", metavar="TAG", help="Only the suites and cases with this tag.")
+cases = click.option(
+    "--case", "cases", multiple=True, metavar="CASE", help="Only this case. May be repeated."
+)
+runs = click.option("--runs", metavar="N|auto", callback=_runs, help="Samples per case.")
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show every case, output and judge's reasoning.")
+cached = click.option("--cached", is_flag=True, help="Reuse the stored answer to an identical model request.")
+replay = click.option(
+    "--replay", is_flag=True, help="Take every answer from the recordings, and call nothing."
+)
+record = click.option("--record", is_flag=True, help="Keep the answers in git, for --replay.")
+max_cost = click.option(
+    "--max-cost",
+    type=click.FloatRange(0, min_open=True),
+    metavar="USD",
+    help="A cost cap in place of the suites' own.",
+)
+baseline = click.option(
+    "--baseline",
+    type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
+    metavar="PATH",
+    help="One baseline file in place of the store's.",
+)

@@ -1,0 +1,57 @@
+"""`-o FORMAT[=FILE]`: several reports from one run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from vibenb.errors import UsageError
+from vibenb.reports.formats import FORMATS, render
+from vibenb.store.files import writing
+
+if TYPE_CHECKING:
+    from vibenb.engine.results import RunResult
+
+
+class Output(NamedTuple):
+    format: str
+    file: Path | None
+
+
+def _parse(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> list[Output]:
+    outputs = []
+    for text in texts:
+        name, _, file = text.partition("=")
+        name = "markdown" if name == "md" else name
+        if name not in FORMATS:
+            raise UsageError(f"There is no output format {name!r}. There are: {', '.join(FORMATS)}.")
+        if Path(file).suffix in (".ipynb", ".yaml", ".yml", ".py") or (file and Path(file).is_dir()):
+            raise UsageError(f"A report must not replace {file}. Name another file.")
+        outputs.append(Output(name, Path(file).resolve() if file else None))
+    printed = [output.format for output in outputs if output.file is None]
+    if len(printed) > 1:
+        raise UsageError(f"Only one format can go to stdout. Name a file for the rest: -o {printed[1]}=FILE")
+    return outputs if printed else [*outputs, Output("terminal", None)]
+
+
+option = click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="FORMAT[=FILE]",
+    callback=_parse,
+    help=f"{', '.join(FORMATS)}. May be repeated; one goes to stdout, by default terminal.",
+)
+
+
+def write(outputs: Sequence[Output], run: "RunResult", *, verbose: bool = False) -> None:
+    for output in sorted(outputs, key=lambda each: each.file is not None):
+        text = render(output.format, run, verbose=verbose, colour=output.file is None)
+        if output.file is None:
+            click.echo(text)
+        else:
+            with writing(output.file):
+                output.file.parent.mkdir(parents=True, exist_ok=True)
+                output.file.write_text(f"{text}\n", encoding="utf-8")

@@ -1,0 +1,105 @@
+"""Carrying out a job in a terminal: progress on stderr, and nothing on stdout, which is the report's."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import click
+
+from vibenb.actions.batch import Progress
+from vibenb.actions.options import Options
+from vibenb.actions.project import listed
+from vibenb.actions.run import Job
+from vibenb.engine.results import RunResult
+from vibenb.reports.text import safe
+from vibenb.spec.definition import Definition
+
+_LOG_EVERY = 15.0
+
+
+def execute(definitions: Sequence[Definition], options: Options) -> Job:
+    """Run to the end, or to Ctrl-C or SIGTERM; then `job.run` says that it was interrupted."""
+    for definition in definitions:
+        if definition.ignored_options:
+            note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
+    with stdout_to_stderr():
+        job = Job(definitions, options)
+        with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
+            asyncio.run(with_progress(job))
+    return job
+
+
+async def with_progress(job: Job) -> None:
+    task, meter = asyncio.current_task(), _Meter()
+    if task is not None and sys.platform != "win32":  # How CI cancels a job.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    try:
+        await job.execute(meter.show)
+    finally:
+        meter.clear()
+
+
+def approve(run: RunResult) -> int:
+    """Make the run the baseline, say what that did, and give the exit code."""
+    from vibenb.actions import approve
+    from vibenb.actions.editing import count
+
+    if run.interrupted:
+        return run.exit_code
+    approval = approve.approve(run)
+    note(f"Approved {count(approval.approved, 'check')} as the baseline.")
+    if approval.unreviewed:
+        note(
+            f"Left out {count(approval.unreviewed, 'check')} with no golden. Bless first with: nbvibe bless --all"
+        )
+    if approval.incomplete:
+        names = listed(f"{suite.id}/{case.id}" for suite, case, _ in approval.incomplete)
+        note(f"Kept the old baseline of {count(len(approval.incomplete), 'incomplete check')}: {names}")
+    return approval.exit_code
+
+
+def note(message: str) -> None:
+    click.echo(safe(message), err=True)
+
+
+@contextlib.contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """For whatever the user's code prints, from Python, C or a child process."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+class _Meter:
+    """A bar on a terminal; in a log, a line now and then."""
+
+    def __init__(self) -> None:
+        self._live, self._logged = sys.stderr.isatty(), time.monotonic()
+
+    def show(self, progress: Progress) -> None:
+        text = safe(progress.suite, 40)
+        if progress.total:
+            filled = 20 * progress.done // progress.total
+            text += (
+                f" {'━' * filled}{'┄' * (20 - filled)}" * self._live
+                + f" {progress.done:,} of {progress.total:,}"
+            )
+        if self._live:
+            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
+        elif time.monotonic() - self._logged > _LOG_EVERY:
+            self._logged = time.monotonic()
+            click.echo(text, err=True)
+
+    def clear(self) -> None:
+        if self._live:
+            click.echo("\r\x1b[K", err=True, nl=False)

@@ -1,0 +1,140 @@
+"""A run as JSON: wobble's shape, with more keys."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.values import ABSENT, Json
+
+
+def render(run: RunResult) -> str:
+    return dump(report(run))
+
+
+def dump(value: Json) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
+def report(run: RunResult) -> dict[str, Json]:
+    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases."""
+    checks, cases = run.check_counts, run.counts
+    return {
+        "runId": run.id,
+        "exitCode": run.exit_code,
+        "passed": checks["passed"],
+        "failed": checks["failed"],
+        "regressed": checks["regressed"],
+        "unreviewed": checks["unreviewed"],
+        "errored": checks["error"],
+        "cases": {status: cases[status] for status in reversed(STATUSES)},
+        "totalCost": run.cost.total,
+        "hasFailures": run.exit_code != 0,
+        "experiment": run.header.experiment,
+        "replay": run.header.replay,
+        "interrupted": run.interrupted,
+        "errors": list(_errors(run)),
+        "regressions": _checks_where(run, lambda suite, check: check.regressed),
+        "improvements": _checks_where(run, lambda suite, check: check.improved),
+        "newChecks": _checks_where(
+            run, lambda s, check: bool(s.baseline) and not (check.baseline or check.stale)
+        ),
+        "staleChecks": _checks_where(run, lambda suite, check: check.stale),
+        "removedChecks": [
+            {"testId": suite.id, "caseId": record.case, "input": record.label, "evalType": entry.type}
+            for suite in run.suites
+            for record, entry in suite.removed
+        ],
+        "results": [suite_report(run, suite) for suite in run.suites],
+    }
+
+
+def suite_report(run: RunResult, suite: SuiteResult) -> dict[str, Json]:
+    problems = [problem.message for problem in run.problems if problem.suite == suite.id]
+    return {
+        "testId": suite.id,
+        **({"variant": suite.info.variant} if suite.info.variant else {}),
+        **({"error": "\n".join(problems)} if problems else {}),
+        "target": suite.info.target.name,
+        "regressed": suite.regressed,
+        "notes": suite.notes,
+        "caseResults": [_case(suite, index, case) for index, case in enumerate(suite.cases)],
+    }
+
+
+def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
+    sample = case.telling
+    output = suite.body(sample).output if sample else ABSENT
+    usages = [each.answer.usage for each in case.samples if each.answer.usage]
+    return {
+        "caseIndex": index,
+        "caseId": case.id,
+        "status": case.status,
+        "input": case.info.label,
+        "output": None if output is ABSENT else output,
+        "reused": sum(each.line.reused for each in case.samples),
+        "evals": [_check(case, position, check) for position, check in enumerate(case.checks)],
+        "tokenUsage": {
+            "inputTokens": sum(usage.input_tokens for usage in usages),
+            "outputTokens": sum(usage.output_tokens for usage in usages),
+        },
+    }
+
+
+def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Json]:
+    outcomes = [sample.outcomes[position] for sample in case.samples if sample.outcomes]
+    outcome = next((each for each in outcomes if each.passed is False), outcomes[0] if outcomes else None)
+    extras: dict[str, Json] = {"detail": phrases.reason(case, position)}
+    if outcome:
+        extras |= {"reasoning": outcome.reasoning, "scores": outcome.scores, "diff": outcome.counts}
+        extras |= {"rawResponse": outcome.raw, "metadata": outcome.metadata}
+    return {
+        "type": check.info.type,
+        "passed": check.status in ("passed", "regressed"),
+        "status": check.status,
+        "passCount": check.passes,
+        "judgedRuns": check.judged,
+        "totalRuns": check.total,
+        **{key: value for key, value in extras.items() if value},
+    }
+
+
+def _checks_where(
+    run: RunResult, wanted: Callable[[SuiteResult, CheckResult], bool]
+) -> list[dict[str, Json]]:
+    found = []
+    for suite in run.suites:
+        for case in suite.cases if suite.baseline else ():
+            for check in (each for each in case.checks if wanted(suite, each)):
+                row: dict[str, Json] = {
+                    "testId": suite.id,
+                    "caseId": case.id,
+                    "input": case.info.label,
+                    "evalType": check.info.type,
+                }
+                if check.baseline:
+                    row["baselineRate"] = check.baseline.passes / check.baseline.total
+                    row["currentRate"] = check.passes / check.judged
+                if check.noise is not None:
+                    row["couldBeNoise"] = check.noise
+                found.append(row)
+    return found
+
+
+def _errors(run: RunResult) -> Iterator[dict[str, Json]]:
+    """Every sample and judgement that gave no verdict, also in a case that passed all the same."""
+    for problem in run.problems:
+        yield {"testId": problem.suite or None, "caseId": None, "kind": "run", "message": problem.message}
+    for suite in run.suites:
+        for case in suite.cases:
+            place = {"testId": suite.id, "caseId": case.id}
+            if not case.samples:
+                yield place | {"kind": "error", "message": "Not run."}
+            for sample in case.samples:
+                at = place | {"sample": sample.repeat + 1}
+                if not sample.answer.can_be_judged:
+                    yield at | {"kind": sample.answer.state, "message": sample.answer.detail}
+                for check, outcome in zip(case.checks, sample.outcomes, strict=False):
+                    if outcome.passed is None and check.status != "unreviewed":
+                        yield at | {"kind": "judge", "evalType": check.info.type, "message": outcome.detail}
