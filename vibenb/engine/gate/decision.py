@@ -94,6 +94,7 @@ def _on_power(cases: Sequence[Evidence], plan: Plan, compared: list[Column], run
         gaps.append("There are too few samples, here or in the baseline, to show a drop across the suite.")
     elif not plan.approving and not any(baselines):
         gaps.append(
-            "With no baseline, a small drop across the suite goes unseen. Make one with: nbvibe baseline approve"
+            "With no baseline, a small drop across the suite goes unseen. "
+            "Make one with: nbvibe baseline approve"
         )
     return [f"{run} would catch, 9 times in 10, {' or '.join(catches)}."] * bool(catches) + gaps

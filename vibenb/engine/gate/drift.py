@@ -12,7 +12,7 @@ from vibenb.engine.stats import Count, Distribution, p_sum_at_most, shuffled
 class Column:
     """The checks at one position in every case.
 
-    Checks of one case may be correlated in any way, but cases are independent, so each column is tested alone.
+    Cases are independent, but a case's checks may be correlated in any way, so each column is tested alone.
     It holds only first-round samples: later ones were taken because of what the first ones showed.
     """
 

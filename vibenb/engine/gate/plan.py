@@ -9,7 +9,7 @@ from vibenb.engine.stats import Count, p_below, p_dropped
 FIRST_SAMPLES = 3
 APPROVAL_SAMPLES = 20
 DEFAULT_CAP = 50
-_LOOKS = (FIRST_SAMPLES, 9, 24, DEFAULT_CAP, 120, 300)
+_LOOKS = (FIRST_SAMPLES, 6, 15, DEFAULT_CAP, 120, 300)
 
 # The three ways in which an unchanged suite can turn red share 5% between them.
 THRESHOLD_ALARMS = 0.02
@@ -18,8 +18,6 @@ SUITE_ALARMS = 0.02
 
 _STRONG = 0.01
 """A p-value that would convince if this were the only check."""
-_DOUBT = 2.5
-"""A check is a suspect while its p-value is under this over its samples. That governs cost and power only."""
 
 Verdict = Literal["passed", "failed", "regressed", "incomplete"]
 
@@ -70,9 +68,8 @@ class Plan:
         if dropped <= BASELINE_ALARMS / self.tests:
             return Finding("regressed")
 
-        doubt = min(below, dropped)
         never_passed = passes == 0 and self.threshold > 0
-        suspect = never_passed or (passes < judged and doubt <= _DOUBT / max(judged, FIRST_SAMPLES))
+        suspect = never_passed or (passes < judged and _worth_pursuing(below, dropped, judged))
         last = taken >= self.looks[-1]
         if suspect and not last:
             return Finding("incomplete", wants_more=True)
@@ -81,9 +78,18 @@ class Plan:
             hopeful = judged / taken >= self.threshold or (taken <= FIRST_SAMPLES and self.threshold < 1)
             return Finding("incomplete", wants_more=hopeful and not last)
         # A cap too low to prove anything must not turn a plainly bad check into a pass.
-        if not self.approving and (never_passed or (taken < DEFAULT_CAP and doubt <= _STRONG)):
+        if not self.approving and (never_passed or (taken < DEFAULT_CAP and min(below, dropped) <= _STRONG)):
             return Finding("incomplete")
         return Finding("passed", borderline=suspect)
+
+
+def _worth_pursuing(below: float, dropped: float, judged: int) -> bool:
+    """One failure in three makes a suspect, but p-values must then keep shrinking as samples come in.
+
+    These bounds trade cost against power. The limit on false alarms holds whatever they are.
+    """
+    samples = max(judged, FIRST_SAMPLES)
+    return below <= 2.5 / samples or dropped <= 5 / samples**2
 
 
 class Guard:
