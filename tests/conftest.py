@@ -19,6 +19,7 @@ def _no_vendor():
                 patch.delenv(name)
         for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
             patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Hundreds of processes import the package.
         yield
 
 

@@ -50,7 +50,10 @@ def command(*words: str) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int] = ()) -> list[str]:
     """Aligned columns. `right` lists those that hold numbers."""
-    grid = [[styled(name, bold=True) for name in header], *([safe(cell) for cell in row] for row in rows)]
+    grid: list[list[str]] = [
+        [styled(name, bold=True) for name in header],
+        *([safe(cell) for cell in row] for row in rows),
+    ]
     sizes = [[_width(cell) for cell in row] for row in grid]
     widths = [max(column) for column in zip(*sizes, strict=True)]
     lines = []
