@@ -1,1 +1,70 @@
-"""The judgements that can be made of one answer."""
+"""The twelve checks: built from a suite's options, or restored from a run file."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Services, Subject
+from vibenb.checks.golden import ExactMatch, FuzzyMatch, Golden, default_value
+from vibenb.checks.json_schema import JsonSchema
+from vibenb.checks.text import Contains, EndsWith, MaxLength, NotContains, Regex, StartsWith
+from vibenb.diffing import schema_from_model
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.spec.checks import CheckSpec
+
+__all__ = [
+    "CallingCheck",
+    "Check",
+    "GoldenCheck",
+    "LocalCheck",
+    "Services",
+    "Subject",
+    "build",
+    "default_value",
+    "restore",
+]
+
+_COMPARISONS = {check.type: check for check in (Golden, ExactMatch, FuzzyMatch)}
+_OTHERS: dict[str, Callable[[dict[str, Json]], LocalCheck]] = {
+    check.type: check for check in (Contains, NotContains, StartsWith, EndsWith, MaxLength, Regex)
+} | {JsonSchema.type: JsonSchema}
+_REFERENCES = {"call", "evaluator", "diff_schema"}
+
+
+def build(spec: "CheckSpec", lookup: Callable[[Any], Any], diff_schema: Any = None) -> Check:
+    """Raises SuiteError for anything wrong with the options. `diff_schema` is the suite's; a check's own wins."""
+    if spec.type == "custom":
+        from vibenb.checks.custom import Custom
+
+        return Custom(lookup(spec.evaluator))
+    # Defaults are left out, so that spelling one out, or a new option, does not change a fingerprint.
+    references = _REFERENCES | ({"schema_"} if spec.type == "golden" else set())
+    options = {"type": spec.type, **spec.model_dump(exclude=references, exclude_defaults=True)}
+    if spec.type == "llm_judge":
+        from vibenb.checks.llm_judge import LlmJudge
+
+        return LlmJudge(options, lookup(spec.call))
+    if spec.type == "golden":
+        diff_schema = spec.diff_schema or diff_schema
+        if spec.schema_ is not None:
+            options["schema"] = _plain_schema(spec.schema_, lookup)
+    if spec.type in _COMPARISONS:
+        return _COMPARISONS[spec.type](options, diff_schema and _plain_schema(diff_schema, lookup))
+    return _OTHERS[spec.type](options)
+
+
+def restore(options: Mapping[str, Json], diff_schema: Json = None) -> LocalCheck | None:
+    """The check whose `options()` these are; None if it needs a model or the user's code."""
+    if options["type"] in _COMPARISONS:
+        return _COMPARISONS[options["type"]](dict(options), diff_schema)
+    return _OTHERS[options["type"]](dict(options)) if options["type"] in _OTHERS else None
+
+
+def _plain_schema(schema: Any, lookup: Callable[[Any], Any]) -> Json:
+    schema = lookup(schema)
+    if isinstance(schema, Mapping):
+        return dict(schema)
+    if isinstance(schema, type) or not hasattr(schema, "sections"):
+        return schema_from_model(schema)
+    return schema.model_dump(exclude_defaults=True)

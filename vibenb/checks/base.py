@@ -1,7 +1,7 @@
 """What a check looks at, and what it says."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -9,7 +9,7 @@ from vibenb.outcome import Outcome
 from vibenb.values import Json
 
 if TYPE_CHECKING:
-    from vibenb.diffing import Diff
+    from vibenb.diffing import Diff, Row, Unmatched
     from vibenb.providers.base import Reply, Request
     from vibenb.spec.resolved import Case, ModelChoice
 
@@ -69,13 +69,24 @@ class GoldenCheck(LocalCheck):
 
     needs_golden = True
     reads_golden = True
+    diff_schema: Json = None
+    """For display only, so it is not among the options."""
 
     @abstractmethod
     def value(self, output: Json) -> Json:
         """The output as it is compared and blessed: a reply that is JSON, parsed."""
 
     @abstractmethod
-    def diff(self, subject: Subject) -> "Diff": ...
+    def diff(self, subject: Subject) -> "Diff":
+        """Merge its differences into its own `golden`, which is parsed where the subject's was JSON text."""
+
+    @abstractmethod
+    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[Row]":
+        """Golden beside output. With no golden, the output alone."""
+
+    @abstractmethod
+    def unmatched(self, documents: Iterable[Json]) -> "list[Unmatched]":
+        """The check's own rule paths, fields and sections that none of these goldens or outputs has."""
 
 
 class CallingCheck(Check):

@@ -1,0 +1,81 @@
+"""The user's own function judges the output."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from vibenb.checks.base import CallingCheck, Services, Subject
+from vibenb.checks.golden import default_value
+from vibenb.checks.user_code import name_of, source_digest
+from vibenb.checks.verdicts import one_line
+from vibenb.diffing.equality import preview
+from vibenb.errors import SuiteError
+from vibenb.outcome import Outcome
+from vibenb.spec.resolved import Case
+from vibenb.values import ABSENT, Json, as_text, to_json
+
+_FORM = "def evaluate(output, input), which may also take `golden` and `case`"
+_BY_NAME = ("input", "golden", "case")
+
+
+class Custom(CallingCheck):
+    type = "custom"
+
+    def __init__(self, evaluator: Any) -> None:
+        """`evaluator` is a function, or a module or object that has `evaluate`."""
+        self._function = getattr(evaluator, "evaluate", evaluator)
+        try:
+            signature = inspect.signature(self._function)
+        except (TypeError, ValueError):
+            raise SuiteError(
+                f"the evaluator is not a function and has no `evaluate`. Write {_FORM}"
+            ) from None
+        parameters = list(signature.parameters.values())
+        self._named = [p.name for p in parameters[1:] if p.name in _BY_NAME and p.kind != p.POSITIONAL_ONLY]
+        # The second parameter is the input whatever it is called, unless it has a default of its own.
+        self._takes_input = any(
+            p.name not in self._named and p.default is p.empty and p.kind <= p.VAR_POSITIONAL
+            for p in parameters[1:2]
+        )
+        try:
+            signature.bind(*[None] * (1 + self._takes_input), **dict.fromkeys(self._named))
+        except TypeError as error:
+            raise SuiteError(f"the evaluator cannot be called: {error}. Write {_FORM}") from None
+        self.reads_golden = "golden" in self._named
+        self.needs_golden = self.reads_golden and signature.parameters["golden"].default is signature.empty
+        self._source = source_digest(self._function)
+
+    def options(self) -> dict[str, Json]:
+        return {"type": self.type, "evaluator": name_of(self._function), "source": self._source}
+
+    def describe(self) -> str:
+        return f"custom {name_of(self._function)}"
+
+    async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
+        output = copy.deepcopy(default_value(subject.output) if self.reads_golden else subject.output)
+        known = {"input": case.label if case.input is None else case.input, "case": case}
+        if self.reads_golden and subject.golden is not ABSENT:
+            known["golden"] = copy.deepcopy(default_value(subject.golden))
+        named = {name: known[name] for name in self._named if name in known}
+        function = functools.partial(self._function, **named) if named else self._function
+        return _outcome(await services.call(function, output, *[known["input"]] * self._takes_input))
+
+
+def _outcome(returned: object) -> Outcome:
+    try:
+        result = to_json(returned)
+    except ValueError as error:
+        return Outcome(None, f"the evaluator's result is no verdict: {error}")
+    if type(result) is bool:
+        return Outcome(result, "" if result else "the evaluator returned False")
+    fields = dict(result) if isinstance(result, Mapping) else {}
+    passed = fields.pop("passed" if "passed" in fields else "pass", None)
+    if type(passed) is not bool:
+        wanted = 'True, False or {"passed": True or False, "detail": text}'
+        return Outcome(None, f"the evaluator returned {preview(result)}; it must return {wanted}")
+    detail = as_text(fields.pop("detail" if "detail" in fields else "summary", None) or "")
+    reasoning = as_text(fields.pop("reasoning", None) or ("" if one_line(detail) == detail else detail))
+    metadata = fields.pop("metadata") if type(fields.get("metadata")) is dict else {}
+    return Outcome(passed, one_line(detail), reasoning, metadata=fields | metadata or None)

@@ -1,0 +1,93 @@
+"""Regular expressions as JavaScript reads them, with a time limit."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING, Final
+
+from vibenb.errors import SuiteError
+
+if TYPE_CHECKING:
+    import regex
+
+SECONDS: Final = 2.0
+TOO_SLOW: Final = f"a pattern took more than {SECONDS:g} s on this output; simplify its nested repeats"
+_MAX_REPEATS: Final = 100_000  # The engine unrolls the least number of repeats when it compiles.
+
+_TOKEN = re.compile(
+    r"\[(?P<negated>\^?)(?P<members>(?:[^\]\\]|\\.)*+)\]|\{(?P<least>[0-9]+)(?:,[0-9]*)?\}"
+    r"|\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\c[A-Za-z]|\\.|.",
+    re.DOTALL,
+)
+_MEMBER = re.compile(r"\\c[A-Za-z]|\\.|\[", re.DOTALL)
+_FLAGS = re.compile(r"\(\?([a-z]+)[:)]")
+_SURROGATES = re.compile(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
+_SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
+_CLASSES: Final = {
+    r"\d": "0-9",
+    r"\D": r"\x00-/:-\U0010ffff",
+    r"\w": "0-9A-Z_a-z",
+    r"\W": r"\x00-/:-@\[-\^`{-\u012f\u0132-\u017e\u0180-\u2129\u212b-\U0010ffff",
+    r"\s": _SPACE,
+}
+_OUTSIDE: Final = {
+    **{name: f"[{members}]" for name, members in _CLASSES.items()},
+    r"\W": "[^0-9A-Z_a-z]",
+    r"\S": f"[^{_SPACE}]",
+    r"\b": r"(?a:\b)",
+    r"\B": r"(?a:\B)",
+    "{": r"\{",
+}
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
+    """Raises SuiteError for a pattern that cannot be read."""
+    import regex
+
+    try:
+        return regex.compile(_translated(pattern), regex.V0 | (regex.IGNORECASE if ignore_case else 0))
+    except (regex.error, ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", error)
+        raise SuiteError(
+            f"the pattern /{pattern}/ is not valid: {cause}. Escape plain symbols with \\"
+        ) from None
+
+
+def found(pattern: str, text: str, ignore_case: bool = False) -> bool:
+    """Raises TimeoutError once the time is up."""
+    return compiled(pattern, ignore_case).search(text, timeout=SECONDS) is not None
+
+
+def _translated(pattern: str) -> str:
+    flags = "".join(_FLAGS.findall(pattern))
+    table = dict(_OUTSIDE)
+    if "m" not in flags:
+        table["$"] = r"\Z"
+    if "s" not in flags:
+        table["."] = r"[^\n\r\u2028\u2029]"
+
+    def outside(token: re.Match[str]) -> str:
+        if token["members"] == "":
+            return "(?s:.)" if token["negated"] else "(?!)"
+        if token["members"]:
+            return f"[{token['negated']}{_MEMBER.sub(_inside, token['members'])}]"
+        if token["name"]:
+            return f"(?P={token['name']})"
+        if token["least"] and int(token["least"]) > _MAX_REPEATS:
+            raise ValueError(f"it repeats more than {_MAX_REPEATS:,} times")
+        return table.get(token[0]) or _control(token[0])
+
+    joined = _SURROGATES.sub(lambda pair: bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be"), pattern)
+    return _TOKEN.sub(outside, joined)
+
+
+def _inside(member: re.Match[str]) -> str:
+    if (
+        member[0] in _CLASSES
+    ):  # In JavaScript a dash beside a class is a dash, as in [\w-.]; an empty set keeps it so.
+        return rf"\P{{Any}}{_CLASSES[member[0]]}\P{{Any}}"
+    return r"\[" if member[0] == "[" else _control(member[0])
+
+
+def _control(token: str) -> str:
+    return f"\\x{ord(token[2]) % 32:02x}" if len(token) == 3 and token.startswith("\\c") else token

@@ -1,0 +1,172 @@
+"""A `jsonschema` validator that refuses misspelt keywords, fetches nothing and cannot hang on a pattern."""
+
+import copy
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Final
+
+import jsonschema
+from jsonschema import ValidationError
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import specification_with
+
+from vibenb.checks import patterns
+from vibenb.diffing.equality import clip, preview
+from vibenb.diffing.options import closest
+from vibenb.diffing.paths import Item, format_path
+from vibenb.diffing.tolerance import exact, is_number
+from vibenb.errors import SuiteError
+from vibenb.values import Json
+
+_ONE: Final = (
+    *("items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "propertyNames"),
+    *("unevaluatedProperties", "not", "if", "then", "else", "allOf", "anyOf", "oneOf", "prefixItems"),
+)
+_BY_NAME: Final = (
+    "properties",
+    "patternProperties",
+    "dependencies",
+    "dependentSchemas",
+    "$defs",
+    "definitions",
+)
+_NOTES: Final = (
+    *(
+        "$schema",
+        "$id",
+        "id",
+        "$anchor",
+        "$dynamicAnchor",
+        "$recursiveAnchor",
+        "$comment",
+        "$defs",
+        "definitions",
+    ),
+    *("title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly"),
+    *("nullable", "discriminator", "then", "else", "minContains", "maxContains", "exclusiveMinimum"),
+    *("exclusiveMaximum", "contentEncoding", "contentMediaType", "contentSchema"),
+)
+_SHOWN: Final = 3
+
+
+class Validator:
+    def __init__(self, schema: dict[str, Json]) -> None:
+        """Raises SuiteError for a schema that is not valid."""
+        schema = copy.deepcopy(schema)
+        parts = list(_subschemas(schema))
+        draft = _draft(schema, parts)
+        for part in parts:
+            _prepare(part, [*draft.VALIDATORS, *_NOTES])
+        try:
+            draft.check_schema(schema, format_checker=None)
+        except jsonschema.SchemaError as error:
+            raise SuiteError(f"the JSON schema is not valid at {_problem(error)}") from None
+        if all(
+            any(name in part for part in parts) for name in ("patternProperties", "unevaluatedProperties")
+        ):
+            raise SuiteError("beside patternProperties, use additionalProperties for unevaluatedProperties")
+        resource = specification_with(draft.META_SCHEMA["$schema"]).create_resource(schema)
+        _check_references(resource, Registry().resolver_with_root(resource))
+        extended = jsonschema.validators.extend(draft, _KEYWORDS)  # type: ignore[no-untyped-call]
+        self._validator = extended(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+
+    def problems(self, value: Json) -> str:
+        """Why the value is invalid, in one line; empty if it is valid."""
+        errors = list(islice(self._validator.iter_errors(value), _SHOWN + 1))
+        return "; ".join(map(_problem, errors[:_SHOWN])) + ("; and more" if len(errors) > _SHOWN else "")
+
+
+def _problem(error: ValidationError | jsonschema.SchemaError) -> str:
+    path = format_path(Item(step) if isinstance(step, int) else step for step in error.absolute_path)
+    message = error.message.replace(repr(error.instance), preview(error.instance, 40), 1)
+    return f"{clip(path, 80)}: {clip(message, 140)}"
+
+
+def _draft(schema: dict[str, Json], parts: list[dict[str, Json]]) -> Any:
+    """With no `$schema`, the newest draft, unless the schema is written in the forms that it dropped."""
+    old = any(type(p.get("items")) is list or "dependencies" in p or "additionalItems" in p for p in parts)
+    default = jsonschema.Draft7Validator if old else jsonschema.Draft202012Validator
+    return jsonschema.validators.validator_for({"$schema": str(schema.get("$schema"))}, default)
+
+
+def _subschemas(schema: Json) -> Iterator[dict[str, Json]]:
+    if type(schema) is list:
+        for each in schema:
+            yield from _subschemas(each)
+    elif type(schema) is dict:
+        yield schema
+        for keyword, value in schema.items():
+            if keyword in _ONE:
+                yield from _subschemas(value)
+            elif keyword in _BY_NAME and type(value) is dict:
+                yield from _subschemas(list(value.values()))
+
+
+def _prepare(part: dict[str, Json], known: list[str]) -> None:
+    for keyword in part:
+        if keyword not in known and not keyword.startswith("x-"):
+            match = closest(keyword, known)
+            hint = f"Did you mean {match}?" if match else "A field belongs under `properties`."
+            raise SuiteError(f"the JSON schema has the unknown keyword {keyword!r}. {hint}")
+    by_pattern = part.get("patternProperties")
+    for pattern in (part.get("pattern"), *(by_pattern if type(by_pattern) is dict else ())):
+        if type(pattern) is str:
+            patterns.compiled(pattern)
+    part.pop("$schema", None)  # It would switch a `$ref` back to the stock validator.
+    if "type" in part:  # In YAML, `type: null` is not the text "null".
+        names = part["type"] if type(part["type"]) is list else [part["type"]]
+        names = ["null" if name is None else name for name in names]
+        names += ["null"] if part.get("nullable") is True and "null" not in names else []
+        part["type"] = names[0] if len(names) == 1 else names
+
+
+def _check_references(resource: Any, resolver: Any) -> None:
+    reference = resource.contents.get("$ref") if type(resource.contents) is dict else None
+    try:
+        if reference is not None:
+            resolver.lookup(reference)
+    except Unresolvable:
+        raise SuiteError(
+            f"the JSON schema's $ref {reference} points to nothing in it, and nothing is fetched. "
+            "Put that schema under $defs"
+        ) from None
+    for child in resource.subresources():
+        _check_references(child, resolver.in_subresource(child))
+
+
+def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
+    if type(value) is str and not patterns.found(pattern, value):
+        yield ValidationError(f"{value!r} does not match /{pattern}/")
+
+
+def _pattern_properties(validator: Any, wanted: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
+    for name in value if type(value) is dict else ():
+        for pattern, child in wanted.items():
+            if patterns.found(pattern, name):
+                yield from validator.descend(value[name], child, path=name)
+
+
+def _additional(validator: Any, wanted: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
+    for name in value if type(value) is dict else ():
+        by_pattern = (patterns.found(pattern, name) for pattern in schema.get("patternProperties", ()))
+        if name in schema.get("properties", ()) or any(by_pattern):
+            continue
+        if wanted is False:
+            yield ValidationError(f"the key {preview(name)} is not allowed")
+        else:
+            yield from validator.descend(value[name], wanted, path=name)
+
+
+def _multiple_of(validator: Any, unit: float, value: Json, schema: Json) -> Iterator[ValidationError]:
+    """In floats, 0.07 is not a multiple of 0.01."""
+    if is_number(value) and exact(value) % exact(unit):
+        yield ValidationError(f"{value!r} is not a multiple of {unit}")
+
+
+_KEYWORDS: Final = {
+    "pattern": _pattern,
+    "patternProperties": _pattern_properties,
+    "additionalProperties": _additional,
+    "multipleOf": _multiple_of,
+}
