@@ -19,6 +19,7 @@ from vibenb.actions.kernel_side import PROGRESS, REPORT, Orders, Report
 from vibenb.errors import UsageError
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
+from vibenb.spec.magic_line import parse_line, split_cell
 from vibenb.spec.notebooks import cells_to_run
 from vibenb.store.journal import GATE_VARIABLE
 from vibenb.store.records import Problem
@@ -56,7 +57,9 @@ async def run_notebook(
             for index, source in cells_to_run(path, [cell for cell in suites if cell is not None]):
                 definition = suites.get(index)
                 client.timeout, client.report = None if definition else orders.options.cell_timeout, None
-                if failure := await _execute(client, _call(definition, orders) if definition else source):
+                if failure := await _execute(
+                    client, _call(definition, source, orders) if definition else source
+                ):
                     waiting = ", ".join(each.id for each in suites.values() if (each.cell or 0) >= index)
                     message = (
                         f"{path.name}, cell {index + 1} {failure}\nSo {waiting} did not finish. {_ADVICE}"
@@ -81,9 +84,12 @@ async def run_notebook(
 _ADVICE = "Fix that cell or, if the suites do not need it, tag it skip-vibecheck."
 
 
-def _call(definition: Definition, orders: Orders) -> str:
+def _call(definition: Definition, source: str, orders: Orders) -> str:
     arguments = f"{str(definition.file)!r}, {definition.id!r}, {msgspec.json.encode(orders)!r}, globals()"
-    return f"await __import__('vibenb.actions.kernel_side', fromlist=['_']).run_suite({arguments})"
+    call = f"await __import__('vibenb.actions.kernel_side', fromlist=['_']).run_suite({arguments})"
+    magic = split_cell(source)
+    out = parse_line(magic.line).out if magic else None
+    return f"{out} = __import__('vibenb').Run({call})" if out else f"{call};"  # Later cells may use the run.
 
 
 async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _Client:

@@ -1,6 +1,7 @@
 """What takes the place of a `%%vibecheck` cell when the CLI executes its notebook."""
 
 import dataclasses
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import VibenbError
 from vibenb.spec.definition import read_notebook
-from vibenb.store.records import Header, Problem
+from vibenb.store.records import End, Header, Problem
 
 PROGRESS = "application/vnd.vibenb.progress+json"
 REPORT = "application/vnd.vibenb.report+json"
@@ -43,29 +44,33 @@ class Report(Struct, kw_only=True):
     spent: float = 0.0
 
 
-async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace: dict[str, Any]) -> None:
+async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace: dict[str, Any]) -> RunResult:
+    orders = msgspec.json.decode(encoded_orders, type=Orders)
+    run = RunResult(orders.header)
     try:
-        report = await _run(
-            Path(notebook), suite, msgspec.json.decode(encoded_orders, type=Orders), namespace
-        )
+        report = await _fill(run, Path(notebook), suite, orders, namespace)
     except VibenbError as error:
         report = Report(refusal=str(error))
     _send(REPORT, msgspec.to_builtins(report))
+    return run
 
 
-async def _run(notebook: Path, suite: str, orders: Orders, namespace: dict[str, Any]) -> Report:
+async def _fill(
+    run: RunResult, notebook: Path, suite: str, orders: Orders, namespace: dict[str, Any]
+) -> Report:
+    started = time.perf_counter()
     options = orders.options
     definition = next(each for each in read_notebook(notebook) if each.id == suite and not each.variant)
     priced = orders.cap is not None or options.ask_first or options.dry_run
     batch = Batch(orders.header.id, options, namespace, priced=priced)
     batch.add(definition)
     estimates = [part.estimate for part in batch.parts]
-    run = RunResult(orders.header)
     if not options.dry_run:
         spending.admit(estimates, orders.cap, options, orders.spent + orders.committed)
         await batch.sample(run, Budget(orders.cap, orders.spent), _send_progress, None, orders.first_part)
     for result in run.suites:
         decide(result)
+    run.end = End(seconds=time.perf_counter() - started)
     return Report(
         estimates=estimates,
         problems=run.problems,

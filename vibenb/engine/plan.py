@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vibenb import checks
-from vibenb.checks.base import CallingCheck, Check
+from vibenb.checks.base import CallingCheck, Check, GoldenCheck
 from vibenb.engine.functions import DEADLINE, code_digest
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
@@ -184,6 +184,7 @@ class Plan:
             options=self._stored(check.options(), f"the {check.type} check"),
             needs_golden=check.needs_golden,
             reads_golden=check.reads_golden,
+            diff_schema=check.diff_schema if isinstance(check, GoldenCheck) else None,
         )
 
     def _target(self) -> Target:

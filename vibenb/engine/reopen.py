@@ -69,7 +69,9 @@ def read_baseline(run: RunResult, suite: SuiteResult) -> None:
 def comparisons(suite: SuiteResult) -> dict[int, GoldenCheck]:
     """The suite's comparisons with the golden, by number, rebuilt without the user's code."""
     restored = {
-        n: checks.restore(info.options) for n, info in enumerate(suite.info.checks) if info.needs_golden
+        n: checks.restore(info.options, info.diff_schema)
+        for n, info in enumerate(suite.info.checks)
+        if info.needs_golden
     }
     return {number: check for number, check in restored.items() if isinstance(check, GoldenCheck)}
 

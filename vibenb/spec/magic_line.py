@@ -37,7 +37,6 @@ class MagicLine:
         words += [word for case in self.cases for word in ("--case", case)]
         words += ["--targets", ",".join(self.targets)] if self.targets else []
         words += ["--fresh"] if self.fresh else []
-        words += ["--out", self.out] if self.out else []
         return shlex.join(words)
 
 

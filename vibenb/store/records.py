@@ -64,6 +64,7 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     options: dict[str, Json]
     needs_golden: bool = False
     reads_golden: bool = False
+    diff_schema: Json = None
 
 
 class SuiteInfo(Line, tag="suite", kw_only=True):
