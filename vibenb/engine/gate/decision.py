@@ -42,7 +42,7 @@ def decide(
     if tally and not dropped and all(finding.verdict == "passed" for finding in tally):
         against = ", and nothing dropped by more than noise explains" if compared else ""
         sentences.insert(0, f"No check was shown to lie below {_percent(threshold)}{against}.")
-    if any(case.samples for case in cases):
+    if tally and any(case.samples for case in cases):
         finished = all(finding.verdict != "incomplete" for finding in tally)
         sentences += _on_power(cases, plan, compared, "This run" if finished else "A complete run")
     return Decision([[finding.verdict for finding in row] for row in findings], bool(dropped), sentences)
