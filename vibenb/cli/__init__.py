@@ -11,6 +11,7 @@ from vibenb.errors import VibenbError
 COMMANDS = {
     "run": "Run suites and gate on the result.",
     "bless": "Make a stored answer its case's golden.",
+    "history": "Show the trend of past runs, and the first regression.",
     "undo": "Take back a bless, merge, rule, approval or prune.",
 }
 """Each is `command` in the module of its name, which loads only when it is used."""

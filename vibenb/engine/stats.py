@@ -18,7 +18,7 @@ SIGNIFICANCE = 0.05
 _FINEST_GRID = 200
 
 
-def wilson(passes: int, total: int, confidence: float = 0.95) -> tuple[float, float]:
+def wilson(passes: float, total: int, confidence: float = 0.95) -> tuple[float, float]:
     """The Wilson score interval of a pass rate. With no samples, it is all of 0 to 1."""
     if total == 0:
         return 0.0, 1.0

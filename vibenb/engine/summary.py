@@ -1,6 +1,7 @@
 """What history keeps of a run."""
 
 import hashlib
+import statistics
 
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.store import files, history, ids
@@ -38,7 +39,9 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
 
 def _summarise(suite: SuiteResult) -> SuiteSummary:
     info = suite.info
-    fresh = [sample.passed for sample in suite.samples() if not sample.line.reused]
+    new = [sample for sample in suite.samples() if not sample.line.reused]
+    fresh = [sample.passed for sample in new]
+    times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(
         id=info.id,
         variant=info.variant,
@@ -55,7 +58,13 @@ def _summarise(suite: SuiteResult) -> SuiteSummary:
         judged=len(fresh) - fresh.count(None),
         reused=suite.reused,
         cost=suite.cost.total,
-        latency=suite.latency,
+        latency=statistics.median(times) if times else None,
+        inputs=digest({case.id: case.info.own for case in suite.cases}),
+        expect=digest([info.threshold, sorted({digest(check.options) for check in info.checks})]),
+        goldens=digest({case.id: case.golden_digest for case in suite.cases if case.golden_digest}),
+        verdicts=digest(
+            {case.id: {check.key: check.status for check in case.checks} for case in suite.cases}
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """A compact summary of each run: the CLI's in git, the notebook's beside its run files."""
 
 import datetime as dt
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -34,7 +35,13 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     reused: int = 0
     cost: float | None = None
     latency: float | None = None
-    """The median, in seconds."""
+    """The median of the new answers, in seconds."""
+    inputs: str = ""
+    expect: str = ""
+    goldens: str = ""
+    """Digests of the cases, their checks and their goldens, to tell when each was edited. Empty is unknown."""
+    verdicts: str = ""
+    """A digest of every check's status. Runs that share it need their details read only once."""
 
 
 class Summary(files.Versioned, kw_only=True, omit_defaults=True):
@@ -71,35 +78,37 @@ class SuiteDetails(Struct, omit_defaults=True):
     prompt: str = ""
 
 
-def _folders(store: Store) -> tuple[Path, Path]:
+def folders(store: Store) -> tuple[Path, Path]:
+    """The one in git, and this machine's own."""
     return store.folder / "history", store.folder / "runs" / "history"
 
 
 def write(store: Store, summary: Summary, details: list[SuiteDetails]) -> None:
-    shared, local = _folders(store)
+    shared, local = folders(store)
     folder = shared if summary.door in ("cli", "import") or summary.approves else local
     files.replace(folder / f"{summary.id}.jsonl", files.encode_lines(summary, details))
 
 
 def remove(store: Store, run_id: str) -> None:
-    for folder in _folders(store):
+    for folder in folders(store):
         with files.writing(folder):
             (folder / f"{files.file_name(run_id)}.jsonl").unlink(missing_ok=True)
 
 
+def paths_in(places: Iterable[Path]) -> list[str]:
+    """The summaries' files, oldest first."""
+    paths = {name: f"{folder}/{name}.jsonl" for folder in places for name in files.names_in(folder, ".jsonl")}
+    return [paths[name] for name in sorted(paths)]
+
+
 def summaries(store: Store) -> list[Summary]:
     """Oldest first."""
-    paths = {
-        name: f"{folder}/{name}.jsonl"
-        for folder in _folders(store)
-        for name in files.names_in(folder, ".jsonl")
-    }
-    return [summary for name in sorted(paths) if (summary := files.read_head(paths[name], Summary))]
+    return [summary for path in paths_in(folders(store)) if (summary := files.read_head(path, Summary))]
 
 
 def details(store: Store, summary: Summary) -> list[SuiteDetails]:
     """One for each of the summary's suites."""
-    for folder in _folders(store):
+    for folder in folders(store):
         if (
             found := files.read_body(f"{folder}/{files.file_name(summary.id)}.jsonl", list[SuiteDetails])
         ) is not None:

@@ -1,0 +1,26 @@
+"""What the summaries of past runs tell: trends, what changed between runs, and where a regression began."""
+
+from vibenb.actions.history.changes import Change
+from vibenb.actions.history.checks import CheckTrend, check_trend
+from vibenb.actions.history.log import Entry, Log, read_log, read_path, read_project
+from vibenb.actions.history.matrix import Matrix, matrix
+from vibenb.actions.history.regressions import Regression, first_regression
+from vibenb.actions.history.trend import Point, Trend, trend
+
+__all__ = [
+    "Change",
+    "CheckTrend",
+    "Entry",
+    "Log",
+    "Matrix",
+    "Point",
+    "Regression",
+    "Trend",
+    "check_trend",
+    "first_regression",
+    "matrix",
+    "read_log",
+    "read_path",
+    "read_project",
+    "trend",
+]

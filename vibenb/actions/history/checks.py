@@ -1,0 +1,97 @@
+"""One check of one case, from run to run."""
+
+from dataclasses import dataclass
+
+from vibenb.actions.history.log import Entry, Log
+from vibenb.actions.history.regressions import FAILING, Regression
+from vibenb.actions.history.trend import Point, trend
+from vibenb.actions.project import find, listed, unknown
+from vibenb.engine.summary import label_digest
+from vibenb.errors import UsageError
+from vibenb.store.history import CheckPoint
+
+
+@dataclass
+class CheckTrend:
+    log: Log
+    suite: str
+    case: str
+    key: str
+    points: list[tuple[Point, CheckPoint]]
+    """Only the runs that have the check."""
+    regressions: list[Regression]
+    """Each time that it stopped passing, over the whole history."""
+
+
+def check_trend(
+    log: Log,
+    case: str,
+    suite: str | None = None,
+    check: str | None = None,
+    last: int | None = None,
+    *,
+    by_input: bool = False,
+    experiments: bool = False,
+) -> CheckTrend:
+    """`case` is an id, the start of one or `suite/id`; with `by_input`, the case's input too."""
+    suites = log.suites if suite is None else [log.pick(suite)]
+    suite, case = _find_case(log, [e for e in log.entries if e.suite.id in suites], case, by_input)
+    seen: list[tuple[Point, list[CheckPoint]]] = []
+    for point in trend(log, suite, experiments=experiments).points:
+        details = log.details(point.entries[0])
+        seen += [(point, each.checks) for each in (details.cases if details else ()) if each.id == case]
+    if not seen:
+        raise UsageError(f"{suite}/{case} has run only in experiments. Show those too with --all.")
+    key = _find_check(f"{suite}/{case}", seen, check)
+    points = [(point, each) for point, checks in seen for each in checks if each.key == key]
+    return CheckTrend(log, suite, case, key, points[-last:] if last else points, _regressions(case, points))
+
+
+def _find_case(log: Log, entries: list[Entry], text: str, by_input: bool) -> tuple[str, str]:
+    label = label_digest(text) if by_input else None
+    labels: dict[tuple[str, str], set[str]] = {}
+    for entry in {(e.suite.id, e.suite.inputs or e.path): e for e in entries if not e.run.approves}.values():
+        details = log.details(entry)
+        for case in details.cases if details else ():
+            labels.setdefault((entry.suite.id, case.id), set()).add(case.label)
+    found = [name for name in labels if text in (name[1], "/".join(name))]
+    found = found or [name for name, known in labels.items() if label in known]
+    if not found:
+        ids = [case for _, case in labels]
+        begun = find(text, ids, "case")
+        found = [name for name in labels if name[1] == begun]
+        if not found:
+            raise unknown(
+                text, ids, "history of a case with the id or input" if by_input else "history of case"
+            )
+    if len(found) > 1:
+        raise UsageError(
+            f"{text!r} fits several cases. Choose one with --case: {listed(map('/'.join, found))}."
+        )
+    return found[0]
+
+
+def _find_check(case: str, seen: list[tuple[Point, list[CheckPoint]]], key: str | None) -> str:
+    today = [check.key for check in seen[-1][1]]
+    if key is None and len(today) != 1:
+        raise UsageError(f"{case} has {len(today)} checks. Choose one with -e: {listed(today)}.")
+    ever = list(dict.fromkeys(check.key for _, checks in seen for check in checks))
+    if key is not None and key not in ever:
+        raise UsageError(f"{case} has never had the check {key!r}. Choose one with -e: {listed(ever)}.")
+    return key or today[0]
+
+
+def _regressions(case: str, points: list[tuple[Point, CheckPoint]]) -> list[Regression]:
+    found = []
+    passed: Entry | None = None
+    failing = False
+    for point, check in points:
+        if point.run.experiment:
+            continue
+        if check.status == "passed":
+            passed, failing = point.entries[0], False
+        elif check.status in FAILING and not failing:
+            failing = True
+            if passed or check.status == "regressed":
+                found.append(Regression(point.entries[0], passed, [(case, check.key)]))
+    return found

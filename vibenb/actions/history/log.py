@@ -1,0 +1,105 @@
+"""Reading a project's summaries. Only their first lines are read until a run's cases are asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vibenb.actions.project import Project, pick
+from vibenb.errors import StoreError, UsageError
+from vibenb.store import files, history
+from vibenb.store.history import SuiteDetails, SuiteSummary, Summary
+from vibenb.store.root import FOLDER, Store
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One suite in one run."""
+
+    run: Summary
+    suite: SuiteSummary
+    place: int
+    path: str
+    approved: bool = False
+
+    @property
+    def run_id(self) -> str:
+        return self.run.approves or self.run.id
+
+    @property
+    def has_failure(self) -> bool:
+        checks = self.suite.checks
+        return bool(checks.get("failed") or checks.get("regressed") or self.suite.regressed)
+
+
+@dataclass
+class Log:
+    entries: list[Entry] = field(default_factory=list)
+    """Oldest first."""
+    defined: Sequence[str] = ()
+    """The suites that the project has today."""
+    damaged: dict[str, str] = field(default_factory=dict)
+    """What is wrong with each file that could not be read. It grows as details are read."""
+    _last_read: tuple[str, list[SuiteDetails]] = ("", [])
+
+    @property
+    def suites(self) -> list[str]:
+        return sorted({entry.suite.id for entry in self.entries})
+
+    def pick(self, suite: str) -> str:
+        """A suite by its id or the start of it. One that has not run yet has an empty history."""
+        return pick(suite, [*self.suites, *self.defined], "suite")
+
+    def details(self, entry: Entry) -> SuiteDetails | None:
+        """None for a run that is known only by its approval, or whose file is damaged."""
+        if self._last_read[0] != entry.path:
+            try:
+                self._last_read = entry.path, files.read_body(entry.path, list[SuiteDetails]) or []
+            except StoreError as error:
+                self.damaged[entry.path] = str(error)
+                return None
+        found = self._last_read[1]
+        return found[entry.place] if entry.place < len(found) else None
+
+    def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
+        """An approval marks its run. If that run was another machine's own, the approval stands in for it."""
+        known: dict[tuple[str, str, str], Entry] = {}
+        for path, run in sorted(summaries, key=lambda pair: (bool(pair[1].approves), pair[1].id)):
+            for place, suite in enumerate(run.suites):
+                entry = Entry(run, suite, place, path)
+                entry = known.setdefault((entry.run_id, suite.id, suite.variant), entry)
+                entry.approved |= bool(run.approves)
+        self.entries = sorted(known.values(), key=lambda entry: entry.run.id)
+
+    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, Summary]]:
+        for path in paths:
+            try:
+                if summary := files.read_head(path, Summary):
+                    yield path, summary
+            except StoreError as error:
+                self.damaged[path] = str(error)
+
+
+def read_log(stores: Sequence[Store], defined: Sequence[str] = ()) -> Log:
+    """Both the committed summaries and this machine's own."""
+    log = Log(defined=defined)
+    log.add(log.read(path for store in stores for path in history.paths_in(history.folders(store))))
+    return log
+
+
+def read_project(project: Project) -> Log:
+    return read_log(project.stores, [definition.id for definition in project.survey[0]])
+
+
+def read_path(path: Path) -> Log:
+    """The history of another project, of its store, or in a folder of summaries such as a CI artifact."""
+    if path.is_file():
+        raise UsageError(
+            f"{path} is a file, and a history is a folder. Bring a wobble history over with: nbvibe import"
+        )
+    if not path.is_dir():
+        raise UsageError(f"There is no folder {path}. Name a project, its {FOLDER} or a history folder.")
+    if path.name == FOLDER or (path / FOLDER).is_dir():
+        return read_log([Store.near(path.parent if path.name == FOLDER else path)])
+    log = Log()
+    log.add(log.read(history.paths_in([path])))
+    return log

@@ -1,0 +1,201 @@
+"""Pass rate, cost and latency from run to run, for one suite or for all."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vibenb.actions.history.changes import Change, of_cases, of_target
+from vibenb.actions.history.log import Entry, Log
+from vibenb.engine.stats import wilson
+from vibenb.errors import UsageError
+from vibenb.store.history import Status, Summary
+
+Scope = Literal["whole", "filtered", "some suites", "reused", "replay", "experiment"]
+"""Only a `whole` run, of every case and on new answers, says how the rate has moved."""
+
+
+@dataclass(slots=True, eq=False)
+class Point:
+    """One run, or one variant of a comparison."""
+
+    entries: list[Entry]
+    number: int = 0
+    """Its place in the whole history, from 1."""
+    scope: Scope = "whole"
+    changes: list[Change] = field(default_factory=list)
+    """Since the plain run before it."""
+
+    @property
+    def run(self) -> Summary:
+        return self.entries[0].run
+
+    @property
+    def run_id(self) -> str:
+        return self.entries[0].run_id
+
+    @property
+    def time(self) -> dt.datetime:
+        return self.run.started
+
+    @property
+    def variant(self) -> str:
+        return self.entries[0].suite.variant
+
+    @property
+    def approved(self) -> bool:
+        return any(entry.approved for entry in self.entries)
+
+    @property
+    def cases(self) -> dict[Status, int]:
+        return _total([entry.suite.cases for entry in self.entries])
+
+    @property
+    def checks(self) -> dict[Status, int]:
+        return _total([entry.suite.checks for entry in self.entries])
+
+    @property
+    def passed(self) -> int:
+        return self.checks.get("passed", 0)
+
+    @property
+    def failed(self) -> int:
+        checks = self.checks
+        return checks.get("failed", 0) + checks.get("regressed", 0)
+
+    @property
+    def rate(self) -> float | None:
+        """Of the checks that reached a verdict. Errors and unreviewed ones are in neither count."""
+        passed, failed = self.passed, self.failed
+        return passed / (passed + failed) if passed or failed else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's, at 95%. A case's checks judge one answer, so they weigh as one trial between them."""
+        rate = self.rate
+        if rate is None or self.reused:
+            return None
+        cases = self.cases
+        trials = max(1, cases.get("passed", 0) + cases.get("failed", 0) + cases.get("regressed", 0))
+        return wilson(rate * trials, trials)
+
+    @property
+    def samples(self) -> tuple[int, int]:
+        """The new answers that passed, and that were judged."""
+        return sum(e.suite.passes for e in self.entries), sum(e.suite.judged for e in self.entries)
+
+    @property
+    def reused(self) -> int:
+        return sum(entry.suite.reused for entry in self.entries)
+
+    @property
+    def cost(self) -> float | None:
+        """None if any price is unknown."""
+        costs = [entry.suite.cost for entry in self.entries]
+        return None if None in costs else sum(cost or 0.0 for cost in costs)
+
+    @property
+    def latency(self) -> float | None:
+        """The median time to a new answer. Over several suites, their medians weighted by their cases."""
+        suites = [entry.suite for entry in self.entries]
+        timed = [(suite.latency, sum(suite.cases.values())) for suite in suites if suite.latency is not None]
+        weight = sum(cases for _, cases in timed)
+        return sum(seconds * cases for seconds, cases in timed) / weight if weight else None
+
+
+@dataclass
+class Trend:
+    log: Log
+    suite: str | None
+    """None for several together."""
+    points: list[Point]
+    earlier: list[Point]
+    """Those that `last` cut off."""
+    repeats: int = 0
+    """Runs left out because they only repeated the verdicts of answers that are already counted."""
+    experiments: int = 0
+    """Runs left out because they are not plain."""
+
+    def name(self, suite: str, text: str, joint: str = "/") -> str:
+        """A case or a change, with its suite where there are several."""
+        return text if self.suite else f"{suite}{joint}{text}"
+
+
+def trend(log: Log, suite: str | None = None, last: int | None = None, *, experiments: bool = False) -> Trend:
+    if last is not None and last < 1:
+        raise UsageError(f"`last` is a number of runs, so it must be at least 1, not {last}.")
+    if suite is not None:
+        suite = log.pick(suite)
+    elif len(log.suites) == 1:
+        suite = log.suites[0]
+    runs: dict[tuple[str, str], Point] = {}
+    for entry in log.entries:
+        if suite in (None, entry.suite.id):
+            runs.setdefault((entry.run_id, entry.suite.variant), Point([])).entries.append(entry)
+    asked = [point for point in runs.values() if experiments or not point.run.experiment]
+    points = _follow(asked)
+    _set_scopes(points, log.defined)
+    cut = max(0, len(points) - last) if last else 0
+    left_out = set() if experiments else {point.run_id for point in runs.values() if point.run.experiment}
+    return Trend(log, suite, points[cut:], points[:cut], len(asked) - len(points), len(left_out))
+
+
+def _follow(points: list[Point]) -> list[Point]:
+    """Number the runs and find what changed at each, leaving out those that tell nothing new."""
+    latest: dict[str, Entry] = {}
+    unfiltered: dict[str, Entry] = {}
+    kept: list[Point] = []
+    for point in points:
+        for entry in point.entries:
+            if old := latest.get(entry.suite.id):
+                point.changes += of_target(old, entry)
+            if old := unfiltered.get(entry.suite.id):
+                point.changes += of_cases(old, entry)
+        if not point.changes and all(_repeats(latest.get(each.suite.id), each) for each in point.entries):
+            for entry in point.entries:
+                latest[entry.suite.id].approved |= entry.approved
+            continue
+        kept.append(point)
+        point.number = len(kept)
+        for entry in () if point.run.experiment else point.entries:
+            latest[entry.suite.id] = entry
+            if not entry.suite.filtered:
+                unfiltered[entry.suite.id] = entry
+    return kept
+
+
+def _repeats(old: Entry | None, new: Entry) -> bool:
+    suite = new.suite
+    nothing_new = suite.reused and not suite.judged and suite.latency is None and not suite.cost
+    return bool(old and nothing_new and suite.verdicts and old.suite.verdicts == suite.verdicts)
+
+
+def _set_scopes(points: list[Point], defined: Iterable[str]) -> None:
+    """A run lacks a suite that ran before it, if that suite runs again later or is still in the project."""
+    last_seen = {entry.suite.id: point.number for point in points for entry in point.entries}
+    last_seen |= dict.fromkeys(defined, len(points))
+    living: set[str] = set()
+    for point in points:
+        if point.run.experiment:
+            point.scope = "experiment"
+            continue
+        ran = {entry.suite.id for entry in point.entries}
+        living = {name for name in living if last_seen[name] >= point.number} | ran
+        if any(entry.suite.filtered for entry in point.entries):
+            point.scope = "filtered"
+        elif living != ran:
+            point.scope = "some suites"
+        elif point.run.replay:
+            point.scope = "replay"
+        elif point.reused:
+            point.scope = "reused"
+
+
+def _total(counts: list[dict[Status, int]]) -> dict[Status, int]:
+    if len(counts) == 1:
+        return counts[0]
+    total: Counter[Status] = Counter()
+    for each in counts:
+        total.update(each)
+    return total

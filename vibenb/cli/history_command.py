@@ -1,0 +1,81 @@
+"""`nbvibe history` and `nbvibe history show`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from vibenb.actions import history
+from vibenb.actions.project import Project
+from vibenb.cli import options
+from vibenb.errors import StoreError, UsageError
+from vibenb.reports import history_data, history_terminal
+from vibenb.reports.history_phrases import NO_RUNS
+
+
+@click.command()
+@click.argument("show", required=False, type=click.Choice(["show"]), metavar="[show]")
+@options.suite
+@click.option("-i", "--input", "label", metavar="TEXT", help="For show: the case, by its input or id.")
+@click.option("--case", metavar="CASE", help="For show: the case, by its id.")
+@click.option(
+    "-e", "--eval", "check", metavar="TYPE", help="For show: the check. A second of one type is TYPE#2."
+)
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N runs.")
+@click.option("--all", "experiments", is_flag=True, help="List experiments too.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with an item for each run.")
+@click.option(
+    "--history",
+    "path",
+    type=click.Path(resolve_path=True, path_type=Path),
+    metavar="PATH",
+    help="Another project, store or folder of summaries.",
+)
+@options.project
+def command(
+    project: Project,
+    show: str | None,
+    suite: str | None,
+    label: str | None,
+    case: str | None,
+    check: str | None,
+    last: int | None,
+    experiments: bool,
+    as_json: bool,
+    path: Path | None,
+) -> None:
+    """Show pass rate, cost and latency from run to run, with the first regression and what changed there.
+
+    `history show` follows one check of one case.
+    """
+    names = [name for name in (case, label) if name is not None]
+    if len(names) != 1 and (show or names or check):
+        raise UsageError("Name one case to follow: nbvibe history show --case CASE, or -i INPUT")
+    log = history.read_path(path) if path else history.read_project(project)
+    try:
+        if not log.entries:
+            click.echo("[]\n" * as_json, nl=False)
+            click.echo(NO_RUNS, err=as_json)
+        elif names:
+            one = history.check_trend(
+                log, names[0], suite, check, last, by_input=case is None, experiments=experiments
+            )
+            click.echo(
+                _json(history_data.check_records(one)) if as_json else history_terminal.render_check(one)
+            )
+        else:
+            trend = history.trend(log, suite, last, experiments=experiments)
+            first = history.first_regression(trend)
+            click.echo(
+                _json(history_data.run_records(trend, first))
+                if as_json
+                else history_terminal.render_trend(trend, first)
+            )
+    finally:
+        if log.damaged:
+            raise StoreError("\n".join(["Left out of this history:", *log.damaged.values()]))
+
+
+def _json(records: list[Any]) -> str:
+    return msgspec.json.format(msgspec.json.encode(records), indent=2).decode()

@@ -1,0 +1,88 @@
+"""History as plain records: wobble's JSON keys and ours, which the DataFrames, charts and view share."""
+
+from typing import TYPE_CHECKING
+
+from vibenb.actions.history import CheckTrend, Point, Regression, Trend
+from vibenb.engine.stats import wilson
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    import datetime as dt
+
+
+def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, Json]]:
+    """Counts are of checks, as wobble's are."""
+    records = []
+    for point in trend.points:
+        checks, (passes, judged) = point.checks, point.samples
+        records.append(
+            {
+                "runAt": _iso(point.time),
+                "passRate": point.rate,
+                "passed": point.passed,
+                "failed": point.failed,
+                "cost": point.cost,
+                "errors": checks.get("error", 0),
+                "unreviewed": checks.get("unreviewed", 0),
+                "interval": point.interval,
+                "latency": point.latency,
+                "cases": point.cases,
+                "samples": {"passed": passes, "judged": judged, "reused": point.reused},
+                "suites": [entry.suite.id for entry in point.entries],
+                "scope": point.scope,
+                **_about(point, changes(trend, point)),
+                "firstRegression": _regression(regression) if begins(regression, point) else None,
+            }
+        )
+    return records
+
+
+def check_records(trend: CheckTrend) -> list[dict[str, Json]]:
+    """Counts are of new answers, so a run that reused all of its answers has a status but no rate."""
+    first = next(iter(trend.regressions), None)
+    return [
+        {
+            "runAt": _iso(point.time),
+            "passCount": check.passes,
+            "totalRuns": check.judged,
+            "passRate": check.passes / check.judged if check.judged else None,
+            "passed": check.status == "passed",
+            "status": check.status,
+            "interval": wilson(check.passes, check.judged) if check.judged else None,
+            **_about(point, [change.text for change in point.changes]),
+            "firstRegression": _regression(first) if begins(first, point) else None,
+        }
+        for point, check in trend.points
+    ]
+
+
+def changes(trend: Trend, point: Point) -> list[str]:
+    return [trend.name(change.new.suite.id, change.text, ": ") for change in point.changes]
+
+
+def begins(regression: Regression | None, point: Point) -> bool:
+    return regression is not None and regression.entry in point.entries
+
+
+def _about(point: Point, changed: list[str]) -> dict[str, Json]:
+    return {
+        "runId": point.run_id,
+        "variant": point.variant,
+        "commit": point.run.commit,
+        "changes": changed,
+        "approved": point.approved,
+    }
+
+
+def _regression(regression: Regression | None) -> Json:
+    return regression and {
+        "testId": regression.entry.suite.id,
+        "checks": [{"caseId": case, "evalType": key} for case, key in regression.checks],
+        "lastPassedRunId": regression.before and regression.before.run_id,
+        "lastPassedCommit": regression.before and regression.before.run.commit,
+        "changes": [change.text for change in regression.changes],
+    }
+
+
+def _iso(time: "dt.datetime") -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

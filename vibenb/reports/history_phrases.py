@@ -1,0 +1,85 @@
+"""The words for a past run and a regression, so that the terminal, the charts and the view say them alike."""
+
+from vibenb.actions.history import Point, Regression, Trend
+from vibenb.actions.history.trend import Scope
+from vibenb.reports.phrases import money
+from vibenb.store.ids import show_time
+
+NO_RUNS = "There is no history yet. Every finished run adds to it: run a %%vibecheck cell, or nbvibe run"
+_SCOPES: dict[Scope, str] = {
+    "whole": "",
+    "filtered": "only some cases",
+    "some suites": "only some suites",
+    "reused": "reused answers",
+    "replay": "replay",
+    "experiment": "experiment",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(rate: float | None) -> str:
+    """One failure in ten thousand must not round to 100%."""
+    if rate is None:
+        return "–"
+    if 0.995 <= rate < 1:
+        return f"{min(rate, 0.999):.1%}"
+    return f"{max(rate, 0.001):.1%}" if 0 < rate <= 0.005 else f"{rate:.0%}"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return f"{percent(bounds[0])[:-1]}–{percent(bounds[1])}" if bounds else ""
+
+
+def cost(point: Point) -> str:
+    """Functions that report no cost are not said to be free."""
+    unreported = point.cost == 0 and all(entry.suite.code for entry in point.entries)
+    return "–" if unreported else money(point.cost)
+
+
+def scope(point: Point) -> str:
+    """Why the run is not part of the trend line; empty if it is."""
+    return f"{_SCOPES[point.scope]} {point.variant}".strip()
+
+
+def left_out(trend: Trend) -> str:
+    parts = [
+        counted(len(trend.earlier), "earlier run") * bool(trend.earlier),
+        counted(trend.experiments, "experiment") * bool(trend.experiments),
+        f"{counted(trend.repeats, 'run')} that only repeated stored answers" * bool(trend.repeats),
+    ]
+    return f"Not shown: {', '.join(filter(None, parts))}." if any(parts) else ""
+
+
+def what_broke(regression: Regression, most: int = 5) -> str:
+    suite, checks = regression.entry.suite.id, regression.checks
+    if not checks:
+        return f"{suite} as a whole dropped below its baseline."
+    names = ", ".join(f"{suite}/{case} ({key})" for case, key in checks[:most])
+    more = f" and {len(checks) - most:,} more" * (len(checks) > most)
+    return f"{counted(len(checks), 'check')} stopped passing: {names}{more}."
+
+
+def since(regression: Regression) -> str:
+    """Leads the list of changes, or says why there is none."""
+    before = regression.before
+    if before is None:
+        return "It is below its baseline, and no earlier run here passed, so what changed is not known."
+    passing = f"the run of {show_time(before.run.started)} UTC"
+    if not (before.suite.target and regression.entry.suite.target):
+        return f"What changed since {passing} is not known: an imported run names no prompt or model."
+    if regression.changes:
+        return f"Changed since {passing}:"
+    return (
+        f"The prompt or function, model, parameters and variables are as in {passing}. "
+        "Look to sampling noise, the provider, or other code that the function calls."
+    )
+
+
+def commits(regression: Regression) -> str:
+    new, old = regression.entry.run.commit, regression.before.run.commit if regression.before else ""
+    if old and new:
+        return f"git commit: {new} in both runs" if old == new else f"git commit: {old} → {new}"
+    return f"git commit: {new}" if new else ""
