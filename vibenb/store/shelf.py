@@ -1,7 +1,8 @@
 """A folder of one suite's records, a file each, so that branches which touch different ones merge."""
 
+import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -43,18 +44,39 @@ class Shelf(Generic[R]):
         content = files.read_bytes(path)
         return None if content is None else files.decode(content, self._kind, path), files.stamp(content)
 
+    def read_named(self, name: str) -> R | None:
+        """The record in the file of this name, as `names` gives it."""
+        path = f"{self._folder}{name}.json"
+        if (content := files.read_bytes(path)) is None:
+            return None
+        record = files.decode(content, self._kind, path)
+        if files.file_name(record.key) != name:
+            raise StoreError(
+                f"{path} says that it belongs to {record.key!r}. "
+                f"Correct that, or rename the file to {files.file_name(record.key)}.json."
+            )
+        return record
+
     def __iter__(self) -> Iterator[R]:
+        return (record for name in self.names() if (record := self.read_named(name)))
+
+    def readable(self, problems: list[str], names: Iterable[str] | None = None) -> Iterator[R]:
+        """All the records, or those in the named files. What is wrong with a file is added to `problems`."""
+        for name in self.names() if names is None else names:
+            try:
+                if record := self.read_named(name):
+                    yield record
+            except StoreError as error:
+                problems.append(str(error))
+
+    def touched(self) -> dict[str, int]:
+        """When each file was last written or put in place, in nanoseconds, by name."""
+        times = {}
         for name in self.names():
-            path = f"{self._folder}{name}.json"
-            if (content := files.read_bytes(path)) is None:
-                continue
-            record = files.decode(content, self._kind, path)
-            if files.file_name(record.key) != name:
-                raise StoreError(
-                    f"{path} says that it belongs to {record.key!r}. "
-                    f"Correct that, or rename the file to {files.file_name(record.key)}.json."
-                )
-            yield record
+            with contextlib.suppress(OSError):
+                found = os.stat(f"{self._folder}{name}.json")  # noqa: PTH116 - a Path costs more than the call
+                times[name] = max(found.st_mtime_ns, found.st_ctime_ns)
+        return times
 
     def write(self, record: R) -> None:
         """For records that need no undo."""
@@ -73,5 +95,9 @@ def suites_with(store: Store, kind: type[Shelved]) -> list[str]:
     for folder in sorted((store.folder / kind.area).glob("*/")):
         for name in files.names_in(folder, ".json")[:1]:
             path = folder / f"{name}.json"
-            suites.append(files.decode(files.read_bytes(path) or b"", kind, path).suite)
+            # Only a name that had to be made safe differs from the suite's id.
+            plain = files.file_name(folder.name) == folder.name
+            suites.append(
+                folder.name if plain else files.decode(files.read_bytes(path) or b"", kind, path).suite
+            )
     return suites

@@ -1,0 +1,75 @@
+"""Noting an experiment, with its variables and its diff, and finding the notes again."""
+
+import os
+from collections.abc import Sequence
+
+from vibenb.actions.answers import Answers
+from vibenb.actions.project import find
+from vibenb.actions.sections import comparison
+from vibenb.actions.sweep import Sweep
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.providers.secrets import Scrubber
+from vibenb.store import changes, files, ids, journal
+from vibenb.store.changes import Change
+from vibenb.store.root import Store
+from vibenb.values import ABSENT, Json, to_json
+
+
+def add(
+    run: RunResult, suite: SuiteResult, case: CaseResult, note: str = "", sweep: Sweep | None = None
+) -> Change:
+    """Record what this run did to one case. The golden and the suite stay as they are."""
+    sample = case.telling
+    if sample is None or not sample.answer.can_be_judged:
+        raise UsageError(f"{suite.id}/{case.id} has no complete answer in run {run.id}. Name another run.")
+    time, swept = ids.now(), dict[str, list[str]]()
+    for row in sweep.rows if sweep else ():
+        swept.setdefault(row.verdict, []).append(row.case.id)
+    body, answers = suite.body(sample), Answers(suite)
+    diff = answers.diff(case, sample)
+    change = Change(
+        format=files.FORMAT,
+        id=ids.new_id(time),
+        time=time,
+        suite=suite.id,
+        case=case.id,
+        run=run.id,
+        run_time=run.header.started,
+        note=Scrubber(os.environ).text(to_json(note.strip())),
+        variables=run.header.variables,
+        target=suite.info.target.name,
+        input=input_of(case, body.input),
+        meta=body.meta,
+        diff=diff and comparison(answers.check(case, sample), diff),
+        sweep=swept,
+    )
+    if not journal.in_gate():
+        changes.write(suite.store, change)
+    return change
+
+
+def input_of(case: CaseResult, loaded: Json) -> Json:
+    """What the suite's `inputs` loader gave, else the case's turns or input, else ABSENT."""
+    if loaded is not ABSENT:
+        return loaded
+    return case.info.turns or (ABSENT if case.info.input is None else case.info.input)
+
+
+def listing(stores: Sequence[Store], suite: str | None = None, case: str | None = None) -> list[Change]:
+    """Oldest first. `suite` and `case` may be the start of an id."""
+    found = [changes.read(store, name) for store in stores for name in changes.list_ids(store)]
+    if suite is not None:
+        suite = find(suite, [each.suite for each in found], "suite")
+        found = [each for each in found if each.suite == suite]
+    if case is not None:
+        wanted = find(case, [each.case for each in found], "case")
+        found = [each for each in found if each.case == wanted or f"{each.suite}/{each.case}" == case]
+    return sorted(found, key=lambda each: each.id)
+
+
+def named(stores: Sequence[Store], name: str) -> Change:
+    """A change by its id, its time or the start of either."""
+    homes = {each: store for store in stores for each in changes.list_ids(store)}
+    found = ids.match(name, homes, "change", "nbvibe changes list")
+    return changes.read(homes[found], found)

@@ -1,0 +1,118 @@
+"""The cases that await review: their latest plain answer has no golden, or fails against today's."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from vibenb.engine.references import References
+from vibenb.engine.reopen import rejudge
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import StoreError
+from vibenb.store import files, verdict_index
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+from vibenb.store.verdict_index import Verdict
+from vibenb.values import digest
+
+_NARROWING: Final = ("cases", "tag", "sweep", "shard")
+_TRIES: Final = 3
+"""Runs of one selection to look through for a case that gave no answer; it may never have given one."""
+_CLOCK_SLACK: Final = 2.0
+"""File systems keep coarser time than runs do."""
+
+ReadRun = Callable[[str], RunResult | None]
+Answered = tuple[Header, SuiteResult]
+"""A run, and its part cut down to the cases whose latest plain answer it holds."""
+
+
+class Waiting(Struct, frozen=True, gc=False):
+    suite: str
+    case: str
+    run: str
+    """The id of the run that holds the answer."""
+    status: Literal["failed", "unreviewed"]
+    detail: str
+
+
+def latest_answers(suite: str, headers: Sequence[Header], read: ReadRun) -> Iterator[Answered]:
+    """`headers` are the suite's plain runs, newest first. A run that can hold nothing newer is not read."""
+    taken: set[str] = set()
+    current: set[str] | None = None
+    tries: dict[str, int] = {}
+    for header in headers:
+        selection = digest({key: value for key, value in header.selection.items() if key in _NARROWING})
+        if tries.get(selection, 0) >= _TRIES or (run := read(header.id)) is None:
+            continue
+        for part in (each for each in run.suites if each.id == suite):
+            asked = [c for c in part.cases if c.id not in taken and (current is None or c.id in current)]
+            answered = [case for case in asked if any(each.answer.can_be_judged for each in case.samples)]
+            taken.update(case.id for case in answered)
+            yield header, dataclasses.replace(part, cases=answered)
+            if header.door != "import":
+                tries[selection] = _TRIES if len(answered) == len(asked) else tries.get(selection, 0) + 1
+            if current is None and not part.info.filtered:
+                current = {case.id for case in part.cases}
+        if current is not None and current <= taken:
+            return
+
+
+def waiting(store: Store, suite: str, answers: Sequence[Answered], problems: list[str]) -> list[Waiting]:
+    """Failures first. A golden is read only if its case did not pass, or it was written after the run."""
+    references = References(store, suite)
+    touched, known = references.goldens.touched(), verdict_index.read(store, suite)
+    verdicts: dict[str, Verdict] = {}
+    queue = []
+    for header, part in answers:
+        compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
+        before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
+        bases, unknown = {}, []
+        for case in part.cases:
+            written, rules = touched.get(files.file_name(case.id), 0), references.rules_digest(case.id)
+            if compared.isdisjoint(case.info.checks) or (0 < written < before_run and _passed(case, rules)):
+                continue
+            bases[case.id] = basis = f"{header.id} {len(case.samples)} {written} {rules}"
+            if (verdict := known.get(case.id)) and verdict.basis == basis:
+                verdicts[case.id] = verdict
+            else:
+                unknown.append(case)
+        for case in _judged(part, unknown, problems):
+            verdicts[case.id] = _verdict(case, bases[case.id])
+        for name in bases:
+            if (verdict := verdicts.get(name)) and verdict.status in ("failed", "unreviewed"):
+                queue.append(Waiting(suite, name, header.id, verdict.status, verdict.detail))
+    if verdicts != known:
+        verdict_index.write(store, suite, verdicts)
+    return sorted(queue, key=lambda each: each.status != "failed")
+
+
+def _passed(case: CaseResult, rules: str) -> bool:
+    return all(sample.judged and sample.judged.rules == rules and sample.passed for sample in case.samples)
+
+
+def _judged(part: SuiteResult, cases: list[CaseResult], problems: list[str]) -> list[CaseResult]:
+    """The cases held to today's goldens, less those whose golden cannot be read."""
+    try:
+        if cases:
+            rejudge(dataclasses.replace(part, cases=cases))
+    except StoreError as error:
+        if len(cases) == 1:
+            problems.append(str(error))
+            return []
+        half = len(cases) // 2
+        return _judged(part, cases[:half], problems) + _judged(part, cases[half:], problems)
+    return cases
+
+
+def _verdict(case: CaseResult, basis: str) -> Verdict:
+    for position, check in enumerate(case.checks):
+        if check.status == "unreviewed":
+            edited = case.golden == "outdated"
+            return Verdict(basis, "unreviewed", "edited since it was blessed" if edited else "no golden yet")
+        if check.status == "failed" and check.info.needs_golden:
+            outcomes = (sample.outcomes[position] for sample in case.samples if sample.outcomes)
+            return Verdict(
+                basis, "failed", next((each.detail for each in outcomes if each.passed is False), "")
+            )
+    return Verdict(basis, "passed", "")

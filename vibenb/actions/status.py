@@ -1,0 +1,164 @@
+"""Where each suite stands. No project code is executed, and nothing is called."""
+
+import datetime as dt
+import functools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Final
+
+from msgspec import Struct
+
+from vibenb.actions import review_queue
+from vibenb.actions.gone import gone_goldens
+from vibenb.actions.project import Project, pick
+from vibenb.actions.review_queue import Waiting
+from vibenb.engine.reopen import read_run
+from vibenb.engine.results import RunResult
+from vibenb.errors import StoreError
+from vibenb.store import history, runs
+from vibenb.store.goldens import Golden
+from vibenb.store.history import Status
+from vibenb.store.records import Door, Header
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf, suites_with
+
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
+
+TREND: Final = 20
+
+
+class PastRun(Struct, frozen=True, gc=False):
+    id: str
+    started: dt.datetime
+    door: Door
+    counts: dict[Status, int]
+    """Cases by status, as the run judged them."""
+    filtered: bool
+    stored: bool
+    """Its answers can be opened here. History is shared through git; run files are not."""
+
+
+class SuiteStatus(Struct, kw_only=True):
+    """`msgspec.to_builtins` makes it JSON."""
+
+    id: str
+    defined: bool
+    """False for a suite that only the store knows: one made in Python, not saved yet, or removed."""
+    file: str
+    """From the store's root; empty if it is not defined."""
+    cell: int | None
+    cases: int | None
+    """None where only running it would tell."""
+    goldens: int
+    last: PastRun | None
+    """The latest plain run, which may be of only some cases."""
+    trend: list[PastRun]
+    """The latest plain runs of all its cases, oldest first."""
+    gone: list[str]
+    """Goldens whose case is gone."""
+    queue: list[Waiting]
+
+
+class Overview(Struct):
+    suites: list[SuiteStatus]
+    problems: list[str]
+    """What is wrong with each file that had to be read and could not be."""
+
+
+def overview(project: Project, suite: str | None = None) -> Overview:
+    """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one."""
+    definitions = {definition.id: definition for definition in project.survey[0]}
+    problems = list(project.survey[1])
+    readers = {store: _Reader(store, problems) for store in project.stores}
+    homes = {name: readers[Store.near(definition.folder)] for name, definition in definitions.items()}
+    for reader in readers.values():
+        homes |= {name: reader for name in reader.suites() if name not in homes}
+    names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
+    suites = [homes[name].status(name, definitions.get(name)) for name in names]
+    return Overview(suites, list(dict.fromkeys(problems)))
+
+
+def readable_headers(store: Store, problems: list[str]) -> Iterator[Header]:
+    """Newest first."""
+    for run_id in runs.list_ids(store):
+        try:
+            yield runs.read_header(runs.path_of(store, run_id))
+        except StoreError as error:
+            problems.append(str(error))
+
+
+def listed_cases(definition: "Definition | None") -> list[str] | None:
+    """The suite's case ids, where they can be had without running any of its code."""
+    from vibenb.spec.resolve import case_ids
+
+    return case_ids(definition) if definition else None
+
+
+class _Reader:
+    """One store, each of whose files is read once however many suites it speaks of."""
+
+    def __init__(self, store: Store, problems: list[str]) -> None:
+        self._store, self._problems = store, problems
+        self._read = functools.cache(self._read_run)
+        self._headers: dict[str, list[Header]] = {}
+        self._past: dict[str, list[PastRun]] = {}
+        stored = set()
+        for header in readable_headers(store, problems):
+            stored.add(header.id)
+            for suite in () if header.experiment else header.suites:
+                self._headers.setdefault(suite, []).append(header)
+        try:
+            summaries = history.summaries(store)
+        except StoreError as error:
+            problems.append(str(error))
+            summaries = []
+        for each in summaries:
+            for part in () if each.experiment or each.approves else each.suites:
+                past = PastRun(each.id, each.started, each.door, part.cases, part.filtered, each.id in stored)
+                self._past.setdefault(part.id, []).append(past)
+
+    def suites(self) -> list[str]:
+        try:
+            return sorted({*self._headers, *suites_with(self._store, Golden)})
+        except StoreError as error:
+            self._problems.append(str(error))
+            return sorted(self._headers)
+
+    def status(self, suite: str, definition: "Definition | None") -> SuiteStatus:
+        store, past, listed = self._store, self._past.get(suite, []), listed_cases(definition)
+        goldens = len(Shelf(store, Golden, suite).names())
+        trend = [each for each in past if not each.filtered][-TREND:]
+        cases, gone = sum(trend[-1].counts.values()) if trend else None, []
+        if definition and listed is not None:
+            function = definition.spec.function is not None
+            cases, gone = len(listed), gone_goldens(store, suite, listed, self._problems, function=function)
+        elif definition and not definition.spec.lists_cases:
+            cases = goldens
+        return SuiteStatus(
+            id=suite,
+            defined=definition is not None,
+            file=store.relative(definition.file) if definition and definition.file else "",
+            cell=definition.cell if definition else None,
+            cases=cases,
+            goldens=goldens,
+            last=past[-1] if past else None,
+            trend=trend,
+            gone=gone,
+            queue=self._queue(suite, set(gone)),
+        )
+
+    def _queue(self, suite: str, gone: set[str]) -> list[Waiting]:
+        answers = list(review_queue.latest_answers(suite, self._headers.get(suite, []), self._read))
+        try:
+            queue = review_queue.waiting(self._store, suite, answers, self._problems)
+        except StoreError as error:
+            self._problems.append(str(error))
+            return []
+        return [each for each in queue if each.case not in gone]
+
+    def _read_run(self, run_id: str) -> RunResult | None:
+        try:
+            return read_run(self._store, runs.path_of(self._store, run_id))
+        except StoreError as error:
+            self._problems.append(str(error))
+            return None
