@@ -184,6 +184,7 @@ class Plan:
             options=self._stored(check.options(), f"the {check.type} check"),
             needs_golden=check.needs_golden,
             reads_golden=check.reads_golden,
+            diff_schema=check.diff_schema,
             diff_schema=check.diff_schema if isinstance(check, GoldenCheck) else None,
         )
 

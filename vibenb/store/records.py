@@ -65,6 +65,12 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     needs_golden: bool = False
     reads_golden: bool = False
     diff_schema: Json = None
+    """Labels for display, which are no part of the fingerprint."""
+    diff_schema: Json = None
+    criterion: str = ""
+    """For a judge, a digest of what it is asked. Labels are given under it."""
+    examples: str = ""
+    """A digest of the promoted labels that it was shown."""
 
 
 class SuiteInfo(Line, tag="suite", kw_only=True):
@@ -101,6 +107,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     tags: tuple[str, ...] = ()
     checks: tuple[int, ...]
     """Indexes into the part's checks."""
+    judge: str = ""
+    """The model that answers for its judges that name none."""
 
     @property
     def input(self) -> Json:
