@@ -1,0 +1,209 @@
+"""Agreeing or disagreeing with a judge, teaching it by example, and measuring how far it can be trusted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from vibenb.actions.editing import count
+from vibenb.engine.calibration import examples_for, names_of
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.stats import wilson
+from vibenb.errors import UsageError
+from vibenb.store import files, journal
+from vibenb.store.journal import Step
+from vibenb.store.labels import Label
+from vibenb.store.records import CheckInfo
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
+from vibenb.values import ABSENT, digest
+
+
+@dataclass(frozen=True)
+class Labelled:
+    label: Label
+    step: Step | None
+    """What to undo; None if nothing changed."""
+
+
+@dataclass
+class Rate:
+    """How often the judge was wrong."""
+
+    wrong: int = 0
+    total: int = 0
+
+    @property
+    def rate(self) -> float | None:
+        return self.wrong / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson(self.wrong, self.total)
+
+
+@dataclass
+class JudgeRates:
+    suite: str
+    check: str
+    judge: str
+    missed: Rate = field(default_factory=Rate)
+    """Of the answers that the reviewer failed, those that the judge passed."""
+    false_alarms: Rate = field(default_factory=Rate)
+    """Of the answers that the reviewer passed, those that the judge failed."""
+    examples: int = 0
+    unjudged: int = 0
+    """Labels that only an earlier judge has seen. They are in neither rate."""
+
+
+def stored(store: Store, suite: str) -> list[Label]:
+    return list(Shelf(store, Label, suite))
+
+
+def label_of(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label | None:
+    """The label that this answer has under the case's check at `position`, from whichever run."""
+    if not sample.current or not case.checks[position].info.criterion:
+        return None
+    return Shelf(suite.store, Label, suite.id).read(_blank(suite, case, sample, position).key)[0]
+
+
+def label(
+    run: RunResult,
+    suite: SuiteResult,
+    case: CaseResult,
+    repeat: int,
+    position: int,
+    agree: bool,
+    reason: str = "",
+) -> Labelled:
+    """Agree or disagree with the verdict of the case's check at `position` on the sample `repeat`, both from 0."""
+    sample = next((each for each in case.samples if each.repeat == repeat), None)
+    if position not in judge_positions(suite, case):
+        raise UsageError(
+            f"Check {position + 1} of {suite.id}/{case.id} is not an llm_judge, so takes no label."
+        )
+    if sample is None or not sample.outcomes or (verdict := sample.outcomes[position].passed) is None:
+        raise UsageError(
+            f"The judge gave no verdict on sample {repeat + 1} of {suite.id}/{case.id} in run {run.id}."
+        )
+    shelf, new = Shelf(suite.store, Label, suite.id), _blank(suite, case, sample, position)
+    old, stamp = shelf.read(new.key)
+    new.passed, new.reason = verdict == agree, reason
+    if old:
+        new.verdicts, new.example = old.verdicts, old.example
+        new.reason = reason or old.reason * (old.passed == new.passed)
+    new.verdicts = dict(
+        sorted((new.verdicts | {_judge_of(case, case.checks[position].info): verdict}).items())
+    )
+    words = f"{'Agree' if agree else 'Disagree'} with the judge on {suite.id}/{case.id}"
+    return Labelled(new, journal.commit(suite.store, words, [suite.id], [shelf.put(new, stamp)]))
+
+
+def judge_positions(suite: SuiteResult, case: CaseResult) -> list[int]:
+    """Which of the case's checks take labels."""
+    return [
+        position for position, number in enumerate(case.info.checks) if suite.info.checks[number].criterion
+    ]
+
+
+def pick(
+    suite: SuiteResult, case: CaseResult, sample: int | None = None, check: int | None = None
+) -> tuple[int, int]:
+    """The repeat and position that a person means by a sample and a check, both from 1, or by leaving them out."""
+    name, positions = f"{suite.id}/{case.id}", judge_positions(suite, case)
+    if not positions:
+        raise UsageError(f"{name} has no llm_judge check, so there is no verdict to label.")
+    if check is None and len(positions) > 1:
+        choices = "; ".join(f"{n + 1} is {case.checks[n].info.description}" for n in positions)
+        raise UsageError(f"{name} has several judges. Say which check you mean: {choices}.")
+    position = positions[0] if check is None else check - 1
+    if sample is not None or position not in positions:
+        return (sample or 1) - 1, position
+    judged = [each for each in case.samples if each.outcomes and each.outcomes[position].passed is not None]
+    if len({(each.line.digest, each.outcomes[position].passed) for each in judged}) > 1:
+        raise UsageError(f"The samples of {name} differ. Say which you mean, from 1 to {len(case.samples)}.")
+    return judged[0].repeat if judged else 0, position
+
+
+def promote(store: Store, labels: Sequence[Label], example: bool = True) -> Step | None:
+    """Show these labels to the judge as examples from the next run on or, with `example=False`, stop doing so."""
+    words = f"{'Promote' if example else 'Demote'} {count(len(labels), 'label')}"
+    edits = []
+    for each in labels:
+        shelf = Shelf(store, Label, each.suite)
+        current, stamp = shelf.read(each.key)
+        if current is None:
+            raise UsageError(f"The label {each.id} is gone. List the others with: nbvibe labels")
+        edits.append(shelf.put(msgspec.structs.replace(current, example=example), stamp))
+    return journal.commit(store, words, sorted({each.suite for each in labels}), edits)
+
+
+def rates(suite: SuiteResult) -> list[JudgeRates]:
+    """One for each labelled criterion and judge of this run of the suite.
+
+    A judge that has been given other examples since the run is another judge, so its verdicts no longer count.
+    """
+    labels = stored(suite.store, suite.id)
+    cases = {case.id: case for case in suite.cases} if labels else {}
+    judges = {info.criterion: (case, info) for case in cases.values() for info in _judges(suite, case)}
+    taught = {criterion: names_of(examples_for(criterion, labels)) for criterion in judges}
+    found: dict[str, JudgeRates] = {}
+    for each in (each for each in labels if each.criterion in judges):
+        own = cases.get(each.case)
+        asked = (
+            [(own, info) for info in _judges(suite, own) if info.criterion == each.criterion] if own else []
+        )
+        for case, info in asked or [judges[each.criterion]]:
+            judge = _judge_of(case, info)
+            tally = found.setdefault(judge, JudgeRates(suite.id, info.description, _model_of(case, info)))
+            verdict = each.verdicts.get(judge)
+            if verdict is None and case is own:
+                verdict = next(_verdicts_on(suite, case, info, each), None)
+            if each.example:
+                tally.examples += 1
+            elif verdict is None or info.examples != taught[each.criterion]:
+                tally.unjudged += 1
+            else:
+                rate = tally.false_alarms if each.passed else tally.missed
+                rate.wrong += verdict != each.passed
+                rate.total += 1
+    return list(found.values())
+
+
+def _judges(suite: SuiteResult, case: CaseResult) -> list[CheckInfo]:
+    return [suite.info.checks[case.info.checks[position]] for position in judge_positions(suite, case)]
+
+
+def _verdicts_on(suite: SuiteResult, case: CaseResult, info: CheckInfo, label: Label) -> Iterator[bool]:
+    """What the judge said in this run, if it met the labelled answer again."""
+    position = next(position for position, check in enumerate(case.checks) if check.info is info)
+    for sample in case.samples:
+        verdict = sample.outcomes[position].passed if sample.outcomes else None
+        if verdict is not None and _blank(suite, case, sample, position).id == label.id:
+            yield verdict
+
+
+def _model_of(case: CaseResult, info: CheckInfo) -> str:
+    return str(info.options.get("call") or info.options.get("model") or case.info.judge)
+
+
+def _judge_of(case: CaseResult, info: CheckInfo) -> str:
+    return digest([info.options, _model_of(case, info)])
+
+
+def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label:
+    info, body = case.checks[position].info, suite.body(sample)
+    asked = (case.info.turns or case.info.input) if body.input is ABSENT else body.input
+    golden = sample.judged.golden if info.reads_golden and sample.judged else ""
+    return Label(
+        format=files.FORMAT,
+        suite=suite.id,
+        case=case.id,
+        id=digest([suite.id, case.id, info.criterion, asked, body.output, golden])[:10],
+        criterion=info.criterion,
+        check=info.description,
+        input=asked,
+        output=body.output,
+        golden=golden,
+        passed=False,
+    )
