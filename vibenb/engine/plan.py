@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vibenb import checks
-from vibenb.checks.base import CallingCheck, Check, GoldenCheck
+from vibenb.checks.base import CallingCheck, Check
+from vibenb.engine import calibration
 from vibenb.engine.functions import DEADLINE, code_digest
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
@@ -18,8 +19,10 @@ from vibenb.providers.choose import choose
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.checks import CheckSpec
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.store.labels import Label
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
 from vibenb.values import Json, as_text, to_json
 
 if TYPE_CHECKING:
@@ -81,7 +84,7 @@ class Plan:
             max_runs=definition.spec.max_runs,
             threshold=resolved.threshold,
             regression_threshold=self.limits.regression_threshold,
-            checks=[self._describe_check(check) for check in self.checks],
+            checks=list(map(self._describe_check, self.checks, self.specs)),
             filtered=filtered,
         )
 
@@ -147,9 +150,18 @@ class Plan:
             self._chosen[choice] = choose(choice)
         return self._chosen[choice]
 
+    @cached_property
+    def _promoted(self) -> list[Label]:
+        return [label for label in Shelf(self.store, Label, self.definition.id) if label.example]
+
+    def _examples(self, spec: CheckSpec) -> list[Label]:
+        criterion = calibration.criterion_of(spec)
+        return calibration.examples_for(criterion, self._promoted) if criterion else []
+
     def _build(self, spec: CheckSpec) -> Check:
+        taught = calibration.calibrated(spec, self._examples(spec))
         try:
-            return checks.build(spec, self.resolved.lookup, self.definition.spec.diff_schema)
+            return checks.build(taught, self.resolved.lookup, self.definition.spec.diff_schema)
         except SuiteError as error:
             raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None
 
@@ -175,17 +187,20 @@ class Plan:
         )
         if case.label != info.label:
             info.title = self.scrubber.text(to_json(case.label))
+        if (judge := self._judge or case.model) and any(spec.type == "llm_judge" for spec in case.checks):
+            info.judge = self._choose(judge)[1]
         return info
 
-    def _describe_check(self, check: Check) -> CheckInfo:
+    def _describe_check(self, check: Check, spec: CheckSpec) -> CheckInfo:
         return CheckInfo(
             type=check.type,
             description=self.scrubber.text(check.describe()),
             options=self._stored(check.options(), f"the {check.type} check"),
             needs_golden=check.needs_golden,
             reads_golden=check.reads_golden,
+            criterion=calibration.criterion_of(spec),
+            examples=calibration.names_of(self._examples(spec)),
             diff_schema=check.diff_schema,
-            diff_schema=check.diff_schema if isinstance(check, GoldenCheck) else None,
         )
 
     def _target(self) -> Target:

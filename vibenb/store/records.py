@@ -64,7 +64,6 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     options: dict[str, Json]
     needs_golden: bool = False
     reads_golden: bool = False
-    diff_schema: Json = None
     """Labels for display, which are no part of the fingerprint."""
     diff_schema: Json = None
     criterion: str = ""
