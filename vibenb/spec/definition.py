@@ -35,6 +35,8 @@ class Definition:
     version: int = 2
     at: tuple[Key, ...] = ()
     """The path of the suite within its source."""
+    within: Path | None = None
+    """If given, no file that the suite names is read outside this folder."""
 
     @property
     def id(self) -> str:
@@ -111,12 +113,17 @@ def from_python(suite_id: str, folder: Path, **keys: Any) -> Definition:
     )
 
 
-def read_notebook(path: Path, problems: list[SuiteError] | None = None) -> list[Definition]:
-    """The suites of a saved notebook, variants too. Given `problems`, bad cells are put there and skipped."""
+def read_notebook(
+    path: Path, problems: list[SuiteError] | None = None, *, alone: bool = False
+) -> list[Definition]:
+    """The suites of a saved notebook, variants too. Given `problems`, bad cells are put there and skipped.
+
+    `alone` leaves the modules that it imports unread, and so takes every suite to need a kernel.
+    """
     path = path.resolve()
     cells = code_cells(path)
     code = "\n".join(cell.source for cell in cells if split_cell(cell.source) is None)
-    sets_address = kernel_need.sets_address(code, path.parent)
+    sets_address = alone or kernel_need.sets_address(code, path.parent)
     definitions = []
     for index, text, tags in cells:
         try:

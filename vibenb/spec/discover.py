@@ -3,11 +3,12 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vibenb.errors import SuiteError
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
-from vibenb.spec.files import missing, read_bytes, shown
+from vibenb.spec.files import missing, read_bytes, require_within, shown
 from vibenb.spec.magic_line import MAGIC
 
 SUITE_FILES = ("vibenb.yaml", "vibenb.yml", "wobble.yaml", "wobble.yml")
@@ -28,8 +29,13 @@ def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
     return definitions
 
 
-def survey(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[str]]:
-    """The suites that can be read, and what is wrong with the rest. Finding none is not a problem here."""
+def survey(
+    paths: Sequence[Path], root: Path, within: Path | None = None
+) -> tuple[list[Definition], list[str]]:
+    """The suites that can be read, and what is wrong with the rest. Finding none is not a problem here.
+
+    With `within`, nothing outside that folder is read, now or when the suites' cases are listed.
+    """
     problems: list[SuiteError] = []
     files: list[Path] = []
     for path in (path.resolve() for path in paths or [root]):
@@ -39,7 +45,7 @@ def survey(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[st
             files += candidates(path) if path.is_dir() else [path]
     found: dict[str, Definition] = {}
     for file in dict.fromkeys(file.resolve() for file in files):
-        for definition in _read(file, problems):
+        for definition in _read(file, problems, within):
             if definition.variant is None and found.setdefault(definition.id, definition) is not definition:
                 problems.append(_duplicate(found[definition.id], definition))
     if paths:
@@ -52,16 +58,20 @@ def survey(paths: Sequence[Path], root: Path) -> tuple[list[Definition], list[st
     return list(found.values()), [str(problem) for problem in problems]
 
 
-def _read(file: Path, problems: list[SuiteError]) -> list[Definition]:
+def _read(file: Path, problems: list[SuiteError], within: Path | None) -> list[Definition]:
     try:
+        require_within(file, within)
         if file.suffix.lower() == ".ipynb":
-            return read_notebook(file, problems) if MAGIC.encode() in read_bytes(file) else []
-        if file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
+            has_suite = MAGIC.encode() in read_bytes(file)
+            found = read_notebook(file, problems, alone=within is not None) if has_suite else []
+        elif file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
             raise SuiteError(
                 f"{shown(file)} is not a notebook or a suite file. "
                 "Name your Python function in a vibenb.yaml, as `function: path.py:name`."
             )
-        return read_suite_file(file)
+        else:
+            found = read_suite_file(file)
+        return [replace(definition, within=within) for definition in found]
     except SuiteError as error:
         problems.append(error)
         return []

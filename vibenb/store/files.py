@@ -31,6 +31,14 @@ def file_name(name: str) -> str:
     return f"{readable or 'id'}~{stamp(name.encode())[:10]}"
 
 
+def child(folder: Path, name: str) -> Path:
+    """For a name made from an id that a request or a stored file gave, which may not lead elsewhere."""
+    path = folder / name
+    if path.name != name or "\0" in name:
+        raise StoreError(f"{name!r} is not the name of a file in {folder}. Check the id.")
+    return path
+
+
 def stamp(content: bytes | None) -> str:
     """Identifies a file's content; empty for no file."""
     return "" if content is None else hashlib.blake2b(content, digest_size=10).hexdigest()

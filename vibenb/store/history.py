@@ -86,7 +86,7 @@ def folders(store: Store) -> tuple[Path, Path]:
 def write(store: Store, summary: Summary, details: list[SuiteDetails]) -> None:
     shared, local = folders(store)
     folder = shared if summary.door in ("cli", "import") or summary.approves else local
-    files.replace(folder / f"{summary.id}.jsonl", files.encode_lines(summary, details))
+    files.replace(files.child(folder, f"{summary.id}.jsonl"), files.encode_lines(summary, details))
 
 
 def remove(store: Store, run_id: str) -> None:

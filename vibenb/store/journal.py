@@ -150,4 +150,4 @@ def _inside(store: Store, name: str) -> Path:
 
 
 def _path(store: Store, step_id: str) -> Path:
-    return store.folder / "undo" / f"{step_id}.jsonl"
+    return files.child(store.folder / "undo", f"{step_id}.jsonl")

@@ -18,7 +18,7 @@ _decode = msgspec.json.Decoder(AnyLine).decode
 
 
 def path_of(store: Store, run_id: str) -> Path:
-    return store.folder / "runs" / f"{run_id}{SUFFIX}"
+    return files.child(store.folder / "runs", f"{run_id}{SUFFIX}")
 
 
 def list_ids(store: Store) -> list[str]:
