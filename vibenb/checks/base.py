@@ -47,6 +47,8 @@ class Check(ABC):
     """Without a golden the case is unreviewed, and `judge` is not called."""
     reads_golden: bool = False
     """Its verdict can change with the golden."""
+    diff_schema: Json = None
+    """For display only, so it is not among the options."""
 
     @abstractmethod
     def options(self) -> dict[str, Json]:
@@ -69,8 +71,6 @@ class GoldenCheck(LocalCheck):
 
     needs_golden = True
     reads_golden = True
-    diff_schema: Json = None
-    """For display only, so it is not among the options."""
 
     @abstractmethod
     def value(self, output: Json) -> Json:

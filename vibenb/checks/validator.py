@@ -69,7 +69,9 @@ class Validator:
         resource = specification_with(draft.META_SCHEMA["$schema"]).create_resource(schema)
         _check_references(resource, Registry().resolver_with_root(resource))
         extended = jsonschema.validators.extend(draft, _KEYWORDS)  # type: ignore[no-untyped-call]
-        self._validator = extended(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+        formats = jsonschema.FormatChecker(())
+        formats.checkers = {k: v for k, v in draft.FORMAT_CHECKER.checkers.items() if not k.startswith("iri")}
+        self._validator = extended(schema, registry=Registry(), format_checker=formats)
 
     def problems(self, value: Json) -> str:
         """Why the value is invalid, in one line; empty if it is valid."""

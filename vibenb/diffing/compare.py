@@ -83,9 +83,9 @@ class Comparison:
     def _lists(self, golden: list[Json], output: list[Json], policy: Policy, steps: Steps) -> None:
         alignment = self.align(golden, output, policy)
         pairs, known = alignment.pairs, alignment.equal
-        if policy.ordered and len(pairs) > 1 and (order := alignment.order()) != sorted(order):
-            if not policy.ignored or policy.covers(golden):
-                self.differences.append(Difference("moved", steps, golden, output, order=tuple(order)))
+        order = alignment.order() if policy.ordered else []
+        if order != sorted(order) and policy.covers(golden):
+            self.differences.append(Difference("moved", steps, golden, output, order=tuple(order)))
         if known:
             self.matches += count_leaves([golden[i] for i in known])
         for i, item in enumerate(golden):

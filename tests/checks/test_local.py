@@ -1,0 +1,164 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.checks import make_check
+from vibenb.checks import Subject, default_value, patterns, restore
+from vibenb.checks.extract import dig_json
+from vibenb.checks.simple_schema import quick_test
+from vibenb.checks.validator import Validator
+from vibenb.errors import SuiteError
+from vibenb.values import ABSENT
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+texts = st.text('a`{}[]"\\ \né', max_size=6)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+def verdict(kind, output, golden=ABSENT, clicked=None, **options):
+    check, subject = make_check(kind, **options), Subject(output, golden, clicked or {})
+    outcome = check.judge(subject)
+    assert restore(json.loads(json.dumps(check.options()))).judge(subject) == outcome
+    assert len(outcome.detail) < 700
+    return outcome.passed
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "golden", "passing", "failing"),
+    [
+        ("golden", {}, {"t": 12.5}, '```json\n{"t": 12.5}\n```', 'Here: {"t": 12.5}'),
+        ("golden", {"parse": "json"}, {"t": 1}, 'See [1]: {"t": 1}.', '{"a": {"t": 1}, "b'),
+        ("golden", {"parse": "text"}, '{"t": 1}', '{"t": 1}', '{"t":1}'),
+        ("golden", {}, "Refunds take 30 days [1]", "Refunds take 30 days [1]", "No refunds [1]"),
+        ("golden", {}, '{"a": 1, "b": 2}', {"b": 2, "a": 1}, {"b": 2, "a": "1"}),
+        ("golden", {}, 4, "4\n", "four"),
+        ("golden", {}, "4", 4, "4.0"),
+        ("golden", {}, True, "true", "1"),
+        ("golden", {"rules": {"$": {"numeric_tolerance": 0.1}}}, "10", "11", "12"),
+        ("golden", {"diff_schema": [{"path": "a"}]}, {"a": 1, "b": 1}, {"a": 1, "b": 1}, {"a": 1, "b": 2}),
+        ("exact_match", {"fields": ["a"]}, {"a": [1, 2], "b": 1}, {"a": [1, 2]}, {"a": [2, 1]}),
+        ("fuzzy_match", {}, ["A  b", "c"], ["C", "a b"], ["c", "c", "a b"]),
+        ("fuzzy_match", {"max_edit_distance": 1}, ["cat", "bat"], ["cat", "cab"], ["cab", "cab"]),
+        ("fuzzy_match", {"ignore_case": False}, "a", " a", "A"),
+        ("contains", {"value": "CAT", "case_sensitive": False}, ABSENT, {"pet": "cat"}, "dog"),
+        ("not_contains", {"value": "cat"}, ABSENT, "Cat", "a cat"),
+        ("starts_with", {"value": "Sure"}, ABSENT, "Sure!", " Sure" * 1000),
+        ("ends_with", {"value": "."}, ABSENT, "a.", "a.\n"),
+        ("max_length", {"value": 2}, ABSENT, "😀", "😀a"),
+        ("max_length", {"value": 2, "unit": "words"}, ABSENT, " a\nb ", "a b c"),
+        ("regex", {"value": r"^(?<y>\d{2})-\k<y>$"}, ABSENT, "12-12", "12-12\n"),
+        ("regex", {"value": r"^\d[\w-.]\b"}, ABSENT, "1aé", "٣a"),
+        ("regex", {"value": r"^[\w-.]+[$][^]a{,2}"}, ABSENT, "a-.$\na{,2}", "a-.$\naa"),
+        ("regex", {"value": r"^a.\s[\D]\W$", "case_sensitive": False}, ABSENT, "Ab\xa0٣é", "a\r x!"),
+    ],
+)
+def test_a_check_passes_and_fails_alike_when_built_and_restored(kind, options, golden, passing, failing):
+    assert verdict(kind, passing, golden, **options) is True
+    assert verdict(kind, failing, golden, **options) is False
+
+
+@pytest.mark.parametrize(
+    ("schema", "passing", "failing"),
+    [
+        ({"type": "object", "required": ["a"]}, 'Sure: {"a": "} `"} ok', '{"b": {"a": 1}, oops}'),
+        ({"type": "array"}, "```\n[1]\n```", 'See [1]. {"items": [[1], {"sku": "A'),
+        ({"type": "integer"}, "1.0", "true"),
+        ({"type": "string", "nullable": True}, None, 1),
+        ({"multipleOf": 0.01}, 0.07, 0.075),
+        ({"items": [{"format": "email"}]}, ["a@b.c"], ["a"]),
+        ({"patternProperties": {"^(?<x>a)$": {}}, "additionalProperties": False}, {"a": 1}, {"a\n": 1}),
+        ({"items": {"$ref": "#/$defs/n"}, "$defs": {"n": {"type": "number"}}}, [1], ["x" * 9000]),
+    ],
+)
+def test_json_schema(schema, passing, failing):
+    assert verdict("json_schema", passing, schema=schema) is True
+    assert verdict("json_schema", failing, schema=schema) is False
+
+
+@pytest.mark.parametrize("kind", ["golden", "exact_match", "fuzzy_match"])
+def test_clicked_rules_apply_to_every_comparison(kind):
+    assert verdict(kind, {"a": 2, "b": 1}, {"a": 1, "b": 1}, {"a": {"ignore": True}}) is True
+
+
+def test_the_suites_own_rule_wins_over_a_click():
+    clicked = {"a": {"absolute_tolerance": 5}}
+    assert verdict("golden", {"a": 3}, {"a": 1}, clicked, rules={"a": {"absolute_tolerance": 1}}) is False
+
+
+def test_a_misspelt_field_is_named_and_a_display_schema_only_labels():
+    (miss,) = make_check("exact_match", fields=["nmae"]).unmatched(['{"name": 1}'])
+    assert str(miss) == "the field nmae matches nothing. Did you mean name?"
+    check = make_check("golden", diff_schema=[{"path": "a", "label": "Amount"}])
+    assert check.options() == {"type": "golden"}
+    assert check.tree(Subject('{"a": 2}', {"a": 1}, {}))[0].section == "Amount"
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        ("regex", {"value": "(a"}, "not valid"),
+        ("golden", {"rules": {"a[": {"ignore": True}}}, "cannot be read"),
+        ("json_schema", {"schema": {"requird": ["a"]}}, "Did you mean required"),
+        ("json_schema", {"schema": {"type": "strng"}}, "not valid at type"),
+        ("json_schema", {"schema": {"items": {"$ref": "other.json"}}}, "nothing is fetched"),
+        ("custom", {"evaluator": "./check.js"}, "def evaluate"),
+        ("custom", {"evaluator": lambda a, b, c: True}, "cannot be called"),
+        ("llm_judge", {}, "needs `criteria`"),
+    ],
+)
+def test_bad_options_are_refused_when_the_check_is_built(kind, options, message):
+    with pytest.raises(SuiteError, match=message):
+        make_check(kind, **options)
+
+
+def test_a_runaway_pattern_gives_no_verdict(monkeypatch):
+    monkeypatch.setattr(patterns, "SECONDS", 0.02)
+    pattern, text = "^(a|aa)+$", "a" * 80 + "!"
+    assert verdict("regex", text, value=pattern) is None
+    assert verdict("json_schema", [text], schema={"items": {"pattern": pattern}}) is None
+    assert verdict("json_schema", {text: 1}, schema={"patternProperties": {pattern: {}}}) is None
+
+
+PLAIN = [
+    {
+        "type": ["array", "string", "null"],
+        "items": {"type": "integer", "minimum": 0},
+        "maxItems": 2,
+        "minLength": 2,
+    },
+    {"properties": {"": {"enum": [1, None]}}, "additionalProperties": {"pattern": "a"}, "required": [""]},
+    {"additionalProperties": False, "exclusiveMaximum": 0, "items": False},
+]
+
+
+@seeded
+@given(values)
+def test_the_quick_test_agrees_with_jsonschema(value):
+    for quick, validator in BOTH:
+        assert quick(value) == (not validator.problems(value))
+
+
+BOTH = [(quick_test(schema), Validator(schema)) for schema in PLAIN]
+
+
+@seeded
+@given(st.dictionaries(texts, values, max_size=3), st.sampled_from([None, 2]))
+def test_json_is_found_bare_fenced_or_in_prose_and_never_in_a_cut_off_reply(value, indent):
+    text = json.dumps(value, indent=indent)
+    assert default_value(text) == default_value(f"```json\n{text}\n```\n") == value
+    assert default_value(f"Here: {text}") == f"Here: {text}"
+    assert dig_json(f'Use {{braces}} [sic] and "quotes: {text} }} done') == value
+    assert dig_json(f"Here: {text[:-1]}") is ABSENT
+
+
+@pytest.mark.parametrize(
+    "text", ["[" * 5000 + "]" * 5000, "[" * 101 + "1" + "]" * 101, "[NaN]", "[1e999]"], ids=len
+)
+def test_json_that_could_not_be_stored_stays_text(text):
+    assert default_value(text) == text
