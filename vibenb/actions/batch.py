@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -70,7 +69,6 @@ class Batch:
         run: RunResult,
         budget: Budget,
         on_progress: OnProgress,
-        executor: Executor | None,
         first_part: int,
     ) -> None:
         """Run one suite after another, the variants of each at once."""
@@ -89,9 +87,7 @@ class Batch:
                 run.suites.append(part.result)
             for parts in groups.values():
                 writer = writers[parts[0].result.path]
-                runners = [
-                    Runner(part.plan, part.result, part.earlier, budget, writer, executor) for part in parts
-                ]
+                runners = [Runner(part.plan, part.result, part.earlier, budget, writer) for part in parts]
                 with self._in_folder(parts[0].plan.definition), _environment(parts[0].plan.resolved.env):
                     await self._watch(parts, runners, on_progress)
                 for part in parts:

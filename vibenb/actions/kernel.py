@@ -1,5 +1,6 @@
 """Running a saved notebook's suites in a kernel of this Python. The notebook's file is only read."""
 
+import asyncio
 import os
 import sys
 import tempfile
@@ -124,6 +125,8 @@ async def _execute(client: _Client, source: str) -> str | None:
     except CellTimeoutError:
         return f"was still running after {client.timeout} s (see --cell-timeout)."
     except DeadKernelError:
+        if (task := asyncio.current_task()) and task.cancelling():  # nbclient reports Ctrl-C this way too.
+            raise asyncio.CancelledError from None
         return "ended the kernel."
     return None
 

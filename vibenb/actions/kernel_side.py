@@ -67,7 +67,7 @@ async def _fill(
     estimates = [part.estimate for part in batch.parts]
     if not options.dry_run:
         spending.admit(estimates, orders.cap, options, orders.spent + orders.committed)
-        await batch.sample(run, Budget(orders.cap, orders.spent), _send_progress, None, orders.first_part)
+        await batch.sample(run, Budget(orders.cap, orders.spent), _send_progress, orders.first_part)
     for result in run.suites:
         decide(result)
     run.end = End(seconds=time.perf_counter() - started)

@@ -5,7 +5,6 @@ import os
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +38,9 @@ class Job:
         definitions: Sequence[Definition],
         options: Options,
         namespace: Mapping[str, Any] | None = None,
-        executor: Executor | None = None,
     ) -> None:
         self.definitions, self.options = definitions, options
-        self._namespace, self._executor = namespace, executor
+        self._namespace = namespace
         # Under `nbvibe run`, a notebook's own `Suite(...).run()` is not among the selected suites.
         self._skipped = namespace is not None and journal.in_gate()
         self.cap = spending.cap_of(definitions, options)
@@ -77,7 +75,6 @@ class Job:
             self.definitions,
             msgspec.structs.replace(self.options, **changes),
             self._namespace,
-            self._executor,
         )
 
     async def execute(self, on_progress: OnProgress = lambda progress: None) -> None:
@@ -94,7 +91,7 @@ class Job:
                 self._require_cases()
             if not self.options.dry_run:
                 budget = Budget(self.cap, self.run.cost.known)
-                await self._batch.sample(self.run, budget, on_progress, self._executor, len(self.run.suites))
+                await self._batch.sample(self.run, budget, on_progress, len(self.run.suites))
         except (asyncio.CancelledError, KeyboardInterrupt):
             interrupted = True
             raise

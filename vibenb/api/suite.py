@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -35,8 +34,6 @@ class RunOptions(TypedDict, total=False):
     max_cost: float
     yes: bool
     """In a notebook, go ahead with a large run that has no cap."""
-    executor: Executor
-    """Where the suite's function runs."""
 
 
 class Suite:
@@ -101,7 +98,7 @@ class Suite:
             follow_up=approving or not notebook,
             max_cost=given.get("max_cost"),
         )
-        return Job([self._definition], options, vars(sys.modules["__main__"]), given.get("executor"))
+        return Job([self._definition], options, vars(sys.modules["__main__"]))
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

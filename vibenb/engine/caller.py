@@ -3,7 +3,6 @@
 import functools
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,12 +22,10 @@ _LONGEST_DETAIL = 2000
 
 
 class Caller:
-    def __init__(
-        self, plan: Plan, earlier: Earlier, budget: Budget, writer: Writer, executor: Executor | None
-    ) -> None:
+    def __init__(self, plan: Plan, earlier: Earlier, budget: Budget, writer: Writer) -> None:
         self.plan, self.earlier = plan, earlier
         self.judge_calls: list[Call] = []
-        self._budget, self._writer, self._executor = budget, writer, executor
+        self._budget, self._writer = budget, writer
         self.halted = ""
 
     async def sample(self, index: int, repeat: int) -> tuple[Sample, Json, Json]:
@@ -125,8 +122,8 @@ class Caller:
             context.input = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
             answer.body.input = functions.remembered(context.input)
         call = (
-            (functions.on_executor, self._executor, resolved.function)
-            if self._executor
+            (functions.on_executor, resolved.executor, resolved.function)
+            if resolved.executor
             else (resolved.function,)
         )
         started = time.perf_counter()

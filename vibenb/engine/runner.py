@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator
-from concurrent.futures import Executor
 
 import msgspec
 
@@ -32,10 +31,9 @@ class Runner:
         earlier: Earlier,
         budget: Budget,
         writer: Writer,
-        executor: Executor | None,
     ) -> None:
         self._plan, self._suite, self._writer = plan, suite, writer
-        self._caller = Caller(plan, earlier, budget, writer, executor)
+        self._caller = Caller(plan, earlier, budget, writer)
         suite.judge_calls = self._caller.judge_calls
 
     async def run(self, *, follow_up: bool) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -59,6 +60,7 @@ def resolve(
         lists_cases=spec.lists_cases,
         function=function,
         inputs=inputs,
+        executor=_executor(definition, lookup),
         function_name=None if is_prompt else _name(spec.function),
         prompt=prompt,
         model=builder.model,
@@ -111,6 +113,17 @@ def _function(definition: Definition, lookup: Lookup, key: str) -> Callable[...,
     advice = f"Name one in it: `{reference}:name`." if reference.endswith(".py") else "Name a function."
     raise SuiteError(
         f"{definition.where(key)}: `{reference}` is a {type(found).__name__}, not a function. {advice}"
+    )
+
+
+def _executor(definition: Definition, lookup: Lookup) -> Executor | None:
+    found = _named(definition, lookup, "executor")
+    found = found.get_executor() if hasattr(found, "get_executor") else found
+    if found is None or isinstance(found, Executor):
+        return found
+    raise SuiteError(
+        f"{definition.where('executor')}: that is a {type(found).__name__}. "
+        "Name a concurrent.futures.Executor or a Dask client."
     )
 
 

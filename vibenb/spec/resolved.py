@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from vibenb.values import Json
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from vibenb.spec.checks import CheckSpec
     from vibenb.spec.definition import Definition
 
@@ -57,6 +59,8 @@ class Resolved:
     function: Callable[..., Any] | None
     inputs: Callable[..., Any] | None
     """The optional loader: `inputs(case_id, vars)` gives `ctx.input`."""
+    executor: "Executor | None"
+    """Where the function runs, if not in this process."""
     function_name: str | None
     prompt: str | None
     """The prompt's template, read from its file if need be."""

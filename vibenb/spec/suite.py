@@ -188,6 +188,9 @@ class SuiteSpec(Defaults):
         None, description="The function to test: `name`, `package.module:name` or `path.py:name`."
     )
     inputs: Reference | None = Field(None, description="A loader `inputs(case_id, vars)` for `ctx.input`.")
+    executor: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
+        None, description="The name of a `concurrent.futures.Executor` or Dask client that runs the function."
+    )
     cases: list[CaseSpec] | None = Field(None, min_length=1, description="The cases, written out.")
     cases_file: Name | None = Field(None, description="A table of cases, or a folder of documents.")
     cases_from: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
@@ -210,6 +213,10 @@ class SuiteSpec(Defaults):
             raise problem(
                 "`inputs` loads the input of a `function`. Did you mean `input`?", "inputs", on_key=True
             )
+        elif "executor" in given:
+            raise problem(
+                "`executor` runs a `function`, and there is none. Remove it.", "executor", on_key=True
+            )
         if self.columns and not given & {"cases_file", "cases_from"}:
             raise problem(
                 "`columns` needs a table. Add `cases_file` or `cases_from`.", "columns", on_key=True
@@ -224,7 +231,8 @@ class SuiteSpec(Defaults):
 
     def references(self) -> Iterator[str]:
         """Every name of a Python object that the suite holds."""
-        found = [self.function, self.inputs, self.cases_from, self.diff_schema, self.response_schema]
+        found = [self.function, self.inputs, self.executor, self.cases_from]
+        found += self.diff_schema, self.response_schema
         for checks in (self.expect, *(case.expect or () for case in self.cases or ())):
             for check in checks:
                 if type(check) is GoldenSpec:

@@ -64,8 +64,8 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     options: dict[str, Json]
     needs_golden: bool = False
     reads_golden: bool = False
-    """Labels for display, which are no part of the fingerprint."""
     diff_schema: Json = None
+    """Labels for display, which are no part of the fingerprint."""
     criterion: str = ""
     """For a judge, a digest of what it is asked. Labels are given under it."""
     examples: str = ""
