@@ -1,0 +1,31 @@
+// Builds the bundles in vibenb/static, which are committed so that installing needs no Node.
+import { readFile, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+const outdir = "../vibenb/static";
+const entryPoints = {
+  widget: "src/widget/index.ts",
+  report: "src/report/index.ts",
+  review: "src/components/styles/index.css",
+};
+
+const { metafile } = await build({
+  entryPoints,
+  outdir,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome123", "firefox121", "safari17.5"],
+  legalComments: "none",
+  metafile: true,
+  logLevel: "warning",
+});
+
+const folders = Object.keys(metafile.inputs).map(
+  (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
+);
+const licences = [...new Set(folders.filter(Boolean))].sort().map(async (folder) => {
+  const name = folder.split("node_modules/").at(-1);
+  return `${name}\n\n${await readFile(`${folder}/LICENSE`, "utf8")}`;
+});
+await writeFile(`${outdir}/LICENSES.txt`, (await Promise.all(licences)).join("\n\n"));

@@ -1,0 +1,78 @@
+import { useState } from "preact/hooks";
+import { Cases } from "./Cases";
+import { Compare } from "./Compare";
+import { ReviewContext } from "./context";
+import { Footer } from "./Footer";
+import { GroupList } from "./Groups";
+import { Headline } from "./Headline";
+import { Button, Notices, Waiting } from "./parts";
+import type { Transport } from "./transport";
+import { useActions } from "./useActions";
+import { useView } from "./useView";
+import { NO_FILTER } from "./views";
+
+type Tab = "cases" | "groups" | "compare";
+
+export function App({ transport }: { transport: Transport }) {
+  const { view, error, closed, version, place, go, reload } = useView(transport);
+  const actions = useActions(transport, place.part, reload);
+  const [chosen, setTab] = useState<Tab>();
+  if (!view) return <Waiting error={error ?? closed} />;
+
+  const { summary } = view;
+  const running = view.progress !== null;
+  const tabs: [Tab, string, string][] = [["cases", "Cases", "c"]];
+  if (summary?.hasGoldens && !running) tabs.push(["groups", "Differences", "g"]);
+  if (view.compares !== "no" && !running) tabs.push(["compare", "Compare", "v"]);
+  const wanted = chosen ?? (view.compares === "first" ? "compare" : "cases");
+  const tab = tabs.some(([name]) => name === wanted) ? wanted : "cases";
+  const review = {
+    transport,
+    version,
+    part: place.part,
+    editable: view.editable && !running && !closed,
+    closed: Boolean(closed),
+    act: actions.act,
+  };
+  const problem = closed ?? error;
+
+  return (
+    <ReviewContext.Provider value={review}>
+      <Headline
+        view={view}
+        comparing={tab === "compare"}
+        onPart={(part) => go({ part, query: NO_FILTER, at: 0 })}
+      />
+      {problem && <Notices notices={[{ level: "error", text: problem }]} />}
+      <Notices notices={view.notices} />
+      {summary && tab !== "compare" && <Notices notices={summary.notices} />}
+      {tabs.length > 1 && (
+        <nav class="vn-tabs" aria-label="Views">
+          {tabs.map(([name, label, key]) => (
+            <Button
+              key={name}
+              kind="quiet"
+              shortcut={key}
+              pressed={name === tab}
+              onPress={() => setTab(name)}
+            >
+              {label}
+            </Button>
+          ))}
+        </nav>
+      )}
+      {summary && tab === "cases" && <Cases view={view} summary={summary} place={place} go={go} />}
+      {tab === "groups" && (
+        <GroupList
+          key={place.part}
+          onShow={(group) => {
+            go({ query: { ...NO_FILTER, group }, at: 0 });
+            setTab("cases");
+          }}
+        />
+      )}
+      {tab === "compare" && <Compare key={place.part} />}
+      <Footer view={view} actions={actions} />
+    </ReviewContext.Provider>
+  );
+}

@@ -1,0 +1,148 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Checks } from "./Checks";
+import { useAsk, useReview } from "./context";
+import { DiffTree } from "./DiffTree";
+import { Badge, Button, Icon, Notices, Passages, Waiting } from "./parts";
+import type { Request } from "./transport";
+import type { CaseView, SampleView } from "./views";
+
+interface Props {
+  index: number;
+  /** The case was blessed from the keyboard. */
+  onSettled(): void;
+  children: ComponentChildren;
+}
+
+interface Choice {
+  index: number;
+  repeat: number | null;
+  expanded: string[];
+}
+
+/** Sends an action with the case, sample and golden that are on the screen. */
+export type ActOnSample = (request: Request, then?: () => void) => void;
+
+export function CaseDetail({ index, onSettled, children }: Props) {
+  const review = useReview();
+  const [chosen, choose] = useState<Choice>();
+  const choice = chosen?.index === index ? chosen : { index, repeat: null, expanded: [] };
+  const { repeat, expanded } = choice;
+  const { data, error, current } = useAsk<CaseView>({ ask: "case", case: index, repeat, expanded });
+  if (!data) {
+    return (
+      <section class="vn-detail">
+        <div class="vn-detail-head">{children}</div>
+        <Waiting error={error} />
+      </section>
+    );
+  }
+  const { sample, answers } = data;
+  const shown = { case: data.index, repeat: sample?.repeat, stamp: data.stamp };
+  const act: ActOnSample = (request, then) => {
+    if (!current) return;
+    choose({ ...choice, repeat: sample?.repeat ?? null });
+    review.act({ ...shown, ...request }, then);
+  };
+  const expand = (id: string) => choose({ ...choice, expanded: [...expanded, id] });
+  const place = answers.findIndex((answer) => answer.repeat === sample?.repeat);
+  return (
+    <section class="vn-detail" aria-label="Case" aria-busy={!current}>
+      <div class="vn-detail-head">
+        <strong class="vn-case-id">{data.id}</strong>
+        <Badge status={data.status}>{data.word}</Badge>
+        {data.tags.map((tag) => (
+          <span key={tag} class="vn-tag">
+            {tag}
+          </span>
+        ))}
+        <span class="vn-gap" />
+        {children}
+        {review.editable && sample?.blessable && (
+          <Button
+            kind="primary"
+            shortcut="b"
+            hint="Make this output the golden"
+            onPress={(byKey) => act({ ask: "bless" }, byKey ? onSettled : undefined)}
+          >
+            Bless
+          </Button>
+        )}
+      </div>
+      <div class="vn-scroll" key={data.index}>
+        <Notices notices={data.notices} />
+        <Passages passages={data.input} />
+        {answers.length > 1 && (
+          <nav class="vn-answers" aria-label="Samples">
+            {answers.map((answer, position) => (
+              <button
+                key={answer.repeat}
+                type="button"
+                class="vn-chip"
+                aria-pressed={position === place}
+                aria-keyshortcuts={position === (place + 1) % answers.length ? "s" : undefined}
+                onClick={() => choose({ index, repeat: answer.repeat, expanded: [] })}
+              >
+                <Icon name={answer.status} />
+                {answer.label}
+              </button>
+            ))}
+          </nav>
+        )}
+        <Checks checks={data.checks} act={act} />
+        {sample?.problem && <Notices notices={[{ level: "error", text: sample.problem }]} />}
+        {sample?.traceback && <pre class="vn-text">{sample.traceback}</pre>}
+        {sample?.diff && (
+          <DiffTree
+            key={sample.repeat}
+            shown={shown}
+            sample={sample}
+            diff={sample.diff}
+            act={act}
+            expand={expand}
+          />
+        )}
+        <Noise noise={data.noise} act={act} />
+        {sample && <Output sample={sample} onMore={() => expand("output")} />}
+      </div>
+    </section>
+  );
+}
+
+function Noise({ noise, act }: { noise: CaseView["noise"]; act: ActOnSample }) {
+  const { editable } = useReview();
+  if (!noise.length) return null;
+  return (
+    <div class="vn-noise">
+      <h4>Varies by itself between samples</h4>
+      {noise.map(({ pattern, values, offer }) => (
+        <div key={pattern} class="vn-line">
+          <code>{pattern || "the value"}</code>
+          <code class="vn-muted vn-clip">{values.join(", ")}</code>
+          <span class="vn-gap" />
+          {editable && (
+            <Button hint={`Add this rule for ${offer.path}`} onPress={() => act({ ask: "rule", ...offer })}>
+              {offer.label}
+            </Button>
+          )}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Output({ sample, onMore }: { sample: SampleView; onMore(): void }) {
+  return (
+    <>
+      {sample.output !== null && (
+        <details class="vn-output" open={!sample.diff?.differences}>
+          <summary>Output</summary>
+          <pre class="vn-text">{sample.output || <i class="vn-muted">empty</i>}</pre>
+          {sample.clipped && <Button onPress={onMore}>Show more</Button>}
+        </details>
+      )}
+      <Passages passages={sample.meta} />
+      <p class="vn-facts">{sample.facts.join(" · ")}</p>
+    </>
+  );
+}

@@ -1,0 +1,165 @@
+import { useEffect, useState } from "preact/hooks";
+import { CaseDetail } from "./CaseDetail";
+import { useReview } from "./context";
+import { Button, Icon, number, Pager, Stepper, useInSight } from "./parts";
+import type { Place } from "./useView";
+import { type CaseRow, NO_FILTER, type Query, type Summary, type View } from "./views";
+
+interface Props {
+  view: View;
+  summary: Summary;
+  place: Place;
+  go(change: Partial<Place>): void;
+}
+
+const SORTS = {
+  status: "Failures first",
+  order: "Suite order",
+  id: "By id",
+  differences: "Most differences",
+  time: "Slowest",
+  cost: "Costliest",
+};
+
+export function Cases({ view, summary, place, go }: Props) {
+  const { act, editable, part } = useReview();
+  const { page, progress } = view;
+  const { query } = place;
+  const at = Math.min(place.at, page.total - 1);
+  const selected = page.rows[at - page.offset] ?? page.rows[0];
+  const filter = (change: Partial<Query>) => go({ query: { ...query, ...change }, at: 0 });
+  const filtered = Boolean(query.status || query.tag || query.check || query.text || query.group);
+  const move = (to: number) => to < page.total && go({ at: to });
+  return (
+    <>
+      <div class="vn-toolbar">
+        <Filters summary={summary} query={query} filter={filter} />
+      </div>
+      <div class={progress || !selected ? "vn-split vn-single" : "vn-split"}>
+        <div class="vn-list">
+          <ul class="vn-scroll" aria-label="Cases">
+            {page.rows.map((row, index) => (
+              <Row
+                key={row.index}
+                row={row}
+                selected={!progress && row === selected}
+                onSelect={() => move(page.offset + index)}
+              />
+            ))}
+            {!selected && (
+              <li class="vn-empty">
+                {filtered ? "No case matches. " : progress ? "Waiting for the first answer…" : "No cases."}
+                {filtered && <Button onPress={() => filter(NO_FILTER)}>Clear the filters</Button>}
+              </li>
+            )}
+          </ul>
+          <div class="vn-list-foot">
+            {editable && !filtered && summary.newCases > 0 && (
+              <Button hint="Bless every case that has no golden" onPress={() => act({ ask: "bless_all" })}>
+                Bless {number(summary.newCases)} new
+              </Button>
+            )}
+            {editable && filtered && page.blessable > 0 && (
+              <Button
+                hint="Bless every listed case that differs from its golden or has none"
+                onPress={() => act({ ask: "bless_all", query })}
+              >
+                Bless {number(page.blessable)} filtered
+              </Button>
+            )}
+            <Pager page={page} onTurn={move} />
+          </div>
+        </div>
+        {selected && !progress && (
+          <CaseDetail key={`${view.id} ${part}`} index={selected.index} onSettled={() => move(at + 1)}>
+            <Stepper noun="case" keys={["k", "j"]} at={at} total={page.total} onMove={move} />
+          </CaseDetail>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Filters(props: { summary: Summary; query: Query; filter(change: Partial<Query>): void }) {
+  const { summary, query, filter } = props;
+  const [text, setText] = useState(query.text);
+  useEffect(() => setText(query.text), [query.text]);
+  useEffect(() => {
+    const timer = text === query.text ? undefined : setTimeout(() => filter({ text }), 150);
+    return () => clearTimeout(timer);
+  }, [text, query.text, filter]);
+  const choice = (field: "tag" | "check" | "sort", label: string, options: [string, string][]) => (
+    <select
+      aria-label={label}
+      value={query[field]}
+      onChange={(event) => filter({ [field]: event.currentTarget.value })}
+    >
+      {options.map(([value, name]) => (
+        <option key={value} value={value}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+  const among = (any: string, names: string[]): [string, string][] => [
+    ["", any],
+    ...names.map((name): [string, string] => [name, name]),
+  ];
+  const chip = (status: string) => ({
+    class: "vn-chip",
+    "aria-pressed": query.status === status,
+    onClick: () => filter({ status: query.status === status ? "" : status }),
+  });
+  return (
+    <>
+      <button type="button" {...chip("")}>
+        All
+      </button>
+      {summary.counts.map(({ status, word, count }) => (
+        <button key={status} type="button" {...chip(status)}>
+          <Icon name={status} />
+          {number(count)} {word}
+        </button>
+      ))}
+      {query.group && (
+        <button type="button" class="vn-chip" aria-pressed onClick={() => filter({ group: "" })}>
+          With one difference ×
+        </button>
+      )}
+      <span class="vn-gap" />
+      <input
+        type="search"
+        placeholder="Search"
+        aria-label="Search ids, inputs and outputs"
+        aria-keyshortcuts="/"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      {summary.tags.length > 0 && choice("tag", "Tag", among("Any tag", summary.tags))}
+      {summary.checks.length > 1 && choice("check", "Check not passed", among("Any check", summary.checks))}
+      {choice("sort", "Sort", Object.entries(SORTS))}
+    </>
+  );
+}
+
+function Row({ row, selected, onSelect }: { row: CaseRow; selected: boolean; onSelect(): void }) {
+  return (
+    <li ref={useInSight<HTMLLIElement>(selected)}>
+      <button
+        type="button"
+        class="vn-row"
+        aria-current={selected}
+        tabIndex={selected ? 0 : -1}
+        onClick={onSelect}
+      >
+        <Icon name={row.status} />
+        <span class="vn-row-id" title={row.id}>
+          {row.id}
+        </span>
+        <span class={`vn-row-status vn-${row.status}`}>{row.word}</span>
+        <span class="vn-row-reason">{row.reason || row.label}</span>
+        <span class="vn-row-measure">{row.measure}</span>
+      </button>
+    </li>
+  );
+}

@@ -1,0 +1,91 @@
+import type { ActOnSample } from "./CaseDetail";
+import { useReview } from "./context";
+import { Button, Icon } from "./parts";
+import type { CheckView, Labelling } from "./views";
+
+/** Each check's verdict on the case, with what it said of the sample on the screen. */
+export function Checks({ checks, act }: { checks: CheckView[]; act: ActOnSample }) {
+  return (
+    <ul class="vn-checks" aria-label="Checks">
+      {checks.map((check, position) => (
+        <li key={position}>
+          <Icon name={check.status} />
+          <div>
+            <div class="vn-line">
+              <code>{check.description}</code>
+              <span class={`vn-${check.status}`}>{check.word}</span>
+              <span class="vn-muted">{[check.passes, check.baseline].filter(Boolean).join(" · ")}</span>
+            </div>
+            {check.detail && <p class="vn-reason">{check.detail}</p>}
+            {check.reasoning && <p class="vn-reason">{check.reasoning}</p>}
+            {check.scores.length > 0 && (
+              <div class="vn-line">
+                {check.scores.map((score) => (
+                  <span key={score} class="vn-tag">
+                    {score}
+                  </span>
+                ))}
+              </div>
+            )}
+            {check.labelling && (
+              <Labels
+                labelling={check.labelling}
+                passed={check.passed}
+                act={(request) => act({ ...request, check: position })}
+              />
+            )}
+            {check.raw && (
+              <details>
+                <summary>Judge's reply</summary>
+                <pre class="vn-text">{check.raw}</pre>
+              </details>
+            )}
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Labels({
+  labelling,
+  passed,
+  act,
+}: {
+  labelling: Labelling;
+  passed: boolean | null;
+  act: ActOnSample;
+}) {
+  const { editable } = useReview();
+  const { agrees, example, rates } = labelling;
+  return (
+    <>
+      {editable && (
+        <div class="vn-line vn-labels">
+          <span class="vn-muted">The judge {passed ? "passed" : "failed"} this sample.</span>
+          <Button shortcut="y" pressed={agrees === true} onPress={() => act({ ask: "label", agrees: true })}>
+            Agree
+          </Button>
+          <Button
+            shortcut="w"
+            pressed={agrees === false}
+            onPress={() => act({ ask: "label", agrees: false })}
+          >
+            Disagree
+          </Button>
+          {example && <span class="vn-tag">calibration example</span>}
+          {agrees !== null && !example && (
+            <Button
+              kind="quiet"
+              hint="Show the judge this sample, with your verdict, in later runs"
+              onPress={() => act({ ask: "promote" })}
+            >
+              Use as an example
+            </Button>
+          )}
+        </div>
+      )}
+      {rates && <p class="vn-muted">{rates}</p>}
+    </>
+  );
+}

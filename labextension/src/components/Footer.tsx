@@ -1,0 +1,96 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Codify } from "./Codify";
+import { useReview } from "./context";
+import { KEYS } from "./keys";
+import { Button, Icon } from "./parts";
+import type { Actions, Said } from "./useActions";
+import type { View } from "./views";
+
+/** What can be done to the whole run, and what came of the last action. */
+export function Footer({ view, actions }: { view: View; actions: Actions }) {
+  const { act, editable, closed } = useReview();
+  const [open, setOpen] = useState<"keys" | "codify">();
+  const { said, busy, dismiss } = actions;
+  const { undo } = view;
+  return (
+    <footer class="vn-footer" aria-busy={busy}>
+      {open === "keys" && <Keys />}
+      {open === "codify" && editable && <Codify onClose={() => setOpen(undefined)} />}
+      <div role="status">{said?.text && <Message said={said} onDismiss={dismiss} />}</div>
+      <div class="vn-line">
+        {!closed &&
+          view.commands.map(({ ask, label, hint, primary }) => (
+            <Button
+              key={ask}
+              kind={primary ? "primary" : undefined}
+              hint={hint}
+              onPress={() => (ask === "codify" ? setOpen("codify") : act({ ask }))}
+            >
+              {label}
+            </Button>
+          ))}
+        <span class="vn-gap" />
+        {editable && undo && (
+          <Button
+            kind="quiet"
+            shortcut="u"
+            hint={undo.description}
+            onPress={() => act({ ask: "undo", ...undo })}
+          >
+            <span class="vn-clip">Undo: {undo.description}</span>
+          </Button>
+        )}
+        <Button
+          kind="quiet"
+          shortcut="?"
+          pressed={open === "keys"}
+          onPress={() => setOpen(open === "keys" ? undefined : "keys")}
+        >
+          Keys
+        </Button>
+      </div>
+    </footer>
+  );
+}
+
+function Message({ said, onDismiss }: { said: Said; onDismiss(): void }) {
+  const { text, failed, question } = said;
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (failed || question) ref.current?.scrollIntoView({ block: "nearest" });
+    if (question) ref.current?.querySelector("button")?.focus();
+  }, [failed, question]);
+  return (
+    <div ref={ref} class={`vn-notice vn-said vn-level-${failed ? "error" : question ? "warning" : "info"}`}>
+      <Icon name={failed || question ? "error" : "info"} />
+      <span>{text}</span>
+      {question && (
+        <>
+          <Button kind="primary" onPress={question.confirm}>
+            {question.answer}
+          </Button>
+          <Button shortcut="Escape" onPress={onDismiss}>
+            Cancel
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}
+
+function Keys() {
+  return (
+    <dl class="vn-keys">
+      {KEYS.map(([keys, meaning]) => (
+        <div key={keys}>
+          <dt>
+            {keys.split(" ").map((key) => (
+              <kbd key={key}>{key}</kbd>
+            ))}
+          </dt>
+          <dd>{meaning}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,46 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { ask, type Request, type Transport } from "./transport";
+
+export interface Review {
+  transport: Transport;
+  /** Rises whenever what is shown may be out of date. */
+  version: number;
+  part: number;
+  /** False in a report, while a run goes on and once the connection is gone. */
+  editable: boolean;
+  closed: boolean;
+  /** Send an action, say what came of it, and call `then` if it was done. */
+  act(request: Request, then?: () => void): void;
+}
+
+export const ReviewContext = createContext<Review>(undefined as never);
+export const useReview = () => useContext(ReviewContext);
+
+export interface Loaded<T> {
+  /** The last reply, which stays while the next is on its way. */
+  data?: T;
+  error?: string;
+  /** Whether it answers the request as it is now. Only then may it be acted on. */
+  current: boolean;
+}
+
+/** Ask about the selected part, and again whenever the request or the version changes. */
+export function useAsk<T>(request: Request | null): Loaded<T> {
+  const { transport, version, part, closed } = useReview();
+  const text = request && JSON.stringify({ ...request, part });
+  const key = `${version} ${text}`;
+  const [state, setState] = useState<{ key?: string; data?: T; error?: string }>({});
+  useEffect(() => {
+    if (!text || closed) return;
+    let wanted = true;
+    ask<T>(transport, JSON.parse(text)).then(
+      (data) => wanted && setState({ key, data }),
+      (error: Error) => wanted && setState({ key, error: error.message }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [transport, text, key, closed]);
+  return { data: state.data, error: state.error, current: state.key === key };
+}

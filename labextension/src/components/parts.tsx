@@ -1,0 +1,178 @@
+/** The small pieces that every view is made of. */
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Notice, Page, Passage, Segment, Status } from "./views";
+
+const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
+const SHAPES = {
+  passed: "M3 8.5l3.3 3.3L13 4.7",
+  failed: "M4 4l8 8M12 4l-8 8",
+  regressed: "M8 2.5v10.5M3.8 9l4.2 4.2L12.2 9",
+  error: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.4v.1",
+  unreviewed: `${RING}M8 5.3v5.4M5.3 8h5.4`,
+  pending: "M3.5 8h.1M8 8h.1M12.5 8h.1",
+  info: `${RING}M8 7.5v3.5M8 5v.1`,
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  left: "M10 4L6 8l4 4",
+  right: "M6 4l4 4-4 4",
+};
+
+export function Icon({ name }: { name: keyof typeof SHAPES }) {
+  return (
+    <svg class={`vn-icon vn-${name}`} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={SHAPES[name]} />
+    </svg>
+  );
+}
+
+export function Badge({ status, children }: { status: Status; children: ComponentChildren }) {
+  return (
+    <span class={`vn-badge vn-${status}`}>
+      <Icon name={status} />
+      {children}
+    </span>
+  );
+}
+
+interface ButtonProps {
+  children: ComponentChildren;
+  onPress(byKey: boolean): void;
+  kind?: "primary" | "quiet" | "glyph";
+  /** The key that presses it. It is drawn on the button unless that is a glyph. */
+  shortcut?: string;
+  label?: string;
+  hint?: string;
+  disabled?: boolean;
+  pressed?: boolean;
+  /** Harmless to press many times. Any other button ignores a held key and the second click of a double click. */
+  repeats?: boolean;
+}
+
+export function Button(props: ButtonProps) {
+  const { kind, shortcut, label, hint, disabled, repeats } = props;
+  const title = hint ?? label;
+  return (
+    <button
+      type="button"
+      class={kind ? `vn-button vn-${kind}` : "vn-button"}
+      aria-label={label}
+      aria-keyshortcuts={shortcut}
+      aria-disabled={disabled || undefined}
+      aria-pressed={props.pressed}
+      data-repeats={repeats || undefined}
+      title={title && shortcut ? `${title} (${shortcut})` : title}
+      onClick={(event) => {
+        event.stopPropagation();
+        if (!disabled && (repeats || event.detail < 2)) props.onPress(event.detail === 0);
+      }}
+    >
+      {props.children}
+    </button>
+  );
+}
+
+interface StepperProps {
+  noun: string;
+  keys: [back: string, on: string];
+  at: number;
+  total: number;
+  onMove(to: number): void;
+}
+
+/** One's place in a queue. */
+export function Stepper({ noun, keys, at, total, onMove }: StepperProps) {
+  const step = (by: number, word: string, shortcut: string) => (
+    <Button
+      kind="glyph"
+      label={`${word} ${noun}`}
+      shortcut={shortcut}
+      disabled={at + by < 0 || at + by >= total}
+      repeats
+      onPress={() => onMove(at + by)}
+    >
+      <Icon name={by < 0 ? "up" : "down"} />
+    </Button>
+  );
+  return (
+    <span class="vn-stepper">
+      {at >= 0 && `${number(at + 1)} of ${number(total)}`}
+      {step(-1, "Previous", keys[0])}
+      {step(1, "Next", keys[1])}
+    </span>
+  );
+}
+
+export function Pager({ page, onTurn }: { page: Page<unknown>; onTurn(offset: number): void }) {
+  const { offset, size, total } = page;
+  if (total <= size) return null;
+  const turn = (to: number, label: string) => (
+    <Button kind="glyph" label={label} disabled={to < 0 || to >= total} repeats onPress={() => onTurn(to)}>
+      <Icon name={to < offset ? "left" : "right"} />
+    </Button>
+  );
+  return (
+    <nav class="vn-pager" aria-label="Pages">
+      {turn(offset - size, "Previous page")}
+      {`${number(offset + 1)}–${number(Math.min(offset + size, total))} of ${number(total)}`}
+      {turn(offset + size, "Next page")}
+    </nav>
+  );
+}
+
+export function Notices({ notices }: { notices: Notice[] }) {
+  return notices.map(({ level, text }) => (
+    <p key={text} class={`vn-notice vn-level-${level}`} role={level === "error" ? "alert" : undefined}>
+      <Icon name={level === "info" ? "info" : "error"} />
+      <span>{text}</span>
+    </p>
+  ));
+}
+
+/** What stands in for a view that has not come. */
+export function Waiting({ error }: { error?: string }) {
+  return error ? <Notices notices={[{ level: "error", text: error }]} /> : <p class="vn-empty">Loading…</p>;
+}
+
+export function Passages({ passages }: { passages: Passage[] }) {
+  if (!passages.length) return null;
+  return (
+    <dl class="vn-passages">
+      {passages.map(({ name, text }) => (
+        <>
+          <dt>{name}</dt>
+          <dd>{text}</dd>
+        </>
+      ))}
+    </dl>
+  );
+}
+
+/** A text with its changed words marked. `without` leaves out the words of the other side. */
+export function Words({ words, without }: { words: Segment[]; without?: Segment[0] }) {
+  return words.map(([status, text]) =>
+    status === without ? null : status === "same" ? (
+      text
+    ) : status === "new" ? (
+      <ins>{text}</ins>
+    ) : (
+      <del>{text}</del>
+    ),
+  );
+}
+
+/** Keeps the selected row in sight by scrolling its own pane, never the notebook. */
+export function useInSight<T extends HTMLElement>(selected: boolean) {
+  const ref = useRef<T>(null);
+  useLayoutEffect(() => {
+    const pane = ref.current?.closest(".vn-scroll");
+    if (!selected || !ref.current || !pane) return;
+    const [row, box] = [ref.current.getBoundingClientRect(), pane.getBoundingClientRect()];
+    const above = row.top - box.top - (pane.querySelector("thead")?.clientHeight ?? 0);
+    pane.scrollTop += above < 0 ? above : Math.max(0, Math.min(above, row.bottom - box.bottom));
+  }, [selected]);
+  return ref;
+}
+
+export const number = (value: number) => value.toLocaleString("en-US");
+export const count = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -1,0 +1,31 @@
+/** How components reach Python. A kernel's comm, HTTP and a page's own data each implement it. */
+import type { View } from "./views";
+
+/** The names and fields are those of `vibenb/notebook/requests.py`. */
+export interface Request {
+  ask: string;
+  [field: string]: unknown;
+}
+
+export type Reply = { result: unknown } | { error: string };
+
+export type Pushed =
+  /** The run or the store has changed. `view` is the first page of the first part, where that is at hand. */
+  | { event: "changed"; view?: View }
+  /** A request has waited too long, for this reason; with none, answers come again. */
+  | { event: "stalled"; reason: string | undefined }
+  /** Nothing will answer any more, for this reason. */
+  | { event: "closed"; reason: string };
+
+export interface Transport {
+  /** Resolves with what `Session.answer` returned, and rejects if it could not be reached. */
+  request(request: Request): Promise<Reply>;
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (pushed: Pushed) => void): () => void;
+}
+
+export async function ask<T>(transport: Transport, request: Request): Promise<T> {
+  const reply = await transport.request(request);
+  if ("error" in reply) throw new Error(reply.error);
+  return reply.result as T;
+}

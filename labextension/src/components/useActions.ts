@@ -1,0 +1,44 @@
+import { useRef, useState } from "preact/hooks";
+import { ask, type Request, type Transport } from "./transport";
+import type { Done } from "./views";
+
+export interface Said {
+  text: string;
+  failed?: boolean;
+  question?: { answer: string; confirm(): void };
+}
+
+export type Actions = ReturnType<typeof useActions>;
+
+/** These settle one case, whose row stays where it is. After any other action the cases are listed anew. */
+const IN_PLACE = ["bless", "merge", "label", "promote", "undo"];
+
+/** Actions go one at a time, and the next waits until the last one's result is on the screen. */
+export function useActions(transport: Transport, part: number, reload: (keep: boolean) => Promise<void>) {
+  const [said, say] = useState<Said>();
+  const [busy, setBusy] = useState(false);
+  const sending = useRef(false);
+
+  async function act(request: Request, then?: () => void) {
+    if (sending.current) return;
+    sending.current = true;
+    setBusy(true);
+    try {
+      const done = await ask<Done>(transport, { part, ...request });
+      if ("question" in done) {
+        const confirm = () => act({ part, ...request, confirmed: true }, then);
+        say({ text: done.question, question: { answer: done.answer, confirm } });
+      } else {
+        say({ text: done.message });
+        then?.();
+      }
+    } catch (error) {
+      say({ text: (error as Error).message, failed: true });
+    }
+    await reload(IN_PLACE.includes(request.ask));
+    sending.current = false;
+    setBusy(false);
+  }
+
+  return { act, said, busy, dismiss: () => say(undefined) };
+}

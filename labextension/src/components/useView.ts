@@ -1,0 +1,66 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { ask, type Transport } from "./transport";
+import { NO_FILTER, type Query, type View } from "./views";
+
+export interface Place {
+  part: number;
+  query: Query;
+  /** The selected case's position among all that match. The page follows it. */
+  at: number;
+}
+
+/** The headline and the page of cases, kept current. Rows keep their places until the filter changes. */
+export function useView(transport: Transport) {
+  const [place, setPlace] = useState<Place>({ part: 0, query: NO_FILTER, at: 0 });
+  const [view, setView] = useState<View>();
+  const [error, setError] = useState<string>();
+  const [closed, setClosed] = useState<string>();
+  const [stalled, setStalled] = useState<string>();
+  const [version, setVersion] = useState(0);
+  const latest = useRef({ place, request: 0 }).current;
+
+  function load(keep: boolean) {
+    const request = ++latest.request;
+    const { part, query, at } = latest.place;
+    return ask<View>(transport, { ask: "view", part, query, at, keep }).then(
+      (loaded) => {
+        if (request !== latest.request) return;
+        setView(loaded);
+        setError(undefined);
+      },
+      (failure: Error) => {
+        if (request === latest.request) setError(failure.message);
+      },
+    );
+  }
+
+  function go(change: Partial<Place>) {
+    latest.place = { ...latest.place, ...change };
+    setPlace(latest.place);
+    const { at } = latest.place;
+    const onPage = view && at >= view.page.offset && at < view.page.offset + view.page.size;
+    if (change.query || !onPage) load(!change.query);
+  }
+
+  function reload(keep: boolean) {
+    setVersion((old) => old + 1);
+    return load(keep);
+  }
+
+  useEffect(() => {
+    const unsubscribe = transport.subscribe((pushed) => {
+      if (pushed.event === "closed") return setClosed(pushed.reason);
+      if (pushed.event === "stalled") return setStalled(pushed.reason);
+      const { part, query, at } = latest.place;
+      if (!pushed.view || part || query !== NO_FILTER || at >= pushed.view.page.size)
+        return reload(!pushed.view);
+      latest.request++;
+      setView(pushed.view);
+      setVersion((old) => old + 1);
+    });
+    load(false);
+    return unsubscribe;
+  }, [transport]);
+
+  return { view, error: stalled ?? error, closed, version, place, go, reload };
+}

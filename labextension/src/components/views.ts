@@ -1,0 +1,221 @@
+/** What `vibenb/reports/views` sends. Every verdict, diff, statistic and sentence is made there. */
+
+export type Status = "failed" | "regressed" | "error" | "unreviewed" | "passed" | "pending";
+
+export interface Notice {
+  level: "info" | "warning" | "error";
+  text: string;
+}
+
+export interface Query {
+  status: string;
+  tag: string;
+  check: string;
+  text: string;
+  group: string;
+  sort: string;
+}
+
+export const NO_FILTER: Query = { status: "", tag: "", check: "", text: "", group: "", sort: "status" };
+
+/** Something that can be done to the whole run. */
+export interface Command {
+  ask: string;
+  label: string;
+  hint: string;
+  primary?: boolean;
+}
+
+export interface Overview {
+  id: string;
+  title: string;
+  started: string;
+  labels: string[];
+  notices: Notice[];
+  progress: { done: number; total: number } | null;
+  parts: { name: string; status: Status; tally: string }[];
+  /** Whether the selected part has others to be compared with, and whether that is what to open at. */
+  compares: "no" | "yes" | "first";
+  editable: boolean;
+  commands: Command[];
+  undo: { step: string; description: string } | null;
+}
+
+export interface Summary {
+  status: Status;
+  tally: string;
+  facts: string[];
+  notices: Notice[];
+  counts: { status: Status; word: string; count: number }[];
+  tags: string[];
+  checks: string[];
+  hasGoldens: boolean;
+  newCases: number;
+}
+
+export interface CaseRow {
+  index: number;
+  id: string;
+  label: string;
+  status: Status;
+  word: string;
+  reason: string;
+  measure: string;
+}
+
+export interface Page<Row> {
+  rows: Row[];
+  offset: number;
+  size: number;
+  total: number;
+}
+
+export interface View extends Overview {
+  summary: Summary | null;
+  page: Page<CaseRow> & { blessable: number };
+}
+
+export type Segment = ["same" | "missing" | "new", string];
+
+export interface DiffRow {
+  id: string;
+  depth: number;
+  label: string;
+  path: string;
+  status: "same" | "changed" | "missing" | "new" | "moved" | "tolerated" | "ignored";
+  golden?: string;
+  output?: string;
+  difference?: string;
+  words?: Segment[];
+  section?: string;
+  folded?: number;
+  expandable?: boolean;
+  noisy?: boolean;
+}
+
+export interface Offer {
+  label: string;
+  path: string;
+  /** JSON text, so that large integers survive. */
+  rule: string;
+  ownCase: boolean;
+}
+
+export interface Settling {
+  offers: Offer[];
+  /** The value to start an edit from. */
+  text: string;
+  json: boolean;
+}
+
+export interface Labelling {
+  agrees: boolean | null;
+  example: boolean;
+  rates: string;
+}
+
+export interface CheckView {
+  description: string;
+  status: Status;
+  word: string;
+  passes: string;
+  baseline: string;
+  passed: boolean | null;
+  detail: string;
+  reasoning: string;
+  scores: string[];
+  raw: string;
+  labelling: Labelling | null;
+}
+
+export interface Passage {
+  name: string;
+  text: string;
+}
+
+export interface SampleView {
+  repeat: number;
+  facts: string[];
+  problem: string;
+  traceback: string;
+  output: string | null;
+  clipped: boolean;
+  meta: Passage[];
+  diff: { rows: DiffRow[]; summary: string; differences: number; against: string } | null;
+  blessable: boolean;
+  mergeable: boolean;
+  takesRules: boolean;
+}
+
+export interface CaseView {
+  index: number;
+  id: string;
+  status: Status;
+  word: string;
+  tags: string[];
+  stamp: string;
+  input: Passage[];
+  notices: Notice[];
+  checks: CheckView[];
+  answers: { repeat: number; label: string; status: Status }[];
+  sample: SampleView | null;
+  noise: { pattern: string; values: string[]; offer: Offer }[];
+}
+
+export interface GroupView {
+  id: string;
+  pattern: string;
+  kind: "changed" | "missing" | "new" | "moved";
+  golden: string | null;
+  output: string | null;
+  cases: number;
+  examples: string;
+}
+
+export interface Groups {
+  groups: GroupView[];
+  accuracy: { pattern: string; matched: number; present: number; percent: string }[];
+  leftOut: string;
+}
+
+export interface Column {
+  name: string;
+  tally: string;
+  rate: { value: number; low: number; high: number; text: string; interval: string } | null;
+  cost: string;
+  latency: string;
+}
+
+export interface CompareRow {
+  id: string;
+  label: string;
+  disagrees: boolean;
+  cells: ({ status: Status; text: string } | null)[];
+}
+
+export interface Comparison {
+  columns: Column[];
+  sentences: string[];
+  disagreements: number;
+  page: Page<CompareRow>;
+}
+
+export interface Side {
+  name: string;
+  status: Status;
+  word: string;
+  reason: string;
+  /** The output, with what sets it apart from the first column's. */
+  words: Segment[];
+  summary: string;
+  bless: { part: number; case: number; repeat: number; stamp: string } | null;
+}
+
+export interface Beside {
+  id: string;
+  input: Passage[];
+  sides: Side[];
+}
+
+/** What came of an action: it is done, or it waits for the answer to a question. */
+export type Done = { message: string } | { question: string; answer: string };

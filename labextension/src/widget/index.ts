@@ -1,0 +1,16 @@
+/** The notebook widget. */
+import { mount } from "../components/mount";
+import { type Model, overComm } from "./comm";
+import { shieldKeys } from "./shield";
+
+function render({ model, el }: { model: Model; el: HTMLElement }) {
+  const run = () => JSON.parse(model.get("snapshot") as string).id;
+  const transport = overComm(model, () => `To carry on in a new kernel: %vibecheck review ${run()}`);
+  const root = el.appendChild(document.createElement("div"));
+  const cleanups = [mount(root, transport), shieldKeys(root), transport.release];
+  return () => {
+    for (const cleanup of cleanups) cleanup();
+  };
+}
+
+export default { render };
