@@ -5,20 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vibenb.api.diffs import diff, merge
+    from vibenb.api.history import History, history
     from vibenb.api.run import Run, open_run
     from vibenb.api.suite import Suite
     from vibenb.engine.functions import Context
     from vibenb.errors import VibenbError
 
 __version__ = "0.1.0"
-__all__ = ["Context", "Run", "Suite", "VibenbError", "diff", "merge", "open_run"]
+__all__ = ["Context", "History", "Run", "Suite", "VibenbError", "diff", "history", "merge", "open_run"]
 
 _HOMES = {
     "Context": "engine.functions",
+    "History": "api.history",
     "Run": "api.run",
     "Suite": "api.suite",
     "VibenbError": "errors",
     "diff": "api.diffs",
+    "history": "api.history",
     "merge": "api.diffs",
     "open_run": "api.run",
 }

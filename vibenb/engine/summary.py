@@ -34,7 +34,7 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
         details = [
             SuiteDetails([_point(case) for case in each.cases], each.info.target.prompt) for each in suites
         ]
-        history.write(store, summary, [] if approval else details)
+        history.write(store, summary, details)
 
 
 def _summarise(suite: SuiteResult) -> SuiteSummary:

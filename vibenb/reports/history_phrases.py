@@ -2,7 +2,7 @@
 
 from vibenb.actions.history import Point, Regression, Trend
 from vibenb.actions.history.trend import Scope
-from vibenb.reports.phrases import money
+from vibenb.reports.phrases import duration, money
 from vibenb.store.ids import show_time
 
 NO_RUNS = "There is no history yet. Every finished run adds to it: run a %%vibecheck cell, or nbvibe run"
@@ -37,6 +37,26 @@ def cost(point: Point) -> str:
     """Functions that report no cost are not said to be free."""
     unreported = point.cost == 0 and all(entry.suite.code for entry in point.entries)
     return "–" if unreported else money(point.cost)
+
+
+def rate(point: Point) -> str:
+    """`80% (8 of 10; 95% interval 49–94%)`."""
+    if point.rate is None:
+        return "no verdict"
+    bounds = f"; 95% interval {interval(point.interval)}" * bool(point.interval)
+    return f"{percent(point.rate)} ({point.passed:,} of {point.passed + point.failed:,}{bounds})"
+
+
+def latency(point: Point) -> str:
+    return "–" if point.latency is None else duration(point.latency)
+
+
+def gaps(point: Point) -> bool:
+    return bool(point.checks.get("error") or point.checks.get("unreviewed"))
+
+
+def notes(point: Point) -> str:
+    return "; ".join(filter(None, [scope(point), "approved as the baseline" * point.approved]))
 
 
 def scope(point: Point) -> str:

@@ -2,10 +2,12 @@
 
 import difflib
 
+import click
+
 from vibenb.actions.history import CheckTrend, Log, Point, Regression, Trend
 from vibenb.reports import history_phrases as words
 from vibenb.reports.history_data import begins, changes
-from vibenb.reports.phrases import STATUS_WORDS, duration
+from vibenb.reports.phrases import STATUS_WORDS
 from vibenb.reports.text import command, safe, styled, table
 from vibenb.store.ids import show_time
 
@@ -26,7 +28,7 @@ def render_trend(trend: Trend, regression: Regression | None) -> str:
             *(f"{count:,}" for count in (point.passed, point.failed)),
             *(f"{point.checks.get(status, 0):,}" for status in ("error", "unreviewed")),
             words.cost(point),
-            "–" if point.latency is None else duration(point.latency),
+            words.latency(point),
             _notes(point, changes(trend, point), regression, words.scope(point)),
         ]
         for point in trend.points
@@ -72,6 +74,10 @@ def render_check(trend: CheckTrend) -> str:
         title = f"Latest of {len(trend.regressions):,} regressions"
         lines += _regression(title, trend.regressions[-1], trend.log)
     return "\n".join(lines)
+
+
+def render_regression(regression: Regression, log: Log) -> str:
+    return click.unstyle("\n".join(_regression("First regression", regression, log))).strip()
 
 
 def _bar(rate: float | None) -> str:

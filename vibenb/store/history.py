@@ -78,6 +78,18 @@ class SuiteDetails(Struct, omit_defaults=True):
     prompt: str = ""
 
 
+class CaseStatus(Struct, array_like=True, gc=False):
+    id: str
+    label: str
+    status: Status
+
+
+class SuiteStatuses(Struct):
+    """The details without the checks, which take most of the time to read."""
+
+    cases: list[CaseStatus]
+
+
 def folders(store: Store) -> tuple[Path, Path]:
     """The one in git, and this machine's own."""
     return store.folder / "history", store.folder / "runs" / "history"

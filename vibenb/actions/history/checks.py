@@ -50,7 +50,7 @@ def check_trend(
 def _find_case(log: Log, entries: list[Entry], text: str, by_input: bool) -> tuple[str, str]:
     label = label_digest(text) if by_input else None
     labels: dict[tuple[str, str], set[str]] = {}
-    for entry in {(e.suite.id, e.suite.inputs or e.path): e for e in entries if not e.run.approves}.values():
+    for entry in {(e.suite.id, e.suite.inputs or e.path): e for e in entries}.values():
         details = log.details(entry)
         for case in details.cases if details else ():
             labels.setdefault((entry.suite.id, case.id), set()).add(case.label)

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
 
 from vibenb.actions.project import Project, pick
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history
-from vibenb.store.history import SuiteDetails, SuiteSummary, Summary
+from vibenb.store.history import SuiteDetails, SuiteStatuses, SuiteSummary, Summary
 from vibenb.store.root import FOLDER, Store
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +42,7 @@ class Log:
     """The suites that the project has today."""
     damaged: dict[str, str] = field(default_factory=dict)
     """What is wrong with each file that could not be read. It grows as details are read."""
-    _last_read: tuple[str, list[SuiteDetails]] = ("", [])
+    _last_read: tuple[str, object, list[Any]] = ("", None, [])
 
     @property
     def suites(self) -> list[str]:
@@ -50,14 +53,21 @@ class Log:
         return pick(suite, [*self.suites, *self.defined], "suite")
 
     def details(self, entry: Entry) -> SuiteDetails | None:
-        """None for a run that is known only by its approval, or whose file is damaged."""
-        if self._last_read[0] != entry.path:
+        """None if its file is damaged, or gone."""
+        return self._body(entry, list[SuiteDetails])
+
+    def statuses(self, entry: Entry) -> SuiteStatuses | None:
+        return self._body(entry, list[SuiteStatuses])
+
+    def _body(self, entry: Entry, kind: type[list[T]]) -> T | None:
+        """A file holds all the suites of its run, which are mostly asked for in turn."""
+        if self._last_read[:2] != (entry.path, kind):
             try:
-                self._last_read = entry.path, files.read_body(entry.path, list[SuiteDetails]) or []
+                self._last_read = entry.path, kind, files.read_body(entry.path, kind) or []
             except StoreError as error:
                 self.damaged[entry.path] = str(error)
                 return None
-        found = self._last_read[1]
+        found: list[T] = self._last_read[2]
         return found[entry.place] if entry.place < len(found) else None
 
     def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:

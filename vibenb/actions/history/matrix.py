@@ -1,12 +1,13 @@
 """Every case's status in each of some runs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vibenb.actions.history.log import Log
 from vibenb.actions.history.regressions import FAILING
 from vibenb.actions.history.trend import Point
-from vibenb.store.history import Status
+from vibenb.store.history import CaseStatus, Status
 
 Statuses = list[Status | None]
 """One for each run; None where the run did not have the case."""
@@ -25,22 +26,19 @@ class Matrix:
 
 
 def matrix(log: Log, points: Sequence[Point]) -> Matrix:
-    rows: dict[tuple[str, str], Statuses] = {}
-    alike: dict[tuple[str, str], list[tuple[Statuses, Status]]] = {}
+    suites: dict[str, dict[str, Statuses]] = defaultdict(lambda: defaultdict(lambda: [None] * len(points)))
+    latest: dict[str, tuple[str, list[CaseStatus]]] = {}
     for column, point in enumerate(points):
         for entry in point.entries:
             suite = entry.suite
-            key = (suite.id, suite.verdicts or f"{entry.path} {entry.place}")
-            if key not in alike and (details := log.details(entry)):
-                alike[key] = [
-                    (
-                        rows.get(name := (suite.id, case.id)) or rows.setdefault(name, [None] * len(points)),
-                        case.status,
-                    )
-                    for case in details.cases
-                ]
-            for row, status in alike.get(key, ()):
-                row[column] = status
+            verdicts, cases = latest.get(suite.id, ("", []))
+            if not verdicts or verdicts != suite.verdicts:
+                found = log.statuses(entry)
+                latest[suite.id] = verdicts, cases = (suite.verdicts, found.cases) if found else ("", [])
+            by_case = suites[suite.id]
+            for case in cases:
+                by_case[case.id][column] = case.status
+    rows = {(name, case): row for name, by_case in suites.items() for case, row in by_case.items()}
     return Matrix(points, dict(sorted(rows.items(), key=lambda item: (_urgency(item[1]), item[0]))))
 
 

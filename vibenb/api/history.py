@@ -1,0 +1,114 @@
+"""Past runs, as Python sees them."""
+
+import os
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vibenb.actions import history as past
+from vibenb.actions.project import Project
+from vibenb.reports import history_terminal
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+
+class History:
+    """A suite's runs, or a project's. In a notebook it displays as the History widget."""
+
+    def __init__(self, project: Project, suite: str | None, last: int | None, experiments: bool) -> None:
+        self._project, self._last, self._experiments = project, last, experiments
+        self._trend = past.trend(past.read_project(project), suite, last, experiments=experiments)
+        self._named: set[str] = set()
+        self._name_damage()
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        """A row for each run, oldest first. The counts are of checks."""
+        from vibenb.reports.history_frames import runs_frame
+
+        return runs_frame(self._trend, self._regression)
+
+    @property
+    def cases(self) -> "pd.DataFrame":
+        """A row for each case and a column for each run, holding its status. Those in trouble come first."""
+        from vibenb.reports.history_frames import cases_frame
+
+        return cases_frame(self._matrix(self._trend.points))
+
+    @property
+    def first_regression(self) -> str | None:
+        """The first of these runs at which a check stopped passing, and what changed there, in words."""
+        found = self._regression
+        return history_terminal.render_regression(found, self._trend.log) if found else None
+
+    def check(self, case: str, check: str | None = None) -> "pd.DataFrame":
+        """A row for each run of one check. `case` is an id or an input; `check` a type, if there are several."""
+        from vibenb.reports.history_frames import check_frame
+
+        log, suite = self._trend.log, self._trend.suite
+        one = past.check_trend(
+            log, case, suite, check, self._last, by_input=True, experiments=self._experiments
+        )
+        self._name_damage()
+        return check_frame(one)
+
+    def pass_rate_chart(self) -> "alt.LayerChart":
+        """With its 95% interval, and marks for changes, approvals and the first regression."""
+        from vibenb.reports import charts
+
+        return charts.pass_rate(self._trend, self._regression)
+
+    def cost_chart(self) -> "alt.LayerChart":
+        from vibenb.reports import charts
+
+        return charts.cost(self._trend)
+
+    def latency_chart(self) -> "alt.LayerChart":
+        from vibenb.reports import charts
+
+        return charts.latency(self._trend)
+
+    def heat_map(self, cases: int = 40, runs: int = 40) -> "alt.LayerChart":
+        """The cases that most need a look, by the latest runs."""
+        from vibenb.reports import charts
+
+        return charts.heat_map(self._trend, self._matrix(self._trend.points[-runs:]), slice(cases))
+
+    def __repr__(self) -> str:
+        return f"<History of {self._trend.suite or 'all suites'}: {len(self._trend.points):,} runs>"
+
+    def _ipython_display_(self) -> None:
+        from vibenb.notebook.history.display import show_history
+
+        show_history(self._project, self._trend.suite, self._last, experiments=self._experiments)
+
+    @cached_property
+    def _regression(self) -> past.Regression | None:
+        found = past.first_regression(self._trend)
+        self._name_damage()
+        return found
+
+    def _matrix(self, points: list[past.Point]) -> past.Matrix:
+        found = past.matrix(self._trend.log, points)
+        self._name_damage()
+        return found
+
+    def _name_damage(self) -> None:
+        for path, problem in self._trend.log.damaged.items():
+            if path not in self._named:
+                self._named.add(path)
+                warnings.warn(f"Left out of this history: {problem}", stacklevel=4)
+
+
+def history(
+    suite: str | None = None,
+    last: int | None = None,
+    folder: str | os.PathLike[str] = ".",
+    *,
+    experiments: bool = False,
+) -> History:
+    """The plain runs of one suite or of all, from the CLI and from notebooks; with `last`, only so many."""
+    return History(Project(Path(folder).resolve()), suite, last, experiments)

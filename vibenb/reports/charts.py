@@ -1,0 +1,250 @@
+"""History as Altair charts. The colours read on both light and dark backgrounds."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from vibenb.actions.history import Matrix, Point, Regression, Trend
+from vibenb.reports import history_phrases as words
+from vibenb.reports.history_data import begins, changes
+from vibenb.reports.offline_charts import Layers
+from vibenb.reports.phrases import STATUS_WORDS, tally
+from vibenb.store.ids import show_time
+from vibenb.values import Json
+
+BLUE, GREEN, RED, AMBER, PURPLE, GREY = "#3b82d6", "#2e9e5b", "#dc3d43", "#d98a0b", "#9467d0", "#8b929c"
+_WIDTH = 640
+_CROWDED = 120
+"""With more runs than this, ordinary points are left to the line."""
+_KINDS = {
+    "whole run": (BLUE, "circle"),
+    "some errored or unreviewed": (AMBER, "triangle-up"),
+    "partial or reused": (GREY, "diamond"),
+}
+_CELLS = {
+    "passed": (GREEN, "✓"),
+    "failed": (RED, "✕"),
+    "regressed": (PURPLE, "↓"),
+    "errored": (AMBER, "!"),
+    "unreviewed": (GREY, "?"),
+}
+
+
+def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
+    """The line and its band join only whole runs. A run with no verdict at all sits under the axis."""
+    rows = [_row(trend, point, regression) for point in trend.points]
+    marked = [row for row in rows if row["mark"]]
+    for row, following in zip(marked, [*marked[1:], None], strict=False):
+        row["room"] = (following["run"] - row["run"]) / len(rows) if following else 1
+    base = alt.Chart().encode(x=_runs_axis(trend.points, 6))
+    scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(format="%", tickCount=5)
+    y = alt.Y("rate:Q", title="Checks passed", scale=scale, axis=axis)
+    low = alt.Y("low:Q", title="Checks passed", scale=scale, axis=axis)
+    whole = base.transform_filter("datum.whole && isValid(datum.rate)")
+    marks, first = base.transform_filter("datum.mark"), base.transform_filter("datum.first")
+    crowded = len(rows) > _CROWDED
+    kinds = [kind for kind in _KINDS if any(row["kind"] == kind for row in rows)]
+    legend = (
+        alt.Legend(title=None, orient="bottom", offset=6, labelLimit=220) if kinds != ["whole run"] else None
+    )
+    dots = base.mark_point(filled=True, size=24 if crowded else 64, opacity=1).encode(
+        color=alt.Color("kind:N", scale=_scale(kinds, [_KINDS[k][0] for k in kinds]), legend=legend),
+        shape=alt.Shape("kind:N", scale=_scale(kinds, [_KINDS[k][1] for k in kinds]), legend=legend),
+    )
+    rated = "isValid(datum.rate)" + " && datum.kind != 'whole run'" * crowded
+    late = f"datum.run > {rows[len(rows) // 2]['run'] if rows else 0}"
+    layers = [
+        whole.mark_area(color=BLUE, opacity=0.15).encode(y=low, y2="high:Q"),
+        whole.mark_rule(color=BLUE, opacity=0 if crowded else 0.3).encode(y=low, y2="high:Q"),
+        marks.mark_rule(
+            color=GREY, strokeDash=[3, 3], opacity=0.25 if len(marked) > 25 else 0.8, yOffset=-18
+        ),
+        marks.mark_text(
+            align="left",
+            dx=4,
+            y=-12,
+            color=GREY,
+            limit=alt.ExprRef("datum.room * width - 6"),
+            opacity=alt.ExprRef("datum.room * width > 34 ? 1 : 0"),
+        ).encode(text="mark:N"),
+        first.mark_rule(color=RED, strokeWidth=1.5),
+        first.mark_text(
+            text="first regression",
+            color=RED,
+            fontWeight="bold",
+            y="height",
+            dy=-20,
+            align=alt.ExprRef(f"{late} ? 'right' : 'left'"),
+            dx=alt.ExprRef(f"{late} ? -6 : 6"),
+        ),
+        whole.mark_line(color=BLUE, strokeWidth=1 if crowded else 2).encode(y=y),
+        base.transform_filter("datum.approved && isValid(datum.rate)")
+        .mark_point(shape="square", size=220, color=GREEN, strokeWidth=1.5, opacity=1)
+        .encode(y=y),
+        dots.transform_filter(rated).encode(y=y),
+        base.transform_filter("!isValid(datum.rate)").mark_text(
+            text="?", color=AMBER, fontWeight="bold", y="height", dy=-7
+        ),
+        _targets(base, rows, ["Time (UTC)", "Checks passed", "Cases", "Changed", "Note"]),
+    ]
+    return _chart(layers, rows, 210, "Pass rate of each run, with its 95% interval")
+
+
+def cost(trend: Trend) -> alt.LayerChart:
+    """A price that is not known is a question mark, never a bar of nothing."""
+    rows = [_place(point) | {"cost": point.cost, "Cost": words.cost(point)} for point in trend.points]
+    base = alt.Chart().encode(x=_runs_axis(trend.points, 3))
+    y = alt.Y("cost:Q", title="Cost", axis=alt.Axis(format="$.3~r", tickCount=3))
+    known = base.transform_filter("isValid(datum.cost)")
+    layers = [
+        known.mark_bar(size=_column(rows, 0.6, 22), color=BLUE).encode(
+            y=y, opacity=alt.condition("datum.whole", alt.value(0.85), alt.value(0.35))
+        ),
+        base.transform_filter("!isValid(datum.cost)").mark_text(text="?", color=GREY, y="height", dy=-7),
+        _targets(base, rows, ["Time (UTC)", "Cost", "Note"]),
+    ]
+    return _chart(layers, rows, 96, "Cost of each run")
+
+
+def latency(trend: Trend) -> alt.LayerChart:
+    rows = [
+        _place(point) | {"seconds": point.latency, "Median latency": words.latency(point)}
+        for point in trend.points
+    ]
+    base = alt.Chart().encode(x=_runs_axis(trend.points, 3))
+    label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : format(datum.value, '~g') + ' s'"
+    y = alt.Y("seconds:Q", title="Median latency", axis=alt.Axis(labelExpr=label, tickCount=3))
+    timed = base.transform_filter("isValid(datum.seconds)").encode(y=y)
+    layers = [
+        timed.transform_filter("datum.whole").mark_line(color=BLUE, strokeWidth=1.5),
+        timed.transform_filter(f"!datum.whole || {json.dumps(len(rows) <= _CROWDED)}")
+        .mark_point(filled=True, size=28, opacity=1)
+        .encode(
+            color=alt.condition("datum.whole", alt.value(BLUE), alt.value(GREY)),
+            shape=alt.condition("datum.whole", alt.value("circle"), alt.value("diamond")),
+        ),
+        _targets(base, rows, ["Time (UTC)", "Median latency", "Note"]),
+    ]
+    return _chart(layers, rows, 96, "Median time to an answer in each run")
+
+
+def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
+    """Each cell bears a sign as well as a colour. A run that did not have the case leaves a gap."""
+    names = list(matrix.rows)[shown]
+    labels = [trend.name(*name) for name in names]
+    rows = [
+        {
+            "run": point.number,
+            "suite": name[0],
+            "case": name[1],
+            "row": place,
+            "Case": label,
+            "Time (UTC)": show_time(point.time),
+            "Status": STATUS_WORDS[status],
+            "sign": _CELLS[STATUS_WORDS[status]][1],
+        }
+        for place, (name, label) in enumerate(zip(names, labels, strict=True))
+        for point, status in zip(matrix.points, matrix.rows[name], strict=True)
+        if status
+    ]
+    present = [status for status in _CELLS if any(row["Status"] == status for row in rows)]
+    signs = json.dumps({status: _CELLS[status][1] for status in present}, ensure_ascii=False)
+    axis = alt.Axis(
+        labelLimit=alt.ExprRef("clamp(width / 3, 90, 200)"), ticks=False, domain=False, labelPadding=6
+    )
+    base = alt.Chart().encode(
+        x=_runs_axis(matrix.points, 5), y=alt.Y("Case:N", title=None, sort=alt.SortField("row"), axis=axis)
+    )
+    size = f"width / {max(1, len(matrix.points))}"
+    legend = alt.Legend(
+        title=None, orient="bottom", offset=6, labelExpr=f"{signs}[datum.label] + ' ' + datum.label"
+    )
+    layers = [
+        base.mark_rect(
+            width=alt.ExprRef(f"max(1, {size} - 2)"), height=18, cornerRadius=2, cursor="pointer"
+        ).encode(
+            color=alt.Color(
+                "Status:N", scale=_scale(present, [_CELLS[s][0] for s in present]), legend=legend
+            ),
+            opacity=alt.condition("datum.Status == 'passed'", alt.value(0.2), alt.value(1)),
+            tooltip=_tooltip(["Case", "Time (UTC)", "Status"]),
+        ),
+        base.mark_text(
+            fontSize=alt.ExprRef(f"clamp({size}, 7, 11)"), fontWeight="bold", cursor="pointer"
+        ).encode(
+            text="sign:N",
+            color=alt.condition("datum.Status == 'passed'", alt.value(GREEN), alt.value("white")),
+            tooltip=_tooltip(["Case", "Time (UTC)", "Status"]),
+        ),
+    ]
+    return _chart(layers, rows, 20 * max(1, len(names)), "Status of each case in each run")
+
+
+def _place(point: Point) -> dict[str, Json]:
+    return {
+        "run": point.number,
+        "whole": point.scope == "whole",
+        "Time (UTC)": show_time(point.time),
+        "Note": words.notes(point) or "–",
+    }
+
+
+def _row(trend: Trend, point: Point, regression: Regression | None) -> dict[str, Json]:
+    rate, bounds, cases = point.rate, point.interval, point.cases
+    whole, gaps, aside = _KINDS
+    marks = [*dict.fromkeys(change.kind for change in point.changes), *["approved"] * point.approved]
+    return _place(point) | {
+        "rate": rate,
+        "low": bounds and bounds[0],
+        "high": bounds and bounds[1],
+        "kind": aside if point.scope != "whole" else gaps if words.gaps(point) else whole,
+        "mark": ", ".join(marks),
+        "approved": point.approved,
+        "first": begins(regression, point),
+        "Checks passed": words.rate(point),
+        "Cases": tally(cases),
+        "Changed": "; ".join(changes(trend, point)) or "–",
+    }
+
+
+def _runs_axis(points: Sequence[Point], most_labels: int) -> alt.X:
+    """Runs come in bursts, so they are spaced evenly and labelled with their times."""
+    first, last = (points[0].number, points[-1].number) if points else (1, 1)
+    form = "%b %d, %Y" if points and (points[-1].time - points[0].time).days > 300 else "%b %d %H:%M"
+    step = max(1, -(-len(points) // most_labels))
+    labels = {point.number: f"{point.time:{form}}" for point in points[step // 2 :: step]}
+    axis = alt.Axis(
+        values=list(labels),
+        labelExpr=f"{json.dumps(labels)}[datum.value]",
+        labelOverlap=True,
+        labelSeparation=10,
+        labelFlush=False,
+        grid=False,
+    )
+    scale = alt.Scale(domain=[first - 0.5, last + 0.5], nice=False, zero=False, padding=0)
+    return alt.X("run:Q", title=None, scale=scale, axis=axis)
+
+
+def _targets(base: alt.Chart, rows: list[Json], fields: list[str]) -> Any:
+    """A clear column over each run, so that its tooltip and its click need no aim."""
+    return base.mark_rule(strokeWidth=_column(rows, 1), color="transparent", cursor="pointer").encode(
+        tooltip=_tooltip(fields)
+    )
+
+
+def _column(rows: list[Json], share: float, most: int = 10_000) -> alt.ExprRef:
+    return alt.ExprRef(f"min({most}, width * {share} / {max(1, len(rows))})")
+
+
+def _tooltip(fields: list[str]) -> list[alt.Tooltip]:
+    return [alt.Tooltip(field=field, type="nominal") for field in fields]
+
+
+def _scale(domain: list[str], values: list[str]) -> alt.Scale:
+    return alt.Scale(domain=domain, range=values)
+
+
+def _chart(layers: list[Any], rows: list[Json], height: int, description: str) -> alt.LayerChart:
+    return Layers(layer=layers, data={"values": rows}, width=_WIDTH, height=height, description=description)
