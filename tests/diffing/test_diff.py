@@ -161,3 +161,9 @@ def test_one_word_is_found_in_a_long_repetitive_text():
         ("missing", "old"),
         ("new", "new"),
     ]
+
+
+def test_an_insert_among_records_that_all_gained_a_field_is_not_a_move():
+    golden = [{"x": n * n % 3, "y": n % 2, "z": 0} for n in range(40)]
+    output = [record | {"tax": 1} for record in [golden[7], *golden]]
+    assert diff(golden, output).counts == Counts(120, new=41)

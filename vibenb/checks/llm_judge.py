@@ -71,7 +71,7 @@ class LlmJudge(CallingCheck):
             if reply.stop != "complete":
                 return Outcome(None, one_line(reply.detail) or f"it was {reply.stop}", raw=reply.content)
             text = reply.content
-        return read_reply(text, self._weights, self._options.get("threshold", 7))
+        return read_reply(text, self._weights, float(self._options.get("threshold", 7)))
 
     def _request(self, case: Case, prompt: str) -> tuple[ModelChoice, Request]:
         choice = self._choice(case.model)

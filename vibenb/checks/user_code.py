@@ -23,7 +23,10 @@ def source_digest(function: Callable[..., Any]) -> str:
     target = inspect.unwrap(function)
     if not inspect.isroutine(target) and not inspect.isclass(target):
         target = type(target).__call__
-    captured = [_plain(cell.cell_contents) for cell in getattr(target, "__closure__", None) or ()]
+    captured = []
+    for cell in getattr(target, "__closure__", None) or ():
+        with suppress(ValueError):  # The variable is not set yet.
+            captured.append(_plain(cell.cell_contents))
     with suppress(OSError, TypeError):
         return digest([inspect.getsource(target).strip(), captured])
     code = getattr(target, "__code__", None)

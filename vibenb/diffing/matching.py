@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 from typing import Final
 
+from vibenb.diffing.sequences import common_blocks
 from vibenb.values import Json
 
 _ALL_PAIRS: Final = 250_000
@@ -58,11 +59,16 @@ def most_pairs(
 def alike_pairs(golden: Mapping[int, Json], output: Mapping[int, Json]) -> dict[int, int]:
     """Pairs that share at least half of their content, the most alike first, then the nearest."""
     ours, theirs = ([_features(value) for value in side.values()] for side in (golden, output))
+    on_both_sides = set().union(*ours) & set().union(*theirs)
+    shared = [[frozenset(features & on_both_sides) for features in side] for side in (ours, theirs)]
+    # Between items that are equally alike, keep to the order, so that one insert is not also a move.
+    blocks = common_blocks(*shared) if any(len(set(side)) < len(side) for side in shared) else ()
+    in_order = {(a + n, b + n) for a, b, size in blocks for n in range(size)}
     scored = []
-    for a, b in _candidates(ours, theirs):
+    for a, b in in_order.union(_candidates(*shared)):
         likeness = 2 * len(ours[a] & theirs[b]) / (len(ours[a]) + len(theirs[b]))
         if likeness >= _MIN_LIKENESS:
-            scored.append((-likeness, abs(a - b), a, b))
+            scored.append((-likeness, -1 if (a, b) in in_order else abs(a - b), a, b))
     golden_places, output_places = list(golden), list(output)
     pairs: dict[int, int] = {}
     taken = set()
@@ -73,19 +79,18 @@ def alike_pairs(golden: Mapping[int, Json], output: Mapping[int, Json]) -> dict[
     return pairs
 
 
-def _candidates(ours: list[set[Hashable]], theirs: list[set[Hashable]]) -> Iterator[tuple[int, int]]:
+def _candidates(
+    ours: list[frozenset[Hashable]], theirs: list[frozenset[Hashable]]
+) -> Iterator[tuple[int, int]]:
     """Every pair of short lists. For long ones, a few for each item: those that share its rarest features."""
     if len(ours) * len(theirs) <= _ALL_PAIRS_ALIKE:
         yield from ((a, b) for a in range(len(ours)) for b in range(len(theirs)))
         return
-    on_both_sides = set().union(*ours) & set().union(*theirs)
     holders: dict[Hashable, list[int]] = defaultdict(list)
-    for b, features in enumerate(theirs):
-        shared = frozenset(features & on_both_sides)
+    for b, shared in enumerate(theirs):
         for feature in (shared, *shared):  # Common features can be rare in combination.
             holders[feature].append(b)
-    for a, features in enumerate(ours):
-        shared = frozenset(features & on_both_sides)
+    for a, shared in enumerate(ours):
         lists = [holders[feature] for feature in (shared, *shared) if feature in holders]
         found: set[int] = set()
         for places in sorted(lists, key=lambda places: (len(places), places[0], places[-1]))[:3]:

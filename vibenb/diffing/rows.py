@@ -158,7 +158,8 @@ class _Builder:
         if golden is ABSENT or output is ABSENT or policy.skipped or equal(golden, output):
             ours, theirs = golden or [], output or []
             for i in range(max(len(ours), len(theirs))):
-                yield item(Item(i), i, *(side[i] if i < len(side) else ABSENT for side in (ours, theirs)))
+                left, right = (side[i] if i < len(side) else ABSENT for side in (ours, theirs))
+                yield item(Item(i), i, left, right)
             return
         alignment = self._comparison.align(golden, output, policy)
         order = alignment.order() if policy.ordered else []
