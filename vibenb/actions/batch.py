@@ -57,7 +57,7 @@ class Batch:
 
     def add(self, definition: Definition) -> None:
         """Check a suite and plan its calls. Raises for anything that is wrong with it."""
-        store = Store.near(definition.folder)
+        store = self._options.store_for(definition.folder)
         unfinished = list(_unfinished(store, self._options.resumes))
         with self._in_folder(definition):
             for variant in self._options.selection.variants or [Variant(self._name(definition))]:
@@ -121,6 +121,8 @@ class Batch:
         self.case_ids += [case.id for case in everything] if selection.cases else []
         if not cases:
             return None
+        if selection.skip_judges:
+            cases = [selecting.without_judges(case) for case in cases]
         filtered = (
             len(cases) < len(everything) or selection.unlisted or selection.sweep or bool(selection.shard)
         )

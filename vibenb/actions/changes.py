@@ -3,12 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from vibenb.actions.answers import Answers
+from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import find
-from vibenb.actions.sections import comparison
 from vibenb.actions.sweep import Sweep
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.errors import UsageError
+from vibenb.engine.results import CaseResult
 from vibenb.providers.secrets import Scrubber
 from vibenb.store import changes, files, ids, journal
 from vibenb.store.changes import Change
@@ -16,18 +14,13 @@ from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json, to_json
 
 
-def add(
-    run: RunResult, suite: SuiteResult, case: CaseResult, note: str = "", sweep: Sweep | None = None
-) -> Change:
+def add(view: CaseView, note: str = "", sweep: Sweep | None = None) -> Change:
     """Record what this run did to one case. The golden and the suite stay as they are."""
-    sample = case.telling
-    if sample is None or not sample.answer.can_be_judged:
-        raise UsageError(f"{suite.id}/{case.id} has no complete answer in run {run.id}. Name another run.")
+    run, suite, case, body = view.run, view.suite, view.case, view.body
+    view.require_answer()
     time, swept = ids.now(), dict[str, list[str]]()
     for row in sweep.rows if sweep else ():
         swept.setdefault(row.verdict, []).append(row.case.id)
-    body, answers = suite.body(sample), Answers(suite)
-    diff = answers.diff(case, sample)
     change = Change(
         format=files.FORMAT,
         id=ids.new_id(time),
@@ -41,7 +34,7 @@ def add(
         target=suite.info.target.name,
         input=input_of(case, body.input),
         meta=body.meta,
-        diff=diff and comparison(answers.check(case, sample), diff),
+        diff=view.comparison,
         sweep=swept,
     )
     if not journal.in_gate():

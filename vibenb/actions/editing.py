@@ -55,7 +55,7 @@ def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]
     for store in dict.fromkeys(new.suite.store for new in goldens):
         here = [new for new in goldens if new.suite.store == store]
         shelves = {suite: Shelf(store, Golden, suite) for suite in {new.suite.id for new in here}}
-        edits = [shelves[new.suite.id].put(_record(new), new.replaces.stamp) for new in here]
+        edits = [shelves[new.suite.id].put(_record(run, new), new.replaces.stamp) for new in here]
         try:
             if step := journal.commit(store, description, sorted(shelves), edits):
                 steps.append(step)
@@ -67,10 +67,9 @@ def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]
     return steps
 
 
-def _record(new: NewGolden) -> Golden:
-    return Golden(
-        format=files.FORMAT, suite=new.suite.id, case=new.case.id, source=new.case.info.own, output=new.value
-    )
+def _record(run: RunResult, new: NewGolden) -> Golden:
+    source = None if run.header.door == "import" else new.case.info.own  # It never saw the case's data.
+    return Golden(format=files.FORMAT, suite=new.suite.id, case=new.case.id, source=source, output=new.value)
 
 
 def count(number: int, noun: str) -> str:

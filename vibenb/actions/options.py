@@ -1,12 +1,14 @@
 """How one execution differs from the suites as they are written."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from vibenb.errors import UsageError
 from vibenb.store.records import Door
+from vibenb.store.root import Store
 from vibenb.values import Json
 
 
@@ -51,6 +53,8 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     shard: tuple[int, int] | None = None
     """Part I of N, from 1."""
     approving: bool = False
+    skip_judges: bool = False
+    """Leave out the checks that call a model or the user's code."""
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -69,5 +73,10 @@ class Options(Struct, frozen=True, kw_only=True):
     baseline: str = ""
     """The absolute path of a baseline file to use in place of the store's."""
     dry_run: bool = False
+    scratch: str = ""
+    """A folder whose store takes the place of the project's, so that nothing is kept."""
     cell_timeout: int = 1800
     """Seconds for each ordinary cell of a notebook that needs its kernel."""
+
+    def store_for(self, folder: Path) -> Store:
+        return Store(Path(self.scratch)) if self.scratch else Store.near(folder)

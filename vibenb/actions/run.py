@@ -12,6 +12,7 @@ import msgspec
 
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
+from vibenb.actions.gone import gone_goldens
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import unknown
 from vibenb.engine import reopen, summary
@@ -44,7 +45,7 @@ class Job:
         # Under `nbvibe run`, a notebook's own `Suite(...).run()` is not among the selected suites.
         self._skipped = namespace is not None and journal.in_gate()
         self.cap = spending.cap_of(definitions, options)
-        self.stores = list(dict.fromkeys(Store.near(definition.folder) for definition in definitions))
+        self.stores = list(dict.fromkeys(options.store_for(definition.folder) for definition in definitions))
         self.run = RunResult(
             self._header(definitions), baseline_file=Path(options.baseline) if options.baseline else None
         )
@@ -148,6 +149,9 @@ class Job:
             decide(part.result)
         if self.options.dry_run:
             return
+        for suite in (each for each in run.suites if not each.info.filtered):
+            cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
+            suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
         try:
             self._store(end)
         except StoreError as error:

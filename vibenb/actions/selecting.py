@@ -1,8 +1,11 @@
 """Choosing which of a suite's cases run."""
 
+from dataclasses import replace
+
 from vibenb.actions.options import Selection
 from vibenb.actions.project import find
 from vibenb.errors import SuiteError
+from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.resolved import Case, Resolved
 from vibenb.store import files
 from vibenb.store.goldens import Golden
@@ -55,6 +58,11 @@ def select(
         number, count = selection.shard
         cases = [case for case in cases if int(digest([suite, case.id]), 16) % count == number - 1]
     return cases, set(named)
+
+
+def without_judges(case: Case) -> Case:
+    free = tuple(check for check in case.checks if check.type not in ("llm_judge", "custom"))
+    return replace(case, checks=free or (GoldenSpec.model_validate({}),))
 
 
 def _named(

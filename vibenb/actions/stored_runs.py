@@ -1,5 +1,6 @@
 """Finding a stored run again."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -45,10 +46,16 @@ def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResu
 
 
 def latest(
-    stores: Sequence[Store], suite: str | None = None, case: str | None = None, baseline: Path | None = None
+    stores: Sequence[Store],
+    suite: str | None = None,
+    case: str | None = None,
+    baseline: Path | None = None,
+    *,
+    experiments: bool = False,
 ) -> RunResult:
     """The newest plain run, or the newest that has this suite and an answer to this case."""
-    plain = [header for header in headers(stores) if not header.experiment]
+    everything = list(headers(stores))
+    plain = [header for header in everything if experiments or not header.experiment]
     if suite is not None and plain:
         suite = pick(suite, [each for header in plain for each in header.suites], "stored run of suite")
     seen: list[str] = []
@@ -67,11 +74,15 @@ def latest(
         if case and by_prefix is None and any(each.startswith(case) for each in answered):
             by_prefix = run
         seen = list(dict.fromkeys(seen + answered))
-    if case is not None and seen:
-        if find(case, seen, "case") and by_prefix:
-            return _judged(by_prefix, baseline)
-        raise unknown(case, seen, "plain run of case")
-    raise UsageError("There is no plain run yet. Make one with: nbvibe run")
+    if case is not None and find(case, seen, "case") and by_prefix:
+        return _judged(by_prefix, baseline)
+    kind = "run" if experiments else "plain run"
+    lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
+    words = ["run"] if case is None else ["eval", *(["-w", suite] if suite else []), case]
+    by_name = "\nAn experiment is taken only by name. List them with: nbvibe runs" * (
+        len(plain) < len(everything)
+    )
+    raise UsageError(f"{lack} Make one with: nbvibe {shlex.join(words)}{by_name}")
 
 
 def named_or_latest(

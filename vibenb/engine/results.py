@@ -144,6 +144,8 @@ class SuiteResult:
     baseline: dict[str, Baseline] = field(default_factory=dict)
     removed: list[tuple[Baseline, Entry]] = field(default_factory=list)
     """Baseline entries whose case or check is gone."""
+    gone: list[str] = field(default_factory=list)
+    """Goldens whose case is gone. Only a run of all the cases knows, and only when it has just ended."""
     regressed: bool = False
     """Under `runs: auto`, the suite as a whole has dropped."""
     notes: list[str] = field(default_factory=list)

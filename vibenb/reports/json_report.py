@@ -46,6 +46,7 @@ def report(run: RunResult) -> dict[str, Json]:
             for suite in run.suites
             for record, entry in suite.removed
         ],
+        "goneGoldens": [{"testId": suite.id, "caseId": case} for suite in run.suites for case in suite.gone],
         "results": [suite_report(run, suite) for suite in run.suites],
     }
 

@@ -160,6 +160,9 @@ class _Suite:
         if suite.removed:
             gone = listed(f"{record.case} [{entry.type}]" for record, entry in suite.removed)
             yield f"In the baseline but no longer in the suite ({len(suite.removed):,}): {safe(gone)}"
+        if suite.gone:
+            gone = safe(listed(suite.gone, len(suite.gone) if self._verbose else 8))
+            yield f"Goldens whose case is gone ({len(suite.gone):,}): {gone}. Remove them with: nbvibe prune"
         compared = [
             case
             for case in by_status["failed"]

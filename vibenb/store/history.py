@@ -118,6 +118,11 @@ def summaries(store: Store) -> list[Summary]:
     return [summary for path in paths_in(folders(store)) if (summary := files.read_head(path, Summary))]
 
 
+def summary_of(store: Store, run_id: str) -> Summary | None:
+    heads = (files.read_head(f"{folder}/{run_id}.jsonl", Summary) for folder in folders(store))
+    return next(filter(None, heads), None)
+
+
 def details(store: Store, summary: Summary) -> list[SuiteDetails]:
     """One for each of the summary's suites."""
     for folder in folders(store):

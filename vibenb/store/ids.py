@@ -21,10 +21,19 @@ def show_time(time: dt.datetime) -> str:
     return f"{time.astimezone(dt.UTC):%Y-%m-%d %H:%M:%S}"
 
 
-def match(text: str, ids: Iterable[str], noun: str, listing: str) -> str:
-    """The one id that `text` starts, be it written as an id or as a time."""
+def iso_time(time: dt.datetime) -> str:
+    """`2027-01-02T15:30:00.123Z`, which is exact enough to tell runs apart."""
+    return time.astimezone(dt.UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def starting(text: str, ids: Iterable[str]) -> list[str]:
+    """The ids that `text` starts, be it written as an id or as a time."""
     wanted = re.sub(r"[-:. TZ]", "", text.removesuffix("UTC").removesuffix("+00:00"))
-    found = sorted({each for each in ids if wanted and each.replace("-", "").startswith(wanted)})
+    return sorted({each for each in ids if wanted and each.replace("-", "").startswith(wanted)})
+
+
+def match(text: str, ids: Iterable[str], noun: str, listing: str) -> str:
+    found = starting(text, ids)
     if not found:
         raise UsageError(f"No {noun} matches {text!r}. List them with: {listing}")
     if len(found) > 1:
