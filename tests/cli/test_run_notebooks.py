@@ -32,7 +32,8 @@ def test_the_kernel_runs_the_cells_up_to_the_last_selected_suite(project):
     path = project.notebook(
         "nb/job.ipynb",
         "%load_ext vibenb",
-        "from helper import WORD\ndef answer(ctx):\n    print('noise')\n    return WORD\ndef never(ctx): open('never', 'w')",
+        "from helper import WORD\ndef answer(ctx): return print('noise') or WORD",
+        "def never(ctx): open('never', 'w')",
         ("raise RuntimeError", "skip-vibecheck"),
         suite("unselected", "never"),
         suite("first"),

@@ -1,0 +1,45 @@
+"""Timing whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+NBVIBE = str(Path(sys.executable).with_name("nbvibe"))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Every installed program has its bytecode.
+
+
+class Took(NamedTuple):
+    seconds: float
+    mebibytes: float
+    printed: str
+
+
+def once(command: list[object], folder: Path, env: dict[str, str] | None = None, code: int = 0) -> Took:
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            [*map(str, command)],
+            cwd=folder,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+        output.seek(max(0, output.tell() - 4000))
+        printed = output.read().decode(errors="replace")
+    if process.returncode != code:
+        sys.exit(f"{command} exited {process.returncode}:\n{printed}")
+    return Took(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed)
+
+
+def median(runs: list[Took]) -> Took:
+    return Took(
+        statistics.median(run.seconds for run in runs), max(run.mebibytes for run in runs), runs[-1].printed
+    )

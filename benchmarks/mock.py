@@ -1,0 +1,58 @@
+"""An OpenAI-style server on loopback that does as little as it can. Prints its port, and ends with its stdin.
+
+The path sets its behaviour: /LATENCY_MS/PERCENT_OF_429/v1/chat/completions.
+"""
+
+import asyncio
+import json
+import random
+import re
+import socket
+import sys
+
+ANSWER = json.dumps({"number": "INV-2041", "total": 118.5, "currency": "EUR"})
+BODY = {
+    "id": "chatcmpl-1",
+    "object": "chat.completion",
+    "created": 1,
+    "model": "gpt-6-luna",
+    "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
+    "usage": {"prompt_tokens": 40, "completion_tokens": 20, "total_tokens": 60},
+}
+
+
+def message(status: str, body: object, headers: str = "") -> bytes:
+    text = json.dumps(body)
+    return f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\n{headers}Content-Length: {len(text)}\r\n\r\n{text}".encode()
+
+
+OK = message("200 OK", BODY)
+THROTTLED = message("429 Too Many Requests", {"error": {"code": "rate_limit_exceeded"}}, "Retry-After: 1\r\n")
+HEAD = re.compile(rb"POST /(\d+)/(\d+)/.*?content-length: *(\d+).*?\r\n\r\n", re.IGNORECASE | re.DOTALL)
+
+
+class Connection(asyncio.Protocol):
+    def connection_made(self, transport):
+        self.transport, self.buffer = transport, b""
+
+    def data_received(self, data):
+        self.buffer += data
+        if (head := HEAD.match(self.buffer)) and len(self.buffer) >= (end := head.end() + int(head[3])):
+            self.buffer = self.buffer[end:]
+            if random.randrange(100) < int(head[2]):
+                self.transport.write(THROTTLED)
+            elif latency := int(head[1]):
+                asyncio.get_running_loop().call_later(latency / 1000, self.transport.write, OK)
+            else:
+                self.transport.write(OK)
+
+
+async def serve() -> None:
+    listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
+    async with await asyncio.get_running_loop().create_server(Connection, sock=listener, backlog=4096):
+        print(listener.getsockname()[1], flush=True)
+        await asyncio.to_thread(sys.stdin.read)
+
+
+if __name__ == "__main__":
+    asyncio.run(serve())
