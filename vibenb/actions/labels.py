@@ -1,6 +1,6 @@
 """Agreeing or disagreeing with a judge, teaching it by example, and measuring how far it can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -16,7 +16,10 @@ from vibenb.store.labels import Label
 from vibenb.store.records import CheckInfo
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
-from vibenb.values import ABSENT, digest
+from vibenb.values import digest
+
+_Judging = tuple[CaseResult, int]
+"""A case, and the position of a judge among its checks."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ def label(
     position: int,
     agree: bool,
     reason: str = "",
+    *,
+    example: bool = False,
 ) -> Labelled:
     """Agree or disagree with the verdict of the case's check at `position` on the sample `repeat`, both from 0."""
     sample = next((each for each in case.samples if each.repeat == repeat), None)
@@ -88,13 +93,11 @@ def label(
         )
     shelf, new = Shelf(suite.store, Label, suite.id), _blank(suite, case, sample, position)
     old, stamp = shelf.read(new.key)
-    new.passed, new.reason = verdict == agree, reason
+    new.passed, new.reason, new.example = verdict == agree, reason, example
     if old:
-        new.verdicts, new.example = old.verdicts, old.example
+        new.verdicts, new.example = old.verdicts, example or old.example
         new.reason = reason or old.reason * (old.passed == new.passed)
-    new.verdicts = dict(
-        sorted((new.verdicts | {_judge_of(case, case.checks[position].info): verdict}).items())
-    )
+    _note(new, case, position, verdict)
     words = f"{'Agree' if agree else 'Disagree'} with the judge on {suite.id}/{case.id}"
     return Labelled(new, journal.commit(suite.store, words, [suite.id], [shelf.put(new, stamp)]))
 
@@ -144,21 +147,22 @@ def rates(suite: SuiteResult) -> list[JudgeRates]:
     A judge that has been given other examples since the run is another judge, so its verdicts no longer count.
     """
     labels = stored(suite.store, suite.id)
-    cases = {case.id: case for case in suite.cases} if labels else {}
-    judges = {info.criterion: (case, info) for case in cases.values() for info in _judges(suite, case)}
-    taught = {criterion: names_of(examples_for(criterion, labels)) for criterion in judges}
+    by_case: dict[tuple[str, str], dict[str, _Judging]] = {}
+    by_criterion: dict[str, dict[str, _Judging]] = {}
+    for case in suite.cases if labels else ():
+        for position in judge_positions(suite, case):
+            info = case.checks[position].info
+            judging = {_judge_of(case, info): (case, position)}
+            by_case.setdefault((case.id, info.criterion), {}).update(judging)
+            by_criterion.setdefault(info.criterion, judging)
+    taught = {criterion: names_of(examples_for(criterion, labels)) for criterion in by_criterion}
     found: dict[str, JudgeRates] = {}
-    for each in (each for each in labels if each.criterion in judges):
-        own = cases.get(each.case)
-        asked = (
-            [(own, info) for info in _judges(suite, own) if info.criterion == each.criterion] if own else []
-        )
-        for case, info in asked or [judges[each.criterion]]:
-            judge = _judge_of(case, info)
+    for each in labels:
+        judges = by_case.get((each.case, each.criterion)) or by_criterion.get(each.criterion, {})
+        for judge, (case, position) in judges.items():
+            info = case.checks[position].info
             tally = found.setdefault(judge, JudgeRates(suite.id, info.description, _model_of(case, info)))
-            verdict = each.verdicts.get(judge)
-            if verdict is None and case is own:
-                verdict = next(_verdicts_on(suite, case, info, each), None)
+            verdict = each.verdicts.get(judge, _verdicts(suite, case, position).get(each.key))
             if each.example:
                 tally.examples += 1
             elif verdict is None or info.examples != taught[each.criterion]:
@@ -170,21 +174,38 @@ def rates(suite: SuiteResult) -> list[JudgeRates]:
     return list(found.values())
 
 
-def _judges(suite: SuiteResult, case: CaseResult) -> list[CheckInfo]:
-    return [suite.info.checks[case.info.checks[position]] for position in judge_positions(suite, case)]
+def keep_verdicts(suite: SuiteResult) -> None:
+    """Note on each label what this run's judge said of its answer."""
+    shelf = Shelf(suite.store, Label, suite.id)
+    changed: dict[str, tuple[Label, str]] = {}
+    for case in suite.cases:
+        for position in judge_positions(suite, case):
+            for key, verdict in _verdicts(suite, case, position).items():
+                known, stamp = changed.get(key) or shelf.read(key)
+                if known:
+                    _note(known, case, position, verdict)
+                    changed[key] = known, stamp
+    edits = [shelf.put(*each) for each in changed.values()]
+    journal.commit(suite.store, f"Judge the labels of {suite.id} again", [suite.id], edits)
 
 
-def _verdicts_on(suite: SuiteResult, case: CaseResult, info: CheckInfo, label: Label) -> Iterator[bool]:
-    """What the judge said in this run, if it met the labelled answer again."""
-    position = next(position for position, check in enumerate(case.checks) if check.info is info)
-    for sample in case.samples:
-        verdict = sample.outcomes[position].passed if sample.outcomes else None
-        if verdict is not None and _blank(suite, case, sample, position).id == label.id:
-            yield verdict
+def _note(label: Label, case: CaseResult, position: int, verdict: bool) -> None:
+    label.verdicts = dict(
+        sorted((label.verdicts | {_judge_of(case, case.checks[position].info): verdict}).items())
+    )
+
+
+def _verdicts(suite: SuiteResult, case: CaseResult, position: int) -> dict[str, bool]:
+    """What the judge first said of each of the case's answers, by the key that its label would have."""
+    return {
+        _blank(suite, case, sample, position).key: verdict
+        for sample in reversed(case.samples)
+        if sample.outcomes and (verdict := sample.outcomes[position].passed) is not None
+    }
 
 
 def _model_of(case: CaseResult, info: CheckInfo) -> str:
-    return str(info.options.get("call") or info.options.get("model") or case.info.judge)
+    return "your own call" if "call" in info.options else str(info.options.get("model") or case.info.judge)
 
 
 def _judge_of(case: CaseResult, info: CheckInfo) -> str:
@@ -193,17 +214,15 @@ def _judge_of(case: CaseResult, info: CheckInfo) -> str:
 
 def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label:
     info, body = case.checks[position].info, suite.body(sample)
-    asked = (case.info.turns or case.info.input) if body.input is ABSENT else body.input
-    golden = sample.judged.golden if info.reads_golden and sample.judged else ""
+    asked = case.info.turns or case.info.input
     return Label(
         format=files.FORMAT,
         suite=suite.id,
         case=case.id,
-        id=digest([suite.id, case.id, info.criterion, asked, body.output, golden])[:10],
+        id=digest([suite.id, case.id, info.criterion, asked, body.output])[:10],
         criterion=info.criterion,
         check=info.description,
         input=asked,
         output=body.output,
-        golden=golden,
         passed=False,
     )

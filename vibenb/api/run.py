@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
     from vibenb.actions.approve import Approval
     from vibenb.actions.editing import Edited
+    from vibenb.actions.labels import JudgeRates
     from vibenb.actions.run import Job
     from vibenb.diffing import Diff, Group
+    from vibenb.store.labels import Label
 
 
 class Run:
@@ -113,6 +115,38 @@ class Run:
         from vibenb.actions.approve import approve
 
         return approve(self._result)
+
+    def label(
+        self,
+        case: str,
+        agree: bool,
+        *,
+        sample: int | None = None,
+        check: int | None = None,
+        reason: str = "",
+        promote: bool = False,
+        suite: str | None = None,
+        variant: str | None = None,
+    ) -> "Label | None":
+        """Agree or disagree with a judge's verdict. Samples and checks count from 1.
+
+        With `promote`, later runs show the label to the judge as a calibration example.
+        """
+        from vibenb.actions import labels
+
+        if journal.in_gate():
+            return None
+        part, found = stored_runs.find_case(self._result, case, suite, variant)
+        place = labels.pick(part, found, sample, check)
+        return labels.label(self._result, part, found, *place, agree, reason, example=promote).label
+
+    def judge_rates(self, *, suite: str | None = None, variant: str | None = None) -> "list[JudgeRates]":
+        """How often this run's judges miss a failure or raise a false alarm, on labels that are not examples."""
+        from vibenb.actions.labels import rates
+
+        return [
+            each for part in stored_runs.find_suites(self._result, suite, variant) for each in rates(part)
+        ]
 
     def undo(self) -> str:
         """Take back the latest change to this run's suites, and say what it was."""
