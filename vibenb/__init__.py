@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from vibenb.engine.functions import Context
     from vibenb.errors import VibenbError
 
-__version__ = "0.1.0"
 __all__ = ["Context", "History", "Run", "Suite", "VibenbError", "diff", "history", "merge", "open_run"]
 
 _HOMES = {

@@ -93,6 +93,12 @@ def test_an_output_equals_its_own_golden_after_a_reload(value):
     assert Suite("job", function=lambda ctx: [value], cases=[{"id": "a"}]).run().counts == {"failed": 1}
 
 
+def test_a_function_that_returns_text_for_a_number_has_changed_but_a_tables_text_stands_for_one():
+    Suite("job", function=lambda ctx: 4, cases=[{"id": "a"}]).run().bless()
+    assert Suite("job", function=lambda ctx: "4", cases=[{"id": "a"}]).run().counts == {"failed": 1}
+    assert Suite("job", function=lambda ctx: 4, cases=[{"id": "b", "expected": "4"}]).run().passed
+
+
 def test_an_output_with_no_stable_form_errors_its_case():
     looped = []
     looped.append(looped)

@@ -72,8 +72,11 @@ class Answers:
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
         reference = reference or self.references.of(case.info)
-        golden = reference.old if reference.value is ABSENT else reference.value
-        return Subject(self.suite.body(sample).output, golden, self.references.rules(case.id))
+        output, rules = self.suite.body(sample).output, self.references.rules(case.id)
+        subject = reference.subject(output, rules, self.suite.info.target)
+        if subject.golden is ABSENT:
+            subject.golden = reference.old
+        return subject
 
     def diff(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Diff | None:
         """None where there is no golden or no answer to compare."""

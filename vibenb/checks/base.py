@@ -24,6 +24,8 @@ class Subject:
     """The blessed output, else the case's `expected`, else ABSENT."""
     rules: Mapping[str, Mapping[str, Json]]
     """Rules added by a click, by path. A check's own rule for the same path and option wins."""
+    typed: bool = False
+    """Both sides could have been numbers, as a model's reply and a table's cell could not: "4" is not 4."""
 
 
 class Services(Protocol):

@@ -58,7 +58,8 @@ class _Comparison(GoldenCheck):
                 self._with_clicks[name] = self._differ(subject.rules)
             differ = self._with_clicks[name]
         golden, output = self.value(subject.golden), self.value(subject.output)
-        if self._parse != "text" and str in (type(golden), type(output)):
+        kinds = {type(golden), type(output)}
+        if self._parse != "text" and (kinds == {str} if subject.typed else str in kinds):
             golden, output = _as_scalars(golden, output, differ)
         return differ.diff(golden, output)
 

@@ -5,7 +5,6 @@ import sys
 
 import click
 
-import vibenb
 from vibenb.errors import VibenbError
 
 COMMANDS = {
@@ -41,7 +40,7 @@ class _Commands(click.Group):
 @click.option(
     "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
 )
-@click.version_option(vibenb.__version__, "-V", "--version")
+@click.version_option(None, "-V", "--version", package_name="vibenb")
 def nbvibe(config: tuple[str, ...]) -> None:
     """Regression tests for prompts and LLM pipelines, from notebooks and suite files."""
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from vibenb.checks.base import Subject
 from vibenb.store.goldens import Golden, Rule
-from vibenb.store.records import CaseInfo
+from vibenb.store.records import CaseInfo, Target
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.values import ABSENT, Json, digest
@@ -24,6 +25,10 @@ class Reference:
     """Of the golden's file; empty when there is none."""
     old: Json = ABSENT
     """For an outdated golden, its output: the case was edited after that was blessed."""
+
+    def subject(self, output: Json, rules: Rules, target: Target) -> Subject:
+        from_table = self.state == "expected" and isinstance(self.value, str)
+        return Subject(output, self.value, rules, typed=bool(target.function) and not from_table)
 
 
 NO_REFERENCE = Reference()

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from vibenb import checks
-from vibenb.checks.base import GoldenCheck, Subject
+from vibenb.checks.base import GoldenCheck
 from vibenb.engine.references import Reference, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.verdicts import NO_GOLDEN, decide
@@ -121,7 +121,9 @@ def _compare_again(
         if number in restored and reference.value is ABSENT:
             outcomes[position] = NO_GOLDEN
         elif number in restored:
-            subject = Subject(suite.body(sample).output, reference.value, references.rules(case.id))
+            subject = reference.subject(
+                suite.body(sample).output, references.rules(case.id), suite.info.target
+            )
             outcomes[position] = restored[number].judge(subject)
     return msgspec.structs.replace(
         judged, outcomes=outcomes, golden=case.golden_digest, rules=case.rules_digest

@@ -86,7 +86,7 @@ class Runner:
         if plan.reads_golden(case.info):
             reference = plan.references.of(case.info)
             case.hold_to(reference, plan.references.rules_digest(case.id))
-        subject = Subject(output, reference.value, plan.references.rules(case.id))
+        subject = reference.subject(output, plan.references.rules(case.id), plan.info.target)
         outcomes = []
         for number in case.info.checks:
             check = plan.checks[number]

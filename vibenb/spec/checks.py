@@ -14,7 +14,7 @@ class Rule(Options):
     """How the values at one path are compared. An option left at None is not set."""
 
     ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
-    kind: Kind | None = Field(None, description="How a list is aligned; `scalar` compares it as one value.")
+    kind: Kind | None = Field(None, description="`set` and `keyed-array` allow any order; the others do not.")
     key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
     numeric_tolerance: float | None = Field(None, ge=0, description="Allowed relative error: 0.01 is 1%.")
     absolute_tolerance: float | None = Field(None, ge=0, description="Allowed absolute error.")
