@@ -119,17 +119,30 @@ class Batch:
         cases, found = selecting.select(resolved, everything, store, selection)
         self.found |= found
         self.case_ids += [case.id for case in everything] if selection.cases else []
+        if selection.labelled:
+            cases = selecting.labelled(definition.id, cases, store)
+        selected, places = cases, []
+        if selection.shard:
+            places = selecting.in_shard(definition.id, selected, selection.shard)
+            cases = [selected[place] for place in places]
         if not cases:
             return None
         if selection.skip_judges:
             cases = [selecting.without_judges(case) for case in cases]
-        filtered = (
-            len(cases) < len(everything) or selection.unlisted or selection.sweep or bool(selection.shard)
-        )
+        filtered = len(cases) < len(everything) or selection.unlisted or selection.sweep or selection.labelled
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
         judge = self._judge(definition) if swaps_model or selection.judge else None
-        plan = Plan(resolved, cases, store, variant=variant.name, filtered=filtered, judge=judge)
+        plan = Plan(
+            resolved,
+            cases,
+            store,
+            variant=variant.name,
+            filtered=filtered or bool(selection.shard),
+            judge=judge,
+        )
         plan.info.approving = selection.approving
+        if selection.shard:
+            plan.info.share = selecting.share_of(plan.info, selected, places, filtered=filtered)
         return plan
 
     def _judge(self, definition: Definition) -> ModelChoice | None:
@@ -165,7 +178,11 @@ class Batch:
 def is_experiment(options: Options, definitions: Sequence[Definition]) -> bool:
     selection = options.selection
     return bool(
-        selection.variables or selection.variants or selection.judge or any(d.variant for d in definitions)
+        selection.variables
+        or selection.variants
+        or selection.judge
+        or selection.labelled
+        or any(d.variant for d in definitions)
     )
 
 

@@ -53,6 +53,8 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     shard: tuple[int, int] | None = None
     """Part I of N, from 1."""
     approving: bool = False
+    labelled: bool = False
+    """Call no target, but put the answers that have labels to the judges again."""
     skip_judges: bool = False
     """Leave out the checks that call a model or the user's code."""
 

@@ -166,7 +166,7 @@ class Job:
 
             record(self.run)
         # A shard enters history when it is joined; an interrupted run, when it is resumed.
-        if not end.interrupted and not self.run.header.shard:
+        if not end.interrupted and not self.run.header.shard and not self.options.selection.labelled:
             summary.remember(self.run)
             for store in self.stores if self.options.resumes else ():
                 history.remove(store, self.options.resumes)

@@ -4,14 +4,17 @@ from dataclasses import replace
 
 from vibenb.actions.options import Selection
 from vibenb.actions.project import find
+from vibenb.engine.calibration import criterion_of
 from vibenb.errors import SuiteError
 from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.resolved import Case, Resolved
 from vibenb.store import files
 from vibenb.store.goldens import Golden
+from vibenb.store.labels import Label
+from vibenb.store.records import Share, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
-from vibenb.values import digest
+from vibenb.values import digest, to_json
 
 
 def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Case]:
@@ -54,10 +57,39 @@ def select(
         cases = list({case.id: case for case in named.values()}.values())
     if selection.tag:
         cases = [case for case in cases if selection.tag in case.tags]
-    if selection.shard:
-        number, count = selection.shard
-        cases = [case for case in cases if int(digest([suite, case.id]), 16) % count == number - 1]
     return cases, set(named)
+
+
+def in_shard(suite: str, cases: list[Case], shard: tuple[int, int]) -> list[int]:
+    """The places of one shard's cases. A case keeps its shard when others are added or moved."""
+    number, count = shard
+    return [n for n, case in enumerate(cases) if int(digest([suite, case.id]), 16) % count == number - 1]
+
+
+def share_of(info: SuiteInfo, cases: list[Case], places: list[int], *, filtered: bool) -> Share:
+    specs = {id(spec): spec for case in cases for spec in case.checks}
+    options = {key: digest(to_json(spec)) for key, spec in specs.items()}
+    listing = [(case.id, case.own, [options[id(spec)] for spec in case.checks]) for case in cases]
+    return Share(
+        places=places,
+        cases=len(cases),
+        checks=sum(len(case.checks) for case in cases),
+        filtered=filtered,
+        suite=digest([listing, info.target, info.variables, info.runs, info.max_runs, info.threshold]),
+    )
+
+
+def labelled(suite: str, cases: list[Case], store: Store) -> list[Case]:
+    """A case for each label that can test a judge: that judge alone, and the labelled output as its answer."""
+    by_id = {case.id: case for case in cases}
+    return [
+        replace(case, checks=(spec,), answer=label.output)
+        for label in Shelf(store, Label, suite)
+        if not label.example and (case := by_id.get(label.case))
+        if label.input in (case.turns, case.own.get("input"), case.label)
+        for spec in case.checks
+        if criterion_of(spec) == label.criterion
+    ]
 
 
 def without_judges(case: Case) -> Case:

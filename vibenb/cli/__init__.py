@@ -10,6 +10,10 @@ from vibenb.errors import VibenbError
 COMMANDS = {
     "run": "Run suites and gate on the result.",
     "bless": "Make a stored answer its case's golden.",
+    "compare": "Put models, prompts or stored runs side by side.",
+    "baseline": "Approve or show the pass counts that runs are held to.",
+    "labels": "Agree or disagree with the judge, and measure it.",
+    "join": "Join the shards of a run into one verdict.",
     "history": "Show the trend of past runs, and the first regression.",
     "undo": "Take back a bless, merge, rule, approval or prune.",
 }

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import click
 
 from vibenb.actions.project import Project
+from vibenb.errors import UsageError
 from vibenb.spec.magic_line import parse_runs, parse_variables
 
 
@@ -73,3 +74,15 @@ baseline = click.option(
     metavar="PATH",
     help="One baseline file in place of the store's.",
 )
+write_baseline = click.option(
+    "--write-baseline", "approving", is_flag=True, help="Make the result the baseline, whatever failed."
+)
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Print the calls and their estimated cost, and make none."
+)
+
+
+def require_baseline(file: Path | None, approving: bool = False) -> None:
+    """A misspelt `--baseline` must not pass for having none."""
+    if file and not approving and not file.exists():
+        raise UsageError(f"There is no baseline file {file}. Make it with --write-baseline.")

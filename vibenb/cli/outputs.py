@@ -1,12 +1,12 @@
 """`-o FORMAT[=FILE]`: several reports from one run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from vibenb.errors import UsageError
+from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, render
 from vibenb.store.files import writing
 
@@ -47,11 +47,49 @@ option = click.option(
 
 
 def write(outputs: Sequence[Output], run: "RunResult", *, verbose: bool = False) -> None:
+    write_each(
+        outputs, lambda output: render(output.format, run, verbose=verbose, colour=output.file is None)
+    )
+
+
+def write_each(outputs: Sequence[Output], text_of: Callable[[Output], str]) -> None:
     for output in sorted(outputs, key=lambda each: each.file is not None):
-        text = render(output.format, run, verbose=verbose, colour=output.file is None)
+        text = text_of(output)
         if output.file is None:
             click.echo(text)
         else:
             with writing(output.file):
                 output.file.parent.mkdir(parents=True, exist_ok=True)
                 output.file.write_text(f"{text}\n", encoding="utf-8")
+
+
+class Reporting(click.Command):
+    """A command with `-o`. However it ends early, CI finds a red JUnit report, and not the last run's green one."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = [*args]
+        try:
+            return super().parse_args(ctx, args)
+        except (click.UsageError, VibenbError) as error:
+            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+            super().parse_args(lenient, given)
+            wanted = lenient.params.get("outputs")
+            _write_red(wanted if isinstance(wanted, list) else [], str(error))
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        wanted = ctx.params["outputs"]
+        if not ctx.params.get("dry_run"):
+            _write_red([each for each in wanted if each.file], "The run did not finish.")
+        try:
+            return super().invoke(ctx)
+        except VibenbError as error:
+            _write_red(wanted, str(error))
+            raise
+
+
+def _write_red(outputs: Sequence[Output], message: str) -> None:
+    if wanted := [output for output in outputs if output.format == "junit"]:
+        from vibenb.reports.junit import refusal
+
+        write_each(wanted, lambda output: refusal(message))

@@ -9,7 +9,7 @@ import msgspec
 
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
-from vibenb.actions.run import Job, to_resume
+from vibenb.actions.run import to_resume
 from vibenb.cli import options, outputs, running
 from vibenb.errors import UsageError
 
@@ -23,7 +23,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     return int(match[1]), int(match[2])
 
 
-@click.command()
+@click.command(cls=outputs.Reporting)
 @options.paths
 @options.project
 @options.suite
@@ -34,10 +34,8 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
 @options.verbose
 @outputs.option
 @options.baseline
-@click.option(
-    "--write-baseline", "approving", is_flag=True, help="Make the result the baseline, whatever failed."
-)
-@click.option("--dry-run", is_flag=True, help="Print the calls and their estimated cost, and make none.")
+@options.write_baseline
+@options.dry_run
 @options.max_cost
 @options.cached
 @options.record
@@ -76,7 +74,7 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
             msgspec.convert(msgspec.to_builtins(before) | msgspec.to_builtins(selection), Selection),
             header.id,
         )
-    _refuse_clashes(selection, given["baseline"], record=given["record"], replay=given["replay"])
+    _refuse_clashes(selection, given["baseline"])
     job = running.execute(
         definitions,
         Options(
@@ -89,30 +87,20 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
         ),
     )
     if job.options.dry_run:
-        return _show_estimate(job, given["outputs"])
-    code = running.approve(job.run) if selection.approving else job.run.exit_code
+        return running.show_estimate(job, given["outputs"])
+    code = job.run.exit_code
+    if selection.approving and selection.shard:
+        running.note("A shard approves nothing. Make the baseline with: nbvibe join --write-baseline FOLDER")
+        code = 0 if code == 1 else code
+    elif selection.approving:
+        code = running.approve(job.run)
     outputs.write(given["outputs"], job.run, verbose=verbose)
     return code
 
 
-def _refuse_clashes(selection: Selection, baseline: Path | None, *, record: bool, replay: bool) -> None:
-    if record and replay:
-        raise UsageError("--record keeps new answers and --replay makes none. Give one of them.")
+def _refuse_clashes(selection: Selection, baseline: Path | None) -> None:
     if selection.approving and selection.variables:
         raise UsageError(
             "A baseline speaks of the suite as it is written. Leave out --var, or --write-baseline."
         )
-    if baseline and not selection.approving and not baseline.exists():
-        raise UsageError(f"There is no baseline file {baseline}. Make it with --write-baseline.")
-
-
-def _show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
-    from vibenb.actions.spending import admit
-    from vibenb.reports import estimates
-
-    as_json = outputs.Output("json", None) in wanted
-    click.echo((estimates.as_json if as_json else estimates.render)(job.estimates, job.cap))
-    for problem in job.run.problems:
-        running.note(problem.message)
-    admit(job.estimates, job.cap, job.options)
-    return job.run.exit_code
+    options.require_baseline(baseline, selection.approving)

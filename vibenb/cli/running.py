@@ -14,7 +14,9 @@ from vibenb.actions.batch import Progress
 from vibenb.actions.options import Options
 from vibenb.actions.project import listed
 from vibenb.actions.run import Job
+from vibenb.cli import outputs
 from vibenb.engine.results import RunResult
+from vibenb.errors import UsageError
 from vibenb.reports.text import safe
 from vibenb.spec.definition import Definition
 
@@ -23,6 +25,8 @@ _LOG_EVERY = 15.0
 
 def execute(definitions: Sequence[Definition], options: Options) -> Job:
     """Run to the end, or to Ctrl-C or SIGTERM; then `job.run` says that it was interrupted."""
+    if options.record and options.replay:
+        raise UsageError("--record keeps new answers and --replay makes none. Give one of them.")
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
@@ -60,6 +64,18 @@ def approve(run: RunResult) -> int:
         names = listed(f"{suite.id}/{case.id}" for suite, case, _ in approval.incomplete)
         note(f"Kept the old baseline of {count(len(approval.incomplete), 'incomplete check')}: {names}")
     return approval.exit_code
+
+
+def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
+    from vibenb.actions.spending import admit
+    from vibenb.reports import estimates
+
+    as_json = outputs.Output("json", None) in wanted
+    click.echo((estimates.as_json if as_json else estimates.render)(job.estimates, job.cap))
+    for problem in job.run.problems:
+        note(problem.message)
+    admit(job.estimates, job.cap, job.options)
+    return job.run.exit_code
 
 
 def note(message: str) -> None:

@@ -37,7 +37,10 @@ class Caller:
         line = Sample(
             part=self.plan.info.part, case=index, repeat=repeat, key=key, origin=origin, answer=Answer()
         )
-        raw = await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
+        if (raw := self.plan.cases[index].answer) is ABSENT:
+            raw = await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
+        else:
+            line.answer, line.source = Answer(cost=0.0, body=Body(raw)), "replay"
         output = line.answer.body.output if line.answer.body else ABSENT
         line.digest = "" if output is ABSENT else digest(output)
         self._writer.add(line)

@@ -7,6 +7,7 @@ from vibenb.engine.earlier import Earlier
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
+from vibenb.values import ABSENT
 
 ANSWER_TOKENS = 512
 """Assumed for an answer that has no cap."""
@@ -40,7 +41,9 @@ def estimate(plan: Plan, earlier: Earlier, repeats: list[int], *, priced: bool) 
     for index, (case, count) in enumerate(zip(plan.cases, repeats, strict=True)):
         ask = plan.ask(case)
         free = 0
-        if earlier.may_have(model=ask is not None):
+        if case.answer is not ABSENT:
+            free = count
+        elif earlier.may_have(model=ask is not None):
             for repeat in range(count):
                 names = earlier.name_ask(ask, repeat) if ask else earlier.name_function_call(index, repeat)
                 free += earlier.has(case.id, *names, model=ask is not None)

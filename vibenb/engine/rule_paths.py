@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from vibenb.checks.base import GoldenCheck
 from vibenb.engine.plan import Plan
+from vibenb.engine.references import References
+from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT, Json
@@ -23,18 +25,33 @@ def before_running(plan: Plan, suite: SuiteResult) -> None:
             case.hold_to(plan.references.of(case.info), plan.references.rules_digest(case.id))
     for number, check, cases in _comparisons(plan, suite):
         if all(case.golden_digest for case in cases):
-            for miss in check.unmatched(_goldens(plan, cases)):
+            for miss in check.unmatched(_goldens(plan.references, suite, cases)):
                 if miss.suggestion:
                     raise SuiteError(_message(plan, number, miss))
 
 
 def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
     for number, check, cases in _comparisons(plan, suite):
-        # What part of a suite, or a run with gaps, has not seen may well exist.
-        if not suite.info.filtered and all(any(s.outcomes for s in case.samples) for case in cases):
+        if _saw_everything(suite, cases):
             yield from (
-                _message(plan, number, miss) for miss in check.unmatched(_documents(plan, suite, cases))
+                _message(plan, number, miss)
+                for miss in check.unmatched(_documents(plan.references, suite, cases))
             )
+
+
+def after_joining(suite: SuiteResult) -> Iterator[str]:
+    """No shard saw enough of the suite to say that a path matches nothing."""
+    references = References(suite.store, suite.id)
+    for number, check in comparisons(suite).items():
+        cases = [case for case in suite.cases if number in case.info.checks]
+        if _saw_everything(suite, cases):
+            for miss in check.unmatched(_documents(references, suite, cases)):
+                yield f"{suite.info.file}, suite {suite.id}: {miss}"
+
+
+def _saw_everything(suite: SuiteResult, cases: list[CaseResult]) -> bool:
+    """What part of a suite, or a run with gaps, has not seen may well exist."""
+    return not suite.info.filtered and all(any(s.outcomes for s in case.samples) for case in cases)
 
 
 def _comparisons(plan: Plan, suite: SuiteResult) -> Iterator[tuple[int, GoldenCheck, list[CaseResult]]]:
@@ -48,14 +65,14 @@ def _comparisons(plan: Plan, suite: SuiteResult) -> Iterator[tuple[int, GoldenCh
             yield number, check, held
 
 
-def _goldens(plan: Plan, cases: list[CaseResult]) -> Iterator[Json]:
-    yield from (value for case in cases if (value := plan.references.of(case.info).value) is not ABSENT)
-    if plan.info.filtered:
-        yield from (golden.output for golden in plan.references.goldens)
+def _goldens(references: References, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
+    yield from (value for case in cases if (value := references.of(case.info).value) is not ABSENT)
+    if suite.info.filtered:
+        yield from (golden.output for golden in references.goldens)
 
 
-def _documents(plan: Plan, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
-    yield from _goldens(plan, cases)
+def _documents(references: References, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
+    yield from _goldens(references, suite, cases)
     yield from (suite.body(sample).output for case in cases for sample in case.samples if sample.outcomes)
 
 

@@ -28,7 +28,13 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
 
     _count(suite, suite.cases)
     evidence = [_evidence(case) for case in suite.cases]
-    return gate.wanted(evidence, threshold=info.threshold, cap=info.max_runs, approving=info.approving)
+    return gate.wanted(
+        evidence,
+        threshold=info.threshold,
+        cap=info.max_runs,
+        approving=info.approving,
+        shard_of=info.shard_of,
+    )
 
 
 def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
@@ -52,7 +58,7 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
 def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
     infos, runs = suite.info.checks, suite.info.runs
     fingerprints = [digest(info.options) for info in infos]
-    keys_of = functools.cache(lambda numbers: _keys([infos[number].type for number in numbers]))
+    keys_of = functools.cache(lambda numbers: check_keys([infos[number].type for number in numbers]))
     for case in cases:
         rows = [sample.current.outcomes for sample in case.samples if sample.current]
         total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
@@ -75,7 +81,7 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
                 check.baseline = None if check.stale else entry
 
 
-def _keys(types: list[str]) -> list[str]:
+def check_keys(types: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     keys = []
     for kind in types:
@@ -157,7 +163,13 @@ def _apply_gate(suite: SuiteResult) -> None:
 
     info = suite.info
     evidence = [_evidence(case) for case in suite.cases]
-    decision = gate.decide(evidence, threshold=info.threshold, cap=info.max_runs, approving=info.approving)
+    decision = gate.decide(
+        evidence,
+        threshold=info.threshold,
+        cap=info.max_runs,
+        approving=info.approving,
+        shard_of=info.shard_of,
+    )
     suite.regressed, suite.notes = decision.suite_regressed, decision.sentences
     for case, verdicts in zip(suite.cases, decision.checks, strict=True):
         for check, verdict in zip(

@@ -34,7 +34,7 @@ def report(run: RunResult) -> dict[str, Json]:
         "experiment": run.header.experiment,
         "replay": run.header.replay,
         "interrupted": run.interrupted,
-        "errors": list(_errors(run)),
+        "errors": list(errors(run)),
         "regressions": _checks_where(run, lambda suite, check: check.regressed),
         "improvements": _checks_where(run, lambda suite, check: check.improved),
         "newChecks": _checks_where(
@@ -123,7 +123,7 @@ def _checks_where(
     return found
 
 
-def _errors(run: RunResult) -> Iterator[dict[str, Json]]:
+def errors(run: RunResult) -> Iterator[dict[str, Json]]:
     """Every sample and judgement that gave no verdict, also in a case that passed all the same."""
     for problem in run.problems:
         yield {"testId": problem.suite or None, "caseId": None, "kind": "run", "message": problem.message}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from vibenb.actions.project import listed
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.store.history import Status
 from vibenb.store.records import Answer
@@ -106,3 +107,29 @@ def reason(case: CaseResult, position: int) -> str:
     if failures and not gaps and check.judged == check.total:
         return f"Too few samples to tell noise from a drop. {failures[0]}"
     return next(iter(gaps), "Not run." if not case.samples else "Not finished.")
+
+
+def unfinished(run: RunResult) -> str:
+    return f"The run did not finish. Its answers are kept; finish it with: nbvibe run --resume {run.id}"
+
+
+def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
+    """What a case's status does not tell, with the cases that it holds for."""
+    cases = suite.cases
+    found = {
+        "Passed, but with samples that could not be judged": [
+            c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
+        ],
+        "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
+        "Improved on the baseline": [c for c in cases if any(check.improved for check in c.checks)],
+        "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
+            c for c in cases if any(check.stale for check in c.checks)
+        ],
+        "Judged against an earlier golden, so in need of a rerun": [c for c in cases if c.needs_rerun],
+    }
+    return {note: cases for note, cases in found.items() if cases}
+
+
+def removed(suite: SuiteResult) -> str:
+    gone = listed(f"{record.case} [{entry.type}]" for record, entry in suite.removed)
+    return f"In the baseline but no longer in the suite ({len(suite.removed):,}): {gone}" if gone else ""

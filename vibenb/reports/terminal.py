@@ -34,9 +34,7 @@ def render(run: RunResult, *, verbose: bool = False, colour: bool = False) -> st
     if note := phrases.replay_note(run):
         lines.append(note)
     if run.interrupted or run.end is None:
-        lines.append(
-            f"The run did not finish. Its answers are kept; finish it with: {command('run', '--resume', run.id)}"
-        )
+        lines.append(safe(phrases.unfinished(run)))
     lines.append(styled(phrases.headline(run), "red" if run.exit_code else "green", bold=True))
     lines.append(styled(f"Run {run.id}" + " (an experiment)" * run.header.experiment, dim=True))
     text = "\n".join(lines)
@@ -135,31 +133,10 @@ class _Suite:
     def _notes(self, by_status: dict[Status, list[CaseResult]]) -> Iterator[str]:
         suite = self._suite
         yield from suite.notes
-        notes = {
-            "Passed, but with samples that could not be judged": [
-                case
-                for case in by_status["passed"]
-                if any(check.judged < check.total for check in case.checks)
-            ],
-            "Refused by the model": [
-                c for c in suite.cases if any(s.answer.state == "refused" for s in c.samples)
-            ],
-            "Improved on the baseline": [
-                case for case in suite.cases if any(each.improved for each in case.checks)
-            ],
-            "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
-                case for case in suite.cases if any(check.stale for check in case.checks)
-            ],
-            "Judged against an earlier golden, so in need of a rerun": [
-                c for c in suite.cases if c.needs_rerun
-            ],
-        }
-        yield from (
-            f"{note} ({len(cases):,}): {self._names(cases, 8)}" for note, cases in notes.items() if cases
-        )
+        for note, cases in phrases.remarks(suite).items():
+            yield f"{note} ({len(cases):,}): {self._names(cases, 8)}"
         if suite.removed:
-            gone = listed(f"{record.case} [{entry.type}]" for record, entry in suite.removed)
-            yield f"In the baseline but no longer in the suite ({len(suite.removed):,}): {safe(gone)}"
+            yield safe(phrases.removed(suite))
         if suite.gone:
             gone = safe(listed(suite.gone, len(suite.gone) if self._verbose else 8))
             yield f"Goldens whose case is gone ({len(suite.gone):,}): {gone}. Remove them with: nbvibe prune"

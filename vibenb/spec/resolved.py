@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from vibenb.values import Json
+from vibenb.values import ABSENT, Json
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -48,6 +48,8 @@ class Case:
     """The suite's prompt, templates filled. None for a function, or where a system turn replaces it."""
     model: ModelChoice | None
     """None only for a function suite that names no model."""
+    answer: Json = ABSENT
+    """A known output, which is judged in place of calling the target."""
 
 
 @dataclass(slots=True)

@@ -72,6 +72,17 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     """A digest of the promoted labels that it was shown."""
 
 
+class Share(Struct, kw_only=True):
+    """Where a shard's cases stand among all those that were selected."""
+
+    places: list[int]
+    cases: int
+    checks: int
+    filtered: bool
+    suite: str
+    """A digest of the whole, which all shards must agree on."""
+
+
 class SuiteInfo(Line, tag="suite", kw_only=True):
     """Opens a part: one suite on one target. The lines after it refer to it by number."""
 
@@ -92,6 +103,12 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     """True when only some of the suite's cases were selected."""
     approving: bool = False
     """The run gathers evidence for a baseline, and so is not held to the old one."""
+    share: Share | None = None
+
+    @property
+    def shard_of(self) -> int:
+        """For a shard, the number of checks in the whole."""
+        return self.share.checks if self.share else 0
 
 
 class CaseInfo(Line, tag="case", kw_only=True):

@@ -18,21 +18,38 @@ class Decision:
 
 
 def wanted(
-    cases: Sequence[Evidence], *, threshold: float, cap: int | None, approving: bool = False
+    cases: Sequence[Evidence],
+    *,
+    threshold: float,
+    cap: int | None,
+    approving: bool = False,
+    shard_of: int = 0,
 ) -> list[int]:
     """How many samples each case should have in total, errored ones included. Ask again once they are in."""
-    guard = Guard(Plan.of(cases, threshold, cap, approving))
+    guard = Guard(Plan.of(cases, threshold, cap, approving, shard_of))
     return [guard.wanted(case) for case in cases]
 
 
 def decide(
-    cases: Sequence[Evidence], *, threshold: float, cap: int | None, approving: bool = False
+    cases: Sequence[Evidence],
+    *,
+    threshold: float,
+    cap: int | None,
+    approving: bool = False,
+    shard_of: int = 0,
 ) -> Decision:
-    """The verdicts on the samples so far. Give it the same settings as `wanted`."""
-    plan = Plan.of(cases, threshold, cap, approving)
+    """The verdicts on the samples so far. Give it the same settings as `wanted`.
+
+    For a shard, `shard_of` is the number of checks in the whole suite, which all share the false alarms.
+    """
+    plan = Plan.of(cases, threshold, cap, approving, shard_of)
     guard = Guard(plan)
     findings = [guard.findings(case) for case in cases]
     tally = Counter(finding for row in findings for finding in row)
+    verdicts = [[finding.verdict for finding in row] for row in findings]
+    if shard_of:
+        left = "This is one shard. A drop across the suite is tested when the shards are joined."
+        return Decision(verdicts, False, [*_on_checks(tally, plan), left])
     compared = columns(cases)
     dropped = [column for column in compared if column.dropped()]
     sentences = [
@@ -45,7 +62,7 @@ def decide(
     if tally and any(case.samples for case in cases):
         finished = all(finding.verdict != "incomplete" for finding in tally)
         sentences += _on_power(cases, plan, compared, "This run" if finished else "A complete run")
-    return Decision([[finding.verdict for finding in row] for row in findings], bool(dropped), sentences)
+    return Decision(verdicts, bool(dropped), sentences)
 
 
 def _percent(rate: float) -> str:

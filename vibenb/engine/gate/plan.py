@@ -50,11 +50,13 @@ class Plan:
     approving: bool
 
     @classmethod
-    def of(cls, cases: Sequence[Evidence], threshold: float, cap: int | None, approving: bool) -> "Plan":
+    def of(
+        cls, cases: Sequence[Evidence], threshold: float, cap: int | None, approving: bool, shard_of: int = 0
+    ) -> "Plan":
         cap = cap or DEFAULT_CAP
         # An approval is as large whatever it sees, so that its counts are unbiased.
         looks = (min(cap, APPROVAL_SAMPLES),) if approving else (*(n for n in _LOOKS if n < cap), cap)
-        checks = sum(len(case.baseline) for case in cases)
+        checks = shard_of or sum(len(case.baseline) for case in cases)
         return cls(threshold, looks, max(1, checks) * len(looks), approving)
 
     def find(self, passes: int, judged: int, taken: int, baseline: Count | None) -> Finding:

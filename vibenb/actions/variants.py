@@ -1,0 +1,51 @@
+"""Choosing the columns of a comparison: variants to run, or runs that are stored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from vibenb.actions import stored_runs
+from vibenb.actions.options import Variant
+from vibenb.engine.results import RunResult
+from vibenb.errors import UsageError
+from vibenb.spec.files import read_text
+from vibenb.spec.magic_line import parse_variables
+from vibenb.store.root import Store
+from vibenb.values import Json
+
+
+def named(settings: Sequence[str]) -> list[Variant]:
+    """From `NAME:KEY=VALUE`, repeated for more keys. `KEY=VALUE` names itself, and `NAME` changes nothing."""
+    variants: dict[str, dict[str, Json]] = {}
+    for text in settings:
+        name, colon, setting = text.partition(":")
+        if "=" in name:
+            name, colon, setting = text, ":", text
+        if not name.strip():
+            raise UsageError(
+                f"The variant {text!r} has no name. Write NAME:KEY=VALUE, as in short:length=20."
+            )
+        variants.setdefault(name.strip(), {}).update(parse_variables([setting]) if colon else {})
+    return [Variant(name, variables=variables) for name, variables in variants.items()]
+
+
+def from_prompts(files: Sequence[str]) -> list[Variant]:
+    variants = [Variant(file, variables={"prompt": read_text(Path(file)).strip()}) for file in files]
+    for empty in (each.name for each in variants if not each.variables["prompt"]):
+        raise UsageError(f"{empty} is empty. Write the prompt there.")
+    return variants
+
+
+def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None = None) -> RunResult:
+    """Stored runs as one, with the suites that are in them more than once. Nothing is called."""
+    runs = [stored_runs.open_run(stores, name) for name in names]
+    if len({run.id for run in runs}) < len(runs):
+        raise UsageError("One run is named twice. List the others with: nbvibe runs")
+    parts = [part for run in runs for part in run.suites]
+    everything = RunResult(runs[-1].header, parts, [problem for run in runs for problem in run.problems])
+    everything.end = next((run.end for run in runs if run.end is None or run.interrupted), runs[-1].end)
+    times = Counter(part.id for part in parts)
+    everything.suites = [part for part in stored_runs.find_suites(everything, suite) if times[part.id] > 1]
+    if not everything.suites:
+        raise UsageError("No suite is there twice, so nothing can be compared. Name two runs of one suite.")
+    return everything

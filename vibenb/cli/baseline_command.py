@@ -1,0 +1,81 @@
+"""`nbvibe baseline approve` and `nbvibe baseline show`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vibenb.actions import baseline
+from vibenb.actions.options import Options, Selection
+from vibenb.actions.project import Project
+from vibenb.cli import options, outputs, running
+from vibenb.errors import UsageError
+from vibenb.reports import baselines
+
+_SAMPLING = ("runs", "max_cost", "dry_run", "cached", "record", "replay")
+
+
+@click.group()
+def command() -> None:
+    """Approve or show the pass counts that runs are held to."""
+
+
+@command.command(cls=outputs.Reporting)
+@options.paths
+@options.project
+@options.suite
+@options.tag
+@options.cases
+@click.option("--from-run", metavar="RUN", help="Approve this stored run, or `latest`, and call nothing.")
+@options.baseline
+@options.runs
+@options.verbose
+@outputs.option
+@options.dry_run
+@options.max_cost
+@options.cached
+@options.record
+@options.replay
+def approve(project: Project, suite: str | None, from_run: str | None, verbose: bool, **given: Any) -> int:
+    """Run the suites in PATHS, and make their pass counts the baseline.
+
+    Only the selected cases are touched. It exits 0 whatever failed, but an incomplete check keeps its old baseline
+    and gives exit 3.
+    """
+    if from_run is None:
+        chosen = Selection(tag=given["tag"], cases=given["cases"], runs=given["runs"], approving=True)
+        job = running.execute(
+            project.suites(suite),
+            Options(
+                door="cli",
+                selection=chosen,
+                reuse=given["cached"],
+                baseline=str(given["baseline"] or ""),
+                **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run")},
+            ),
+        )
+        if job.options.dry_run:
+            return running.show_estimate(job, given["outputs"])
+        run = job.run
+    elif any(given[name] for name in _SAMPLING):
+        raise UsageError("--from-run approves a run as it is. Leave out the options that shape a new one.")
+    else:
+        run = baseline.stored_run(project, from_run, suite, given["tag"], given["cases"], given["baseline"])
+    code = running.approve(run)
+    outputs.write(given["outputs"], run, verbose=verbose)
+    return code
+
+
+@command.command()
+@options.project
+@options.suite
+@options.baseline
+@click.option("--json", "as_json", is_flag=True, help="Print the entries as JSON.")
+def show(project: Project, suite: str | None, as_json: bool, **given: Path | None) -> int:
+    """Print the approved pass counts. Exits 1 if there are none."""
+    records = baseline.approved(project, suite, given["baseline"])
+    if not records:
+        running.note("There is no baseline yet. Make one with: nbvibe baseline approve")
+    if records or as_json:
+        click.echo((baselines.as_json if as_json else baselines.render)(records))
+    return 0 if records else 1

@@ -1,0 +1,107 @@
+"""A run as JUnit XML: a testcase for each check, and a red one for whatever else makes the exit code non-zero."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.reports.explanations import Explainer
+from vibenb.reports.text import quoted, safe, safe_lines
+
+_LONGEST_LABEL, _LINES, _WIDTH = 120, 40, 1000
+_MESSAGES = {
+    "failed": "check failed",
+    "regressed": "check dropped",
+    "unreviewed": "check has no golden",
+    "error": "check is incomplete",
+}
+
+
+def render(run: RunResult) -> str:
+    suites = [_suite(suite) for suite in run.suites]
+    troubles = [
+        _red(_testcase("(setup)", problem.suite or "vibenb"), "error", problem.message)
+        for problem in run.problems
+    ]
+    if run.interrupted or run.end is None:
+        troubles.append(_red(_testcase("(run)", "vibenb"), "error", phrases.unfinished(run)))
+    suites += [_group("testsuite", "vibenb", troubles)] if troubles else []
+    for suite in suites:
+        suite.set("timestamp", f"{run.header.started:%Y-%m-%dT%H:%M:%S}")
+        properties = Element("properties")
+        for name, value in (("run", run.id), ("replay", phrases.replay_note(run))):
+            if value:
+                SubElement(properties, "property", name=name, value=value)
+        suite.insert(0, properties)
+    return _document(suites, run.end.seconds if run.end else 0)
+
+
+def refusal(message: str) -> str:
+    """The report of a run that did not happen."""
+    return _document(
+        [_group("testsuite", "vibenb", [_red(_testcase("(setup)", "vibenb"), "error", message)])], 0
+    )
+
+
+def _document(suites: list[Element], seconds: float) -> str:
+    root = _group("testsuites", "vibenb", suites)
+    root.set("time", f"{seconds:.3f}")
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}'
+
+
+def _group(tag: str, name: str, children: list[Element]) -> Element:
+    group = Element(tag, name=safe(name))
+    group.extend(children)
+    for attribute, counted in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        group.set(attribute, str(sum(1 for _ in group.iter(counted))))
+    group.set("time", f"{sum(float(child.get('time', 0)) for child in children):.3f}")
+    return group
+
+
+def _testcase(name: str, suite: str, seconds: float = 0) -> Element:
+    return Element("testcase", name=safe(name), classname=safe(suite), time=f"{seconds:.3f}")
+
+
+def _red(testcase: Element, tag: str, text: str, message: str = "") -> Element:
+    SubElement(testcase, tag, message=safe(message or text.partition("\n")[0], _WIDTH)).text = safe_lines(
+        text
+    )
+    return testcase
+
+
+def _suite(suite: SuiteResult) -> Element:
+    labels, explainer = Counter(case.info.label for case in suite.cases), Explainer(suite)
+    testcases = []
+    for case in suite.cases:
+        label = case.info.label.strip()
+        name = label if 0 < len(label) <= _LONGEST_LABEL and labels[case.info.label] == 1 else case.id
+        seconds = sum(sample.answer.seconds for sample in case.samples) / len(case.checks)
+        for position, check in enumerate(case.checks):
+            testcase = _testcase(f"{name} [{check.key}]", suite.name, seconds)
+            if check.status != "passed":
+                message = f"{check.info.type} {_MESSAGES[check.status]}"
+                message += " (regression vs baseline)" * check.regressed
+                tag = "error" if check.status == "error" else "failure"
+                _red(testcase, tag, "\n".join(_why(explainer, case, position)), message)
+            elif check.judged < check.total:
+                SubElement(testcase, "system-out").text = phrases.rate(check)
+            testcases.append(testcase)
+    if suite.regressed:
+        whole = _testcase("(whole suite)", suite.name)
+        testcases.append(
+            _red(whole, "failure", "\n".join(suite.notes), "the suite dropped (regression vs baseline)")
+        )
+    return _group("testsuite", suite.name, testcases)
+
+
+def _why(explainer: Explainer, case: CaseResult, position: int) -> Iterator[str]:
+    why = explainer.explain(case, position)
+    yield from filter(None, [why.reason, why.counts])
+    yield f"Case {case.id}, {case.checks[position].info.description}"
+    yield from map(str, why.differences[:_LINES])
+    if len(why.differences) > _LINES:
+        yield f"and {len(why.differences) - _LINES:,} more differences"
+    for text in filter(None, [why.traceback, why.output]):
+        yield from quoted(text, "", _LINES, _WIDTH)
