@@ -10,6 +10,8 @@ from vibenb.errors import VibenbError
 COMMANDS = {
     "run": "Run suites and gate on the result.",
     "bless": "Make a stored answer its case's golden.",
+    "init": "Write a first suite that runs.",
+    "watch": "Run suites again whenever their files are saved.",
     "compare": "Put models, prompts or stored runs side by side.",
     "baseline": "Approve or show the pass counts that runs are held to.",
     "labels": "Agree or disagree with the judge, and measure it.",

@@ -93,7 +93,7 @@ def _cases(run: RunResult) -> Iterator[str]:
             found = list({_reason(case): (suite, case) for suite, case in reversed(found)}.values())[::-1]
         for number, (suite, case) in enumerate(found):
             name = safe(f"{suite.name}/{case.id}", 160)
-            body = "\n\n".join(_case(explainers[suite], suite, case))
+            body = "\n\n".join(_case(run, explainers[suite], suite, case))
             folded = number >= _OPEN or status == "unreviewed"
             yield md.details(name, body) if folded else f"#### {md.text(name)}\n\n{body}"
 
@@ -102,7 +102,7 @@ def _reason(case: CaseResult) -> str:
     return phrases.reason(case, next(n for n, check in enumerate(case.checks) if check.status == "error"))
 
 
-def _case(explainer: Explainer, suite: SuiteResult, case: CaseResult) -> Iterator[str]:
+def _case(run: RunResult, explainer: Explainer, suite: SuiteResult, case: CaseResult) -> Iterator[str]:
     positions = [n for n, check in enumerate(case.checks) if check.status != "passed"]
     found = {position: explainer.explain(case, position) for position in positions[:_DIFFERENCES]}
     lines = []
@@ -124,7 +124,8 @@ def _case(explainer: Explainer, suite: SuiteResult, case: CaseResult) -> Iterato
         for name, text in texts.items()
         if text is not None
     ]
-    if first.output is not None and any(case.checks[position].info.needs_golden for position in positions):
+    compared = any(case.checks[position].info.needs_golden for position in positions)
+    if compared and first.output is not None and not run.header.experiment:
         bless = command("bless", "-t", suite.id, *["--"] * case.id.startswith("-"), case.id)
         blocks.append(f"If this output is right, keep it with {md.code(bless)}")
     yield md.details("Input and output", "\n\n".join(blocks))

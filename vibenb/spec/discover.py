@@ -88,20 +88,23 @@ def _duplicate(first: Definition, second: Definition) -> SuiteError:
 
 def candidates(folder: Path) -> list[Path]:
     """The suite files and notebooks under `folder`, but for hidden, git-ignored and environment folders."""
-    files = sorted(_walk(folder))
+    files = sorted(filter(_may_hold_suites, walk(folder, (*SUITE_FILES, ".ipynb"))))
     ignored = _ignored([folder, *files], folder) if files else set()
     return files if folder in ignored else [file for file in files if file not in ignored]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _may_hold_suites(file: Path) -> bool:
+    return file.name in SUITE_FILES or (file.name.endswith(".ipynb") and not file.name.startswith("."))
+
+
+def walk(folder: Path, endings: tuple[str, ...] = ("",)) -> Iterator[Path]:
+    """The files under `folder` whose names end so, but for those in hidden and environment folders."""
     for parent, folders, names in os.walk(folder):
         if parent != str(folder) and ("pyvenv.cfg" in names or "conda-meta" in folders):
             folders.clear()
             continue
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_THE_PROJECT]
-        for name in names:
-            if name in SUITE_FILES or (name.endswith(".ipynb") and not name.startswith(".")):
-                yield Path(parent, name)
+        yield from (Path(parent, name) for name in names if name.endswith(endings))
 
 
 def _ignored(paths: list[Path], folder: Path) -> set[Path]:

@@ -43,6 +43,11 @@ def import_name(name: str, folder: Path) -> tuple[ModuleType, list[Path]]:
         return importlib.import_module(name), files
 
 
+def source_files() -> list[Path]:
+    """The files of all the user's modules that this process has imported."""
+    return [path for _, path in _users_modules([], set(sys.modules)).values()]
+
+
 def _origin(name: str) -> Path | None:
     with suppress(ImportError, ValueError):
         if (spec := importlib.util.find_spec(name)) and spec.origin:

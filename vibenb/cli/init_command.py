@@ -1,0 +1,124 @@
+"""`nbvibe init`."""
+
+import os
+import sys
+from dataclasses import replace
+
+import click
+
+from vibenb.actions import init
+from vibenb.actions.project import Project, pick
+from vibenb.actions.starter import MODELS, Starter
+from vibenb.cli import options
+from vibenb.errors import UsageError
+from vibenb.providers.choose import choose
+from vibenb.reports import text
+from vibenb.spec.files import shown
+from vibenb.spec.magic_line import parse_runs
+from vibenb.spec.resolved import ModelChoice
+
+
+@click.command()
+@options.project
+@click.option("--function/--prompt", default=None, help="What the suite tests. [default: prompt]")
+@click.option("--notebook/--file", default=None, help="Where the suite lives. [default: file]")
+@click.option("--provider", type=click.Choice(list(MODELS)), help="[default: the model's, else openai]")
+@click.option("--model", metavar="MODEL", help="[default: the provider's cheap one]")
+@click.option("--workflow/--no-workflow", default=None, help="Add a GitHub Actions workflow. [default: no]")
+@click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the defaults.")
+@click.option("-f", "--force", is_flag=True, help="Replace files that exist.")
+def command(
+    project: Project,
+    function: bool | None,
+    notebook: bool | None,
+    provider: str | None,
+    model: str | None,
+    workflow: bool | None,
+    yes: bool,
+    force: bool,
+) -> None:
+    """Write a first suite that runs, as vibenb.yaml, example.ipynb or the file named by -c.
+
+    On a terminal, it asks about whatever the options leave open.
+    """
+    asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
+    if len(project.paths) > 1:
+        raise UsageError("init writes one suite. Give -c once.")
+    if function is None:
+        function = (
+            asking and _choose("Test a prompt or a Python function?", ["prompt", "function"]) == "function"
+        )
+    config = (project.paths[0] if project.paths else project.folder).resolve()
+    if config.is_dir() or not config.suffix:
+        if notebook is None:
+            notebook = (
+                asking and _choose("In a suite file or a notebook?", ["file", "notebook"]) == "notebook"
+            )
+        config /= "example.ipynb" if notebook else "vibenb.yaml"
+    elif notebook not in (None, config.suffix == ".ipynb"):
+        raise UsageError(
+            f"{shown(config)} is not a {'notebook' if notebook else 'suite file'}. Give another name."
+        )
+    if model and not provider and (inferred := choose(ModelChoice(model))[0].provider) in MODELS:
+        provider = inferred
+    starter = Starter(function=function, provider=provider or "openai", model=model or "")
+    if asking and not function:
+        starter = _ask(starter, ask_provider=provider is None)
+    if workflow is None:
+        workflow = asking and click.confirm("Add a GitHub Actions workflow?")
+    for path in init.write_starter(starter, config, workflow=workflow, force=force):
+        click.echo(f"Wrote {text.safe(shown(path))}")
+    _next_steps(starter, init.path_arguments(config, project.folder), workflow)
+
+
+def _choose(question: str, choices: list[str]) -> str:
+    """The start of a choice will do."""
+    while True:
+        try:
+            return pick(
+                click.prompt(f"{question} ({', '.join(choices)})", choices[0]).lower(), choices, "choice"
+            )
+        except UsageError as error:
+            click.echo(text.safe(str(error)))
+
+
+def _ask(starter: Starter, *, ask_provider: bool) -> Starter:
+    provider = _choose("Provider", list(MODELS)) if ask_provider else starter.provider
+    model = starter.model or click.prompt("Model", MODELS[provider])
+    runs = None
+    while runs is None:
+        try:
+            runs = parse_runs(click.prompt("Samples per case (auto takes more only of suspects)", "auto"))
+        except UsageError:
+            click.echo("Give a whole number from 1, or auto.")
+    share, positive = click.FloatRange(0, 1), click.FloatRange(0, min_open=True)
+    return replace(
+        starter,
+        provider=provider,
+        model=model,
+        runs=runs,
+        threshold=None if runs in (1, "auto") else click.prompt("Share that must pass", 0.8, type=share),
+        multi_turn=click.confirm("Add a multi-turn example?"),
+        judge=click.confirm("Add an llm_judge example?"),
+        max_cost=click.prompt("US dollars per run", 1.0, type=positive)
+        if click.confirm("Cap the cost?")
+        else None,
+        timeout=click.prompt("Milliseconds per call", 30_000, type=click.IntRange(1))
+        if click.confirm("Set your own timeout?")
+        else None,
+    )
+
+
+def _next_steps(starter: Starter, paths: list[str], workflow: bool) -> None:
+    key = init.KEYS[starter.provider]
+    if not starter.function and not os.environ.get(key):
+        click.echo(f"Put your key in the environment variable {key}.")
+    click.echo(f"Run it with: {text.command('run', *paths)}")
+    if not starter.function:
+        click.echo(
+            f"Hold later runs to today's pass rates with: {text.command('baseline', 'approve', *paths)}"
+        )
+    if workflow and not starter.function:
+        click.echo(f"On GitHub, add the repository secret {key}.")
+    if workflow and not init.git_source():
+        click.echo("On GitHub, set the repository variable VIBENB_SOURCE to the git+https URL of vibenb.")
