@@ -39,6 +39,13 @@ class BudgetError(VibenbError):
     """A run refused on its estimate, before any call."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """A cell's run that the user stopped. It halts Run All as any interrupt does, with one line and no stack."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"\x1b[31mInterrupted\x1b[0m: {self}"]
+
+
 class CallError(VibenbError):
     """One call that gave no answer. `fatal` means that no later call to that endpoint can succeed either."""
 

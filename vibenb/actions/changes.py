@@ -37,8 +37,8 @@ def add(view: CaseView, note: str = "", sweep: Sweep | None = None) -> Change:
         diff=view.comparison,
         sweep=swept,
     )
-    if not journal.in_gate():
-        changes.write(suite.store, change)
+    edit = journal.Edit(str(changes.path_of(suite.store, change.id)), files.encode(change))
+    journal.commit(suite.store, f"Note a change to {suite.id}/{case.id}", [suite.id], [edit])
     return change
 
 

@@ -41,6 +41,8 @@ class Job:
         namespace: Mapping[str, Any] | None = None,
     ) -> None:
         self.definitions, self.options = definitions, options
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """Where it was executed. An async function's clients stay bound to that loop."""
         self._namespace = namespace
         # Under `nbvibe run`, a notebook's own `Suite(...).run()` is not among the selected suites.
         self._skipped = namespace is not None and journal.in_gate()
@@ -82,6 +84,7 @@ class Job:
         """Sample and judge. When cancelled, `run` and its file hold the answers so far."""
         if self._skipped:
             return
+        self.loop = asyncio.get_running_loop()
         started, interrupted = time.perf_counter(), False
         for store in () if self.options.dry_run else self.stores:
             runs.create(store, self.run.header)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vibenb.actions.labels import JudgeRates
     from vibenb.actions.run import Job
     from vibenb.diffing import Diff, Group
+    from vibenb.notebook.display import Compared
     from vibenb.store.labels import Label
 
 
@@ -154,6 +155,12 @@ class Run:
 
         step = undo_in(self._result)
         return step.description if step else ""
+
+    def compare(self, *others: "Run") -> "Compared":
+        """This run beside others, case by case. In a notebook it displays as the comparison widget."""
+        from vibenb.notebook.display import Compared
+
+        return Compared([run._result for run in (self, *others)])
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each sample."""

@@ -34,9 +34,9 @@ class Noise(NamedTuple):
     offer: Offer
 
 
-def offers(diff: Diff, difference: Difference) -> list[Offer]:
-    """The rules that would make this difference go away, the narrowest first."""
-    candidates = list(_tolerances(difference.pattern, [difference], math.inf))
+def offers(diff: Diff, difference: Difference, *alike: Difference) -> list[Offer]:
+    """The rules that would make this difference go away, the narrowest first. Tolerances cover `alike` too."""
+    candidates = list(_tolerances(difference.pattern, [difference, *alike], math.inf))
     if difference.kind == "changed":
         accepted = [*_accepted(diff, difference), difference.output]
         label = f"Accept {preview(difference.output, 40)} as an alternative"

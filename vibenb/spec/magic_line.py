@@ -14,7 +14,7 @@ from vibenb.spec.options import suggest
 MAGIC = "%%vibecheck"
 
 _WITH_VALUE = ("--var", "--runs", "--case", "--targets", "--out", "--variant")
-_SWITCHES = ("--fresh", "--yes")
+_SWITCHES = ("--fresh", "--yes", "--replay", "--record")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,8 @@ class MagicLine:
     out: str | None
     variant: str | None
     yes: bool
+    replay: bool
+    record: bool
 
     @property
     def ignored_options(self) -> str:
@@ -36,7 +38,7 @@ class MagicLine:
         words += ["--runs", str(self.runs)] if self.runs else []
         words += [word for case in self.cases for word in ("--case", case)]
         words += ["--targets", ",".join(self.targets)] if self.targets else []
-        words += ["--fresh"] if self.fresh else []
+        words += ["--fresh"] * self.fresh + ["--replay"] * self.replay + ["--record"] * self.record
         return shlex.join(words)
 
 
@@ -90,7 +92,7 @@ def parse_line(line: str) -> MagicLine:
         parser.add_argument(*(["-v"] if option == "--var" else []), option, action="append", default=[])
     for option in _SWITCHES:
         parser.add_argument(option, action="store_true")
-    given, extra = parser.parse_known_args(_words(line))
+    given, extra = parser.parse_known_args(split_words(line))
     for word in extra:
         if word.startswith("-"):
             advice = suggest(word.partition("=")[0], ("-v", *_WITH_VALUE, *_SWITCHES))
@@ -105,6 +107,8 @@ def parse_line(line: str) -> MagicLine:
     targets = tuple(filter(None, map(str.strip, ",".join(given.targets).split(","))))
     if (given.targets and not targets) or "" in given.variant:
         raise UsageError(f"{'--variant' if '' in given.variant else '--targets'} needs a name.")
+    if given.replay and (given.fresh or given.record):
+        raise UsageError("--replay makes no call, so it cannot go with --fresh or --record. Remove one.")
     return MagicLine(
         suite=given.suite,
         variables=parse_variables(given.var),
@@ -115,10 +119,12 @@ def parse_line(line: str) -> MagicLine:
         out=given.out[-1] if given.out else None,
         variant=given.variant[-1] if given.variant else None,
         yes=given.yes,
+        replay=given.replay,
+        record=given.record,
     )
 
 
-def _words(line: str) -> list[str]:
+def split_words(line: str) -> list[str]:
     """Split as a shell does, but keep backslashes. A `#` that starts a word starts a comment."""
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""

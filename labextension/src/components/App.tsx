@@ -1,11 +1,11 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Cases } from "./Cases";
 import { Compare } from "./Compare";
 import { ReviewContext } from "./context";
 import { Footer } from "./Footer";
 import { GroupList } from "./Groups";
 import { Headline } from "./Headline";
-import { Button, Notices, Waiting } from "./parts";
+import { Button, Notices, selectedRow, Waiting } from "./parts";
 import type { Transport } from "./transport";
 import { useActions } from "./useActions";
 import { useView } from "./useView";
@@ -13,18 +13,19 @@ import { NO_FILTER } from "./views";
 
 type Tab = "cases" | "groups" | "compare";
 
-export function App({ transport }: { transport: Transport }) {
-  const { view, error, closed, version, place, go, reload } = useView(transport);
-  const actions = useActions(transport, place.part, reload);
+export function App({ transport, start }: { transport: Transport; start?: string }) {
+  const { view, error, closed, version, place, go, reload } = useView(transport, start);
+  const actions = useActions(transport, { part: place.part, run: view?.id }, reload);
   const [chosen, setTab] = useState<Tab>();
+  useEffect(() => setTab(undefined), [view?.compares]);
   if (!view) return <Waiting error={error ?? closed} />;
 
   const { summary } = view;
   const running = view.progress !== null;
   const tabs: [Tab, string, string][] = [["cases", "Cases", "c"]];
   if (summary?.hasGoldens && !running) tabs.push(["groups", "Differences", "g"]);
-  if (view.compares !== "no" && !running) tabs.push(["compare", "Compare", "v"]);
-  const wanted = chosen ?? (view.compares === "first" ? "compare" : "cases");
+  if (view.compares && !running) tabs.push(["compare", "Compare", "v"]);
+  const wanted = chosen ?? (view.compares ? "compare" : "cases");
   const tab = tabs.some(([name]) => name === wanted) ? wanted : "cases";
   const review = {
     transport,
@@ -72,7 +73,7 @@ export function App({ transport }: { transport: Transport }) {
         />
       )}
       {tab === "compare" && <Compare key={place.part} />}
-      <Footer view={view} actions={actions} />
+      <Footer view={view} selected={selectedRow(view.page, place.at)} actions={actions} />
     </ReviewContext.Provider>
   );
 }

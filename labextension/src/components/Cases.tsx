@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { CaseDetail } from "./CaseDetail";
 import { useReview } from "./context";
-import { Button, Icon, number, Pager, Stepper, useInSight } from "./parts";
+import { Button, Icon, number, Pager, Stepper, selectedRow, useInSight } from "./parts";
 import type { Place } from "./useView";
 import { type CaseRow, NO_FILTER, type Query, type Summary, type View } from "./views";
 
@@ -26,7 +26,7 @@ export function Cases({ view, summary, place, go }: Props) {
   const { page, progress } = view;
   const { query } = place;
   const at = Math.min(place.at, page.total - 1);
-  const selected = page.rows[at - page.offset] ?? page.rows[0];
+  const selected = selectedRow(page, at);
   const filter = (change: Partial<Query>) => go({ query: { ...query, ...change }, at: 0 });
   const filtered = Boolean(query.status || query.tag || query.check || query.text || query.group);
   const move = (to: number) => to < page.total && go({ at: to });

@@ -1,7 +1,19 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useAsk, useReview } from "./context";
-import { Badge, Button, Icon, number, Pager, Passages, Stepper, useInSight, Waiting, Words } from "./parts";
+import {
+  Badge,
+  Button,
+  Icon,
+  number,
+  Pager,
+  Passages,
+  Stepper,
+  selectedRow,
+  useInSight,
+  Waiting,
+  Words,
+} from "./parts";
 import type { Beside, Column, CompareRow, Comparison } from "./views";
 
 /** Cases by variants or runs, and one case's outputs side by side. */
@@ -13,7 +25,7 @@ export function Compare() {
   if (!data) return <Waiting error={error} />;
   const { page, columns } = data;
   const at = Math.min(cursor, page.total - 1);
-  const selected = page.rows[at - page.offset] ?? page.rows[0];
+  const selected = selectedRow(page, at);
   const move = (to: number) => {
     setCursor(to);
     setOffset(to - (to % page.size));

@@ -4,10 +4,10 @@ import { useReview } from "./context";
 import { KEYS } from "./keys";
 import { Button, Icon } from "./parts";
 import type { Actions, Said } from "./useActions";
-import type { View } from "./views";
+import type { CaseRow, View } from "./views";
 
 /** What can be done to the whole run, and what came of the last action. */
-export function Footer({ view, actions }: { view: View; actions: Actions }) {
+export function Footer({ view, selected, actions }: { view: View; selected?: CaseRow; actions: Actions }) {
   const { act, editable, closed } = useReview();
   const [open, setOpen] = useState<"keys" | "codify">();
   const { said, busy, dismiss } = actions;
@@ -15,7 +15,9 @@ export function Footer({ view, actions }: { view: View; actions: Actions }) {
   return (
     <footer class="vn-footer" aria-busy={busy}>
       {open === "keys" && <Keys />}
-      {open === "codify" && editable && <Codify onClose={() => setOpen(undefined)} />}
+      {open === "codify" && editable && selected && (
+        <Codify index={selected.index} onClose={() => setOpen(undefined)} />
+      )}
       <div role="status">{said?.text && <Message said={said} onDismiss={dismiss} />}</div>
       <div class="vn-line">
         {!closed &&

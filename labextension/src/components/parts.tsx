@@ -174,5 +174,8 @@ export function useInSight<T extends HTMLElement>(selected: boolean) {
   return ref;
 }
 
+export const selectedRow = <Row,>(page: Page<Row>, at: number) =>
+  page.rows[Math.min(at, page.total - 1) - page.offset] ?? page.rows[0];
+
 export const number = (value: number) => value.toLocaleString("en-US");
 export const count = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -14,7 +14,7 @@ export type Actions = ReturnType<typeof useActions>;
 const IN_PLACE = ["bless", "merge", "label", "promote", "undo"];
 
 /** Actions go one at a time, and the next waits until the last one's result is on the screen. */
-export function useActions(transport: Transport, part: number, reload: (keep: boolean) => Promise<void>) {
+export function useActions(transport: Transport, shown: object, reload: (keep: boolean) => Promise<void>) {
   const [said, say] = useState<Said>();
   const [busy, setBusy] = useState(false);
   const sending = useRef(false);
@@ -24,9 +24,9 @@ export function useActions(transport: Transport, part: number, reload: (keep: bo
     sending.current = true;
     setBusy(true);
     try {
-      const done = await ask<Done>(transport, { part, ...request });
+      const done = await ask<Done>(transport, { ...shown, ...request });
       if ("question" in done) {
-        const confirm = () => act({ part, ...request, confirmed: true }, then);
+        const confirm = () => act({ ...shown, ...request, confirmed: true }, then);
         say({ text: done.question, question: { answer: done.answer, confirm } });
       } else {
         say({ text: done.message });

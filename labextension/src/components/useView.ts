@@ -10,7 +10,7 @@ export interface Place {
 }
 
 /** The headline and the page of cases, kept current. Rows keep their places until the filter changes. */
-export function useView(transport: Transport) {
+export function useView(transport: Transport, start?: string) {
   const [place, setPlace] = useState<Place>({ part: 0, query: NO_FILTER, at: 0 });
   const [view, setView] = useState<View>();
   const [error, setError] = useState<string>();
@@ -58,7 +58,8 @@ export function useView(transport: Transport) {
       setView(pushed.view);
       setVersion((old) => old + 1);
     });
-    load(false);
+    if (start === undefined) load(false);
+    else ask<number>(transport, { ask: "position", id: start }).then((at) => go({ at }), () => load(false));
     return unsubscribe;
   }, [transport]);
 

@@ -34,8 +34,8 @@ export interface Overview {
   notices: Notice[];
   progress: { done: number; total: number } | null;
   parts: { name: string; status: Status; tally: string }[];
-  /** Whether the selected part has others to be compared with, and whether that is what to open at. */
-  compares: "no" | "yes" | "first";
+  /** Whether the selected part has others to be compared with. */
+  compares: boolean;
   editable: boolean;
   commands: Command[];
   undo: { step: string; description: string } | null;
@@ -215,6 +215,14 @@ export interface Beside {
   id: string;
   input: Passage[];
   sides: Side[];
+}
+
+export interface Change {
+  title: string;
+  verdict: Notice;
+  rows: { id: string; status: Status; word: string; reason: string; counts: number[] }[];
+  sweepable: boolean;
+  risky: boolean;
 }
 
 /** What came of an action: it is done, or it waits for the answer to a question. */

@@ -4,8 +4,10 @@ import { type Model, overComm } from "./comm";
 import { shieldKeys } from "./shield";
 
 function render({ model, el }: { model: Model; el: HTMLElement }) {
-  const run = () => JSON.parse(model.get("snapshot") as string).id;
-  const transport = overComm(model, () => `To carry on in a new kernel: %vibecheck review ${run()}`);
+  const transport = overComm(model, () => {
+    const { id, summary } = JSON.parse(model.get("snapshot") as string);
+    return summary ? `To carry on in a new kernel: %vibecheck review ${id}` : "Run the cell again.";
+  });
   const root = el.appendChild(document.createElement("div"));
   const cleanups = [mount(root, transport), shieldKeys(root), transport.release];
   return () => {

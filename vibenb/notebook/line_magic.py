@@ -1,0 +1,58 @@
+"""`%vibecheck SUBCOMMAND`: looking at stored state."""
+
+import importlib
+from pathlib import Path
+from typing import Any, Final
+
+from IPython.display import display
+
+from vibenb.actions import stored_runs
+from vibenb.engine.results import RunResult
+from vibenb.errors import UsageError
+from vibenb.notebook import place
+from vibenb.notebook.display import Compared, show_run
+from vibenb.spec.magic_line import MAGIC, split_words
+from vibenb.spec.options import suggest
+from vibenb.store import journal, runs
+from vibenb.store.root import Store
+
+SUBCOMMANDS: Final = {
+    "review": "line_magic:review",
+    "compare": "line_magic:compare",
+}
+"""Each is `module:function` in this package, loaded when used and called with the shell and the other words."""
+
+
+def run(shell: Any, line: str) -> None:
+    if journal.in_gate():
+        return
+    name, *words = split_words(line) or [""]
+    if name not in SUBCOMMANDS:
+        raise UsageError(
+            f"%vibecheck {f'has no subcommand `{name}`' if name else 'needs a subcommand'}. "
+            f"{suggest(name, SUBCOMMANDS)} To run a suite, start a cell with {MAGIC}."
+        )
+    module, function = SUBCOMMANDS[name].split(":")
+    getattr(importlib.import_module(f"vibenb.notebook.{module}"), function)(shell, words)
+
+
+def review(shell: Any, words: list[str]) -> None:
+    """A printed time has a space in it, so the words are one name."""
+    show_run(_open(place.folder(shell), " ".join(words)))
+
+
+def compare(shell: Any, words: list[str]) -> None:
+    if not words:
+        raise UsageError("Name the runs to compare: %vibecheck compare RUN RUN. List them with: nbvibe runs")
+    folder = place.folder(shell)
+    display(Compared([_open(folder, word) for word in words]))  # type: ignore[no-untyped-call]
+
+
+def _open(folder: Path, name: str) -> RunResult:
+    """A run's file, id or time; a suite's latest plain run; or, with no name, the latest plain run of all."""
+    stores = [Store.near(folder)]
+    if name.endswith(runs.SUFFIX):
+        return stored_runs.open_file(stores[0], folder / Path(name).expanduser())
+    if name[:4].isdigit() and not any(name in header.suites for header in stored_runs.headers(stores)):
+        return stored_runs.open_run(stores, name)
+    return stored_runs.latest(stores, name or None)

@@ -1,0 +1,214 @@
+"""A session that has the suite's code at hand, and so can watch a run and start another."""
+
+import asyncio
+import concurrent.futures
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Final
+
+import msgspec
+
+from vibenb.actions import sweep
+from vibenb.actions.approve import approve
+from vibenb.actions.batch import Progress
+from vibenb.actions.editing import count
+from vibenb.actions.run import Job
+from vibenb.engine.results import CaseResult, Cost, SuiteResult
+from vibenb.engine.verdicts import decide, samples_wanted
+from vibenb.errors import BudgetError, UsageError, VibenbError
+from vibenb.notebook import requests
+from vibenb.notebook.decisions import Done, Question, case_at
+from vibenb.notebook.session import Session, approved, command
+from vibenb.reports import phrases
+from vibenb.reports.views.common import Part, notice
+from vibenb.reports.views.viewer import Viewer
+from vibenb.values import Json
+
+_REDRAW: Final = 0.25
+"""Seconds between two pictures of a run in progress, at the least."""
+
+
+class LiveSession(Session):
+    def __init__(self, job: Job, on_job: Callable[[Job], None] = lambda job: None) -> None:
+        """`on_job` hears of each job whose run is the one shown. A dry run waits for the user's consent."""
+        super().__init__(job.run)
+        self.job = job
+        self._held = f"This is a large run. {_price(job)}" if job.options.dry_run else ""
+        self._on_job, self._asks_first = on_job, job.options.ask_first or job.options.dry_run
+        self._loop = job.loop if job.loop and job.loop.is_running() else asyncio.get_event_loop()
+        self._progress = None if job.run.end else Progress("", 0, 0)
+        self._background: concurrent.futures.Future[None] | None = None
+        self._said: list[Json] = []
+        self._swept: dict[str, sweep.Sweep] = {}
+        self._decided: dict[int, int] = {}
+        self._next_redraw = 0.0
+
+    async def follow(self) -> None:
+        """Execute the job, showing its answers as they arrive."""
+        self._on_job(self.job)
+        try:
+            await self.job.execute(self._tick)
+        finally:
+            self._progress = None
+            self.on_change()
+
+    def view(self, request: requests.View) -> Json:
+        if self._held or self._progress:
+            view = self.viewer.view(request.part, request.query, request.at, running=self.job.run.end is None)
+            if self._held:
+                go = command("anyway", "Run anyway", "Make these calls", primary=True)
+                return view | {"notices": [notice("warning", self._held)], "commands": [go]}
+            assert self._progress
+            stop = [command("stop", "Stop", "The answers so far are kept")] if self._background else []
+            return view | {
+                "progress": {"done": self._progress.done, "total": self._progress.total},
+                "commands": stop,
+            }
+        view = super().view(request)
+        return view | {"notices": [*self._said, *view["notices"]]}
+
+    def _tick(self, progress: Progress) -> None:
+        """However large the run, drawing it takes a tenth of the time at most."""
+        self._progress, started = progress, time.monotonic()
+        if started < self._next_redraw:
+            return
+        with self.lock:
+            for suite in self.job.run.suites if self.job.run.end is None else ():
+                decide(suite, list(self._advanced(suite)))
+            self.on_change()
+        self._next_redraw = started + max(_REDRAW, 10 * (time.monotonic() - started))
+
+    def _advanced(self, suite: SuiteResult) -> Iterator[CaseResult]:
+        """The cases whose samples have all come, and been judged, since the last look."""
+        least = 1 if suite.info.runs == "auto" else suite.info.runs
+        for case in suite.cases:
+            taken = len(case.samples)
+            is_new = taken >= least and self._decided.get(id(case)) != taken
+            if is_new and all(sample.current or not sample.answer.can_be_judged for sample in case.samples):
+                self._decided[id(case)] = taken
+                yield case
+
+    def _commands(self, part: Part) -> Iterator[Json]:
+        if self._can_sample(part):
+            if wanted := self._wanted(part.suite):
+                hint = f"{count(wanted, 'sample')} of the suspects next, and more of those that stay suspect"
+                yield command("more", "Take more samples", hint, primary=True)
+            yield command("again", "Sample again", "Call afresh, reusing no answer")
+        yield from super()._commands(part)
+
+    def _wanted(self, suite: SuiteResult) -> int:
+        def count_them() -> int:
+            wanted = sum(samples_wanted(suite)) - sum(len(case.samples) for case in suite.cases)
+            decide(suite)  # Asking cleared the statuses.
+            return wanted
+
+        asks = suite.info.runs == "auto" and not self.job.options.follow_up and not self.job.run.interrupted
+        return self.viewer.kept(("wanted", suite.info.part), [suite], count_them) if asks else 0
+
+    def _can_sample(self, part: Part) -> bool:
+        return part.run is self.job.run
+
+    def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
+        return self._swept.get(case.id) or super()._sweep(part, case)
+
+    def _perform(self, request: requests.Action) -> Done | Question:
+        if isinstance(request, requests.Stop):
+            return Done("Stopping." if self._background and self._background.cancel() else "")
+        if isinstance(request, requests.Anyway) and self._held:
+            return self._start(self._again(ask_first=False))
+        if self._progress or isinstance(request, requests.Anyway):
+            raise UsageError("The run has been started already.")
+        self._said = []
+        match request:
+            case requests.Again():
+                return self._ask_if_large(request, reuse=False, replay=False, follow_up=False)
+            case requests.More():
+                return self._ask_if_large(request, reuse=True, follow_up=True)
+            case requests.Sweep():
+                return self._sweep_others(request)
+        return super()._perform(request)
+
+    def _approve(self, part: Part, request: requests.Approve) -> Done | Question:
+        info = part.suite.info
+        if info.runs != "auto" or info.approving or not self._can_sample(part):
+            return super()._approve(part, request)
+        selection = msgspec.structs.replace(self.job.options.selection, approving=True)
+        changes: dict[str, Any] = {
+            "selection": selection,
+            "follow_up": True,
+            "reuse": True,
+            "ask_first": False,
+        }
+        if not request.confirmed:
+            question = f"A baseline needs more evidence than this run has. {self._price(changes)}"
+            return Question(question, "Gather it and approve")
+
+        def then(job: Job) -> None:
+            self._said = [notice("info", approved(approve(job.run)).message)]
+
+        return self._start(self._again(**changes), then)
+
+    def _sweep_others(self, request: requests.Sweep) -> Done | Question:
+        suite = self.viewer.part(request.part).suite
+        case, own = case_at(suite, request.case), self.job.options.selection
+        variants = tuple(each for each in own.variants if each.name == suite.info.variant)
+        selection = msgspec.structs.replace(sweep.selection(own.variables, case.id), variants=variants)
+        changes: dict[str, Any] = {"selection": selection, "record": False, "ask_first": False}
+        if not request.confirmed:
+            return Question(f"This tries every other case that has a golden. {self._price(changes)}", "Sweep")
+
+        def then(job: Job) -> None:
+            self._swept[case.id] = sweep.summarise(job.run)
+
+        return self._start(self._again(**changes), then, shown=False)
+
+    def _ask_if_large(self, request: requests.Action, **changes: Any) -> Done | Question:
+        try:
+            return self._start(self._again(**changes))
+        except BudgetError:
+            job = self._again(**changes, ask_first=False)  # Over a cap, this is refused as well.
+            return self._start(job) if request.confirmed else Question(self._price(changes), "Run anyway")
+
+    def _again(self, **changes: Any) -> Job:
+        plain = msgspec.structs.replace(self.job.options.selection, approving=False)
+        return self.job.again(
+            **{"selection": plain, "ask_first": self._asks_first, "dry_run": False} | changes
+        )
+
+    def _price(self, changes: dict[str, Any]) -> str:
+        return _price(self._again(**changes, dry_run=True))
+
+    def _start(self, job: Job, then: Callable[[Job], None] | None = None, *, shown: bool = True) -> Done:
+        """On the loop of the first run, where the clients of an async function live."""
+        before = self.job, self.viewer
+        self._held, self._progress, self._next_redraw = "", Progress("", 0, 0), 0.0
+        if shown:
+            self.job, self.viewer, self._swept, self._decided = job, Viewer([job.run]), {}, {}
+
+        async def work() -> None:
+            try:
+                await job.execute(self._tick)
+                if then:
+                    with self.lock:
+                        then(job)
+            except VibenbError as error:
+                self._said = [notice("error", str(error))]
+            finally:
+                with self.lock:
+                    if not job.run.suites:
+                        self.job, self.viewer = before
+                    self._progress = self._background = None
+                    self._on_job(self.job)
+                    self.on_change()
+
+        self._background = asyncio.run_coroutine_threadsafe(work(), self._loop)
+        return Done()
+
+
+def _price(job: Job) -> str:
+    """Of a job that was planned as a dry run."""
+    calls = sum(each.calls + each.judge_calls for each in job.estimates)
+    unknown = sum(bool(each.unpriced or each.function) for each in job.estimates)
+    total = Cost(sum(each.cost for each in job.estimates), unknown * bool(calls))
+    cost = "at an unknown price" if total.unknown else f"for about {phrases.cost(total)}"
+    return f"It would make {count(calls, 'call')}, {cost}."

@@ -1,0 +1,128 @@
+"""`%%vibecheck` and `%vibecheck`."""
+
+import asyncio
+import re
+import traceback
+from collections.abc import Callable
+from typing import Any, Final
+
+from vibenb.actions.editing import count
+from vibenb.actions.options import Options, Selection, variants_of
+from vibenb.actions.run import Job
+from vibenb.engine.results import RunResult
+from vibenb.engine.tasks import block_on
+from vibenb.errors import BudgetError, Interrupted
+from vibenb.notebook import display, line_magic, place
+from vibenb.notebook.live import LiveSession
+from vibenb.spec.definition import from_cell
+from vibenb.spec.magic_line import MagicLine, parse_line
+from vibenb.store import journal
+
+MakeRun = Callable[[RunResult, Job], object]
+_CALL: Final = re.compile(r"get_ipython\(\)\.run_cell_magic\('vibecheck', (.*)\)\n?")
+
+
+def register(shell: Any, make_run: MakeRun) -> None:
+    """`make_run` gives what `--out` keeps."""
+    magic = Vibecheck(shell, make_run)
+    shell.register_magic_function(magic.vibecheck, "line_cell", "vibecheck")
+    transformers = shell.input_transformers_post
+    transformers[:] = [each for each in transformers if getattr(each, "__module__", "") != __name__]
+    transformers.append(magic.awaiting)
+
+
+class Vibecheck:
+    def __init__(self, shell: Any, make_run: MakeRun) -> None:
+        self._shell, self._make_run = shell, make_run
+
+    def vibecheck(self, line: str, cell: str | None = None) -> None:
+        """Run the suite in this cell, or look at stored runs.
+
+        %%vibecheck SUITE [-v KEY=VALUE] [--runs N|auto] [--case ID] [--targets A,B] [--variant NAME]
+                          [--fresh] [--replay] [--record] [--yes] [--out NAME]
+        %vibecheck review [RUN|SUITE]
+        %vibecheck compare RUN RUN...
+        %vibecheck history|status|changes|sweep
+        """
+        if cell is None:
+            line_magic.run(self._shell, line)
+        elif session := self._prepare(line, cell):
+            try:
+                block_on(session.follow())
+            except KeyboardInterrupt:
+                raise _interrupted(session.job.run) from None
+            finally:
+                _print_in_terminal(session.job.run)
+
+    async def run_cell(self, line: str, cell: str) -> None:
+        """The cell magic on the kernel's own loop, where clients opened in earlier cells live."""
+        if session := self._prepare(line, cell):
+            try:
+                await session.follow()
+            except asyncio.CancelledError:
+                raise _interrupted(session.job.run) from None
+
+    def awaiting(self, lines: list[str]) -> list[str]:
+        """Turn a cell that is this magic alone into an `await`. Under `%%time` and the like, that cannot be."""
+        call = _CALL.fullmatch(lines[0]) if len(lines) == 1 else None
+        shell = self._shell
+        if not call or not shell.autoawait or not display.has_kernel():
+            return lines
+        if any(frame.f_code.co_name == "run_code" for frame, _ in traceback.walk_stack(None)):
+            return lines
+        return [f"await get_ipython().find_cell_magic('vibecheck').__self__.run_cell({call[1]})\n"]
+
+    def _prepare(self, line: str, cell: str) -> LiveSession | None:
+        """Check the suite and show its widget. Under `nbvibe run`, the CLI decides which suites run."""
+        if journal.in_gate():
+            return None
+        shell, given = self._shell, parse_line(line)
+        file, namespace = place.notebook(shell), shell.user_ns
+        suites = [from_cell(given.suite, cell, place.folder(shell), file=file, variant=given.variant)]
+
+        def keep(job: Job) -> None:
+            if given.out:
+                namespace[given.out] = self._make_run(job.run, job)
+
+        try:
+            session = LiveSession(Job(suites, _options(given, ask_first=not given.yes), namespace), keep)
+        except BudgetError:
+            planned = Job(suites, _options(given, dry_run=True), namespace)
+            if planned.cap is not None or not display.has_kernel():
+                raise
+            display.show(LiveSession(planned, keep))
+            raise BudgetError(
+                "The cell stopped to ask before a large run. To skip the question, add --yes, "
+                "or give the suite a cap: `limits: {max_cost_per_run: 5}`."
+            ) from None
+        if display.has_kernel():
+            display.show(session)
+        return session
+
+
+def _options(line: MagicLine, *, ask_first: bool = False, dry_run: bool = False) -> Options:
+    return Options(
+        door="notebook",
+        selection=Selection(
+            variables=dict(line.variables),
+            variants=variants_of(line.targets),
+            runs=line.runs,
+            cases=line.cases,
+        ),
+        reuse=not line.fresh,
+        replay=line.replay,
+        record=line.record,
+        follow_up=line.replay,
+        ask_first=ask_first,
+        dry_run=dry_run,
+    )
+
+
+def _interrupted(run: RunResult) -> Interrupted:
+    kept = sum(len(case.samples) for suite in run.suites for case in suite.cases)
+    return Interrupted(f"Stopped after {count(kept, 'answer')}. What came so far is kept.")
+
+
+def _print_in_terminal(run: RunResult) -> None:
+    if run.suites and not display.has_kernel():
+        display.show_run(run)

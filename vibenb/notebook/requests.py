@@ -1,0 +1,167 @@
+"""What the review components may ask. They come from a browser, so each is checked against its shape."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from vibenb.reports.views.table import Query
+
+Index = Annotated[int, Meta(ge=0)]
+
+
+def _tag(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
+
+
+class Request(Struct, tag_field="ask", tag=_tag, rename="camel", kw_only=True):
+    part: Index = 0
+
+
+class View(Request, kw_only=True):
+    query: Query = Query()
+    at: Index = 0
+    keep: bool | None = False
+
+
+class Position(Request, kw_only=True):
+    """Where a case is in the unfiltered list."""
+
+    id: str
+
+
+class Case(Request, kw_only=True):
+    case: Index
+    repeat: Index | None = None
+    expanded: list[str] = []
+
+
+class Settling(Request, kw_only=True):
+    case: Index
+    repeat: Index
+    difference: str
+
+
+class Groups(Request, kw_only=True):
+    pass
+
+
+class GroupRules(Request, kw_only=True):
+    group: str
+
+
+class Compare(Request, kw_only=True):
+    disagreements: bool = False
+    at: Index = 0
+
+
+class Beside(Request, kw_only=True):
+    id: str
+
+
+class Change(Request, kw_only=True):
+    case: Index
+
+
+class Refresh(Request, kw_only=True):
+    """Hold the runs to the store as it is now."""
+
+
+class Action(Request, kw_only=True):
+    """Writes to the store or starts a run."""
+
+    run: str = ""
+    """The run that was on the screen. Another view of the same session may have replaced it."""
+    confirmed: bool = False
+
+
+class OnSample(Action, kw_only=True):
+    case: Index
+    repeat: Index
+    stamp: str
+    """Of the golden as it was shown."""
+
+
+class Bless(OnSample, kw_only=True):
+    pass
+
+
+class Edit(Struct):
+    text: str
+    json: bool
+
+
+class Merge(OnSample, kw_only=True):
+    """One difference, as it is or edited; with none, all but those that are kept."""
+
+    difference: str | None = None
+    edit: Edit | None = None
+    kept: list[str] = []
+
+
+class Label(OnSample, kw_only=True):
+    check: Index
+    agrees: bool
+
+
+class Promote(OnSample, kw_only=True):
+    check: Index
+
+
+class Rule(Action, kw_only=True):
+    path: str
+    rule: str
+    own_case: bool = False
+    case: Index = 0
+
+
+class BlessAll(Action, kw_only=True):
+    query: Query | None = None
+    """With none, the cases that have no golden."""
+
+
+class AcceptGroup(Action, kw_only=True):
+    group: str
+
+
+class Approve(Action, kw_only=True):
+    pass
+
+
+class Undo(Action, kw_only=True):
+    step: str
+
+
+class Codify(Action, kw_only=True):
+    case: Index
+    note: str
+
+
+class ComparePlain(Action, kw_only=True):
+    pass
+
+
+class Again(Action, kw_only=True):
+    pass
+
+
+class More(Action, kw_only=True):
+    pass
+
+
+class Sweep(Action, kw_only=True):
+    case: Index
+
+
+class Anyway(Action, kw_only=True):
+    pass
+
+
+class Stop(Action, kw_only=True):
+    pass
+
+
+Reading = View | Position | Case | Settling | Groups | GroupRules | Compare | Beside | Change | Refresh
+Deciding = Bless | Merge | Label | Promote | Rule | BlessAll | AcceptGroup
+AnyRequest = (
+    Reading | Deciding | Approve | Undo | Codify | ComparePlain | Again | More | Sweep | Anyway | Stop
+)

@@ -1,0 +1,222 @@
+"""The other end of the review components: it answers their requests about some runs."""
+
+import threading
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from vibenb.actions import changes, stored_runs, sweep, undo
+from vibenb.actions.answers import Answers
+from vibenb.actions.approve import Approval, approve
+from vibenb.actions.case_view import CaseView
+from vibenb.actions.editing import count
+from vibenb.actions.project import listed
+from vibenb.engine import reopen
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError, VibenbError
+from vibenb.notebook import requests
+from vibenb.notebook.decisions import Done, Question, case_at, decide
+from vibenb.reports.views import compared, settling
+from vibenb.reports.views.change import change
+from vibenb.reports.views.common import Part
+from vibenb.reports.views.detail import detail
+from vibenb.reports.views.grouped import grouped
+from vibenb.reports.views.judging import Labels
+from vibenb.reports.views.table import Query
+from vibenb.reports.views.viewer import Viewer
+from vibenb.values import Json
+
+
+class Session:
+    """Needs no kernel, makes no call and runs none of a project's code. Any thread may use it.
+
+    Given several runs, it opens at their comparison.
+    """
+
+    def __init__(self, *runs: RunResult, read_only: bool = False) -> None:
+        self.viewer = Viewer(runs)
+        self.lock = threading.RLock()
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when the view has changed with no request, as it does while a run goes on."""
+        self._read_only = read_only
+        self._with_it: dict[str, list[str]] = {}
+        """For an action that wrote to several stores: all its steps, by the newest."""
+
+    def answer(self, request: Json) -> Json:
+        """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
+        try:
+            checked = msgspec.convert(request, requests.AnyRequest)
+            with self.lock:
+                return {
+                    "result": self._act(checked)
+                    if isinstance(checked, requests.Action)
+                    else self._read(checked)
+                }
+        except VibenbError as error:
+            return {"error": str(error)}
+        except msgspec.DecodeError as error:
+            return {"error": f"The request was not understood: {error}. Reload the page."}
+
+    def view(self, request: requests.View) -> Json:
+        view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
+        if self._read_only or view["summary"] is None:
+            return view
+        part = self.viewer.part(request.part)
+        step = next((step for _, step in undo.undoable(part.run.stores, self._suite_ids())), None)
+        return view | {
+            "editable": True,
+            "commands": list(self._commands(part)),
+            "undo": step and {"step": step.id, "description": step.description},
+        }
+
+    def _read(self, request: requests.Reading) -> Json:
+        viewer, number = self.viewer, request.part
+        if isinstance(request, requests.View):
+            return self.view(request)
+        part = viewer.part(number)
+        suite = part.suite
+        match request:
+            case requests.Position():
+                ids = [suite.cases[index].id for index in viewer.listing(number, Query(), keep=False)]
+                return ids.index(request.id) if request.id in ids else 0
+            case requests.Case():
+                answers = self._current(suite, case_at(suite, request.case))
+                return detail(answers, Labels(suite), request.case, request.repeat, request.expanded)
+            case requests.Settling():
+                case = case_at(suite, request.case)
+                return settling.for_difference(Answers(suite), case, request.repeat, request.difference)
+            case requests.Groups():
+                return grouped(*viewer.grouping(number))
+            case requests.GroupRules():
+                return settling.for_group(Answers(suite), viewer.group(number, request.group))
+            case requests.Compare():
+                comparison = viewer.comparison(number)
+                rows = [row for row in comparison.rows if row.disagree or not request.disagreements]
+                return compared.compared(comparison, rows, request.at)
+            case requests.Beside():
+                return self._beside(number, request.id)
+            case requests.Change():
+                case = case_at(suite, request.case)
+                return change(part, case, self._sweep(part, case), can_sweep=self._can_sample(part))
+            case requests.Refresh():
+                self._refresh()
+                return {"message": ""}
+
+    def _beside(self, number: int, case_id: str) -> Json:
+        comparison = self.viewer.comparison(number)
+        row = next((each for each in comparison.rows if each.id == case_id), None)
+        if row is None:
+            raise UsageError(f"None of the compared runs has a case {case_id!r}.")
+        return compared.beside(comparison, row, self.viewer.readers(number))
+
+    def _current(self, suite: SuiteResult, case: CaseResult) -> Answers:
+        """Another process may have changed the case's golden or rules, and its verdict must match its diff."""
+        answers = Answers(suite)
+        now = answers.references.of(case.info).stamp, answers.references.rules_digest(case.id)
+        if any(check.info.reads_golden for check in case.checks) and now != (case.stamp, case.rules_digest):
+            reopen.rejudge(suite, [case])
+        return answers
+
+    def _act(self, request: requests.Action) -> Json:
+        if self._read_only:
+            raise UsageError("This review is read-only, so nothing was changed.")
+        if request.run not in ("", *(run.id for run in self.viewer.runs)):
+            raise ConflictError("The suite was sampled again after this was shown. Look at it again.")
+        done = self._perform(request)
+        if isinstance(done, Question):
+            return {"question": done.question, "answer": done.answer}
+        if len(done.steps) > 1:
+            steps = sorted((step.id for step in done.steps), reverse=True)
+            self._with_it[steps[0]] = steps
+        if done.steps and len(self.viewer.runs) > 1:
+            self._refresh()
+        return {"message": done.message}
+
+    def _perform(self, request: requests.Action) -> Done | Question:
+        if isinstance(request, requests.Deciding):
+            try:
+                return decide(self.viewer, request)
+            except ConflictError:
+                if not isinstance(request, requests.OnSample):  # The other cases may have changed as well.
+                    self._refresh()
+                raise
+        part = self.viewer.part(request.part)
+        match request:
+            case requests.Approve():
+                return self._approve(part, request)
+            case requests.Undo():
+                return self._undo(part, request.step)
+            case requests.Codify():
+                case = case_at(part.suite, request.case)
+                noted = changes.add(
+                    CaseView(part.run, part.suite, case), request.note, self._sweep(part, case)
+                )
+                return Done(f"Saved the change {noted.id}. The goldens are as they were.")
+            case requests.ComparePlain():
+                self.viewer = Viewer([part.run, stored_runs.latest(part.run.stores, part.suite.id)])
+                return Done()
+        raise UsageError("That needs the suite's code. Run its cell, or use: nbvibe run")
+
+    def _commands(self, part: Part) -> Iterator[Json]:
+        if not part.run.header.experiment:
+            yield command("approve", "Approve as baseline", "Hold later runs to this run's pass counts")
+        elif len(self.viewer.parts) == 1:
+            yield command("compare_plain", "Compare with the latest plain run", "Side by side, case by case")
+        if part.run.header.experiment or any(_differs(case) for case in part.suite.cases):
+            yield command("codify", "Codify the change", "Note this experiment, with its diff and its sweep")
+
+    def _approve(self, part: Part, request: requests.Approve) -> Done | Question:
+        info = part.suite.info
+        if info.runs == "auto" and not info.approving and not request.confirmed:
+            return Question(
+                "This run has few samples a case, so as a baseline it would show only large drops. "
+                "`nbvibe baseline approve`, or approving from the suite's cell, gathers enough.",
+                "Approve it anyway",
+            )
+        return approved(approve(part.run))
+
+    def _undo(self, part: Part, name: str) -> Done:
+        try:
+            steps = [
+                undo.undo(part.run.stores, each, self._suite_ids())
+                for each in self._with_it.get(name, [name])
+            ]
+        finally:
+            self._refresh()
+        return Done(f"Undid: {'; '.join(step.description for step in steps if step)}.")
+
+    def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
+        """A run of the whole suite is its own sweep."""
+        if part.suite.info.filtered:
+            return None
+        rows = sweep.summarise(part.run).rows
+        others = [row for row in rows if row.suite is part.suite and row.case is not case]
+        return sweep.Sweep(part.run, [row for row in others if row.case.golden != "none"])
+
+    def _can_sample(self, part: Part) -> bool:
+        return False
+
+    def _refresh(self) -> None:
+        for run in self.viewer.runs:
+            reopen.refresh(run)
+
+    def _suite_ids(self) -> set[str]:
+        return {suite.id for run in self.viewer.runs for suite in run.suites}
+
+
+def command(ask: str, label: str, hint: str, *, primary: bool = False) -> Json:
+    return {"ask": ask, "label": label, "hint": hint, "primary": primary}
+
+
+def approved(approval: Approval) -> Done:
+    said = [f"Approved {count(approval.approved, 'check')} as the baseline."]
+    if approval.unreviewed:
+        said.append(f"Left out {count(approval.unreviewed, 'check')} with no golden.")
+    if approval.incomplete:
+        cases = listed(case.id for _, case, _ in approval.incomplete)
+        said.append(f"Incomplete checks keep their old baseline: {cases}.")
+    return Done(" ".join(said), approval.steps)
+
+
+def _differs(case: CaseResult) -> bool:
+    return any(check.info.needs_golden and check.passes < check.judged for check in case.checks)

@@ -1,0 +1,94 @@
+"""What every view shares: statuses as they are shown, notices, pages and bounded text."""
+
+from collections.abc import Callable, Sequence
+from typing import Final, Literal, NamedTuple, TypeVar
+
+import msgspec
+
+from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.store.history import Status
+from vibenb.values import ABSENT, Json
+
+Shown = Status | Literal["pending"]
+"""A case that the run has not reached is pending. Its verdict is an error, but it must not bury the answers."""
+Level = Literal["info", "warning", "error"]
+
+ORDER: Final[tuple[Shown, ...]] = (*STATUSES, "pending")
+PAGE: Final = 50
+LINE: Final = 160
+PASSAGE: Final = 10_000
+T = TypeVar("T")
+
+
+class Part(NamedTuple):
+    """One suite on one target, and the run that it is from."""
+
+    run: RunResult
+    suite: SuiteResult
+    name: str
+
+
+def status_of(case: CaseResult) -> Shown:
+    return case.status if case.samples and case.checks else "pending"
+
+
+def sample_status(sample: SampleResult) -> Status:
+    if sample.passed is None:
+        return (
+            "unreviewed"
+            if sample.answer.can_be_judged and sample.current and not sample.current.golden
+            else "error"
+        )
+    return "passed" if sample.passed else "failed"
+
+
+def word(status: Shown) -> str:
+    return "not run" if status == "pending" else phrases.STATUS_WORDS[status]
+
+
+def reason(case: CaseResult) -> str:
+    """One line on why a case has its status, where the status does not say it all."""
+    if case.status == "passed" or not case.samples or (case.status == "unreviewed" and case.golden == "none"):
+        return ""
+    positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
+    return clip(phrases.reason(case, positions[0]), LINE) if positions else ""
+
+
+def notice(level: Level, text: str) -> Json:
+    return {"level": level, "text": clip(text, PASSAGE)}
+
+
+def page(items: Sequence[T], at: int, row: Callable[[T], Json], size: int = PAGE) -> Json:
+    """The page that holds position `at`."""
+    offset = max(0, min(at, len(items) - 1)) // size * size
+    rows = [row(item) for item in items[offset : offset + size]]
+    return {"rows": rows, "offset": offset, "size": size, "total": len(items)}
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def laid_out(value: Json) -> str:
+    """Text as it is; any other value as indented JSON."""
+    return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
+
+
+def passage(name: str, value: Json) -> Json:
+    return {"name": name, "text": clip(laid_out(value), PASSAGE)}
+
+
+def inputs(case: CaseResult, loaded: Json = ABSENT) -> list[Json]:
+    """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
+    info = case.info
+    asked = info.input if loaded is ABSENT else loaded
+    found = [passage(turn["role"], turn["content"]) for turn in info.turns]
+    found += [passage("input", asked)] if asked is not None and not found else []
+    return found + [passage(name, value) for name, value in info.own.get("variables", {}).items()]
+
+
+def percent(share: float) -> str:
+    """Rounding never makes a rate look perfect, or hopeless."""
+    whole = round(share * 100)
+    return f"{min(99.9, max(0.1, share * 100)):.1f}%" if whole in (0, 100) and 0 < share < 1 else f"{whole}%"

@@ -1,0 +1,40 @@
+"""The reviewer's labels on a judge's verdicts, and how far they say it can be trusted."""
+
+from functools import cached_property
+
+from vibenb.actions import labels
+from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
+from vibenb.reports.views.common import percent
+from vibenb.values import Json
+
+
+class Labels:
+    def __init__(self, suite: SuiteResult) -> None:
+        self._suite = suite
+
+    def of(self, case: CaseResult, sample: SampleResult, position: int) -> Json:
+        """None for a check that takes no label, or that gave this sample no verdict."""
+        verdict = sample.outcomes[position].passed if sample.outcomes else None
+        if verdict is None or position not in labels.judge_positions(self._suite, case):
+            return None
+        label = labels.label_of(self._suite, case, sample, position)
+        return {
+            "agrees": label and label.passed == verdict,
+            "example": bool(label and label.example),
+            "rates": self._rates.get(case.checks[position].info.description, ""),
+        }
+
+    @cached_property
+    def _rates(self) -> dict[str, str]:
+        return {each.check: _sentence(each) for each in labels.rates(self._suite)}
+
+
+def _sentence(rates: labels.JudgeRates) -> str:
+    said = [
+        f"{name} {rate.wrong} of {rate.total} ({percent(rate.interval[0])} to {percent(rate.interval[1])})"
+        for name, rate in (("missed failures", rates.missed), ("false alarms", rates.false_alarms))
+        if rate.total
+    ]
+    said += [f"{rates.examples:,} used as examples"] * bool(rates.examples)
+    said += [f"{rates.unjudged:,} not yet seen by today's judge"] * bool(rates.unjudged)
+    return f"By your labels: {', '.join(said)}."

@@ -1,0 +1,56 @@
+"""The rules on offer for a difference, a group of them, or a field that varies by itself."""
+
+from typing import Final
+
+import msgspec
+
+from vibenb import diffing
+from vibenb.actions.answers import Answers, judged_sample
+from vibenb.checks.base import Subject
+from vibenb.engine.results import CaseResult
+from vibenb.errors import ConflictError
+from vibenb.reports.views.common import laid_out
+from vibenb.values import ABSENT, Json
+
+_MOST_ANSWERS: Final = 20
+
+
+def for_difference(answers: Answers, case: CaseResult, repeat: int, name: str) -> Json:
+    diff = answers.diff(case, judged_sample(answers.suite, case, repeat))
+    difference = next((each for each in diff.differences if each.id == name), None) if diff else None
+    if diff is None or difference is None:
+        raise ConflictError("That difference is no longer there. Look at the case again.")
+    value = difference.golden if difference.output is ABSENT else difference.output
+    offers = [_offer(each) for each in diffing.offers(diff, difference)]
+    return {"offers": offers, "text": laid_out(value), "json": not isinstance(value, str)}
+
+
+def for_group(answers: Answers, group: diffing.Group) -> Json:
+    """Tolerances are wide enough for every member."""
+    members, first, differences = set(group.cases), None, []
+    for case in answers.suite.cases:
+        alike = answers.alike(case) if case.id in members else []
+        if alike and (diff := answers.diff(case, alike[0].samples[0])):
+            differences += [each for each in diff.differences if group.contains(each)]
+            first = first or (diff if differences else None)
+    offers = map(_offer, diffing.offers(first, *differences)) if first else ()
+    return {"offers": [offer for offer in offers if not offer["ownCase"]]}
+
+
+def noise(answers: Answers, case: CaseResult) -> list[Json]:
+    if len({sample.line.digest for sample in case.samples}) < 2 or not answers.checks(case):
+        return []
+    values = [group.value for group in answers.alike(case)[:_MOST_ANSWERS]]
+    if len(values) < 2:
+        return []
+    rules = answers.references.rules(case.id)
+    differ = answers.check(case).diff(Subject(values[0], values[0], rules)).differ
+    return [
+        {"pattern": each.pattern, "values": each.values, "offer": _offer(each.offer)}
+        for each in diffing.noise(values, differ)
+    ]
+
+
+def _offer(offer: diffing.Offer) -> Json:
+    rule = msgspec.json.encode(offer.rule).decode()
+    return {"label": offer.label, "path": offer.path, "rule": rule, "ownCase": "alternatives" in offer.rule}

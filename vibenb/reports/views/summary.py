@@ -1,0 +1,95 @@
+"""The headline of one part, and what a reviewer should know before trusting it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from vibenb.actions.project import listed
+from vibenb.engine.results import STATUSES, CaseResult, RunResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.reports.views.common import ORDER, Level, Part, Shown, notice, status_of, word
+from vibenb.values import Json
+
+
+def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
+    """The worst status, the tally in words, and the counts."""
+    counts = Counter(map(status_of, suite.cases))
+    worst: Shown = next((status for status in ORDER if counts[status]), "pending")
+    tally = phrases.tally({status: counts[status] for status in STATUSES})
+    if counts["pending"]:
+        tally += f", and {counts['pending']:,} not run"
+        worst = "pending" if worst == "passed" else worst
+    return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
+
+
+def summary(part: Part, *, running: bool) -> Json:
+    run, suite, _ = part
+    status, tally, counts = standing(suite)
+    if running:
+        del counts["pending"]
+        tally = phrases.tally({each: counts[each] for each in STATUSES}) + " so far" if counts.total() else ""
+    return {
+        "status": status,
+        "tally": tally,
+        "facts": [*_facts(run, suite), *([] if running else _against_baseline(suite))],
+        "notices": [] if running else list(_notices(suite)),
+        "counts": [{"status": s, "word": word(s), "count": counts[s]} for s in ORDER if counts[s]],
+        "tags": sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
+        "checks": list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
+        "hasGoldens": any(check.needs_golden for check in suite.info.checks),
+        "newCases": sum(not case.golden_digest and would_bless(case) for case in suite.cases),
+    }
+
+
+def would_bless(case: CaseResult) -> bool:
+    """Whether it has an answer, and a comparison that the answer does not pass."""
+    return any(
+        check.info.needs_golden and (check.status == "unreviewed" or check.passes < check.judged)
+        for check in case.checks
+    )
+
+
+def run_notices(run: RunResult, *, running: bool) -> Iterator[Json]:
+    for problem in run.problems:
+        yield notice("error", problem.message)
+    if note := phrases.replay_note(run):
+        yield notice("info", note)
+    if not running and run.suites and (run.interrupted or run.end is None):
+        in_cell = "The run did not finish. Its answers are kept; run the cell again to go on."
+        yield notice("warning", in_cell if run.header.door == "notebook" else phrases.unfinished(run))
+
+
+def _facts(run: RunResult, suite: SuiteResult) -> list[str]:
+    info = suite.info
+    samples = {1: "", "auto": "runs: auto"}.get(info.runs, f"{info.runs} samples a case")
+    time = phrases.duration(run.end.seconds) if run.end else ""
+    return list(filter(None, [info.target.name, samples, *phrases.facts([suite]), time]))
+
+
+def _against_baseline(suite: SuiteResult) -> list[str]:
+    held = [case for case in suite.cases if any(check.baseline for check in case.checks)]
+    if not held:
+        return []
+    worse = sum(any(check.regressed for check in case.checks) for case in held)
+    better = sum(any(check.improved for check in case.checks) for case in held)
+    changes = [f"{number:,} {how}" for number, how in ((worse, "worse"), (better, "better")) if number]
+    if changes:
+        return [f"{', '.join(changes)} than the baseline"]
+    return ["below the baseline as a whole" if suite.regressed else "no drop from the baseline"]
+
+
+def _notices(suite: SuiteResult) -> Iterator[Json]:
+    if suite.notes:
+        yield notice("warning" if suite.regressed else "info", " ".join(suite.notes))
+    remarks = phrases.remarks(suite)
+    for state in ("truncated", "blocked"):
+        cut = [case for case in suite.cases if any(sample.answer.state == state for sample in case.samples)]
+        remarks[f"{state.capitalize()}, so not judged"] = cut
+    remarks["Edited since the golden was blessed"] = [
+        case for case in suite.cases if case.golden == "outdated"
+    ]
+    for note, cases in remarks.items():
+        if cases:
+            level: Level = "info" if note.startswith("Improved") else "warning"
+            yield notice(level, f"{note} ({len(cases):,}): {listed((case.id for case in cases), 5)}")
+    if removed := phrases.removed(suite):
+        yield notice("info", removed)

@@ -1,0 +1,148 @@
+"""The views of some runs, with what is slow to work out kept for as long as it holds."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final, TypeVar
+
+from vibenb.actions.answers import Answers
+from vibenb.actions.comparison import Comparison, compare
+from vibenb.actions.merge import group_differences
+from vibenb.diffing import FieldAccuracy, Group
+from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError
+from vibenb.reports.views import table
+from vibenb.reports.views.common import Part, page
+from vibenb.reports.views.summary import run_notices, standing, summary, would_bless
+from vibenb.reports.views.table import Query
+from vibenb.store.ids import show_time
+from vibenb.values import Json
+
+T = TypeVar("T")
+_LISTINGS: Final = 8
+
+
+class Viewer:
+    """Reads only, and runs none of a project's code. Several runs are there to be compared."""
+
+    def __init__(self, runs: Sequence[RunResult]) -> None:
+        self.runs = list(runs)
+        self._listings: dict[tuple[int, Query], list[int]] = {}
+        self._kept: dict[object, tuple[int, Any]] = {}
+
+    @property
+    def parts(self) -> list[Part]:
+        pairs = [(run, suite) for run in self.runs for suite in run.suites]
+        return [Part(*pair, name) for pair, name in zip(pairs, _names(pairs), strict=True)]
+
+    def part(self, number: int) -> Part:
+        parts = self.parts
+        if not 0 <= number < len(parts):
+            raise UsageError(f"The run has no suite number {number + 1}. Open it again.")
+        return parts[number]
+
+    def view(
+        self, number: int, query: Query, at: int = 0, *, keep: bool | None = False, running: bool = False
+    ) -> Json:
+        """The headline, and the page of cases that holds position `at`."""
+        parts = self.parts
+        part = self.part(number) if parts else None
+        run = part.run if part else self.runs[0]
+        header, columns = run.header, self.columns(number) if part else []
+        found = self.listing(number, query, keep=keep) if part else []
+        cases = part.suite.cases if part else []
+        if running:
+            found = [index for index in found if cases[index].samples and cases[index].checks]
+        rows = page(found, at, lambda index: table.row(parts[number].suite, index, query.sort))
+        kinds = (("experiment", header.experiment), ("replay", header.replay))
+        return {
+            "id": run.id,
+            "title": part.suite.id if part else ", ".join(header.suites),
+            "started": f"{show_time(header.started)} UTC",
+            "labels": [
+                *([part.suite.info.variant] if part and part.suite.info.variant and len(parts) == 1 else []),
+                *(label for label, holds in kinds if holds),
+            ],
+            "notices": list(run_notices(run, running=running)),
+            "progress": None,
+            "parts": [_tab(each) for each in parts] if len(parts) > 1 else [],
+            "compares": len(columns) > 1,
+            "editable": False,
+            "commands": [],
+            "undo": None,
+            "summary": part and summary(part, running=running),
+            "page": rows | {"blessable": sum(would_bless(cases[index]) for index in found)},
+        }
+
+    def listing(self, number: int, query: Query, *, keep: bool | None) -> list[int]:
+        """With `keep`, the cases as they were last listed: a row must not move because it was just settled.
+
+        None lists them anew without disturbing what is kept.
+        """
+        key = number, query
+        found = self._listings.get(key) if keep else None
+        if found is None:
+            groups = self.grouping(number)[0] if query.group else []
+            members = {case for group in groups if group.id == query.group for case in group.cases}
+            found = table.listing(self.part(number).suite, query, members if query.group else None)
+        if keep is not None:
+            self._listings.pop(key, None)
+            self._listings = dict(list(self._listings.items())[-_LISTINGS:]) | {key: found}
+        return found
+
+    def grouping(self, number: int) -> tuple[list[Group], list[FieldAccuracy]]:
+        suite = self.part(number).suite
+
+        def make() -> tuple[list[Group], list[FieldAccuracy]]:
+            grouping = group_differences(suite)
+            return grouping.groups(), grouping.accuracy()
+
+        return self.kept(("groups", number), [suite], make)
+
+    def group(self, number: int, name: str) -> Group:
+        found = next((group for group in self.grouping(number)[0] if group.id == name), None)
+        if found is None:
+            raise ConflictError("That group of differences is no longer there, so nothing was written.")
+        return found
+
+    def columns(self, number: int) -> list[int]:
+        """The parts that this one is compared with, and itself. Plain runs come first, as the point of reference."""
+        parts, own = self.parts, self.part(number).suite.id
+        one_each = len(self.runs) > 1 and len(parts) == len(self.runs)
+        numbers = [n for n, part in enumerate(parts) if one_each or part.suite.id == own]
+        return sorted(numbers, key=lambda n: parts[n].run.header.experiment)
+
+    def comparison(self, number: int) -> Comparison:
+        numbers, parts = self.columns(number), self.parts
+        pairs = [(parts[n].run, parts[n].suite) for n in numbers]
+        suites = [suite for _, suite in pairs]
+        return self.kept(("comparison", *numbers), suites, lambda: compare(suites, _names(pairs)))
+
+    def readers(self, number: int) -> dict[int, Answers]:
+        return {n: Answers(self.part(n).suite) for n in self.columns(number)}
+
+    def kept(self, name: object, suites: Sequence[SuiteResult], make: Callable[[], T]) -> T:
+        """What `make` gave, until a verdict of these suites, or a golden or rule behind one, has changed."""
+        state = hash(
+            tuple((c.stamp, c.rules_digest, c.status, len(c.samples)) for s in suites for c in s.cases)
+        )
+        if name not in self._kept or self._kept[name][0] != state:
+            self._kept[name] = state, make()
+        value: T = self._kept[name][1]
+        return value
+
+
+def _tab(part: Part) -> Json:
+    status, tally, _ = standing(part.suite)
+    return {"name": part.name, "status": status, "tally": tally}
+
+
+def _names(pairs: Sequence[tuple[RunResult, SuiteResult]]) -> list[str]:
+    """The shortest kind of name that tells them all apart."""
+    one_suite = len({suite.id for _, suite in pairs}) == 1
+    own = [(s.info.variant or s.info.target.name) if one_suite else s.name for _, s in pairs]
+    runs = [run for run, _ in pairs]
+    choices = (
+        own,
+        [f"{name} at {show_time(run.header.started)}" for name, run in zip(own, runs, strict=True)],
+        [f"{name} in {run.id}" for name, run in zip(own, runs, strict=True)],
+    )
+    return next((names for names in choices if len(set(names)) == len(names)), choices[-1])
