@@ -8,8 +8,8 @@ import msgspec
 from vibenb.actions import changes, stored_runs, sweep, undo
 from vibenb.actions.answers import Answers
 from vibenb.actions.approve import Approval, approve
-from vibenb.actions.case_view import CaseView
 from vibenb.actions.editing import count
+from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import listed
 from vibenb.engine import reopen
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult

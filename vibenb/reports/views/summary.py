@@ -93,3 +93,6 @@ def _notices(suite: SuiteResult) -> Iterator[Json]:
             yield notice(level, f"{note} ({len(cases):,}): {listed((case.id for case in cases), 5)}")
     if removed := phrases.removed(suite):
         yield notice("info", removed)
+    if suite.gone:
+        gone = f"Goldens whose case is gone ({len(suite.gone):,}): {listed(suite.gone, 5)}."
+        yield notice("info", f"{gone} Remove them with: nbvibe prune")
