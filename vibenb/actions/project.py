@@ -52,6 +52,11 @@ class Project:
         folders = dict.fromkeys([*starts, *(definition.folder for definition in self.survey[0])])
         return list(dict.fromkeys(Store.near(folder) for folder in folders))
 
+    @property
+    def suite_ids(self) -> list[str]:
+        """Of the suites that can be read."""
+        return [definition.id for definition in self.survey[0]]
+
     def store_of(self, suite: str) -> Store:
         folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)
         return Store.near(folder) if folder else self.stores[0]

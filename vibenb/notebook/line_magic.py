@@ -19,6 +19,7 @@ from vibenb.store.root import Store
 SUBCOMMANDS: Final = {
     "review": "line_magic:review",
     "compare": "line_magic:compare",
+    "history": "history.display:magic",
 }
 """Each is `module:function` in this package, loaded when used and called with the shell and the other words."""
 

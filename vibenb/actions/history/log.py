@@ -97,7 +97,7 @@ def read_log(stores: Sequence[Store], defined: Sequence[str] = ()) -> Log:
 
 
 def read_project(project: Project) -> Log:
-    return read_log(project.stores, [definition.id for definition in project.survey[0]])
+    return read_log(project.stores, project.suite_ids)
 
 
 def read_path(path: Path) -> Log:

@@ -25,7 +25,7 @@ def static(view: Json, comparison: Json = None) -> str:
     notices = [*view["notices"], *([] if comparison else summary["notices"])]
     blocks = [
         f"<p><b>{escape(view['title'])}</b> {escape(tally + labels)}<br><small>{escape(' · '.join(facts))}</small></p>",
-        *(_paragraph(notice["text"]) for notice in notices),
+        *(paragraph(notice["text"]) for notice in notices),
         *(_compared(comparison) if comparison else _cases(view)),
     ]
     return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
@@ -40,8 +40,8 @@ def _cases(view: Json) -> list[str]:
     ]
     more = page["total"] - len(rows)
     return [
-        _table(["Suite", "Cases"], parts),
-        _table(["Case", "Status", "Detail"], rows),
+        table(["Suite", "Cases"], parts),
+        table(["Case", "Status", "Detail"], rows),
         f"<p><small>and {more:,} more</small></p>" * (more > 0),
     ]
 
@@ -52,18 +52,18 @@ def _compared(comparison: Json) -> list[str]:
         for each in comparison["columns"]
     ]
     heads = ["Variant", "Pass rate", "Cases", "Cost", "Latency"]
-    return [_table(heads, rows), *map(_paragraph, comparison["sentences"])]
+    return [table(heads, rows), *map(paragraph, comparison["sentences"])]
 
 
 def _rate(rate: Json) -> str:
     return f"{rate['text']} ({rate['interval']})" if rate else "not judged"
 
 
-def _paragraph(text: str) -> str:
+def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
-def _table(heads: list[str], rows: list[list[str]]) -> str:
+def table(heads: list[str], rows: list[list[str]]) -> str:
     def line(tag: str, cells: list[str]) -> str:
         return (
             "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"

@@ -1,0 +1,21 @@
+/** The notebook widget, and what the Lab extension mounts. It is a bundle of its own, so that only charts pay for Vega. */
+import { type Model, overComm } from "../widget/comm";
+import { shieldKeys } from "../widget/shield";
+import { mountHistory } from "./mount";
+import "./history.css";
+
+export { mountHistory };
+
+function render({ model, el }: { model: Model; el: HTMLElement }) {
+  const transport = overComm(model, () => "To carry on in a new kernel: %vibecheck history");
+  const root = el.appendChild(document.createElement("div"));
+  const first = JSON.parse(model.get("snapshot") as string);
+  const cleanups = [mountHistory(root, transport, first), shieldKeys(root), transport.release];
+  return () => {
+    for (const cleanup of cleanups) cleanup();
+  };
+}
+
+/** For the Lab extension. */
+export { mountHistory };
+export default { render };

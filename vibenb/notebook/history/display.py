@@ -1,0 +1,40 @@
+"""Showing history in IPython: the widget where there is a kernel, else the terminal's trend."""
+
+from typing import Any
+
+from vibenb.actions import history
+from vibenb.actions.project import Project
+from vibenb.errors import UsageError
+from vibenb.notebook import place
+from vibenb.notebook.display import has_kernel
+from vibenb.reports import history_terminal
+from vibenb.reports.text import safe
+from vibenb.store import journal
+
+
+def magic(shell: Any, words: list[str]) -> None:
+    if len(words) > 1 or any(word.startswith("-") for word in words):
+        raise UsageError(
+            "Name one suite, or none: %vibecheck history [SUITE]. For more, use vibenb.history()."
+        )
+    show_history(Project(place.folder(shell)), *words)
+
+
+def show_history(
+    project: Project, suite: str | None = None, last: int | None = None, *, experiments: bool = False
+) -> None:
+    if journal.in_gate():
+        return
+    if has_kernel():
+        from vibenb.notebook.history.session import HistorySession
+        from vibenb.notebook.history.widget import HistoryWidget
+
+        session = HistorySession(
+            project.stores, suite, last, experiments=experiments, defined=project.suite_ids
+        )
+        HistoryWidget(session).show()
+    else:
+        trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
+        print(history_terminal.render_trend(trend, history.first_regression(trend)))
+        for problem in trend.log.damaged.values():
+            print(safe(f"Left out of this history: {problem}"))

@@ -1,0 +1,129 @@
+"""What the History view draws. The shapes are those of `labextension/src/history/views.ts`."""
+
+from typing import TYPE_CHECKING, Final
+
+from vibenb.actions.history import Change, Log, Matrix, Point, Regression, Trend
+from vibenb.diffing import words as word_diff
+from vibenb.engine.results import STATUSES
+from vibenb.reports import charts
+from vibenb.reports import history_phrases as words
+from vibenb.reports.history_data import begins, changes
+from vibenb.reports.phrases import tally
+from vibenb.store.ids import show_time
+from vibenb.values import Json
+
+if TYPE_CHECKING:
+    import altair as alt
+
+HEAT_RUNS: Final = 30
+_HEAT_CASES: Final = 12
+_CONTEXT: Final = 120
+"""Characters of a prompt kept on each side of an edit."""
+
+
+def overview(trend: Trend, regression: Regression | None) -> dict[str, Json]:
+    points, log = trend.points, trend.log
+    facts = [words.counted(len(points), "run"), "times in UTC"] if points else []
+    facts += ["no regression"] * bool(points and regression is None)
+    return {
+        "title": trend.suite or "All suites",
+        "suites": sorted({*log.suites, *filter(None, [trend.suite])}),
+        "hasExperiments": any(entry.run.experiment for entry in log.entries),
+        "facts": [*facts, *filter(None, [words.left_out(trend)])],
+        "empty": words.NO_RUNS,
+        "runs": [_run_row(trend, point, regression) for point in reversed(points)],
+        "regression": _regression(trend, regression) if regression else None,
+        "charts": _charts(trend, regression) if points else None,
+        "notices": damage(log),
+    }
+
+
+def heat(trend: Trend, matrix: Matrix, cases: int, runs: int, text: str) -> dict[str, Json]:
+    """A page of cases, by a page of runs counted back from the latest."""
+    total, steady = len(matrix.rows), matrix.steady
+    caption = f"{steady:,} of {words.counted(total, 'case')} passed every time"
+    if text:
+        rows = {name: row for name, row in matrix.rows.items() if text.lower() in trend.name(*name).lower()}
+        matrix, caption = (
+            Matrix(matrix.points, rows),
+            f"{len(rows):,} of {words.counted(total, 'case')} match",
+        )
+    return {
+        "spec": _spec(charts.heat_map(trend, matrix, slice(cases, cases + _HEAT_CASES))),
+        "cases": {"offset": cases, "size": _HEAT_CASES, "total": len(matrix.rows)},
+        "runs": {"offset": runs, "size": HEAT_RUNS, "total": len(trend.points)},
+        "caption": caption,
+    }
+
+
+def run(trend: Trend, point: Point) -> dict[str, Json]:
+    commit = point.run.commit and f"git commit {point.run.commit}"
+    facts = [tally(point.cases), words.notes(point), commit]
+    return {"facts": list(filter(None, facts)), "edits": [_edit(trend, change) for change in point.changes]}
+
+
+def damage(log: Log) -> list[Json]:
+    problems = list(log.damaged.values())
+    texts = [f"Left out of this history: {problem}" for problem in problems[:3]]
+    if len(problems) > len(texts):
+        texts.append(f"{len(problems):,} summaries cannot be read. List them with: nbvibe history")
+    return [{"level": "warning", "text": text} for text in texts]
+
+
+def _charts(trend: Trend, regression: Regression | None) -> Json:
+    return {
+        "rate": _spec(charts.pass_rate(trend, regression)),
+        "cost": _spec(charts.cost(trend)) if any(point.cost for point in trend.points) else None,
+        "latency": _spec(charts.latency(trend)) if any(point.latency for point in trend.points) else None,
+    }
+
+
+def _spec(chart: "alt.LayerChart") -> Json:
+    """Without the user's Altair theme: the view has its own."""
+    spec = chart.to_dict(validate=False, context={"pre_transform": False})
+    return {key: value for key, value in spec.items() if key not in ("config", "usermeta", "background")}
+
+
+def _run_row(trend: Trend, point: Point, regression: Regression | None) -> Json:
+    cases = point.cases
+    dropped = any(entry.suite.regressed for entry in point.entries)
+    return {
+        "number": point.number,
+        "id": point.run_id,
+        "variant": point.variant,
+        "time": show_time(point.time),
+        "status": next((s for s in STATUSES if cases.get(s) or (dropped and s == "regressed")), "error"),
+        "tally": tally(cases),
+        "rate": words.percent(point.rate),
+        "interval": words.interval(point.interval),
+        "whole": point.scope == "whole",
+        "cost": words.cost(point),
+        "latency": words.latency(point),
+        "first": begins(regression, point),
+        "notes": [*filter(None, [words.notes(point)]), *changes(trend, point)],
+    }
+
+
+def _regression(trend: Trend, regression: Regression) -> Json:
+    return {
+        "number": next(point.number for point in trend.points if begins(regression, point)),
+        "broke": words.what_broke(regression),
+        "since": words.since(regression),
+        "edits": [_edit(trend, change) for change in regression.changes],
+        "commits": words.commits(regression),
+        "suite": regression.entry.suite.id,
+        "case": regression.checks[0][0] if regression.checks else "",
+    }
+
+
+def _edit(trend: Trend, change: Change) -> Json:
+    edit: dict[str, Json] = {"text": trend.name(change.new.suite.id, change.text, ": ")}
+    if prompts := change.prompts(trend.log):
+        edit["words"] = [
+            (status, _folded(text) if status == "same" else text) for status, text in word_diff(*prompts)
+        ]
+    return edit
+
+
+def _folded(text: str) -> str:
+    return f"{text[:_CONTEXT]} […] {text[-_CONTEXT:]}" if len(text) > 3 * _CONTEXT else text
