@@ -11,8 +11,6 @@ from vibenb.store.baselines import Baseline, Entry
 from vibenb.store.journal import Step
 from vibenb.values import digest
 
-_LONGEST_LABEL = 200
-
 
 @dataclass
 class Approval:
@@ -78,7 +76,7 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
                 format=files.FORMAT,
                 suite=suite.id,
                 case=case.id,
-                label=case.info.label[:_LONGEST_LABEL],
+                label=case.info.label[: baselines.LONGEST_LABEL],
                 target=target.name,
                 prompt=prompt,
                 checks=entries,

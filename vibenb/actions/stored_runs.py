@@ -104,11 +104,11 @@ def find_suites(run: RunResult, suite: str | None = None, variant: str | None = 
 
 def find_suite(run: RunResult, suite: str | None = None, variant: str | None = None) -> SuiteResult:
     found = find_suites(run, suite, variant)
-    _require_one(run, found)
+    require_one(run, found)
     return found[0]
 
 
-def _require_one(run: RunResult, found: Sequence[SuiteResult]) -> None:
+def require_one(run: RunResult, found: Sequence[SuiteResult]) -> None:
     if len({part.id for part in found}) > 1:
         raise UsageError(
             f"That fits several suites. Choose one with -t: {listed(part.id for part in found)}."
@@ -130,7 +130,7 @@ def find_case(
     if not found:
         case = pick(case, [each.id for _, each in everything], "case")
         found = [(part, each) for part, each in everything if each.id == case]
-    _require_one(run, [part for part, _ in found])
+    require_one(run, [part for part, _ in found])
     return found[0]
 
 

@@ -33,6 +33,8 @@ class Swept:
     """The size of its diff; None where there was no answer to compare."""
     seconds: float
     cost: Cost
+    answers: Answers
+    """Shared by the rows of a suite."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _rows(suite: SuiteResult) -> list[Swept]:
     for index, case in enumerate(suite.cases):
         seconds = sum(sample.answer.seconds for sample in case.samples)
         cost = Cost.of(costs.get(index, ()))
-        rows.append(Swept(suite, case, VERDICTS[case.status], _counts(answers, case), seconds, cost))
+        rows.append(Swept(suite, case, VERDICTS[case.status], _counts(answers, case), seconds, cost, answers))
     return rows
 
 

@@ -9,7 +9,14 @@ from vibenb.errors import VibenbError
 
 COMMANDS = {
     "run": "Run suites and gate on the result.",
+    "eval": "Run one case and show how it differs from its golden.",
+    "sweep": "Run every case that has a golden, to see what a change breaks.",
+    "status": "Show each suite and case, and what awaits review.",
+    "runs": "List the stored runs.",
+    "report": "Show a stored run or case, or write it in another format.",
     "bless": "Make a stored answer its case's golden.",
+    "merge": "Take some differences into a golden, or a group of them into many.",
+    "changes": "Note experiments, and list, show or export the notes.",
     "init": "Write a first suite that runs.",
     "watch": "Run suites again whenever their files are saved.",
     "compare": "Put models, prompts or stored runs side by side.",
@@ -17,7 +24,12 @@ COMMANDS = {
     "labels": "Agree or disagree with the judge, and measure it.",
     "join": "Join the shards of a run into one verdict.",
     "history": "Show the trend of past runs, and the first regression.",
+    "review": "Open JupyterLab at the cases that await review.",
     "undo": "Take back a bless, merge, rule, approval or prune.",
+    "prune": "Remove goldens whose case is gone, and old working files.",
+    "validate": "Check suites, keys and stored files without a call.",
+    "schema": "Print the JSON Schema of a suite file.",
+    "import": "Bring over what vibecheck or wobble stored.",
 }
 """Each is `command` in the module of its name, which loads only when it is used."""
 

@@ -51,6 +51,13 @@ variant = click.option("--variant", metavar="NAME", help="Which target or varian
 from_run = click.option(
     "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest plain run]"
 )
+sample = click.option(
+    "--sample",
+    type=click.IntRange(1),
+    metavar="N",
+    callback=lambda ctx, param, number: number and number - 1,
+    help="This sample, from 1. [default: one that failed]",
+)
 tag = click.option("--tag", default="", metavar="TAG", help="Only the suites and cases with this tag.")
 cases = click.option(
     "--case", "cases", multiple=True, metavar="CASE", help="Only this case. May be repeated."

@@ -75,17 +75,17 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
             header.id,
         )
     _refuse_clashes(selection, given["baseline"])
-    job = running.execute(
-        definitions,
-        Options(
-            door="cli",
-            selection=selection,
-            reuse=given["cached"],
-            resumes=resumes,
-            baseline=str(given["baseline"] or ""),
-            **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run", "cell_timeout")},
-        ),
+    wanted = Options(
+        door="cli",
+        selection=selection,
+        reuse=given["cached"],
+        resumes=resumes,
+        baseline=str(given["baseline"] or ""),
+        **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run", "cell_timeout")},
     )
+    running.require_imported_baseline(project, definitions, wanted)
+    running.mention_old_goldens(project, definitions)
+    job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, given["outputs"])
     code = job.run.exit_code

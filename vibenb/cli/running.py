@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 import click
 
 from vibenb.actions.batch import Progress
+from vibenb.actions.importing import sources
 from vibenb.actions.options import Options
-from vibenb.actions.project import listed
+from vibenb.actions.project import Project, listed
 from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.engine.results import RunResult
@@ -76,6 +77,21 @@ def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
         note(problem.message)
     admit(job.estimates, job.cap, job.options)
     return job.run.exit_code
+
+
+def mention_old_goldens(project: Project, definitions: Sequence[Definition]) -> None:
+    for hint in sources.unimported_goldens(project.folder, definitions):
+        note(hint)
+
+
+def require_imported_baseline(project: Project, definitions: Sequence[Definition], options: Options) -> None:
+    """A run that makes a new baseline is only told. One that is held to none, or to a named file, is let be."""
+    if options.baseline or options.selection.variables:
+        return
+    if message := sources.ignored_baseline(project.folder, definitions):
+        if not options.selection.approving:
+            raise UsageError(message)
+        note("This run makes a new baseline. wobble's has not been imported, and is not used.")
 
 
 def note(message: str) -> None:

@@ -1,14 +1,18 @@
 """Approved pass counts: a file per case in the store, or one file that the user names."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
 
-from vibenb.store import files, journal
+from vibenb.errors import StoreError
+from vibenb.store import files, journal, wobble
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, Shelved, suites_with
+
+LONGEST_LABEL = 200
 
 
 class Entry(Struct, frozen=True):
@@ -69,4 +73,19 @@ def write_file(store: Store, file: Path, changes: Changes) -> None:
 
 def _read_file(file: Path) -> list[Baseline]:
     content = files.read_bytes(file)
-    return [] if content is None else files.decode(content, BaselineFile, file).baselines
+    try:
+        return [] if content is None else files.decode(content, BaselineFile, file).baselines
+    except StoreError:
+        _refuse_wobbles(file)
+        raise
+
+
+def _refuse_wobbles(file: Path) -> None:
+    try:
+        wobble.read_baseline(file)
+    except StoreError:
+        return
+    raise StoreError(
+        f"{file} is wobble's baseline, and it has not been imported. Bring it over with: nbvibe import "
+        f"{shlex.quote(str(file))}\nThen leave out --baseline; or give both commands --baseline with a new file."
+    )

@@ -70,7 +70,7 @@ def commit(store: Store, description: str, suites: Sequence[str], edits: Sequenc
             format=files.FORMAT, id=ids.new_id(time), time=time, description=description, suites=[*suites]
         )
         # Both versions of every file are synced here first, so the files themselves need no sync each.
-        files.replace(_path(store, step.id), files.encode_lines(step, changes))
+        files.replace(path_of(store, step.id), files.encode_lines(step, changes))
         try:
             for change in changes:
                 _put(store, change.path, change.after)
@@ -84,7 +84,7 @@ def commit(store: Store, description: str, suites: Sequence[str], edits: Sequenc
 def steps(store: Store) -> Iterator[Step]:
     """What can be undone, newest first."""
     for name in reversed(files.names_in(store.folder / "undo", ".jsonl")):
-        if step := files.read_head(_path(store, name), Step):
+        if step := files.read_head(path_of(store, name), Step):
             yield step
 
 
@@ -92,7 +92,7 @@ def undo(store: Store, step: Step) -> None:
     if in_gate():
         return
     with locked(store):
-        changes = files.read_body(_path(store, step.id), list[Replaced])
+        changes = files.read_body(path_of(store, step.id), list[Replaced])
         if changes is None:
             raise UsageError(f"{step.description}: this has been undone already.")
         _revert(store, step.id, changes)
@@ -109,7 +109,7 @@ def _revert(store: Store, step_id: str, changes: list[Replaced]) -> None:
     for change in pending:
         _put(store, change.path, change.before)
     with files.writing(store.folder):
-        _path(store, step_id).unlink()
+        path_of(store, step_id).unlink()
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -149,5 +149,5 @@ def _inside(store: Store, name: str) -> Path:
     return store.folder / relative
 
 
-def _path(store: Store, step_id: str) -> Path:
+def path_of(store: Store, step_id: str) -> Path:
     return files.child(store.folder / "undo", f"{step_id}.jsonl")

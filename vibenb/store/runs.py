@@ -26,10 +26,10 @@ def list_ids(store: Store) -> list[str]:
     return files.names_in(store.folder / "runs", SUFFIX)[::-1]
 
 
-def create(store: Store, header: Header) -> Path:
+def create(store: Store, header: Header, lines: Iterable[Line] = ()) -> Path:
     store.create()
     path = path_of(store, header.id)
-    files.replace(path, _encoder.encode(header) + b"\n", durable=False)
+    files.replace(path, _encoder.encode_lines([header, *lines]), durable=False)
     return path
 
 
@@ -106,6 +106,12 @@ def read_lines(path: Path, *, bodies: bool = False) -> Iterator[AnyLine]:
                 line.at, line.answer.body = at, None
             at += len(text)
             yield line
+
+
+def has_ended(path: Path) -> bool:
+    with _reading(path), path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 200, 0))
+        return b'\n{"line":"end"' in file.read()
 
 
 def read_call(path: Path, at: int) -> Call:

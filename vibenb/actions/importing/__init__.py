@@ -1,0 +1,1 @@
+"""Bringing over what vibecheck and wobble stored."""

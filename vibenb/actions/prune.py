@@ -1,0 +1,159 @@
+"""Removing goldens whose case is gone, which can be undone, and old working files, which cannot."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+from vibenb.actions.editing import count
+from vibenb.actions.project import Project
+from vibenb.actions.status import SuiteStatus, listed_cases, overview, readable_headers
+from vibenb.engine.reopen import read_run
+from vibenb.errors import StoreError
+from vibenb.store import files, ids, journal, runs
+from vibenb.store.cache import Cache
+from vibenb.store.goldens import Rule
+from vibenb.store.journal import Edit, Step
+from vibenb.store.kinds import SHELVED
+from vibenb.store.labels import Label
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
+
+_LEFT_BEHIND: Final = dt.timedelta(hours=1)
+"""A younger temporary file, or run with no end, may still be being written."""
+
+
+@dataclass
+class Gone:
+    suite: str
+    cases: list[str]
+    removals: dict[str, list[Edit]]
+    """By area of the store."""
+
+
+@dataclass
+class Pruning:
+    """What would go from one store."""
+
+    store: Store
+    cutoff: dt.datetime
+    gone: list[Gone] = field(default_factory=list)
+    runs: list[Path] = field(default_factory=list)
+    steps: list[Path] = field(default_factory=list)
+    leftovers: list[Path] = field(default_factory=list)
+    cached: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.gone or self.runs or self.steps or self.leftovers or self.cached)
+
+
+@dataclass
+class Preview:
+    prunings: list[Pruning]
+    skipped: dict[str, str]
+    """Suites whose goldens are left alone, and why."""
+    problems: list[str]
+
+
+def preview(project: Project, days: float, suite: str | None = None) -> Preview:
+    """With a `suite`, only its goldens are looked at: the working files belong to all."""
+    found = overview(project, suite)
+    cutoff = ids.now() - dt.timedelta(days=days)
+    prunings = {store: Pruning(store, cutoff) for store in project.stores}
+    result = Preview(list(prunings.values()), {}, found.problems)
+    for status in (each for each in found.suites if each.goldens):
+        store = project.store_of(status.id)
+        if why := _why_not(project, status):
+            result.skipped[status.id] = why
+        elif status.gone:
+            prunings[store].gone.append(
+                Gone(status.id, status.gone, _removals(store, status, result.problems))
+            )
+    needed = {each.run for status in found.suites for each in status.queue}
+    needed |= {past.id for status in found.suites for past in status.trend[-1:]}
+    for pruning in prunings.values() if suite is None else ():
+        _add_old_files(pruning, needed, result.problems)
+    result.problems = list(dict.fromkeys(result.problems))
+    return result
+
+
+def _why_not(project: Project, status: SuiteStatus) -> str:
+    definitions, unreadable = project.survey
+    definition = next((each for each in definitions if each.id == status.id), None)
+    if unreadable:
+        return "a suite file cannot be read"
+    if definition is None:
+        return "no saved notebook or suite file here defines it"
+    if definition.spec.lists_cases and listed_cases(definition) is None:
+        return "its cases cannot be listed without running it"
+    return ""
+
+
+def _removals(store: Store, status: SuiteStatus, problems: list[str]) -> dict[str, list[Edit]]:
+    """Each expects its file as it is now, so that what is blessed after the preview is not lost."""
+    gone, removals = set(status.gone), {}
+    for kind in SHELVED:
+        shelf = Shelf(store, kind, status.id)
+        names = None if kind in (Rule, Label) else map(files.file_name, status.gone)
+        keys = [record.key for record in shelf.readable(problems, names) if record.case in gone]
+        if keys:
+            removals[kind.area] = [shelf.remove(key, shelf.read(key)[1]) for key in keys]
+    return removals
+
+
+def _add_old_files(pruning: Pruning, needed: set[str], problems: list[str]) -> None:
+    store, cutoff = pruning.store, pruning.cutoff
+    has_latest: set[str] = set()
+    for header in readable_headers(store, problems):
+        path = runs.path_of(store, header.id)
+        latest = not header.experiment and not has_latest.issuperset(header.suites)
+        # A run that got no answer is not the one that `bless` and `report` would take.
+        if latest:
+            has_latest.update(_answered(store, path, problems))
+        elif header.started < cutoff and header.id not in needed and not _under_way(path):
+            pruning.runs.append(path)
+    pruning.steps = [journal.path_of(store, step.id) for step in journal.steps(store) if step.time < cutoff]
+    pruning.leftovers = [path for path in store.folder.rglob(".*.tmp") if not _is_recent(path)]
+    with contextlib.closing(Cache(store)) as cache:
+        pruning.cached = cache.trim(cutoff.timestamp(), preview=True)
+
+
+def _answered(store: Store, path: Path, problems: list[str]) -> Iterator[str]:
+    try:
+        run = read_run(store, path)
+    except StoreError as error:
+        problems.append(str(error))
+        return
+    yield from (
+        suite.id for suite in run.suites if any(each.answer.can_be_judged for each in suite.samples())
+    )
+
+
+def _under_way(path: Path) -> bool:
+    return _is_recent(path) and not runs.has_ended(path)
+
+
+def _is_recent(path: Path) -> bool:
+    try:
+        return path.stat().st_mtime > (ids.now() - _LEFT_BEHIND).timestamp()
+    except FileNotFoundError:
+        return True
+
+
+def prune(pruning: Pruning) -> Step | None:
+    """Remove just what was previewed. Gives the step that brings the goldens back."""
+    if journal.in_gate():
+        return None
+    edits = [edit for gone in pruning.gone for edits in gone.removals.values() for edit in edits]
+    description = f"Prune {count(sum(len(gone.cases) for gone in pruning.gone), 'golden')}"
+    step = journal.commit(pruning.store, description, [gone.suite for gone in pruning.gone], edits)
+    for path in (*pruning.runs, *pruning.steps, *pruning.leftovers):
+        with files.writing(path):
+            path.unlink(missing_ok=True)
+    with contextlib.closing(Cache(pruning.store)) as cache:
+        if pruning.cached:
+            cache.trim(pruning.cutoff.timestamp(), preview=False)
+    return step

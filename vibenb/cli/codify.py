@@ -1,0 +1,58 @@
+"""The questions after an `eval` that found differences: sweep the other goldens, then note the change."""
+
+import click
+import msgspec
+
+from vibenb.actions import changes, evaluating, stored_runs, sweep
+from vibenb.actions.editing import count
+from vibenb.actions.one_case import CaseView
+from vibenb.actions.options import Options
+from vibenb.actions.sweep import Sweep
+from vibenb.cli import running
+from vibenb.cli.showing import ask, say
+from vibenb.errors import UsageError, VibenbError
+from vibenb.reports import case_report, sweeps
+from vibenb.reports.blocks import Text
+from vibenb.reports.text import command
+from vibenb.spec.definition import Definition
+
+
+def offer(view: CaseView, definition: Definition, options: Options) -> None:
+    click.echo()
+    if not click.confirm("Codify this change? That notes it; the golden stays as it is."):
+        return
+    swept, others = None, evaluating.siblings(view)
+    same = " with the same variables" * bool(options.selection.variables)
+    if others and click.confirm(f"First sweep the {count(others, 'other golden')}{same}?"):
+        swept = _sweep(view, definition, options)
+        if not (swept and swept.clean) and not click.confirm("Save the change anyway?"):
+            click.echo("Nothing was saved.")
+            return
+    change = changes.add(view, ask("Note (optional)"), swept)
+    say(Text("Saved. See it with:", command=command("changes", "show", change.id)))
+
+
+def _sweep(view: CaseView, definition: Definition, options: Options) -> Sweep | None:
+    """A cost cap covers the eval and the sweep together."""
+    selection = sweep.selection(options.selection.variables, view.case.id)
+    cap = options.max_cost or definition.spec.limits.max_cost_per_run
+    left = None if cap is None else max(cap - view.run.cost.known, 0.0)
+    try:
+        job = running.execute(
+            [definition], msgspec.structs.replace(options, selection=selection, max_cost=left)
+        )
+        swept = sweep.summarise(job.run)
+    except VibenbError as error:
+        say(Text(f"The sweep did not run, so there may be regressions. {error}", "red"))
+        return None
+    say(*sweeps.blocks(swept))
+    if job.run.interrupted:
+        raise click.Abort
+    while name := ask("Case to inspect (Enter to go on)"):
+        try:
+            say(*case_report.judged(CaseView(job.run, *stored_runs.find_case(job.run, name))))
+        except UsageError as error:
+            say(Text(str(error)))
+    if not swept.clean:
+        say(Text(sweeps.conclusion(swept), "red"))
+    return swept

@@ -1,0 +1,114 @@
+"""`nbvibe merge`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from vibenb.actions import choosing, merge, stored_runs
+from vibenb.actions.locating import case_and_run
+from vibenb.actions.one_case import CaseView
+from vibenb.actions.project import Project
+from vibenb.cli import merge_dialogue, options, showing
+from vibenb.diffing import Diff, Difference, Group
+from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.reports import case_report, edits, grouped
+from vibenb.reports.blocks import Block, Heading, Text
+from vibenb.reports.text import command as next_command
+
+
+@click.command()
+@click.argument("case", required=False)
+@click.argument("run", required=False)
+@options.project
+@options.suite
+@options.from_run
+@options.variant
+@options.sample
+@click.option("--take", multiple=True, metavar="PATH", help="Take what differs at or below PATH; $ is all.")
+@click.option(
+    "--both", multiple=True, metavar="PATH", help="Add what is new there, and keep all that is old."
+)
+@click.option(
+    "--set", "values", multiple=True, nargs=2, metavar="PATH VALUE", help="Put in a value of your own."
+)
+@click.option(
+    "--accept", multiple=True, metavar="GROUP", help="With no CASE: merge this group into all its cases."
+)
+@click.option("--list", "listing", is_flag=True, help="With no CASE: list the groups and ask nothing.")
+@showing.option
+def command(project: Project, case: str | None, run: str | None, suite: str | None, **given: Any) -> None:
+    """Take some of a stored answer's differences into the golden of CASE. Nothing is called.
+
+    With no CASE, work on the differences of the whole run, in groups. On a terminal it asks about each part and
+    once more before writing; the options decide without asking. `nbvibe undo` takes a merge back.
+    """
+    case, name = case_and_run(project.stores, case, run, given["from_run"])
+    paths = given["take"], given["both"], given["values"]
+    if (given["accept"] or given["listing"]) if case else (any(paths) or given["sample"] is not None):
+        raise UsageError(
+            "--take, --both, --set and --sample go with a CASE; --accept and --list go without one."
+        )
+    result = stored_runs.named_or_latest(project.stores, name, suite, case)
+    if case is None:
+        suites = stored_runs.find_suites(result, suite, given["variant"])
+        _merge_groups(result, suites, given["accept"], given["form"], asks=not given["listing"])
+        return
+    view = CaseView(result, *stored_runs.find_case(result, case, suite, given["variant"]), given["sample"])
+
+    def choose(found: Diff) -> Sequence[Difference]:
+        if any(paths):
+            return choosing.by_path(found, *paths)
+        showing.say(Heading(f"{view.name}, from run {result.id}"), *case_report.differences(view))
+        if found.differences and not showing.can_ask():
+            raise UsageError(
+                "There is no terminal to ask on. Say what to merge with --take, --both or --set."
+            )
+        return merge_dialogue.choose_differences(view.check, found)
+
+    edited = merge.merge_case(result, view.suite, view.case, view.require_answer().repeat, choose)
+    click.echo(edits.render(edited, "Merged into"))
+
+
+def _merge_groups(
+    run: RunResult, suites: list[SuiteResult], accepted: Sequence[str], form: str, *, asks: bool
+) -> None:
+    found = {suite: groups for suite in suites if (groups := merge.group_differences(suite).groups())}
+    if accepted:
+        named = {
+            group.id for group in choosing.groups_named([g for gs in found.values() for g in gs], accepted)
+        }
+        holders = [suite for suite, groups in found.items() if any(group.id in named for group in groups)]
+        stored_runs.require_one(run, holders)
+        chosen = [group for group in found[holders[0]] if group.id in named]
+        click.echo(edits.render(merge.accept_groups(run, holders[0], chosen), "Merged into"))
+        return
+    asks = asks and form == "table" and showing.can_ask()
+    if asks and len({suite.id for suite in found}) < len(found):
+        stored_runs.require_one(run, list(found))
+    showing.show(form, _listing(run, found, hint=not asks), lambda: _as_json(run, found))
+    for suite, groups in found.items() if asks else ():
+        chosen = merge_dialogue.choose_groups(groups)
+        click.echo(edits.render(merge.accept_groups(run, suite, chosen), "Merged into"))
+
+
+def _listing(run: RunResult, found: dict[SuiteResult, list[Group]], *, hint: bool) -> Iterator[Block]:
+    for suite, groups in found.items():
+        yield Heading(f"{suite.name}, from run {run.id}")
+        yield from grouped.group_table(groups, None)
+    if not found:
+        yield Text(f"No answer of run {run.id} differs from its golden.")
+    elif hint:
+        yield Text(
+            "Accept a group with:", command=next_command("merge", "--from-run", run.id, "--accept", "GROUP")
+        )
+
+
+def _as_json(run: RunResult, found: dict[SuiteResult, list[Group]]) -> object:
+    groups = [
+        {"worker": suite.id, "variant": suite.info.variant} | record
+        for suite, groups in found.items()
+        for record in grouped.group_records(groups)
+    ]
+    return {"runId": run.id, "groups": groups}

@@ -1,0 +1,129 @@
+"""The questions of an interactive merge. They only gather decisions; nothing is written here."""
+
+from collections.abc import Sequence
+from typing import Final
+
+import click
+
+from vibenb.actions import sections
+from vibenb.actions.choosing import typed_value
+from vibenb.actions.editing import count
+from vibenb.actions.project import listed
+from vibenb.actions.sections import Part
+from vibenb.checks.base import GoldenCheck
+from vibenb.cli.showing import ask, say
+from vibenb.diffing import Diff, Difference, Group, both, diff, merge
+from vibenb.errors import UsageError
+from vibenb.reports.blocks import Heading, Lines, Text
+from vibenb.reports.diff_lines import difference_lines
+from vibenb.reports.json_report import dump
+from vibenb.values import ABSENT, Json
+
+_OFFERS: Final = {
+    "keep": "[k]eep the golden's",
+    "take": "[t]ake the output's",
+    "both": "[b]oth",
+    "item": "[i]tem by item",
+    "edit": "e[d]it",
+    "quit": "[q]uit",
+}
+_KEYS: Final = {"k": "keep", "t": "take", "b": "both", "i": "item", "d": "edit", "q": "quit"} | {
+    "g": "keep",  # These three are vibecheck's: golden, skip and eval.
+    "s": "keep",
+    "e": "take",
+}
+_SHOWN: Final = 30
+
+
+def choose_differences(check: GoldenCheck, found: Diff) -> list[Difference]:
+    """Ask about each part that differs, show the outcome, and ask once more. Empty means: write nothing."""
+    parts = [part for part in sections.parts(check, found) if part.differences]
+    taken = [each for n, part in enumerate(parts, 1) for each in _part(part, f"({n} of {len(parts)})")]
+    outcome = diff(found.golden, merge(found.golden, taken)).differences
+    if not outcome:
+        return []
+    _show("The golden would change like this", outcome)
+    return taken if click.confirm("Write it?") else []
+
+
+def choose_groups(groups: Sequence[Group]) -> list[Group]:
+    taken = []
+    for number, group in enumerate(groups, 1):
+        click.echo()
+        say(Heading(f"{group.sentence} ({number} of {len(groups)})"), Text(listed(group.cases)))
+        taken += [group] * (_decide(["keep", "take"]) == "take")
+    cases = len({case for group in taken for case in group.cases})
+    question = f"\nMerge {count(len(taken), 'group')} into the goldens of {count(cases, 'case')}?"
+    return taken if taken and click.confirm(question) else []
+
+
+def _part(part: Part, place: str) -> list[Difference]:
+    differences = part.differences
+    _show(f"{part.label} {place}", differences)
+    if len(differences) == 1:
+        return _one(differences[0])
+    while True:
+        choice = _decide(["keep", "take", *["both"] * bool(both(differences)), "item", "edit"])
+        if choice == "item":
+            return _each(differences)
+        if choice != "edit":
+            return {"keep": [], "take": differences, "both": both(differences)}[choice]
+        if (value := _edit(part.golden, part.output)) is not ABSENT:
+            return [Difference("changed", part.steps, part.golden, value)]
+
+
+def _each(differences: list[Difference]) -> list[Difference]:
+    taken = []
+    for number, difference in enumerate(differences, 1):
+        _show(f"Item {number} of {len(differences)}", [difference])
+        taken += _one(difference)
+    return taken
+
+
+def _one(difference: Difference) -> list[Difference]:
+    offers = ["keep", "take", *["both"] * bool(difference.kind == "changed" and both([difference]))]
+    while True:
+        choice = _decide(offers + ["edit"] * (difference.kind != "moved"))
+        if choice != "edit":
+            return {"keep": [], "take": [difference], "both": both([difference])}[choice]
+        if (value := _edit(difference.golden, difference.output)) is not ABSENT:
+            return [difference.edited(value)]
+
+
+def _show(title: str, differences: Sequence[Difference]) -> None:
+    lines = [
+        line for d in differences[:_SHOWN] for line in difference_lines(d.kind, d.path, d.golden, d.output)
+    ]
+    click.echo()
+    say(
+        Heading(title),
+        Lines(lines + [f"and {len(differences) - _SHOWN:,} more"] * (len(differences) > _SHOWN)),
+    )
+
+
+def _decide(offers: list[str]) -> str:
+    """An empty line decides nothing."""
+    while True:
+        answer = ask(", ".join(_OFFERS[name] for name in (*offers, "quit"))).lower()
+        choice = _KEYS.get(answer, answer)
+        if choice == "quit":
+            click.echo("Stopped. These choices were not written.")
+            raise click.exceptions.Exit
+        if choice in offers:
+            return choice
+
+
+def _edit(golden: Json, output: Json) -> Json:
+    """ABSENT if no usable value was given."""
+    text: str | None = ask("The value (Enter opens your editor)")
+    start = golden if output is ABSENT else output
+    try:
+        if not text:
+            is_text = type(start) is str
+            text = click.edit(start if is_text else dump(start), extension=".txt" if is_text else ".json")
+            if text is not None and is_text:
+                return text if start.endswith("\n") else text.removesuffix("\n")
+        return ABSENT if text is None else typed_value(text, golden, output)
+    except (UsageError, click.ClickException) as error:
+        say(Text(str(error), "red"))
+        return ABSENT

@@ -1,0 +1,73 @@
+"""`nbvibe prune`."""
+
+from collections.abc import Iterator
+
+import click
+
+from vibenb.actions import prune
+from vibenb.actions.editing import count
+from vibenb.actions.project import Project, listed
+from vibenb.actions.prune import Preview, Pruning
+from vibenb.cli import options, showing
+from vibenb.reports.blocks import Block, Heading, Text
+from vibenb.reports.text import command as next_command
+
+
+@click.command()
+@options.project
+@options.suite
+@click.option(
+    "--older-than",
+    "days",
+    type=click.IntRange(0, 36500),
+    default=30,
+    show_default=True,
+    metavar="DAYS",
+    help="The age from which runs, undo steps and cached answers go.",
+)
+@click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
+def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
+    """Remove goldens whose case is gone, and trim old runs, undo steps and cached answers.
+
+    It shows what would go, and removes nothing without a yes. History, changes, each suite's latest plain run and
+    any run that awaits review are kept. Exits 2 if a file cannot be read.
+    """
+    found = prune.preview(project, days, suite)
+    code = 2 if found.problems else 0
+    todo = [each for each in found.prunings if not each.is_empty]
+    showing.say(*_preview(found, days), *[Text("There is nothing to prune.")] * (not todo))
+    if todo and not (yes or (showing.can_ask() and click.confirm("\nRemove them?"))):
+        click.echo("\nNothing was removed." + " To go ahead, add --yes." * (not showing.can_ask()))
+    elif todo:
+        steps = [step for pruning in todo if (step := prune.prune(pruning))]
+        click.echo("\nRemoved.")
+        for step in steps:
+            showing.say(Text("Bring the goldens back with:", command=next_command("undo", step.id)))
+    return code
+
+
+def _preview(found: Preview, days: int) -> Iterator[Block]:
+    yield from (Text(line, "magenta") for problem in found.problems for line in problem.split("\n"))
+    yield from (Text(f"Skipped {suite}: {why}.", "yellow") for suite, why in found.skipped.items())
+    for pruning in found.prunings:
+        yield from _goldens(pruning)
+        yield from _working_files(pruning, days)
+
+
+def _goldens(pruning: Pruning) -> Iterator[Block]:
+    if pruning.gone:
+        yield Heading("Goldens whose case is gone. These can be brought back with nbvibe undo.")
+    for gone in pruning.gone:
+        counts = ", ".join(count(len(edits), area.removesuffix("s")) for area, edits in gone.removals.items())
+        yield Text(f"{gone.suite} ({counts}): {listed(gone.cases, 200)}")
+
+
+def _working_files(pruning: Pruning, days: int) -> Iterator[Block]:
+    sizes = {"run": len(pruning.runs), "undo step": len(pruning.steps), "cached answer": pruning.cached}
+    old = ", ".join(count(number, noun) for noun, number in sizes.items() if number)
+    if old or pruning.leftovers:
+        yield Heading("Working files. These do not come back.")
+    if old:
+        yield Text(f"Older than {count(days, 'day')}: {old}")
+    if pruning.leftovers:
+        yield Text(f"Left by a crash: {count(len(pruning.leftovers), 'temporary file')}")

@@ -1,0 +1,124 @@
+"""`nbvibe report`."""
+
+import dataclasses
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vibenb.actions import stored_runs
+from vibenb.actions.locating import case_and_run
+from vibenb.actions.one_case import CaseView
+from vibenb.actions.project import Project
+from vibenb.actions.two_runs import contrast
+from vibenb.cli import options, outputs, running, showing
+from vibenb.cli.outputs import Output
+from vibenb.engine.results import RunResult
+from vibenb.errors import UsageError
+from vibenb.reports import blocks, case_json, case_report, formats, json_report, whole_run
+
+_PRINTED = {"terminal": "table", "json": "json", "markdown": "md"}
+
+
+def _page(ctx: click.Context, param: click.Parameter, file: str | None) -> list[Output]:
+    if file is not None and Path(file).suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"--html takes a file that ends in .html, not {file!r}. Put CASE and RUN before it.")
+    return [] if file is None else [Output("html", Path(file).resolve())]
+
+
+@click.command()
+@click.argument("case", required=False)
+@click.argument("run", required=False)
+@options.project
+@options.suite
+@options.from_run
+@options.variant
+@click.option("--against", metavar="RUN", help="Hold it to this run's answers in place of the goldens.")
+@options.sample
+@showing.option
+@outputs.option
+@click.option(
+    "--html",
+    is_flag=False,
+    flag_value="vibenb-report.html",
+    metavar="[FILE]",
+    callback=_page,
+    help="Write one page that needs no server. [default: vibenb-report.html]",
+)
+@options.baseline
+@options.verbose
+def command(project: Project, case: str | None, run: str | None, suite: str | None, **given: Any) -> None:
+    """Show a stored run, or one CASE of it, against today's goldens. Nothing is called.
+
+    RUN is an id, a time, the start of either, or a run file; by default, the latest plain run. A whole run comes
+    with its differences in groups and the accuracy of each field.
+    """
+    stores = project.stores
+    case, name = case_and_run(stores, case, run, given["from_run"])
+    if name:
+        result = stored_runs.open_run(stores, name, given["baseline"])
+    else:
+        result = stored_runs.latest(stores, suite, case, given["baseline"])
+    other = stored_runs.open_run(stores, given["against"]) if given["against"] else None
+    printed = next(each for each in given["outputs"] if each.file is None)
+    files = [each for each in given["outputs"] if each.file] + given["html"]
+    form = given["form"] if printed.format == "terminal" else _PRINTED.get(printed.format)
+    if other and (files or form is None):
+        raise UsageError("--against prints as a table, json or md. Leave out -o and --html.")
+    if case is None and given["sample"] is not None:
+        raise UsageError("--sample goes with a CASE.")
+
+    result.suites = stored_runs.find_suites(result, suite, given["variant"])
+    view = CaseView(result, *stored_runs.find_case(result, case), given["sample"]) if case else None
+    if view:
+        result = dataclasses.replace(result, suites=[dataclasses.replace(view.suite, cases=[view.case])])
+    outputs.write(files, result)
+    for each in files:
+        running.note(f"Wrote {each.file}")
+    if form is None:
+        outputs.write([printed], result)
+    elif view:
+        _show_case(view, other, form, latest=not name)
+    elif other:
+        _show_against(result, other, form)
+    elif not given["html"]:
+        _show_run(result, form, verbose=given["verbose"])
+
+
+def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bool) -> None:
+    if other:
+        view.against = CaseView(other, *stored_runs.find_case(other, view.case.id, view.suite.id))
+        if view.against.case.id != view.case.id:
+            raise UsageError(
+                f"Run {other.id} has no case {view.case.id!r}. List its runs with: nbvibe runs CASE"
+            )
+        parts = case_report.against(view, view.against)
+    else:
+        parts = chain(case_report.judged(view), case_report.next_steps(view, latest=latest))
+    showing.show(form, parts, lambda: case_json.report(view))
+
+
+def _show_against(run: RunResult, other: RunResult, form: str) -> None:
+    shared = [suite for suite in run.suites if any(each.id == suite.id for each in other.suites)]
+    if not shared:
+        raise UsageError(f"Runs {run.id} and {other.id} share no suite. List the runs with: nbvibe runs")
+    found = {suite.name: contrast(suite, stored_runs.find_suite(other, suite.id)) for suite in shared}
+    showing.show(
+        form,
+        (part for name, each in found.items() for part in whole_run.against(name, run, other, each)),
+        lambda: {
+            "run": {"runId": run.id},
+            "against": {"runId": other.id},
+            "results": [whole_run.against_json(name, each) for name, each in found.items()],
+        },
+    )
+
+
+def _show_run(run: RunResult, form: str, *, verbose: bool) -> None:
+    if form == "json":
+        click.echo(json_report.dump(whole_run.as_json(run)))
+        return
+    name, draw = ("markdown", blocks.markdown) if form == "md" else ("terminal", blocks.terminal)
+    texts = formats.render(name, run, verbose=verbose, colour=True), draw(whole_run.fields(run))
+    click.echo("\n\n".join(filter(None, texts)))

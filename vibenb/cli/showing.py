@@ -1,0 +1,41 @@
+"""`-f table|json|md`, and asking questions only of a person at a terminal."""
+
+import sys
+from collections.abc import Callable, Iterable
+
+import click
+
+from vibenb.reports import blocks
+from vibenb.reports.blocks import Block
+from vibenb.reports.json_report import dump
+from vibenb.values import Json
+
+option = click.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "md"]),
+    default="table",
+    show_default=True,
+    help="How to print it.",
+)
+
+
+def show(form: str, parts: Iterable[Block], data: Callable[[], Json]) -> None:
+    if form == "json":
+        click.echo(dump(data()))
+    else:
+        click.echo(blocks.markdown(parts) if form == "md" else blocks.terminal(parts))
+
+
+def say(*parts: Block) -> None:
+    click.echo(blocks.terminal(parts))
+
+
+def can_ask() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def ask(question: str) -> str:
+    answer: str = click.prompt(question, default="", show_default=False)
+    return answer.strip()

@@ -1,0 +1,31 @@
+"""`nbvibe status`."""
+
+from itertools import chain
+
+import click
+
+from vibenb.actions.case_table import case_rows
+from vibenb.actions.project import Project
+from vibenb.actions.status import overview
+from vibenb.cli import options, running, showing
+from vibenb.reports import status
+
+
+@click.command()
+@options.project
+@options.suite
+@click.option(
+    "-l", "--limit", type=click.IntRange(0), default=100, show_default=True, help="Cases in the table."
+)
+@showing.option
+def command(project: Project, suite: str | None, limit: int, form: str) -> int:
+    """Show each suite and case: its golden, its runs, and whether it awaits review. No project code is run.
+
+    Exits 2 if a file cannot be read.
+    """
+    found = overview(project, suite)
+    rows = case_rows(project, found)
+    parts = chain(status.suites(found), status.cases(rows, limit), status.notes(found))
+    showing.show(form, parts, lambda: status.as_json(found, rows))
+    running.mention_old_goldens(project, project.survey[0])
+    return 2 if found.problems else 0

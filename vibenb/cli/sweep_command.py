@@ -1,0 +1,49 @@
+"""`nbvibe sweep`."""
+
+import click
+
+from vibenb.actions import sweep
+from vibenb.actions.locating import suite_of_case
+from vibenb.actions.options import Options
+from vibenb.actions.project import Project
+from vibenb.cli import options, running, showing
+from vibenb.reports import sweeps
+from vibenb.reports.blocks import Text
+from vibenb.reports.text import command as next_command
+from vibenb.values import Json
+
+
+@click.command()
+@click.argument("case", required=False)
+@options.project
+@options.suite
+@options.variables("-v")
+@showing.option
+@options.max_cost
+@options.cached
+@options.replay
+def command(
+    project: Project,
+    case: str | None,
+    suite: str | None,
+    variables: dict[str, Json],
+    form: str,
+    max_cost: float | None,
+    cached: bool,
+    replay: bool,
+) -> int:
+    """Run every case that has a golden or, given a CASE, the others of its suite. Exits as `run` does."""
+    if case is None:
+        definitions = project.suites(suite)
+    else:
+        definition, case = suite_of_case(project, case, suite)
+        definitions = [definition]
+    running.mention_old_goldens(project, definitions)
+    selection = sweep.selection(variables, case)
+    wanted = Options(door="cli", selection=selection, reuse=cached, replay=replay, max_cost=max_cost)
+    swept = sweep.summarise(running.execute(definitions, wanted).run)
+    parts = list(sweeps.blocks(swept))
+    if swept.rows and not swept.clean:
+        parts.append(Text("Look at one with:", command=next_command("report", "CASE", swept.run.id)))
+    showing.show(form, parts, lambda: sweeps.as_json(swept, case))
+    return swept.run.exit_code

@@ -1,0 +1,146 @@
+"""One case: its verdict, what differs, and the command that comes next."""
+
+from collections.abc import Iterator, Mapping
+
+from vibenb.actions.one_case import CaseView
+from vibenb.engine.results import RunResult
+from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
+from vibenb.reports.diff_lines import tree_lines
+from vibenb.reports.json_report import dump
+from vibenb.reports.terminal import MARKS
+from vibenb.reports.text import command, quoted
+from vibenb.store.changes import Comparison, Section
+from vibenb.store.history import Status
+from vibenb.store.ids import iso_time
+from vibenb.values import ABSENT, Json, as_text
+
+_SECTIONS = 30
+"""Past this many, only those that differ are listed."""
+_OUTPUT_LINES, _OUTPUT_WIDTH = 400, 4000
+
+
+def verdict(status: Status, name: str = "") -> Text:
+    sign, colour = MARKS[status]
+    return Text(f"{sign} {phrases.STATUS_WORDS[status]} {name}".rstrip(), colour)
+
+
+def judged(view: CaseView) -> Iterator[Block]:
+    head = verdict(view.case.status, view.name)
+    yield Heading(head.text, head.colour)
+    yield Text(_facts(view))
+    yield from _checks(view)
+    yield from differences(view) if view.diff else _output(view)
+    yield from problems(view.run)
+
+
+def unjudged(view: CaseView) -> Iterator[Block]:
+    """The answer alone."""
+    if not view.answered:
+        yield from judged(view)
+        return
+    yield from (Heading(view.name), Text(_facts(view)), *_output(view), *problems(view.run))
+
+
+def against(view: CaseView, other: CaseView) -> Iterator[Block]:
+    """`other` is `view.against`. Neither run is right, so there is no verdict."""
+    yield Heading(view.name)
+    yield Text(f"From {_facts(other)}", "red")
+    yield Text(f"To {_facts(view)}", "green")
+    yield from differences(view, ("From", "To"))
+
+
+def differences(view: CaseView, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
+    if view.diff is None or view.subject is None or view.comparison is None:
+        return
+    if view.diff.differences:
+        yield from section_table(view.comparison, sides)
+        rows = view.check.tree(view.subject)
+        yield Lines(list(tree_lines(rows)))
+        if hidden := len(view.diff.differences) - sum(row.difference is not None for row in rows):
+            yield Text(f"{hidden:,} more are folded away. -f json lists every difference.")
+    yield Text(view.diff.summary() if view.diff.differences else f"No difference: {view.diff.summary()}")
+
+
+def section_table(comparison: Comparison, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
+    sections = comparison.sections
+    if len(sections) > _SECTIONS:
+        sections = [each for each in sections if each.differences][:_SECTIONS]
+    if any(each.path != "$" for each in sections):
+        rows = [[s.label, f"{s.golden_count:,}", f"{s.output_count:,}", _found(s)] for s in sections]
+        yield Table(["Section", *sides, "Differences"], rows, right=(1, 2))
+
+
+def _found(section: Section) -> str:
+    kinds = [each.kind for each in section.differences]
+    return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in dict.fromkeys(kinds)) or "="
+
+
+def problems(run: RunResult) -> Iterator[Block]:
+    yield from (Text(line, "magenta") for problem in run.problems for line in problem.message.split("\n"))
+    if note := phrases.replay_note(run):
+        yield Text(note)
+    if run.interrupted or run.end is None:
+        yield Text("The run did not finish. Its answers so far are kept.", "magenta")
+
+
+def next_steps(view: CaseView, *, latest: bool) -> Iterator[Block]:
+    """`latest` says that this is the case's newest run, which a command finds unnamed if it is a plain one."""
+    case, run = view.case, view.run
+    if not view.answered or not any(check.info.reads_golden for check in case.checks):
+        return
+    words = ["-t", view.suite.id] * (len(run.header.suites) > 1)
+    words += ["--from-run", run.id] * (run.header.experiment or not latest)
+    words += ["--variant", view.suite.info.variant] * bool(run.header.selection.get("variants"))
+    words += ["--sample", str(view.sample.repeat + 1)] if view.sample and len(case.samples) > 1 else []
+    words += ["--"] * case.id.startswith("-") + [case.id]
+    if case.golden == "none":
+        name = f"{view.suite.id}/{case.id}"
+        yield Text(f"{name} has no golden yet. Keep this output with:", command=command("bless", *words))
+    elif case.golden == "outdated" or (view.diff and view.diff.differences):
+        yield Text("If the change is right, keep it with:", command=command("bless", *words))
+        if view.diff and len(view.diff.differences) > 1:
+            yield Text("Or take a part of it with:", command=command("merge", *words))
+
+
+def assignments(variables: Mapping[str, Json]) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
+
+
+def value_lines(value: Json) -> Lines:
+    return Lines(quoted(value if isinstance(value, str) else dump(value), "", _OUTPUT_LINES, _OUTPUT_WIDTH))
+
+
+def _facts(view: CaseView) -> str:
+    header, cost, samples = view.run.header, view.cost, view.case.samples
+    facts = [f"Run {header.id}", iso_time(header.started), phrases.duration(view.seconds)]
+    if cost.known or cost.unknown or not view.suite.info.target.function:
+        facts.append(f"cost {phrases.cost(cost)}")
+    if view.sample and len(samples) > 1:
+        facts.append(f"sample {view.sample.repeat + 1} of {len(samples)}")
+    facts += ["answer reused"] * bool(view.sample and view.sample.line.reused)
+    return " · ".join(facts + ["an experiment"] * header.experiment)
+
+
+def _checks(view: CaseView) -> Iterator[Block]:
+    case = view.case
+    if not view.answered:
+        yield Text(phrases.unanswered(view.sample.answer) if view.sample else "Not run.", "magenta")
+        yield from [Lines(quoted(view.body.traceback))] * bool(view.body.traceback)
+        return
+    for position, check in enumerate(case.checks):
+        sign, colour = MARKS[check.status]
+        counts = "; ".join(filter(None, [phrases.rate(check) * (check.total > 1), phrases.drop(check)]))
+        outcome = view.sample.outcomes[position] if view.sample and view.sample.outcomes else None
+        why = "" if check.info.needs_golden and check.status == "failed" else phrases.reason(case, position)
+        why = why or (outcome.reasoning if outcome else "")
+        if len(case.checks) > 1 or counts or not check.info.needs_golden or case.golden == "outdated":
+            name = check.info.description + f" ({counts})" * bool(counts)
+            yield Text(f"{sign} {name}" + f": {why}" * bool(why), colour)
+    if case.needs_rerun:
+        yield Text("Its judge saw an earlier golden, so it is in need of a rerun.", "yellow")
+
+
+def _output(view: CaseView) -> Iterator[Block]:
+    if view.body.output is not ABSENT:
+        yield value_lines(view.check.value(view.body.output))

@@ -1,0 +1,96 @@
+"""A diff's rows as lines of text. What changed shows without colour too: `[-old-]{+new+}`."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from vibenb.diffing import Row, Segment, diff, preview, tree
+from vibenb.diffing.equality import clip
+from vibenb.diffing.rows import Status
+from vibenb.reports.text import safe, styled
+from vibenb.values import Json
+
+_SIGNS: Final[dict[Status, tuple[str, str | None]]] = {
+    "same": (" ", None),
+    "changed": ("~", "yellow"),
+    "missing": ("-", "red"),
+    "new": ("+", "green"),
+    "moved": ("↕", "yellow"),
+    "tolerated": ("≈", None),
+    "ignored": ("·", None),
+}
+_SHORT: Final = 40
+"""Two texts up to this long are shown whole, side by side."""
+_QUIET_WIDTH: Final = 80
+
+
+def tree_lines(rows: Iterable[Row]) -> Iterator[str]:
+    for row in rows:
+        name = f"{row.section} ({row.label})" if row.section and row.section != row.label else row.label
+        name = "" if row.path == "$" and not row.depth and not row.folded else name
+        sign, colour = _SIGNS[row.status]
+        quiet = colour is None
+        start = styled(f"{sign} {'  ' * row.depth}{'… ' * bool(row.folded)}{name}", colour, dim=quiet)
+        shown = "" if row.folded else _value(row)
+        yield start + ": " * bool(name and shown) + shown.replace("\n", f"\n  {'  ' * row.depth}│ ")
+
+
+def difference_lines(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
+    """One difference on its own, under its full path."""
+    if kind == "changed":
+        rows = tree(diff(golden, output))
+        if rows and rows[0].path == "$":
+            rows[0].label, rows[0].path = path, "" if path != "$" else path
+        else:
+            yield styled(f"~ {path}", "yellow")
+            for row in rows:
+                row.depth += 1
+        yield from tree_lines(rows)
+    elif kind == "moved":
+        yield styled(f"↕ {path}: the same items in another order", "yellow")
+    else:
+        sign, colour, value = ("+", "green", output) if kind == "new" else ("-", "red", golden)
+        yield styled(f"{sign} {path}: {preview(value, 400)}", colour)
+
+
+def _value(row: Row) -> str:
+    golden, output = row.golden, row.output
+    if row.status in ("same", "ignored"):
+        shown = clip(output or golden or "", _QUIET_WIDTH)
+        return styled(shown + " (ignored)" * (row.status == "ignored"), dim=True)
+    if golden is None or output is None:
+        return styled(output or golden or "", _SIGNS[row.status][1])
+    if row.status == "moved":
+        return "in another order"
+    if row.words is None and golden[0] + output[0] in ("[[", "{{"):
+        return (
+            "differs inside" if row.expandable else "" if golden == output else safe(f"{golden} -> {output}")
+        )
+    note = " (within tolerance)" * (row.status == "tolerated")
+    if row.words and max(len(golden), len(output)) > _SHORT:
+        return "".join(_words(row.words)) + note
+    golden, output = _told_apart(golden, output)
+    return f"{styled(golden, 'red')} -> {styled(output, 'green')}{note}"
+
+
+def _words(segments: list[Segment]) -> Iterator[str]:
+    for at, (status, text) in enumerate(segments):
+        if status == "same":
+            yield "\n".join(map(safe, text.split("\n")))
+            continue
+        beside = segments[at + 1 : at + 2] if status == "missing" else segments[at - 1 : at]
+        shown, _ = _told_apart(text, next((each.text for each in beside if each.status != "same"), ""))
+        yield styled(f"[-{shown}-]", "red") if status == "missing" else styled(f"{{+{shown}+}}", "green")
+
+
+def _told_apart(one: str, other: str) -> tuple[str, str]:
+    """Texts that differ only in what the eye cannot see, such as a no-break space, are spelt out."""
+    if _as_seen(one) != _as_seen(other):
+        return one, other
+    return one.encode("ascii", "backslashreplace").decode(), other.encode(
+        "ascii", "backslashreplace"
+    ).decode()
+
+
+def _as_seen(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")

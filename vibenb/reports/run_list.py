@@ -1,0 +1,52 @@
+"""The table of stored runs."""
+
+from collections.abc import Iterator, Sequence
+
+from vibenb.actions.project import listed
+from vibenb.actions.run_list import Listed
+from vibenb.diffing.equality import clip
+from vibenb.engine.results import STATUSES
+from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Table, Text
+from vibenb.reports.case_report import assignments, verdict
+from vibenb.reports.terminal import MARKS
+from vibenb.store.ids import iso_time
+from vibenb.store.records import Header
+
+
+def blocks(runs: Sequence[Listed]) -> Iterator[Block]:
+    if not runs:
+        yield Text("There is no stored run. Make one with:", command="nbvibe run")
+        return
+    rows: list[list[str | Text]] = [
+        [
+            each.header.id,
+            iso_time(each.header.started),
+            listed(each.suites, 3),
+            _result(each),
+            phrases.duration(each.seconds),
+            phrases.money(each.cost),
+            _kind(each.header),
+        ]
+        for each in runs
+    ]
+    yield Table(["Run", "Time", "Suite", "Result then", "Duration", "Cost", "Kind"], rows, right=(4, 5))
+
+
+def _result(run: Listed) -> Text:
+    worst = next((status for status in STATUSES if run.counts[status]), None)
+    if worst is None:
+        return Text("no verdict")
+    return verdict(worst) if run.case else Text(phrases.tally(run.counts), MARKS[worst][1])
+
+
+def _kind(header: Header) -> str:
+    selection = header.selection
+    words = [header.door, "sweep" * bool(selection.get("sweep")), "replay" * header.replay]
+    words += [f"shard {header.shard[0]}/{header.shard[1]}"] if header.shard else []
+    if header.experiment:
+        names = ", ".join(each["name"] for each in selection.get("variants", ())) or assignments(
+            header.variables
+        )
+        words.append(f"experiment {clip(names, 60)}".rstrip())
+    return ", ".join(filter(None, words))

@@ -1,0 +1,113 @@
+"""Where each suite and each case stands."""
+
+from collections.abc import Iterator, Sequence
+
+from vibenb.actions.case_table import CaseRow
+from vibenb.actions.editing import count
+from vibenb.actions.project import listed
+from vibenb.actions.status import Overview, PastRun, SuiteStatus
+from vibenb.diffing.equality import clip
+from vibenb.engine.results import STATUSES
+from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Heading, Table, Text
+from vibenb.reports.case_json import present
+from vibenb.reports.case_report import verdict
+from vibenb.reports.terminal import MARKS
+from vibenb.reports.text import command
+from vibenb.store.ids import iso_time, show_time
+from vibenb.values import ABSENT, Json
+
+_BARS = "▁▂▃▄▅▆▇█"
+_QUEUE = 20
+_REVIEW = {
+    "unreadable": Text("! golden unreadable", "magenta"),
+    "failed": Text("✗ differs", "red"),
+    "unreviewed": verdict("unreviewed"),
+    "gone": Text("case is gone", "yellow"),
+    "": Text(""),
+}
+
+
+def suites(overview: Overview) -> Iterator[Block]:
+    if not overview.suites:
+        yield Text("There is no suite yet. Start one with:", command="nbvibe init")
+        return
+    header = ["Suite", "Where", "Cases", "Goldens", "To review", "Last run (UTC)", "Result then", "Trend"]
+    yield Table(header, [_suite(each) for each in overview.suites], right=(2, 3, 4))
+
+
+def _suite(suite: SuiteStatus) -> list[str | Text]:
+    where = suite.file + ("" if suite.cell is None else f", cell {suite.cell + 1}")
+    last = suite.last
+    worst = next((status for status in STATUSES if last and last.counts.get(status)), "error")
+    return [
+        suite.id,
+        where if suite.defined else "only in the store",
+        "?" if suite.cases is None else f"{suite.cases:,}",
+        f"{suite.goldens:,}",
+        Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
+        show_time(last.started) if last else "never",
+        Text(phrases.tally(last.counts) + " selected" * last.filtered, MARKS[worst][1]) if last else "",
+        "".join(map(_bar, suite.trend)),
+    ]
+
+
+def _bar(run: PastRun) -> str:
+    """Full only when every case passed."""
+    return _BARS[(len(_BARS) - 1) * run.counts.get("passed", 0) // (sum(run.counts.values()) or 1)]
+
+
+def queue(overview: Overview) -> Iterator[Block]:
+    waiting = [each for suite in overview.suites for each in suite.queue]
+    if waiting:
+        yield Heading(f"{count(len(waiting), 'case')} to review")
+        rows: list[list[str | Text]] = [
+            [each.suite, each.case, _REVIEW[each.status], clip(each.detail, 100)] for each in waiting[:_QUEUE]
+        ]
+        yield Table(["Suite", "Case", "Review", "Why"], rows)
+        yield from [Text(f"And {len(waiting) - _QUEUE:,} more.")] * (len(waiting) > _QUEUE)
+
+
+def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
+    cells: list[list[str | Text]] = [
+        [
+            row.case,
+            row.suite,
+            show_time(row.blessed) if row.blessed else "none" * (row.review != "unreadable"),
+            f"{row.runs:,}",
+            iso_time(row.latest) if row.latest else "",
+            _REVIEW[row.review],
+        ]
+        for row in rows[:limit]
+    ]
+    if cells:
+        yield Table(["Case", "Suite", "Golden (UTC)", "Runs", "Latest run", "Review"], cells, right=(3,))
+    if len(cells) < len(rows):
+        yield Text(f"And {len(rows) - len(cells):,} more cases; see --limit.")
+    if first := next((row for row in rows if row.review in ("failed", "unreviewed")), None):
+        words = ["-t", first.suite] * any(row.suite != first.suite for row in rows)
+        words += ["--"] * first.case.startswith("-")
+        yield Text("Look at the first to review with:", command=command("report", *words, first.case))
+
+
+def notes(overview: Overview) -> Iterator[Block]:
+    for suite in (each for each in overview.suites if each.gone):
+        gone = f"{count(len(suite.gone), 'golden')} whose case is gone: {listed(suite.gone)}"
+        yield Text(f"{suite.id} has {gone}. Remove them with:", "yellow", "nbvibe prune")
+    yield from (Text(line, "magenta") for problem in overview.problems for line in problem.split("\n"))
+
+
+def as_json(overview: Overview, rows: Sequence[CaseRow]) -> dict[str, Json]:
+    datasets = [
+        present(
+            datasetId=row.case,
+            worker=row.suite,
+            hasGolden=row.blessed is not None or row.review == "unreadable",
+            goldenBlessedAt=iso_time(row.blessed) if row.blessed else ABSENT,
+            runCount=row.runs,
+            latestRunTimestamp=iso_time(row.latest) if row.latest else ABSENT,
+            review=row.review or None,
+        )
+        for row in rows
+    ]
+    return {"datasets": datasets, "suites": overview.suites, "problems": overview.problems}

@@ -1,0 +1,106 @@
+"""A sweep's table and its JSON."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from msgspec import structs
+
+from vibenb.actions.one_case import CaseView
+from vibenb.actions.sweep import Sweep, Swept, Verdict
+from vibenb.diffing.equality import clip
+from vibenb.outcome import Counts
+from vibenb.reports import case_json, case_report, phrases
+from vibenb.reports.blocks import Block, Table, Text
+from vibenb.reports.case_json import present
+from vibenb.values import ABSENT, Json
+
+COUNT_NAMES: Final = ("Match", "Changed", "Missing", "New", "Moved")
+_LOOKS: Final[dict[Verdict, tuple[str, str, str]]] = {
+    "regression": ("✗", "red", "regressed"),
+    "error": ("!", "magenta", "errored"),
+    "skipped": ("?", "yellow", "skipped"),
+    "clean": ("✓", "green", "clean"),
+}
+_ROWS = 200
+
+
+def count_cells(counts: Counts | None) -> list[str]:
+    return [f"{n:,}" for n in structs.astuple(counts)] if counts else ["–"] * len(COUNT_NAMES)
+
+
+def blocks(sweep: Sweep) -> Iterator[Block]:
+    several = len(sweep.run.suites) > 1
+    rows = sorted(sweep.rows, key=lambda row: list(_LOOKS).index(row.verdict))
+    cells: list[list[str | Text]] = [
+        [
+            f"{row.suite.id}/" * several + row.case.id,
+            *count_cells(row.counts),
+            phrases.duration(row.seconds),
+            phrases.cost(row.cost),
+            _status(row),
+        ]
+        for row in rows[:_ROWS]
+    ]
+    if cells:
+        yield Table(["Case", *COUNT_NAMES, "Duration", "Cost", "Status"], cells, right=range(1, 8))
+    if len(cells) < len(rows):
+        yield Text(f"And {len(rows) - len(cells):,} more; -f json lists them all.")
+    yield from case_report.problems(sweep.run)
+    yield Text(conclusion(sweep), "green" if sweep.clean else "red")
+    yield Text(" · ".join([f"Run {sweep.run.id}", *phrases.facts(sweep.run.suites)]))
+
+
+def conclusion(sweep: Sweep) -> str:
+    tally = sweep.tally
+    counts = [
+        f"{tally[verdict]:,} {word}" for verdict, (_, _, word) in reversed(_LOOKS.items()) if tally[verdict]
+    ]
+    said = f"{', '.join(counts)} of {len(sweep.rows):,}." if counts else "No case was swept."
+    if sweep.clean:
+        return f"{said} No regressions."
+    if tally["regression"] or any(suite.regressed for suite in sweep.run.suites):
+        return f"{said} There are regressions."
+    return f"{said} The sweep is incomplete, so there may be regressions."
+
+
+def _status(row: Swept) -> Text:
+    sign, colour, _ = _LOOKS[row.verdict]
+    why = _why(row)
+    return Text(f"{sign} {row.verdict}" + f": {clip(why, 100)}" * bool(why), colour)
+
+
+def _why(row: Swept) -> str:
+    """What the counts do not say."""
+    reasons = (
+        phrases.reason(row.case, position) or phrases.drop(check)
+        for position, check in enumerate(row.case.checks)
+        if check.status != "passed" and not (check.status == "failed" and check.info.needs_golden)
+    )
+    return next(reasons, "")
+
+
+def as_json(sweep: Sweep, base: str | None) -> dict[str, Json]:
+    tally = sweep.tally
+    return {
+        "runId": sweep.run.id,
+        "baseDatasetId": base,
+        "vars": sweep.run.header.variables,
+        "results": [_result(sweep, row) for row in sweep.rows],
+        "summary": {"total": len(sweep.rows)} | {verdict: tally[verdict] for verdict in reversed(_LOOKS)},
+        "errors": [problem.message for problem in sweep.run.problems],
+        "exitCode": sweep.run.exit_code,
+    }
+
+
+def _result(sweep: Sweep, row: Swept) -> dict[str, Json]:
+    view = CaseView(sweep.run, row.suite, row.case)
+    view.answers = row.answers
+    return present(
+        datasetId=row.case.id,
+        worker=row.suite.id,
+        status=row.verdict,
+        diff=case_json.diff(view.comparison) or ABSENT,
+        durationMs=case_json.milliseconds(row.seconds),
+        cost=ABSENT if row.cost.total is None else row.cost.total,
+        **{"error" if row.verdict == "error" else "detail": _why(row) or ABSENT},
+    )

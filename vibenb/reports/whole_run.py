@@ -1,0 +1,56 @@
+"""What `nbvibe report` adds to a run's own report, and the report of one run against another."""
+
+from collections.abc import Iterator
+
+from vibenb.actions.merge import group_differences
+from vibenb.actions.project import listed
+from vibenb.actions.two_runs import Contrast
+from vibenb.engine.results import RunResult
+from vibenb.reports import grouped, json_report
+from vibenb.reports.blocks import Block, Heading, Table, Text
+from vibenb.reports.sweeps import COUNT_NAMES, count_cells
+from vibenb.reports.text import command
+from vibenb.values import Json
+
+_CASES = 50
+
+
+def fields(run: RunResult) -> Iterator[Block]:
+    for suite in run.suites:
+        grouping = group_differences(suite)
+        if groups := grouping.groups():
+            words = ["-t", suite.id] * (len(run.header.suites) > 1) + ["--from-run", run.id]
+            words += ["--variant", suite.info.variant] * bool(run.header.selection.get("variants"))
+            yield Heading(f"{suite.name}: differences by group")
+            yield from grouped.group_table(groups)
+            yield Text("Accept a group with:", command=command("merge", *words, "--accept", "GROUP"))
+        yield from grouped.accuracy_table(suite.name, grouping.accuracy())
+
+
+def as_json(run: RunResult) -> dict[str, Json]:
+    report = json_report.report(run)
+    for suite, result in zip(run.suites, report["results"], strict=True):
+        grouping = group_differences(suite)
+        result["groups"] = grouped.group_records(grouping.groups())
+        result["fieldAccuracy"] = grouped.accuracy_records(grouping.accuracy())
+    return report
+
+
+def against(name: str, run: RunResult, other: RunResult, found: Contrast) -> Iterator[Block]:
+    yield Heading(f"{name}: from run {other.id} to run {run.id}")
+    if found.differing:
+        rows = [[case, *count_cells(counts)] for case, counts in list(found.differing.items())[:_CASES]]
+        yield Table(["Case", *COUNT_NAMES], rows, right=range(1, 6))
+        yield from grouped.group_table(found.groups)
+    yield Text(
+        f"{len(found.differing):,} differ, {found.same:,} alike of {len(found.differing) + found.same:,}"
+    )
+    if found.unpaired:
+        yield Text(f"Not answered in both ({len(found.unpaired):,}): {listed(found.unpaired)}", "yellow")
+
+
+def against_json(name: str, found: Contrast) -> dict[str, Json]:
+    differing = [{"datasetId": case, "summary": counts} for case, counts in found.differing.items()]
+    return {"worker": name, "alike": found.same, "differing": differing, "unpaired": found.unpaired} | {
+        "groups": grouped.group_records(found.groups)
+    }
