@@ -1,0 +1,72 @@
+import json
+import os
+
+import nbformat
+import pexpect
+import yaml
+
+from tests.support.project import NBVIBE
+
+
+def test_the_default_starter_runs_on_few_calls_and_replaces_nothing(project, model):
+    model.respond = lambda request: "It is 4."
+    project.cli("init", "--yes", code=0)
+    project.cli("run", code=0)
+    assert [request.model for request in model.requests] == ["gpt-6-luna"] * 3
+
+    prompt = project.write("prompts/example.txt", "Mine.")
+    (project.folder / "vibenb.yaml").unlink()
+    assert "prompts/example.txt already exists" in project.cli("init", code=2).err
+    assert (prompt.read_text(), (project.folder / "vibenb.yaml").exists()) == ("Mine.", False)
+    project.cli("init", "--force", code=0)
+    assert prompt.read_text() != "Mine."
+
+
+def test_the_other_starters_run_together_in_one_project(project, model):
+    model.respond = lambda request: "It is 4."
+    project.cli("init", "--function", code=0)
+    project.cli("init", "--notebook", "--model", "claude-haiku-5-5", code=0)
+    project.cli("init", "--function", "-c", "own.ipynb", code=0)
+
+    report = project.cli("run", "-o", "json", code=0).json
+
+    assert sorted(each["testId"] for each in report["results"]) == ["example", "example-2", "example-3"]
+    assert {request.api for request in model.requests} == {"anthropic"}
+    nbformat.validate(nbformat.read(project.folder / "own.ipynb", 4))
+
+
+def test_the_wizard_writes_what_was_answered(project, model):
+    answers = {
+        "prompt or a Python function": "",
+        "file or a notebook": "",
+        "Provider": "goo",
+        "Model": "",
+        "Samples per case": "2",
+        "Share that must pass": "0.5",
+        "multi-turn": "y",
+        "llm_judge": "y",
+        "Cap the cost": "y",
+        "US dollars": "",
+        "timeout": "y",
+        "Milliseconds": "",
+        "workflow": "y",
+    }
+    with pexpect.spawn(
+        NBVIBE, ["init", "-c", "evals"], cwd=project.folder, env=os.environ | project.env
+    ) as wizard:
+        wizard.delaybeforesend = None
+        for question, answer in answers.items():
+            wizard.expect(question)
+            wizard.sendline(answer)
+        wizard.expect("Run it with: nbvibe run")
+        wizard.expect(pexpect.EOF)
+    model.respond = lambda request: json.dumps({"pass": True, "reason": "4 and 8"})
+
+    project.cli("run", code=0)
+
+    assert [request.model for request in model.requests] == ["gemini-3.5-flash-lite"] * 6
+    (suite,) = yaml.safe_load((project.folder / "evals/vibenb.yaml").read_text())["tests"]
+    assert (suite["threshold"], suite["limits"]) == (0.5, {"max_cost_per_run": 1, "timeout_per_run": 30000})
+    workflow = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())
+    (step,) = (each for each in workflow["jobs"]["vibenb"]["steps"] if "nbvibe run" in each.get("run", ""))
+    assert step["env"] == {"GOOGLE_API_KEY": "${{ secrets.GOOGLE_API_KEY }}"}
