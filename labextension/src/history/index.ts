@@ -1,4 +1,4 @@
-/** The notebook widget, and what the Lab extension mounts. It is a bundle of its own, so that only charts pay for Vega. */
+/** The notebook widget. It is a bundle of its own, so that only charts pay for Vega. */
 import { type Model, overComm } from "../widget/comm";
 import { shieldKeys } from "../widget/shield";
 import { mountHistory } from "./mount";
@@ -16,6 +16,4 @@ function render({ model, el }: { model: Model; el: HTMLElement }) {
   };
 }
 
-/** For the Lab extension. */
-export { mountHistory };
 export default { render };
