@@ -6,6 +6,8 @@ const outdir = "../vibenb/static";
 const entryPoints = {
   widget: "src/widget/index.ts",
   report: "src/report/index.ts",
+  lab: "src/lab/drawing/index.tsx",
+  history: "src/history/index.ts",
   review: "src/components/styles/index.css",
 };
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from environment import ROOT, install, run
 
-BUNDLES = [ROOT / "vibenb" / "static"]
+BUNDLES = [ROOT / "vibenb" / "static", ROOT / "labextension" / "prebuilt"]
 
 
 def bundles() -> dict[Path, bytes]:

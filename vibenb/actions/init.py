@@ -58,7 +58,7 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
     """Write all the files or, if one exists and `force` is not set, none. `config` is absolute."""
     if config.suffix not in (".ipynb", ".yaml", ".yml"):
         raise UsageError(f"{shown(config)} should end in .yaml for a suite file, or .ipynb for a notebook.")
-    starter = dataclasses.replace(starter, id=free_id(config.parent, starter.id, replacing=config))
+    starter = dataclasses.replace(starter, id=free_id(Project(config.parent), starter.id, replacing=config))
     if config.suffix == ".ipynb":
         contents = {config: json.dumps(starters.starter_notebook(starter), indent=1, sort_keys=True) + "\n"}
     else:
@@ -81,9 +81,9 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
     return list(contents)
 
 
-def free_id(folder: Path, wanted: str = "example", replacing: Path | None = None) -> str:
+def free_id(project: Project, wanted: str = "example", replacing: Path | None = None) -> str:
     """An id that no suite of the project has."""
-    definitions, _ = Project(find_root(folder)).survey
+    definitions, _ = project.survey
     taken = {each.id for each in definitions if each.file != replacing}
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)

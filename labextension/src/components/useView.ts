@@ -59,9 +59,13 @@ export function useView(transport: Transport, start?: string) {
       setVersion((old) => old + 1);
     });
     if (start === undefined) load(false);
-    else ask<number>(transport, { ask: "position", id: start }).then((at) => go({ at }), () => load(false));
+    else
+      ask<number>(transport, { ask: "position", id: start }).then(
+        (at) => go({ at }),
+        () => load(false),
+      );
     return unsubscribe;
   }, [transport]);
 
-  return { view, error: stalled ?? error, closed, version, place, go, reload };
+  return { view, error, stalled, closed, version, place, go, reload };
 }

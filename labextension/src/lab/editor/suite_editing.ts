@@ -1,0 +1,33 @@
+/** All that a `%%vibecheck` cell's editor gains. It is loaded with the first such cell. */
+
+import { indentUnit } from "@codemirror/language";
+import type { Extension } from "@codemirror/state";
+import { Decoration, EditorView, tooltips } from "@codemirror/view";
+import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
+
+import { MAGIC } from "../cells";
+import { get } from "../server";
+import { completion } from "./completion";
+import { problems } from "./problems";
+import type { Schema } from "./suggestions";
+import "./editor.css";
+
+const magicLine = EditorView.decorations.compute(["doc"], ({ doc }) => {
+  const line = doc.lineAt(MAGIC.exec(doc.sliceString(0, 200))?.[0].length ?? 0);
+  return Decoration.set(Decoration.line({ class: "vibenb-magic-line" }).range(line.from));
+});
+
+export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<Extension> {
+  const [yaml, schema] = await Promise.all([
+    languages.getLanguage("text/x-yaml"),
+    get<Schema>("schema").catch(() => ({})), // Without the server side there is still highlighting.
+  ]);
+  return [
+    yaml?.support ?? [],
+    indentUnit.of("  "),
+    magicLine,
+    completion(schema),
+    problems,
+    tooltips({ parent: document.body }), // A cell clips whatever overflows it.
+  ];
+}

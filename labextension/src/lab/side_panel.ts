@@ -1,0 +1,80 @@
+/** The side panel: it keeps up with one project's store, and `drawing/Panel.tsx` draws it. */
+import type { Message } from "@lumino/messaging";
+import { Widget } from "@lumino/widgets";
+import { bundle } from "./bundles";
+import type { Links, Project } from "./drawing/project";
+import { whileVisible } from "./following";
+import { icon } from "./icon";
+import { get, reason, revision } from "./server";
+
+export class SidePanel extends Widget {
+  private folder = "";
+  private project?: Project;
+  private failed = false;
+  private requests = 0;
+  private loading?: Promise<void>;
+
+  constructor(private readonly links: Omit<Links, "refresh">) {
+    super();
+    this.id = "vibenb-panel";
+    this.title.icon = icon;
+    this.title.caption = "Vibecheck";
+    this.node.tabIndex = -1;
+    this.node.style.cssText += "min-width: var(--jp-sidebar-min-width); background: var(--jp-layout-color1)";
+    void whileVisible(this, () => this.look());
+  }
+
+  follow(folder: string): void {
+    if (folder === this.folder) return;
+    this.folder = folder;
+    this.refresh();
+  }
+
+  refresh(): void {
+    if (this.isVisible) void this.load();
+  }
+
+  /** The project as it is now. */
+  async current(): Promise<Project | undefined> {
+    for (let awaited = this.load(); ; awaited = this.loading as Promise<void>) {
+      await awaited;
+      if (awaited === this.loading) return this.project;
+    }
+  }
+
+  protected override onAfterShow(_: Message): void {
+    void this.load();
+  }
+
+  protected override onActivateRequest(_: Message): void {
+    this.node.focus();
+  }
+
+  private async look(): Promise<void> {
+    await this.loading;
+    const { project } = this;
+    const now = project && (await revision(project.stores).catch(() => undefined));
+    if (this.failed || (project === this.project && now !== project?.revision)) await this.load();
+  }
+
+  private load(): Promise<void> {
+    this.loading = this.draw(++this.requests);
+    return this.loading;
+  }
+
+  private async draw(request: number): Promise<void> {
+    const [drawing, found] = await Promise.allSettled([
+      bundle("lab"),
+      get<Project>("panel", { path: this.folder }),
+    ]);
+    if (request !== this.requests) return;
+    this.project = found.status === "fulfilled" ? found.value : undefined;
+    this.failed = found.status === "rejected" || drawing.status === "rejected";
+    if (drawing.status === "rejected") {
+      this.node.textContent = reason(drawing.reason);
+      return;
+    }
+    const state = found.status === "fulfilled" ? found.value : reason(found.reason);
+    drawing.value.drawPanel(this.node, state, { ...this.links, refresh: () => this.refresh() });
+  }
+}

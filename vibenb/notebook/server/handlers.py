@@ -1,0 +1,144 @@
+"""The endpoints. Each asks Jupyter who the user is and what they may do, and works in a thread."""
+
+import asyncio
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from jupyter_core.utils import ensure_async
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import APIHandler
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import url_path_join
+from tornado import web
+
+from vibenb.errors import UsageError, VibenbError
+from vibenb.notebook.server import editor, panel
+from vibenb.notebook.server.root import Root
+from vibenb.notebook.server.views import Target, Views
+from vibenb.spec.definition import json_schema
+from vibenb.values import Json
+
+T = TypeVar("T")
+
+
+class _Handler(APIHandler):
+    auth_resource = "contents"
+    """Goldens are the user's files, so the right to read or write those is what counts."""
+
+    def initialize(self, root: Root, views: Views) -> None:
+        self.root, self.views = root, views
+
+    async def reply(self, work: Callable[[], Json]) -> None:
+        try:
+            content = await asyncio.to_thread(lambda: msgspec.json.encode(work()))
+        except (VibenbError, OSError) as error:
+            self.set_status(400)
+            content = msgspec.json.encode({"message": str(error)})
+        await self.finish(content)
+
+    def body(self, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self.request.body, type=kind)
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"The request was not understood: {error}. Reload the page.") from None
+
+    async def read_only(self) -> bool:
+        allowed = self.authorizer.is_authorized(self, self.current_user, "write", self.auth_resource)
+        return not await ensure_async(allowed)
+
+    def paths(self) -> list[str]:
+        return self.get_query_arguments("path", strip=False) or [""]
+
+
+class _Panel(_Handler):
+    _track_activity = False  # A panel that is left open must not keep an idle server alive.
+
+    @web.authenticated
+    @authorized("read")
+    async def get(self) -> None:
+        await self.reply(lambda: panel.panel(self.root, self.paths()[0]))
+
+
+class _Revision(_Handler):
+    _track_activity = False
+
+    @web.authenticated
+    @authorized("read")
+    async def get(self) -> None:
+        await self.reply(lambda: self.root.revision(self.paths()))
+
+
+class _Views(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def post(self) -> None:
+        read_only = await self.read_only()
+        await self.reply(lambda: self.views.open(self.body(Target), read_only=read_only))
+
+
+class _View(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def post(self, name: str) -> None:
+        """For a user who may not write, the session refuses every action."""
+        read_only = await self.read_only()
+        await self.reply(lambda: self.views.answer(name, self.body(dict[str, Json]), read_only=read_only))
+
+    @web.authenticated
+    @authorized("read")
+    async def delete(self, name: str) -> None:
+        await self.reply(lambda: self.views.close(name))
+
+
+class _Starter(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def get(self) -> None:
+        await self.reply(lambda: editor.starter(self.root, self.paths()[0]))
+
+
+class _Schema(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def get(self) -> None:
+        await self.reply(lambda: json_schema("cell"))
+
+
+class _Problems(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def post(self) -> None:
+        await self.reply(lambda: editor.problems(self.body(editor.Cell).source))
+
+
+class _Bundle(_Handler):
+    @web.authenticated
+    @authorized("read")
+    async def get(self, name: str) -> None:
+        static = resources.files("vibenb") / "static"
+        await self.reply(
+            lambda: {kind: (static / f"{name}.{kind}").read_text("utf-8") for kind in ("js", "css")}
+        )
+
+
+_HANDLERS = {
+    "panel": _Panel,
+    "revision": _Revision,
+    "views": _Views,
+    "views/([0-9a-f]+)": _View,
+    "starter": _Starter,
+    "schema": _Schema,
+    "problems": _Problems,
+    "bundles/(lab|history)": _Bundle,
+}
+
+
+def routes(server: ServerApp) -> list[Any]:
+    root = Root(Path(server.root_dir).resolve())
+    shared = {"root": root, "views": Views(root)}
+    return [
+        (url_path_join(server.base_url, "vibenb", route), each, shared) for route, each in _HANDLERS.items()
+    ]

@@ -1,0 +1,52 @@
+"""What the side panel shows of a project."""
+
+from typing import Final
+
+from vibenb.actions.status import PastRun, SuiteStatus, overview
+from vibenb.engine.results import STATUSES
+from vibenb.notebook.server.root import Root
+from vibenb.reports.phrases import tally
+from vibenb.values import Json
+
+_QUEUED: Final = 100
+"""Of each suite. The rest are counted, and the review pages through them."""
+
+
+def panel(root: Root, path: str) -> Json:
+    project = root.project(path)
+    stores = [root.name(store.root) for store in project.stores]
+    revision = root.revision(stores)  # First, so that a change made meanwhile is not missed.
+    found = overview(project)
+    files = {each.id: root.name(each.file) for each in project.survey[0] if each.file}
+    return {
+        "name": project.folder.name,
+        "stores": stores,
+        "revision": revision,
+        "suites": [
+            _suite(each)
+            | {"file": files.get(each.id, ""), "store": root.name(project.store_of(each.id).root)}
+            for each in found.suites
+        ],
+        "problems": found.problems,
+    }
+
+
+def _suite(suite: SuiteStatus) -> dict[str, Json]:
+    return {
+        "id": suite.id,
+        "last": suite.last and _run(suite.last),
+        "trend": [_run(each) for each in suite.trend],
+        "goldens": suite.goldens,
+        "waiting": len(suite.queue),
+        "queue": suite.queue[:_QUEUED],
+    }
+
+
+def _run(run: PastRun) -> Json:
+    return {
+        "id": run.id,
+        "started": run.started,
+        "status": next((status for status in STATUSES if run.counts.get(status)), "error"),
+        "tally": tally(run.counts) + " selected" * run.filtered,
+        "passed": run.counts.get("passed", 0) / (sum(run.counts.values()) or 1),
+    }

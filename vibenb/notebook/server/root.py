@@ -1,0 +1,76 @@
+"""The folder that the server serves, and the projects in it. Nothing outside it is read or written."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vibenb.actions.project import Project
+from vibenb.errors import UsageError
+from vibenb.store import tree
+from vibenb.store.root import Store, find_root
+
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
+
+
+@dataclass(frozen=True)
+class Root:
+    folder: Path
+    """With no link in it."""
+
+    def locate(self, path: str) -> Path:
+        """The file or folder that a request names as Jupyter does, from the root."""
+        found = None if "\0" in path else Path(os.path.realpath(self.folder / path))
+        if found is None or not found.is_relative_to(self.folder):
+            raise UsageError(f"{path!r} leads outside the folder that JupyterLab serves. Copy it in first.")
+        if not found.exists():
+            raise UsageError(f"There is no {path!r}. It may have been moved or deleted.")
+        return found
+
+    def name(self, path: Path) -> str:
+        return "/".join(path.relative_to(self.folder).parts)
+
+    def project(self, path: str) -> "ServedProject":
+        """The project that holds this file or folder."""
+        return ServedProject(self, self._home(path))
+
+    def store(self, path: str) -> Store:
+        """The store that serves this file or folder."""
+        home = self._home(path)
+        tree.require_within(Store(home), self.folder)
+        return Store.near(home)
+
+    def revision(self, paths: list[str]) -> str:
+        """Changes whenever anything does in the stores that serve these files or folders."""
+        return "".join(tree.revision(Store(self._home(path)), self.folder) for path in paths)
+
+    def _home(self, path: str) -> Path:
+        found = self.locate(path)
+        home = find_root(found if found.is_dir() else found.parent)
+        if not home.is_relative_to(self.folder):
+            raise UsageError(
+                "This project's root lies above the folder that JupyterLab serves, so its store is out of reach. "
+                "Start JupyterLab at the root with: nbvibe review"
+            )
+        return home
+
+
+class ServedProject(Project):
+    def __init__(self, root: Root, folder: Path) -> None:
+        super().__init__(folder)
+        self._root = root
+
+    @cached_property
+    def survey(self) -> "tuple[list[Definition], list[str]]":
+        from vibenb.spec.discover import survey
+
+        return survey([], self.folder, within=self._root.folder)
+
+    @cached_property
+    def stores(self) -> list[Store]:
+        folders = dict.fromkeys([self.folder, *(definition.folder for definition in self.survey[0])])
+        return list(
+            dict.fromkeys(self._root.store(str(home)) for home in dict.fromkeys(map(find_root, folders)))
+        )
