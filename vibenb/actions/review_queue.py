@@ -11,6 +11,7 @@ from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError
 from vibenb.store import files, verdict_index
+from vibenb.store.history import Status
 from vibenb.store.records import Header
 from vibenb.store.root import Store
 from vibenb.store.verdict_index import Verdict
@@ -58,12 +59,17 @@ def latest_answers(suite: str, headers: Sequence[Header], read: ReadRun) -> Iter
             return
 
 
-def waiting(store: Store, suite: str, answers: Sequence[Answered], problems: list[str]) -> list[Waiting]:
-    """Failures first. A golden is read only if its case did not pass, or it was written after the run."""
+def waiting(
+    store: Store, suite: str, answers: Sequence[Answered], problems: list[str]
+) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
+    """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
+
+    A golden is read only if its case did not pass, or it was written after the run.
+    """
     references = References(store, suite)
     touched, known = references.goldens.touched(), verdict_index.read(store, suite)
     verdicts: dict[str, Verdict] = {}
-    queue = []
+    queue, statuses = [], {}
     for header, part in answers:
         compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
         before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
@@ -79,12 +85,14 @@ def waiting(store: Store, suite: str, answers: Sequence[Answered], problems: lis
                 unknown.append(case)
         for case in _judged(part, unknown, problems):
             verdicts[case.id] = _verdict(case, bases[case.id])
-        for name in bases:
-            if (verdict := verdicts.get(name)) and verdict.status in ("failed", "unreviewed"):
+        for name in (name for name in bases if name in verdicts):
+            verdict = verdicts[name]
+            statuses[header.id, name] = verdict.overall
+            if verdict.status in ("failed", "unreviewed"):
                 queue.append(Waiting(suite, name, header.id, verdict.status, verdict.detail))
     if verdicts != known:
         verdict_index.write(store, suite, verdicts)
-    return sorted(queue, key=lambda each: each.status != "failed")
+    return sorted(queue, key=lambda each: each.status != "failed"), statuses
 
 
 def _passed(case: CaseResult, rules: str) -> bool:
@@ -109,10 +117,15 @@ def _verdict(case: CaseResult, basis: str) -> Verdict:
     for position, check in enumerate(case.checks):
         if check.status == "unreviewed":
             edited = case.golden == "outdated"
-            return Verdict(basis, "unreviewed", "edited since it was blessed" if edited else "no golden yet")
+            return Verdict(
+                basis, "unreviewed", "edited since it was blessed" if edited else "no golden yet", case.status
+            )
         if check.status == "failed" and check.info.needs_golden:
             outcomes = (sample.outcomes[position] for sample in case.samples if sample.outcomes)
             return Verdict(
-                basis, "failed", next((each.detail for each in outcomes if each.passed is False), "")
+                basis,
+                "failed",
+                next((each.detail for each in outcomes if each.passed is False), ""),
+                case.status,
             )
-    return Verdict(basis, "passed", "")
+    return Verdict(basis, "passed", "", case.status)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import functools
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Final
 
@@ -36,6 +37,8 @@ class PastRun(Struct, frozen=True, gc=False):
     filtered: bool
     stored: bool
     """Its answers can be opened here. History is shared through git; run files are not."""
+    regressed: bool
+    """The suite as a whole dropped, under `runs: auto`."""
 
 
 class SuiteStatus(Struct, kw_only=True):
@@ -52,6 +55,8 @@ class SuiteStatus(Struct, kw_only=True):
     goldens: int
     last: PastRun | None
     """The latest plain run, which may be of only some cases."""
+    counts: dict[Status, int]
+    """That run's cases by status, held to today's goldens and rules. One that regressed stays so."""
     trend: list[PastRun]
     """The latest plain runs of all its cases, oldest first."""
     gone: list[str]
@@ -114,7 +119,15 @@ class _Reader:
             summaries = []
         for each in summaries:
             for part in () if each.experiment or each.approves else each.suites:
-                past = PastRun(each.id, each.started, each.door, part.cases, part.filtered, each.id in stored)
+                past = PastRun(
+                    each.id,
+                    each.started,
+                    each.door,
+                    part.cases,
+                    part.filtered,
+                    each.id in stored,
+                    part.regressed,
+                )
                 self._past.setdefault(part.id, []).append(past)
 
     def suites(self) -> list[str]:
@@ -134,6 +147,8 @@ class _Reader:
             cases, gone = len(listed), gone_goldens(store, suite, listed, self._problems, function=function)
         elif definition and not definition.spec.lists_cases:
             cases = goldens
+        queue, statuses = self._queue(suite)
+        left_out = set(gone)
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
@@ -142,19 +157,34 @@ class _Reader:
             cases=cases,
             goldens=goldens,
             last=past[-1] if past else None,
+            counts=self._counts(suite, past[-1], statuses) if past else {},
             trend=trend,
             gone=gone,
-            queue=self._queue(suite, set(gone)),
+            queue=[each for each in queue if each.case not in left_out],
         )
 
-    def _queue(self, suite: str, gone: set[str]) -> list[Waiting]:
+    def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
         answers = list(review_queue.latest_answers(suite, self._headers.get(suite, []), self._read))
         try:
-            queue = review_queue.waiting(self._store, suite, answers, self._problems)
+            return review_queue.waiting(self._store, suite, answers, self._problems)
         except StoreError as error:
             self._problems.append(str(error))
-            return []
-        return [each for each in queue if each.case not in gone]
+            return [], {}
+
+    def _counts(self, suite: str, last: PastRun, today: dict[tuple[str, str], Status]) -> dict[Status, int]:
+        try:
+            summary = history.summary_of(self._store, last.id) if today and last.stored else None
+            parts = (
+                zip(summary.suites, history.details(self._store, summary), strict=False) if summary else ()
+            )
+        except StoreError as error:
+            self._problems.append(str(error))
+            return last.counts
+        counts: Counter[Status] = Counter()
+        for case in (case for part, details in parts if part.id == suite for case in details.cases):
+            status = today.get((last.id, case.id), case.status)
+            counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
+        return dict(counts) or last.counts
 
     def _read_run(self, run_id: str) -> RunResult | None:
         try:

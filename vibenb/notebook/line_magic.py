@@ -20,6 +20,9 @@ SUBCOMMANDS: Final = {
     "review": "line_magic:review",
     "compare": "line_magic:compare",
     "history": "history.display:magic",
+    "status": "golden_magics:status",
+    "changes": "golden_magics:changes",
+    "sweep": "golden_magics:sweep",
 }
 """Each is `module:function` in this package, loaded when used and called with the shell and the other words."""
 

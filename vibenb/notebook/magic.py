@@ -49,7 +49,7 @@ class Vibecheck:
         elif session := self._prepare(line, cell):
             try:
                 block_on(session.follow())
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, asyncio.CancelledError):
                 raise _interrupted(session.job.run) from None
             finally:
                 _print_in_terminal(session.job.run)
@@ -112,7 +112,7 @@ def _options(line: MagicLine, *, ask_first: bool = False, dry_run: bool = False)
         reuse=not line.fresh,
         replay=line.replay,
         record=line.record,
-        follow_up=line.replay,
+        follow_up=False,
         ask_first=ask_first,
         dry_run=dry_run,
     )

@@ -16,6 +16,8 @@ class Verdict(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The run, golden and rules that it was drawn from."""
     status: Status
     detail: str
+    overall: Status
+    """The case's status by all its checks, the baseline aside."""
 
 
 def read(store: Store, suite: str) -> dict[str, Verdict]:
