@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import vibenb
+from vibenb.notebook.history.session import HistorySession
 from vibenb.store import files, history, ids
 from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary
 from vibenb.store.root import Store
@@ -70,6 +71,8 @@ def measure(folder):
         "history().runs": lambda: vibenb.history(folder=folder).runs,
         "history().cases": lambda: vibenb.history(folder=folder).cases,
         "history().heat_map()": lambda: vibenb.history(folder=folder).heat_map(),
+        "the view, at its first 100 runs": lambda: HistorySession([Store(folder)]).view(),
+        "the view, of all runs": lambda: HistorySession([Store(folder)], last=10_000).view(),
     }.items():
         times = []
         for _ in range(3):

@@ -1,5 +1,6 @@
 """`nbvibe history`, on runs that the CLI made."""
 
+import json
 import shlex
 import shutil
 
@@ -117,3 +118,23 @@ def test_a_damaged_summary_is_named_and_the_rest_is_shown(made, project, line):
     result = project.cli("history", "--json", code=2)
     assert len(result.json) == 3 + line
     assert path.name in result.err and "Traceback" not in result.err
+
+
+def test_wobbles_history_is_pointed_at_and_continued(project, model):
+    project.write("prompt.txt", "Be kind.")
+    case = "{input: hello, expect: [{type: contains, value: Sorry}]}"
+    project.write(
+        "wobble.yaml", f"version: 1\nruns: 1\ntests: [{{id: desk, prompt_file: prompt.txt, cases: [{case}]}}]"
+    )
+    check = {"evalType": "contains", "passCount": 3, "totalRuns": 3, "passRate": 1, "passed": True}
+    tests = [{"testId": "desk", "cases": [{"input": "hello", "evals": [check]}]}]
+    line = {"runAt": "2025-03-01T10:00:00.000Z", "passed": 1, "failed": 0, "totalCost": 0.5, "tests": tests}
+    project.write(".wobble/history.jsonl", json.dumps(line) + "\n")
+    assert "nbvibe import" in project.cli("history", code=0).out
+    project.cli("import", code=0)
+    project.cli("run", code=1)
+    old, new = project.cli(
+        "history", "show", "-t", "desk", "-i", "hello", "-e", "contains", "--json", code=0
+    ).json
+    assert (old["runAt"], old["passCount"], old["passed"]) == (line["runAt"], 3, True)
+    assert new["firstRegression"]["lastPassedRunId"] == old["runId"] and not new["changes"]

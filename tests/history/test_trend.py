@@ -58,7 +58,7 @@ def test_a_case_that_never_passed_is_no_regression_and_a_swap_is_one(desk):
     assert desk.history().first_regression is None
     desk.run(fail=["late"])
     found = desk.history().first_regression
-    assert "1 check stopped passing: desk/late (contains)." in found
+    assert "1 check of desk stopped passing: late (contains)." in found
     assert "sampling noise" in found
 
 
@@ -67,7 +67,7 @@ def test_last_finds_the_first_regression_among_those_runs(desk):
         desk.run(fail=fail)
     assert list(desk.history(last=4).runs["first_regression"]) == [True, False, False, False]
     assert list(desk.history(last=3).runs["first_regression"]) == [False, False, True]
-    assert "desk/lost" in desk.history(last=1).first_regression
+    assert "passing: lost" in desk.history(last=1).first_regression
     with pytest.raises(vibenb.VibenbError, match="at least 1"):
         desk.history(last=0)
 
@@ -140,7 +140,7 @@ def test_a_pass_on_reused_answers_after_a_bless_can_regress(desk):
     desk.run(**golden).bless()
     desk.run(**golden)
     desk.run(fail=["late"], prompt="Be brief.", **golden)
-    assert "desk/late (golden)" in desk.history().first_regression
+    assert "late (golden)" in desk.history().first_regression
 
 
 def test_a_replay_adds_nothing(desk):
@@ -176,6 +176,8 @@ def test_the_cases_that_need_a_look_come_first(desk):
     desk.run(fail=["lost"])
     desk.run(fail=["lost", "refund"])
     assert [case for _, case in desk.history().cases.index] == ["refund", "lost", "late"]
+    desk.run(cases=[{"id": "late", "input": "About late"}])
+    assert desk.history().cases.index[0] == ("desk", "late")
 
 
 @pytest.mark.parametrize("runs", [0, 2])
@@ -192,3 +194,27 @@ def test_charts_are_valid_and_leave_altair_alone(desk, runs):
     assert alt.renderers.active == renderer
     theirs = (alt.Chart().mark_point() + alt.Chart().mark_line()).to_dict()
     assert type(alt.Chart.from_dict(theirs)) is alt.LayerChart
+
+
+def test_a_drop_below_the_baseline_regresses_while_the_threshold_still_holds(desk):
+    keys = {"runs": 4, "threshold": 0.5, "cases": [{"id": "late", "input": "About late"}]}
+    desk.run(**keys).approve()
+    answers = iter(["Sorry.", "No.", "Sorry.", "Sorry."])
+    desk.model.respond = lambda request: next(answers)
+    desk.suite(**keys).run()
+    points = desk.history().check("About late")
+    assert points[["status", "pass_rate", "first_regression"]].to_numpy().tolist() == [
+        ["passed", 1, False],
+        ["regressed", 0.75, True],
+    ]
+
+
+def test_a_suite_that_drops_as_a_whole_regresses_though_no_case_does(desk):
+    cases = [{"id": f"c{number}", "input": f"About c{number}"} for number in range(12)]
+    desk.run(cases=cases, runs="auto").approve()
+    once = {f"About c{number}" for number in range(12)}
+    desk.model.respond = lambda request: (
+        once.remove(request.input) or "No." if request.input in once else "Sorry."
+    )
+    desk.suite(cases=cases, runs="auto").run()
+    assert "desk as a whole dropped" in desk.history().first_regression

@@ -12,6 +12,7 @@ from vibenb.cli import options
 from vibenb.errors import StoreError, UsageError
 from vibenb.reports import history_data, history_terminal
 from vibenb.reports.history_phrases import NO_RUNS
+from vibenb.store import wobble
 
 
 @click.command()
@@ -57,6 +58,8 @@ def command(
         if not log.entries:
             click.echo("[]\n" * as_json, nl=False)
             click.echo(NO_RUNS, err=as_json)
+            if (project.folder / wobble.FOLDER / wobble.HISTORY).is_file():
+                click.echo("There is one of wobble's here. Bring it over with: nbvibe import", err=as_json)
         elif names:
             one = history.check_trend(
                 log, names[0], suite, check, last, by_input=case is None, experiments=experiments

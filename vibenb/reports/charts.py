@@ -16,12 +16,14 @@ from vibenb.values import Json
 
 BLUE, GREEN, RED, AMBER, PURPLE, GREY = "#3b82d6", "#2e9e5b", "#dc3d43", "#d98a0b", "#9467d0", "#8b929c"
 _WIDTH = 640
+_PIXELS = f"(width || {_WIDTH})"
+"""Among joined charts, Vega has no width of one's own to give."""
 _CROWDED = 120
 """With more runs than this, ordinary points are left to the line."""
 _KINDS = {
     "whole run": (BLUE, "circle"),
     "some errored or unreviewed": (AMBER, "triangle-up"),
-    "partial or reused": (GREY, "diamond"),
+    "partial, reused or experiment": (GREY, "diamond"),
 }
 _CELLS = {
     "passed": (GREEN, "✓"),
@@ -33,15 +35,18 @@ _CELLS = {
 
 
 def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
-    """The line and its band join only whole runs. A run with no verdict at all sits under the axis."""
+    """The line and its band join only whole runs. A run with no verdict at all is a question mark."""
     rows = [_row(trend, point, regression) for point in trend.points]
     marked = [row for row in rows if row["mark"]]
     for row, following in zip(marked, [*marked[1:], None], strict=False):
         row["room"] = (following["run"] - row["run"]) / len(rows) if following else 1
     base = alt.Chart().encode(x=_runs_axis(trend.points, 6))
-    scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(format="%", tickCount=5)
-    y = alt.Y("rate:Q", title="Checks passed", scale=scale, axis=axis)
-    low = alt.Y("low:Q", title="Checks passed", scale=scale, axis=axis)
+    y, low = (
+        alt.Y(field, title="Checks passed, with 95% interval", scale={"domain": [0, 1]}).axis(
+            format="%", tickCount=5
+        )
+        for field in ("rate:Q", "low:Q")
+    )
     whole = base.transform_filter("datum.whole && isValid(datum.rate)")
     marks, first = base.transform_filter("datum.mark"), base.transform_filter("datum.first")
     crowded = len(rows) > _CROWDED
@@ -66,8 +71,8 @@ def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
             dx=4,
             y=-12,
             color=GREY,
-            limit=alt.ExprRef("datum.room * width - 6"),
-            opacity=alt.ExprRef("datum.room * width > 34 ? 1 : 0"),
+            limit=alt.ExprRef(f"datum.room * {_PIXELS} - 6"),
+            opacity=alt.ExprRef(f"datum.room * {_PIXELS} > 34 ? 1 : 0"),
         ).encode(text="mark:N"),
         first.mark_rule(color=RED, strokeWidth=1.5),
         first.mark_text(
@@ -87,7 +92,7 @@ def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
         base.transform_filter("!isValid(datum.rate)").mark_text(
             text="?", color=AMBER, fontWeight="bold", y="height", dy=-7
         ),
-        _targets(base, rows, ["Time (UTC)", "Checks passed", "Cases", "Changed", "Note"]),
+        _targets(base, ["Time (UTC)", "Checks passed", "Cases", "Changed", "Note"]),
     ]
     return _chart(layers, rows, 210, "Pass rate of each run, with its 95% interval")
 
@@ -99,11 +104,11 @@ def cost(trend: Trend) -> alt.LayerChart:
     y = alt.Y("cost:Q", title="Cost", axis=alt.Axis(format="$.3~r", tickCount=3))
     known = base.transform_filter("isValid(datum.cost)")
     layers = [
-        known.mark_bar(size=_column(rows, 0.6, 22), color=BLUE).encode(
-            y=y, opacity=alt.condition("datum.whole", alt.value(0.85), alt.value(0.35))
-        ),
+        _columns(known, min(0.65, len(rows) / 16))
+        .mark_rect(color=BLUE)
+        .encode(y=y, y2=alt.datum(0), opacity=alt.condition("datum.whole", alt.value(0.85), alt.value(0.35))),
         base.transform_filter("!isValid(datum.cost)").mark_text(text="?", color=GREY, y="height", dy=-7),
-        _targets(base, rows, ["Time (UTC)", "Cost", "Note"]),
+        _targets(base, ["Time (UTC)", "Cost", "Note"]),
     ]
     return _chart(layers, rows, 96, "Cost of each run")
 
@@ -115,7 +120,8 @@ def latency(trend: Trend) -> alt.LayerChart:
     ]
     base = alt.Chart().encode(x=_runs_axis(trend.points, 3))
     label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : format(datum.value, '~g') + ' s'"
-    y = alt.Y("seconds:Q", title="Median latency", axis=alt.Axis(labelExpr=label, tickCount=3))
+    scale = alt.Scale(domain=[0, max((row["seconds"] or 0 for row in rows), default=0) or 1], nice=True)
+    y = alt.Y("seconds:Q", title="Median latency", scale=scale, axis=alt.Axis(labelExpr=label, tickCount=3))
     timed = base.transform_filter("isValid(datum.seconds)").encode(y=y)
     layers = [
         timed.transform_filter("datum.whole").mark_line(color=BLUE, strokeWidth=1.5),
@@ -125,7 +131,7 @@ def latency(trend: Trend) -> alt.LayerChart:
             color=alt.condition("datum.whole", alt.value(BLUE), alt.value(GREY)),
             shape=alt.condition("datum.whole", alt.value("circle"), alt.value("diamond")),
         ),
-        _targets(base, rows, ["Time (UTC)", "Median latency", "Note"]),
+        _targets(base, ["Time (UTC)", "Median latency", "Note"]),
     ]
     return _chart(layers, rows, 96, "Median time to an answer in each run")
 
@@ -152,19 +158,19 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
     present = [status for status in _CELLS if any(row["Status"] == status for row in rows)]
     signs = json.dumps({status: _CELLS[status][1] for status in present}, ensure_ascii=False)
     axis = alt.Axis(
-        labelLimit=alt.ExprRef("clamp(width / 3, 90, 200)"), ticks=False, domain=False, labelPadding=6
+        labelLimit=alt.ExprRef(f"clamp({_PIXELS} / 3, 90, 200)"), ticks=False, domain=False, labelPadding=6
     )
     base = alt.Chart().encode(
         x=_runs_axis(matrix.points, 5), y=alt.Y("Case:N", title=None, sort=alt.SortField("row"), axis=axis)
     )
-    size = f"width / {max(1, len(matrix.points))}"
+    size = f"{_PIXELS} / {max(1, len(matrix.points))}"
     legend = alt.Legend(
         title=None, orient="bottom", offset=6, labelExpr=f"{signs}[datum.label] + ' ' + datum.label"
     )
     layers = [
-        base.mark_rect(
-            width=alt.ExprRef(f"max(1, {size} - 2)"), height=18, cornerRadius=2, cursor="pointer"
-        ).encode(
+        _columns(base, 1)
+        .mark_rect(xOffset=1, x2Offset=-1, height=18, cornerRadius=2, cursor="pointer")
+        .encode(
             color=alt.Color(
                 "Status:N", scale=_scale(present, [_CELLS[s][0] for s in present]), legend=legend
             ),
@@ -212,7 +218,8 @@ def _row(trend: Trend, point: Point, regression: Regression | None) -> dict[str,
 def _runs_axis(points: Sequence[Point], most_labels: int) -> alt.X:
     """Runs come in bursts, so they are spaced evenly and labelled with their times."""
     first, last = (points[0].number, points[-1].number) if points else (1, 1)
-    form = "%b %d, %Y" if points and (points[-1].time - points[0].time).days > 300 else "%b %d %H:%M"
+    hours = (points[-1].time - points[0].time).total_seconds() / 3600 if points else 0
+    form = "%b %d, %Y" if hours > 60 * 24 else "%b %d %H:%M" if hours > 0.25 else "%b %d %H:%M:%S"
     step = max(1, -(-len(points) // most_labels))
     labels = {point.number: f"{point.time:{form}}" for point in points[step // 2 :: step]}
     axis = alt.Axis(
@@ -227,15 +234,18 @@ def _runs_axis(points: Sequence[Point], most_labels: int) -> alt.X:
     return alt.X("run:Q", title=None, scale=scale, axis=axis)
 
 
-def _targets(base: alt.Chart, rows: list[Json], fields: list[str]) -> Any:
+def _targets(base: alt.Chart, fields: list[str]) -> alt.Chart:
     """A clear column over each run, so that its tooltip and its click need no aim."""
-    return base.mark_rule(strokeWidth=_column(rows, 1), color="transparent", cursor="pointer").encode(
-        tooltip=_tooltip(fields)
-    )
+    column = _columns(base, 1).mark_rect(color="transparent", cursor="pointer", y=-6, y2="height")
+    return column.encode(tooltip=_tooltip(fields))
 
 
-def _column(rows: list[Json], share: float, most: int = 10_000) -> alt.ExprRef:
-    return alt.ExprRef(f"min({most}, width * {share} / {max(1, len(rows))})")
+def _columns(base: alt.Chart, share: float) -> alt.Chart:
+    """Marks that fill this share of the room that each run has."""
+    left = base.encoding["x"].copy()
+    left.shorthand = "left:Q"
+    edges = base.transform_calculate(left=f"datum.run - {share / 2}", right=f"datum.run + {share / 2}")
+    return edges.encode(x=left, x2="right:Q")
 
 
 def _tooltip(fields: list[str]) -> list[alt.Tooltip]:

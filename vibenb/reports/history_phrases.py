@@ -77,9 +77,9 @@ def what_broke(regression: Regression, most: int = 5) -> str:
     suite, checks = regression.entry.suite.id, regression.checks
     if not checks:
         return f"{suite} as a whole dropped below its baseline."
-    names = ", ".join(f"{suite}/{case} ({key})" for case, key in checks[:most])
+    names = ", ".join(f"{case} ({key})" for case, key in checks[:most])
     more = f" and {len(checks) - most:,} more" * (len(checks) > most)
-    return f"{counted(len(checks), 'check')} stopped passing: {names}{more}."
+    return f"{counted(len(checks), 'check')} of {suite} stopped passing: {names}{more}."
 
 
 def since(regression: Regression) -> str:
@@ -92,10 +92,9 @@ def since(regression: Regression) -> str:
         return f"What changed since {passing} is not known: an imported run names no prompt or model."
     if regression.changes:
         return f"Changed since {passing}:"
-    return (
-        f"The prompt or function, model, parameters and variables are as in {passing}. "
-        "Look to sampling noise, the provider, or other code that the function calls."
-    )
+    if regression.entry.suite.code:
+        return f"The function and its variables are as in {passing}. Look to what it calls, or to chance."
+    return f"The prompt, model, parameters and variables are as in {passing}. Look to sampling noise or the provider."
 
 
 def commits(regression: Regression) -> str:

@@ -17,10 +17,10 @@ class _Offline:
         return {_LAB_TYPE: spec, "text/plain": f"<Chart: {spec.get('description', 'vibenb history')}>"}
 
     def __or__(self: Any, other: Any) -> Any:
-        return _Row(hconcat=[self, other])
+        return _Row(hconcat=[self, other]).resolve_scale(color="independent", shape="independent")
 
     def __and__(self: Any, other: Any) -> Any:
-        return _Column(vconcat=[self, other])
+        return _Column(vconcat=[self, other]).resolve_scale(color="independent", shape="independent")
 
 
 class Layers(_Offline, alt.LayerChart):

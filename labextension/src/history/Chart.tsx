@@ -42,7 +42,7 @@ function options(font: string): EmbedOptions {
   };
 }
 
-const NARROW = 440;
+const NARROW = 540;
 
 /** Draws a specification at the width of its box. */
 export function Chart({ spec, onPick }: { spec: Spec; onPick(datum: Datum): void }) {
@@ -71,7 +71,7 @@ export function Chart({ spec, onPick }: { spec: Spec; onPick(datum: Datum): void
       ...spec,
       width,
       autosize: { type: "fit-x", contains: "padding" },
-      config: { legend: { columns: width < NARROW ? 2 : 0 } },
+      config: { legend: { columns: width < NARROW ? 1 : 0 } },
     };
     const drawn = import("vega-embed").then(({ default: embed }) =>
       wanted ? embed(canvas, fitted as never, options(getComputedStyle(element).fontFamily)) : undefined,

@@ -38,7 +38,7 @@ export function HeatMap({ transport, view, onPick }: Props) {
         <span class="vn-muted">{data.caption}</span>
         <span class="vn-gap" />
         {pager("Cases", data.cases, (cases) => setPlace({ ...place, cases }))}
-        {pager("Latest runs", data.runs, (runs) => setPlace({ ...place, cases: 0, runs }))}
+        {pager("Runs, from the latest", data.runs, (runs) => setPlace({ ...place, cases: 0, runs }))}
       </div>
       {data.cases.total > 0 && <Chart spec={data.spec} onPick={onPick} />}
     </>

@@ -1,5 +1,6 @@
 """Reading a project's summaries. Only their first lines are read until a run's cases are asked for."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,7 +105,8 @@ def read_path(path: Path) -> Log:
     """The history of another project, of its store, or in a folder of summaries such as a CI artifact."""
     if path.is_file():
         raise UsageError(
-            f"{path} is a file, and a history is a folder. Bring a wobble history over with: nbvibe import"
+            f"{path} is a file, and a history is a folder. "
+            f"Bring wobble's over with: nbvibe import {shlex.quote(str(path))}"
         )
     if not path.is_dir():
         raise UsageError(f"There is no folder {path}. Name a project, its {FOLDER} or a history folder.")

@@ -28,6 +28,7 @@ class Matrix:
 def matrix(log: Log, points: Sequence[Point]) -> Matrix:
     suites: dict[str, dict[str, Statuses]] = defaultdict(lambda: defaultdict(lambda: [None] * len(points)))
     latest: dict[str, tuple[str, list[CaseStatus]]] = {}
+    last_whole: dict[str, int] = {}
     for column, point in enumerate(points):
         for entry in point.entries:
             suite = entry.suite
@@ -35,15 +36,20 @@ def matrix(log: Log, points: Sequence[Point]) -> Matrix:
             if not verdicts or verdicts != suite.verdicts:
                 found = log.statuses(entry)
                 latest[suite.id] = verdicts, cases = (suite.verdicts, found.cases) if found else ("", [])
+            if cases and not suite.filtered:
+                last_whole[suite.id] = column
             by_case = suites[suite.id]
             for case in cases:
                 by_case[case.id][column] = case.status
     rows = {(name, case): row for name, by_case in suites.items() for case, row in by_case.items()}
-    return Matrix(points, dict(sorted(rows.items(), key=lambda item: (_urgency(item[1]), item[0]))))
+    order = sorted(rows, key=lambda name: (_urgency(rows[name], last_whole.get(name[0], 0)), name))
+    return Matrix(points, {name: rows[name] for name in order})
 
 
-def _urgency(row: Statuses) -> tuple[int, int]:
-    """Newly failing, always failing, without a verdict now, once in trouble, always passing."""
+def _urgency(row: Statuses, last_whole: int) -> tuple[int, int]:
+    """Newly failing, always failing, without a verdict now, once in trouble, always passing, gone."""
+    if not any(row[last_whole:]):
+        return 5, 0
     seen = set(row)
     if seen <= {"passed", None}:
         return 4, 0

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import click
+
 from vibenb.actions import history
 from vibenb.actions.project import Project
 from vibenb.errors import UsageError
@@ -17,7 +19,7 @@ def magic(shell: Any, words: list[str]) -> None:
         raise UsageError(
             "Name one suite, or none: %vibecheck history [SUITE]. For more, use vibenb.history()."
         )
-    show_history(Project(place.folder(shell)), *words)
+    show_history(Project(place.folder(shell)), words[0] if words else None)
 
 
 def show_history(
@@ -35,6 +37,6 @@ def show_history(
         HistoryWidget(session).show()
     else:
         trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
-        print(history_terminal.render_trend(trend, history.first_regression(trend)))
+        click.echo(history_terminal.render_trend(trend, history.first_regression(trend)))
         for problem in trend.log.damaged.values():
-            print(safe(f"Left out of this history: {problem}"))
+            click.echo(safe(f"Left out of this history: {problem}"))
