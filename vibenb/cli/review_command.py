@@ -22,4 +22,4 @@ def command(project: Project, jupyter_options: tuple[str, ...]) -> None:
     root = os.path.commonpath([store.root for store in project.stores])
     page = {"page_config_data": {"vibenbStart": "queue"}}
     ours = ["--ip=127.0.0.1", f"--ServerApp.root_dir={root}", f"--ServerApp.tornado_settings={page}"]
-    LabApp.launch_instance([*ours, *jupyter_options])
+    LabApp.launch_instance([*ours, *jupyter_options])  # type: ignore[no-untyped-call]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from jupyter_core.utils import ensure_async
@@ -22,6 +22,12 @@ from vibenb.spec.definition import json_schema
 from vibenb.values import Json
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _guarded(method: Method) -> Method:
+    """Only for a user who is logged in and may read. Jupyter checks the origin and the XSRF token itself."""
+    return cast("Method", web.authenticated(cast("Any", authorized("read"))(method)))
 
 
 class _Handler(APIHandler):
@@ -56,8 +62,7 @@ class _Handler(APIHandler):
 class _Panel(_Handler):
     _track_activity = False  # A panel that is left open must not keep an idle server alive.
 
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def get(self) -> None:
         await self.reply(lambda: panel.panel(self.root, self.paths()[0]))
 
@@ -65,58 +70,50 @@ class _Panel(_Handler):
 class _Revision(_Handler):
     _track_activity = False
 
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def get(self) -> None:
         await self.reply(lambda: self.root.revision(self.paths()))
 
 
 class _Views(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def post(self) -> None:
         read_only = await self.read_only()
         await self.reply(lambda: self.views.open(self.body(Target), read_only=read_only))
 
 
 class _View(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def post(self, name: str) -> None:
         """For a user who may not write, the session refuses every action."""
         read_only = await self.read_only()
         await self.reply(lambda: self.views.answer(name, self.body(dict[str, Json]), read_only=read_only))
 
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def delete(self, name: str) -> None:
         await self.reply(lambda: self.views.close(name))
 
 
 class _Starter(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def get(self) -> None:
         await self.reply(lambda: editor.starter(self.root, self.paths()[0]))
 
 
 class _Schema(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def get(self) -> None:
         await self.reply(lambda: json_schema("cell"))
 
 
 class _Problems(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def post(self) -> None:
         await self.reply(lambda: editor.problems(self.body(editor.Cell).source))
 
 
 class _Bundle(_Handler):
-    @web.authenticated
-    @authorized("read")
+    @_guarded
     async def get(self, name: str) -> None:
         static = resources.files("vibenb") / "static"
         await self.reply(

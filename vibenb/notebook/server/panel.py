@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from msgspec.structs import replace
+
 from vibenb.actions.status import PastRun, SuiteStatus, overview
 from vibenb.engine.results import STATUSES
 from vibenb.notebook.server.root import Root
@@ -34,7 +36,7 @@ def panel(root: Root, path: str) -> Json:
 def _suite(suite: SuiteStatus) -> dict[str, Json]:
     return {
         "id": suite.id,
-        "last": suite.last and _run(suite.last),
+        "last": suite.last and _run(replace(suite.last, counts=suite.counts)),
         "trend": [_run(each) for each in suite.trend],
         "goldens": suite.goldens,
         "waiting": len(suite.queue),
@@ -43,10 +45,11 @@ def _suite(suite: SuiteStatus) -> dict[str, Json]:
 
 
 def _run(run: PastRun) -> Json:
+    worst = next((status for status in STATUSES if run.counts.get(status)), "error")
     return {
         "id": run.id,
         "started": run.started,
-        "status": next((status for status in STATUSES if run.counts.get(status)), "error"),
-        "tally": tally(run.counts) + " selected" * run.filtered,
+        "status": "regressed" if run.regressed and worst != "failed" else worst,
+        "tally": tally(run.counts) + " selected" * run.filtered + ", down as a whole" * run.regressed,
         "passed": run.counts.get("passed", 0) / (sum(run.counts.values()) or 1),
     }
