@@ -73,9 +73,8 @@ class Suite:
         if unknown := given.keys() - RunOptions.__optional_keys__:
             known = ", ".join(RunOptions.__annotations__)
             raise UsageError(f"A run has no option `{min(unknown)}`. There are: {known}.")
-        notebook = "ipykernel" in sys.modules and getattr(
-            sys.modules["IPython"].get_ipython(), "kernel", None
-        )
+        ipython = sys.modules.get("IPython")
+        notebook = ipython and getattr(ipython.get_ipython(), "kernel", None)
         named = [
             Variant(name, variables=_stored(values)) for name, values in given.get("variants", {}).items()
         ]
