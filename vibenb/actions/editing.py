@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from vibenb.actions.review_queue import note_verdicts
 from vibenb.engine.references import Reference
 from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
@@ -63,7 +64,9 @@ def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]
             touched = {(new.suite.id, new.case.id) for new in here}
             for suite in run.suites:
                 if suite.id in shelves:
-                    rejudge(suite, [case for case in suite.cases if (suite.id, case.id) in touched])
+                    cases = [case for case in suite.cases if (suite.id, case.id) in touched]
+                    rejudge(suite, cases)
+                    note_verdicts(run.header, suite, cases)
     return steps
 
 

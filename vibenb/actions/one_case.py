@@ -30,7 +30,8 @@ class CaseView:
 
     @property
     def name(self) -> str:
-        return f"{self.suite.name}/{self.case.id}"
+        variant = self.suite.info.variant
+        return f"{self.suite.id}/{self.case.id}" + f" [{variant}]" * bool(variant)
 
     @cached_property
     def answers(self) -> Answers:

@@ -11,15 +11,18 @@ from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError
 from vibenb.store import files, verdict_index
+from vibenb.store.goldens import Golden
 from vibenb.store.history import Status
 from vibenb.store.records import Header
 from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf
 from vibenb.store.verdict_index import Verdict
 from vibenb.values import digest
 
 _NARROWING: Final = ("cases", "tag", "sweep", "shard")
 _TRIES: Final = 3
 """Runs of one selection to look through for a case that gave no answer; it may never have given one."""
+_MANY: Final = 500
 _CLOCK_SLACK: Final = 2.0
 """File systems keep coarser time than runs do."""
 
@@ -78,7 +81,7 @@ def waiting(
             written, rules = touched.get(files.file_name(case.id), 0), references.rules_digest(case.id)
             if compared.isdisjoint(case.info.checks) or (0 < written < before_run and _passed(case, rules)):
                 continue
-            bases[case.id] = basis = f"{header.id} {len(case.samples)} {written} {rules}"
+            bases[case.id] = basis = _basis(header, case, written, rules)
             if (verdict := known.get(case.id)) and verdict.basis == basis:
                 verdicts[case.id] = verdict
             else:
@@ -93,6 +96,24 @@ def waiting(
     if verdicts != known:
         verdict_index.write(store, suite, verdicts)
     return sorted(queue, key=lambda each: each.status != "failed"), statuses
+
+
+def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult]) -> None:
+    """After many goldens were written and their cases judged again, spare the next look that work."""
+    if len(cases) < _MANY or header.experiment:
+        return
+    touched, verdicts = (
+        Shelf(suite.store, Golden, suite.id).touched(),
+        verdict_index.read(suite.store, suite.id),
+    )
+    for case in cases:
+        written = touched.get(files.file_name(case.id), 0)
+        verdicts[case.id] = _verdict(case, _basis(header, case, written, case.rules_digest))
+    verdict_index.write(suite.store, suite.id, verdicts)
+
+
+def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
+    return f"{header.id} {len(case.samples)} {written} {rules}"
 
 
 def _passed(case: CaseResult, rules: str) -> bool:

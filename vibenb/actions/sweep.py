@@ -62,12 +62,14 @@ def summarise(run: RunResult) -> Sweep:
     """A row for each case of a sweep's run. One that found no case is refused, not passed."""
     rows = [row for suite in run.suites for row in _rows(suite)]
     if not rows and not run.problems and not run.interrupted:
-        which = "no other case" if run.header.selection.get("cases") else "no case"
-        raise UsageError(
-            f"There is nothing to sweep: {which} of {', '.join(run.header.suites)} has a golden. "
-            "Bless some first."
-        )
+        raise nothing_to_sweep(run)
     return Sweep(run, rows)
+
+
+def nothing_to_sweep(run: RunResult) -> UsageError:
+    which = "no other case" if run.header.selection.get("cases") else "no case"
+    suites = ", ".join(run.header.suites)
+    return UsageError(f"There is nothing to sweep: {which} of {suites} has a golden. Bless some first.")
 
 
 def _rows(suite: SuiteResult) -> list[Swept]:

@@ -25,7 +25,7 @@ def contrast(suite: SuiteResult, against: SuiteResult) -> Contrast:
     before = {case.id: case for case in against.cases}
     for case in suite.cases:
         other = before.pop(case.id, None)
-        ours, theirs = _commonest(answers, case), other and _commonest(others, other)
+        ours, theirs = _commonest(answers, case), _commonest(others, other) if other else None
         if ours is None or theirs is None:
             found.unpaired.append(case.id)
             continue

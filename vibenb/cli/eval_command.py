@@ -51,7 +51,9 @@ def command(
         nothing = {"run": None, "verdict": None, "golden": None, "status": "error", "errors": errors}
         showing.show(form, case_report.problems(run), lambda: nothing)
         return code
-    parts = chain(case_report.judged(view), case_report.next_steps(view, latest=True))
+    parts = chain(
+        case_report.judged(view), case_report.next_steps(view, latest=True, alone=len(project.survey[0]) < 2)
+    )
     showing.show(
         form,
         case_report.unjudged(view) if no_diff else parts,

@@ -79,14 +79,14 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     if form is None:
         outputs.write([printed], result)
     elif view:
-        _show_case(view, other, form, latest=not name)
+        _show_case(view, other, form, latest=not name, alone=len(project.survey[0]) < 2)
     elif other:
         _show_against(result, other, form)
-    elif not given["html"]:
+    elif form != "table" or not given["html"]:
         _show_run(result, form, verbose=given["verbose"])
 
 
-def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bool) -> None:
+def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bool, alone: bool) -> None:
     if other:
         view.against = CaseView(other, *stored_runs.find_case(other, view.case.id, view.suite.id))
         if view.against.case.id != view.case.id:
@@ -95,7 +95,7 @@ def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bo
             )
         parts = case_report.against(view, view.against)
     else:
-        parts = chain(case_report.judged(view), case_report.next_steps(view, latest=latest))
+        parts = chain(case_report.judged(view), case_report.next_steps(view, latest=latest, alone=alone))
     showing.show(form, parts, lambda: case_json.report(view))
 
 

@@ -68,6 +68,7 @@ def _run(project: Project, suite: str | None, options: Options, verbose: bool) -
 
     try:
         definitions = project.suites(suite)
+        running.require_imported_baseline(project, definitions, options)
         job = running.execute(definitions, options)
     except VibenbError as error:
         asks = isinstance(error, BudgetError) and spending.cap_of(definitions, options) is None

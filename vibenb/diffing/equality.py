@@ -1,6 +1,7 @@
 """Strict equality of JSON values, and short forms of them for hashing and for display."""
 
 import json
+import unicodedata
 from collections.abc import Iterator
 
 import msgspec
@@ -76,7 +77,20 @@ def contrast(golden: Json, output: Json, width: int = 60) -> tuple[str, str]:
         start = _shared_start(golden, output) - width // 4
         if start > 0:
             golden, output = "…" + golden[start : start + width], "…" + output[start : start + width]
-    return preview(golden, width), preview(output, width)
+    return told_apart(preview(golden, width), preview(output, width))
+
+
+def told_apart(one: str, other: str) -> tuple[str, str]:
+    """Texts that differ only in what the eye cannot see, such as a no-break space, are spelt out."""
+    if (one.isascii() and other.isascii()) or one == other or _as_seen(one) != _as_seen(other):
+        return one, other
+    return one.encode("ascii", "backslashreplace").decode(), other.encode(
+        "ascii", "backslashreplace"
+    ).decode()
+
+
+def _as_seen(text: str) -> str:
+    return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
 
 
 def _shared_start(a: str, b: str) -> int:

@@ -6,20 +6,25 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Final
 
+from msgspec.structs import replace
+
 from vibenb.actions.editing import count
 from vibenb.actions.options import Options, Selection, variants_of
 from vibenb.actions.run import Job
+from vibenb.actions.sweep import nothing_to_sweep
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
 from vibenb.errors import BudgetError, Interrupted
 from vibenb.notebook import display, line_magic, place
+from vibenb.notebook.golden_magics import start_sweep
 from vibenb.notebook.live import LiveSession
-from vibenb.spec.definition import from_cell
-from vibenb.spec.magic_line import MagicLine, parse_line
+from vibenb.spec.definition import Definition, from_cell
+from vibenb.spec.magic_line import MagicLine, parse_line, split_words
 from vibenb.store import journal
 
 MakeRun = Callable[[RunResult, Job], object]
 _CALL: Final = re.compile(r"get_ipython\(\)\.run_cell_magic\('vibecheck', (.*)\)\n?")
+_SWEEP: Final = re.compile(r"get_ipython\(\)\.run_line_magic\('vibecheck', (['\"]sweep(?![^ '\"]).*)\)\n?")
 
 
 def register(shell: Any, make_run: MakeRun) -> None:
@@ -34,6 +39,8 @@ def register(shell: Any, make_run: MakeRun) -> None:
 class Vibecheck:
     def __init__(self, shell: Any, make_run: MakeRun) -> None:
         self._shell, self._make_run = shell, make_run
+        self.executed: dict[str, Definition] = {}
+        """Each suite as its cell last ran, for `%vibecheck sweep`."""
 
     def vibecheck(self, line: str, cell: str | None = None) -> None:
         """Run the suite in this cell, or look at stored runs.
@@ -42,52 +49,68 @@ class Vibecheck:
                           [--fresh] [--replay] [--record] [--yes] [--out NAME]
         %vibecheck review [RUN|SUITE]
         %vibecheck compare RUN RUN...
-        %vibecheck history|status|changes|sweep
+        %vibecheck history
+        %vibecheck status [SUITE]
+        %vibecheck changes [CASE|CHANGE]
+        %vibecheck sweep [SUITE] [-v KEY=VALUE] [--case LEFT_OUT] [--fresh] [--yes] [--out NAME]
         """
         if cell is None:
             line_magic.run(self._shell, line)
         elif session := self._prepare(line, cell):
-            try:
-                block_on(session.follow())
-            except (KeyboardInterrupt, asyncio.CancelledError):
-                raise _interrupted(session.job.run) from None
-            finally:
-                _print_in_terminal(session.job.run)
+            self.block(session)
+
+    def block(self, session: LiveSession) -> None:
+        try:
+            block_on(session.follow())
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            raise _interrupted(session.job.run) from None
+        finally:
+            _print_in_terminal(session.job.run)
 
     async def run_cell(self, line: str, cell: str) -> None:
         """The cell magic on the kernel's own loop, where clients opened in earlier cells live."""
         if session := self._prepare(line, cell):
-            try:
-                await session.follow()
-            except asyncio.CancelledError:
-                raise _interrupted(session.job.run) from None
+            await _follow(session)
+
+    async def run_sweep(self, line: str) -> None:
+        if not journal.in_gate():
+            await _follow(start_sweep(self, split_words(line)[1:]))
 
     def awaiting(self, lines: list[str]) -> list[str]:
         """Turn a cell that is this magic alone into an `await`. Under `%%time` and the like, that cannot be."""
-        call = _CALL.fullmatch(lines[0]) if len(lines) == 1 else None
+        call = (_CALL.fullmatch(lines[0]) or _SWEEP.fullmatch(lines[0])) if len(lines) == 1 else None
         shell = self._shell
         if not call or not shell.autoawait or not display.has_kernel():
             return lines
         if any(frame.f_code.co_name == "run_code" for frame, _ in traceback.walk_stack(None)):
             return lines
-        return [f"await get_ipython().find_cell_magic('vibecheck').__self__.run_cell({call[1]})\n"]
+        method = "run_cell" if call.re is _CALL else "run_sweep"
+        return [f"await get_ipython().find_cell_magic('vibecheck').__self__.{method}({call[1]})\n"]
 
     def _prepare(self, line: str, cell: str) -> LiveSession | None:
         """Check the suite and show its widget. Under `nbvibe run`, the CLI decides which suites run."""
         if journal.in_gate():
             return None
         shell, given = self._shell, parse_line(line)
-        file, namespace = place.notebook(shell), shell.user_ns
-        suites = [from_cell(given.suite, cell, place.folder(shell), file=file, variant=given.variant)]
+        definition = from_cell(
+            given.suite, cell, place.folder(shell), file=place.notebook(shell), variant=given.variant
+        )
+        self.executed[definition.id] = definition
+        return self.start(definition, given, Selection(variables=dict(given.variables), cases=given.cases))
+
+    def start(self, definition: Definition, given: MagicLine, chosen: Selection) -> LiveSession:
+        suites, namespace = [definition], self._shell.user_ns
 
         def keep(job: Job) -> None:
             if given.out:
                 namespace[given.out] = self._make_run(job.run, job)
 
         try:
-            session = LiveSession(Job(suites, _options(given, ask_first=not given.yes), namespace), keep)
+            session = LiveSession(
+                Job(suites, _options(given, chosen, ask_first=not given.yes), namespace), keep
+            )
         except BudgetError:
-            planned = Job(suites, _options(given, dry_run=True), namespace)
+            planned = Job(suites, _options(given, chosen, dry_run=True), namespace)
             if planned.cap is not None or not display.has_kernel():
                 raise
             display.show(LiveSession(planned, keep))
@@ -95,20 +118,19 @@ class Vibecheck:
                 "The cell stopped to ask before a large run. To skip the question, add --yes, "
                 "or give the suite a cap: `limits: {max_cost_per_run: 5}`."
             ) from None
+        if chosen.sweep and not session.job.estimates:
+            raise nothing_to_sweep(session.job.run)
         if display.has_kernel():
             display.show(session)
         return session
 
 
-def _options(line: MagicLine, *, ask_first: bool = False, dry_run: bool = False) -> Options:
+def _options(
+    line: MagicLine, chosen: Selection, *, ask_first: bool = False, dry_run: bool = False
+) -> Options:
     return Options(
         door="notebook",
-        selection=Selection(
-            variables=dict(line.variables),
-            variants=variants_of(line.targets),
-            runs=line.runs,
-            cases=line.cases,
-        ),
+        selection=replace(chosen, variants=variants_of(line.targets), runs=line.runs),
         reuse=not line.fresh,
         replay=line.replay,
         record=line.record,
@@ -116,6 +138,13 @@ def _options(line: MagicLine, *, ask_first: bool = False, dry_run: bool = False)
         ask_first=ask_first,
         dry_run=dry_run,
     )
+
+
+async def _follow(session: LiveSession) -> None:
+    try:
+        await session.follow()
+    except asyncio.CancelledError:
+        raise _interrupted(session.job.run) from None
 
 
 def _interrupted(run: RunResult) -> Interrupted:

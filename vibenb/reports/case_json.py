@@ -66,12 +66,11 @@ def _verdict(view: CaseView) -> dict[str, Json] | None:
         | present(detail=reason or ABSENT)
         for check, reason in zip(case.checks, reasons, strict=True)
     ]
+    size = view.diff.summary() if view.diff else ""
     words = [
-        view.diff.summary()
-        if check.info.needs_golden and view.diff
-        else reason or (outcome and outcome.reasoning)
-        for check, reason, outcome in zip(case.checks, reasons, outcomes or [None] * len(checks), strict=True)
+        size if size and c.info.needs_golden else why for c, why in zip(case.checks, reasons, strict=True)
     ]
+    words = [*filter(None, words)] or [outcome.reasoning for outcome in outcomes]
     metadata: dict[str, Json] = {}
     for outcome in outcomes:
         metadata |= (outcome.metadata or {}) | present(rawResponse=outcome.raw or ABSENT)

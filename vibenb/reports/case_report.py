@@ -84,12 +84,12 @@ def problems(run: RunResult) -> Iterator[Block]:
         yield Text("The run did not finish. Its answers so far are kept.", "magenta")
 
 
-def next_steps(view: CaseView, *, latest: bool) -> Iterator[Block]:
-    """`latest` says that this is the case's newest run, which a command finds unnamed if it is a plain one."""
+def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
+    """The commands name no more than they must: `latest` spares the run, and `alone` the suite."""
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
-    words = ["-t", view.suite.id] * (len(run.header.suites) > 1)
+    words = ["-t", view.suite.id] * (not alone or len(run.header.suites) > 1)
     words += ["--from-run", run.id] * (run.header.experiment or not latest)
     words += ["--variant", view.suite.info.variant] * bool(run.header.selection.get("variants"))
     words += ["--sample", str(view.sample.repeat + 1)] if view.sample and len(case.samples) > 1 else []

@@ -1,11 +1,10 @@
 """A diff's rows as lines of text. What changed shows without colour too: `[-old-]{+new+}`."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Final
 
 from vibenb.diffing import Row, Segment, diff, preview, tree
-from vibenb.diffing.equality import clip
+from vibenb.diffing.equality import clip, told_apart
 from vibenb.diffing.rows import Status
 from vibenb.reports.text import safe, styled
 from vibenb.values import Json
@@ -69,7 +68,6 @@ def _value(row: Row) -> str:
     note = " (within tolerance)" * (row.status == "tolerated")
     if row.words and max(len(golden), len(output)) > _SHORT:
         return "".join(_words(row.words)) + note
-    golden, output = _told_apart(golden, output)
     return f"{styled(golden, 'red')} -> {styled(output, 'green')}{note}"
 
 
@@ -79,18 +77,5 @@ def _words(segments: list[Segment]) -> Iterator[str]:
             yield "\n".join(map(safe, text.split("\n")))
             continue
         beside = segments[at + 1 : at + 2] if status == "missing" else segments[at - 1 : at]
-        shown, _ = _told_apart(text, next((each.text for each in beside if each.status != "same"), ""))
+        shown, _ = told_apart(text, next((each.text for each in beside if each.status != "same"), ""))
         yield styled(f"[-{shown}-]", "red") if status == "missing" else styled(f"{{+{shown}+}}", "green")
-
-
-def _told_apart(one: str, other: str) -> tuple[str, str]:
-    """Texts that differ only in what the eye cannot see, such as a no-break space, are spelt out."""
-    if _as_seen(one) != _as_seen(other):
-        return one, other
-    return one.encode("ascii", "backslashreplace").decode(), other.encode(
-        "ascii", "backslashreplace"
-    ).decode()
-
-
-def _as_seen(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")

@@ -1,5 +1,6 @@
 """A run as pandas tables."""
 
+from collections.abc import Sequence
 from typing import Final
 
 import pandas as pd
@@ -48,7 +49,7 @@ def samples_frame(run: RunResult) -> pd.DataFrame:
         _row(suite, case, sample)
         for suite in run.suites
         for case in suite.cases
-        for sample in case.samples or [None]
+        for sample in _or_none(case.samples)
     ]
     extras = dict.fromkeys(name for row in rows for name in row if name not in _SAMPLES)
     kinds = {name: "boolean" if name.startswith("check.") else "object" for name in extras}
@@ -65,6 +66,10 @@ def accuracy_frame(run: RunResult) -> pd.DataFrame:
         for field, matched, present in group_differences(suite).accuracy()
     ]
     return _frame(rows, _ACCURACY)
+
+
+def _or_none(samples: Sequence[SampleResult | None]) -> Sequence[SampleResult | None]:
+    return samples or [None]
 
 
 def _frame(rows: list[dict[str, Json]], kinds: dict[str, str]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from vibenb.reports.case_json import present
 from vibenb.reports.case_report import verdict
 from vibenb.reports.terminal import MARKS
 from vibenb.reports.text import command
+from vibenb.store.history import Status
 from vibenb.store.ids import iso_time, show_time
 from vibenb.values import ABSENT, Json
 
@@ -39,7 +40,7 @@ def suites(overview: Overview) -> Iterator[Block]:
 def _suite(suite: SuiteStatus) -> list[str | Text]:
     where = suite.file + ("" if suite.cell is None else f", cell {suite.cell + 1}")
     last = suite.last
-    worst = next((status for status in STATUSES if last and last.counts.get(status)), "error")
+    worst: Status = next((status for status in STATUSES if last and last.counts.get(status)), "error")
     return [
         suite.id,
         where if suite.defined else "only in the store",

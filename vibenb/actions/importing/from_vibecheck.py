@@ -38,7 +38,7 @@ def suites_for(project: Project, folder: Path, wishes: Wishes) -> dict[str, str]
                 f"{shown(folder)} has the worker `default`, and no suite has that id. Say which is meant, with "
                 f"--map default=SUITE: {listed(each.id for each in fitting)}."
             )
-        suites |= {"default": each.id for each in fitting}
+        suites["default"] = fitting[0].id if fitting else "default"
     if len(set(suites.values())) < len(suites):
         raise UsageError("Two workers would go to one suite. Give each its own with --map WORKER=SUITE.")
     return suites

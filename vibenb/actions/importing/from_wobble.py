@@ -203,7 +203,9 @@ def _point(case: str, label: str, old: OldCase) -> CasePoint:
         CheckPoint(key, _status(each), each.passes, each.total)
         for key, each in zip(keys, old.evals, strict=True)
     ]
-    status = next((each for each in STATUSES if any(check.status == each for check in checks)), "error")
+    status: Status = next(
+        (each for each in STATUSES if any(check.status == each for check in checks)), "error"
+    )
     return CasePoint(case, label_digest(label), status, checks)
 
 

@@ -55,7 +55,8 @@ def ignored_baseline(folder: Path, definitions: "Sequence[Definition]") -> str:
         if held := [suite for suite in bare if any(key.startswith(f"{suite}::") for key in keys)]:
             return (
                 f"{shown(path)} holds wobble's baseline for {', '.join(held)}, and it has not been imported, "
-                f"so a regression would go unseen. Bring it over with: nbvibe import {shlex.quote(shown(path.parent))}\n"
+                "so a regression would go unseen. "
+                f"Bring it over with: nbvibe import {shlex.quote(shown(path.parent))}\n"
                 "To start afresh instead, delete that file or run with --write-baseline."
             )
     return ""

@@ -117,7 +117,7 @@ def change_of(old: OldChange, name: str, time: dt.datetime, suite: str, run: str
         variables=old.vars or {},
         input=old.inputs,
         meta=old.metadata or {},
-        diff=old.diff and Comparison(Counts(**counts), [*map(_section, old.diff.sections)]),
+        diff=Comparison(Counts(**counts), [*map(_section, old.diff.sections)]) if old.diff else None,
     )
 
 
