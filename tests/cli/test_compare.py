@@ -90,8 +90,9 @@ def test_reused_answers_keep_their_cost_and_count_once(project, model):
     model.respond = lambda request: "good"
     runs = [project.cli("run", "--cached", "-o", "json", code=0).json["runId"] for _ in range(2)]
 
-    (suite,) = project.cli("compare", *runs, "-o", "json", code=0).json["suites"]
+    (suite,) = project.cli("compare", *runs, "-o", "json", "-o", "html=out.html", code=0).json["suites"]
 
+    assert all(run in (project.folder / "out.html").read_text() for run in runs)
     assert len(model.requests) == 10
     assert suite["columns"][0]["cost"] == suite["columns"][1]["cost"] > 0
     assert suite["differences"][0]["cases"] == 0

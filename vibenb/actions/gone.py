@@ -2,10 +2,18 @@
 
 from collections.abc import Iterable
 
+from vibenb.engine.results import RunResult
 from vibenb.store import files
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
+
+
+def note_gone(run: RunResult) -> None:
+    """Only a suite that ran whole can tell."""
+    for suite in (each for each in run.suites if not each.info.filtered):
+        cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
+        suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
 
 
 def gone_goldens(

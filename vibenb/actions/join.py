@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from vibenb.actions import stored_runs
+from vibenb.actions.gone import note_gone
 from vibenb.actions.project import Project
 from vibenb.actions.shards import Shard, read_shards
 from vibenb.engine import reopen, rule_paths, summary
@@ -54,6 +55,7 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
         run.problems += [
             Problem(suite=suite.id, message=m, exit_code=2) for m in rule_paths.after_joining(suite)
         ]
+    note_gone(run)
     run.end = End(seconds=max(shard.seconds for shard in shards))
     for store in stores:
         runs.append(runs.path_of(store, run.id), [*run.problems, run.end])

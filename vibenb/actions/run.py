@@ -12,7 +12,7 @@ import msgspec
 
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
-from vibenb.actions.gone import gone_goldens
+from vibenb.actions.gone import note_gone
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import unknown
 from vibenb.engine import reopen, summary
@@ -152,9 +152,7 @@ class Job:
             decide(part.result)
         if self.options.dry_run:
             return
-        for suite in (each for each in run.suites if not each.info.filtered):
-            cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
-            suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
+        note_gone(run)
         try:
             self._store(end)
         except StoreError as error:

@@ -68,7 +68,13 @@ def in_shard(suite: str, cases: list[Case], shard: tuple[int, int]) -> list[int]
 
 def share_of(info: SuiteInfo, cases: list[Case], places: list[int], *, filtered: bool) -> Share:
     specs = {id(spec): spec for case in cases for spec in case.checks}
-    options = {key: digest(to_json(spec)) for key, spec in specs.items()}
+    # A notebook's table may hold a function itself, which has no form but its name.
+    options = {
+        key: digest(
+            to_json(spec.model_dump(mode="json", fallback=lambda value: getattr(value, "__name__", "")))
+        )
+        for key, spec in specs.items()
+    }
     listing = [(case.id, case.own, [options[id(spec)] for spec in case.checks]) for case in cases]
     return Share(
         places=places,

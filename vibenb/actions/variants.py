@@ -36,16 +36,24 @@ def from_prompts(files: Sequence[str]) -> list[Variant]:
     return variants
 
 
-def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None = None) -> RunResult:
-    """Stored runs as one, with the suites that are in them more than once. Nothing is called."""
+def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None = None) -> list[RunResult]:
+    """Stored runs, with only the suites that are in them more than once. Nothing is called."""
     runs = [stored_runs.open_run(stores, name) for name in names]
     if len({run.id for run in runs}) < len(runs):
         raise UsageError("One run is named twice. List the others with: nbvibe runs")
-    parts = [part for run in runs for part in run.suites]
-    everything = RunResult(runs[-1].header, parts, [problem for run in runs for problem in run.problems])
-    everything.end = next((run.end for run in runs if run.end is None or run.interrupted), runs[-1].end)
-    times = Counter(part.id for part in parts)
-    everything.suites = [part for part in stored_runs.find_suites(everything, suite) if times[part.id] > 1]
-    if not everything.suites:
-        raise UsageError("No suite is there twice, so nothing can be compared. Name two runs of one suite.")
-    return everything
+    times = Counter(part.id for part in stored_runs.find_suites(as_one(runs), suite))
+    for run in runs:
+        run.suites = [part for part in run.suites if times[part.id] > 1]
+        if not run.suites:
+            raise UsageError(f"Run {run.id} has no suite to compare with another. Name runs of one suite.")
+    return runs
+
+
+def as_one(runs: Sequence[RunResult]) -> RunResult:
+    """For one exit code over all of them. It stands under the name of any that did not finish."""
+    lead = next((run for run in runs if run.end is None or run.interrupted), runs[-1])
+    suites, problems = (
+        [part for run in runs for part in run.suites],
+        [each for run in runs for each in run.problems],
+    )
+    return RunResult(lead.header, suites, problems, lead.end)

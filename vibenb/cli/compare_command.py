@@ -91,16 +91,16 @@ def command(project: Project, names: tuple[str, ...], suite: str | None, verbose
         )
         if job.options.dry_run:
             return running.show_estimate(job, given["outputs"])
-        run = job.run
+        runs = [job.run]
     elif any(given[name] for name in _FOR_CALLS):
         raise UsageError("Stored runs are compared as they are. Of the options, give only -c, -t, -v and -o.")
     else:
-        run = variants.from_runs(project.stores, names, suite)
-    _write(given["outputs"], run, verbose)
-    return run.exit_code
+        runs = variants.from_runs(project.stores, names, suite)
+    return _report(given["outputs"], runs, verbose)
 
 
-def _write(wanted: list[outputs.Output], run: RunResult, verbose: bool) -> None:
+def _report(wanted: list[outputs.Output], runs: list[RunResult], verbose: bool) -> int:
+    run = variants.as_one(runs)
     compared = compare_all(run.suites)
 
     def render(output: outputs.Output) -> str:
@@ -111,6 +111,11 @@ def _write(wanted: list[outputs.Output], run: RunResult, verbose: bool) -> None:
                 return comparisons.as_json(run, compared)
             case "markdown":
                 return comparisons.markdown(run, compared)
+            case "html":
+                from vibenb.reports import html
+
+                return html.render(*runs)
         return formats.render(output.format, run)
 
     outputs.write_each(wanted, render)
+    return run.exit_code

@@ -20,8 +20,8 @@ _PAGE_STYLE: Final = (
 )
 
 
-def render(run: RunResult) -> str:
-    data = embedded(Viewer([run]))
+def render(run: RunResult, *compared: RunResult) -> str:
+    data = embedded(Viewer([run, *compared]))
     script = (_STATIC / "report.js").read_text(encoding="utf-8")
     style = (_STATIC / "review.css").read_text(encoding="utf-8")
     signature = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
