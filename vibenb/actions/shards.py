@@ -50,7 +50,8 @@ def read_shards(store: Store, paths: Sequence[Path]) -> list[Shard]:
             _add(shards, _read(store, file, header))
     if not shards:
         raise UsageError(
-            f"No shard's run file was found under {listed(repr(str(path)) for path in paths)}. Make them with: nbvibe run --shard I/N"
+            f"No shard's run file was found under {listed(repr(str(path)) for path in paths)}. "
+            "Make them with: nbvibe run --shard I/N"
         )
     count = next(iter(shards.values())).count
     if absent := [f"{number}/{count}" for number in range(1, count + 1) if number not in shards]:
