@@ -81,6 +81,15 @@ def test_a_cell_that_raises_or_ends_the_kernel_makes_the_run_incomplete(project)
     assert "1 passed, 1 errored of 2" in result.out
 
 
+def test_a_key_that_the_notebook_itself_sets_is_masked_in_its_error(project):
+    key = "import os\nos.environ['TEAM_API_KEY'] = 'sk-' + '7' * 20"
+    project.notebook(
+        "job.ipynb", key, "raise ValueError('bad ' + os.environ['TEAM_API_KEY'])", suite("first")
+    )
+    assert "ValueError: bad [redacted]" in project.cli("run", code=3).out
+    assert not any(b"7" * 20 in content for content in project.files().values())
+
+
 def test_an_unknown_function_names_its_cell_and_line(project):
     project.notebook("job.ipynb", "def answer(ctx): return 'ok'", suite("first", "anwser"))
     result = project.cli("run", code=2)

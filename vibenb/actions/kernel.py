@@ -1,6 +1,7 @@
 """Running a saved notebook's suites in a kernel of this Python. The notebook's file is only read."""
 
 import asyncio
+import contextlib
 import os
 import sys
 import tempfile
@@ -18,7 +19,6 @@ from nbformat import NotebookNode, v4
 from vibenb.actions.batch import OnProgress, Progress
 from vibenb.actions.kernel_side import PROGRESS, REPORT, Orders, Report
 from vibenb.errors import UsageError
-from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
 from vibenb.spec.magic_line import parse_line, split_cell
 from vibenb.spec.notebooks import cells_to_run
@@ -58,14 +58,13 @@ async def run_notebook(
             for index, source in cells_to_run(path, [cell for cell in suites if cell is not None]):
                 definition = suites.get(index)
                 client.timeout, client.report = None if definition else orders.options.cell_timeout, None
-                if failure := await _execute(
-                    client, _call(definition, source, orders) if definition else source
-                ):
+                code = _call(definition, source, orders) if definition else source
+                if failure := await _execute(client, code):
                     waiting = ", ".join(each.id for each in suites.values() if (each.cell or 0) >= index)
                     message = (
                         f"{path.name}, cell {index + 1} {failure}\nSo {waiting} did not finish. {_ADVICE}"
                     )
-                    yield Report(problems=[Problem(suite="", message=Scrubber(os.environ).text(message))])
+                    yield Report(problems=[Problem(suite="", message=message)])
                     return
                 if definition:
                     report = client.report
@@ -82,12 +81,13 @@ async def run_notebook(
             await _stop(client)
 
 
+_KERNEL_SIDE = "__import__('vibenb.actions.kernel_side', fromlist=['_'])"
 _ADVICE = "Fix that cell or, if the suites do not need it, tag it skip-vibecheck."
 
 
 def _call(definition: Definition, source: str, orders: Orders) -> str:
     arguments = f"{str(definition.file)!r}, {definition.id!r}, {msgspec.json.encode(orders)!r}, globals()"
-    call = f"await __import__('vibenb.actions.kernel_side', fromlist=['_']).run_suite({arguments})"
+    call = f"await {_KERNEL_SIDE}.run_suite({arguments})"
     magic = split_cell(source)
     out = parse_line(magic.line).out if magic else None
     return f"{out} = __import__('vibenb').Run({call})" if out else f"{call};"  # Later cells may use the run.
@@ -121,7 +121,11 @@ async def _execute(client: _Client, source: str) -> str | None:
     try:
         await client.async_execute_cell(cell, 0)
     except CellExecutionError as error:
-        return f"raised {error.ename}: {error.evalue[:2000]}"
+        # Only the kernel knows the keys that the notebook put into its environment.
+        cell.source, client.report = f"{_KERNEL_SIDE}.report_error({error.evalue!r})", None
+        with contextlib.suppress(CellExecutionError, CellTimeoutError, DeadKernelError):
+            await client.async_execute_cell(cell, 0)
+        return f"raised {error.ename}: {client.report.refusal if client.report else ''}".removesuffix(": ")
     except CellTimeoutError:
         return f"was still running after {client.timeout} s (see --cell-timeout)."
     except DeadKernelError:

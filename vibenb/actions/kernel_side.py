@@ -1,6 +1,7 @@
 """What takes the place of a `%%vibecheck` cell when the CLI executes its notebook."""
 
 import dataclasses
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,14 @@ from vibenb.engine.estimate import Estimate
 from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import VibenbError
+from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import read_notebook
 from vibenb.store.records import End, Header, Problem
+from vibenb.values import to_json
 
 PROGRESS = "application/vnd.vibenb.progress+json"
 REPORT = "application/vnd.vibenb.report+json"
+_LONGEST_ERROR = 5000
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -50,9 +54,15 @@ async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace:
     try:
         report = await _fill(run, Path(notebook), suite, orders, namespace)
     except VibenbError as error:
-        report = Report(refusal=str(error))
-    _send(REPORT, msgspec.to_builtins(report))
+        report_error(str(error))
+    else:
+        _send(REPORT, msgspec.to_builtins(report))
     return run
+
+
+def report_error(message: str) -> None:
+    masked = Scrubber(os.environ).text(to_json(message))[:_LONGEST_ERROR]
+    _send(REPORT, msgspec.to_builtins(Report(refusal=masked)))
 
 
 async def _fill(

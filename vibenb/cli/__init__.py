@@ -1,6 +1,7 @@
 """The `nbvibe` command."""
 
 import importlib
+import os
 import sys
 
 import click
@@ -74,8 +75,9 @@ def main() -> None:
     except click.Abort:
         code = 130
     except VibenbError as error:
+        from vibenb.providers.secrets import Scrubber
         from vibenb.reports.text import safe_lines
 
-        click.echo(safe_lines(str(error)), err=True)
+        click.echo(safe_lines(Scrubber(os.environ).text(str(error))), err=True)
         code = error.exit_code
     sys.exit(code)
