@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from vibenb import Suite
-from vibenb.actions import review_queue
+from vibenb.actions import prune, review_queue
 from vibenb.actions.project import Project
 from vibenb.actions.status import overview
 
@@ -48,6 +48,18 @@ def test_the_queue_follows_each_cases_latest_plain_answer_and_todays_golden(suit
     answers.update(a=0, b=0, c=0)
     assert suite.run().counts == {"error": 3}
     assert queue(tmp_path) == waiting
+
+
+def test_pruning_old_runs_does_not_bring_an_older_answer_back_into_the_queue(suite, answers, tmp_path):
+    suite.run().bless()
+    answers["a"] = 6
+    suite.run()
+    answers["a"] = 1
+    suite.run(cases=["a"])
+    suite.run(cases=["b"])
+    (pruning,) = prune.preview(Project(tmp_path), days=0).prunings
+    prune.prune(pruning)
+    assert (len(pruning.runs), queue(tmp_path)) == (1, {})
 
 
 def test_a_golden_that_changes_after_a_passing_run_comes_back_into_the_queue(suite, tmp_path, monkeypatch):

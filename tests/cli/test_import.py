@@ -81,11 +81,13 @@ def test_our_goldens_are_kept_and_damaged_files_are_named(invoices, old):
     invoices.blessed(april=invoice(5))
     invoices.project.write(".vibecheck/default/March/golden.json", "<<<<<<< HEAD\n{}")
     old("default/may/golden", blessedAt=TIME)
+    old("default/may/runs/endless", timestamp=TIME, output=1, durationMs=float("inf"))
     old("changes/june/golden", output=None)
     result = invoices.cli("import", code=2)
     assert "Kept 1 golden of ours with other content: invoices/april" in result.out
     assert "March/golden.json cannot be read: it holds git conflict markers" in result.err
     assert "may/golden.json cannot be read" in result.err
+    assert "endless.json cannot be read" in result.err
     assert (invoices.golden("april"), invoices.project.golden("changes", "june")) == (invoice(5), None)
     invoices.cli("import", "--force", code=2)
     assert invoices.golden("april") == invoice(2)
@@ -114,12 +116,16 @@ tests:
     cases:
       - input: "a::b"
         expect: [{type: contains, value: absent}, {type: contains, value: "::"}]
+      - input: >
+          Two
+          lines
+        expect: [{type: contains, value: Two}]
       - {input: "Hi {{name}}", variables: {name: Ann}, expect: [{type: contains, value: Ann}]}
       - {input: "Bye {{name}}", variables: {name: Bob}, expect: [{type: contains, value: Bob}]}
       - turns: [{role: user, content: first}, {role: assistant, content: ok}, {role: user, content: last}]
         expect: [{type: contains, value: last}]
 """
-LABELS = ["a::b", "Hi {{name}}", "Bye Bob", "last"]
+LABELS = ["a::b", "Two lines\n", "Hi {{name}}", "Bye Bob", "last"]
 PASSING = {"passCount": 2, "totalRuns": 2, "passRate": 1, "evalType": "contains"}
 
 
@@ -136,14 +142,14 @@ def test_a_run_refuses_until_wobbles_baseline_is_imported_and_is_then_held_to_it
     assert "is wobble's baseline" in desk.cli("run", "--baseline", ".wobble/baseline.json", code=2).err
     assert model.requests == []
     out = desk.cli("import", code=0).out
-    assert "Imported 4 baselines" in out
+    assert "Imported 5 baselines" in out
     assert "desk::removed::contains" in out
     assert "no baseline yet (1)" in out
     # The first `contains` never passed. Held to the count of the second, it would seem to regress.
     desk.cli("run", code=0)
     model.respond = lambda request: "nothing"
     regressions = desk.cli("run", "-o", "json", code=1).json["regressions"]
-    assert [each["input"] for each in regressions] == ["a::b", "Hi Ann", "Bye Bob", "last"]
+    assert [each["input"] for each in regressions] == ["a::b", "Two lines\n", "Hi Ann", "Bye Bob", "last"]
 
 
 def test_a_damaged_wobble_baseline_stops_the_run(desk):

@@ -9,9 +9,7 @@ from typing import Final
 
 from vibenb.actions.editing import count
 from vibenb.actions.project import Project
-from vibenb.actions.status import SuiteStatus, listed_cases, overview, readable_headers
-from vibenb.engine.reopen import read_run
-from vibenb.errors import StoreError
+from vibenb.actions.status import StoredRuns, SuiteStatus, listed_cases, overview
 from vibenb.store import files, ids, journal, runs
 from vibenb.store.cache import Cache
 from vibenb.store.goldens import Rule
@@ -72,10 +70,8 @@ def preview(project: Project, days: float, suite: str | None = None) -> Preview:
             prunings[store].gone.append(
                 Gone(status.id, status.gone, _removals(store, status, result.problems))
             )
-    needed = {each.run for status in found.suites for each in status.queue}
-    needed |= {past.id for status in found.suites for past in status.trend[-1:]}
     for pruning in prunings.values() if suite is None else ():
-        _add_old_files(pruning, needed, result.problems)
+        _add_old_files(pruning, result.problems)
     result.problems = list(dict.fromkeys(result.problems))
     return result
 
@@ -104,31 +100,23 @@ def _removals(store: Store, status: SuiteStatus, problems: list[str]) -> dict[st
     return removals
 
 
-def _add_old_files(pruning: Pruning, needed: set[str], problems: list[str]) -> None:
+def _add_old_files(pruning: Pruning, problems: list[str]) -> None:
     store, cutoff = pruning.store, pruning.cutoff
-    has_latest: set[str] = set()
-    for header in readable_headers(store, problems):
-        path = runs.path_of(store, header.id)
-        latest = not header.experiment and not has_latest.issuperset(header.suites)
-        # A run that got no answer is not the one that `bless` and `report` would take.
-        if latest:
-            has_latest.update(_answered(store, path, problems))
-        elif header.started < cutoff and header.id not in needed and not _under_way(path):
-            pruning.runs.append(path)
+    stored = StoredRuns(store, problems)
+    needed = {run for suite in stored.plain for run in _needed(stored, suite)}
+    old = (runs.path_of(store, h.id) for h in stored.headers if h.started < cutoff and h.id not in needed)
+    pruning.runs = [path for path in old if not _under_way(path)]
     pruning.steps = [journal.path_of(store, step.id) for step in journal.steps(store) if step.time < cutoff]
     pruning.leftovers = [path for path in store.folder.rglob(".*.tmp") if not _is_recent(path)]
     with contextlib.closing(Cache(store)) as cache:
         pruning.cached = cache.trim(cutoff.timestamp(), preview=True)
 
 
-def _answered(store: Store, path: Path, problems: list[str]) -> Iterator[str]:
-    try:
-        run = read_run(store, path)
-    except StoreError as error:
-        problems.append(str(error))
-        return
+def _needed(stored: StoredRuns, suite: str) -> Iterator[str]:
+    """Without the run that holds a case's latest answer, an older answer would pass for that."""
+    yield stored.plain[suite][0].id
     yield from (
-        suite.id for suite in run.suites if any(each.answer.can_be_judged for each in suite.samples())
+        header.id for header, part in stored.latest_answers(suite) if part.cases or not part.info.filtered
     )
 
 

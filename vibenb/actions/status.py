@@ -99,19 +99,36 @@ def listed_cases(definition: "Definition | None") -> list[str] | None:
     return case_ids(definition) if definition else None
 
 
-class _Reader:
-    """One store, each of whose files is read once however many suites it speaks of."""
+class StoredRuns:
+    """One store's run files, each read once however many suites it speaks of."""
 
     def __init__(self, store: Store, problems: list[str]) -> None:
         self._store, self._problems = store, problems
         self._read = functools.cache(self._read_run)
-        self._headers: dict[str, list[Header]] = {}
-        self._past: dict[str, list[PastRun]] = {}
-        stored = set()
-        for header in readable_headers(store, problems):
-            stored.add(header.id)
+        self.headers = list(readable_headers(store, problems))
+        self.plain: dict[str, list[Header]] = {}
+        """By suite, newest first."""
+        for header in self.headers:
             for suite in () if header.experiment else header.suites:
-                self._headers.setdefault(suite, []).append(header)
+                self.plain.setdefault(suite, []).append(header)
+
+    def latest_answers(self, suite: str) -> list[review_queue.Answered]:
+        return list(review_queue.latest_answers(suite, self.plain.get(suite, []), self._read))
+
+    def _read_run(self, run_id: str) -> RunResult | None:
+        try:
+            return read_run(self._store, runs.path_of(self._store, run_id))
+        except StoreError as error:
+            self._problems.append(str(error))
+            return None
+
+
+class _Reader:
+    def __init__(self, store: Store, problems: list[str]) -> None:
+        self._store, self._problems = store, problems
+        self._runs = StoredRuns(store, problems)
+        self._past: dict[str, list[PastRun]] = {}
+        stored = {header.id for header in self._runs.headers}
         try:
             summaries = history.summaries(store)
         except StoreError as error:
@@ -132,10 +149,10 @@ class _Reader:
 
     def suites(self) -> list[str]:
         try:
-            return sorted({*self._headers, *suites_with(self._store, Golden)})
+            return sorted({*self._runs.plain, *suites_with(self._store, Golden)})
         except StoreError as error:
             self._problems.append(str(error))
-            return sorted(self._headers)
+            return sorted(self._runs.plain)
 
     def status(self, suite: str, definition: "Definition | None") -> SuiteStatus:
         store, past, listed = self._store, self._past.get(suite, []), listed_cases(definition)
@@ -164,7 +181,7 @@ class _Reader:
         )
 
     def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
-        answers = list(review_queue.latest_answers(suite, self._headers.get(suite, []), self._read))
+        answers = self._runs.latest_answers(suite)
         try:
             return review_queue.waiting(self._store, suite, answers, self._problems)
         except StoreError as error:
@@ -185,10 +202,3 @@ class _Reader:
             status = today.get((last.id, case.id), case.status)
             counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
         return dict(counts) or last.counts
-
-    def _read_run(self, run_id: str) -> RunResult | None:
-        try:
-            return read_run(self._store, runs.path_of(self._store, run_id))
-        except StoreError as error:
-            self._problems.append(str(error))
-            return None

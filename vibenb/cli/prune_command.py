@@ -30,7 +30,7 @@ def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
     """Remove goldens whose case is gone, and trim old runs, undo steps and cached answers.
 
     It shows what would go, and removes nothing without a yes. History, changes, each suite's latest plain run and
-    any run that awaits review are kept. Exits 2 if a file cannot be read.
+    each case's latest plain answer are kept. Exits 2 if a file cannot be read.
     """
     found = prune.preview(project, days, suite)
     code = 2 if found.problems else 0

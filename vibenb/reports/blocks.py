@@ -19,6 +19,8 @@ class Text:
     colour: str | None = None
     command: str = ""
     """What to type next. It follows the text."""
+    ticked: bool = False
+    """What stands between backticks is code."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,19 @@ def _markdown(block: Block) -> str:
         case Text():
             return md.text(block.text) + f" {md.code(block.command)}" * bool(block.command)
         case Table():
-            rows = ([md.text(cell.text) for cell in _cells(row)] for row in block.rows)
+            rows = ([_markdown_cell(cell) for cell in _cells(row)] for row in block.rows)
             return md.table(block.header, rows, block.right)
         case Lines():
             return md.fence(click.unstyle("\n".join(block.lines)))
+
+
+def _markdown_cell(cell: Text) -> str:
+    if not cell.ticked or "``" in cell.text:
+        return md.text(cell.text)
+    pieces = enumerate(cell.text.split("`"))
+    return "".join(
+        md.code(piece) if n % 2 else " ".join(map(md.text, piece.split(" "))) for n, piece in pieces
+    )
 
 
 def as_html(blocks: Iterable[Block]) -> str:

@@ -11,7 +11,9 @@ _ROWS = 40
 
 
 def group_table(groups: Sequence[Group], most: int | None = _ROWS) -> Iterator[Block]:
-    rows = [[group.id, group.sentence, listed(group.cases, 3)] for group in groups[:most]]
+    rows: list[list[str | Text]] = [
+        [group.id, Text(group.sentence, ticked=True), listed(group.cases, 3)] for group in groups[:most]
+    ]
     yield Table(["Group", "Difference", "Cases"], rows)
     if len(rows) < len(groups):
         yield Text(f"And {len(groups) - len(rows):,} more groups; -f json lists them all.")

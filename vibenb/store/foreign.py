@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -13,6 +13,8 @@ from vibenb.store import files
 from vibenb.values import Json, to_json
 
 T = TypeVar("T")
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+"""A cost or a duration. The bounds keep out NaN and infinity, which our own files cannot hold."""
 
 
 def load(path: Path) -> Json:

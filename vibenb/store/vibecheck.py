@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from vibenb.store import files
+from vibenb.store.foreign import Amount
 from vibenb.values import ABSENT, Json
 
 FOLDER = ".vibecheck"
@@ -18,13 +19,13 @@ class OldGolden(Struct):
 
 
 class OldCost(Struct):
-    total: float | None = None
+    total: Amount | None = None
 
 
 class OldRun(Struct, rename="camel"):
     timestamp: dt.datetime
     output: Json
-    duration_ms: float = 0
+    duration_ms: Amount = 0
     cost: OldCost | None = None
     metadata: dict[str, Json] | None = None
     vars: dict[str, Json] | None = None

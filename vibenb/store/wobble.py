@@ -59,7 +59,7 @@ class OldTest(Struct, rename="camel"):
 class OldLine(Struct, rename="camel"):
     run_at: dt.datetime
     tests: list[OldTest]
-    total_cost: float | None = None
+    total_cost: foreign.Amount | None = None
 
 
 def key(suite: str, label: str, kind: str) -> str:
