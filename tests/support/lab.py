@@ -1,4 +1,4 @@
-"""Real JupyterLab in real Chromium. Import the fixtures into a conftest: `from tests.support.lab import *`.
+"""Real JupyterLab in real Chromium. Its fixtures are imported by a conftest.
 
 `lab` is one server for the session, and `tab` one loaded page of it. `home` is a fresh project under its root.
 """
@@ -20,8 +20,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.project import Scratch
-
-__all__ = ["browser", "home", "lab", "lab_tab", "tab"]
 
 PATIENCE = 30_000
 expect.set_options(timeout=PATIENCE)
@@ -104,9 +102,6 @@ class Lab:
         folders.write(
             "jupyter_config_dir/labconfig/page_config.json", json.dumps({"disabledExtensions": disabled})
         )
-        # Lab otherwise keeps cells that are out of sight out of the page.
-        settings = "jupyterlab_settings_dir/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
-        folders.write(settings, json.dumps({"windowingMode": "none"}))
 
 
 @contextlib.contextmanager
@@ -198,8 +193,9 @@ class Tab:
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
+    """Playwright leaves a loop running in this thread, so it must end with its folder. That needs an `__init__.py`."""
     with chromium() as launched:
         yield launched
 
@@ -211,7 +207,7 @@ def lab(tmp_path_factory, _no_vendor):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def lab_tab(browser, lab):
     with Tab(browser, lab) as opened:
         yield opened.load()

@@ -1,7 +1,7 @@
 """A session that has the suite's code at hand, and so can watch a run and start another."""
 
 import asyncio
-import concurrent.futures
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Final
@@ -35,12 +35,13 @@ class LiveSession(Session):
         self.job = job
         self._held = f"This is a large run. {_price(job)}" if job.options.dry_run else ""
         self._on_job, self._asks_first = on_job, job.options.ask_first or job.options.dry_run
-        self._loop = job.loop if job.loop and job.loop.is_running() else asyncio.get_event_loop()
+        self._loop = job.loop if job.loop and job.loop.is_running() else None
+        with contextlib.suppress(RuntimeError):  # A terminal has no loop, and no button that would need one.
+            self._loop = self._loop or asyncio.get_running_loop()
         self._progress = None if job.run.end else Progress("", 0, 0)
-        self._background: concurrent.futures.Future[None] | None = None
+        self._stopping = False
         self._said: list[Json] = []
         self._swept: dict[str, sweep.Sweep] = {}
-        self._decided: dict[int, int] = {}
         self._next_redraw = 0.0
 
     async def follow(self) -> None:
@@ -52,41 +53,45 @@ class LiveSession(Session):
             self._progress = None
             self.on_change()
 
+    def stop(self) -> None:
+        self._stopping = True
+
     def view(self, request: requests.View) -> Json:
-        if self._held or self._progress:
+        if progress := self._progress:
             view = self.viewer.view(request.part, request.query, request.at, running=self.job.run.end is None)
             if self._held:
                 go = command("anyway", "Run anyway", "Make these calls", primary=True)
                 return view | {"notices": [notice("warning", self._held)], "commands": [go]}
-            assert self._progress
-            stop = [command("stop", "Stop", "The answers so far are kept")] if self._background else []
-            return view | {
-                "progress": {"done": self._progress.done, "total": self._progress.total},
-                "commands": stop,
-            }
+            stop = command("stop", "Stop", "The answers so far are kept")
+            return view | {"progress": {"done": progress.done, "total": progress.total}, "commands": [stop]}
         view = super().view(request)
         return view | {"notices": [*self._said, *view["notices"]]}
 
     def _tick(self, progress: Progress) -> None:
         """However large the run, drawing it takes a tenth of the time at most."""
         self._progress, started = progress, time.monotonic()
+        if self._stopping and (task := asyncio.current_task()):
+            task.cancel()
         if started < self._next_redraw:
             return
         with self.lock:
             for suite in self.job.run.suites if self.job.run.end is None else ():
-                decide(suite, list(self._advanced(suite)))
+                self._decide_so_far(suite)
             self.on_change()
         self._next_redraw = started + max(_REDRAW, 10 * (time.monotonic() - started))
 
-    def _advanced(self, suite: SuiteResult) -> Iterator[CaseResult]:
-        """The cases whose samples have all come, and been judged, since the last look."""
-        least = 1 if suite.info.runs == "auto" else suite.info.runs
+    def _decide_so_far(self, suite: SuiteResult) -> None:
+        """A case that waits for samples is left with no checks, and so is not yet shown."""
+        if suite.info.runs != "auto":
+            waiting = (case for case in suite.cases if not case.checks)
+            decide(
+                suite, [case for case in waiting if len(case.samples) == suite.info.runs and _is_judged(case)]
+            )
+            return
+        decide(suite)
         for case in suite.cases:
-            taken = len(case.samples)
-            is_new = taken >= least and self._decided.get(id(case)) != taken
-            if is_new and all(sample.current or not sample.answer.can_be_judged for sample in case.samples):
-                self._decided[id(case)] = taken
-                yield case
+            if case.status == "error" and all(sample.answer.can_be_judged for sample in case.samples):
+                case.checks = []
 
     def _commands(self, part: Part) -> Iterator[Json]:
         if self._can_sample(part):
@@ -113,7 +118,8 @@ class LiveSession(Session):
 
     def _perform(self, request: requests.Action) -> Done | Question:
         if isinstance(request, requests.Stop):
-            return Done("Stopping." if self._background and self._background.cancel() else "")
+            self.stop()
+            return Done()
         if isinstance(request, requests.Anyway) and self._held:
             return self._start(self._again(ask_first=False))
         if self._progress or isinstance(request, requests.Anyway):
@@ -181,9 +187,9 @@ class LiveSession(Session):
     def _start(self, job: Job, then: Callable[[Job], None] | None = None, *, shown: bool = True) -> Done:
         """On the loop of the first run, where the clients of an async function live."""
         before = self.job, self.viewer
-        self._held, self._progress, self._next_redraw = "", Progress("", 0, 0), 0.0
+        self._held, self._progress, self._stopping = "", Progress("", 0, 0), False
         if shown:
-            self.job, self.viewer, self._swept, self._decided = job, Viewer([job.run]), {}, {}
+            self.job, self.viewer, self._swept = job, Viewer([job.run]), {}
 
         async def work() -> None:
             try:
@@ -197,12 +203,17 @@ class LiveSession(Session):
                 with self.lock:
                     if not job.run.suites:
                         self.job, self.viewer = before
-                    self._progress = self._background = None
+                    self._progress = None
                     self._on_job(self.job)
                     self.on_change()
 
-        self._background = asyncio.run_coroutine_threadsafe(work(), self._loop)
+        assert self._loop is not None
+        self._loop.call_soon_threadsafe(self._loop.create_task, work())
         return Done()
+
+
+def _is_judged(case: CaseResult) -> bool:
+    return all(sample.current or not sample.answer.can_be_judged for sample in case.samples)
 
 
 def _price(job: Job) -> str:

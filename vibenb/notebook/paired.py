@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 import anywidget
 import msgspec
 import traitlets
+from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
 from vibenb.values import Json
@@ -28,6 +29,7 @@ class PairedWidget(anywidget.AnyWidget):
     """Only the first view is widget state. All else is fetched when it is looked at."""
 
     snapshot = traitlets.Unicode().tag(sync=True)
+    _by_cell: ClassVar[dict[str, tuple[str, list["PairedWidget"]]]] = {}
 
     def __init__(self, view: Json, answer: Callable[[Json], Json]) -> None:
         self._summary: DisplayHandle | None = None
@@ -37,9 +39,22 @@ class PairedWidget(anywidget.AnyWidget):
 
     def show(self) -> None:
         """Two outputs, since one that held both would reopen as a widget error."""
+        self._close_earlier()
         self._summary = DisplayHandle()  # type: ignore[no-untyped-call]
         self._summary.display(self._bundle(msgspec.json.decode(self.snapshot)), raw=True)  # type: ignore[no-untyped-call]
         display(self)  # type: ignore[no-untyped-call]
+
+    def _close_earlier(self) -> None:
+        """Running a cell again clears its widgets from the page. Their runs must not pile up in the kernel."""
+        message = get_ipython().get_parent()
+        cell, execution = message.get("metadata", {}).get("cellId"), message.get("msg_id")
+        if cell is None:
+            return
+        earlier, widgets = self._by_cell.get(cell, (execution, []))
+        for widget in widgets if earlier != execution else ():
+            widget._summary = None
+            widget.close()
+        self._by_cell[cell] = execution, [*(widgets if earlier == execution else ()), self]
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """Where no widget can be drawn, the static summary has said it all."""

@@ -69,6 +69,9 @@ class Session:
             "undo": step and {"step": step.id, "description": step.description},
         }
 
+    def stop(self) -> None:
+        """End any run that it has started."""
+
     def _read(self, request: requests.Reading) -> Json:
         viewer, number = self.viewer, request.part
         if isinstance(request, requests.View):
@@ -91,7 +94,8 @@ class Session:
                 return settling.for_group(Answers(suite), viewer.group(number, request.group))
             case requests.Compare():
                 comparison = viewer.comparison(number)
-                rows = [row for row in comparison.rows if row.disagree or not request.disagreements]
+                rows = compared.disagreements_first(comparison)
+                rows = [row for row in rows if row.disagree or not request.disagreements]
                 return compared.compared(comparison, rows, request.at)
             case requests.Beside():
                 return self._beside(number, request.id)

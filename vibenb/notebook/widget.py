@@ -23,6 +23,11 @@ class ReviewWidget(PairedWidget):
         super().__init__(self._view(), session.answer)
         session.on_change = self._push
 
+    def close(self) -> None:
+        """A run that nobody can see or stop any more must not go on spending."""
+        self._session.stop()
+        super().close()
+
     def _answered(self, request: Json, reply: Json) -> None:
         if request.get("ask") not in _READING:
             self._save(self._view(keep=None))

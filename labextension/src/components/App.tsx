@@ -14,7 +14,7 @@ import { NO_FILTER } from "./views";
 type Tab = "cases" | "groups" | "compare";
 
 export function App({ transport, start }: { transport: Transport; start?: string }) {
-  const { view, error, closed, version, place, go, reload } = useView(transport, start);
+  const { view, error, stalled, closed, version, place, go, reload } = useView(transport, start);
   const actions = useActions(transport, { part: place.part, run: view?.id }, reload);
   const [chosen, setTab] = useState<Tab>();
   useEffect(() => setTab(undefined), [view?.compares]);
@@ -27,15 +27,16 @@ export function App({ transport, start }: { transport: Transport; start?: string
   if (view.compares && !running) tabs.push(["compare", "Compare", "v"]);
   const wanted = chosen ?? (view.compares ? "compare" : "cases");
   const tab = tabs.some(([name]) => name === wanted) ? wanted : "cases";
+  const offline = closed ?? stalled;
   const review = {
     transport,
     version,
     part: place.part,
-    editable: view.editable && !running && !closed,
+    editable: view.editable && !running && !offline,
+    offline: Boolean(offline),
     closed: Boolean(closed),
     act: actions.act,
   };
-  const problem = closed ?? error;
 
   return (
     <ReviewContext.Provider value={review}>
@@ -44,7 +45,8 @@ export function App({ transport, start }: { transport: Transport; start?: string
         comparing={tab === "compare"}
         onPart={(part) => go({ part, query: NO_FILTER, at: 0 })}
       />
-      {problem && <Notices notices={[{ level: "error", text: problem }]} />}
+      {offline && <Notices notices={[{ level: "warning", text: offline }]} />}
+      {error && !offline && <Notices notices={[{ level: "error", text: error }]} />}
       <Notices notices={view.notices} />
       {summary && tab !== "compare" && <Notices notices={summary.notices} />}
       {tabs.length > 1 && (
@@ -73,7 +75,12 @@ export function App({ transport, start }: { transport: Transport; start?: string
         />
       )}
       {tab === "compare" && <Compare key={place.part} />}
-      <Footer view={view} selected={selectedRow(view.page, place.at)} actions={actions} />
+      <Footer
+        view={view}
+        comparing={tab === "compare"}
+        selected={selectedRow(view.page, place.at)}
+        actions={actions}
+      />
     </ReviewContext.Provider>
   );
 }

@@ -60,7 +60,7 @@ export function CaseDetail({ index, onSettled, children }: Props) {
         {children}
         {review.editable && sample?.blessable && (
           <Button
-            kind="primary"
+            kind={sample.needsGolden ? "primary" : undefined}
             shortcut="b"
             hint="Make this output the golden"
             onPress={(byKey) => act({ ask: "bless" }, byKey ? onSettled : undefined)}

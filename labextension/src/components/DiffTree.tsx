@@ -18,7 +18,7 @@ const SIGNS = { same: "", changed: "~", missing: "−", new: "+", moved: "↕", 
 
 /** The golden beside the output. One difference at a time has the keys and the buttons. */
 export function DiffTree({ shown, sample, diff, act, expand }: Props) {
-  const editable = useReview().editable && sample.mergeable;
+  const { editable } = useReview();
   const [cursor, setCursor] = useState<number>();
   const [keptEver, setKept] = useState<string[]>([]);
   const [open, setOpen] = useState<{ difference: string; panel: "edit" | "rule" }>();
@@ -184,8 +184,16 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
           {["tolerated", "ignored", "moved"].includes(status) && <span class="vn-tag">{status}</span>}
         </span>
       </span>
-      <span class="vn-golden">{side(row.golden, "new")}</span>
-      <span class="vn-new">{side(row.output, "missing")}</span>
+      {status === "same" && row.path ? (
+        <span class={row.expandable ? "vn-both vn-clip" : "vn-both"}>{row.output}</span>
+      ) : parent && row.golden === row.output ? (
+        <span class="vn-both" />
+      ) : (
+        <>
+          <span class="vn-golden">{side(row.golden, "new")}</span>
+          <span class="vn-new">{side(row.output, "missing")}</span>
+        </>
+      )}
       <span class="vn-node-tools">
         {row.expandable && (
           <Button kind="glyph" label={`Expand ${row.path}`} onPress={() => expand(row.id)}>
@@ -194,7 +202,7 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
         )}
         {onAccept && (
           <Button kind="glyph" label={`Accept ${row.path}`} onPress={onAccept}>
-            <Icon name="passed" />
+            <Icon name="take" />
           </Button>
         )}
       </span>

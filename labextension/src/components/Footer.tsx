@@ -6,9 +6,20 @@ import { Button, Icon } from "./parts";
 import type { Actions, Said } from "./useActions";
 import type { CaseRow, View } from "./views";
 
+interface Props {
+  view: View;
+  comparing: boolean;
+  selected?: CaseRow;
+  actions: Actions;
+}
+
+/** These speak of one suite or case, which a comparison does not single out. */
+const OF_ONE = ["approve", "codify", "more"];
+
 /** What can be done to the whole run, and what came of the last action. */
-export function Footer({ view, selected, actions }: { view: View; selected?: CaseRow; actions: Actions }) {
-  const { act, editable, closed } = useReview();
+export function Footer({ view, comparing, selected, actions }: Props) {
+  const { act, editable, offline } = useReview();
+  const commands = view.commands.filter(({ ask }) => !offline && !(comparing && OF_ONE.includes(ask)));
   const [open, setOpen] = useState<"keys" | "codify">();
   const { said, busy, dismiss } = actions;
   const { undo } = view;
@@ -20,17 +31,16 @@ export function Footer({ view, selected, actions }: { view: View; selected?: Cas
       )}
       <div role="status">{said?.text && <Message said={said} onDismiss={dismiss} />}</div>
       <div class="vn-line">
-        {!closed &&
-          view.commands.map(({ ask, label, hint, primary }) => (
-            <Button
-              key={ask}
-              kind={primary ? "primary" : undefined}
-              hint={hint}
-              onPress={() => (ask === "codify" ? setOpen("codify") : act({ ask }))}
-            >
-              {label}
-            </Button>
-          ))}
+        {commands.map(({ ask, label, hint, primary }) => (
+          <Button
+            key={ask}
+            kind={primary ? "primary" : undefined}
+            hint={hint}
+            onPress={() => (ask === "codify" ? setOpen("codify") : act({ ask }))}
+          >
+            {label}
+          </Button>
+        ))}
         <span class="vn-gap" />
         {editable && undo && (
           <Button

@@ -25,7 +25,7 @@ export function Headline({ view, comparing, onPart }: Props) {
           </span>
         ))}
         <span class="vn-gap" />
-        <span class="vn-muted" title={`Run ${view.id}`}>
+        <span class={progress ? "vn-muted" : "vn-muted vn-started"} title={`Run ${view.id}`}>
           {progress ? `${number(progress.done)} of ${number(progress.total)} samples` : view.started}
         </span>
       </div>

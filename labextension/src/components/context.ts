@@ -9,6 +9,8 @@ export interface Review {
   part: number;
   /** False in a report, while a run goes on and once the connection is gone. */
   editable: boolean;
+  /** Requests go unanswered, for now or for good. */
+  offline: boolean;
   closed: boolean;
   /** Send an action, say what came of it, and call `then` if it was done. */
   act(request: Request, then?: () => void): void;

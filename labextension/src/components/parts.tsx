@@ -1,6 +1,7 @@
 /** The small pieces that every view is made of. */
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useReview } from "./context";
 import type { Notice, Page, Passage, Segment, Status } from "./views";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
@@ -12,6 +13,7 @@ const SHAPES = {
   unreviewed: `${RING}M8 5.3v5.4M5.3 8h5.4`,
   pending: "M3.5 8h.1M8 8h.1M12.5 8h.1",
   info: `${RING}M8 7.5v3.5M8 5v.1`,
+  take: "M13 8H3.5M7.5 4l-4 4 4 4",
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   left: "M10 4L6 8l4 4",
@@ -131,7 +133,9 @@ export function Notices({ notices }: { notices: Notice[] }) {
 
 /** What stands in for a view that has not come. */
 export function Waiting({ error }: { error?: string }) {
-  return error ? <Notices notices={[{ level: "error", text: error }]} /> : <p class="vn-empty">Loading…</p>;
+  const offline = useReview()?.offline;
+  if (error) return <Notices notices={[{ level: "error", text: error }]} />;
+  return <p class="vn-empty">{offline ? "This could not be loaded." : "Loading…"}</p>;
 }
 
 export function Passages({ passages }: { passages: Passage[] }) {

@@ -10,14 +10,12 @@ export interface Said {
 
 export type Actions = ReturnType<typeof useActions>;
 
-/** These settle one case, whose row stays where it is. After any other action the cases are listed anew. */
-const IN_PLACE = ["bless", "merge", "label", "promote", "undo"];
-
 /** Actions go one at a time, and the next waits until the last one's result is on the screen. */
 export function useActions(transport: Transport, shown: object, reload: (keep: boolean) => Promise<void>) {
   const [said, say] = useState<Said>();
   const [busy, setBusy] = useState(false);
   const sending = useRef(false);
+  const inPlace = useRef(false);
 
   async function act(request: Request, then?: () => void) {
     if (sending.current) return;
@@ -35,7 +33,9 @@ export function useActions(transport: Transport, shown: object, reload: (keep: b
     } catch (error) {
       say({ text: (error as Error).message, failed: true });
     }
-    await reload(IN_PLACE.includes(request.ask));
+    // Rows stay where they are after an action on one case, or its undo. After any other they are listed anew.
+    if (request.ask !== "undo") inPlace.current = "case" in request;
+    await reload(inPlace.current);
     sending.current = false;
     setBusy(false);
   }

@@ -143,7 +143,8 @@ export interface SampleView {
   meta: Passage[];
   diff: { rows: DiffRow[]; summary: string; differences: number; against: string } | null;
   blessable: boolean;
-  mergeable: boolean;
+  /** False where only a judge would read the golden. */
+  needsGolden: boolean;
   takesRules: boolean;
 }
 

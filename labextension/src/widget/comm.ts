@@ -1,5 +1,6 @@
 /** A transport over an anywidget model, whose other end is `vibenb/notebook/widget.py`. */
 import type { Pushed, Reply, Transport } from "../components/transport";
+import type { View } from "../components/views";
 
 export interface Model {
   get(name: string): unknown;
@@ -25,8 +26,8 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
   const push = (pushed: Pushed) => {
     for (const listener of listeners) listener(pushed);
   };
-  const snapshot = (): Pushed => ({ event: "changed", view: JSON.parse(model.get("snapshot") as string) });
-  const onSnapshot = () => push(snapshot());
+  const snapshot = (): View => JSON.parse(model.get("snapshot") as string);
+  const onSnapshot = () => push({ event: "changed", view: snapshot() });
   const onMessage = ({ id, reply }: { id: string; reply?: Reply }) => {
     const request = waiting.get(id);
     if (!request) return;
@@ -66,7 +67,9 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
       }),
     subscribe(listener) {
       listeners.add(listener);
-      listener(closed ? { event: "closed", reason: closed } : snapshot());
+      // The state may come from a saved notebook, so it offers nothing until the kernel has answered.
+      listener({ event: "changed", view: { ...snapshot(), editable: false, commands: [] } });
+      if (closed) listener({ event: "closed", reason: closed });
       return () => listeners.delete(listener);
     },
     release() {

@@ -1,14 +1,15 @@
 /**
  * Keep plain keys typed in `element` from Lab, where `x` would cut the cell. Saving and running still reach it.
- * Lab looks for the attribute while the event is on its way down, so it is set from the window.
+ * Lab's bindings match the focused element itself, so that is where the attribute has to be before Lab looks.
  */
 export function shieldKeys(element: HTMLElement): () => void {
   const decide = (event: KeyboardEvent) => {
-    const typing = event.target instanceof HTMLTextAreaElement;
-    const runs = event.key === "Enter" && event.shiftKey && !typing;
-    const edits = typing || event.target instanceof HTMLInputElement;
-    const forLab = runs || ((event.ctrlKey || event.metaKey) && (!edits || event.key === "s"));
-    element.toggleAttribute("data-lm-suppress-shortcuts", !forLab);
+    const { target } = event;
+    if (!(target instanceof Element && element.contains(target))) return;
+    const runs = event.key === "Enter" && event.shiftKey && !target.matches("textarea");
+    const chord =
+      (event.ctrlKey || event.metaKey) && (event.key === "s" || !target.matches("input, textarea"));
+    target.toggleAttribute("data-lm-suppress-shortcuts", !runs && !chord);
   };
   window.addEventListener("keydown", decide, true);
   return () => window.removeEventListener("keydown", decide, true);

@@ -34,6 +34,10 @@ def compared(comparison: Comparison, rows: Sequence[Row], at: int, size: int = P
     }
 
 
+def disagreements_first(comparison: Comparison) -> list[Row]:
+    return sorted(comparison.rows, key=lambda row: not row.disagree)
+
+
 def beside(comparison: Comparison, row: Row, readers: Mapping[int, Answers]) -> Json:
     """`readers` has one for each column in order, by the number of its part."""
     sides, values = [], []

@@ -150,7 +150,7 @@ def _sample(
         "meta": [passage(name, value) for name, value in body.meta.items()],
         "diff": diff,
         "blessable": can_bless(answers, case, sample, reference),
-        "mergeable": diff is not None,
+        "needsGolden": bool(answers.checks(case)),
         "takesRules": bool(answers.checks(case)) and reference.value is not ABSENT,
     }
 

@@ -96,12 +96,11 @@ def _fixed(view: Json) -> Json:
 
 def _comparison(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
     comparison, readers = viewer.comparison(number), viewer.readers(number)
-    telling = sorted(comparison.rows, key=lambda row: not row.disagree)[:most]
-    kept = {row.id for row in telling}
-    view = compared.compared(comparison, [row for row in comparison.rows if row.id in kept], 0, most)
+    telling = compared.disagreements_first(comparison)[:most]
+    view = compared.compared(comparison, telling, 0, most)
     view["page"]["size"] = PAGE
-    if len(kept) < len(comparison.rows):
-        view["sentences"].append(f"This page lists {len(kept):,} of the cases, chosen by disagreement.")
+    if len(telling) < len(comparison.rows):
+        view["sentences"].append(f"This page lists the first {len(telling):,} cases.")
     besides = {
         row.id: room.take(compared.beside(comparison, row, readers)) for row in telling if room.left > 0
     }

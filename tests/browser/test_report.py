@@ -1,0 +1,86 @@
+"""The HTML report, opened from a file with no network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.lab import Tab
+from tests.support.review import Review
+from vibenb import Suite
+from vibenb.actions import stored_runs
+from vibenb.reports import html
+from vibenb.reports.views import embedded
+from vibenb.store.root import Store
+
+MARKUP = "</script><script>window.hit=1</script><!--"
+
+
+@pytest.fixture
+def opened(browser, project):
+    with Tab(browser, offline=True) as tab:
+
+        def open_page(text):
+            tab.page.goto(project.write("report.html", text).as_uri())
+            return Review(tab.page)
+
+        yield open_page
+
+
+def test_a_report_filters_sorts_groups_and_shows_cases(opened, project):
+    project.write("f.py", "def f(ctx): return {'unit': '$', 'note': ctx.input}")
+    project.write("cases.csv", "id,input,tags\n" + "".join(f"c{n:02},text {n},t{n % 2}\n" for n in range(60)))
+    project.write("vibenb.yaml", "tests: [{id: s, function: f.py:f, cases_file: cases.csv}]")
+    project.cli("run", code=1)
+    project.cli("bless", "--all", code=0)
+    changed = f"{MARKUP!r} if ctx.case_id == 'c57' else ctx.input"
+    project.write(
+        "f.py", f"def f(ctx): return {{'unit': 'USD' if ctx.case_id > 'c55' else '$', 'note': {changed}}}"
+    )
+    review = opened(project.cli("run", "-o", "html", code=1).out)
+
+    review.counts("56 passed, 4 failed of 60")
+    expect(review.field("unit")).to_contain_text("USD")
+    review.keys("j")
+    expect(review.field("note")).to_contain_text(MARKUP)
+    assert review.root.page.evaluate("window.hit") is None
+    for name in ("Bless", "Accept", "Approve as baseline"):
+        expect(review.button(name)).to_have_count(0)
+    review.press("Next page")
+    expect(review.rows).to_have_count(10)
+    review.root.get_by_label("Sort").select_option("Most differences")
+    expect(review.rows.first).to_have_text("c57")
+    review.press("4 failed")
+    review.root.get_by_label("Tag").select_option("t0")
+    expect(review.rows).to_have_text(["c56", "c58"])
+    review.root.get_by_role("searchbox").fill("TEXT 58")
+    expect(review.rows).to_have_text(["c58"])
+    review.press("Differences")
+    review.shows("2 kinds of difference")
+    review.button("Show cases").last.click()
+    expect(review.rows).to_have_text(["c57"])
+
+
+def test_a_huge_comparison_is_bounded_and_says_what_it_left_out(opened, project, monkeypatch):
+    monkeypatch.setattr(embedded, "MOST_CASES", 80)
+    monkeypatch.setattr(embedded, "MOST_DETAIL", 150_000)
+    Suite(
+        "s",
+        folder=project.folder,
+        function=lambda ctx: "word " * 10_000 if ctx.case_id != "c99" or ctx.vars["v"] == "a" else "odd",
+        variables={"v": ""},
+        cases=[{"id": f"c{n}"} for n in range(100)],
+        expect=[{"type": "contains", "value": "word"}],
+    ).run(variants={"a": {"v": "a"}, "b": {"v": "b"}})
+    stores = [Store.near(project.folder)]
+    page = html.render(stored_runs.open_run(stores, next(stored_runs.headers(stores)).id))
+    assert len(page) < 400_000
+
+    review = opened(page)
+    review.shows("This page lists the first 40 cases.")
+    expect(review.root.get_by_role("article", name="b")).to_contain_text("odd")
+    review.press("Cases")
+    review.press("b")
+    review.counts("99 passed, 1 failed of 100")
+    review.shows("lists the worst 40 cases")
+    expect(review.case).to_have_text("c99")
+    review.rows.last.click()
+    review.shows("left out to keep the page small")

@@ -1,0 +1,172 @@
+"""A session as the Lab panel and a page use it: no kernel, no job, and requests that may be wrong."""
+
+import pytest
+
+from vibenb import Suite
+from vibenb.actions import stored_runs
+from vibenb.notebook.session import Session
+from vibenb.store.root import Store
+
+
+@pytest.fixture
+def reviewed(project):
+    """Runs a suite whose cases give these outputs in turn, and opens the stored run."""
+
+    def run(outputs, *, bless=False, read_only=False, **keys):
+        turns = {case: iter(values) for case, values in outputs.items()}
+        suite = Suite(
+            "s",
+            folder=project.folder,
+            function=lambda ctx: next(turns[ctx.case_id]),
+            cases=[{"id": case} for case in outputs],
+            runs=len(next(iter(outputs.values()))),
+            concurrency=1,
+            **keys,
+        )
+        made = suite.run()
+        if bless:
+            made.bless()
+        return Session(stored_runs.latest([Store.near(project.folder)]), read_only=read_only)
+
+    return run
+
+
+def ask(session, name, **fields):
+    reply = session.answer({"ask": name, **fields})
+    assert "result" in reply, reply
+    return reply["result"]
+
+
+def shown(session, index=0, **fields):
+    case = ask(session, "case", case=index, **fields)
+    return {"case": index, "repeat": case["sample"]["repeat"], "stamp": case["stamp"]}
+
+
+def ids(session, keep=False, **query):
+    return [row["id"] for row in ask(session, "view", query=query, keep=keep)["page"]["rows"]]
+
+
+def test_a_read_only_session_offers_and_writes_nothing(reviewed, project):
+    session = reviewed({"a": [1]}, read_only=True)
+    before, view = project.files(), ask(session, "view")
+    assert (view["editable"], view["commands"]) == (False, [])
+    for request in ({"ask": "bless", **shown(session)}, {"ask": "bless_all"}, {"ask": "approve"}):
+        assert "read-only" in session.answer(request)["error"]
+    assert project.files() == before
+
+
+def test_bad_requests_get_a_message_and_change_nothing(reviewed, project):
+    reviewed({"a": [{"n": 1}]}, bless=True)
+    session = reviewed({"a": [{"n": 2}]})
+    on, before = shown(session), project.files()
+    difference = ask(session, "case", case=0)["sample"]["diff"]["rows"][0]["difference"]
+    for request in (
+        None,
+        {"ask": "nothing"},
+        {"ask": "view", "part": 4},
+        {"ask": "view", "query": {"sort": "up"}},
+        {"ask": "case", "case": -1},
+        {"ask": "case", "case": 9},
+        {"ask": "case", "case": 0, "repeat": 3},
+        {"ask": "beside", "id": "b"},
+        {"ask": "bless", "case": 0, "repeat": 0},
+        {"ask": "bless", **on, "stamp": "other"},
+        {"ask": "bless", **on, "run": "another"},
+        {"ask": "merge", **on, "difference": "gone"},
+        {"ask": "merge", **on, "difference": difference, "edit": {"text": "{", "json": True}},
+        {"ask": "rule", "path": "n", "rule": "["},
+        {"ask": "rule", "path": "n", "rule": '{"ignroe": true}'},
+        {"ask": "label", **on, "check": 7, "agrees": True},
+        {"ask": "promote", **on, "check": 7},
+        {"ask": "accept_group", "group": "gone"},
+        {"ask": "undo", "step": "1999"},
+        {"ask": "again"},
+    ):
+        assert session.answer(request).keys() == {"error"}, request
+    assert project.files() == before
+
+
+def test_rows_keep_their_places_until_they_are_listed_anew(reviewed):
+    reviewed({"a": [1], "b": [1], "c": [1]}, bless=True)
+    session = reviewed({"a": [1], "b": [2], "c": [2]})
+    assert ids(session) == ["b", "c", "a"]
+    assert ids(session, status="failed") == ["b", "c"]
+    ask(session, "bless", **shown(session, 1))
+    assert ids(session, keep=True, status="failed") == ["b", "c"]
+    assert ids(session) == ["c", "a", "b"]
+
+
+def test_equal_samples_fold_and_the_failing_come_first(reviewed):
+    reviewed({"a": ['{"n": 1}']}, bless=True)
+    session = reviewed({"a": ['{"n": 1}', '{ "n":1 }', '{"n": 2}', '{"n": 1}']})
+    case = ask(session, "case", case=0)
+    assert [(each["label"], each["status"]) for each in case["answers"]] == [
+        ("Sample 3", "failed"),
+        ("3 of 4 alike", "passed"),
+    ]
+    assert case["sample"]["repeat"] == 2
+
+
+def test_a_groups_tolerance_covers_all_of_its_cases(reviewed):
+    reviewed({"a": [{"n": 100}], "b": [{"n": 100}]}, bless=True)
+    session = reviewed({"a": [{"n": 101}], "b": [{"n": 108}]})
+    group = ask(session, "groups")["groups"][0]["id"]
+    ask(session, "rule", **ask(session, "group_rules", group=group)["offers"][0])
+    assert ask(session, "view")["summary"]["tally"] == "2 passed of 2"
+
+
+def test_large_integers_survive_an_edit_and_an_alternative(reviewed, project):
+    reviewed({"a": [{"n": 1, "m": 1}]}, bless=True)
+    session = reviewed({"a": [{"n": 2**70 + 1, "m": 2**70 + 3}]})
+    n, m = (row["difference"] for row in ask(session, "case", case=0)["sample"]["diff"]["rows"])
+    start = ask(session, "settling", **shown(session), difference=n)
+    ask(session, "merge", **shown(session), difference=n, edit={"text": start["text"], "json": start["json"]})
+    offers = ask(session, "settling", **shown(session), difference=m)["offers"]
+    ask(session, "rule", **shown(session), **next(each for each in offers if each["ownCase"]))
+    assert project.golden("s", "a") == {"n": 2**70 + 1, "m": 1}
+    assert ask(session, "view")["summary"]["tally"] == "1 passed of 1"
+
+
+def test_a_bulk_bless_names_what_it_skipped(reviewed):
+    session = reviewed({"a": [1, 1], "split": [1, 2]})
+    message = ask(session, "bless_all")["message"]
+    assert message == "Blessed 1 case. Skipped, as it has no majority answer: split."
+
+
+def test_a_drop_and_a_stale_baseline_are_said(reviewed):
+    checks = {"expect": [{"type": "contains", "value": "y"}], "threshold": 0.5}
+    ask(reviewed({"a": "yyyy"}, **checks), "approve")
+    dropped = reviewed({"a": "yynn"}, **checks)
+    assert "1 worse than the baseline" in ask(dropped, "view")["summary"]["facts"]
+    assert "down from 4 of 4" in ask(dropped, "case", case=0)["checks"][0]["baseline"]
+    edited = reviewed({"a": "nnnn"}, expect=[{"type": "contains", "value": "n"}])
+    assert "Stale baseline" in ask(edited, "view")["summary"]["notices"][0]["text"]
+
+
+def test_an_edited_case_shows_its_old_golden(project):
+    def run(text):
+        return Suite(
+            "s", folder=project.folder, function=lambda ctx: ctx.input, cases=[{"id": "a", "input": text}]
+        )
+
+    run("old").run().bless()
+    run("new").run()
+    case = ask(Session(stored_runs.latest([Store.near(project.folder)])), "case", case=0)
+    assert (case["status"], case["sample"]["diff"]["against"]) == ("unreviewed", "Old golden")
+    assert "edited after" in case["notices"][0]["text"]
+
+
+def test_one_undo_takes_back_an_approval_in_two_stores(project):
+    project.write("f.py", "def f(ctx): return 'a'")
+    for name in "xy":
+        (project.folder / name / ".vibenb").mkdir(parents=True)
+        suite = (
+            f"{{id: {name}, function: ../f.py:f, cases: [{{id: a}}], expect: [{{type: contains, value: a}}]}}"
+        )
+        project.write(f"{name}/vibenb.yaml", f"tests: [{suite}]")
+    project.cli("run", "x", "y", code=0)
+    session = Session(stored_runs.latest([Store.near(project.folder / name) for name in "xy"]))
+    ask(session, "approve")
+    assert len(list(project.folder.glob("*/.vibenb/baselines/*/*.json"))) == 2
+    ask(session, "undo", step=ask(session, "view")["undo"]["step"])
+    assert not list(project.folder.glob("*/.vibenb/baselines/*/*.json"))
