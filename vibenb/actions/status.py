@@ -15,6 +15,7 @@ from vibenb.actions.review_queue import Waiting
 from vibenb.engine.reopen import read_run
 from vibenb.engine.results import RunResult
 from vibenb.errors import StoreError
+from vibenb.spec.files import bulk
 from vibenb.store import history, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.history import Status
@@ -70,8 +71,11 @@ class Overview(Struct):
     """What is wrong with each file that had to be read and could not be."""
 
 
-def overview(project: Project, suite: str | None = None) -> Overview:
-    """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one."""
+def overview(project: Project, suite: str | None = None, *, list_cases: bool = True) -> Overview:
+    """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one.
+
+    Without `list_cases`, no file that a suite names is read, and no golden is known to be gone.
+    """
     definitions = {definition.id: definition for definition in project.survey[0]}
     problems = list(project.survey[1])
     readers = {store: _Reader(store, problems) for store in project.stores}
@@ -79,7 +83,8 @@ def overview(project: Project, suite: str | None = None) -> Overview:
     for reader in readers.values():
         homes |= {name: reader for name in reader.suites() if name not in homes}
     names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
-    suites = [homes[name].status(name, definitions.get(name)) for name in names]
+    with bulk():
+        suites = [homes[name].status(name, definitions.get(name), list_cases) for name in names]
     return Overview(suites, list(dict.fromkeys(problems)))
 
 
@@ -127,6 +132,7 @@ class _Reader:
     def __init__(self, store: Store, problems: list[str]) -> None:
         self._store, self._problems = store, problems
         self._runs = StoredRuns(store, problems)
+        self._details = functools.cache(self._read_details)
         self._past: dict[str, list[PastRun]] = {}
         stored = {header.id for header in self._runs.headers}
         try:
@@ -154,8 +160,9 @@ class _Reader:
             self._problems.append(str(error))
             return sorted(self._runs.plain)
 
-    def status(self, suite: str, definition: "Definition | None") -> SuiteStatus:
-        store, past, listed = self._store, self._past.get(suite, []), listed_cases(definition)
+    def status(self, suite: str, definition: "Definition | None", list_cases: bool) -> SuiteStatus:
+        store, past = self._store, self._past.get(suite, [])
+        listed = listed_cases(definition) if list_cases else None
         goldens = len(Shelf(store, Golden, suite).names())
         trend = [each for each in past if not each.filtered][-TREND:]
         cases, gone = sum(trend[-1].counts.values()) if trend else None, []
@@ -188,17 +195,21 @@ class _Reader:
             self._problems.append(str(error))
             return [], {}
 
+    def _read_details(self, run_id: str) -> list[tuple[str, history.SuiteDetails]]:
+        if (summary := history.summary_of(self._store, run_id)) is None:
+            return []
+        return list(
+            zip((part.id for part in summary.suites), history.details(self._store, summary), strict=False)
+        )
+
     def _counts(self, suite: str, last: PastRun, today: dict[tuple[str, str], Status]) -> dict[Status, int]:
         try:
-            summary = history.summary_of(self._store, last.id) if today and last.stored else None
-            parts = (
-                zip(summary.suites, history.details(self._store, summary), strict=False) if summary else ()
-            )
+            parts = self._details(last.id) if today and last.stored else []
         except StoreError as error:
             self._problems.append(str(error))
             return last.counts
         counts: Counter[Status] = Counter()
-        for case in (case for part, details in parts if part.id == suite for case in details.cases):
+        for case in (case for name, details in parts if name == suite for case in details.cases):
             status = today.get((last.id, case.id), case.status)
             counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
         return dict(counts) or last.counts

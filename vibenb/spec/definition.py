@@ -35,8 +35,6 @@ class Definition:
     version: int = 2
     at: tuple[Key, ...] = ()
     """The path of the suite within its source."""
-    within: Path | None = None
-    """If given, no file that the suite names is read outside this folder."""
 
     @property
     def id(self) -> str:

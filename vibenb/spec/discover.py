@@ -3,12 +3,11 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from vibenb.errors import SuiteError
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
-from vibenb.spec.files import missing, read_bytes, require_within, shown
+from vibenb.spec.files import missing, read_bytes, shown
 from vibenb.spec.magic_line import MAGIC
 
 SUITE_FILES = ("vibenb.yaml", "vibenb.yml", "wobble.yaml", "wobble.yml")
@@ -34,7 +33,7 @@ def survey(
 ) -> tuple[list[Definition], list[str]]:
     """The suites that can be read, and what is wrong with the rest. Finding none is not a problem here.
 
-    With `within`, nothing outside that folder is read, now or when the suites' cases are listed.
+    With `within`, nothing outside that folder is read, wherever links lead.
     """
     problems: list[SuiteError] = []
     files: list[Path] = []
@@ -60,18 +59,17 @@ def survey(
 
 def _read(file: Path, problems: list[SuiteError], within: Path | None) -> list[Definition]:
     try:
-        require_within(file, within)
+        if within and not file.is_relative_to(within):
+            raise SuiteError(f"A link to {file.name} leads outside {within}, so it was not read.")
         if file.suffix.lower() == ".ipynb":
             has_suite = MAGIC.encode() in read_bytes(file)
-            found = read_notebook(file, problems, alone=within is not None) if has_suite else []
-        elif file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
+            return read_notebook(file, problems, alone=within is not None) if has_suite else []
+        if file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
             raise SuiteError(
                 f"{shown(file)} is not a notebook or a suite file. "
                 "Name your Python function in a vibenb.yaml, as `function: path.py:name`."
             )
-        else:
-            found = read_suite_file(file)
-        return [replace(definition, within=within) for definition in found]
+        return read_suite_file(file)
     except SuiteError as error:
         problems.append(error)
         return []

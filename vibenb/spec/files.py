@@ -1,7 +1,6 @@
 """Reading users' files, and naming them in messages."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +15,6 @@ def shown(path: Path) -> str:
     """The path as the user would type it from where they are."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
-def require_within(path: Path, folder: Path | None) -> None:
-    """Links are followed. With no folder, any path will do."""
-    if folder and not Path(os.path.realpath(path)).is_relative_to(folder):
-        raise SuiteError(f"{shown(path)} leads outside {folder}, so it was not read.")
 
 
 def check_size(path: Path, size: int) -> None:

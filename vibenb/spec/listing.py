@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from vibenb.errors import SuiteError
 from vibenb.spec import tables, templates
 from vibenb.spec.definition import Definition
-from vibenb.spec.files import read_text, require_within, shown
+from vibenb.spec.files import read_text, shown
 from vibenb.spec.identity import made_id, own_data
 from vibenb.spec.rows import Row, RowReader, known_columns
 from vibenb.spec.source import conflict
@@ -31,7 +31,6 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
     path = definition.folder / spec.prompt_file
     files.append(path)
     try:
-        require_within(path, definition.within)
         text = read_text(path)
         if found := conflict(text):
             raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
@@ -102,7 +101,7 @@ def _table(definition: Definition, key: str, used: set[str], data: Any, files: l
         )
     path = definition.folder / str(spec.cases_file)
     files.append(tables.split_sheet(path)[0])
-    table = tables.read_table(path, known_columns(spec, used), definition.within)
+    table = tables.read_table(path, known_columns(spec, used))
     files += table.files
     return table
 

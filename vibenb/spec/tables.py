@@ -11,7 +11,7 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec import grids
-from vibenb.spec.files import check_size, missing, read_bytes, read_text, require_within, shown
+from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
 from vibenb.spec.grids import Record
 from vibenb.spec.source import Source, conflict
 
@@ -49,15 +49,14 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
     return (path.with_name(name), sheet) if sheet and name.lower().endswith(_SHEETS) else (path, None)
 
 
-def read_table(path: Path, known: Collection[str], within: Path | None = None) -> Table:
+def read_table(path: Path, known: Collection[str]) -> Table:
     """`known` holds the folded column names that the suite expects."""
     path, sheet = split_sheet(path)
-    require_within(path, within)
     suffix, name = path.suffix.lower(), shown(path)
     if not path.exists():
         raise SuiteError(missing(path))
     if path.is_dir():
-        return _documents(path, within)
+        return _documents(path)
     if suffix in (".csv", ".tsv"):
         return Table(grids.read_csv(path, known), lambda line: f"{name}, line {line}", is_text=True)
     if suffix in _SHEETS:
@@ -180,7 +179,7 @@ def _items(data: Any, name: str) -> tuple[tuple[str, ...], list[Any]]:
     raise SuiteError(f"{name} is not a list of cases. Make it one, with an entry for each case.")
 
 
-def _documents(folder: Path, within: Path | None) -> Table:
+def _documents(folder: Path) -> Table:
     files = [
         path
         for path in sorted(folder.rglob("*"))
@@ -189,8 +188,6 @@ def _documents(folder: Path, within: Path | None) -> Table:
             part.startswith((".", "~$")) or part in _LITTER for part in path.relative_to(folder).parts
         )
     ]
-    for path in files:
-        require_within(path, within)
     records = (
         {"id": path.relative_to(folder).with_suffix("").as_posix(), "input": _document(path)}
         for path in files

@@ -1,6 +1,5 @@
 """The store as a tree of files: where its links lead, and whether anything in it has changed."""
 
-import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,36 +11,37 @@ from vibenb.store.root import Store
 
 def require_within(store: Store, folder: Path) -> None:
     """Refuse a store of which any part is a link to somewhere outside `folder`."""
-    for _ in _entries(store, folder):
+    for _ in _folders(store, folder):
         pass
 
 
 def revision(store: Store, within: Path) -> str:
-    """Changes whenever a stored file does. The cache is left out, since merely reading may write to it."""
+    """Changes when a file is added, removed or replaced, as vibenb and git do it, at no cost per file.
+
+    The cache is left out, since merely reading may write to it.
+    """
     cache, marks = str(store.folder / "cache"), []
-    for entry in _entries(store, within):
-        if not entry.path.startswith(cache):
-            with contextlib.suppress(OSError):
-                found = entry.stat()
-                marks.append(f"{found.st_ino} {found.st_mtime_ns} {found.st_size}")
-    return files.stamp(" ".join(marks).encode())
+    for folder, entries in _folders(store, within):
+        if not folder.startswith(cache):
+            marks.append((Path(folder).stat().st_mtime_ns, sum(entry.inode() for entry in entries)))
+    return files.stamp(repr(marks).encode())
 
 
-def _entries(store: Store, within: Path) -> Iterator[os.DirEntry[str]]:
-    """Every file."""
+def _folders(store: Store, within: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
     followed = {_target(str(store.folder), within)}
     pending = [str(store.folder)]
     while pending:
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                if entry.is_symlink():
-                    if (target := _target(entry.path, within)) in followed:
-                        continue
-                    followed.add(target)
-                if entry.is_dir():
-                    pending.append(entry.path)
-                else:
-                    yield entry
+        try:
+            entries = list(os.scandir(folder := pending.pop()))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        yield folder, entries
+        for entry in entries:
+            if entry.is_symlink() and (target := _target(entry.path, within)) not in followed:
+                followed.add(target)
+                pending.append(entry.path)
+            elif entry.is_dir(follow_symlinks=False):
+                pending.append(entry.path)
 
 
 def _target(path: str, within: Path) -> Path:

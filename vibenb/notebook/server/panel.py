@@ -8,6 +8,7 @@ from vibenb.actions.status import PastRun, SuiteStatus, overview
 from vibenb.engine.results import STATUSES
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import tally
+from vibenb.spec.files import bulk
 from vibenb.values import Json
 
 _QUEUED: Final = 100
@@ -18,7 +19,8 @@ def panel(root: Root, path: str) -> Json:
     project = root.project(path)
     stores = [root.name(store.root) for store in project.stores]
     revision = root.revision(stores)  # First, so that a change made meanwhile is not missed.
-    found = overview(project)
+    with bulk():
+        found = overview(project, list_cases=False)  # Their files may be large, or lie outside the root.
     files = {each.id: root.name(each.file) for each in project.survey[0] if each.file}
     return {
         "name": project.folder.name,
