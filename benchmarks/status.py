@@ -37,6 +37,7 @@ def main():
         look(folder, "all just blessed")
         shutil.rmtree(folder / ".vibenb" / "cache")
         look(folder, "every golden rewritten from outside, as by git")
+        time.sleep(2)  # Goldens that are younger than this when a run starts are always read.
         suite.run()
         look(folder, "all pass")
         os.environ.update(CHANGED)

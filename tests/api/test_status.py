@@ -1,5 +1,7 @@
 """The review queue, and a run as tables."""
 
+import time
+
 import pandas as pd
 import pytest
 
@@ -62,11 +64,13 @@ def test_pruning_old_runs_does_not_bring_an_older_answer_back_into_the_queue(sui
     assert (len(pruning.runs), queue(tmp_path)) == (1, {})
 
 
-def test_a_golden_that_changes_after_a_passing_run_comes_back_into_the_queue(suite, tmp_path, monkeypatch):
-    monkeypatch.setattr(review_queue, "_CLOCK_SLACK", 0.05)
+def test_a_golden_that_changes_after_a_run_is_read_again(suite, answers, tmp_path):
     suite.run().bless()
+    time.sleep(review_queue._CLOCK_SLACK + 0.1)  # Younger goldens are always read.
+    answers["c"] = 6
     run = suite.run()
-    assert queue(tmp_path) == {}
+    assert queue(tmp_path) == {"c": ("failed", run.id)}
+    run.bless("c")
     goldens = tmp_path / ".vibenb/goldens/job"
     (goldens / "a.json").write_text((goldens / "a.json").read_text().replace("kg", "lb"))
     (goldens / "b.json").unlink()

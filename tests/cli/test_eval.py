@@ -23,6 +23,9 @@ def test_an_unlisted_case_goes_from_no_golden_to_a_gate(invoices):
     (row,) = [row for section in verdict["diff"]["sections"] for row in section["rows"]]
     assert [row[key] for key in ("status", "key", "golden", "eval")] == ["changed", "currency", "$", "USD"]
     assert invoices.golden("march") == invoice()
+    plain = invoices.cli("report", "march", code=0)
+    assert "✓ passed" in plain.out
+    assert f"--from-run {changed['run']['runId']}" in plain.err
 
 
 def test_a_diff_shows_labels_and_never_two_values_that_look_alike(invoices):

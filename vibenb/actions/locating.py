@@ -1,5 +1,6 @@
 """Working out which suite, case or run a command's words mean."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -58,6 +59,15 @@ def case_and_run(
     if first and not (second or from_run) and _names_run(stores, first):
         return None, first
     return first, second or from_run
+
+
+def newer_experiment(stores: Sequence[Store], run_id: str, suite: str, case: str) -> str | None:
+    """The id of a later `eval` of this case with variables, which a command that names no run passes over."""
+    later = itertools.takewhile(lambda header: header.id > run_id, stored_runs.headers(stores))
+    for header in (each for each in later if each.experiment and suite in each.suites):
+        if not header.selection.get("sweep") and case in header.selection.get("cases", ()):
+            return header.id
+    return None
 
 
 def _names_run(stores: Sequence[Store], word: str) -> bool:

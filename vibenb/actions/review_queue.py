@@ -6,9 +6,10 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from vibenb.engine.references import References
+from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
 from vibenb.store import files, verdict_index
 from vibenb.store.goldens import Golden
@@ -67,7 +68,7 @@ def waiting(
 ) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
     """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
 
-    A golden is read only if its case did not pass, or it was written after the run.
+    A golden is read only if it, or a rule, is not as the run saw it.
     """
     references = References(store, suite)
     touched, known = references.goldens.touched(), verdict_index.read(store, suite)
@@ -76,17 +77,23 @@ def waiting(
     for header, part in answers:
         compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
         before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
-        bases, unknown = {}, []
-        for case in part.cases:
+        bases, as_judged, stale = {}, [], []
+        for case in (each for each in part.cases if not compared.isdisjoint(each.info.checks)):
             written, rules = touched.get(files.file_name(case.id), 0), references.rules_digest(case.id)
-            if compared.isdisjoint(case.info.checks) or (0 < written < before_run and _passed(case, rules)):
+            golden = _golden_seen(case, rules) if 0 < written < before_run else ""
+            if golden and all(sample.passed for sample in case.samples):
                 continue
             bases[case.id] = basis = _basis(header, case, written, rules)
             if (verdict := known.get(case.id)) and verdict.basis == basis:
                 verdicts[case.id] = verdict
+            elif golden:
+                case.hold_to(Reference("blessed", digest=golden), rules)
+                as_judged.append(case)
             else:
-                unknown.append(case)
-        for case in _judged(part, unknown, problems):
+                stale.append(case)
+        if as_judged:
+            decide(dataclasses.replace(part, cases=as_judged))
+        for case in (*as_judged, *_judged(part, stale, problems)):
             verdicts[case.id] = _verdict(case, bases[case.id])
         for name in (name for name in bases if name in verdicts):
             verdict = verdicts[name]
@@ -116,8 +123,10 @@ def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
     return f"{header.id} {len(case.samples)} {written} {rules}"
 
 
-def _passed(case: CaseResult, rules: str) -> bool:
-    return all(sample.judged and sample.judged.rules == rules and sample.passed for sample in case.samples)
+def _golden_seen(case: CaseResult, rules: str) -> str:
+    """The digest of the golden that the run's checks saw, if they saw one, and under these rules."""
+    seen = [sample.judged for sample in case.samples if sample.answer.can_be_judged]
+    return seen[0].golden if seen[0] and all(each and each.rules == rules for each in seen) else ""
 
 
 def _judged(part: SuiteResult, cases: list[CaseResult], problems: list[str]) -> list[CaseResult]:

@@ -56,6 +56,8 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
         _merge_groups(result, suites, given["accept"], given["form"], asks=not given["listing"])
         return
     view = CaseView(result, *stored_runs.find_case(result, case, suite, given["variant"]), given["sample"])
+    if not name:
+        showing.mention_experiment(view)
 
     def choose(found: Diff) -> Sequence[Difference]:
         if any(paths):

@@ -71,6 +71,8 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
 
     result.suites = stored_runs.find_suites(result, suite, given["variant"])
     view = CaseView(result, *stored_runs.find_case(result, case), given["sample"]) if case else None
+    if view and not name:
+        showing.mention_experiment(view)
     if view:
         result = dataclasses.replace(result, suites=[dataclasses.replace(view.suite, cases=[view.case])])
     outputs.write(files, result)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 
 import click
 
+from vibenb.actions.locating import newer_experiment
+from vibenb.actions.one_case import CaseView
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block
 from vibenb.reports.json_report import dump
@@ -30,6 +32,13 @@ def show(form: str, parts: Iterable[Block], data: Callable[[], Json]) -> None:
 
 def say(*parts: Block) -> None:
     click.echo(blocks.terminal(parts))
+
+
+def mention_experiment(view: CaseView) -> None:
+    if newer := newer_experiment([view.suite.store], view.run.id, view.suite.id, view.case.id):
+        click.echo(
+            f"This is the latest plain run. For the experiment after it, add: --from-run {newer}", err=True
+        )
 
 
 def can_ask() -> bool:

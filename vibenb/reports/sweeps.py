@@ -36,7 +36,7 @@ def blocks(sweep: Sweep) -> Iterator[Block]:
             f"{row.suite.id}/" * several + row.case.id,
             *count_cells(row.counts),
             phrases.duration(row.seconds),
-            phrases.cost(row.cost),
+            phrases.cost(row.cost) if row.cost.total != 0 or not row.suite.info.target.function else "–",
             _status(row),
         ]
         for row in rows[:_ROWS]
