@@ -1,5 +1,6 @@
 """The `nbvibe` command."""
 
+import gc
 import importlib
 import os
 import sys
@@ -65,6 +66,7 @@ def nbvibe(config: tuple[str, ...]) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000, 20, 100)  # Cases and samples are many, long-lived and free of cycles.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -80,4 +82,5 @@ def main() -> None:
 
         click.echo(safe_lines(Scrubber(os.environ).text(str(error))), err=True)
         code = error.exit_code
+    gc.freeze()  # Spares a last sweep over all of them.
     sys.exit(code)
