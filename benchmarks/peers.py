@@ -74,8 +74,24 @@ def passed(took: Took) -> int:
     return int(re.findall(r"([\d,]+) passed", took.printed)[-1].replace(",", ""))
 
 
-def compare(load: Load, port: int, repeats: int) -> dict[str, Took]:
-    commands = {"peer": [sys.executable, HERE / "peer.py"], "suite file": [NBVIBE, "run", "vibenb.yaml"]}
+def install_peer(folder: Path) -> Path:
+    """In an environment of its own: beside Jupyter's packages, it takes a second longer to start."""
+    uv, python = Path(sys.executable).with_name("uv"), folder / "bin" / "python"
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    options = [
+        "--quiet",
+        "--compile-bytecode",
+        "--python",
+        python,
+        "--constraint",
+        HERE.parent / "requirements.lock",
+    ]
+    subprocess.run([uv, "pip", "install", *options, "pydantic-evals", "openai", "jsonschema"], check=True)
+    return python
+
+
+def compare(load: Load, port: int, peer: Path, repeats: int) -> dict[str, Took]:
+    commands = {"peer": [peer, HERE / "peer.py"], "suite file": [NBVIBE, "run", "vibenb.yaml"]}
     if load is LOADS[0]:
         commands |= {"notebook": [NBVIBE, "run", "load.ipynb"], "magic": [sys.executable, "-c", IN_KERNEL]}
     if load.cases == 1:
@@ -98,14 +114,17 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("only", nargs="*", help="the start of a load's name")
     given = parser.parse_args()
-    with subprocess.Popen(
-        [sys.executable, HERE / "mock.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as mock:
-        port = int(mock.stdout.readline())
-        compare(LOADS[3], port, 1)  # Warms the file cache and writes bytecode.
+    with (
+        subprocess.Popen(
+            [sys.executable, HERE / "mock.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as mock,
+        tempfile.TemporaryDirectory() as environment,
+    ):
+        port, python = int(mock.stdout.readline()), install_peer(Path(environment))
+        compare(LOADS[3], port, python, 1)  # Warms the file cache and writes bytecode.
         print("| Load | vibenb | pydantic-evals | Ratio |\n|---|---|---|---|")
         for load in (load for load in LOADS if load.name.startswith(tuple(given.only) or "")):
-            results = compare(load, port, given.repeats)
+            results = compare(load, port, python, given.repeats)
             peer, ours = results.pop("peer"), results.pop("suite file")
             lost = f", {load.cases - passed(peer)} cases lost" * (passed(peer) < load.cases)
             cells = [f"{took.seconds:.2f} s, {took.mebibytes:.0f} MiB" for took in (ours, peer)]
