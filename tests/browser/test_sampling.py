@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import textwrap
 
 import pytest
@@ -34,6 +35,7 @@ def home(lab_tab, server):
 @pytest.fixture
 def show(lab_tab, home, server):
     server.requests.clear()
+    shutil.rmtree(home.folder / ".vibenb" / "cache", ignore_errors=True)
 
     def run(source, **options):
         lab_tab.run(1, textwrap.dedent(source), **options)

@@ -41,7 +41,8 @@ export function CaseDetail({ index, onSettled, children }: Props) {
   const shown = { case: data.index, repeat: sample?.repeat, stamp: data.stamp };
   const act: ActOnSample = (request, then) => {
     if (!current) return;
-    choose({ ...choice, repeat: sample?.repeat ?? null });
+    // The same sample stays on the screen, even if another needs a look more once this is done.
+    if (answers.length > 1) choose({ ...choice, repeat: sample?.repeat ?? null });
     review.act({ ...shown, ...request }, then);
   };
   const expand = (id: string) => choose({ ...choice, expanded: [...expanded, id] });

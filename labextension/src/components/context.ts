@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { ask, type Request, type Transport } from "./transport";
 
 export interface Review {
@@ -33,7 +33,7 @@ export function useAsk<T>(request: Request | null): Loaded<T> {
   const text = request && JSON.stringify({ ...request, part });
   const key = `${version} ${text}`;
   const [state, setState] = useState<{ key?: string; data?: T; error?: string }>({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!text || closed) return;
     let wanted = true;
     ask<T>(transport, JSON.parse(text)).then(

@@ -66,7 +66,7 @@ def _part(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
     if detailed < total:
         listed = f"lists the worst {len(entries):,} cases and " * (len(entries) < total)
         text = f"To stay small, this page {listed}has the details of the worst {detailed:,} of {total:,}."
-        view["summary"]["notices"].append(notice("info", f"{text} The counts cover them all."))
+        view["notices"].append(notice("info", f"{text} The counts cover them all."))
     orders = {sort: table.listing(suite, Query(sort=sort)) for sort in table.SORTS}
     return {
         "view": view,

@@ -66,7 +66,7 @@ def _facts(run: RunResult, suite: SuiteResult) -> list[str]:
 
 
 def _against_baseline(suite: SuiteResult) -> list[str]:
-    held = [case for case in suite.cases if any(check.baseline for check in case.checks)]
+    held = suite.baseline and [case for case in suite.cases if any(check.baseline for check in case.checks)]
     if not held:
         return []
     worse = sum(any(check.regressed for check in case.checks) for case in held)
@@ -81,9 +81,11 @@ def _notices(suite: SuiteResult) -> Iterator[Json]:
     if suite.notes:
         yield notice("warning" if suite.regressed else "info", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
-    for state in ("truncated", "blocked"):
-        cut = [case for case in suite.cases if any(sample.answer.state == state for sample in case.samples)]
-        remarks[f"{state.capitalize()}, so not judged"] = cut
+    for sample in suite.samples():
+        if sample.line.answer.state in ("truncated", "blocked"):
+            cut = remarks.setdefault(f"{sample.answer.state.capitalize()}, so not judged", [])
+            case = suite.cases[sample.line.case]
+            cut += [] if cut and cut[-1] is case else [case]
     remarks["Edited since the golden was blessed"] = [
         case for case in suite.cases if case.golden == "outdated"
     ]

@@ -24,6 +24,10 @@ class Query(Struct, frozen=True, forbid_unknown_fields=True):
     group: str = ""
     sort: Sort = "status"
 
+    @property
+    def filters(self) -> bool:
+        return self != Query(sort=self.sort)
+
 
 def _differences(case: CaseResult) -> int:
     counts = (outcome.counts for sample in case.samples for outcome in sample.outcomes)

@@ -1,6 +1,7 @@
 """The views of some runs, with what is slow to work out kept for as long as it holds."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, Final, TypeVar
 
 from vibenb.actions.answers import Answers
@@ -18,6 +19,7 @@ from vibenb.values import Json
 
 T = TypeVar("T")
 _LISTINGS: Final = 8
+_verdict = attrgetter("stamp", "rules_digest", "status")
 
 
 class Viewer:
@@ -26,7 +28,7 @@ class Viewer:
     def __init__(self, runs: Sequence[RunResult]) -> None:
         self.runs = list(runs)
         self._listings: dict[tuple[int, Query], list[int]] = {}
-        self._kept: dict[object, tuple[int, Any]] = {}
+        self._kept: dict[object, tuple[object, Any]] = {}
 
     @property
     def parts(self) -> list[Part]:
@@ -68,9 +70,14 @@ class Viewer:
             "editable": False,
             "commands": [],
             "undo": None,
-            "summary": part and summary(part, running=running),
-            "page": rows | {"blessable": sum(would_bless(cases[index]) for index in found)},
+            "summary": part and self._summary(number, part, running=running),
+            "page": rows | {"blessable": sum(would_bless(cases[n]) for n in found) if query.filters else 0},
         }
+
+    def _summary(self, number: int, part: Part, *, running: bool) -> Json:
+        if running:
+            return summary(part, running=True)
+        return self.kept(("summary", number), [part.suite], lambda: summary(part, running=False))
 
     def listing(self, number: int, query: Query, *, keep: bool | None) -> list[int]:
         """With `keep`, the cases as they were last listed: a row must not move because it was just settled.
@@ -120,10 +127,8 @@ class Viewer:
         return {n: Answers(self.part(n).suite) for n in self.columns(number)}
 
     def kept(self, name: object, suites: Sequence[SuiteResult], make: Callable[[], T]) -> T:
-        """What `make` gave, until a verdict of these suites, or a golden or rule behind one, has changed."""
-        state = hash(
-            tuple((c.stamp, c.rules_digest, c.status, len(c.samples)) for s in suites for c in s.cases)
-        )
+        """What `make` gave, until a verdict of these suites, or a golden, rule or baseline behind one, has changed."""
+        state = [(suite.baseline, list(map(_verdict, suite.cases))) for suite in suites]
         if name not in self._kept or self._kept[name][0] != state:
             self._kept[name] = state, make()
         value: T = self._kept[name][1]
