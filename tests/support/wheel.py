@@ -26,5 +26,5 @@ class Installed:
         ours, theirs = self.prefix / "share" / "jupyter", Path(sys.prefix, "share", "jupyter")
         for name in ("lab", "labextensions/anywidget", "labextensions/@jupyter-widgets"):
             (ours / name).symlink_to(theirs / name)
-        self.env = {"PYTHONSAFEPATH": "1", "JUPYTER_PREFER_ENV_PATH": "1"}
+        self.env = {"PYTHONSAFEPATH": "1", "PYTHONPATH": "", "JUPYTER_PREFER_ENV_PATH": "1"}
         """Keeps the checkout out, where it is the working folder."""

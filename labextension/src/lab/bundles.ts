@@ -1,7 +1,7 @@
 /** The components come from the Python package, so that they always match the server that answers them. */
 import { get } from "./server";
 
-interface Bundles {
+export interface Bundles {
   lab: typeof import("./drawing");
   history: typeof import("../history");
 }

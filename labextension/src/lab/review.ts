@@ -1,5 +1,10 @@
 /** The side panel, and the tabs that it opens. */
-import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } from "@jupyterlab/application";
+import {
+  ILabShell,
+  ILayoutRestorer,
+  type JupyterFrontEnd,
+  type JupyterFrontEndPlugin,
+} from "@jupyterlab/application";
 import { ICommandPalette, MainAreaWidget, WidgetTracker } from "@jupyterlab/apputils";
 import { PageConfig, PathExt } from "@jupyterlab/coreutils";
 import { DocumentWidget } from "@jupyterlab/docregistry";
@@ -20,15 +25,17 @@ export const reviewPlugin: JupyterFrontEndPlugin<void> = {
   id: "vibenb:review",
   description: "Lists a project's suites and the cases that await review, and opens them with no kernel.",
   autoStart: true,
-  optional: [ILayoutRestorer, ICommandPalette, ILauncher, IDefaultFileBrowser],
+  optional: [ILabShell, ILayoutRestorer, ICommandPalette, ILauncher, IDefaultFileBrowser],
   activate(
     app,
+    shell: ILabShell | null,
     restorer: ILayoutRestorer | null,
     palette: ICommandPalette | null,
     launcher: ILauncher | null,
     files: IDefaultFileBrowser | null,
   ) {
-    const { commands, shell } = app;
+    if (!shell) return; // Notebook 7 shows one document to a page, so there is nowhere to open a tab.
+    const { commands } = app;
     addTabs(app, restorer);
     const panel = new SidePanel({
       open: (target) => void commands.execute(OPEN, target),

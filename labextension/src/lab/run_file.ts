@@ -26,6 +26,7 @@ class Unread extends TextModelFactory {
 class ReviewFactory extends ABCWidgetFactory<DocumentWidget<View>> {
   protected createNewWidget(context: DocumentRegistry.Context) {
     context.model.readOnly = true;
+    context.save = async () => {}; // Save All asks even a read-only document.
     const content = new View({ kind: "review", path: context.path });
     context.pathChanged.connect((_, path) => content.retarget({ kind: "review", path }), content);
     const widget = new DocumentWidget({ content, context });

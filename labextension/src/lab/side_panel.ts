@@ -1,7 +1,7 @@
 /** The side panel: it keeps up with one project's store, and `drawing/Panel.tsx` draws it. */
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
-import { bundle } from "./bundles";
+import { type Bundles, bundle } from "./bundles";
 import type { Links, Project } from "./drawing/project";
 import { whileVisible } from "./following";
 import { icon } from "./icon";
@@ -22,6 +22,8 @@ export class SidePanel extends Widget {
     this.node.tabIndex = -1;
     this.node.style.cssText += "min-width: var(--jp-sidebar-min-width); background: var(--jp-layout-color1)";
     void whileVisible(this, () => this.look());
+    // Ahead of the first click, since adding styles makes the browser lay out all of Lab again.
+    bundle("lab").then((drawing) => this.project || this.failed || this.paint(drawing, undefined), reason);
   }
 
   follow(folder: string): void {
@@ -55,6 +57,7 @@ export class SidePanel extends Widget {
     const { project } = this;
     const now = project && (await revision(project.stores).catch(() => undefined));
     if (this.failed || (project === this.project && now !== project?.revision)) await this.load();
+    if (this.failed) throw new Error("The project could not be read.");
   }
 
   private load(): Promise<void> {
@@ -74,7 +77,10 @@ export class SidePanel extends Widget {
       this.node.textContent = reason(drawing.reason);
       return;
     }
-    const state = found.status === "fulfilled" ? found.value : reason(found.reason);
-    drawing.value.drawPanel(this.node, state, { ...this.links, refresh: () => this.refresh() });
+    this.paint(drawing.value, found.status === "fulfilled" ? found.value : reason(found.reason));
+  }
+
+  private paint(drawing: Bundles["lab"], state: Project | string | undefined): void {
+    drawing.drawPanel(this.node, state, { ...this.links, refresh: () => this.refresh() });
   }
 }

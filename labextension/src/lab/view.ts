@@ -92,11 +92,11 @@ export class View extends Widget {
   private async look(): Promise<void> {
     const { opened, acted, target } = this;
     this.acted = false;
-    const now = opened && (await revision([target.path]).catch(() => undefined));
+    const now = opened && (await revision([target.path]));
     if (!now || now === opened.revision || opened !== this.opened) return;
     opened.revision = now;
     if (acted) return;
-    await this.ask(opened, { ask: "refresh" }).catch(reason);
+    await this.ask(opened, { ask: "refresh" });
     for (const listener of this.listeners) listener({ event: "changed" });
   }
 }

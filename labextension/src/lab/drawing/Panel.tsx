@@ -1,10 +1,16 @@
-import { Button, count, Icon, Notices, number } from "../../components/parts";
+import { Button, count, Icon, Notices, number, Waiting } from "../../components/parts";
 import type { Links, Project } from "./project";
 import { Queue } from "./Queue";
 import { SuiteCard } from "./SuiteCard";
 
 /** `state` is a project, or why there is none. */
-export function Panel({ state, links }: { state: Project | string; links: Links }) {
+export function Panel({ state, links }: { state?: Project | string; links: Links }) {
+  if (state === undefined)
+    return (
+      <div class="vn vn-fill vn-project">
+        <Waiting />
+      </div>
+    );
   const failed = typeof state === "string";
   const problems = failed ? [state] : state.problems;
   return (

@@ -12,7 +12,7 @@ export function drawTab(element: HTMLElement, props: TabProps): () => void {
   return () => render(null, element);
 }
 
-export function drawPanel(element: HTMLElement, state: Project | string, links: Links): void {
+export function drawPanel(element: HTMLElement, state: Project | string | undefined, links: Links): void {
   if (!element.firstElementChild) element.textContent = "";
   render(<Panel state={state} links={links} />, element);
 }

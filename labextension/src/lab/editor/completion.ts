@@ -14,6 +14,9 @@ import { type Command, EditorView } from "@codemirror/view";
 import { placeAt } from "./place";
 import { type Schema, suggestions } from "./suggestions";
 
+/** Offers nothing. CodeMirror's timers fail if completion is taken away altogether. */
+export const noCompletion = autocompletion({ override: [], defaultKeymap: false });
+
 export function completion(schema: Schema): Extension {
   const start: Command = (view) => {
     const at = view.state.selection.main;

@@ -10,6 +10,7 @@ import {
 } from "@jupyterlab/codemirror";
 
 import { MAGIC } from "../cells";
+import type { Editing } from "./suite_editing";
 
 export const editorPlugin: JupyterFrontEndPlugin<void> = {
   id: "vibenb:editor",
@@ -17,7 +18,7 @@ export const editorPlugin: JupyterFrontEndPlugin<void> = {
   autoStart: true,
   requires: [IEditorExtensionRegistry, IEditorLanguageRegistry],
   activate(_, extensions: IEditorExtensionRegistry, languages: IEditorLanguageRegistry) {
-    let loading: Promise<Extension> | undefined;
+    let loading: Promise<Editing> | undefined;
     const load = () =>
       (loading ??= import("./suite_editing").then((module) => module.suiteEditing(languages)));
     extensions.addExtension({
@@ -28,14 +29,16 @@ export const editorPlugin: JupyterFrontEndPlugin<void> = {
   },
 };
 
-function switcher(load: () => Promise<Extension>): Extension {
+function switcher(load: () => Promise<Editing>): Extension {
   const compartment = new Compartment();
   const watcher = ViewPlugin.define((view: EditorView) => {
     let on = false;
     const update = () => {
       if (isSuite(view.state.doc) === on) return;
       on = !on;
-      void load().then((editing) => view.dispatch({ effects: compartment.reconfigure(on ? editing : []) }));
+      void load().then((editing) =>
+        view.dispatch({ effects: compartment.reconfigure(on ? editing.on : editing.off) }),
+      );
     };
     update();
     return { update };

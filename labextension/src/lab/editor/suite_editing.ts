@@ -7,22 +7,28 @@ import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
 
 import { MAGIC } from "../cells";
 import { get } from "../server";
-import { completion } from "./completion";
+import { completion, noCompletion } from "./completion";
 import { problems } from "./problems";
 import type { Schema } from "./suggestions";
 import "./editor.css";
+
+export interface Editing {
+  on: Extension;
+  /** For a cell that is a suite no longer. */
+  off: Extension;
+}
 
 const magicLine = EditorView.decorations.compute(["doc"], ({ doc }) => {
   const line = doc.lineAt(MAGIC.exec(doc.sliceString(0, 200))?.[0].length ?? 0);
   return Decoration.set(Decoration.line({ class: "vibenb-magic-line" }).range(line.from));
 });
 
-export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<Extension> {
+export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<Editing> {
   const [yaml, schema] = await Promise.all([
     languages.getLanguage("text/x-yaml"),
     get<Schema>("schema").catch(() => ({})), // Without the server side there is still highlighting.
   ]);
-  return [
+  const on = [
     yaml?.support ?? [],
     indentUnit.of("  "),
     magicLine,
@@ -30,4 +36,5 @@ export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<
     problems,
     tooltips({ parent: document.body }), // A cell clips whatever overflows it.
   ];
+  return { on, off: noCompletion };
 }

@@ -1,0 +1,83 @@
+"""One JupyterLab for these tests, which has vibenb and its extension from the built wheel."""
+
+import shutil
+
+import pytest
+
+from tests.lab import orders
+from tests.support.lab import Lab, Tab, browser, home  # noqa: F401
+from tests.support.project import Scratch
+from tests.support.wheel import Installed
+
+AUTHORIZER = """
+    from pathlib import Path
+    from jupyter_server.auth import Authorizer
+
+    class Listed(Authorizer):
+        def is_authorized(self, handler, user, action, resource):
+            return f"{action} {resource}" not in Path(__file__).with_name("denied").read_text()
+"""
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return Installed(tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
+def policy(tmp_path_factory):
+    folder = Scratch(tmp_path_factory.mktemp("policy"))
+    folder.write("policy.py", AUTHORIZER)
+    folder.write("denied", "")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, installed, policy, _no_vendor):
+    with Lab(
+        tmp_path_factory.mktemp("lab"),
+        extension=True,
+        python=installed.python,
+        env=installed.env | {"PYTHONPATH": str(policy.folder)},
+        arguments=["--ServerApp.authorizer_class=policy.Listed"],
+    ) as server:
+        yield server
+
+
+@pytest.fixture
+def deny(policy):
+    """Takes a right, such as `write contents`, from the user until the test ends."""
+    yield lambda right: policy.write("denied", right)
+    policy.write("denied", "")
+
+
+@pytest.fixture(scope="package")
+def extension_tab(browser, lab):  # noqa: F811
+    with Tab(browser, lab) as opened:
+        opened.errors = []
+        opened.page.on("pageerror", lambda error: opened.errors.append(error.stack or ""))
+        yield opened.load()
+
+
+@pytest.fixture
+def tab(extension_tab):
+    yield extension_tab
+    extension_tab.close_all()
+    extension_tab.lab.stop_kernels()
+    errors, extension_tab.errors[:] = [*extension_tab.errors], []
+    assert not [stack for stack in errors if "vibenb" in stack or "blob:" in stack]
+
+
+@pytest.fixture(scope="session")
+def changed_once(tmp_path_factory, _no_vendor):
+    return orders.changed(Scratch(tmp_path_factory.mktemp("changed")))
+
+
+@pytest.fixture
+def changed(lab, changed_once):
+    """A project in which two cases differ from their goldens. The test must run none of its code."""
+    project = lab.project()
+    shutil.copytree(changed_once.folder, project.folder, dirs_exist_ok=True)
+    yield project
+    assert lab.http.get("/api/kernels").json() == []
+    assert not (project.folder / "imported").exists()
