@@ -218,3 +218,28 @@ def test_a_suite_that_drops_as_a_whole_regresses_though_no_case_does(desk):
     )
     desk.suite(cases=cases, runs="auto").run()
     assert "desk as a whole dropped" in desk.history().first_regression
+
+
+def test_a_blessed_answer_counts_as_a_pass_though_no_run_saw_it_pass(desk):
+    golden = {"expect": [{"type": "golden"}]}
+    desk.run(fail=["late"], **golden)
+    blessed = desk.run(**golden)
+    blessed.bless()
+    changed = desk.run(fail=["late"], prompt="Be brief.", **golden)
+    assert list(desk.history().runs["first_regression"]) == [False, False, True]
+    assert (
+        "late (golden)" in desk.history().first_regression and "+Be brief." in desk.history().first_regression
+    )
+    shown = desk.project.cli("history", "show", "--case", "late", "--json", code=0).json
+    assert [bool(each["firstRegression"]) for each in shown] == [False, False, True]
+    changed.bless()
+    desk.run(**golden)
+    assert "late (golden)" in desk.history(last=1).first_regression
+
+
+def test_an_answer_that_was_not_the_one_blessed_has_not_regressed(desk):
+    golden = {"expect": [{"type": "golden"}]}
+    desk.run(**golden)
+    desk.run(fail=["late"], options={"variables": {"prompt": "Be brief."}}, **golden).bless()
+    assert desk.run(**golden).counts == {"passed": 2, "failed": 1}
+    assert desk.history().first_regression is None

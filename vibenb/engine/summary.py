@@ -73,7 +73,9 @@ def _point(case: CaseResult) -> CasePoint:
     points = []
     for position, check in enumerate(case.checks):
         results = [row[position].passed for row in rows]
-        points.append(
-            CheckPoint(check.key, check.status, results.count(True), len(results) - results.count(None))
-        )
+        point = CheckPoint(check.key, check.status, results.count(True), len(results) - results.count(None))
+        if check.info.needs_golden and check.status not in ("passed", "error") and (sample := case.telling):
+            point.answer = sample.line.digest[:8]
+            point.golden = case.golden_digest[:8] if case.golden == "blessed" else ""
+        points.append(point)
     return CasePoint(case.id, label_digest(case.info.label), case.status, points)

@@ -57,12 +57,15 @@ class Summary(files.Versioned, kw_only=True, omit_defaults=True):
     suites: list[SuiteSummary]
 
 
-class CheckPoint(Struct, array_like=True, gc=False):
+class CheckPoint(Struct, array_like=True, omit_defaults=True, gc=False):
     key: str
     status: Status
     passes: int
     judged: int
     """Reused answers are left out of both counts."""
+    answer: str = ""
+    golden: str = ""
+    """For a comparison that awaits review, the starts of the digests of its answer and of its blessed golden."""
 
 
 class CasePoint(Struct, array_like=True, gc=False):

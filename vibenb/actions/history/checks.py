@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vibenb.actions.history.log import Entry, Log
-from vibenb.actions.history.regressions import FAILING, Regression
+from vibenb.actions.history.regressions import Regression, Standing
 from vibenb.actions.history.trend import Point, trend
 from vibenb.actions.project import find, listed, unknown
 from vibenb.engine.summary import label_digest
@@ -82,16 +82,9 @@ def _find_check(case: str, seen: list[tuple[Point, list[CheckPoint]]], key: str 
 
 
 def _regressions(case: str, points: list[tuple[Point, CheckPoint]]) -> list[Regression]:
-    found = []
-    passed: Entry | None = None
-    failing = False
-    for point, check in points:
-        if point.run.experiment:
-            continue
-        if check.status == "passed":
-            passed, failing = point.entries[0], False
-        elif check.status in FAILING and not failing:
-            failing = True
-            if passed or check.status == "regressed":
-                found.append(Regression(point.entries[0], passed, [(case, check.key)]))
-    return found
+    standing = Standing()
+    return [
+        Regression(point.entries[0], standing.passed, [(case, check.key)])
+        for point, check in points
+        if not point.run.experiment and standing.breaks(point.entries[0], check)
+    ]
