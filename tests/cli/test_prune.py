@@ -71,3 +71,18 @@ def test_old_working_files_go_but_never_a_suites_latest_plain_run(project, model
     assert sorted(path.stem for path in (project.folder / ".vibenb/runs").glob("*-run")) == [both, latest]
     assert (stale.exists(), fresh.exists()) == (False, True)
     assert project.files(".vibenb/history") == kept
+
+
+def test_a_case_that_was_only_an_id_is_gone_once_unlisted_but_one_from_eval_stays(project):
+    project.write("job.py", "def answer(ctx): return ctx.case_id")
+    suite = "tests: [{id: job, function: 'job.py:answer', cases: [%s]}]"
+    project.write("vibenb.yaml", suite % "{id: kept}, {id: dropped}")
+    for command in (["run"], ["bless", "--all"], ["eval", "tried"], ["bless", "tried"]):
+        project.cli(*command)
+    project.write("vibenb.yaml", suite % "{id: kept}")
+    assert "is gone (1): dropped." in project.cli("run", code=0).out
+    project.cli("prune", "--yes", code=0)
+    assert [name.rpartition("/")[2] for name in project.files(".vibenb/goldens")] == [
+        "kept.json",
+        "tried.json",
+    ]

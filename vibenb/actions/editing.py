@@ -72,7 +72,14 @@ def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]
 
 def _record(run: RunResult, new: NewGolden) -> Golden:
     source = None if run.header.door == "import" else new.case.info.own  # It never saw the case's data.
-    return Golden(format=files.FORMAT, suite=new.suite.id, case=new.case.id, source=source, output=new.value)
+    return Golden(
+        format=files.FORMAT,
+        suite=new.suite.id,
+        case=new.case.id,
+        source=source,
+        listed=new.case.info.listed,
+        output=new.value,
+    )
 
 
 def count(number: int, noun: str) -> str:

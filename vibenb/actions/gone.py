@@ -19,13 +19,10 @@ def note_gone(run: RunResult) -> None:
 def gone_goldens(
     store: Store, suite: str, cases: Iterable[str], problems: list[str], *, function: bool
 ) -> list[str]:
-    """The ids of the goldens that belong to none of `cases`. Only those goldens are read.
-
-    A function's golden that was made from an id alone, by `eval` or by an import, is a case of its own.
-    """
+    """The ids of the goldens that belong to none of `cases`. Only those goldens are read."""
     shelf = Shelf(store, Golden, suite)
     if not (names := shelf.names()):
         return []
     listed = set(map(files.file_name, cases))
     unlisted = shelf.readable(problems, (name for name in names if name not in listed))
-    return [golden.case for golden in unlisted if golden.source or not function]
+    return [golden.case for golden in unlisted if not (function and golden.stands_alone)]

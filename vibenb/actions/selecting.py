@@ -23,11 +23,10 @@ def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Ca
     if resolved.lists_cases and not (selection.sweep and resolved.function):
         return resolved.cases
     listed = {case.id for case in resolved.cases}
-    # Beside a list of cases, only a golden that was made from an id alone is a case of its own.
     cases = resolved.cases + [
         resolved.make_case(golden.case, golden.source or {})
         for golden in Shelf(store, Golden, definition.id)
-        if golden.case not in listed and not (resolved.lists_cases and golden.source)
+        if golden.case not in listed and (golden.stands_alone or not resolved.lists_cases)
     ]
     if not cases and not selection.unlisted:
         raise SuiteError(

@@ -151,6 +151,10 @@ class Plan:
         return self._chosen[choice]
 
     @cached_property
+    def _listed(self) -> set[str]:
+        return {case.id for case in self.resolved.cases}
+
+    @cached_property
     def _promoted(self) -> list[Label]:
         return [label for label in Shelf(self.store, Label, self.definition.id) if label.example]
 
@@ -185,6 +189,7 @@ class Plan:
         info = CaseInfo(
             part=0, id=case.id, own=self.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
         )
+        info.listed = not own and case.id in self._listed
         if case.label != info.label:
             info.title = self.scrubber.text(to_json(case.label))
         if (judge := self._judge or case.model) and any(spec.type == "llm_judge" for spec in case.checks):

@@ -125,6 +125,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """Indexes into the part's checks."""
     judge: str = ""
     """The model that answers for its judges that name none."""
+    listed: bool = False
+    """Set only for a case with no data of its own, which could not otherwise be told from one that `eval` made."""
 
     @property
     def input(self) -> Json:
