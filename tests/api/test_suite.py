@@ -239,3 +239,16 @@ def test_a_function_runs_on_any_executor_and_its_reports_come_back():
             executor=executor,
         ).run()
     assert (run.output("a"), run.cost, run.counts) == ("theirs", 1.0, {"unreviewed": 1, "error": 1})
+
+
+@pytest.mark.parametrize(("judge", "status"), [({}, "passed"), ({"model": "gpt-4o"}, "regressed")])
+def test_a_judge_that_follows_the_cases_model_is_another_judge_when_that_changes(model, judge, status):
+    def suite(name, *verdicts):
+        left = iter(verdicts)
+        model.respond = lambda request: f'{{"pass": {next(left)}}}' if request.system else "Hi"
+        expect = [{"type": "llm_judge", "criteria": "Kind?", **judge}]
+        return Suite("job", model=name, cases=["Hello"], expect=expect, runs=2, threshold=0.5)
+
+    suite("gpt-4o", "true", "true").approve()
+    assert suite("gpt-4o", "true", "false").run().counts == {"regressed": 1}
+    assert suite("gpt-4o-mini", "true", "false").run().counts == {status: 1}

@@ -10,6 +10,7 @@ from vibenb.engine.results import STATUSES, CaseResult, CheckResult, SuiteResult
 from vibenb.outcome import Outcome
 from vibenb.store.baselines import Entry
 from vibenb.store.history import Status
+from vibenb.store.records import CaseInfo, CheckInfo
 from vibenb.values import digest
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
         for position, (number, key) in enumerate(
             zip(case.info.checks, keys_of(case.info.checks), strict=True)
         ):
-            info, fingerprint = infos[number], fingerprints[number]
+            info = infos[number]
+            fingerprint = fingerprints[number] + inherited_judge(info, case.info)
             if info.reads_golden and case.golden_digest:
                 fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
             results = [row[position].passed for row in rows]
@@ -79,6 +81,12 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
             for check, entry in zip(case.checks, pair(case.checks, baseline.checks), strict=True):
                 check.stale = entry is not None and entry.fingerprint not in (check.fingerprint, "")
                 check.baseline = None if check.stale else entry
+
+
+def inherited_judge(check: CheckInfo, case: CaseInfo) -> str:
+    """The part of a fingerprint that a judge which names no model owes to the case's."""
+    inherits = check.type == "llm_judge" and check.options.keys().isdisjoint(("model", "call"))
+    return digest(case.judge) if inherits else ""
 
 
 def check_keys(types: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from vibenb.diffing.equality import clip
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import STATUSES
 from vibenb.engine.summary import label_digest
-from vibenb.engine.verdicts import check_keys
+from vibenb.engine.verdicts import check_keys, inherited_judge
 from vibenb.errors import StoreError
 from vibenb.spec.identity import last_user_turn, made_id
 from vibenb.spec.resolve import resolve
@@ -104,7 +104,7 @@ def _baselines(
             keys = [wobble.key(test, label, check.type) for label in case.labels]
             if tallies := [left.pop(key) for key in keys if key in left]:
                 # With no fingerprint, the count would go to the first check of its type.
-                fingerprint = digest(check.options)
+                fingerprint = digest(check.options) + inherited_judge(check, case.info)
                 entries.insert(
                     0, Entry(check.type, check.description, fingerprint, tallies[0].passes, tallies[0].total)
                 )
