@@ -190,3 +190,26 @@ def test_csv_and_jsonl_need_no_pandas(write):
         "assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_code_that_its_format_pads_is_read_as_shown_and_a_total_is_no_case(tmp_path, write, load, refusal):
+    formats = {"zip": "00000", "ssn": r"000\-00\-0000", "invoice": '"INV-"000', "amount": "0.00"}
+    book = openpyxl.Workbook()
+    for row in ([], [None, "input", *formats], [None, "Total", *[2134] * 4], [None, "b", 7, 7, 7, 1.5]):
+        book.active.append(row)
+    for cells in book.active["C3:F4"]:
+        for cell, code in zip(cells, formats.values(), strict=True):
+            cell.number_format = code
+    book.save(tmp_path / "c.xlsx")
+    cases = load("c.xlsx", prompt="{{zip}} {{ssn}} {{invoice}} {{amount}}")
+    assert [case.system for case in cases] == [
+        "02134 000-00-2134 INV-2134 2134",
+        "00007 000-00-0007 INV-007 1.5",
+    ]
+    book.active.append([None, "Total", None, None, None, 2135.5])
+    book.save(tmp_path / "c.xlsx")
+    assert "c.xlsx, row 5: this last row looks like a total" in refusal(load, "c.xlsx")
+    write("c.csv", "input;amount\na;1\nb;2\nGrand total;3,00 €\n;\n")
+    assert "c.csv, line 4: this last row" in refusal(load, "c.csv")
+    write("c.csv", "id,input\nnet,What is due?\ntotal,What is the total?\n")
+    assert len(load("c.csv")) == 2

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.spec import number_formats
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
 from vibenb.spec.options import folded, suggest
 from vibenb.spec.source import UNRESOLVED
@@ -21,6 +22,8 @@ Record = tuple[int, Any]
 
 _HEAD = 30
 """How far down a header may be."""
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_AMOUNT = re.compile(r"[-+\d\s.,'$€£¥%()]*")
 
 
 def read_csv(path: Path, known: Collection[str]) -> Iterator[Record]:
@@ -84,6 +87,8 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
         has_merges = path.suffix.lower() != ".ods"
         grid = book.get_sheet_by_name(sheet, load_merged_cells=has_merges)
         rows: Any = grid.to_python(skip_empty_area=False, preserve_errors=True)
+        if path.suffix.lower() in (".xlsx", ".xlsm") and zipfile.is_zipfile(data):
+            number_formats.apply(data, sheet, rows)
         for (top, left), (bottom, _) in grid.merged_cell_ranges if has_merges else ():
             # A merged cell applies to each row that it spans.
             for row in rows[top + 1 : bottom + 1]:
@@ -175,6 +180,7 @@ def _records(rows: Iterable[Record], known: Collection[str], place: str) -> Iter
         if name and name in names[:index]:
             raise SuiteError(f"{place} {head[start][0]}: two columns are named `{name}`. Rename one.")
     width, unnamed = len(names), [index for index, name in enumerate(names) if not name]
+    last: Record | None = None
     for number, cells in itertools.chain(head[start + 1 :], rows):
         if not "".join(map(str, cells)).strip() or cells == header:
             continue
@@ -189,4 +195,15 @@ def _records(rows: Iterable[Record], known: Collection[str], place: str) -> Iter
                     )
         record = dict(zip(names, cells, strict=False))
         record.pop("", None)
-        yield number, record
+        last = number, record
+        yield last
+    if last and last[0] > head[start][0] + 1 and _is_total(last[1].values()):
+        raise SuiteError(
+            f"{place} {last[0]}: this last row looks like a total, not a case. Remove it, or move it up if it is a case."
+        )
+
+
+def _is_total(cells: Collection[Any]) -> bool:
+    """A label such as `Total`, beside nothing but numbers and blanks."""
+    words = [text for cell in cells if not _AMOUNT.fullmatch(text := str(cell).strip())]
+    return len(cells) > 1 and len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
