@@ -3,6 +3,7 @@ import os
 
 import nbformat
 import pexpect
+import pytest
 import yaml
 
 from tests.support.project import NBVIBE
@@ -70,3 +71,26 @@ def test_the_wizard_writes_what_was_answered(project, model):
     workflow = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())
     (step,) = (each for each in workflow["jobs"]["vibenb"]["steps"] if "nbvibe run" in each.get("run", ""))
     assert step["env"] == {"GOOGLE_API_KEY": "${{ secrets.GOOGLE_API_KEY }}"}
+
+
+@pytest.mark.parametrize(
+    ("url", "vcs", "source"),
+    [
+        ("https://example.com/team/vibenb.git", True, "git+https://example.com/team/vibenb.git@0a1b2c"),
+        ("file:///home/me/vibenb", True, "${{ vars.VIBENB_SOURCE }}"),
+        ("https://example.com/vibenb.whl", False, "${{ vars.VIBENB_SOURCE }}"),
+    ],
+)
+def test_the_workflow_installs_the_commit_that_vibenb_came_from(project, tmp_path, url, vcs, source):
+    installed = tmp_path / "site" / "vibenb-0.1.0.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: vibenb\nVersion: 0.1.0\n")
+    origin = {"vcs_info": {"vcs": "git", "commit_id": "0a1b2c"}} if vcs else {"archive_info": {}}
+    (installed / "direct_url.json").write_text(json.dumps({"url": url, **origin}))
+    project.env["PYTHONPATH"] = str(installed.parent)
+    said = project.cli("init", "--yes", "--function", "--workflow", code=0).out
+    steps = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())["jobs"]["vibenb"][
+        "steps"
+    ]
+    assert steps[2]["env"] == {"VIBENB_SOURCE": source}
+    assert ("set the repository variable" in said) == source.startswith("$")
