@@ -1,5 +1,6 @@
 """What the side panel shows of a project."""
 
+import os
 from typing import Final
 
 from msgspec.structs import replace
@@ -31,7 +32,7 @@ def panel(root: Root, path: str) -> Json:
             | {"file": files.get(each.id, ""), "store": root.name(project.store_of(each.id).root)}
             for each in found.suites
         ],
-        "problems": found.problems,
+        "problems": [each.replace(f"{root.folder}{os.sep}", "") for each in found.problems],
     }
 
 
