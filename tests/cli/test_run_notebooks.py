@@ -148,3 +148,10 @@ def test_a_notebooks_function_runs_on_a_dask_cluster(project):
     assert result.statuses == {"fine": "passed", "raises": "error"} and result.json["totalCost"] == 3
     assert "ZeroDivisionError" in result.json["errors"][0]["message"]
     assert len(list(project.folder.glob("call-*"))) == 6
+
+
+def test_a_later_suites_damaged_golden_is_found_before_the_first_is_paid_for(project, model):
+    project.notebook("a.ipynb", "def answer(ctx): return 'ok'", PROMPT, suite("later"))
+    project.write(".vibenb/goldens/later/later-1.json", "<<<<<<< HEAD\n")
+    assert "later-1.json holds git conflict markers" in project.cli("run", code=2).err
+    assert not model.requests

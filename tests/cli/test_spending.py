@@ -145,3 +145,37 @@ def test_the_cap_counts_judges_and_calls_in_flight(project, model):
     paid = sum(10 + 10 * respond(request).usage[1] for request in model.requests) / 1e6
     assert 0.3 < paid <= 0.5 and result["totalCost"] == pytest.approx(paid)
     assert all("Budget reached" in error["message"] for error in result["errors"])
+
+
+def test_a_resumed_run_keeps_its_file_baseline_recording_and_replay(project, model):
+    write(project)
+    (project.folder / "vibenb.yaml").rename(project.folder / "nightly.yaml")
+    model.respond = lambda request: Answer(status=400) if request.input == "q1" else request.input
+    project.cli("baseline", "approve", "nightly.yaml", "--baseline", "night.json", "--record", code=3)
+    model.respond = echo_or_judge
+    assert calls(project, model, "--resume") == 1
+    assert not project.files(".vibenb/baselines")
+    assert len(json.loads((project.folder / "night.json").read_text())["baselines"]) == 3
+    (project.folder / ".vibenb/recordings/chat/c1.json").unlink()
+    assert calls(project, model, "nightly.yaml", "--replay", code=3) == 0
+    assert calls(project, model, "--resume", code=3) == 0
+
+
+def test_a_resumed_run_keeps_its_cap(project):
+    project.write("job.py", "def answer(ctx):\n    ctx.report_cost(0.4)\n    return 'ok'")
+    cases = [{"id": name, "expected": "ok"} for name in "abcdef"]
+    project.write(
+        "vibenb.yaml", json.dumps({"tests": [{"id": "j", "function": "job.py:answer", "cases": cases}]})
+    )
+    assert "nbvibe run --resume --max-cost 1" in project.cli("run", "--max-cost", 1, code=3).out
+    assert "4 passed, 2 errored of 6" in project.cli("run", "--resume", code=3).out
+
+
+def test_a_run_that_left_out_the_judge_cannot_take_its_baseline_away(project, model):
+    write(project, 1, [{"type": "contains", "value": "q"}, JUDGE])
+    model.respond = echo_or_judge
+    project.cli("baseline", "approve", code=0)
+    before = project.files(".vibenb/baselines")
+    project.cli("eval", "c0", "--no-diff", code=0)
+    assert "--no-diff" in project.cli("baseline", "approve", "--from-run", "latest", code=2).err
+    assert project.files(".vibenb/baselines") == before

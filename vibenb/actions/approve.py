@@ -22,6 +22,10 @@ class Approval:
     steps: list[Step] = field(default_factory=list)
     exit_code: int = 0
 
+    def __repr__(self) -> str:
+        left_out = f"{len(self.incomplete):,} incomplete, {self.unreviewed:,} unreviewed"
+        return f"<Checks: {self.approved:,} approved, {left_out}>"
+
 
 def approve(run: RunResult) -> Approval:
     """Only the run's own cases are touched, and an outage never replaces what was approved before."""
@@ -32,6 +36,11 @@ def approve(run: RunResult) -> Approval:
         raise UsageError(
             f"Run {run.id} is an experiment, and a baseline speaks of the suite as it is written. "
             "Put the change into the suite, run that, and approve it."
+        )
+    if run.header.selection.get("skip_judges"):
+        raise UsageError(
+            f"Run {run.id} was made with --no-diff, which leaves out checks, so their baseline would be lost. "
+            "Make a whole one with: nbvibe baseline approve"
         )
     for store in run.stores:
         suites = [suite for suite in run.suites if suite.store == store]

@@ -80,5 +80,11 @@ class Options(Struct, frozen=True, kw_only=True):
     cell_timeout: int = 1800
     """Seconds for each ordinary cell of a notebook that needs its kernel."""
 
+    @property
+    def lasting(self) -> dict[str, Json]:
+        """Those that are set, of the options that still hold when the run is resumed."""
+        names = ("reuse", "replay", "record", "max_cost", "baseline")
+        return {name: value for name in names if (value := getattr(self, name))}
+
     def store_for(self, folder: Path) -> Store:
         return Store(Path(self.scratch)) if self.scratch else Store.near(folder)

@@ -13,19 +13,20 @@ import msgspec
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
 from vibenb.actions.gone import note_gone
-from vibenb.actions.options import Options, Selection
+from vibenb.actions.options import Options
 from vibenb.actions.project import unknown
 from vibenb.engine import reopen, summary
 from vibenb.engine.budget import Budget
 from vibenb.engine.estimate import Estimate
+from vibenb.engine.references import References
 from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError, UsageError, VibenbError
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
-from vibenb.store import files, history, ids, journal, runs
+from vibenb.store import baselines, files, history, ids, journal, runs
 from vibenb.store.records import End, Header, Problem
-from vibenb.store.root import Store
+from vibenb.values import to_json
 
 
 class Job:
@@ -40,6 +41,7 @@ class Job:
         options: Options,
         namespace: Mapping[str, Any] | None = None,
     ) -> None:
+        _refuse_clashes(definitions, options)
         self.definitions, self.options = definitions, options
         self.loop: asyncio.AbstractEventLoop | None = None
         """Where it was executed. An async function's clients stay bound to that loop."""
@@ -55,6 +57,8 @@ class Job:
         self._notebooks = [
             [each for each in definitions if each.file == file] for file in sorted(live, key=str)
         ]
+        for definition in [each for notebook in self._notebooks for each in notebook][1:]:
+            _read_stored(definition, options)
         priced = self.cap is not None or options.ask_first or options.dry_run
         self._batch = Batch(self.run.id, options, namespace, priced=priced)
         for definition in definitions:
@@ -185,23 +189,31 @@ class Job:
             replay=self.options.replay,
             commit=_commit(definitions[0].folder),
             resumes=self.options.resumes,
+            files=list(
+                dict.fromkeys(
+                    to_json(self.stores[0].relative(each.file)) for each in definitions if each.file
+                )
+            ),
+            options=to_json(self.options.lasting),
         )
 
 
-def to_resume(stores: Sequence[Store], name: str | None = None) -> tuple[Header, Selection]:
-    """The named run, else the CLI's last, with the selection that it was started with."""
-    if name:
-        run = stored_runs.open_run(stores, name)
-    elif header := next((each for each in stored_runs.headers(stores) if each.door == "cli"), None):
-        run = stored_runs.open_run(stores, header.id)
-    else:
-        raise UsageError("There is no run to resume. Start one with: nbvibe run")
-    gaps = any(call.answer.state == "error" for suite in run.suites for call in suite.calls())
-    if run.end and not (run.interrupted or run.problems or gaps or run.check_counts["error"]):
+def _refuse_clashes(definitions: Sequence[Definition], options: Options) -> None:
+    if options.record and options.replay:
+        raise UsageError("--record keeps new answers and --replay makes none. Give one of them.")
+    if options.selection.approving and is_experiment(options, definitions):
         raise UsageError(
-            f"Run {run.id} is complete, so there is nothing to resume. Start another with: nbvibe run"
+            "A baseline speaks of the suite as it is written, so an experiment cannot be approved. "
+            "Leave out --var, and any targets or variants."
         )
-    return run.header, msgspec.convert(run.header.selection, Selection)
+
+
+def _read_stored(definition: Definition, options: Options) -> None:
+    """A suite in a kernel is planned only at its cell. A damaged file of its own must not wait for that."""
+    store = options.store_for(definition.folder)
+    for _ in References(store, definition.id).goldens:
+        pass
+    baselines.read(store, definition.id, Path(options.baseline) if options.baseline else None)
 
 
 def _commit(folder: Path) -> str:

@@ -1,10 +1,11 @@
 """Refusing, before any call, a run that would cost more than the user has allowed."""
 
+import math
 from collections.abc import Sequence
 
 from vibenb.actions.options import Options
 from vibenb.engine.estimate import Estimate
-from vibenb.errors import BudgetError
+from vibenb.errors import BudgetError, UsageError
 from vibenb.spec.definition import Definition
 
 ASK_ABOVE_USD = 1.0
@@ -14,6 +15,8 @@ ASK_ABOVE_CALLS = 1000
 def cap_of(definitions: Sequence[Definition], options: Options) -> float | None:
     """One cap covers the whole invocation: the one given for it, else the lowest that any of its suites sets."""
     if options.max_cost is not None:
+        if not (isinstance(options.max_cost, int | float) and 0 < options.max_cost < math.inf):
+            raise UsageError(f"The cost cap takes US dollars above zero, not {options.max_cost!r}.")
         return options.max_cost
     return min((cap for each in definitions if (cap := each.spec.limits.max_cost_per_run)), default=None)
 
@@ -29,9 +32,10 @@ def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, co
             f"million tokens, with `prices: {{{unpriced[0]!r}: {{input: 0.1, output: 0.5}}}}`. Nothing was called."
         )
     if cap is not None and cost > cap:
+        setting = "limits.max_cost_per_run" if options.max_cost is None else "--max-cost"
         raise BudgetError(
             f"{calls:,} calls would cost about ${cost:.4g}, which is over the cap of ${cap:g}. Nothing was called. "
-            "Raise limits.max_cost_per_run, lower limits.max_tokens_per_case or run fewer cases."
+            f"Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
         )
     if cap is None and options.ask_first and (calls > ASK_ABOVE_CALLS or cost > ASK_ABOVE_USD):
         price = "at an unknown price" if unpriced or not cost else f"for about ${cost:,.2f}"

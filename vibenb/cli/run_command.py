@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
-from vibenb.actions.run import to_resume
+from vibenb.actions.resuming import take_up
 from vibenb.cli import options, outputs, running
 from vibenb.errors import UsageError
 
@@ -63,26 +62,19 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
       3    incomplete: errors, budget reached or a replay miss
       130  interrupted; the answers so far are kept
     """
-    definitions, resumes = project.suites(suite), ""
-    selection = Selection(**{name: given[name] for name in Selection.__struct_fields__ if given.get(name)})
-    if given["resume"] is not None:
-        header, before = to_resume(project.stores, given["resume"])
-        definitions = [each for each in definitions if each.id in header.suites] or project.suites(
-            header.suites[0]
-        )
-        selection, resumes = (
-            msgspec.convert(msgspec.to_builtins(before) | msgspec.to_builtins(selection), Selection),
-            header.id,
-        )
-    _refuse_clashes(selection, given["baseline"])
     wanted = Options(
         door="cli",
-        selection=selection,
+        selection=Selection(**{name: given[name] for name in Selection.__struct_fields__ if given.get(name)}),
         reuse=given["cached"],
-        resumes=resumes,
         baseline=str(given["baseline"] or ""),
         **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run", "cell_timeout")},
     )
+    if given["resume"] is None:
+        definitions = project.suites(suite)
+    else:
+        definitions, wanted = take_up(project, suite, given["resume"], wanted)
+    selection = wanted.selection
+    options.require_baseline(Path(wanted.baseline) if wanted.baseline else None, selection.approving)
     running.require_imported_baseline(project, definitions, wanted)
     running.mention_old_goldens(project, definitions)
     job = running.execute(definitions, wanted)
@@ -96,11 +88,3 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
         code = running.approve(job.run)
     outputs.write(given["outputs"], job.run, verbose=verbose)
     return code
-
-
-def _refuse_clashes(selection: Selection, baseline: Path | None) -> None:
-    if selection.approving and selection.variables:
-        raise UsageError(
-            "A baseline speaks of the suite as it is written. Leave out --var, or --write-baseline."
-        )
-    options.require_baseline(baseline, selection.approving)

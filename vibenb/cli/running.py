@@ -26,8 +26,6 @@ _LOG_EVERY = 15.0
 
 def execute(definitions: Sequence[Definition], options: Options) -> Job:
     """Run to the end, or to Ctrl-C or SIGTERM; then `job.run` says that it was interrupted."""
-    if options.record and options.replay:
-        raise UsageError("--record keeps new answers and --replay makes none. Give one of them.")
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")

@@ -42,7 +42,7 @@ class Budget:
             if not self._in_flight:
                 raise CallError(
                     f"Budget reached: ${self.spent:.4g} spent, and the next call might pass the cap of ${self.cap:g}. "
-                    "Raise limits.max_cost_per_run, then finish this run with: nbvibe run --resume",
+                    f"Raise the cap, or finish this run with: nbvibe run --resume --max-cost {self.cap:g}",
                     fatal=True,
                 )
             await self._settled.wait()

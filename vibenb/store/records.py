@@ -29,6 +29,9 @@ class Header(Versioned, kw_only=True, omit_defaults=True):
     commit: str = ""
     resumes: str = ""
     """The run that this one finishes."""
+    files: list[str] = []
+    options: dict[str, Json] = {}
+    """Where its suites were read from, and the options that `--resume` must keep."""
 
     @property
     def variables(self) -> dict[str, Json]:
