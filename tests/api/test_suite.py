@@ -7,6 +7,7 @@ import decimal
 import enum
 import os
 import signal
+import sys
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -252,3 +253,42 @@ def test_a_judge_that_follows_the_cases_model_is_another_judge_when_that_changes
     suite("gpt-4o", "true", "true").approve()
     assert suite("gpt-4o", "true", "false").run().counts == {"regressed": 1}
     assert suite("gpt-4o-mini", "true", "false").run().counts == {status: 1}
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("run", {"cases": []}, "`cases` is empty"),
+        ("run", {"cases": [8]}, "no case '8'"),
+        ("run", {"max_cost": float("nan")}, "above zero"),
+        ("run", {"max_cost": "1"}, "above zero"),
+        ("run", {"variables": {"a": object()}}, "In a variable"),
+        ("run", {"record": True, "replay": True}, "Give one of them"),
+        ("approve", {"variables": {"a": 1}}, "experiment cannot be approved"),
+    ],
+)
+def test_a_wrong_option_is_refused_before_any_call(method, options, message):
+    calls = []
+    with pytest.raises(vibenb.VibenbError, match=message):
+        getattr(Suite("job", function=calls.append, cases=[{"id": 7}]), method)(**options)
+    assert not calls
+
+
+def test_a_loader_of_cases_that_exits_does_not_end_the_run_green():
+    with pytest.raises(vibenb.VibenbError, match="loading the cases failed"):
+        Suite("job", function=str, cases_from=lambda: sys.exit(0)).run()
+
+
+def test_a_bulk_bless_takes_no_sample_and_prints_one_line():
+    run = Suite("job", function=lambda ctx: 1, cases=[{"id": "a"}, {"id": "b", "expected": 2}]).run()
+    with pytest.raises(vibenb.VibenbError, match="goes with a case"):
+        run.bless(sample=1)
+    assert repr(run.bless()) == "<1 golden written; skipped: b has an `expected` value>"
+    assert repr(run.approve()) == "<Checks: 2 approved, 0 incomplete, 0 unreviewed>"
+
+
+def test_a_key_in_an_input_is_no_part_of_the_cases_id(project, model):
+    Suite("job", model="gpt-4o", cases=[f"Is {model.key} valid?"]).run().bless()
+    stored = project.files()
+    assert any("/goldens/job/is-valid-" in name for name in stored)
+    assert model.key[:9] not in repr(stored)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from vibenb.actions.project import listed
 from vibenb.actions.review_queue import note_verdicts
 from vibenb.engine.references import Reference
 from vibenb.engine.reopen import rejudge
@@ -37,6 +38,13 @@ class Edited:
     skipped: list[Skipped] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     """What to undo: one for each store that changed."""
+
+    def __repr__(self) -> str:
+        """A notebook prints this, and each entry leads to the whole run."""
+        skipped = listed(f"{each.case.id} {each.reason}" for each in self.skipped)
+        return (
+            f"<{count(len(self.written), 'golden')} written" + f"; skipped: {skipped}" * bool(skipped) + ">"
+        )
 
 
 def require_unchanged(

@@ -92,6 +92,8 @@ class Run:
 
         if journal.in_gate():
             return editing.Edited()
+        if case is None and sample is not None:
+            raise UsageError("`sample` goes with a case. Without one, each case gives its majority answer.")
         if case is None:
             return bless.bless_all(self._result, self._cases(suite, variant))
         part, found = stored_runs.find_case(self._result, case, suite, variant)

@@ -73,6 +73,8 @@ class Suite:
         if unknown := given.keys() - RunOptions.__optional_keys__:
             known = ", ".join(RunOptions.__annotations__)
             raise UsageError(f"A run has no option `{min(unknown)}`. There are: {known}.")
+        if "cases" in given and not _several(given["cases"]):
+            raise UsageError("`cases` is empty, so there is nothing to run. Leave it out to run every case.")
         ipython = sys.modules.get("IPython")
         notebook = ipython and getattr(ipython.get_ipython(), "kernel", None)
         named = [
@@ -101,8 +103,11 @@ class Suite:
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 
 def _stored(variables: Mapping[str, object]) -> dict[str, Json]:
-    return {name: to_json(value) for name, value in variables.items()}
+    try:
+        return {name: to_json(value) for name, value in variables.items()}
+    except ValueError as error:
+        raise UsageError(f"In a variable, {error}.") from None

@@ -38,7 +38,7 @@ class Plugin:
             self._provider = found(endpoint, env) if isinstance(found, type) else found
         except SuiteError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise SuiteError(self._describe(error)) from None
         instance = self._provider if isinstance(found, type) else None
         self.address: str = getattr(instance, "address", identity)

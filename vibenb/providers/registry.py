@@ -50,7 +50,7 @@ def load(name: str, folder: Path, lookup: Callable[[Any], Any]) -> tuple[Any, st
     elif reference := find(name):
         try:
             found, identity = pkgutil.resolve_name(reference), reference
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise SuiteError(
                 f"The provider {name} ({reference}) cannot be loaded: {type(error).__name__}: {error}. "
                 "Reinstall the package that offers it."

@@ -199,7 +199,8 @@ def _records(rows: Iterable[Record], known: Collection[str], place: str) -> Iter
         yield last
     if last and last[0] > head[start][0] + 1 and _is_total(last[1].values()):
         raise SuiteError(
-            f"{place} {last[0]}: this last row looks like a total, not a case. Remove it, or move it up if it is a case."
+            f"{place} {last[0]}: this last row looks like a total, not a case. "
+            "Remove it, or move it up if it is a case."
         )
 
 

@@ -14,6 +14,8 @@ from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
 _SLUG_LENGTH = 32
 _WORD = re.compile("[a-z0-9]+")
+_KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]{20})[\w-]*\d[\w-]*")
+"""Left out of a slug: an id goes into file names and reports, where nothing masks it."""
 
 
 def as_written(value: Any) -> Json:
@@ -66,7 +68,7 @@ def made_id(own: dict[str, Json]) -> str:
     else:
         text = " ".join(value[:100] for _, value in variables)
     text = text[:100] if text[:100].isascii() else _without_accents(text[:100])
-    slug = "-".join(_WORD.findall(text.lower()))
+    slug = "-".join(_WORD.findall(_KEY_LIKE.sub("", text).lower()))
     if len(slug) > _SLUG_LENGTH:
         slug = slug[: _SLUG_LENGTH + 1].rpartition("-")[0] or slug[:_SLUG_LENGTH]
     return f"{slug or 'case'}-{digest([given, turns, variables])[:10]}"

@@ -139,7 +139,7 @@ def _data(definition: Definition, lookup: Lookup) -> Any:
     try:
         data = data()
         return list(data) if isinstance(data, Iterator) else data
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = definition.where("cases_from")
         raise SuiteError(f"{place}: loading the cases failed:\n{users_traceback(error)}") from None
 
