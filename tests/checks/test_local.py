@@ -103,6 +103,7 @@ def test_a_misspelt_field_is_named_and_a_display_schema_only_labels():
     ("kind", "options", "message"),
     [
         ("regex", {"value": "(a"}, "not valid"),
+        ("regex", {"value": "(?:(a{100}?){100}b){100}"}, "repeats more than 100,000"),
         ("golden", {"rules": {"a[": {"ignore": True}}}, "cannot be read"),
         ("json_schema", {"schema": {"requird": ["a"]}}, "Did you mean required"),
         ("json_schema", {"schema": {"type": "strng"}}, "not valid at type"),

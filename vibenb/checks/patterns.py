@@ -73,12 +73,28 @@ def _translated(pattern: str) -> str:
             return f"[{token['negated']}{_MEMBER.sub(_inside, token['members'])}]"
         if token["name"]:
             return f"(?P={token['name']})"
-        if token["least"] and int(token["least"]) > _MAX_REPEATS:
-            raise ValueError(f"it repeats more than {_MAX_REPEATS:,} times")
         return table.get(token[0]) or _control(token[0])
 
     joined = _SURROGATES.sub(lambda pair: bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be"), pattern)
+    _check_repeats(joined)
     return _TOKEN.sub(outside, joined)
+
+
+def _check_repeats(pattern: str) -> None:
+    """Nested counts multiply. For each open group, `sizes` holds the unrolled size of each of its pieces."""
+    sizes: list[list[int]] = [[0]]
+    for token in _TOKEN.finditer(pattern):
+        if token[0] == "(":
+            sizes.append([0])
+        elif token[0] == ")" and len(sizes) > 1:
+            group = sum(sizes.pop())
+            sizes[-1].append(group)
+        elif token["least"]:
+            sizes[-1][-1] *= max(int(token["least"]), 1)
+        elif token[0] not in "?*+:":
+            sizes[-1].append(1)
+    if sum(map(sum, sizes)) > _MAX_REPEATS + len(pattern):
+        raise ValueError(f"it repeats more than {_MAX_REPEATS:,} times")
 
 
 def _inside(member: re.Match[str]) -> str:
