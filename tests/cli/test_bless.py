@@ -1,6 +1,8 @@
 """`nbvibe bless` and `undo`."""
 
 import json
+import re
+import shlex
 
 import pytest
 
@@ -132,3 +134,24 @@ def test_any_id_gets_a_file_of_its_own_that_every_system_allows(project, answeri
     for name in (part for path in paths for part in path[2:]):
         assert name.isascii() and len(name) < 100 and not set(name) & set('<>:"\\|?* ')
         assert name.split(".")[0].lower() not in ("con", "nul", "")
+
+
+def test_a_suggested_command_acts_on_the_run_that_was_shown_from_where_the_user_is(project, answering):
+    def paste(result):
+        return project.cli(
+            *shlex.split(re.search(r"with: nbvibe (.*)", result.out)[1]), cwd="../elsewhere", code=0
+        )
+
+    (project.folder.parent / "elsewhere").mkdir()
+    answering({"-a b": ["old"]})
+    first = project.cli("run", "../project", cwd="../elsewhere", code=1)
+    paste(paste(first))  # The bless, then its undo.
+    assert not project.files(".vibenb/goldens")
+    answering({"-a b": ["new"]})
+    project.cli("run", code=1)
+    assert (
+        '"old"'
+        in paste(
+            project.cli("report", "-c", "../project", first.out.split()[-1], cwd="../elsewhere", code=0)
+        ).out
+    )

@@ -1,6 +1,7 @@
 """`nbvibe run` on suite files: verdicts, exit codes and messages."""
 
 import json
+import os
 
 import pytest
 
@@ -231,3 +232,27 @@ def test_control_sequences_and_ci_commands_in_an_answer_stay_text(project, model
     out = project.cli("run", "-v", code=1).out
     assert not {"\x1b", "\x07", "\r", "\u202e"} & set(out) and r"\x1b[2J" in out
     assert "##[" not in out and not any(line.lstrip().startswith("::") for line in out.splitlines())
+
+
+def test_a_reader_that_leaves_changes_neither_the_verdict_nor_the_report_files(project):
+    project.write("job.py", "def f(ctx):\n    print('working')\n    return 1")
+    project.write("vibenb.yaml", "tests: [{id: j, function: 'job.py:f', cases: [{id: é, expected: 1}]}]")
+    project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed:
+        project.cli("run", "-v", "-o", "json=out.json", stdout=closed, stderr=closed, code=0)
+    assert json.loads((project.folder / "out.json").read_bytes())["passed"] == 1
+
+
+def test_an_argument_that_is_not_text_is_refused(project):
+    project.write("vibenb.yaml", FUNCTION)
+    assert "is not text in this locale" in project.cli("run", "--var", "city=Z\udcfcrich", code=2).err
+
+
+def test_an_expected_value_that_nothing_reads_is_pointed_out(project, model):
+    prompt_suite(project, cases="[{id: a, input: ok, expected: other}]")
+    assert (
+        "no check reads; to compare with it, add `- type: golden` to `expect` (1): a"
+        in project.cli("run").out
+    )

@@ -78,7 +78,11 @@ def latest(
         return _judged(by_prefix, baseline)
     kind = "run" if experiments else "plain run"
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
-    words = ["run"] if case is None else ["eval", *(["-w", suite] if suite else []), case]
+    words = (
+        ["run"]
+        if case is None
+        else ["eval", *(["-w", suite] if suite else []), *["--"] * case.startswith("-"), case]
+    )
     by_name = "\nAn experiment is taken only by name. List them with: nbvibe runs" * (
         len(plain) < len(everything)
     )

@@ -3,11 +3,13 @@
 import gc
 import importlib
 import os
+import re
 import sys
 
 import click
 
-from vibenb.errors import VibenbError
+from vibenb.cli import streams
+from vibenb.errors import UsageError, VibenbError
 
 COMMANDS = {
     "run": "Run suites and gate on the result.",
@@ -67,9 +69,12 @@ def nbvibe(config: tuple[str, ...]) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000, 20, 100)  # Cases and samples are many, long-lived and free of cycles.
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    streams.prepare()
     try:
+        if odd := next((word for word in sys.argv[1:] if re.search("[\udc80-\udcff]", word)), None):
+            raise UsageError(
+                f"{odd!a} is not text in this locale's encoding. Use a UTF-8 terminal and locale."
+            )
         code = nbvibe.main(standalone_mode=False)
     except click.ClickException as error:
         error.show()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from vibenb.actions.one_case import CaseView
 from vibenb.engine.results import RunResult
-from vibenb.reports import phrases
+from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
 from vibenb.reports.diff_lines import tree_lines
 from vibenb.reports.json_report import dump
@@ -89,11 +89,11 @@ def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
-    words = ["-t", view.suite.id] * (not alone or len(run.header.suites) > 1)
-    words += ["--from-run", run.id] * (run.header.experiment or not latest)
+    words = hints.place(view.suite.store) + ["-t", view.suite.id] * (not alone or len(run.header.suites) > 1)
+    words += ["--from-run", hints.name(run, view.suite)] * (run.header.experiment or not latest)
     words += ["--variant", view.suite.info.variant] * bool(run.header.selection.get("variants"))
     words += ["--sample", str(view.sample.repeat + 1)] if view.sample and len(case.samples) > 1 else []
-    words += ["--"] * case.id.startswith("-") + [case.id]
+    words += hints.case(case.id)
     if case.golden == "none":
         name = f"{view.suite.id}/{case.id}"
         yield Text(f"{name} has no golden yet. Keep this output with:", command=command("bless", *words))

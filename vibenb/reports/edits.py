@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from vibenb.actions.editing import Edited, count
 from vibenb.actions.project import listed
 from vibenb.diffing import diff, preview
-from vibenb.reports.text import safe
+from vibenb.reports import hints
+from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
 
 _CASES, _DIFFERENCES = 25, 10
@@ -36,6 +37,7 @@ def _lines(edited: Edited, verb: str) -> Iterator[str]:
     for reason, names in by_reason.items():
         yield f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {safe(listed(names, 200))}"
     if edited.steps:
-        yield f"{verb} {count(len(edited.written), 'case')}. Take it back with: nbvibe undo"
+        undo = command("undo", *hints.place(edited.written[-1].suite.store))
+        yield f"{verb} {count(len(edited.written), 'case')}. Take it back with: {undo}"
     else:
         yield "No golden changed."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions.project import listed
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SuiteResult
-from vibenb.reports import md, phrases
+from vibenb.reports import hints, md, phrases
 from vibenb.reports.explanations import Explainer
 from vibenb.reports.terminal import MARKS
 from vibenb.reports.text import command, safe
@@ -126,7 +126,7 @@ def _case(run: RunResult, explainer: Explainer, suite: SuiteResult, case: CaseRe
     ]
     compared = any(case.checks[position].info.needs_golden for position in positions)
     if compared and first.output is not None and not run.header.experiment:
-        bless = command("bless", "-t", suite.id, *["--"] * case.id.startswith("-"), case.id)
+        bless = command(*hints.bless(run, suite, name_suite=True), *hints.case(case.id))
         blocks.append(f"If this output is right, keep it with {md.code(bless)}")
     yield md.details("Input and output", "\n\n".join(blocks))
 

@@ -1,9 +1,12 @@
 """The words for counts, costs and times, so that every report says them alike."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from vibenb.actions.project import listed
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
+from vibenb.reports import hints
+from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.records import Answer
 
@@ -16,9 +19,9 @@ STATUS_WORDS: dict[Status, str] = {
 }
 
 
-def tally(counts: Mapping[Status, int]) -> str:
+def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = STATUS_WORDS) -> str:
     """`3 passed, 1 failed, 1 errored of 5`."""
-    parts = [f"{counts[status]:,} {word}" for status, word in STATUS_WORDS.items() if counts.get(status)]
+    parts = [f"{counts[status]:,} {word}" for status, word in words.items() if counts.get(status)]
     return f"{', '.join(parts)} of {sum(counts.values()):,}" if parts else "no cases"
 
 
@@ -110,7 +113,10 @@ def reason(case: CaseResult, position: int) -> str:
 
 
 def unfinished(run: RunResult) -> str:
-    return f"The run did not finish. Its answers are kept; finish it with: nbvibe run --resume {run.id}"
+    resume = command(
+        "run", "--resume", run.id, *(word for store in run.stores[:1] for word in hints.place(store))
+    )
+    return f"The run did not finish. Its answers are kept; finish it with: {resume}"
 
 
 def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
@@ -121,6 +127,12 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
             c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
         ],
         "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
+        "Has an `expected` value that no check reads; to compare with it, add `- type: golden` to `expect`": [
+            c
+            for c in cases
+            if "expected" in c.info.own
+            and not any(k.info.reads_golden or k.info.type == "custom" for k in c.checks)
+        ],
         "Improved on the baseline": [c for c in cases if any(check.improved for check in c.checks)],
         "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
             c for c in cases if any(check.stale for check in c.checks)

@@ -9,7 +9,7 @@ import click
 from vibenb.actions.project import listed
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.outcome import Outcome
-from vibenb.reports import phrases
+from vibenb.reports import hints, phrases
 from vibenb.reports.text import Styled, command, quoted, safe, safe_lines, styled
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, as_text
@@ -139,7 +139,8 @@ class _Suite:
             yield safe(phrases.removed(suite))
         if suite.gone:
             gone = safe(listed(suite.gone, len(suite.gone) if self._verbose else 8))
-            yield f"Goldens whose case is gone ({len(suite.gone):,}): {gone}. Remove them with: nbvibe prune"
+            prune = command("prune", *hints.place(suite.store))
+            yield f"Goldens whose case is gone ({len(suite.gone):,}): {gone}. Remove them with: {prune}"
         compared = [
             case
             for case in by_status["failed"]
@@ -151,13 +152,11 @@ class _Suite:
             yield f"If the change is right, keep it with: {self._bless(compared[0])}"
 
     def _bless(self, case: CaseResult | None) -> str:
-        run, suite = self._run, self._suite
-        words = ["-t", suite.id] * (len({each.id for each in run.suites}) > 1)
-        words += ["--from-run", run.id] * run.header.experiment
-        words += ["--variant", suite.info.variant] * (len(run.suites) > len({each.id for each in run.suites}))
-        return command(
-            "bless", *words, *(["--all"] if case is None else ["--"] * case.id.startswith("-") + [case.id])
-        )
+        return command(*self._bless_words, *(hints.case(case.id) if case else ["--all"]))
+
+    @cached_property
+    def _bless_words(self) -> list[str]:
+        return hints.bless(self._run, self._suite)
 
     def _names(self, cases: list[CaseResult], most: int = _NAMES) -> str:
         return safe(listed((case.id for case in cases), len(cases) if self._verbose else most))

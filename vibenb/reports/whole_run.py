@@ -6,7 +6,7 @@ from vibenb.actions.merge import group_differences
 from vibenb.actions.project import listed
 from vibenb.actions.two_runs import Contrast
 from vibenb.engine.results import RunResult
-from vibenb.reports import grouped, json_report
+from vibenb.reports import grouped, hints, json_report
 from vibenb.reports.blocks import Block, Heading, Table, Text
 from vibenb.reports.sweeps import COUNT_NAMES, count_cells
 from vibenb.reports.text import command
@@ -19,7 +19,8 @@ def fields(run: RunResult) -> Iterator[Block]:
     for suite in run.suites:
         grouping = group_differences(suite)
         if groups := grouping.groups():
-            words = ["-t", suite.id] * (len(run.header.suites) > 1) + ["--from-run", run.id]
+            words = hints.place(suite.store) + ["-t", suite.id] * (len(run.header.suites) > 1)
+            words += ["--from-run", hints.name(run, suite)]
             words += ["--variant", suite.info.variant] * bool(run.header.selection.get("variants"))
             yield Heading(f"{suite.name}: differences by group")
             yield from grouped.group_table(groups)
