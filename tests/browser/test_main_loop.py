@@ -50,8 +50,9 @@ def test_run_bless_change_and_gate(tab, home):
     Review(tab.cell(0)).counts("1 unreviewed of 1")
     assert not home.files(".vibenb/goldens")
 
+    tab.page.evaluate("async () => { await jupyterapp.shell.currentWidget.sessionContext.shutdown() }")
+    Review(tab.cell(0)).shows("has stopped")
     tab.close_all()
-    tab.lab.stop_kernels()
     tab.open(path)
     expect(summary).to_be_visible()
     expect(summary).to_contain_text("total: 12.5 -> 13")

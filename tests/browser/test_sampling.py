@@ -59,8 +59,10 @@ def test_rows_arrive_live_and_a_run_can_be_stopped_and_sampled_again(show, lab_t
     review = show("%%vibecheck live --out kept\nfunction: slow\ncases: [{id: early}, {id: late}]", wait=False)
     expect(review.rows).to_have_text(["early"])
     review.shows("1 of 2 samples")
+    review.select("early")
+    expect(review.button("Bless")).to_have_count(0)
     review.press("Stop")
-    review.counts("1 unreviewed of 1, and 1 not run")
+    review.counts("1 unreviewed, 1 not run of 2")
     review.press("Sample again")
     review.counts("2 unreviewed of 2")
     expect(lab_tab.cell(1).locator(".vn-static")).to_contain_text("2 unreviewed of 2")
@@ -89,7 +91,7 @@ def test_suspects_get_more_samples_and_approval_gathers_evidence(show, server, h
     server.respond = lambda request: "no" if request.number == 0 else "yes"
     body = "runs: auto\nconcurrency: 1\ncases: [{id: p, input: p}, {id: q, input: q}]"
     review = show(f"%%vibecheck auto\n{PROMPT}{body}\nexpect: [{{type: contains, value: 'yes'}}]")
-    review.shows("Too few samples")
+    review.counts("1 passed, 1 unsettled of 2")
     assert len(server.requests) == 6
     review.press("Take more samples")
     review.counts("2 passed of 2")

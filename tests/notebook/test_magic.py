@@ -107,7 +107,7 @@ def test_interrupt_keeps_and_shows_the_answers_so_far_and_halts_later_cells(kern
     stopped = kernel.finish(running)
     assert "Stopped after 1 answer" in stopped.error
     assert "\n" not in stopped.error
-    assert "1 unreviewed of 1, and 1 not run" in stopped.html
+    assert "1 unreviewed, 1 not run of 2" in stopped.html
     assert kernel.finish(later).status == "aborted"
     assert kernel.run("print(cut.exit_code, cut.output('quick'))").printed == "130 a\n"
 

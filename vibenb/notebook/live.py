@@ -190,6 +190,7 @@ class LiveSession(Session):
         self._held, self._progress, self._stopping = "", Progress("", 0, 0), False
         if shown:
             self.job, self.viewer, self._swept = job, Viewer([job.run]), {}
+            self._on_job(job)
 
         async def work() -> None:
             try:
@@ -203,8 +204,8 @@ class LiveSession(Session):
                 with self.lock:
                     if not job.run.suites:
                         self.job, self.viewer = before
+                        self._on_job(self.job)
                     self._progress = None
-                    self._on_job(self.job)
                     self.on_change()
 
         assert self._loop is not None

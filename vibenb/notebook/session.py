@@ -111,6 +111,9 @@ class Session:
         row = next((each for each in comparison.rows if each.id == case_id), None)
         if row is None:
             raise UsageError(f"None of the compared runs has a case {case_id!r}.")
+        for column, cell in zip(comparison.columns, row.cells, strict=True):
+            if cell:
+                self._current(column.suite, cell.case)
         return compared.beside(comparison, row, self.viewer.readers(number))
 
     def _current(self, suite: SuiteResult, case: CaseResult) -> Answers:

@@ -1,6 +1,6 @@
 """The review of some runs, in a notebook."""
 
-from typing import Final
+from typing import Final, get_args
 
 import msgspec
 
@@ -11,7 +11,7 @@ from vibenb.reports.views.compared import compared
 from vibenb.reports.views.static import static
 from vibenb.values import Json
 
-_READING: Final = ("view", "case", "settling", "groups", "group_rules", "compare", "beside", "change")
+_READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
 
 
 class ReviewWidget(PairedWidget):

@@ -64,7 +64,9 @@ export function App({ transport, start }: { transport: Transport; start?: string
           ))}
         </nav>
       )}
-      {summary && tab === "cases" && <Cases view={view} summary={summary} place={place} go={go} />}
+      {summary && tab === "cases" && (
+        <Cases key={`${view.id} ${place.part}`} view={view} summary={summary} place={place} go={go} />
+      )}
       {tab === "groups" && (
         <GroupList
           key={place.part}

@@ -22,11 +22,13 @@ const SORTS = {
 };
 
 export function Cases({ view, summary, place, go }: Props) {
-  const { act, editable, part } = useReview();
+  const { act, editable } = useReview();
   const { page, progress } = view;
   const { query } = place;
   const at = Math.min(place.at, page.total - 1);
-  const selected = selectedRow(page, at);
+  // While answers arrive, rows move. A case then opens only on a click, and stays open wherever its row goes.
+  const [peeked, peek] = useState<number>();
+  const selected = progress ? peeked : selectedRow(page, at)?.index;
   const filter = (change: Partial<Query>) => go({ query: { ...query, ...change }, at: 0 });
   const filtered = Boolean(query.status || query.tag || query.check || query.text || query.group);
   const move = (to: number) => to < page.total && go({ at: to });
@@ -35,18 +37,18 @@ export function Cases({ view, summary, place, go }: Props) {
       <div class="vn-toolbar">
         <Filters summary={summary} query={query} filter={filter} />
       </div>
-      <div class={progress || !selected ? "vn-split vn-single" : "vn-split"}>
+      <div class={selected === undefined ? "vn-split vn-single" : "vn-split"}>
         <div class="vn-list">
           <ul class="vn-scroll" aria-label="Cases">
             {page.rows.map((row, index) => (
               <Row
                 key={row.index}
                 row={row}
-                selected={!progress && row === selected}
-                onSelect={() => move(page.offset + index)}
+                selected={row.index === selected}
+                onSelect={() => (progress ? peek(row.index) : move(page.offset + index))}
               />
             ))}
-            {!selected && (
+            {!page.rows.length && (
               <li class="vn-empty">
                 {filtered ? "No case matches. " : progress ? "Waiting for the first answer…" : "No cases."}
                 {filtered && <Button onPress={() => filter(NO_FILTER)}>Clear the filters</Button>}
@@ -70,9 +72,9 @@ export function Cases({ view, summary, place, go }: Props) {
             <Pager page={page} onTurn={move} />
           </div>
         </div>
-        {selected && !progress && (
-          <CaseDetail key={`${view.id} ${part}`} index={selected.index} onSettled={() => move(at + 1)}>
-            <Stepper noun="case" keys={["k", "j"]} at={at} total={page.total} onMove={move} />
+        {selected !== undefined && (
+          <CaseDetail index={selected} onSettled={() => move(at + 1)}>
+            {!progress && <Stepper noun="case" keys={["k", "j"]} at={at} total={page.total} onMove={move} />}
           </CaseDetail>
         )}
       </div>

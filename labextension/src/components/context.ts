@@ -32,17 +32,18 @@ export function useAsk<T>(request: Request | null): Loaded<T> {
   const { transport, version, part, closed } = useReview();
   const text = request && JSON.stringify({ ...request, part });
   const key = `${version} ${text}`;
-  const [state, setState] = useState<{ key?: string; data?: T; error?: string }>({});
+  const [state, setState] = useState<{ key?: string; text?: string; data?: T; error?: string }>({});
   useLayoutEffect(() => {
     if (!text || closed) return;
     let wanted = true;
     ask<T>(transport, JSON.parse(text)).then(
-      (data) => wanted && setState({ key, data }),
+      (data) => wanted && setState({ key, text, data }),
       (error: Error) => wanted && setState({ key, error: error.message }),
     );
     return () => {
       wanted = false;
     };
   }, [transport, text, key, closed]);
-  return { data: state.data, error: state.error, current: state.key === key };
+  if (closed && state.text !== text) return { current: true };
+  return { data: state.data, error: state.error, current: state.key === key || closed };
 }

@@ -35,11 +35,12 @@ export function useView(transport: Transport, start?: string) {
   }
 
   function go(change: Partial<Place>) {
+    const at = change.at ?? latest.place.at;
+    const atHand = !change.query && view && at >= view.page.offset && at < view.page.offset + view.page.size;
+    if (closed && !atHand) return;
     latest.place = { ...latest.place, ...change };
     setPlace(latest.place);
-    const { at } = latest.place;
-    const onPage = view && at >= view.page.offset && at < view.page.offset + view.page.size;
-    if (change.query || !onPage) load(!change.query);
+    if (!atHand) load(!change.query);
   }
 
   function reload(keep: boolean) {

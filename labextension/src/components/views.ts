@@ -1,6 +1,6 @@
 /** What `vibenb/reports/views` sends. Every verdict, diff, statistic and sentence is made there. */
 
-export type Status = "failed" | "regressed" | "error" | "unreviewed" | "passed" | "pending";
+export type Status = "failed" | "regressed" | "error" | "unsettled" | "unreviewed" | "passed" | "pending";
 
 export interface Notice {
   level: "info" | "warning" | "error";

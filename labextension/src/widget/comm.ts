@@ -8,6 +8,8 @@ export interface Model {
   on(event: string, listener: (...values: any[]) => void): void;
   off(event: string, listener: (...values: never[]) => void): void;
   send(content: unknown): void;
+  /** Only Lab's and Notebook's manager knows its kernel. */
+  widget_manager: { kernel?: { status: string; isDisposed: boolean } | null };
 }
 
 const PATIENCE_MS = 4000;
@@ -46,6 +48,10 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
     }
     waiting.clear();
   };
+  // A kernel that is shut down, and not restarted, closes no comm.
+  const { kernel } = model.widget_manager;
+  const isGone = () => kernel === null || kernel?.isDisposed || kernel?.status === "dead";
+  const watch = setInterval(() => !closed && isGone() && onClose(), 500);
   const events = Object.entries({
     "change:snapshot": onSnapshot,
     "msg:custom": onMessage,
@@ -56,6 +62,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
   return {
     request: (request) =>
       new Promise((settle) => {
+        if (!closed && isGone()) onClose();
         if (closed) return settle({ error: closed });
         const id = `${prefix}${sent++}`;
         const timer = setTimeout(
@@ -73,6 +80,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
       return () => listeners.delete(listener);
     },
     release() {
+      clearInterval(watch);
       for (const [event, listener] of events) model.off(event, listener);
     },
   };

@@ -76,7 +76,7 @@ def _on_checks(tally: Counter[Finding], plan: Plan) -> Iterator[str]:
         Finding("failed"): "failed at least once, which threshold 1 does not allow."
         if plan.threshold == 1
         else f"passed {too_rarely}",
-        Finding("incomplete", wants_more=True): "needed more samples to settle. Sample again to find out.",
+        Finding("incomplete", wants_more=True): "needed more samples to settle. Take more to find out.",
         Finding("incomplete"): "had too few judged samples for a verdict. Fix any errors, or raise the limit "
         "that stopped the sampling (max_runs or the cost limit).",
         Finding("passed", borderline=True): f"still looked weak after {plan.looks[-1]} samples, but could "

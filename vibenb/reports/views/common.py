@@ -5,16 +5,29 @@ from typing import Final, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, Json
 
-Shown = Status | Literal["pending"]
-"""A case that the run has not reached is pending. Its verdict is an error, but it must not bury the answers."""
+Shown = Status | Literal["unsettled", "pending"]
+"""Two kinds of incomplete case are no fault: a suspect that needs more samples, and one that was not reached."""
 Level = Literal["info", "warning", "error"]
 
-ORDER: Final[tuple[Shown, ...]] = (*STATUSES, "pending")
+ORDER: Final[tuple[Shown, ...]] = (
+    "failed",
+    "regressed",
+    "error",
+    "unsettled",
+    "unreviewed",
+    "passed",
+    "pending",
+)
+WORDS: Final[dict[Shown, str]] = {
+    **{status: phrases.STATUS_WORDS[status] for status in phrases.STATUS_WORDS},
+    "unsettled": "unsettled",
+    "pending": "not run",
+}
 PAGE: Final = 50
 LINE: Final = 160
 PASSAGE: Final = 10_000
@@ -30,7 +43,13 @@ class Part(NamedTuple):
 
 
 def status_of(case: CaseResult) -> Shown:
-    return case.status if case.samples and case.checks else "pending"
+    if not (case.samples and case.checks):
+        return "pending"
+    if case.status == "error" and all(
+        check.judged == check.total for check in case.checks if check.status == "error"
+    ):
+        return "unsettled"
+    return case.status
 
 
 def sample_status(sample: SampleResult) -> Status:
@@ -44,7 +63,7 @@ def sample_status(sample: SampleResult) -> Status:
 
 
 def word(status: Shown) -> str:
-    return "not run" if status == "pending" else phrases.STATUS_WORDS[status]
+    return WORDS[status]
 
 
 def reason(case: CaseResult) -> str:

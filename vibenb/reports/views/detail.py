@@ -14,6 +14,7 @@ from vibenb.reports import phrases
 from vibenb.reports.views import settling
 from vibenb.reports.views.common import (
     PASSAGE,
+    Shown,
     clip,
     inputs,
     laid_out,
@@ -109,10 +110,11 @@ def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, positi
     # The diff below says all that a comparison's own line would.
     said = "" if outcome is None or outcome.counts else outcome.detail
     reasoning = outcome.reasoning if outcome else ""
+    status: Shown = "unsettled" if check.status == "error" and check.judged == check.total else check.status
     return {
         "description": check.info.description,
-        "status": check.status,
-        "word": word(check.status) if check.status != "error" else "incomplete",
+        "status": status,
+        "word": "incomplete" if status == "error" else word(status),
         "passes": phrases.rate(check) if check.total > 1 and check.status != "unreviewed" else "",
         "baseline": "its baseline is stale" if check.stale else phrases.drop(check) or baseline,
         "passed": outcome and outcome.passed,

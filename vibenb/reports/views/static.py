@@ -11,6 +11,7 @@ _SIGNS: Final = {
     "failed": "✗",
     "regressed": "↓",
     "error": "!",
+    "unsettled": "~",
     "unreviewed": "?",
     "pending": "·",
 }

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from vibenb.actions.project import listed
-from vibenb.engine.results import STATUSES, CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.reports.views.common import ORDER, Level, Part, Shown, notice, status_of, word
+from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of, word
 from vibenb.values import Json
 
 
@@ -14,10 +14,9 @@ def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
     """The worst status, the tally in words, and the counts."""
     counts = Counter(map(status_of, suite.cases))
     worst: Shown = next((status for status in ORDER if counts[status]), "pending")
-    tally = phrases.tally({status: counts[status] for status in STATUSES})
-    if counts["pending"]:
-        tally += f", and {counts['pending']:,} not run"
-        worst = "pending" if worst == "passed" else worst
+    tally = phrases.tally(counts, WORDS)
+    if counts["pending"] and worst == "passed":
+        worst = "pending"
     return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
 
 
@@ -26,7 +25,7 @@ def summary(part: Part, *, running: bool) -> Json:
     status, tally, counts = standing(suite)
     if running:
         del counts["pending"]
-        tally = phrases.tally({each: counts[each] for each in STATUSES}) + " so far" if counts.total() else ""
+        tally = phrases.tally(counts, WORDS) + " so far" if counts.total() else ""
     return {
         "status": status,
         "tally": tally,
