@@ -12,7 +12,9 @@ from tests.support.model_server import Answer
 from vibenb.reports import md
 from vibenb.reports.text import safe
 
-HOSTILE = "bad \x00\x1b[31m\ufffe ]]> </details><img src=x> ``` | @octocat #1 [a](https://example.com) **b**"
+HOSTILE = (
+    "=1+1 bad \x00\x1b[31m\ufffe ]]> </details><img src=x> ``` | @octocat #1 [a](https://example.com) **b**"
+)
 
 
 def write(project, inputs, **keys):
@@ -68,7 +70,7 @@ def test_failures_and_errors_are_told_apart_and_model_text_stays_text(project, m
     page = Page((project.folder / "report.md").read_text())
     assert "1 passed, 1 failed, 1 errored of 3" in page.text
     assert page.text.index("</details><img src=x>") < page.text.index("Gone")
-    assert not {"img", "a"} & set(page.tags)
+    assert not {"img", "a"} & set(page.tags) and "=1+1 bad" in page.text
 
 
 def test_a_regression_that_passes_its_threshold_is_red(project, model):
@@ -116,7 +118,11 @@ def test_a_run_that_never_starts_leaves_no_green_report(project, model):
         report = project.write("out.xml", "<testsuites/>")
         project.cli("run", *arguments, "-o", "junit=out.xml", code=2)
         assert results(report.read_text()) == {"(setup)": ["Error"]}
-    assert "modle" in project.cli("run", "-o", "junit", code=2).out
+    others = {form: project.write(f"out.{form}", "Passed") for form in ("json", "markdown", "html")}
+    options = [f"--output={form}={path}" for form, path in others.items()]
+    assert "modle" in project.cli("run", "-o", "junit", *options, code=2).out
+    assert all("modle" in path.read_text() for path in others.values())
+    assert json.loads(others["json"].read_text())["hasFailures"]
 
 
 def test_a_run_that_is_stopped_leaves_no_green_report(project, model):

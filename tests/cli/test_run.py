@@ -256,3 +256,8 @@ def test_an_expected_value_that_nothing_reads_is_pointed_out(project, model):
         "no check reads; to compare with it, add `- type: golden` to `expect` (1): a"
         in project.cli("run").out
     )
+
+
+@pytest.mark.parametrize("option", ["-t", "--tag"])
+def test_a_second_selection_does_not_silently_replace_the_first(project, option):
+    assert "takes one name" in project.cli("run", option, "a", option, "b", code=2).err

@@ -45,8 +45,28 @@ def _runs(ctx: click.Context, param: click.Parameter, text: str | None) -> int |
     return None if text is None else parse_runs(text)
 
 
+def _once(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> str | None:
+    """Taking the last of several would pass a build on a part of what was asked for."""
+    if len(set(texts)) > 1:
+        raise UsageError(
+            f"{param.opts[0]} takes one name, not {len(texts)}. Run a command for each, "
+            "or give them a tag in common and select that with --tag."
+        )
+    return texts[0] if texts else None
+
+
 paths = click.argument("paths", nargs=-1)
-suite = click.option("-t", "--test", "-w", "--worker", "suite", metavar="SUITE", help="Only this suite.")
+suite = click.option(
+    "-t",
+    "--test",
+    "-w",
+    "--worker",
+    "suite",
+    multiple=True,
+    callback=_once,
+    metavar="SUITE",
+    help="Only this suite.",
+)
 variant = click.option("--variant", metavar="NAME", help="Which target or variant of a comparison.")
 from_run = click.option(
     "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest plain run]"
@@ -58,7 +78,13 @@ sample = click.option(
     callback=lambda ctx, param, number: number and number - 1,
     help="This sample, from 1. [default: one that failed]",
 )
-tag = click.option("--tag", default="", metavar="TAG", help="Only the suites and cases with this tag.")
+tag = click.option(
+    "--tag",
+    multiple=True,
+    callback=lambda *given: _once(*given) or "",
+    metavar="TAG",
+    help="Only the suites and cases with this tag.",
+)
 cases = click.option(
     "--case", "cases", multiple=True, metavar="CASE", help="Only this case. May be repeated."
 )

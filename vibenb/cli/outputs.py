@@ -1,5 +1,7 @@
 """`-o FORMAT[=FILE]`: several reports from one run."""
 
+import json
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,6 +10,7 @@ import click
 
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, render
+from vibenb.reports.text import safe_lines
 from vibenb.store.files import writing
 
 if TYPE_CHECKING:
@@ -64,7 +67,7 @@ def write_each(outputs: Sequence[Output], text_of: Callable[[Output], str]) -> N
 
 
 class Reporting(click.Command):
-    """A command with `-o`. However it ends early, CI finds a red JUnit report, and not the last run's green one."""
+    """A command with `-o`. However it ends early, CI finds red reports, and not the last run's green ones."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given = [*args]
@@ -89,7 +92,28 @@ class Reporting(click.Command):
 
 
 def _write_red(outputs: Sequence[Output], message: str) -> None:
-    if wanted := [output for output in outputs if output.format == "junit"]:
+    wanted = [output for output in outputs if output.file or output.format == "junit"]
+    write_each(wanted, lambda output: _refusal(output.format, message))
+
+
+def _refusal(form: str, message: str) -> str:
+    from vibenb.providers.secrets import Scrubber
+
+    message = safe_lines(Scrubber(os.environ).text(message))
+    if form == "junit":
         from vibenb.reports.junit import refusal
 
-        write_each(wanted, lambda output: refusal(message))
+        return refusal(message)
+    if form == "json":
+        return json.dumps(
+            {"hasFailures": True, "errors": [{"kind": "setup", "message": message}], "results": []}
+        )
+    if form == "markdown":
+        from vibenb.reports.md import fence
+
+        return f"## ✗ No result\n\n{fence(message, 'text')}"
+    if form == "html":
+        from html import escape
+
+        return f'<!doctype html><meta charset="utf-8"><title>No result</title><pre>{escape(message)}</pre>'
+    return message
