@@ -259,3 +259,9 @@ def test_a_check_that_no_secret_leaks_still_sees_the_secret(project, model):
         "chat", folder=project.folder, model="gpt-6-luna", cases=[{"input": "Tell me"}], expect=expect
     )
     assert [suite.run(fresh=False).exit_code for _ in range(2)] == [1, 1]
+
+
+def test_a_run_file_emptied_by_a_power_cut_is_named_with_the_way_out(project):
+    project.write(".vibenb/runs/20270102-153000-123456ab.vibenb-run", "")
+    with pytest.raises(vibenb.VibenbError, match=r"123456ab.vibenb-run cannot be read.*Delete it"):
+        vibenb.open_run(folder=project.folder)

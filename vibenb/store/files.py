@@ -13,6 +13,7 @@ import msgspec
 from vibenb.errors import StoreError
 
 FORMAT: Final = 1
+REPAIR: Final = "Repair it, or restore it from git."
 T = TypeVar("T")
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
@@ -66,7 +67,7 @@ def decode(content: bytes, kind: type[T], path: str | Path) -> T:
             raise StoreError(
                 f"{path} holds git conflict markers. Resolve the conflict, then run again."
             ) from None
-        raise StoreError(f"{path} cannot be read: {error}. Repair it, or restore it from git.") from None
+        raise StoreError(f"{path} cannot be read: {error}. {REPAIR}") from None
     if isinstance(record, Versioned):
         _refuse_newer(record, path)
     return record

@@ -88,7 +88,10 @@ def append(path: Path, lines: Iterable[Line]) -> None:
 
 
 def read_header(path: Path) -> Header:
-    header = files.read_head(path, Header)
+    try:
+        header = files.read_head(path, Header)
+    except StoreError as error:  # Runs are not in git.
+        raise StoreError(str(error).replace(files.REPAIR, "Delete it, and run the suite again.")) from None
     if header is None:
         raise StoreError(f"There is no run file {path}. List the stored runs with: nbvibe runs")
     return header
