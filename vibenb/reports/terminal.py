@@ -100,9 +100,9 @@ class _Suite:
                 name = safe(check.info.description) + f" ({counts})" * bool(counts)
                 yield f"      {mark(check.status)} {name}" + f": {safe(why)}" * bool(why)
         for sample in case.samples if self._verbose else filter(None, [case.telling]):
-            yield from self._sample(case, sample)
+            yield from self._sample(case, sample, set() if self._verbose else said)
 
-    def _sample(self, case: CaseResult, sample: SampleResult) -> Iterator[str]:
+    def _sample(self, case: CaseResult, sample: SampleResult, said: set[str]) -> Iterator[str]:
         indent, body = " " * 8, self._suite.body(sample)
         if self._verbose and len(case.samples) > 1:
             yield styled(f"      sample {sample.repeat + 1}", dim=True)
@@ -111,7 +111,7 @@ class _Suite:
         diffed = any(info.needs_golden for info in failed) or case.golden == "outdated"
         if diffed and (diff := self._answers.diff(case, sample)):
             shown = diff.differences[: None if self._verbose else _DIFFERENCES]
-            yield from (f"{indent}{safe(str(difference))}" for difference in shown)
+            yield from (f"{indent}{safe(line)}" for line in map(str, shown) if line not in said)
             if len(shown) < len(diff.differences):
                 yield f"{indent}and {len(diff.differences) - len(shown):,} more differences"
         if body.output is not ABSENT and (
@@ -145,6 +145,7 @@ class _Suite:
             case
             for case in by_status["failed"]
             if any(c.status == "failed" and c.info.needs_golden for c in case.checks)
+            and "expected" not in case.info.own  # A bulk bless skips these, and the suite says what is right.
         ]
         if len(by_status["unreviewed"]) + len(compared) > 1:
             yield f"Keep all new and changed outputs with: {self._bless(None)}"
