@@ -19,7 +19,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(context: click.Context) -> None:
     """Agree or disagree with llm_judge verdicts, and measure the judge by them. Alone, it lists the labels."""
     if context.invoked_subcommand is None:
-        context.invoke(listing)
+        context.invoke(listing, suite=None)
 
 
 @command.command("list")
