@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from unicodedata import east_asian_width
 
 import click
 
@@ -115,6 +116,7 @@ class _Meter:
 
     def __init__(self) -> None:
         self._live, self._logged = sys.stderr.isatty(), time.monotonic()
+        self._wipe = ""
 
     def show(self, progress: Progress) -> None:
         text = safe(progress.suite, 40)
@@ -125,11 +127,13 @@ class _Meter:
                 + f" {progress.done:,} of {progress.total:,}"
             )
         if self._live:
-            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
+            click.echo(self._wipe + text, err=True, nl=False)
+            # With spaces, since a notebook's `!nbvibe` knows no code for erasing a line.
+            self._wipe = f"\r{' ' * sum(1 + (east_asian_width(each) in 'WF') for each in text)}\r"
         elif time.monotonic() - self._logged > _LOG_EVERY:
             self._logged = time.monotonic()
             click.echo(text, err=True)
 
     def clear(self) -> None:
         if self._live:
-            click.echo("\r\x1b[K", err=True, nl=False)
+            click.echo(self._wipe, err=True, nl=False)
