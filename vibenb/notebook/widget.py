@@ -1,5 +1,6 @@
 """The review of some runs, in a notebook."""
 
+import asyncio
 from typing import Final, get_args
 
 import msgspec
@@ -11,6 +12,7 @@ from vibenb.reports.views.compared import compared
 from vibenb.reports.views.static import static
 from vibenb.values import Json
 
+_LULL: Final = 0.3
 _READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
 
 
@@ -20,6 +22,7 @@ class ReviewWidget(PairedWidget):
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._saving: asyncio.TimerHandle | None = None
         super().__init__(self._view(), session.answer)
         session.on_change = self._push
 
@@ -30,7 +33,11 @@ class ReviewWidget(PairedWidget):
 
     def _answered(self, request: Json, reply: Json) -> None:
         if request.get("ask") not in _READING:
-            self._save(self._view(keep=None))
+            if self._saving:
+                self._saving.cancel()
+            # Redrawing the summary must not hold up the next case.
+            loop = asyncio.get_running_loop()
+            self._saving = loop.call_later(_LULL, lambda: self._save(self._view(keep=None)))
 
     def _view(self, *, keep: bool | None = False) -> Json:
         with self._session.lock:
