@@ -47,14 +47,21 @@ class Interrupted(KeyboardInterrupt):
 
 
 class CallError(VibenbError):
-    """One call that gave no answer. `fatal` means that no later call to that endpoint can succeed either."""
+    """One call that gave no answer.
+
+    `fatal` means that no later call to that endpoint can succeed either; `billable`, that the server may have done
+    the work all the same.
+    """
 
     exit_code = 3
 
-    def __init__(self, message: str, *, fatal: bool = False, traceback: str = "") -> None:
+    def __init__(
+        self, message: str, *, fatal: bool = False, traceback: str = "", billable: bool = False
+    ) -> None:
         super().__init__(message)
         self.fatal = fatal
         self.traceback = traceback
+        self.billable = billable
 
 
 class TransientError(CallError):

@@ -130,6 +130,14 @@ def test_a_dry_run_counts_judges_and_never_prices_the_unknown_at_nothing(project
     assert project.cli("run", "-o", "json", code=0).json["totalCost"] is None
 
 
+def test_a_call_that_timed_out_may_have_been_billed_so_counts_in_full_toward_the_cap(project, model):
+    model.respond = lambda request: Answer(hang=True) if request.number % 2 else Answer("q", usage=(10, 1000))
+    limits = {"max_cost_per_run": 0.1, "timeout_per_run": 200}
+    write(project, 15, prices={"gpt-6-luna": {"input": 0, "output": 10}}, limits=limits, concurrency=1)
+    assert project.cli("run", "-o", "json", code=3).json["totalCost"] is None
+    assert len(model.requests) < 6
+
+
 def test_the_cap_counts_judges_and_calls_in_flight(project, model):
     """The estimate expects a short verdict; this judge thinks for as long as it may."""
 

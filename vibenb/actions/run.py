@@ -108,8 +108,7 @@ class Job:
                 self.run.suites.clear()
                 self._discard()
                 raise
-            code = 3 if isinstance(error, StoreError) else error.exit_code
-            self.run.problems.append(Problem(suite="", message=str(error), exit_code=code))
+            self.run.problems.append(Problem(suite="", message=str(error)))
         finally:
             self._finish(End(seconds=round(time.perf_counter() - started, 3), interrupted=interrupted))
 

@@ -97,6 +97,10 @@ class Caller:
                 await self._ask_model(answer, ask)
             elif run:
                 await run(answer)
+        except CallError as error:
+            if error.billable:
+                answer.cost = None
+            raise
         finally:
             answer.seconds = answer.seconds or round(time.perf_counter() - started, 4)
             if held is not None:

@@ -54,11 +54,12 @@ class Pool:
             async with self._slots:
                 reply = await self._retrier(endpoint).complete(request, timeout)
         except (CallError, SuiteError) as error:
-            message, fatal = str(error), isinstance(error, CallError) and error.fatal
+            cause = error if isinstance(error, CallError) else CallError(str(error))
         else:
             reply.detail = reply.detail and self._brief(reply.detail)
             return reply
-        raise CallError(self._brief(message), fatal=fatal)  # Out here, it carries no unscrubbed context.
+        # Out here, it carries no unscrubbed context.
+        raise CallError(self._brief(str(cause)), fatal=cause.fatal, billable=cause.billable)
 
     async def aclose(self) -> None:
         for retrier in self._retriers.values():

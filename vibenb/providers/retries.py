@@ -63,10 +63,12 @@ class Retrier:
                 async with asyncio.timeout_at(deadline):
                     return await self.provider.run(request)
             except TimeoutError:
-                raise TransientError(
+                failure = TransientError(
                     f"No reply from {request.model} within {seconds:g} s. "
                     "To allow more, raise limits.timeout_per_run (in milliseconds)."
-                ) from None
+                )
+                failure.billable = True
+                raise failure from None
             except TransientError as error:
                 failure = error
             self._reached |= failure.reached
