@@ -6,6 +6,7 @@ from vibenb.engine import reopen, summary
 from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.verdicts import decide, pair
 from vibenb.errors import UsageError
+from vibenb.memory import bulk
 from vibenb.store import baselines, files, journal
 from vibenb.store.baselines import Baseline, Entry
 from vibenb.store.journal import Step
@@ -27,6 +28,7 @@ class Approval:
         return f"<Checks: {self.approved:,} approved, {left_out}>"
 
 
+@bulk()
 def approve(run: RunResult) -> Approval:
     """Only the run's own cases are touched, and an outage never replaces what was approved before."""
     approval = Approval()

@@ -18,6 +18,7 @@ from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.engine.runner import Runner
 from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted
+from vibenb.memory import bulk
 from vibenb.providers.choose import parse_target
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
@@ -155,6 +156,7 @@ class Batch:
         )
         return parse_target(name) if name else None
 
+    @bulk()
     def _part(self, plan: Plan, unfinished: Sequence[RunResult]) -> Part:
         options = self._options
         cases = [CaseResult(info) for info in plan.infos]

@@ -8,6 +8,7 @@ from vibenb.actions.editing import Edited, NewGolden, Skipped, count, require_un
 from vibenb.diffing import diff, merge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import UsageError
+from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
 
 
@@ -38,6 +39,7 @@ def bless(
     return Edited([new], [], write_goldens(run, f"Bless {name}", [new]))
 
 
+@bulk()
 def bless_all(
     run: RunResult, cases: Iterable[tuple[SuiteResult, CaseResult]], *, only_new: bool = False
 ) -> Edited:

@@ -8,6 +8,7 @@ from vibenb.actions.editing import Edited, NewGolden, Skipped, count, require_un
 from vibenb.diffing import Diff, Difference, Group, Grouping, merge
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
+from vibenb.memory import bulk
 from vibenb.values import Json, to_json
 
 Choose = Callable[[Diff], Sequence[Difference]]
@@ -51,6 +52,7 @@ def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) ->
     return choose
 
 
+@bulk()
 def group_differences(suite: SuiteResult) -> Grouping:
     """The suite's differences and the accuracy of its fields, by each case's majority answer."""
     grouping, answers = Grouping(), Answers(suite)
@@ -60,6 +62,7 @@ def group_differences(suite: SuiteResult) -> Grouping:
     return grouping
 
 
+@bulk()
 def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -> Edited:
     """Merge these groups' differences, and no others, into every case that has them."""
     edited, answers = Edited(), Answers(suite)

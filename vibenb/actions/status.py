@@ -15,7 +15,7 @@ from vibenb.actions.review_queue import Waiting
 from vibenb.engine.reopen import read_run
 from vibenb.engine.results import RunResult
 from vibenb.errors import StoreError
-from vibenb.spec.files import bulk
+from vibenb.memory import bulk
 from vibenb.store import history, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.history import Status

@@ -6,6 +6,8 @@ from vibenb.diffing.equality import count_leaves, equal
 from vibenb.diffing.paths import Steps
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.tolerance import is_alternative, tolerates
+from contextlib import nullcontext
+from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
 
 
@@ -22,7 +24,8 @@ class Comparison:
         name = id(golden), id(output), policy
         alignment = self._alignments.get(name)
         if alignment is None:
-            alignment = self._alignments[name] = Alignment(golden, output, policy, self.is_match)
+            with bulk() if len(golden) > 1000 else nullcontext():
+                alignment = self._alignments[name] = Alignment(golden, output, policy, self.is_match)
         return alignment
 
     def is_match(self, golden: Json, output: Json, policy: Policy) -> bool:

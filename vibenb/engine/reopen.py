@@ -11,6 +11,7 @@ from vibenb.engine.references import Reference, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.verdicts import NO_GOLDEN, decide
 from vibenb.errors import StoreError
+from vibenb.memory import bulk
 from vibenb.outcome import Outcome
 from vibenb.store import baselines, runs
 from vibenb.store.records import AnyLine, Call, CaseInfo, End, Judged, Problem, Sample, SuiteInfo
@@ -20,6 +21,7 @@ from vibenb.values import ABSENT
 _NOT_JUDGED = Outcome(None, "Not judged. Run the suite again.")
 
 
+@bulk()
 def read_run(store: Store, path: Path) -> RunResult:
     """The samples of a run file, with no verdicts yet."""
     run = RunResult(runs.read_header(path))
@@ -76,6 +78,7 @@ def comparisons(suite: SuiteResult) -> dict[int, GoldenCheck]:
     return {number: check for number, check in restored.items() if isinstance(check, GoldenCheck)}
 
 
+@bulk()
 def rejudge(suite: SuiteResult, cases: Iterable[CaseResult] | None = None) -> None:
     """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them."""
     changed = None if cases is None else list(cases)

@@ -4,6 +4,7 @@ import hashlib
 import statistics
 
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.memory import bulk
 from vibenb.store import files, history, ids
 from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary
 from vibenb.values import digest
@@ -13,6 +14,7 @@ def label_digest(label: str) -> str:
     return hashlib.blake2b(label.encode(), digest_size=4).hexdigest()
 
 
+@bulk()
 def remember(run: RunResult, *, approval: bool = False) -> None:
     """Add the run, or its approval as the baseline, to the history of each store that it touched."""
     header = run.header

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, SuiteResult
+from vibenb.memory import bulk
 from vibenb.outcome import Outcome
 from vibenb.store.baselines import Entry
 from vibenb.store.history import Status
@@ -38,6 +39,7 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
     )
 
 
+@bulk()
 def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
     """Set every status from the samples and the baseline. `changed` spares counting the other cases again."""
     cases = suite.cases if changed is None else changed

@@ -8,6 +8,7 @@ import pandas as pd
 from vibenb.actions.changes import input_of
 from vibenb.actions.merge import group_differences
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.memory import bulk
 from vibenb.reports import phrases
 from vibenb.values import ABSENT, Json
 
@@ -39,6 +40,7 @@ _ACCURACY: Final = {
 }
 
 
+@bulk()
 def samples_frame(run: RunResult) -> pd.DataFrame:
     """A row for each sample, and one for a case that has none. `status` is the case's, `passed` the sample's.
 

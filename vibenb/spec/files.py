@@ -1,8 +1,5 @@
 """Reading users' files, and naming them in messages."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from vibenb.errors import SuiteError
@@ -55,15 +52,3 @@ def _not_utf8(path: Path, data: bytes, offset: int) -> SuiteError:
     line = data.count(b"\n", 0, offset) + 1
     hint = ' (in Excel: Save As, "CSV UTF-8")' if path.suffix.lower() in (".csv", ".tsv") else ""
     return SuiteError(f"{shown(path)}, line {line}: this is not UTF-8 text. Save the file as UTF-8{hint}.")
-
-
-@contextmanager
-def bulk() -> Iterator[None]:
-    """Pause the garbage collector, which otherwise takes most of the time of loading many cases."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

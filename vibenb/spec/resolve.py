@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vibenb.errors import SuiteError, UsageError
+from vibenb.memory import bulk
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition
-from vibenb.spec.files import bulk
 from vibenb.spec.identity import as_written
 from vibenb.spec.listing import list_cases, read_prompt
 from vibenb.spec.lookup import Lookup, users_traceback

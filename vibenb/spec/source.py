@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from vibenb.errors import PlacedError
+from vibenb.memory import bulk
 from vibenb.spec import yaml_reader
-from vibenb.spec.files import bulk
 from vibenb.spec.options import suggest
 
 Key = str | int

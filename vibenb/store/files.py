@@ -1,5 +1,6 @@
 """Reading and writing one stored file."""
 
+
 import contextlib
 import hashlib
 import os
@@ -47,7 +48,7 @@ def stamp(content: bytes | None) -> str:
 
 def read_bytes(path: str | Path) -> bytes | None:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - building a Path costs more than the read
+        with open(path, "rb", buffering=0) as file:
             return file.readall()
     except FileNotFoundError:
         return None
@@ -98,28 +99,30 @@ def writing(path: str | Path) -> Iterator[None]:
         ) from None
 
 
-def replace(path: Path, content: bytes, *, durable: bool = True) -> None:
+def replace(path: str | Path, content: bytes, *, durable: bool = True) -> None:
     """Write a file so that any reader, and any crash, finds it wholly old or wholly new."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    folder = os.path.dirname(path)
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
     with writing(path):
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
+            if not os.path.isdir(folder):
+                os.makedirs(folder, exist_ok=True)
+            with open(draft, "wb") as file:
                 file.write(content)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            draft.replace(path)
+            os.replace(draft, path)
         except BaseException:
             with contextlib.suppress(OSError):
-                draft.unlink()
+                os.unlink(draft)
             raise
 
 
 def names_in(folder: str | Path, suffix: str) -> list[str]:
     """The sorted names of a folder's files that end in `suffix`, without it."""
     try:
-        names = os.listdir(folder)  # noqa: PTH208 - several times quicker on 100,000 goldens
+        names = os.listdir(folder)
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -142,7 +145,7 @@ def read_body(path: str | Path, kind: type[T]) -> T | None:
 
 def _read_line(path: str | Path, kind: type[T], number: int) -> T | None:
     try:
-        with open(path, "rb") as file:  # noqa: PTH123
+        with open(path, "rb") as file:
             lines = [file.readline() for _ in range(number + 1)]
     except FileNotFoundError:
         return None

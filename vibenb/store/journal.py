@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -137,16 +138,15 @@ def _put(store: Store, name: str, text: str | None) -> None:
     path = _inside(store, name)
     if text is None:
         with files.writing(path):
-            path.unlink(missing_ok=True)
+            Path(path).unlink(missing_ok=True)
     else:
         files.replace(path, text.encode("latin-1"), durable=False)
 
 
-def _inside(store: Store, name: str) -> Path:
-    relative = Path(name)
-    if relative.anchor or ".." in relative.parts:
+def _inside(store: Store, name: str) -> str:
+    if re.search(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:", name):
         raise StoreError(f"{name} is not a file of the store at {store.folder}, so it was left alone.")
-    return store.folder / relative
+    return f"{store.folder}{os.sep}{name}"
 
 
 def path_of(store: Store, step_id: str) -> Path:

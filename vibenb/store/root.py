@@ -1,6 +1,7 @@
 """Finding, checking and creating a project's store."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from vibenb.store import files
@@ -31,7 +32,7 @@ class Store:
             files.decode(content, files.Versioned, marker)
         return store
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.root / FOLDER
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 from vibenb.errors import StoreError
@@ -80,7 +79,7 @@ class Shelf(Generic[R]):
 
     def write(self, record: R) -> None:
         """For records that need no undo."""
-        files.replace(Path(self.path(record.key)), files.encode(record), durable=False)
+        files.replace(self.path(record.key), files.encode(record), durable=False)
 
     def put(self, record: R, expected: str | None = None) -> Edit:
         return Edit(self.path(record.key), files.encode(record), expected)

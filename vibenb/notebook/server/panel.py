@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from vibenb.actions.status import PastRun, SuiteStatus, overview
 from vibenb.engine.results import STATUSES
+from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import tally
-from vibenb.spec.files import bulk
 from vibenb.values import Json
 
 _QUEUED: Final = 100
