@@ -120,6 +120,11 @@ def as_text(value: Json) -> str:
     )
 
 
+def dump(value: Json) -> str:
+    """Indented JSON."""
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+
+
 def digest(value: Json) -> str:
     """A short, stable name for a value, whatever the order of its keys."""
     return hashlib.blake2b(_sorted_json(value), digest_size=10).hexdigest()

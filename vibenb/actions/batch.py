@@ -26,6 +26,7 @@ from vibenb.spec.resolved import ModelChoice
 from vibenb.store import baselines, runs
 from vibenb.store.records import Problem
 from vibenb.store.root import Store
+from vibenb.wording import clip
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Batch:
 
     def _name(self, definition: Definition) -> str:
         overrides = " ".join(f"{key}={value}" for key, value in self._options.selection.variables.items())
-        return definition.variant or (overrides if len(overrides) <= 60 else overrides[:59] + "…")
+        return definition.variant or clip(overrides, 60)
 
     def _plan(self, definition: Definition, variant: Variant, store: Store) -> Plan | None:
         selection = self._options.selection

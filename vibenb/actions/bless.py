@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Iterable
 
 from vibenb.actions.answers import Alike, Answers, judged_sample
-from vibenb.actions.editing import Edited, NewGolden, Skipped, count, require_unchanged, write_goldens
+from vibenb.actions.editing import Edited, NewGolden, Skipped, require_unchanged, write_goldens
 from vibenb.diffing import diff, merge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
+from vibenb.wording import count
 
 
 def bless(

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from vibenb.actions.project import listed, pick
+from vibenb.actions.project import pick
 from vibenb.checks.extract import parse_json
 from vibenb.diffing import Diff, Difference, Group, both, parse_path
 from vibenb.diffing.paths import Glob, Item, Step
 from vibenb.errors import UsageError
 from vibenb.values import ABSENT, Json, to_json
+from vibenb.wording import listed
 
 
 def by_path(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from vibenb.actions.editing import count
 from vibenb.engine.results import CaseResult, CheckResult, Cost, SampleResult, SuiteResult
 from vibenb.engine.stats import Count, Paired, paired_difference, wilson
+from vibenb.wording import count
 
 _MOST_FOR_ALL_PAIRS = 4
 """With more columns than this, each is tested against the first alone."""

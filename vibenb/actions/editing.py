@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vibenb.actions.project import listed
 from vibenb.actions.review_queue import note_verdicts
 from vibenb.engine.references import Reference
 from vibenb.engine.reopen import rejudge
@@ -14,6 +13,7 @@ from vibenb.store.goldens import Golden
 from vibenb.store.journal import Step
 from vibenb.store.shelf import Shelf
 from vibenb.values import Json
+from vibenb.wording import count, listed
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,3 @@ def _record(run: RunResult, new: NewGolden) -> Golden:
         listed=new.case.info.listed,
         output=new.value,
     )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

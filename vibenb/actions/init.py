@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Final
 
 from vibenb.actions import starter as starters
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.actions.starter import Starter
 from vibenb.errors import UsageError
 from vibenb.spec.discover import SUITE_FILES
 from vibenb.spec.files import shown
 from vibenb.store import files
 from vibenb.store.root import find_root
+from vibenb.wording import listed
 
 KEYS: Final = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
 _WORKFLOW: Final = """\

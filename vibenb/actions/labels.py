@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from vibenb.actions.editing import count
 from vibenb.engine.calibration import examples_for, names_of
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
@@ -17,6 +16,7 @@ from vibenb.store.records import CheckInfo
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.values import digest
+from vibenb.wording import count
 
 _Judging = tuple[CaseResult, int]
 """A case, and the position of a judge among its checks."""

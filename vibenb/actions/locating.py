@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vibenb.actions import stored_runs
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.errors import UsageError
 from vibenb.store import ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition

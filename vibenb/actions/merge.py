@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from vibenb.actions.answers import Answers, judged_sample
 from vibenb.actions.bless import bulk_answer
-from vibenb.actions.editing import Edited, NewGolden, Skipped, count, require_unchanged, write_goldens
+from vibenb.actions.editing import Edited, NewGolden, Skipped, require_unchanged, write_goldens
 from vibenb.diffing import Diff, Difference, Group, Grouping, merge
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
 from vibenb.values import Json, to_json
+from vibenb.wording import count
 
 Choose = Callable[[Diff], Sequence[Difference]]
 

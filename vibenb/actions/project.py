@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.errors import UsageError
 from vibenb.store.root import Store, find_root
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
@@ -83,8 +84,3 @@ def unknown(text: str, names: Sequence[str], noun: str) -> UsageError:
     near = difflib.get_close_matches(text, names[:5000], 1)
     hint = f" Did you mean {near[0]!r}?" if near else f" There are: {listed(names)}." if names else ""
     return UsageError(f"There is no {noun} {text!r}.{hint}")
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from vibenb.actions.editing import count
 from vibenb.actions.project import Project
 from vibenb.actions.status import StoredRuns, SuiteStatus, listed_cases, overview
 from vibenb.store import files, ids, journal, runs
@@ -18,6 +17,7 @@ from vibenb.store.kinds import SHELVED
 from vibenb.store.labels import Label
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
+from vibenb.wording import count
 
 _LEFT_BEHIND: Final = dt.timedelta(hours=1)
 """A younger temporary file, or run with no end, may still be being written."""

@@ -4,10 +4,11 @@ import msgspec
 
 from vibenb.actions import stored_runs
 from vibenb.actions.options import Options, Selection
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.errors import UsageError
 from vibenb.spec.definition import Definition
 from vibenb.store.records import Header
+from vibenb.wording import listed
 
 
 def take_up(

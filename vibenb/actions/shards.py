@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vibenb.actions.project import listed
 from vibenb.engine.reopen import read_run
 from vibenb.engine.results import SuiteResult
 from vibenb.errors import UsageError
@@ -13,6 +12,7 @@ from vibenb.store import runs
 from vibenb.store.records import Header, Problem
 from vibenb.store.root import Store
 from vibenb.values import Json
+from vibenb.wording import listed
 
 
 @dataclass

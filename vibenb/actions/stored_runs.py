@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from vibenb.actions.project import find, listed, pick, unknown
+from vibenb.actions.project import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.store import ids, runs
 from vibenb.store.records import Header
 from vibenb.store.root import Store
+from vibenb.wording import listed
 
 
 def headers(stores: Sequence[Store]) -> Iterator[Header]:

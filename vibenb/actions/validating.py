@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from vibenb.actions import spending
-from vibenb.actions.editing import count
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
@@ -24,6 +23,7 @@ from vibenb.store.kinds import SHELVED
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, suites_with
 from vibenb.values import Json
+from vibenb.wording import count
 
 Level = Literal["ok", "warning", "error"]
 

@@ -6,10 +6,10 @@ from vibenb import diffing
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Row, Rules, Unmatched
-from vibenb.diffing.equality import clip
 from vibenb.diffing.paths import ROOT
 from vibenb.outcome import Outcome
 from vibenb.values import ABSENT, Json, digest
+from vibenb.wording import clip
 
 _MAX_RULE_SETS = 256
 

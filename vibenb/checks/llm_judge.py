@@ -9,13 +9,13 @@ from vibenb.checks import judge_prompt
 from vibenb.checks.base import CallingCheck, Services, Subject
 from vibenb.checks.user_code import source_digest
 from vibenb.checks.verdicts import one_line, read_reply
-from vibenb.diffing.equality import clip
 from vibenb.errors import SuiteError
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
 from vibenb.providers.choose import choose
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip
 
 _ADDRESS = ("model", "provider", "base_url", "api_key_env")
 _VENDORS = ("openai", "anthropic", "google")

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from vibenb.checks import patterns
 from vibenb.checks.base import LocalCheck, Subject
-from vibenb.diffing.equality import clip, preview
+from vibenb.diffing.equality import preview
 from vibenb.outcome import PASSED, Outcome
 from vibenb.values import Json, as_text
+from vibenb.wording import clip
 
 
 class _TextCheck(LocalCheck):

@@ -12,12 +12,13 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
 from vibenb.checks import patterns
-from vibenb.diffing.equality import clip, preview
+from vibenb.diffing.equality import preview
 from vibenb.diffing.options import closest
 from vibenb.diffing.paths import Item, format_path
 from vibenb.diffing.tolerance import exact, is_number
 from vibenb.errors import SuiteError
 from vibenb.values import Json
+from vibenb.wording import clip
 
 _ONE: Final = (
     *("items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "propertyNames"),

@@ -1,10 +1,11 @@
 """Reading a verdict. Whatever is not plainly one is no verdict, and never a pass."""
 
 from vibenb.checks.extract import embedded_json
-from vibenb.diffing.equality import clip, preview
+from vibenb.diffing.equality import preview
 from vibenb.diffing.tolerance import exact, is_number
 from vibenb.outcome import Outcome, Score
 from vibenb.values import Json, as_text
+from vibenb.wording import clip
 
 
 def one_line(text: str) -> str:

@@ -4,7 +4,6 @@ import click
 import msgspec
 
 from vibenb.actions import changes, evaluating, stored_runs, sweep
-from vibenb.actions.editing import count
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options
 from vibenb.actions.sweep import Sweep
@@ -15,6 +14,7 @@ from vibenb.reports import case_report, sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
 from vibenb.spec.definition import Definition
+from vibenb.wording import count
 
 
 def offer(view: CaseView, definition: Definition, options: Options) -> None:

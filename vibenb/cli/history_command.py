@@ -1,10 +1,8 @@
 """`nbvibe history` and `nbvibe history show`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
-import msgspec
 
 from vibenb.actions import history
 from vibenb.actions.project import Project
@@ -13,6 +11,7 @@ from vibenb.errors import StoreError, UsageError
 from vibenb.reports import history_data, history_terminal
 from vibenb.reports.history_phrases import NO_RUNS
 from vibenb.store import wobble
+from vibenb.values import dump
 
 
 @click.command()
@@ -65,20 +64,16 @@ def command(
                 log, names[0], suite, check, last, by_input=case is None, experiments=experiments
             )
             click.echo(
-                _json(history_data.check_records(one)) if as_json else history_terminal.render_check(one)
+                dump(history_data.check_records(one)) if as_json else history_terminal.render_check(one)
             )
         else:
             trend = history.trend(log, suite, last, experiments=experiments)
             first = history.first_regression(trend)
             click.echo(
-                _json(history_data.run_records(trend, first))
+                dump(history_data.run_records(trend, first))
                 if as_json
                 else history_terminal.render_trend(trend, first)
             )
     finally:
         if log.damaged:
             raise StoreError("\n".join(["Left out of this history:", *log.damaged.values()]))
-
-
-def _json(records: list[Any]) -> str:
-    return msgspec.json.format(msgspec.json.encode(records), indent=2).decode()

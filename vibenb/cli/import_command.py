@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from vibenb.actions.editing import count
 from vibenb.actions.importing.everything import import_all
 from vibenb.actions.importing.outcome import Imported, Wishes
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.cli import options, showing
 from vibenb.errors import StoreError, UsageError
 from vibenb.reports.blocks import Block, Heading, Text
 from vibenb.spec.files import shown
+from vibenb.wording import count, listed
 
 
 def _names(ctx: click.Context, param: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:

@@ -3,13 +3,13 @@
 import click
 
 from vibenb.actions import labels, stored_runs, trust
-from vibenb.actions.editing import count
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
 from vibenb.cli import options, running
 from vibenb.reports import labels as report
 from vibenb.reports import text
 from vibenb.values import as_text
+from vibenb.wording import count
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -7,8 +7,6 @@ import click
 
 from vibenb.actions import sections
 from vibenb.actions.choosing import typed_value
-from vibenb.actions.editing import count
-from vibenb.actions.project import listed
 from vibenb.actions.sections import Part
 from vibenb.checks.base import GoldenCheck
 from vibenb.cli.showing import ask, say
@@ -16,8 +14,8 @@ from vibenb.diffing import Diff, Difference, Group, both, diff, merge
 from vibenb.errors import UsageError
 from vibenb.reports.blocks import Heading, Lines, Text
 from vibenb.reports.diff_lines import difference_lines
-from vibenb.reports.json_report import dump
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, dump
+from vibenb.wording import count, listed
 
 _OFFERS: Final = {
     "keep": "[k]eep the golden's",

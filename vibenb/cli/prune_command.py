@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import click
 
 from vibenb.actions import prune
-from vibenb.actions.editing import count
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.actions.prune import Preview, Pruning
 from vibenb.cli import options, showing
 from vibenb.reports.blocks import Block, Heading, Text
 from vibenb.reports.text import command as next_command
+from vibenb.wording import count, listed
 
 
 @click.command()

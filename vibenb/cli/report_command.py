@@ -16,7 +16,8 @@ from vibenb.cli import options, outputs, running, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
-from vibenb.reports import blocks, case_json, case_report, formats, json_report, whole_run
+from vibenb.reports import blocks, case_json, case_report, formats, whole_run
+from vibenb.values import dump
 
 _PRINTED = {"terminal": "table", "json": "json", "markdown": "md"}
 
@@ -119,7 +120,7 @@ def _show_against(run: RunResult, other: RunResult, form: str) -> None:
 
 def _show_run(run: RunResult, form: str, *, verbose: bool) -> None:
     if form == "json":
-        click.echo(json_report.dump(whole_run.as_json(run)))
+        click.echo(dump(whole_run.as_json(run)))
         return
     name, draw = ("markdown", blocks.markdown) if form == "md" else ("terminal", blocks.terminal)
     texts = formats.render(name, run, verbose=verbose, colour=True), draw(whole_run.fields(run))

@@ -14,13 +14,14 @@ import click
 from vibenb.actions.batch import Progress
 from vibenb.actions.importing import sources
 from vibenb.actions.options import Options
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.reports.text import safe
 from vibenb.spec.definition import Definition
+from vibenb.wording import listed
 
 _LOG_EVERY = 15.0
 
@@ -50,7 +51,7 @@ async def with_progress(job: Job) -> None:
 def approve(run: RunResult) -> int:
     """Make the run the baseline, say what that did, and give the exit code."""
     from vibenb.actions import approve
-    from vibenb.actions.editing import count
+    from vibenb.wording import count
 
     if run.interrupted:
         return run.exit_code

@@ -2,8 +2,8 @@
 
 import click
 
-from vibenb.reports.json_report import dump
 from vibenb.spec.definition import json_schema
+from vibenb.values import dump
 
 
 @click.command()

@@ -9,8 +9,7 @@ from vibenb.actions.locating import newer_experiment
 from vibenb.actions.one_case import CaseView
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block
-from vibenb.reports.json_report import dump
-from vibenb.values import Json
+from vibenb.values import Json, dump
 
 option = click.option(
     "-f",

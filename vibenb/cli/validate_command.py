@@ -6,7 +6,6 @@ import click
 import msgspec
 
 from vibenb.actions import evaluating, validating
-from vibenb.actions.editing import count
 from vibenb.actions.importing import sources
 from vibenb.actions.locating import suite_of_case
 from vibenb.actions.options import Options
@@ -16,6 +15,7 @@ from vibenb.cli import options, running, showing
 from vibenb.reports import case_report, phrases
 from vibenb.reports.blocks import Block, Text
 from vibenb.values import ABSENT, Json
+from vibenb.wording import count
 
 _LOOKS = {"ok": ("✓", "green"), "warning": ("?", "yellow"), "error": ("✗", "red")}
 

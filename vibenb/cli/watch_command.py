@@ -9,12 +9,13 @@ import click
 from msgspec.structs import replace
 
 from vibenb.actions.options import Options, Selection
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.actions.watching import Watcher
 from vibenb.cli import options
 from vibenb.cli.watch_pass import run_apart
 from vibenb.reports.text import safe
 from vibenb.spec.files import shown
+from vibenb.wording import listed
 
 
 @click.command()

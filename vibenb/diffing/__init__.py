@@ -11,7 +11,7 @@ from vibenb.diffing.paths import format_path, parse_path
 from vibenb.diffing.rows import Row, tree
 from vibenb.diffing.schema import schema_from_model
 from vibenb.diffing.settling import Noise, Offer, noise, offers
-from vibenb.diffing.wording import Segment, words
+from vibenb.diffing.word_diff import Segment, words
 
 __all__ = [
     "Diff",

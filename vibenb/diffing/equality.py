@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from vibenb.values import ABSENT, Json, as_text
+from vibenb.wording import clip
 
 
 def _number(text: str) -> int | float:
@@ -53,10 +54,6 @@ def key_text(item: Json, field: str) -> str | None:
     if type(value) is str:
         return value
     return str(value) if type(value) is int else fingerprints([value])[0].decode()
-
-
-def clip(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def preview(value: Json, width: int = 60) -> str:

@@ -12,7 +12,7 @@ from vibenb.diffing.equality import contrast, equal, preview
 from vibenb.diffing.paths import Item, Steps, format_path
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.sequences import longest_rising
-from vibenb.diffing.wording import Segment, words
+from vibenb.diffing.word_diff import Segment, words
 from vibenb.values import ABSENT, Json, digest
 
 Status = Literal["same", "changed", "missing", "new", "moved", "tolerated", "ignored"]

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
+from vibenb.wording import count
+
 Count = tuple[int, int]
 """Passes and judged samples."""
 
@@ -78,11 +80,11 @@ def p_sum_at_most(observed: int, terms: Mapping[Distribution, int]) -> float:
     """
     low = high = reach = 0
     mean = variance = 0.0
-    for term, count in terms.items():
+    for term, times in terms.items():
         least, most = min(term)[0], max(term)[0]
         term_mean, term_variance = moments(term)
-        low, high, reach = low + count * least, high + count * most, max(reach, most - least)
-        mean, variance = mean + count * term_mean, variance + count * term_variance
+        low, high, reach = low + times * least, high + times * most, max(reach, most - least)
+        mean, variance = mean + times * term_mean, variance + times * term_variance
     margin = 8 * math.sqrt(variance) + 21 * reach
     low, high = max(low, math.floor(mean - margin)), min(high, math.ceil(mean + margin))
     if not low <= observed < high:
@@ -94,8 +96,8 @@ def p_sum_at_most(observed: int, terms: Mapping[Distribution, int]) -> float:
     for step in range(1, size // 2 + 1):
         angle = 2 * math.pi * step / size
         wave = cmath.rect(1, -angle * (low + observed) / 2)
-        for term, count in commonest_first:
-            wave *= sum(cmath.rect(chance, angle * value) for value, chance in term) ** count
+        for term, times in commonest_first:
+            wave *= sum(cmath.rect(chance, angle * value) for value, chance in term) ** times
             if abs(wave) < 1e-16:
                 break
         total += 2 * wave.real * math.sin(angle * width / 2) / math.sin(angle / 2)
@@ -128,7 +130,7 @@ class Paired:
     def sentence(self, name_a: str, name_b: str) -> str:
         if not self.cases:
             return f"{name_a} and {name_b} have no judged case in common, so they cannot be compared."
-        cases = f"{self.cases:,} case{'s' * (self.cases != 1)}"
+        cases = count(self.cases, "case")
         if abs(self.difference) < 1e-12:
             split = f", though they differ on {self.better + self.worse:,}" if self.better else ""
             return f"{name_a} and {name_b} pass equally often over {cases}{split}."
@@ -158,18 +160,18 @@ def paired_difference(pairs: Iterable[tuple[Count, Count]]) -> Paired:
     terms: Counter[Distribution] = Counter()
     observed = better = worse = 0
     difference = 0.0
-    for ((passes_a, total_a), (passes_b, total_b)), count in kinds.items():
+    for ((passes_a, total_a), (passes_b, total_b)), times in kinds.items():
         gap = (passes_b * total_a - passes_a * total_b) / (total_a * total_b)
         steps = round(gap * grid)
         if total_a == total_b:
             pooled = passes_a + passes_b
             splits = shuffled(pooled, total_a, total_b)
-            terms[tuple((round((2 * k - pooled) / total_a * grid), chance) for k, chance in splits)] += count
+            terms[tuple((round((2 * k - pooled) / total_a * grid), chance) for k, chance in splits)] += times
         else:
-            terms[(-abs(steps), 0.5), (abs(steps), 0.5)] += count
-        observed += count * steps
-        difference += count * gap
-        better += count * (gap > 0)
-        worse += count * (gap < 0)
+            terms[(-abs(steps), 0.5), (abs(steps), 0.5)] += times
+        observed += times * steps
+        difference += times * gap
+        better += times * (gap > 0)
+        worse += times * (gap < 0)
     p_value = min(1.0, 2 * p_sum_at_most(-abs(observed), terms))
     return Paired(difference / max(1, kinds.total()), p_value, kinds.total(), better, worse)

@@ -6,8 +6,7 @@ import msgspec
 
 from vibenb.actions import bless, labels, merge
 from vibenb.actions.answers import Answers, judged_sample
-from vibenb.actions.editing import Edited, count
-from vibenb.actions.project import listed
+from vibenb.actions.editing import Edited
 from vibenb.actions.rules import add_rule
 from vibenb.diffing import Diff, Difference
 from vibenb.engine.results import CaseResult, SuiteResult
@@ -18,6 +17,7 @@ from vibenb.reports.views.common import Part
 from vibenb.reports.views.viewer import Viewer
 from vibenb.store.journal import Step
 from vibenb.values import Json
+from vibenb.wording import count, listed
 
 
 @dataclass

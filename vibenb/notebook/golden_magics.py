@@ -9,7 +9,7 @@ from IPython.display import publish_display_data
 
 from vibenb.actions import changes as noted
 from vibenb.actions import sweep as sweeping
-from vibenb.actions.project import Project, listed, pick
+from vibenb.actions.project import Project, pick
 from vibenb.actions.status import overview
 from vibenb.errors import UsageError
 from vibenb.notebook import place
@@ -17,6 +17,7 @@ from vibenb.reports import blocks
 from vibenb.reports import changes as drawn_changes
 from vibenb.reports import status as drawn_status
 from vibenb.spec.magic_line import MAGIC, parse_line
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     from vibenb.notebook.live import LiveSession

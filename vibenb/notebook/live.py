@@ -11,7 +11,6 @@ import msgspec
 from vibenb.actions import sweep
 from vibenb.actions.approve import approve
 from vibenb.actions.batch import Progress
-from vibenb.actions.editing import count
 from vibenb.actions.run import Job
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.engine.verdicts import decide, samples_wanted
@@ -23,6 +22,7 @@ from vibenb.reports import phrases
 from vibenb.reports.views.common import Part, notice
 from vibenb.reports.views.viewer import Viewer
 from vibenb.values import Json
+from vibenb.wording import count
 
 _REDRAW: Final = 0.25
 """Seconds between two pictures of a run in progress, at the least."""

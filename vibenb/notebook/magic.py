@@ -8,7 +8,6 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from vibenb.actions.editing import count
 from vibenb.actions.options import Options, Selection, variants_of
 from vibenb.actions.run import Job
 from vibenb.actions.sweep import nothing_to_sweep
@@ -21,6 +20,7 @@ from vibenb.notebook.live import LiveSession
 from vibenb.spec.definition import Definition, from_cell
 from vibenb.spec.magic_line import MagicLine, parse_line, split_words
 from vibenb.store import journal
+from vibenb.wording import count
 
 MakeRun = Callable[[RunResult, Job], object]
 _CALL: Final = re.compile(r"get_ipython\(\)\.run_cell_magic\('vibecheck', (.*)\)\n?")

@@ -8,9 +8,7 @@ import msgspec
 from vibenb.actions import changes, stored_runs, sweep, undo
 from vibenb.actions.answers import Answers
 from vibenb.actions.approve import Approval, approve
-from vibenb.actions.editing import count
 from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import listed
 from vibenb.engine import reopen
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError, VibenbError
@@ -25,6 +23,7 @@ from vibenb.reports.views.judging import Labels
 from vibenb.reports.views.table import Query
 from vibenb.reports.views.viewer import Viewer
 from vibenb.values import Json
+from vibenb.wording import count, listed
 
 
 class Session:

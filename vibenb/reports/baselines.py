@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vibenb.engine.verdicts import check_keys
-from vibenb.reports.history_phrases import percent
-from vibenb.reports.json_report import dump
 from vibenb.reports.text import safe, styled, table
 from vibenb.store.baselines import Baseline
+from vibenb.values import dump
+from vibenb.wording import percent
 
 
 def render(records: Sequence[Baseline]) -> str:

@@ -7,13 +7,12 @@ from vibenb.engine.results import RunResult
 from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
 from vibenb.reports.diff_lines import tree_lines
-from vibenb.reports.json_report import dump
 from vibenb.reports.terminal import MARKS
 from vibenb.reports.text import command, quoted
 from vibenb.store.changes import Comparison, Section
 from vibenb.store.history import Status
 from vibenb.store.ids import iso_time
-from vibenb.values import ABSENT, Json, as_text
+from vibenb.values import ABSENT, Json, as_text, dump
 
 _SECTIONS = 30
 """Past this many, only those that differ are listed."""

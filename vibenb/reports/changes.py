@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.project import listed
-from vibenb.diffing.equality import clip
 from vibenb.outcome import Counts
 from vibenb.reports import md
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text, plain
 from vibenb.reports.case_report import assignments, section_table, value_lines
 from vibenb.reports.diff_lines import difference_lines
-from vibenb.reports.json_report import dump
 from vibenb.store.changes import Change, Comparison
 from vibenb.store.ids import iso_time, show_time
-from vibenb.values import ABSENT, as_text
+from vibenb.values import ABSENT, as_text, dump
+from vibenb.wording import clip, listed
 
 NONE_YET = Text("No change is noted. Note one with:", command="nbvibe changes add CASE --note TEXT")
 _DIFFERENCES = 200

@@ -7,11 +7,11 @@ import click
 from vibenb.actions.comparison import CheckRow, Column, Comparison, Row
 from vibenb.engine.results import CheckResult, Cost, RunResult
 from vibenb.reports import json_report, md, phrases
-from vibenb.reports.history_phrases import interval, percent
 from vibenb.reports.markdown import bounded
 from vibenb.reports.terminal import MARKS, mark
 from vibenb.reports.text import quoted, safe, safe_lines, styled, table
-from vibenb.values import ABSENT, Json, as_text
+from vibenb.values import ABSENT, Json, as_text, dump
+from vibenb.wording import interval, percent
 
 _ROWS, _LABEL = 60, 44
 
@@ -63,7 +63,7 @@ def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> str:
     """wobble's `targets` and `rows`, and each suite's statistics under `suites`."""
     names = list(dict.fromkeys(column.name for each in comparisons for column in each.columns))
     targets = [[c for each in comparisons for c in each.columns if c.name == name] for name in names]
-    return json_report.dump(
+    return dump(
         {
             "runIds": list(dict.fromkeys(suite.path.stem for suite in run.suites)),
             "exitCode": run.exit_code,

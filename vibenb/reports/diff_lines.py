@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from vibenb.diffing import Row, Segment, diff, preview, tree
-from vibenb.diffing.equality import clip, told_apart
+from vibenb.diffing.equality import told_apart
 from vibenb.diffing.rows import Status
 from vibenb.reports.text import safe, styled
 from vibenb.values import Json
+from vibenb.wording import clip
 
 _SIGNS: Final[dict[Status, tuple[str, str | None]]] = {
     "same": (" ", None),

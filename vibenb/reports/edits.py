@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.editing import Edited, count
-from vibenb.actions.project import listed
+from vibenb.actions.editing import Edited
 from vibenb.diffing import diff, preview
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
+from vibenb.wording import count, listed
 
 _CASES, _DIFFERENCES = 25, 10
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vibenb.engine.estimate import ANSWER_TOKENS, Estimate
 from vibenb.engine.results import Cost
 from vibenb.reports import phrases
-from vibenb.reports.json_report import dump
 from vibenb.reports.text import safe, table
+from vibenb.values import dump
 
 
 def render(estimates: Sequence[Estimate], cap: float | None) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.project import listed
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.reports.blocks import Block, Heading, Table, Text
 from vibenb.values import Json
+from vibenb.wording import listed
 
 _ROWS = 40
 

@@ -1,13 +1,9 @@
 """History as plain records: wobble's JSON keys and ours, which the DataFrames, charts and view share."""
 
-from typing import TYPE_CHECKING
-
 from vibenb.actions.history import CheckTrend, Point, Regression, Trend
 from vibenb.engine.stats import wilson
+from vibenb.store.ids import iso_time
 from vibenb.values import Json
-
-if TYPE_CHECKING:
-    import datetime as dt
 
 
 def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, Json]]:
@@ -17,7 +13,7 @@ def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, J
         checks, (passes, judged) = point.checks, point.samples
         records.append(
             {
-                "runAt": _iso(point.time),
+                "runAt": iso_time(point.time),
                 "passRate": point.rate,
                 "passed": point.passed,
                 "failed": point.failed,
@@ -42,7 +38,7 @@ def check_records(trend: CheckTrend) -> list[dict[str, Json]]:
     first = next(iter(trend.regressions), None)
     return [
         {
-            "runAt": _iso(point.time),
+            "runAt": iso_time(point.time),
             "passCount": check.passes,
             "totalRuns": check.judged,
             "passRate": check.passes / check.judged if check.judged else None,
@@ -82,7 +78,3 @@ def _regression(regression: Regression | None) -> Json:
         "lastPassedCommit": regression.before and regression.before.run.commit,
         "changes": [change.text for change in regression.changes],
     }
-
-
-def _iso(time: "dt.datetime") -> str:
-    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -4,6 +4,7 @@ from vibenb.actions.history import Point, Regression, Trend
 from vibenb.actions.history.trend import Scope
 from vibenb.reports.phrases import duration, money
 from vibenb.store.ids import show_time
+from vibenb.wording import count, interval, listed, percent
 
 NO_RUNS = "There is no history yet. Every finished run adds to it: run a %%vibecheck cell, or nbvibe run"
 _SCOPES: dict[Scope, str] = {
@@ -14,23 +15,6 @@ _SCOPES: dict[Scope, str] = {
     "replay": "replay",
     "experiment": "experiment",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def percent(rate: float | None) -> str:
-    """One failure in ten thousand must not round to 100%."""
-    if rate is None:
-        return "–"
-    if 0.995 <= rate < 1:
-        return f"{min(rate, 0.999):.1%}"
-    return f"{max(rate, 0.001):.1%}" if 0 < rate <= 0.005 else f"{rate:.0%}"
-
-
-def interval(bounds: tuple[float, float] | None) -> str:
-    return f"{percent(bounds[0])[:-1]}–{percent(bounds[1])}" if bounds else ""
 
 
 def cost(point: Point) -> str:
@@ -66,20 +50,19 @@ def scope(point: Point) -> str:
 
 def left_out(trend: Trend) -> str:
     parts = [
-        counted(len(trend.earlier), "earlier run") * bool(trend.earlier),
-        counted(trend.experiments, "experiment") * bool(trend.experiments),
-        f"{counted(trend.repeats, 'run')} that only repeated stored answers" * bool(trend.repeats),
+        count(len(trend.earlier), "earlier run") * bool(trend.earlier),
+        count(trend.experiments, "experiment") * bool(trend.experiments),
+        f"{count(trend.repeats, 'run')} that only repeated stored answers" * bool(trend.repeats),
     ]
     return f"Not shown: {', '.join(filter(None, parts))}." if any(parts) else ""
 
 
-def what_broke(regression: Regression, most: int = 5) -> str:
+def what_broke(regression: Regression) -> str:
     suite, checks = regression.entry.suite.id, regression.checks
     if not checks:
         return f"{suite} as a whole dropped below its baseline."
-    names = ", ".join(f"{case} ({key})" for case, key in checks[:most])
-    more = f" and {len(checks) - most:,} more" * (len(checks) > most)
-    return f"{counted(len(checks), 'check')} of {suite} stopped passing: {names}{more}."
+    names = listed((f"{case} ({key})" for case, key in checks), 5)
+    return f"{count(len(checks), 'check')} of {suite} stopped passing: {names}."
 
 
 def since(regression: Regression) -> str:

@@ -10,6 +10,7 @@ from vibenb.reports.history_data import begins, changes
 from vibenb.reports.phrases import STATUS_WORDS
 from vibenb.reports.text import command, safe, styled, table
 from vibenb.store.ids import show_time
+from vibenb.wording import count, interval, percent
 
 _MOST_DIFF_LINES = 40
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
@@ -23,8 +24,8 @@ def render_trend(trend: Trend, regression: Regression | None) -> str:
         [
             show_time(point.time),
             _bar(point.rate) if point.scope == "whole" else "",
-            words.percent(point.rate) if point.scope == "whole" else f"({words.percent(point.rate)})",
-            words.interval(point.interval),
+            percent(point.rate) if point.scope == "whole" else f"({percent(point.rate)})",
+            interval(point.interval),
             *(f"{count:,}" for count in (point.passed, point.failed)),
             *(f"{point.checks.get(status, 0):,}" for status in ("error", "unreviewed")),
             words.cost(point),
@@ -33,7 +34,7 @@ def render_trend(trend: Trend, regression: Regression | None) -> str:
         ]
         for point in trend.points
     ]
-    title = f"{trend.suite or 'All suites'}: {words.counted(len(rows), 'run')}, counted in checks"
+    title = f"{trend.suite or 'All suites'}: {count(len(rows), 'run')}, counted in checks"
     lines = [styled(title, bold=True), *table([*header, "Cost", "Latency", "Notes"], rows, range(2, 10))]
     if any(point.scope != "whole" for point in trend.points):
         lines.append("A rate in brackets is not from new answers to every case, so is no part of the trend.")
@@ -64,7 +65,7 @@ def render_check(trend: CheckTrend) -> str:
             ]
         )
     lines = [
-        styled(f"{trend.suite}/{trend.case} ({trend.key}): {words.counted(len(rows), 'run')}", bold=True),
+        styled(f"{trend.suite}/{trend.case} ({trend.key}): {count(len(rows), 'run')}", bold=True),
         *table(["Run (UTC)", "Status", "Pass rate", "New answers", "Notes"], rows, [3]),
     ]
     if first is None:

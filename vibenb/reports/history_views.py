@@ -11,6 +11,7 @@ from vibenb.reports.history_data import begins, changes
 from vibenb.reports.phrases import tally
 from vibenb.store.ids import show_time
 from vibenb.values import Json
+from vibenb.wording import count, interval, percent
 
 if TYPE_CHECKING:
     import altair as alt
@@ -23,7 +24,7 @@ _CONTEXT: Final = 120
 
 def overview(trend: Trend, regression: Regression | None) -> dict[str, Json]:
     points, log = trend.points, trend.log
-    facts = [words.counted(len(points), "run"), "times in UTC"] if points else []
+    facts = [count(len(points), "run"), "times in UTC"] if points else []
     facts += ["no regression"] * bool(points and regression is None)
     return {
         "title": trend.suite or "All suites",
@@ -41,12 +42,12 @@ def overview(trend: Trend, regression: Regression | None) -> dict[str, Json]:
 def heat(trend: Trend, matrix: Matrix, cases: int, runs: int, text: str) -> dict[str, Json]:
     """A page of cases, by a page of runs counted back from the latest."""
     total, steady = len(matrix.rows), matrix.steady
-    caption = f"{steady:,} of {words.counted(total, 'case')} passed every time"
+    caption = f"{steady:,} of {count(total, 'case')} passed every time"
     if text:
         rows = {name: row for name, row in matrix.rows.items() if text.lower() in trend.name(*name).lower()}
         matrix, caption = (
             Matrix(matrix.points, rows),
-            f"{len(rows):,} of {words.counted(total, 'case')} match",
+            f"{len(rows):,} of {count(total, 'case')} match",
         )
     return {
         "spec": _spec(charts.heat_map(trend, matrix, slice(cases, cases + _HEAT_CASES))),
@@ -94,8 +95,8 @@ def _run_row(trend: Trend, point: Point, regression: Regression | None) -> Json:
         "time": show_time(point.time),
         "status": next((s for s in STATUSES if cases.get(s) or (dropped and s == "regressed")), "error"),
         "tally": tally(cases),
-        "rate": words.percent(point.rate),
-        "interval": words.interval(point.interval),
+        "rate": percent(point.rate),
+        "interval": interval(point.interval),
         "whole": point.scope == "whole",
         "cost": words.cost(point),
         "latency": words.latency(point),

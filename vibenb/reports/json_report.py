@@ -2,19 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-import msgspec
-
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, dump
 
 
 def render(run: RunResult) -> str:
     return dump(report(run))
-
-
-def dump(value: Json) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
 
 
 def report(run: RunResult) -> dict[str, Json]:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.editing import count
 from vibenb.actions.labels import JudgeRates, Rate
-from vibenb.reports.history_phrases import interval, percent
-from vibenb.reports.json_report import dump
 from vibenb.reports.text import safe, styled, table
 from vibenb.store.labels import Label
-from vibenb.values import Json, as_text
+from vibenb.values import Json, as_text, dump
+from vibenb.wording import count, interval, percent
 
 NO_LABELS = "There are no labels yet. Give one with: nbvibe labels agree CASE (or disagree)"
 

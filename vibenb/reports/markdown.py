@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from vibenb.actions.project import listed
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SuiteResult
 from vibenb.reports import hints, md, phrases
 from vibenb.reports.explanations import Explainer
 from vibenb.reports.terminal import MARKS
 from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     from vibenb.diffing.difference import Difference

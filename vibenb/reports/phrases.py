@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vibenb.actions.project import listed
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.reports import hints
 from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.records import Answer
+from vibenb.wording import listed
 
 STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.project import listed
 from vibenb.actions.run_list import Listed
-from vibenb.diffing.equality import clip
 from vibenb.engine.results import STATUSES
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
@@ -12,6 +10,7 @@ from vibenb.reports.case_report import assignments, verdict
 from vibenb.reports.terminal import MARKS
 from vibenb.store.ids import iso_time
 from vibenb.store.records import Header
+from vibenb.wording import clip, listed
 
 
 def blocks(runs: Sequence[Listed]) -> Iterator[Block]:

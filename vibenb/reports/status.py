@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vibenb.actions.case_table import CaseRow
-from vibenb.actions.editing import count
-from vibenb.actions.project import listed
 from vibenb.actions.status import Overview, PastRun, SuiteStatus
-from vibenb.diffing.equality import clip
 from vibenb.engine.results import STATUSES
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Heading, Table, Text
@@ -17,6 +14,7 @@ from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.ids import iso_time, show_time
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip, count, listed
 
 _BARS = "▁▂▃▄▅▆▇█"
 _QUEUE = 20

@@ -7,12 +7,12 @@ from msgspec import structs
 
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.sweep import Sweep, Swept, Verdict
-from vibenb.diffing.equality import clip
 from vibenb.outcome import Counts
 from vibenb.reports import case_json, case_report, phrases
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.case_json import present
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip
 
 COUNT_NAMES: Final = ("Match", "Changed", "Missing", "New", "Moved")
 _LOOKS: Final[dict[Verdict, tuple[str, str, str]]] = {

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vibenb.actions.project import listed
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.outcome import Outcome
 from vibenb.reports import hints, phrases
 from vibenb.reports.text import Styled, command, quoted, safe, safe_lines, styled
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, as_text
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     from vibenb.actions.answers import Answers

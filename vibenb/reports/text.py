@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from vibenb.wording import clip
+
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 
@@ -21,7 +23,7 @@ def safe(text: str, width: int | None = None) -> str:
     """One line, with control characters spelt out, cut to `width`. A CI log will not take it for a command."""
     if isinstance(text, Styled):
         return text
-    cut = text if width is None or len(text) <= width else f"{text[: width - 1]}…"
+    cut = text if width is None else clip(text, width)
     spelt = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), cut)
     return _CI_COMMAND.sub(lambda match: f"{match[0]} ", spelt)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from vibenb.actions.merge import group_differences
-from vibenb.actions.project import listed
 from vibenb.actions.two_runs import Contrast
 from vibenb.engine.results import RunResult
 from vibenb.reports import grouped, hints, json_report
@@ -11,6 +10,7 @@ from vibenb.reports.blocks import Block, Heading, Table, Text
 from vibenb.reports.sweeps import COUNT_NAMES, count_cells
 from vibenb.reports.text import command
 from vibenb.values import Json
+from vibenb.wording import listed
 
 _CASES = 50
 

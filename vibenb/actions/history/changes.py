@@ -5,6 +5,7 @@ from typing import Literal
 
 from vibenb.actions.history.log import Entry, Log
 from vibenb.values import ABSENT, Json, as_text, digest
+from vibenb.wording import clip
 
 Kind = Literal["prompt", "model", "function", "parameters", "variables", "cases", "checks", "goldens"]
 _LONGEST_VALUE = 60
@@ -77,4 +78,4 @@ def _values(old: dict[str, Json], new: dict[str, Json]) -> str:
 
 def _short(value: Json) -> str:
     text = "(unset)" if value is ABSENT else as_text(value) or '""'
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+    return clip(text, _LONGEST_VALUE)

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from vibenb.actions.editing import count
 from vibenb.actions.importing.outcome import Imported, Wishes
 from vibenb.actions.importing.vibecheck_records import Outline, change_of, run_lines
-from vibenb.actions.project import Project, listed
+from vibenb.actions.project import Project
 from vibenb.diffing import equal
 from vibenb.errors import StoreError, UsageError
 from vibenb.providers.secrets import Scrubber
@@ -20,6 +19,7 @@ from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.store.vibecheck import OldChange, OldGolden, OldRun
 from vibenb.values import digest, to_json
+from vibenb.wording import count, listed
 
 T = TypeVar("T")
 

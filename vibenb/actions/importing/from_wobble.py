@@ -6,10 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from vibenb.actions.editing import count
 from vibenb.actions.importing.outcome import Imported, Wishes
-from vibenb.actions.project import Project, listed
-from vibenb.diffing.equality import clip
+from vibenb.actions.project import Project
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import STATUSES
 from vibenb.engine.summary import label_digest
@@ -25,6 +23,7 @@ from vibenb.store.records import CaseInfo, CheckInfo
 from vibenb.store.root import Store
 from vibenb.store.wobble import OldCase, OldLine, OldTest, Tally
 from vibenb.values import as_text, digest
+from vibenb.wording import clip, count, listed
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vibenb.actions.editing import count
 from vibenb.errors import StoreError, UsageError
 from vibenb.spec.files import shown
 from vibenb.store import files, vibecheck, wobble
@@ -13,6 +12,7 @@ from vibenb.store.baselines import Baseline
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store, find_root
 from vibenb.store.shelf import Shelf, suites_with
+from vibenb.wording import count
 
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition

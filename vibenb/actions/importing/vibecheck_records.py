@@ -4,7 +4,6 @@ import datetime as dt
 from functools import cached_property
 
 from vibenb import checks
-from vibenb.diffing.equality import clip
 from vibenb.errors import SuiteError
 from vibenb.outcome import Counts
 from vibenb.spec.checks import ExactMatchSpec, FuzzyMatchSpec, GoldenSpec
@@ -26,6 +25,7 @@ from vibenb.store.records import (
 )
 from vibenb.store.vibecheck import OldChange, OldRow, OldRun, OldSection
 from vibenb.values import ABSENT, Json, as_text, digest
+from vibenb.wording import clip
 
 
 class Outline:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vibenb.engine.gate.drift import Column, columns
 from vibenb.engine.gate.plan import Evidence, Finding, Guard, Plan, Verdict
 from vibenb.engine.gate.power import detectable_drop, detectable_rate
+from vibenb.wording import count
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ def _on_checks(tally: Counter[Finding], plan: Plan) -> Iterator[str]:
         "not be shown to have failed or dropped.",
     }
     for finding, ending in endings.items():
-        if count := tally[finding]:
-            yield f"{count:,} of {tally.total():,} check{'s' * (tally.total() != 1)} {ending}"
+        if tally[finding]:
+            yield f"{tally[finding]:,} of {count(tally.total(), 'check')} {ending}"
 
 
 def _on_drop(column: Column, alone: bool) -> str:
@@ -106,7 +107,7 @@ def _on_power(cases: Sequence[Evidence], plan: Plan, compared: list[Column], run
     else:
         catches.append(f"one case falling to a pass rate of {rate}%")
     if drop is not None:
-        catches.append(f"every case falling by about {drop} point{'s' * (drop != 1)}")
+        catches.append(f"every case falling by about {count(drop, 'point')}")
     elif compared:
         gaps.append("There are too few samples, here or in the baseline, to show a drop across the suite.")
     elif not plan.approving and not any(baselines):

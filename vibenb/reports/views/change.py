@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from vibenb.actions.editing import count
 from vibenb.actions.sweep import Sweep, Swept
 from vibenb.engine.results import CaseResult
 from vibenb.outcome import Counts
 from vibenb.reports.views.common import LINE, ORDER, Part, clip, notice, reason, status_of, word
 from vibenb.values import Json, as_text
+from vibenb.wording import count
 
 _ROWS: Final = 200
 

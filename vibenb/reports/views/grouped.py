@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Final
 
-from vibenb.actions.project import listed
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.reports.views.common import percent
 from vibenb.values import Json
+from vibenb.wording import listed
 
 MOST: Final = 200
 

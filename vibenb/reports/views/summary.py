@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from vibenb.actions.project import listed
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of, word
 from vibenb.values import Json
+from vibenb.wording import listed
 
 
 def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
