@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from vibenb.actions import stored_runs
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.store import baselines

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 
+from vibenb.actions.names import find
 from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import find
 from vibenb.actions.sweep import Sweep
 from vibenb.engine.results import CaseResult
 from vibenb.providers.secrets import Scrubber

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vibenb.actions.project import pick
+from vibenb.actions.names import pick
 from vibenb.checks.extract import parse_json
 from vibenb.diffing import Diff, Difference, Group, both, parse_path
 from vibenb.diffing.paths import Glob, Item, Step

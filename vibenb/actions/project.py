@@ -1,11 +1,11 @@
 """The suites and stores that a command works on."""
 
-import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vibenb.actions.names import pick
 from vibenb.errors import UsageError
 from vibenb.store.root import Store, find_root
 from vibenb.wording import listed
@@ -61,26 +61,3 @@ class Project:
     def store_of(self, suite: str) -> Store:
         folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)
         return Store.near(folder) if folder else self.stores[0]
-
-
-def find(text: str, names: Iterable[str], noun: str) -> str | None:
-    """The name that `text` is, or alone begins."""
-    found = list(dict.fromkeys(name for name in names if text and name.startswith(text)))
-    if text in found:
-        return text
-    if len(found) > 1:
-        raise UsageError(f"{text!r} begins {len(found)} {noun} ids. Give more of one: {listed(found)}.")
-    return found[0] if found else None
-
-
-def pick(text: str, names: Sequence[str], noun: str) -> str:
-    found = find(text, names, noun)
-    if found is None:
-        raise unknown(text, names, noun)
-    return found
-
-
-def unknown(text: str, names: Sequence[str], noun: str) -> UsageError:
-    near = difflib.get_close_matches(text, names[:5000], 1)
-    hint = f" Did you mean {near[0]!r}?" if near else f" There are: {listed(names)}." if names else ""
-    return UsageError(f"There is no {noun} {text!r}.{hint}")

@@ -13,8 +13,8 @@ import msgspec
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
 from vibenb.actions.gone import note_gone
+from vibenb.actions.names import unknown
 from vibenb.actions.options import Options
-from vibenb.actions.project import unknown
 from vibenb.engine import reopen, summary
 from vibenb.engine.budget import Budget
 from vibenb.engine.estimate import Estimate

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vibenb.actions import stored_runs
+from vibenb.actions.names import pick, unknown
 from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import pick, unknown
 from vibenb.engine.results import Cost
 from vibenb.store import history
 from vibenb.store.history import Status, Summary

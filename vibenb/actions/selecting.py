@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from vibenb.actions.names import find
 from vibenb.actions.options import Selection
-from vibenb.actions.project import find
 from vibenb.engine.calibration import criterion_of
 from vibenb.errors import SuiteError
 from vibenb.spec.checks import GoldenSpec

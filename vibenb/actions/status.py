@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from vibenb.actions import review_queue
 from vibenb.actions.gone import gone_goldens
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.actions.review_queue import Waiting
 from vibenb.engine.reopen import read_run
 from vibenb.engine.results import RunResult

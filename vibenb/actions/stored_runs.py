@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from vibenb.actions.project import find, pick, unknown
+from vibenb.actions.names import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import UsageError

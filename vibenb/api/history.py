@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions import history as past
 from vibenb.actions.project import Project
-from vibenb.reports import history_terminal
+from vibenb.reports.history import terminal
 
 if TYPE_CHECKING:
     import altair as alt
@@ -27,14 +27,14 @@ class History:
     @property
     def runs(self) -> "pd.DataFrame":
         """A row for each run, oldest first. The counts are of checks."""
-        from vibenb.reports.history_frames import runs_frame
+        from vibenb.reports.history.frames import runs_frame
 
         return runs_frame(self._trend, self._regression)
 
     @property
     def cases(self) -> "pd.DataFrame":
         """A row for each case and a column for each run, holding its status. Those in trouble come first."""
-        from vibenb.reports.history_frames import cases_frame
+        from vibenb.reports.history.frames import cases_frame
 
         return cases_frame(self._matrix(self._trend.points))
 
@@ -42,11 +42,11 @@ class History:
     def first_regression(self) -> str | None:
         """The first of these runs at which a check stopped passing, and what changed there, in words."""
         found = self._regression
-        return history_terminal.render_regression(found, self._trend.log) if found else None
+        return terminal.render_regression(found, self._trend.log) if found else None
 
     def check(self, case: str, check: str | None = None) -> "pd.DataFrame":
         """A row for each run of one check. `case` is an id or an input; `check` a type, if there are several."""
-        from vibenb.reports.history_frames import check_frame
+        from vibenb.reports.history.frames import check_frame
 
         log, suite = self._trend.log, self._trend.suite
         one = past.check_trend(
@@ -57,23 +57,23 @@ class History:
 
     def pass_rate_chart(self) -> "alt.LayerChart":
         """With its 95% interval, and marks for changes, approvals and the first regression."""
-        from vibenb.reports import charts
+        from vibenb.reports.history import charts
 
         return charts.pass_rate(self._trend, self._regression)
 
     def cost_chart(self) -> "alt.LayerChart":
-        from vibenb.reports import charts
+        from vibenb.reports.history import charts
 
         return charts.cost(self._trend)
 
     def latency_chart(self) -> "alt.LayerChart":
-        from vibenb.reports import charts
+        from vibenb.reports.history import charts
 
         return charts.latency(self._trend)
 
     def heat_map(self, cases: int = 40, runs: int = 40) -> "alt.LayerChart":
         """The cases that most need a look, by the latest runs."""
-        from vibenb.reports import charts
+        from vibenb.reports.history import charts
 
         return charts.heat_map(self._trend, self._matrix(self._trend.points[-runs:]), slice(cases))
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from vibenb.checks.base import CallingCheck, Services, Subject
 from vibenb.checks.golden import default_value
+from vibenb.checks.judge_reply import one_line
 from vibenb.checks.user_code import name_of, source_digest
-from vibenb.checks.verdicts import one_line
 from vibenb.diffing.equality import preview
 from vibenb.errors import SuiteError
 from vibenb.outcome import Outcome

@@ -7,8 +7,8 @@ from msgspec import structs
 
 from vibenb.checks import judge_prompt
 from vibenb.checks.base import CallingCheck, Services, Subject
+from vibenb.checks.judge_reply import one_line, read_reply
 from vibenb.checks.user_code import source_digest
-from vibenb.checks.verdicts import one_line, read_reply
 from vibenb.errors import SuiteError
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request

@@ -8,8 +8,8 @@ from vibenb.actions import history
 from vibenb.actions.project import Project
 from vibenb.cli import options
 from vibenb.errors import StoreError, UsageError
-from vibenb.reports import history_data, history_terminal
-from vibenb.reports.history_phrases import NO_RUNS
+from vibenb.reports.history import records, terminal
+from vibenb.reports.history.phrases import NO_RUNS
 from vibenb.store import wobble
 from vibenb.values import dump
 
@@ -63,16 +63,12 @@ def command(
             one = history.check_trend(
                 log, names[0], suite, check, last, by_input=case is None, experiments=experiments
             )
-            click.echo(
-                dump(history_data.check_records(one)) if as_json else history_terminal.render_check(one)
-            )
+            click.echo(dump(records.check_records(one)) if as_json else terminal.render_check(one))
         else:
             trend = history.trend(log, suite, last, experiments=experiments)
             first = history.first_regression(trend)
             click.echo(
-                dump(history_data.run_records(trend, first))
-                if as_json
-                else history_terminal.render_trend(trend, first)
+                dump(records.run_records(trend, first)) if as_json else terminal.render_trend(trend, first)
             )
     finally:
         if log.damaged:

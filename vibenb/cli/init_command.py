@@ -7,7 +7,8 @@ from dataclasses import replace
 import click
 
 from vibenb.actions import init
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.actions.starter import MODELS, Starter
 from vibenb.cli import options
 from vibenb.errors import UsageError

@@ -2,7 +2,7 @@
 
 import click
 
-from vibenb.actions import labels, stored_runs, trust
+from vibenb.actions import labels, project_labels, stored_runs
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
 from vibenb.cli import options, running
@@ -28,7 +28,7 @@ def command(context: click.Context) -> None:
 @_json
 def listing(project: Project, suite: str | None, as_json: bool) -> None:
     """List the labels."""
-    found = [label for _, label in trust.all_labels(project, suite)]
+    found = [label for _, label in project_labels.all_labels(project, suite)]
     click.echo((report.listing_json if as_json else report.listing)(found))
 
 
@@ -72,7 +72,7 @@ def _add_promotion(name: str, summary: str) -> None:
     @click.argument("names", nargs=-1, required=True, metavar="LABEL...")
     @options.project
     def promotion(project: Project, names: tuple[str, ...]) -> None:
-        changed = trust.promote_named(project, names, example=name == "promote")
+        changed = project_labels.promote_named(project, names, example=name == "promote")
         click.echo(
             f"{name.capitalize()}d {count(changed, 'label')}. That changes the judge, so approve a new baseline."
             if changed
@@ -99,19 +99,19 @@ def rates(project: Project, suite: str | None, rejudge: bool, max_cost: float | 
     """
     code = 0
     if rejudge:
-        labelled = {label.suite for _, label in trust.all_labels(project, suite)}
+        labelled = {label.suite for _, label in project_labels.all_labels(project, suite)}
         if definitions := [each for each in project.suites(suite) if each.id in labelled]:
             wanted = Options(
                 door="cli", selection=Selection(labelled=True, runs=1), reuse=True, max_cost=max_cost
             )
             run = running.execute(definitions, wanted).run
-            for message in (errors := trust.keep_verdicts(run)):
+            for message in (errors := project_labels.keep_verdicts(run)):
                 running.note(message)
             code = 130 if run.interrupted else 3 if errors else 0
-    found = trust.latest_rates(project, suite)
+    found = project_labels.latest_rates(project, suite)
     if as_json:
         click.echo(report.rates_json(found))
-    elif found or not trust.all_labels(project, suite):
+    elif found or not project_labels.all_labels(project, suite):
         click.echo(report.rates(found) or report.NO_LABELS)
     else:
         click.echo("No stored run has a judge with the labels' criteria. Try: nbvibe labels rates --rejudge")

@@ -9,7 +9,8 @@ from IPython.display import publish_display_data
 
 from vibenb.actions import changes as noted
 from vibenb.actions import sweep as sweeping
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.actions.status import overview
 from vibenb.errors import UsageError
 from vibenb.notebook import place

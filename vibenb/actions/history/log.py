@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history
 from vibenb.store.history import SuiteDetails, SuiteStatuses, SuiteSummary, Summary

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from vibenb.actions.importing import from_vibecheck, from_wobble, sources
 from vibenb.actions.importing.outcome import Imported, Wishes
-from vibenb.actions.project import Project, unknown
+from vibenb.actions.names import unknown
+from vibenb.actions.project import Project
 from vibenb.errors import SuiteError, UsageError
 
 

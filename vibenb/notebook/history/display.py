@@ -9,7 +9,7 @@ from vibenb.actions.project import Project
 from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.notebook.display import has_kernel
-from vibenb.reports import history_terminal
+from vibenb.reports.history import terminal
 from vibenb.reports.text import safe
 from vibenb.store import journal
 
@@ -37,6 +37,6 @@ def show_history(
         HistoryWidget(session).show()
     else:
         trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
-        click.echo(history_terminal.render_trend(trend, history.first_regression(trend)))
+        click.echo(terminal.render_trend(trend, history.first_regression(trend)))
         for problem in trend.log.damaged.values():
             click.echo(safe(f"Left out of this history: {problem}"))

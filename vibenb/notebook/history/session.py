@@ -12,7 +12,7 @@ from vibenb.engine.reopen import refresh
 from vibenb.errors import UsageError, VibenbError
 from vibenb.notebook.requests import Index
 from vibenb.notebook.session import Session
-from vibenb.reports import history_views
+from vibenb.reports.history import views
 from vibenb.store import runs
 from vibenb.store.root import Store
 from vibenb.values import Json
@@ -114,9 +114,7 @@ class HistorySession:
                 msgspec.structs.replace(self._start, suite=trend.points[-1].entries[0].suite.id)
             )
         shown = span or msgspec.structs.replace(self._start, suite=trend.suite)
-        return history_views.overview(trend, history.first_regression(trend)) | {
-            "span": msgspec.to_builtins(shown)
-        }
+        return views.overview(trend, history.first_regression(trend)) | {"span": msgspec.to_builtins(shown)}
 
     def _trend(self, span: Span) -> history.Trend:
         return history.trend(self._log, span.suite, span.last, experiments=span.experiments)
@@ -125,16 +123,16 @@ class HistorySession:
         trend, key = self._trend(request.span), (request.span, request.runs)
         named = len(self._log.damaged)
         if self._matrix is None or self._matrix[0] != key:
-            points = trend.points[: max(1, len(trend.points) - request.runs)][-history_views.HEAT_RUNS :]
+            points = trend.points[: max(1, len(trend.points) - request.runs)][-views.HEAT_RUNS :]
             self._matrix = key, history.matrix(self._log, points)
-        page = history_views.heat(trend, self._matrix[1], request.cases, request.runs, request.text)
-        return page | {"notices": history_views.damage(self._log) if len(self._log.damaged) > named else []}
+        page = views.heat(trend, self._matrix[1], request.cases, request.runs, request.text)
+        return page | {"notices": views.damage(self._log) if len(self._log.damaged) > named else []}
 
     def _run(self, request: _Run) -> Json:
         trend, self._review = self._trend(request.span), None
         for point in (*trend.points, *trend.earlier):
             if (point.run_id, point.variant) == (request.run, request.variant):
-                return history_views.run(trend, point) | {"missing": self._missing(point.run_id)}
+                return views.run(trend, point) | {"missing": self._missing(point.run_id)}
         raise UsageError(f"Run {request.run} is no longer in the history. Go back and refresh.")
 
     def _missing(self, run_id: str) -> str:

@@ -2,7 +2,7 @@
 
 from vibenb.notebook.history.session import HistorySession
 from vibenb.notebook.paired import STYLES, PairedWidget, asset
-from vibenb.reports.history_static import static
+from vibenb.reports.history.static import static
 from vibenb.values import Json
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from vibenb.actions import labels, stored_runs
 from vibenb.actions.labels import JudgeRates
-from vibenb.actions.project import Project, pick
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult
 from vibenb.store.labels import Label
 from vibenb.store.root import Store

@@ -5,8 +5,8 @@ import difflib
 import click
 
 from vibenb.actions.history import CheckTrend, Log, Point, Regression, Trend
-from vibenb.reports import history_phrases as words
-from vibenb.reports.history_data import begins, changes
+from vibenb.reports.history import phrases as words
+from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import STATUS_WORDS
 from vibenb.reports.text import command, safe, styled, table
 from vibenb.store.ids import show_time

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Final
 from vibenb.actions.history import Change, Log, Matrix, Point, Regression, Trend
 from vibenb.diffing import words as word_diff
 from vibenb.engine.results import STATUSES
-from vibenb.reports import charts
-from vibenb.reports import history_phrases as words
-from vibenb.reports.history_data import begins, changes
+from vibenb.reports.history import charts
+from vibenb.reports.history import phrases as words
+from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import tally
 from vibenb.store.ids import show_time
 from vibenb.values import Json

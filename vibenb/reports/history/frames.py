@@ -3,7 +3,7 @@
 import pandas as pd
 
 from vibenb.actions.history import CheckTrend, Matrix, Regression, Trend
-from vibenb.reports.history_data import check_records, run_records
+from vibenb.reports.history.records import check_records, run_records
 from vibenb.values import Json
 
 _BEFORE = {"runId": "run", "runAt": "time", "passRate": "pass_rate", "low": "low", "high": "high"}

@@ -7,9 +7,9 @@ from typing import Any
 import altair as alt
 
 from vibenb.actions.history import Matrix, Point, Regression, Trend
-from vibenb.reports import history_phrases as words
-from vibenb.reports.history_data import begins, changes
-from vibenb.reports.offline_charts import Layers
+from vibenb.reports.history import phrases as words
+from vibenb.reports.history.offline_charts import Layers
+from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import STATUS_WORDS, tally
 from vibenb.store.ids import show_time
 from vibenb.values import Json
@@ -237,7 +237,8 @@ def _runs_axis(points: Sequence[Point], most_labels: int) -> alt.X:
 def _targets(base: alt.Chart, fields: list[str]) -> alt.Chart:
     """A clear column over each run, so that its tooltip and its click need no aim."""
     column = _columns(base, 1).mark_rect(color="transparent", cursor="pointer", y=-6, y2="height")
-    return column.encode(tooltip=_tooltip(fields))
+    targets: alt.Chart = column.encode(tooltip=_tooltip(fields))
+    return targets
 
 
 def _columns(base: alt.Chart, share: float) -> alt.Chart:

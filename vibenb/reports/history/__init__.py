@@ -1,0 +1,1 @@
+"""Past runs, drawn as text, records, DataFrames, charts and the History view."""
