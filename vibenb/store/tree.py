@@ -1,17 +1,19 @@
 """The store as a tree of files: where its links lead, and whether anything in it has changed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vibenb.errors import StoreError
 from vibenb.store import files
 from vibenb.store.root import Store
 
+_Folder = tuple[str, list[os.DirEntry[str]]]
+
 
 def require_within(store: Store, folder: Path) -> None:
     """Refuse a store of which any part is a link to somewhere outside `folder`."""
-    for _ in _folders(store, folder):
+    for _ in _folders(store.folder, folder):
         pass
 
 
@@ -20,16 +22,27 @@ def revision(store: Store, within: Path) -> str:
 
     The cache is left out, since merely reading may write to it.
     """
-    cache, marks = str(store.folder / "cache"), []
-    for folder, entries in _folders(store, within):
-        if not folder.startswith(cache):
-            marks.append((Path(folder).stat().st_mtime_ns, sum(entry.inode() for entry in entries)))
+    cache = str(store.folder / "cache")
+    return _stamp(each for each in _folders(store.folder, within) if not each[0].startswith(cache))
+
+
+def references_revision(store: Store) -> str:
+    """The same, of only what a run is held to: goldens, rules and baselines."""
+    anywhere, areas = Path(store.folder.anchor), ("goldens", "rules", "baselines")
+    return _stamp(each for area in areas for each in _folders(store.folder / area, anywhere))
+
+
+def _stamp(folders: Iterable[_Folder]) -> str:
+    marks = [
+        (Path(folder).stat().st_mtime_ns, sum(entry.inode() for entry in entries))
+        for folder, entries in folders
+    ]
     return files.stamp(repr(marks).encode())
 
 
-def _folders(store: Store, within: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
-    followed = {_target(str(store.folder), within)}
-    pending = [str(store.folder)]
+def _folders(top: Path, within: Path) -> Iterator[_Folder]:
+    followed = {_target(str(top), within)}
+    pending = [str(top)]
     while pending:
         try:
             entries = list(os.scandir(folder := pending.pop()))
