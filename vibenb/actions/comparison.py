@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from vibenb.engine.results import CaseResult, CheckResult, Cost, SampleResult, SuiteResult
+from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import Count, Paired, paired_difference, wilson
-from vibenb.wording import count
+from vibenb.store.ids import show_time
+from vibenb.values import as_text
+from vibenb.wording import clip, count
 
+Pair = tuple[RunResult, SuiteResult]
 _MOST_FOR_ALL_PAIRS = 4
 """With more columns than this, each is tested against the first alone."""
 
@@ -119,9 +122,9 @@ class Comparison:
         return [each.sentence for each in self.differences] + several
 
 
-def compare(suites: Sequence[SuiteResult], names: Sequence[str] | None = None) -> Comparison:
-    """A column for each of `suites`, which are one suite's results."""
-    names = names or column_names(suites)
+def compare(pairs: Sequence[Pair]) -> Comparison:
+    """A column for each of one suite's results."""
+    suites, names = [suite for _, suite in pairs], column_names(pairs)
     cells = [{case.id: _cell(case) for case in suite.cases} for suite in suites]
     labels = {case.id: case.info.label for suite in suites for case in suite.cases}
     rows = [Row(case, label, [column.get(case) for column in cells]) for case, label in labels.items()]
@@ -131,20 +134,31 @@ def compare(suites: Sequence[SuiteResult], names: Sequence[str] | None = None) -
     return Comparison(suites[0].id, columns, rows, _differences(rows, names))
 
 
-def compare_all(suites: Iterable[SuiteResult]) -> list[Comparison]:
+def compare_all(runs: Iterable[RunResult]) -> list[Comparison]:
     """A comparison for each suite id."""
-    by_id: dict[str, list[SuiteResult]] = {}
-    for suite in suites:
-        by_id.setdefault(suite.id, []).append(suite)
+    by_id: dict[str, list[Pair]] = {}
+    for run in runs:
+        for suite in run.suites:
+            by_id.setdefault(suite.id, []).append((run, suite))
     return [compare(group) for group in by_id.values()]
 
 
-def column_names(suites: Sequence[SuiteResult]) -> list[str]:
-    """The variants or targets, with the run where those do not tell the columns apart."""
-    names = [suite.info.variant or suite.info.target.name for suite in suites]
-    if len(set(names)) == len(names):
-        return names
-    return [f"{suite.path.stem} {suite.info.variant}".strip() for suite in suites]
+def column_names(pairs: Sequence[Pair]) -> list[str]:
+    """The shortest kind of name that tells them all apart."""
+    one_suite = len({suite.id for _, suite in pairs}) == 1
+    own = [_what_was_tried(run, suite) if one_suite else suite.name for run, suite in pairs]
+    runs = [run for run, _ in pairs]
+    choices = (
+        own,
+        [f"{name} at {show_time(run.header.started)}" for name, run in zip(own, runs, strict=True)],
+        [f"{name} in {run.id}" for name, run in zip(own, runs, strict=True)],
+    )
+    return next((names for names in choices if len(set(names)) == len(names)), choices[-1])
+
+
+def _what_was_tried(run: RunResult, suite: SuiteResult) -> str:
+    variables = " ".join(f"{name}={as_text(value)}" for name, value in run.header.variables.items())
+    return suite.info.variant or clip(" ".join(variables.split()), 40) or suite.info.target.name
 
 
 def _tally(samples: Iterable[SampleResult], positions: Sequence[int]) -> Count:

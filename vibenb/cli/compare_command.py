@@ -101,7 +101,7 @@ def command(project: Project, names: tuple[str, ...], suite: str | None, verbose
 
 def _report(wanted: list[outputs.Output], runs: list[RunResult], verbose: bool) -> int:
     run = variants.as_one(runs)
-    compared = compare_all(run.suites)
+    compared = compare_all(runs)
 
     def render(output: outputs.Output) -> str:
         match output.format:

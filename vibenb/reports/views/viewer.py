@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any, Final, TypeVar
 
 from vibenb.actions.answers import Answers
-from vibenb.actions.comparison import Comparison, compare
+from vibenb.actions.comparison import Comparison, column_names, compare
 from vibenb.actions.merge import group_differences
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import RunResult, SuiteResult
@@ -33,7 +33,7 @@ class Viewer:
     @property
     def parts(self) -> list[Part]:
         pairs = [(run, suite) for run in self.runs for suite in run.suites]
-        return [Part(*pair, name) for pair, name in zip(pairs, _names(pairs), strict=True)]
+        return [Part(*pair, name) for pair, name in zip(pairs, column_names(pairs), strict=True)]
 
     def part(self, number: int) -> Part:
         parts = self.parts
@@ -120,11 +120,15 @@ class Viewer:
     def comparison(self, number: int) -> Comparison:
         numbers, parts = self.columns(number), self.parts
         pairs = [(parts[n].run, parts[n].suite) for n in numbers]
-        suites = [suite for _, suite in pairs]
-        return self.kept(("comparison", *numbers), suites, lambda: compare(suites, _names(pairs)))
+        return self.kept(("comparison", *numbers), [suite for _, suite in pairs], lambda: compare(pairs))
 
     def readers(self, number: int) -> dict[int, Answers]:
         return {n: Answers(self.part(n).suite) for n in self.columns(number)}
+
+    def state(self) -> str:
+        """Changes when a verdict does, or a golden or rule behind one."""
+        suites = (suite for run in self.runs for suite in run.suites)
+        return str(hash(tuple(tuple(map(_verdict, suite.cases)) for suite in suites)))
 
     def kept(self, name: object, suites: Sequence[SuiteResult], make: Callable[[], T]) -> T:
         """What `make` gave, until a verdict of these suites, or a golden, rule or baseline behind one, has changed."""
@@ -138,16 +142,3 @@ class Viewer:
 def _tab(part: Part) -> Json:
     status, tally, _ = standing(part.suite)
     return {"name": part.name, "status": status, "tally": tally}
-
-
-def _names(pairs: Sequence[tuple[RunResult, SuiteResult]]) -> list[str]:
-    """The shortest kind of name that tells them all apart."""
-    one_suite = len({suite.id for _, suite in pairs}) == 1
-    own = [(s.info.variant or s.info.target.name) if one_suite else s.name for _, s in pairs]
-    runs = [run for run, _ in pairs]
-    choices = (
-        own,
-        [f"{name} at {show_time(run.header.started)}" for name, run in zip(own, runs, strict=True)],
-        [f"{name} in {run.id}" for name, run in zip(own, runs, strict=True)],
-    )
-    return next((names for names in choices if len(set(names)) == len(names)), choices[-1])
