@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.checks import make_check
-from vibenb.checks import Subject, default_value, patterns, restore
+from vibenb.checks import Subject, patterns, restore
 from vibenb.checks.extract import dig_json
+from vibenb.checks.golden import default_value
 from vibenb.checks.simple_schema import quick_test
 from vibenb.checks.validator import Validator
 from vibenb.errors import SuiteError

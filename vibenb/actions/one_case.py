@@ -9,7 +9,7 @@ from vibenb.actions import sections
 from vibenb.actions.answers import Answers, judged_sample
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.diffing import Diff
-from vibenb.engine.results import CaseResult, Cost, RunResult, SampleResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.store.changes import Comparison
 from vibenb.store.goldens import Golden
@@ -30,8 +30,8 @@ class CaseView:
 
     @property
     def name(self) -> str:
-        variant = self.suite.info.variant
-        return f"{self.suite.id}/{self.case.id}" + f" [{variant}]" * bool(variant)
+        name, variant = f"{self.suite.id}/{self.case.id}", self.suite.info.variant
+        return f"{name} [{variant}]" if variant else name
 
     @cached_property
     def answers(self) -> Answers:
@@ -77,16 +77,6 @@ class CaseView:
     @cached_property
     def comparison(self) -> Comparison | None:
         return sections.comparison(self.check, self.diff) if self.diff else None
-
-    @property
-    def seconds(self) -> float:
-        return sum(sample.answer.seconds for sample in self.case.samples)
-
-    @property
-    def cost(self) -> Cost:
-        """Of all its samples and their judges."""
-        index = self.case.samples[0].line.case if self.case.samples else None
-        return Cost.of(call.spent for call in self.suite.calls() if call.case == index)
 
 
 def blessed_at(goldens: Shelf[Golden], case: str) -> dt.datetime | None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from vibenb.actions import stored_runs
 from vibenb.actions.names import pick, unknown
-from vibenb.actions.one_case import CaseView
-from vibenb.engine.results import Cost
+from vibenb.engine.results import Cost, SuiteResult
 from vibenb.store import history
 from vibenb.store.history import Status, Summary
 from vibenb.store.records import Header
@@ -68,17 +67,17 @@ def _of_case(
             for each in (each for each in part.cases if each.samples):
                 seen[each.id] = None
                 if case in (each.id, f"{part.id}/{each.id}"):
-                    view = CaseView(run, part, each)
-                    yield Listed(header, [part.id], _status(view), view.seconds, view.cost.total, each.id)
+                    counts = _status(header, part, each.id)
+                    yield Listed(header, [part.id], counts, each.seconds, part.cost_of(each).total, each.id)
 
 
-def _status(view: CaseView) -> Counter[Status]:
-    info = view.suite.info
+def _status(header: Header, suite: SuiteResult, case: str) -> Counter[Status]:
+    info = suite.info
     return Counter(
         point.status
-        for store, summary in _summaries([view.suite.store], view.run.header)
+        for store, summary in _summaries([suite.store], header)
         for part, details in zip(summary.suites, history.details(store, summary), strict=False)
         if (part.id, part.variant) == (info.id, info.variant)
         for point in details.cases
-        if point.id == view.case.id
+        if point.id == case
     )

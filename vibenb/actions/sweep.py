@@ -31,7 +31,6 @@ class Swept:
     verdict: Verdict
     counts: Counts | None
     """The size of its diff; None where there was no answer to compare."""
-    seconds: float
     cost: Cost
     answers: Answers
     """Shared by the rows of a suite."""
@@ -78,9 +77,8 @@ def _rows(suite: SuiteResult) -> list[Swept]:
     for call in suite.calls():
         costs.setdefault(call.case, []).append(call.spent)
     for index, case in enumerate(suite.cases):
-        seconds = sum(sample.answer.seconds for sample in case.samples)
         cost = Cost.of(costs.get(index, ()))
-        rows.append(Swept(suite, case, VERDICTS[case.status], _counts(answers, case), seconds, cost, answers))
+        rows.append(Swept(suite, case, VERDICTS[case.status], _counts(answers, case), cost, answers))
     return rows
 
 

@@ -2,13 +2,15 @@
 
 import heapq
 from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from vibenb.engine.reopen import refresh
-from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.store import ids, journal
 from vibenb.store.journal import Step
 from vibenb.store.root import Store
+
+if TYPE_CHECKING:
+    from vibenb.engine.results import RunResult
 
 
 def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
@@ -33,8 +35,10 @@ def undo(
     raise UsageError("There is nothing to undo.")
 
 
-def undo_in(run: RunResult, name: str | None = None) -> Step | None:
+def undo_in(run: "RunResult", name: str | None = None) -> Step | None:
     """Undo a step that touched the run's suites, and bring the run's verdicts up to date."""
+    from vibenb.engine.reopen import refresh
+
     step = undo(run.stores, name, {suite.id for suite in run.suites})
     refresh(run)
     return step

@@ -1,13 +1,11 @@
-"""The twelve checks: built from a suite's options, or restored from a run file."""
+"""The twelve checks: built from a suite's options, or restored from a run file. Each loads on first use."""
 
+import functools
+import pkgutil
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Services, Subject
-from vibenb.checks.golden import ExactMatch, FuzzyMatch, Golden, default_value
-from vibenb.checks.json_schema import JsonSchema
-from vibenb.checks.text import Contains, EndsWith, MaxLength, NotContains, Regex, StartsWith
-from vibenb.diffing import schema_from_model
 from vibenb.values import Json
 
 if TYPE_CHECKING:
@@ -21,14 +19,23 @@ __all__ = [
     "Services",
     "Subject",
     "build",
-    "default_value",
     "restore",
 ]
 
-_COMPARISONS = {check.type: check for check in (Golden, ExactMatch, FuzzyMatch)}
-_OTHERS: dict[str, Callable[[dict[str, Json]], LocalCheck]] = {
-    check.type: check for check in (Contains, NotContains, StartsWith, EndsWith, MaxLength, Regex)
-} | {JsonSchema.type: JsonSchema}
+_COMPARISONS = {
+    "golden": "golden:Golden",
+    "exact_match": "golden:ExactMatch",
+    "fuzzy_match": "golden:FuzzyMatch",
+}
+_OTHERS = {
+    "contains": "text:Contains",
+    "not_contains": "text:NotContains",
+    "starts_with": "text:StartsWith",
+    "ends_with": "text:EndsWith",
+    "max_length": "text:MaxLength",
+    "regex": "text:Regex",
+    "json_schema": "json_schema:JsonSchema",
+}
 _REFERENCES = {"call", "evaluator", "diff_schema"}
 
 
@@ -50,18 +57,26 @@ def build(spec: "CheckSpec", lookup: Callable[[Any], Any], diff_schema: Any = No
         if spec.schema_ is not None:
             options["schema"] = _plain_schema(spec.schema_, lookup)
     if spec.type in _COMPARISONS:
-        return _COMPARISONS[spec.type](options, diff_schema and _plain_schema(diff_schema, lookup))
-    return _OTHERS[spec.type](options)
+        return _load(_COMPARISONS[spec.type])(options, diff_schema and _plain_schema(diff_schema, lookup))
+    return _load(_OTHERS[spec.type])(options)
 
 
 def restore(options: Mapping[str, Json], diff_schema: Json = None) -> LocalCheck | None:
     """The check whose `options()` these are; None if it needs a model or the user's code."""
     if options["type"] in _COMPARISONS:
-        return _COMPARISONS[options["type"]](dict(options), diff_schema)
-    return _OTHERS[options["type"]](dict(options)) if options["type"] in _OTHERS else None
+        return _load(_COMPARISONS[options["type"]])(dict(options), diff_schema)
+    return _load(_OTHERS[options["type"]])(dict(options)) if options["type"] in _OTHERS else None
+
+
+@functools.cache
+def _load(name: str) -> Callable[..., LocalCheck]:
+    check: Callable[..., LocalCheck] = pkgutil.resolve_name(f"vibenb.checks.{name}")
+    return check
 
 
 def _plain_schema(schema: Any, lookup: Callable[[Any], Any]) -> Json:
+    from vibenb.diffing import schema_from_model
+
     schema = lookup(schema)
     if isinstance(schema, Mapping):
         return dict(schema)

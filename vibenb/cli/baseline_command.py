@@ -9,7 +9,7 @@ from vibenb.actions import baseline
 from vibenb.actions.importing import sources
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
-from vibenb.cli import options, outputs, running
+from vibenb.cli import options, outputs, running, showing
 from vibenb.errors import UsageError
 from vibenb.reports import baselines
 
@@ -77,7 +77,7 @@ def show(project: Project, suite: str | None, as_json: bool, **given: Path | Non
     records = baseline.approved(project, suite, given["baseline"])
     if not records:
         old = sources.ignored_baseline(project.folder, project.survey[0]).partition("\n")[0]
-        running.note(old or "There is no baseline yet. Make one with: nbvibe baseline approve")
+        showing.note(old or "There is no baseline yet. Make one with: nbvibe baseline approve")
     if records or as_json:
         click.echo((baselines.as_json if as_json else baselines.render)(records))
     return 0 if records else 1

@@ -7,9 +7,9 @@ import click
 from vibenb.actions import changes, stored_runs
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
-from vibenb.cli import options, running, showing
+from vibenb.cli import options, showing
 from vibenb.errors import UsageError
-from vibenb.reports import blocks, case_json
+from vibenb.reports import blocks
 from vibenb.reports import changes as drawn
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command as next_command
@@ -55,7 +55,7 @@ def add(
 def list_all(project: Project, suite: str | None, case: str | None, form: str) -> None:
     """List the changes, oldest first."""
     found = changes.listing(project.stores, suite, case)
-    showing.show(form, drawn.listing(found), lambda: {"changes": [*map(case_json.change_summary, found)]})
+    showing.show(form, drawn.listing(found), lambda: {"changes": [*map(drawn.summary_json, found)]})
 
 
 @command.command("show")
@@ -65,7 +65,7 @@ def list_all(project: Project, suite: str | None, case: str | None, form: str) -
 def show(project: Project, change: str, form: str) -> None:
     """Show the CHANGE with this id or time, or the start of either."""
     found = changes.named(project.stores, change)
-    showing.show(form, drawn.one(found), lambda: case_json.change_record(found))
+    showing.show(form, drawn.one(found), lambda: drawn.as_json(found))
 
 
 @command.command("export")
@@ -80,7 +80,7 @@ def export(project: Project, suite: str | None, case: str | None, out: Path | No
     """Write the changes as a Markdown changelog."""
     found = changes.listing(project.stores, suite, case)
     if not found:
-        running.note(blocks.plain([drawn.NONE_YET]))
+        showing.note(blocks.plain([drawn.NONE_YET]))
         return
     text = drawn.changelog(found, found[0].case if case else None)
     if out is None:
@@ -91,4 +91,4 @@ def export(project: Project, suite: str | None, case: str | None, out: Path | No
     with files.writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text(f"{text}\n", encoding="utf-8")
-    running.note(f"Wrote {out}")
+    showing.note(f"Wrote {out}")

@@ -8,7 +8,7 @@ from vibenb.actions import evaluating
 from vibenb.actions.locating import suite_of_case
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
-from vibenb.cli import options, running, showing
+from vibenb.cli import old_tools, options, running, showing
 from vibenb.reports import case_json, case_report
 from vibenb.values import Json
 
@@ -59,7 +59,7 @@ def command(
         case_report.unjudged(view) if no_diff else parts,
         lambda: case_json.evaluation(view, judged=not no_diff),
     )
-    running.mention_old_goldens(project, [definition])
+    old_tools.mention_goldens(project, [definition])
     if (
         form == "table"
         and not no_diff

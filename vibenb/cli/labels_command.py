@@ -5,7 +5,7 @@ import click
 from vibenb.actions import labels, project_labels, stored_runs
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
-from vibenb.cli import options, running
+from vibenb.cli import options, running, showing
 from vibenb.reports import labels as report
 from vibenb.reports import text
 from vibenb.values import as_text
@@ -106,7 +106,7 @@ def rates(project: Project, suite: str | None, rejudge: bool, max_cost: float | 
             )
             run = running.execute(definitions, wanted).run
             for message in (errors := project_labels.keep_verdicts(run)):
-                running.note(message)
+                showing.note(message)
             code = 130 if run.interrupted else 3 if errors else 0
     found = project_labels.latest_rates(project, suite)
     if as_json:

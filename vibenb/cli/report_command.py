@@ -12,7 +12,7 @@ from vibenb.actions.locating import case_and_run
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
 from vibenb.actions.two_runs import contrast
-from vibenb.cli import options, outputs, running, showing
+from vibenb.cli import options, outputs, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
@@ -78,7 +78,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
         result = dataclasses.replace(result, suites=[dataclasses.replace(view.suite, cases=[view.case])])
     outputs.write(files, result)
     for each in files:
-        running.note(f"Wrote {each.file}")
+        showing.note(f"Wrote {each.file}")
     if form is None:
         outputs.write([printed], result)
     elif view:

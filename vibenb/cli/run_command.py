@@ -9,7 +9,7 @@ import click
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
 from vibenb.actions.resuming import take_up
-from vibenb.cli import options, outputs, running
+from vibenb.cli import old_tools, options, outputs, running, showing
 from vibenb.errors import UsageError
 
 
@@ -75,14 +75,14 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
         definitions, wanted = take_up(project, suite, given["resume"], wanted)
     selection = wanted.selection
     options.require_baseline(Path(wanted.baseline) if wanted.baseline else None, selection.approving)
-    running.require_imported_baseline(project, definitions, wanted)
-    running.mention_old_goldens(project, definitions)
+    old_tools.require_baseline(project, definitions, wanted)
+    old_tools.mention_goldens(project, definitions)
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, given["outputs"])
     code = job.run.exit_code
     if selection.approving and selection.shard:
-        running.note("A shard approves nothing. Make the baseline with: nbvibe join --write-baseline FOLDER")
+        showing.note("A shard approves nothing. Make the baseline with: nbvibe join --write-baseline FOLDER")
         code = 0 if code == 1 else code
     elif selection.approving:
         code = running.approve(job.run)

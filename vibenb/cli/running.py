@@ -12,13 +12,11 @@ from unicodedata import east_asian_width
 import click
 
 from vibenb.actions.batch import Progress
-from vibenb.actions.importing import sources
 from vibenb.actions.options import Options
-from vibenb.actions.project import Project
 from vibenb.actions.run import Job
 from vibenb.cli import outputs
+from vibenb.cli.showing import note
 from vibenb.engine.results import RunResult
-from vibenb.errors import UsageError
 from vibenb.reports.text import safe
 from vibenb.spec.definition import Definition
 from vibenb.wording import listed
@@ -77,25 +75,6 @@ def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
         note(problem.message)
     admit(job.estimates, job.cap, job.options)
     return job.run.exit_code
-
-
-def mention_old_goldens(project: Project, definitions: Sequence[Definition]) -> None:
-    for hint in sources.unimported_goldens(project.folder, definitions):
-        note(hint)
-
-
-def require_imported_baseline(project: Project, definitions: Sequence[Definition], options: Options) -> None:
-    """A run that makes a new baseline is only told. One that is held to none, or to a named file, is let be."""
-    if options.baseline or options.selection.variables:
-        return
-    if message := sources.ignored_baseline(project.folder, definitions):
-        if not options.selection.approving:
-            raise UsageError(message)
-        note("This run makes a new baseline. wobble's has not been imported, and is not used.")
-
-
-def note(message: str) -> None:
-    click.echo(safe(message), err=True)
 
 
 @contextlib.contextmanager

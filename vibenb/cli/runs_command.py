@@ -5,7 +5,7 @@ import click
 from vibenb.actions.project import Project
 from vibenb.actions.run_list import list_runs
 from vibenb.cli import options, showing
-from vibenb.reports import case_json, run_list
+from vibenb.reports import run_list
 
 
 @click.command()
@@ -19,4 +19,4 @@ from vibenb.reports import case_json, run_list
 def command(project: Project, case: str | None, suite: str | None, limit: int, form: str) -> None:
     """List the stored runs, or those of one CASE, oldest first. Other commands take a run's id or its time."""
     listed = list_runs(project.stores, suite, case, limit)
-    showing.show(form, run_list.blocks(listed), lambda: case_json.run_list(listed))
+    showing.show(form, run_list.blocks(listed), lambda: run_list.as_json(listed))

@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import click
 
-from vibenb.actions.locating import newer_experiment
-from vibenb.actions.one_case import CaseView
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block
+from vibenb.reports.text import safe
 from vibenb.values import Json, dump
+
+if TYPE_CHECKING:
+    from vibenb.actions.one_case import CaseView
 
 option = click.option(
     "-f",
@@ -33,11 +36,16 @@ def say(*parts: Block) -> None:
     click.echo(blocks.terminal(parts))
 
 
-def mention_experiment(view: CaseView) -> None:
+def note(message: str) -> None:
+    """On stderr, since stdout is the report's."""
+    click.echo(safe(message), err=True)
+
+
+def mention_experiment(view: "CaseView") -> None:
+    from vibenb.actions.locating import newer_experiment
+
     if newer := newer_experiment([view.suite.store], view.run.id, view.suite.id, view.case.id):
-        click.echo(
-            f"This is the latest plain run. For the experiment after it, add: --from-run {newer}", err=True
-        )
+        note(f"This is the latest plain run. For the experiment after it, add: --from-run {newer}")
 
 
 def can_ask() -> bool:

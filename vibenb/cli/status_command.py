@@ -7,7 +7,7 @@ import click
 from vibenb.actions.case_table import case_rows
 from vibenb.actions.project import Project
 from vibenb.actions.status import overview
-from vibenb.cli import options, running, showing
+from vibenb.cli import old_tools, options, showing
 from vibenb.reports import status
 
 
@@ -27,5 +27,5 @@ def command(project: Project, suite: str | None, limit: int, form: str) -> int:
     rows = case_rows(project, found)
     parts = chain(status.suites(found), status.cases(rows, limit), status.notes(found))
     showing.show(form, parts, lambda: status.as_json(found, rows))
-    running.mention_old_goldens(project, project.survey[0])
+    old_tools.mention_goldens(project, project.survey[0])
     return 2 if found.problems else 0

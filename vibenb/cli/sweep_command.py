@@ -6,7 +6,7 @@ from vibenb.actions import sweep
 from vibenb.actions.locating import suite_of_case
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
-from vibenb.cli import options, running, showing
+from vibenb.cli import old_tools, options, running, showing
 from vibenb.reports import sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command as next_command
@@ -38,7 +38,7 @@ def command(
     else:
         definition, case = suite_of_case(project, case, suite)
         definitions = [definition]
-    running.mention_old_goldens(project, definitions)
+    old_tools.mention_goldens(project, definitions)
     selection = sweep.selection(variables, case)
     wanted = Options(door="cli", selection=selection, reuse=cached, replay=replay, max_cost=max_cost)
     swept = sweep.summarise(running.execute(definitions, wanted).run)

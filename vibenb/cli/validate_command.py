@@ -60,7 +60,9 @@ def _probe(project: Project, suite: str | None, case: str, findings: Findings) -
             why = phrases.unanswered(view.sample.answer) if view and view.sample else "It was not run."
             findings.add("error", f"The probe of {definition.id}/{case} gave no answer. {why}")
             return 130 if run.interrupted else 3, ABSENT
-        findings.add("ok", f"{view.name} answered in {phrases.duration(view.seconds)}. Nothing was stored.")
+        findings.add(
+            "ok", f"{view.name} answered in {phrases.duration(view.case.seconds)}. Nothing was stored."
+        )
         validating.check_probe(view, findings)
         return int(bool(findings.at("error"))), view.check.value(view.body.output)
 

@@ -63,12 +63,12 @@ def _serve(
 
 
 def _run(project: Project, suite: str | None, options: Options, verbose: bool) -> Pass:
-    from vibenb.cli import running
+    from vibenb.cli import old_tools, running
     from vibenb.reports import terminal
 
     try:
         definitions = project.suites(suite)
-        running.require_imported_baseline(project, definitions, options)
+        old_tools.require_baseline(project, definitions, options)
         job = running.execute(definitions, options)
     except VibenbError as error:
         asks = isinstance(error, BudgetError) and spending.cap_of(definitions, options) is None

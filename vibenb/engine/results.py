@@ -99,6 +99,11 @@ class CaseResult:
     def id(self) -> str:
         return self.info.id
 
+    @property
+    def seconds(self) -> float:
+        """The time that all its answers took."""
+        return sum(sample.answer.seconds for sample in self.samples)
+
     def add(self, line: Sample) -> SampleResult:
         sample = SampleResult(line)
         bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
@@ -182,6 +187,11 @@ class SuiteResult:
     def cost(self) -> Cost:
         """What this run paid. Reused answers are free."""
         return Cost.of(call.spent for call in self.calls())
+
+    def cost_of(self, case: CaseResult) -> Cost:
+        """Of all the case's samples and their judges."""
+        index = case.samples[0].line.case if case.samples else None
+        return Cost.of(call.spent for call in self.calls() if call.case == index)
 
     @property
     def reused(self) -> int:

@@ -1,17 +1,12 @@
 """What history keeps of a run."""
 
-import hashlib
 import statistics
 
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids
-from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary
+from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary, label_digest
 from vibenb.values import digest
-
-
-def label_digest(label: str) -> str:
-    return hashlib.blake2b(label.encode(), digest_size=4).hexdigest()
 
 
 @bulk()

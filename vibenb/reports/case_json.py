@@ -1,15 +1,12 @@
-"""One case, one change and a list of runs as JSON: vibecheck's shapes, with more keys."""
-
-from collections.abc import Sequence
+"""One case as JSON: vibecheck's shapes, with more keys."""
 
 from msgspec import structs
 
 from vibenb.actions.changes import input_of
 from vibenb.actions.one_case import CaseView, blessed_at
-from vibenb.actions.run_list import Listed
-from vibenb.engine.results import STATUSES
 from vibenb.reports import phrases
-from vibenb.store.changes import Altered, Change, Comparison, Section
+from vibenb.reports.json_report import milliseconds, present
+from vibenb.store.changes import Altered, Comparison, Section
 from vibenb.store.ids import iso_time
 from vibenb.values import ABSENT, Json, as_text
 
@@ -37,8 +34,8 @@ def _run(view: CaseView) -> dict[str, Json]:
         timestamp=iso_time(header.started),
         datasetId=view.case.id,
         worker=view.suite.id,
-        durationMs=milliseconds(view.seconds),
-        cost={"total": view.cost.total},
+        durationMs=milliseconds(view.case.seconds),
+        cost={"total": view.suite.cost_of(view.case).total},
         metadata=body.meta or ABSENT,
         vars=header.variables or ABSENT,
         inputs=input_of(view.case, body.input),
@@ -106,54 +103,3 @@ def _row(row: Altered) -> dict[str, Json]:
     golden, output = ("" if side is ABSENT else as_text(side) for side in (row.golden, row.output))
     shown = {"status": row.kind, "key": row.path, "golden": golden, "eval": output}
     return shown | present(goldenValue=row.golden, evalValue=row.output)
-
-
-def change_summary(change: Change) -> dict[str, Json]:
-    return present(
-        id=change.id,
-        timestamp=iso_time(change.time),
-        datasetId=change.case,
-        worker=change.suite,
-        note=change.note or ABSENT,
-        vars=change.variables,
-    )
-
-
-def change_record(change: Change) -> dict[str, Json]:
-    return change_summary(change) | present(
-        runId=change.run,
-        runTimestamp=iso_time(change.run_time),
-        target=change.target or ABSENT,
-        inputs=change.input,
-        diff=diff(change.diff) or ABSENT,
-        metadata=change.meta or ABSENT,
-        sweep=change.sweep or ABSENT,
-    )
-
-
-def run_list(listed: Sequence[Listed]) -> dict[str, Json]:
-    suites = {suite for each in listed for suite in each.suites}
-    runs = [
-        present(
-            runId=each.header.id,
-            timestamp=iso_time(each.header.started),
-            durationMs=milliseconds(each.seconds),
-            cost=ABSENT if each.cost is None else each.cost,
-            workers=each.suites,
-            status=next((status for status in STATUSES if each.counts[status]), None),
-            cases=dict(each.counts),
-            experiment=each.header.experiment,
-            vars=each.header.variables,
-        )
-        for each in listed
-    ]
-    case = listed[0].case if listed else ""
-    return {"datasetId": case or None, "worker": suites.pop() if len(suites) == 1 else None, "runs": runs}
-
-
-def milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)
-
-
-def present(**fields: Json) -> dict[str, Json]:
-    return {name: value for name, value in fields.items() if value is not ABSENT}

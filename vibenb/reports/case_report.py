@@ -1,31 +1,25 @@
 """One case: its verdict, what differs, and the command that comes next."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from vibenb.actions.one_case import CaseView
 from vibenb.engine.results import RunResult
 from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
 from vibenb.reports.diff_lines import tree_lines
-from vibenb.reports.terminal import MARKS
+from vibenb.reports.phrases import MARKS
 from vibenb.reports.text import command, quoted
 from vibenb.store.changes import Comparison, Section
-from vibenb.store.history import Status
 from vibenb.store.ids import iso_time
-from vibenb.values import ABSENT, Json, as_text, dump
+from vibenb.values import ABSENT, Json, dump
 
 _SECTIONS = 30
 """Past this many, only those that differ are listed."""
 _OUTPUT_LINES, _OUTPUT_WIDTH = 400, 4000
 
 
-def verdict(status: Status, name: str = "") -> Text:
-    sign, colour = MARKS[status]
-    return Text(f"{sign} {phrases.STATUS_WORDS[status]} {name}".rstrip(), colour)
-
-
 def judged(view: CaseView) -> Iterator[Block]:
-    head = verdict(view.case.status, view.name)
+    head = phrases.verdict(view.case.status, view.name)
     yield Heading(head.text, head.colour)
     yield Text(_facts(view))
     yield from _checks(view)
@@ -102,17 +96,13 @@ def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
             yield Text("Or take a part of it with:", command=command("merge", *words))
 
 
-def assignments(variables: Mapping[str, Json]) -> str:
-    return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
-
-
 def value_lines(value: Json) -> Lines:
     return Lines(quoted(value if isinstance(value, str) else dump(value), "", _OUTPUT_LINES, _OUTPUT_WIDTH))
 
 
 def _facts(view: CaseView) -> str:
-    header, cost, samples = view.run.header, view.cost, view.case.samples
-    facts = [f"Run {header.id}", iso_time(header.started), phrases.duration(view.seconds)]
+    header, cost, samples = view.run.header, view.suite.cost_of(view.case), view.case.samples
+    facts = [f"Run {header.id}", iso_time(header.started), phrases.duration(view.case.seconds)]
     if cost.known or cost.unknown or not view.suite.info.target.function:
         facts.append(f"cost {phrases.cost(cost)}")
     if view.sample and len(samples) > 1:

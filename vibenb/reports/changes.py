@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from vibenb.outcome import Counts
-from vibenb.reports import md
+from vibenb.reports import case_json, md
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text, plain
-from vibenb.reports.case_report import assignments, section_table, value_lines
+from vibenb.reports.case_report import section_table, value_lines
 from vibenb.reports.diff_lines import difference_lines
+from vibenb.reports.json_report import present
+from vibenb.reports.phrases import assignments
 from vibenb.store.changes import Change, Comparison
 from vibenb.store.ids import iso_time, show_time
-from vibenb.values import ABSENT, as_text, dump
+from vibenb.values import ABSENT, Json, as_text, dump
 from vibenb.wording import clip, listed
 
 NONE_YET = Text("No change is noted. Note one with:", command="nbvibe changes add CASE --note TEXT")
@@ -64,6 +66,29 @@ def changelog(changes: Sequence[Change], case: str | None) -> str:
         if change.input is not ABSENT:
             parts.append(md.details("Inputs", md.fence(dump(change.input), "json")))
     return "\n\n".join(parts)
+
+
+def summary_json(change: Change) -> dict[str, Json]:
+    return present(
+        id=change.id,
+        timestamp=iso_time(change.time),
+        datasetId=change.case,
+        worker=change.suite,
+        note=change.note or ABSENT,
+        vars=change.variables,
+    )
+
+
+def as_json(change: Change) -> dict[str, Json]:
+    return summary_json(change) | present(
+        runId=change.run,
+        runTimestamp=iso_time(change.run_time),
+        target=change.target or ABSENT,
+        inputs=change.input,
+        diff=case_json.diff(change.diff) or ABSENT,
+        metadata=change.meta or ABSENT,
+        sweep=change.sweep or ABSENT,
+    )
 
 
 def _size(counts: Counts) -> str:

@@ -8,7 +8,8 @@ from vibenb.actions.comparison import CheckRow, Column, Comparison, Row
 from vibenb.engine.results import CheckResult, Cost, RunResult
 from vibenb.reports import json_report, md, phrases
 from vibenb.reports.markdown import bounded
-from vibenb.reports.terminal import MARKS, mark
+from vibenb.reports.phrases import MARKS
+from vibenb.reports.terminal import mark
 from vibenb.reports.text import quoted, safe, safe_lines, styled, table
 from vibenb.values import ABSENT, Json, as_text, dump
 from vibenb.wording import interval, percent

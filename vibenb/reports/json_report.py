@@ -133,3 +133,11 @@ def errors(run: RunResult) -> Iterator[dict[str, Json]]:
                 for check, outcome in zip(case.checks, sample.outcomes, strict=False):
                     if outcome.passed is None and check.status != "unreviewed":
                         yield at | {"kind": "judge", "evalType": check.info.type, "message": outcome.detail}
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def present(**fields: Json) -> dict[str, Json]:
+    return {name: value for name, value in fields.items() if value is not ABSENT}

@@ -77,7 +77,7 @@ def _suite(suite: SuiteResult) -> Element:
     for case in suite.cases:
         label = case.info.label.strip()
         name = label if 0 < len(label) <= _LONGEST_LABEL and labels[case.info.label] == 1 else case.id
-        seconds = sum(sample.answer.seconds for sample in case.samples) / len(case.checks)
+        seconds = case.seconds / len(case.checks)
         for position, check in enumerate(case.checks):
             testcase = _testcase(f"{name} [{check.key}]", suite.name, seconds)
             if check.status != "passed":

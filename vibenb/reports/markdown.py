@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SuiteResult
 from vibenb.reports import hints, md, phrases
 from vibenb.reports.explanations import Explainer
-from vibenb.reports.terminal import MARKS
+from vibenb.reports.phrases import MARKS
 from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
 from vibenb.wording import listed

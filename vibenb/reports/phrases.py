@@ -5,9 +5,11 @@ from typing import Any
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.reports import hints
+from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.records import Answer
+from vibenb.values import Json, as_text
 from vibenb.wording import listed
 
 STATUS_WORDS: dict[Status, str] = {
@@ -17,6 +19,24 @@ STATUS_WORDS: dict[Status, str] = {
     "error": "errored",
     "unreviewed": "unreviewed",
 }
+
+
+MARKS: dict[Status, tuple[str, str]] = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "regressed": ("↓", "red"),
+    "error": ("!", "magenta"),
+    "unreviewed": ("?", "yellow"),
+}
+
+
+def verdict(status: Status, name: str = "") -> Text:
+    sign, colour = MARKS[status]
+    return Text(f"{sign} {STATUS_WORDS[status]} {name}".rstrip(), colour)
+
+
+def assignments(variables: Mapping[str, Json]) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
 
 
 def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = STATUS_WORDS) -> str:

@@ -1,4 +1,4 @@
-"""The table of stored runs."""
+"""The stored runs, as a table and as JSON."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,10 +6,11 @@ from vibenb.actions.run_list import Listed
 from vibenb.engine.results import STATUSES
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.case_report import assignments, verdict
-from vibenb.reports.terminal import MARKS
+from vibenb.reports.json_report import milliseconds, present
+from vibenb.reports.phrases import MARKS, assignments, verdict
 from vibenb.store.ids import iso_time
 from vibenb.store.records import Header
+from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, listed
 
 
@@ -30,6 +31,26 @@ def blocks(runs: Sequence[Listed]) -> Iterator[Block]:
         for each in runs
     ]
     yield Table(["Run", "Time", "Suite", "Result then", "Duration", "Cost", "Kind"], rows, right=(4, 5))
+
+
+def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
+    suites = {suite for each in stored for suite in each.suites}
+    runs = [
+        present(
+            runId=each.header.id,
+            timestamp=iso_time(each.header.started),
+            durationMs=milliseconds(each.seconds),
+            cost=ABSENT if each.cost is None else each.cost,
+            workers=each.suites,
+            status=next((status for status in STATUSES if each.counts[status]), None),
+            cases=dict(each.counts),
+            experiment=each.header.experiment,
+            vars=each.header.variables,
+        )
+        for each in stored
+    ]
+    case = stored[0].case if stored else ""
+    return {"datasetId": case or None, "worker": suites.pop() if len(suites) == 1 else None, "runs": runs}
 
 
 def _result(run: Listed) -> Text:

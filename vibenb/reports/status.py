@@ -7,9 +7,8 @@ from vibenb.actions.status import Overview, PastRun, SuiteStatus
 from vibenb.engine.results import STATUSES
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Heading, Table, Text
-from vibenb.reports.case_json import present
-from vibenb.reports.case_report import verdict
-from vibenb.reports.terminal import MARKS
+from vibenb.reports.json_report import present
+from vibenb.reports.phrases import MARKS, verdict
 from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.ids import iso_time, show_time

@@ -10,7 +10,7 @@ from vibenb.actions.sweep import Sweep, Swept, Verdict
 from vibenb.outcome import Counts
 from vibenb.reports import case_json, case_report, phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.case_json import present
+from vibenb.reports.json_report import milliseconds, present
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
@@ -35,7 +35,7 @@ def blocks(sweep: Sweep) -> Iterator[Block]:
         [
             f"{row.suite.id}/" * several + row.case.id,
             *count_cells(row.counts),
-            phrases.duration(row.seconds),
+            phrases.duration(row.case.seconds),
             phrases.cost(row.cost) if row.cost.total != 0 or not row.suite.info.target.function else "–",
             _status(row),
         ]
@@ -100,7 +100,7 @@ def _result(sweep: Sweep, row: Swept) -> dict[str, Json]:
         worker=row.suite.id,
         status=row.verdict,
         diff=case_json.diff(view.comparison) or ABSENT,
-        durationMs=case_json.milliseconds(row.seconds),
+        durationMs=milliseconds(row.case.seconds),
         cost=ABSENT if row.cost.total is None else row.cost.total,
         **{"error" if row.verdict == "error" else "detail": _why(row) or ABSENT},
     )

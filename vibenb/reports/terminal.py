@@ -9,6 +9,7 @@ import click
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.outcome import Outcome
 from vibenb.reports import hints, phrases
+from vibenb.reports.phrases import MARKS
 from vibenb.reports.text import Styled, command, quoted, safe, safe_lines, styled
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, as_text
@@ -17,13 +18,6 @@ from vibenb.wording import listed
 if TYPE_CHECKING:
     from vibenb.actions.answers import Answers
 
-MARKS: dict[Status, tuple[str, str]] = {
-    "passed": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "regressed": ("↓", "red"),
-    "error": ("!", "magenta"),
-    "unreviewed": ("?", "yellow"),
-}
 _CASES, _NAMES, _DIFFERENCES, _WIDTH = 25, 200, 10, 200
 """How much is shown without --verbose."""
 

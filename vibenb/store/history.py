@@ -1,6 +1,7 @@
 """A compact summary of each run: the CLI's in git, the notebook's beside its run files."""
 
 import datetime as dt
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -91,6 +92,10 @@ class SuiteStatuses(Struct):
     """The details without the checks, which take most of the time to read."""
 
     cases: list[CaseStatus]
+
+
+def label_digest(label: str) -> str:
+    return hashlib.blake2b(label.encode(), digest_size=4).hexdigest()
 
 
 def folders(store: Store) -> tuple[Path, Path]:

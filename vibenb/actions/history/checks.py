@@ -6,9 +6,8 @@ from vibenb.actions.history.log import Entry, Log
 from vibenb.actions.history.regressions import Regression, Standing
 from vibenb.actions.history.trend import Point, trend
 from vibenb.actions.names import find, unknown
-from vibenb.engine.summary import label_digest
 from vibenb.errors import UsageError
-from vibenb.store.history import CheckPoint
+from vibenb.store.history import CheckPoint, label_digest
 from vibenb.wording import listed
 
 

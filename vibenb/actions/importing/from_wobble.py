@@ -10,7 +10,6 @@ from vibenb.actions.importing.outcome import Imported, Wishes
 from vibenb.actions.project import Project
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import STATUSES
-from vibenb.engine.summary import label_digest
 from vibenb.engine.verdicts import check_keys, inherited_judge
 from vibenb.errors import StoreError
 from vibenb.spec.identity import last_user_turn, made_id
@@ -18,7 +17,15 @@ from vibenb.spec.resolve import resolve
 from vibenb.store import baselines, files, foreign, ids, journal, wobble
 from vibenb.store import history as stored
 from vibenb.store.baselines import Baseline, Entry
-from vibenb.store.history import CasePoint, CheckPoint, Status, SuiteDetails, SuiteSummary, Summary
+from vibenb.store.history import (
+    CasePoint,
+    CheckPoint,
+    Status,
+    SuiteDetails,
+    SuiteSummary,
+    Summary,
+    label_digest,
+)
 from vibenb.store.records import CaseInfo, CheckInfo
 from vibenb.store.root import Store
 from vibenb.store.wobble import OldCase, OldLine, OldTest, Tally
