@@ -151,6 +151,6 @@ def _forget(name: str, module: ModuleType) -> None:
 
 
 def _drop_bytecode(module: ModuleType) -> None:
-    if cached := vars(module).get("__cached__"):
+    if module.__spec__ and (cached := module.__spec__.cached):
         with suppress(OSError):
             Path(cached).unlink()
