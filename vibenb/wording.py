@@ -14,6 +14,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def more(left_out: int, sentence: str = "and {} more") -> list[str]:
+    """The line that ends a list which was cut short; none if nothing was left out."""
+    return [sentence.format(f"{left_out:,}")] if left_out > 0 else []
+
+
 def clip(text: str, width: int) -> str:
     """At most `width` characters, the ellipsis included."""
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -59,7 +59,7 @@ def approve(run: RunResult) -> Approval:
     for suite in run.suites:
         reopen.read_baseline(run, suite)
         decide(suite)
-    approval.exit_code = 3 if approval.incomplete or run.problems or run.end is None or run.interrupted else 0
+    approval.exit_code = 3 if approval.incomplete or run.problems or run.unfinished else 0
     return approval
 
 

@@ -19,9 +19,7 @@ def approved(project: Project, suite: str | None, file: Path | None) -> list[Bas
         each for store in project.stores[: 1 if file else None] for each in baselines.read_all(store, file)
     ]
     if suite is not None:
-        suite = pick(
-            suite, [*(each.suite for each in records), *(each.id for each in project.survey[0])], "suite"
-        )
+        suite = pick(suite, [*(each.suite for each in records), *project.suite_ids], "suite")
     return [each for each in records if suite in (None, each.suite)]
 
 
@@ -29,11 +27,8 @@ def stored_run(
     project: Project, name: str, suite: str | None, tag: str, cases: Sequence[str], file: Path | None
 ) -> RunResult:
     """The named run, or for `latest` the newest plain one, with only the selected suites and cases."""
-    stores = project.stores
-    run = (
-        stored_runs.latest(stores, suite, baseline=file)
-        if name == "latest"
-        else stored_runs.open_run(stores, name, file)
+    run = stored_runs.named_or_latest(
+        project.stores, None if name == "latest" else name, suite, baseline=file
     )
     run.suites = stored_runs.find_suites(run, suite)
     if project.paths:

@@ -4,7 +4,6 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from vibenb.actions import selecting, stored_runs
@@ -49,13 +48,14 @@ class Part:
 
 class Batch:
     def __init__(
-        self, run_id: str, options: Options, namespace: Mapping[str, Any] | None, *, priced: bool
+        self, run_id: str, options: Options, namespace: Mapping[str, Any] | None, cap: float | None
     ) -> None:
         self.parts: list[Part] = []
         self.found: set[str] = set()
         """The selection's case names that named a case."""
         self.case_ids: list[str] = []
-        self._run_id, self._options, self._namespace, self._priced = run_id, options, namespace, priced
+        self._run_id, self._options, self._namespace = run_id, options, namespace
+        self._priced = cap is not None or options.ask_first or options.dry_run
 
     def add(self, definition: Definition) -> None:
         """Check a suite and plan its calls. Raises for anything that is wrong with it."""
@@ -163,9 +163,7 @@ class Batch:
         cases = [CaseResult(info) for info in plan.infos]
         result = SuiteResult(plan.info, plan.store, runs.path_of(plan.store, self._run_id), cases)
         if not is_experiment(options, [plan.definition]):
-            result.baseline = baselines.read(
-                plan.store, result.id, Path(options.baseline) if options.baseline else None
-            )
+            result.baseline = baselines.read(plan.store, result.id, options.baseline_file)
         rule_paths.before_running(plan, result)
         earlier = Earlier(plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished)
         repeats = samples_wanted(result)

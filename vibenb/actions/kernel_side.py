@@ -71,8 +71,7 @@ async def _fill(
     started = time.perf_counter()
     options = orders.options
     definition = next(each for each in read_notebook(notebook) if each.id == suite and not each.variant)
-    priced = orders.cap is not None or options.ask_first or options.dry_run
-    batch = Batch(orders.header.id, options, namespace, priced=priced)
+    batch = Batch(orders.header.id, options, namespace, orders.cap)
     batch.add(definition)
     estimates = [part.estimate for part in batch.parts]
     if not options.dry_run:

@@ -86,5 +86,9 @@ class Options(Struct, frozen=True, kw_only=True):
         names = ("reuse", "replay", "record", "max_cost", "baseline")
         return {name: value for name in names if (value := getattr(self, name))}
 
+    @property
+    def baseline_file(self) -> Path | None:
+        return Path(self.baseline) if self.baseline else None
+
     def store_for(self, folder: Path) -> Store:
         return Store(Path(self.scratch)) if self.scratch else Store.near(folder)

@@ -15,9 +15,7 @@ from vibenb.store.shelf import suites_with
 def all_labels(project: Project, suite: str | None = None) -> list[tuple[Store, Label]]:
     shelves = [(store, name) for store in project.stores for name in suites_with(store, Label)]
     if suite is not None:
-        suite = pick(
-            suite, [*(name for _, name in shelves), *(each.id for each in project.survey[0])], "suite"
-        )
+        suite = pick(suite, [*(name for _, name in shelves), *project.suite_ids], "suite")
     return [
         (store, each)
         for store, name in shelves

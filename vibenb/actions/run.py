@@ -50,17 +50,14 @@ class Job:
         self._skipped = namespace is not None and journal.in_gate()
         self.cap = spending.cap_of(definitions, options)
         self.stores = list(dict.fromkeys(options.store_for(definition.folder) for definition in definitions))
-        self.run = RunResult(
-            self._header(definitions), baseline_file=Path(options.baseline) if options.baseline else None
-        )
+        self.run = RunResult(self._header(definitions), baseline_file=options.baseline_file)
         live = {each.file for each in definitions if each.needs_kernel} if namespace is None else set()
         self._notebooks = [
             [each for each in definitions if each.file == file] for file in sorted(live, key=str)
         ]
         for definition in [each for notebook in self._notebooks for each in notebook][1:]:
             _read_stored(definition, options)
-        priced = self.cap is not None or options.ask_first or options.dry_run
-        self._batch = Batch(self.run.id, options, namespace, priced=priced)
+        self._batch = Batch(self.run.id, options, namespace, self.cap)
         for definition in definitions:
             if definition.file not in live and not self._skipped:
                 self._batch.add(definition)
@@ -212,7 +209,7 @@ def _read_stored(definition: Definition, options: Options) -> None:
     store = options.store_for(definition.folder)
     for _ in References(store, definition.id).goldens:
         pass
-    baselines.read(store, definition.id, Path(options.baseline) if options.baseline else None)
+    baselines.read(store, definition.id, options.baseline_file)
 
 
 def _commit(folder: Path) -> str:

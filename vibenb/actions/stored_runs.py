@@ -79,21 +79,27 @@ def latest(
         return _judged(by_prefix, baseline)
     kind = "run" if experiments else "plain run"
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
-    words = (
-        ["run"]
-        if case is None
-        else ["eval", *(["-w", suite] if suite else []), *["--"] * case.startswith("-"), case]
-    )
-    by_name = "\nAn experiment is taken only by name. List them with: nbvibe runs" * (
-        len(plain) < len(everything)
-    )
-    raise UsageError(f"{lack} Make one with: nbvibe {shlex.join(words)}{by_name}")
+    message = f"{lack} Make one with: {_command_to_run(suite, case)}"
+    if len(plain) < len(everything):
+        message += "\nAn experiment is taken only by name. List them with: nbvibe runs"
+    raise UsageError(message)
+
+
+def _command_to_run(suite: str | None, case: str | None) -> str:
+    if case is None:
+        return "nbvibe run"
+    options = ["-w", suite] if suite else []
+    return shlex.join(["nbvibe", "eval", *options, *(["--", case] if case.startswith("-") else [case])])
 
 
 def named_or_latest(
-    stores: Sequence[Store], name: str | None, suite: str | None = None, case: str | None = None
+    stores: Sequence[Store],
+    name: str | None,
+    suite: str | None = None,
+    case: str | None = None,
+    baseline: Path | None = None,
 ) -> RunResult:
-    return open_run(stores, name) if name else latest(stores, suite, case)
+    return open_run(stores, name, baseline) if name else latest(stores, suite, case, baseline)
 
 
 def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:
@@ -125,11 +131,17 @@ def require_one(run: RunResult, found: Sequence[SuiteResult]) -> None:
         raise UsageError(f"Run {run.id} holds no suite. List the runs with: nbvibe runs")
 
 
+def find_cases(
+    run: RunResult, suite: str | None = None, variant: str | None = None
+) -> list[tuple[SuiteResult, CaseResult]]:
+    return [(part, case) for part in find_suites(run, suite, variant) for case in part.cases]
+
+
 def find_case(
     run: RunResult, case: str, suite: str | None = None, variant: str | None = None
 ) -> tuple[SuiteResult, CaseResult]:
     """A case by its id, the start of its id, or `suite/id` as reports print it."""
-    everything = [(part, each) for part in find_suites(run, suite, variant) for each in part.cases]
+    everything = find_cases(run, suite, variant)
     found = [(part, each) for part, each in everything if each.id == case]
     found = found or [(part, each) for part, each in everything if f"{part.id}/{each.id}" == case]
     if not found:

@@ -51,7 +51,7 @@ def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None =
 
 def as_one(runs: Sequence[RunResult]) -> RunResult:
     """For one exit code over all of them. It stands under the name of any that did not finish."""
-    lead = next((run for run in runs if run.end is None or run.interrupted), runs[-1])
+    lead = next((run for run in runs if run.unfinished), runs[-1])
     suites, problems = (
         [part for run in runs for part in run.suites],
         [each for run in runs for each in run.problems],

@@ -1,13 +1,12 @@
 """A run, as Python sees it."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibenb.actions import stored_runs
 from vibenb.actions.project import Project
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.store import journal
 from vibenb.values import Json
@@ -95,7 +94,7 @@ class Run:
         if case is None and sample is not None:
             raise UsageError("`sample` goes with a case. Without one, each case gives its majority answer.")
         if case is None:
-            return bless.bless_all(self._result, self._cases(suite, variant))
+            return bless.bless_all(self._result, stored_runs.find_cases(self._result, suite, variant))
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         return bless.bless(self._result, part, found, None if sample is None else sample - 1)
 
@@ -185,13 +184,6 @@ class Run:
         from vibenb.notebook.display import show_run
 
         show_run(self._result, self._job)
-
-    def _cases(self, suite: str | None, variant: str | None) -> Iterable[tuple[SuiteResult, CaseResult]]:
-        return (
-            (part, case)
-            for part in stored_runs.find_suites(self._result, suite, variant)
-            for case in part.cases
-        )
 
     def _one(self, suite: str | None, variant: str | None) -> SuiteResult:
         return stored_runs.find_suite(self._result, suite, variant)

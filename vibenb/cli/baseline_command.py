@@ -7,7 +7,6 @@ import click
 
 from vibenb.actions import baseline
 from vibenb.actions.importing import sources
-from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
 from vibenb.cli import options, outputs, running, showing
 from vibenb.errors import UsageError
@@ -44,17 +43,7 @@ def approve(project: Project, suite: str | None, from_run: str | None, verbose: 
     and gives exit 3.
     """
     if from_run is None:
-        chosen = Selection(tag=given["tag"], cases=given["cases"], runs=given["runs"], approving=True)
-        job = running.execute(
-            project.suites(suite),
-            Options(
-                door="cli",
-                selection=chosen,
-                reuse=given["cached"],
-                baseline=str(given["baseline"] or ""),
-                **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run")},
-            ),
-        )
+        job = running.execute(project.suites(suite), running.options_of(given, approving=True))
         if job.options.dry_run:
             return running.show_estimate(job, given["outputs"])
         run = job.run

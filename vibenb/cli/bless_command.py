@@ -39,7 +39,7 @@ def command(
         raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
     run = stored_runs.named_or_latest(project.stores, from_run, suite, case)
     if case is None:
-        cases = [(part, each) for part in stored_runs.find_suites(run, suite, variant) for each in part.cases]
+        cases = stored_runs.find_cases(run, suite, variant)
         edited = bless.bless_all(run, cases, only_new=only_new)
     else:
         part, found = stored_runs.find_case(run, case, suite, variant)

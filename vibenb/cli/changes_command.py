@@ -7,14 +7,13 @@ import click
 from vibenb.actions import changes, stored_runs
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
-from vibenb.cli import options, showing
+from vibenb.cli import options, outputs, showing
 from vibenb.errors import UsageError
 from vibenb.reports import blocks
 from vibenb.reports import changes as drawn
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command as next_command
 from vibenb.reports.text import safe
-from vibenb.store import files
 
 _case = click.option("-d", "--dataset", "--case", "case", metavar="CASE", help="Only this case's.")
 
@@ -88,7 +87,5 @@ def export(project: Project, suite: str | None, case: str | None, out: Path | No
         return
     if out.exists() and not (yes or (showing.can_ask() and click.confirm(safe(f"Replace {out}?")))):
         raise UsageError(f"{out} exists, and was left as it is. Name another file, or add --yes.")
-    with files.writing(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(f"{text}\n", encoding="utf-8")
+    outputs.write_file(out, text)
     showing.note(f"Wrote {out}")

@@ -7,7 +7,7 @@ import click
 
 from vibenb.actions import variants
 from vibenb.actions.comparison import compare_all
-from vibenb.actions.options import Options, Selection, variants_of
+from vibenb.actions.options import variants_of
 from vibenb.actions.project import Project
 from vibenb.cli import options, outputs, running
 from vibenb.engine.results import RunResult
@@ -79,16 +79,8 @@ def command(project: Project, names: tuple[str, ...], suite: str | None, verbose
         )
     if columns:
         project = Project(project.folder, [*project.paths, *map(Path, names)])
-        chosen = {name: given[name] for name in Selection.__struct_fields__ if given.get(name)}
-        job = running.execute(
-            [project.suite(suite)] if given["prompts"] else project.suites(suite),
-            Options(
-                door="cli",
-                selection=Selection(variants=columns, **chosen),
-                reuse=given["cached"],
-                **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run")},
-            ),
-        )
+        definitions = [project.suite(suite)] if given["prompts"] else project.suites(suite)
+        job = running.execute(definitions, running.options_of(given, variants=columns))
         if job.options.dry_run:
             return running.show_estimate(job, given["outputs"])
         runs = [job.run]

@@ -1,7 +1,6 @@
 """`nbvibe init`."""
 
 import os
-import sys
 from dataclasses import replace
 
 import click
@@ -10,7 +9,7 @@ from vibenb.actions import init
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.actions.starter import MODELS, Starter
-from vibenb.cli import options
+from vibenb.cli import options, showing
 from vibenb.errors import UsageError
 from vibenb.providers.choose import choose
 from vibenb.reports import text
@@ -42,7 +41,7 @@ def command(
 
     On a terminal, it asks about whatever the options leave open.
     """
-    asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
+    asking = not yes and showing.can_ask()
     if len(project.paths) > 1:
         raise UsageError("init writes one suite. Give -c once.")
     if function is None:

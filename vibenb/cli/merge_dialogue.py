@@ -89,14 +89,8 @@ def _one(difference: Difference) -> list[Difference]:
 
 
 def _show(title: str, differences: Sequence[Difference]) -> None:
-    lines = [
-        line for d in differences[:_SHOWN] for line in difference_lines(d.kind, d.path, d.golden, d.output)
-    ]
     click.echo()
-    say(
-        Heading(title),
-        Lines(lines + [f"and {len(differences) - _SHOWN:,} more"] * (len(differences) > _SHOWN)),
-    )
+    say(Heading(title), Lines(difference_lines(differences, _SHOWN)))
 
 
 def _decide(offers: list[str]) -> str:

@@ -61,9 +61,13 @@ def write_each(outputs: Sequence[Output], text_of: Callable[[Output], str]) -> N
         if output.file is None:
             click.echo(text)
         else:
-            with writing(output.file):
-                output.file.parent.mkdir(parents=True, exist_ok=True)
-                output.file.write_text(f"{text}\n", encoding="utf-8")
+            write_file(output.file, text)
+
+
+def write_file(file: Path, text: str) -> None:
+    with writing(file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{text}\n", encoding="utf-8")
 
 
 class Reporting(click.Command):

@@ -8,7 +8,7 @@ from vibenb.actions import prune
 from vibenb.actions.project import Project
 from vibenb.actions.prune import Preview, Pruning
 from vibenb.cli import options, showing
-from vibenb.reports.blocks import Block, Heading, Text
+from vibenb.reports.blocks import Block, Heading, Text, problems
 from vibenb.reports.text import command as next_command
 from vibenb.wording import count, listed
 
@@ -47,7 +47,7 @@ def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
 
 
 def _preview(found: Preview, days: int) -> Iterator[Block]:
-    yield from (Text(line, "magenta") for problem in found.problems for line in problem.split("\n"))
+    yield from problems(found.problems)
     yield from (Text(f"Skipped {suite}: {why}.", "yellow") for suite, why in found.skipped.items())
     for pruning in found.prunings:
         yield from _goldens(pruning)

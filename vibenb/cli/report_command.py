@@ -57,10 +57,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     """
     stores = project.stores
     case, name = case_and_run(stores, case, run, given["from_run"])
-    if name:
-        result = stored_runs.open_run(stores, name, given["baseline"])
-    else:
-        result = stored_runs.latest(stores, suite, case, given["baseline"])
+    result = stored_runs.named_or_latest(stores, name, suite, case, given["baseline"])
     other = stored_runs.open_run(stores, given["against"]) if given["against"] else None
     printed = next(each for each in given["outputs"] if each.file is None)
     files = [each for each in given["outputs"] if each.file] + given["html"]

@@ -1,12 +1,11 @@
 """`nbvibe run`."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import click
 
-from vibenb.actions.options import Options, Selection
+from vibenb.actions.options import Options
 from vibenb.actions.project import Project
 from vibenb.actions.resuming import take_up
 from vibenb.cli import old_tools, options, outputs, running, showing
@@ -62,19 +61,13 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
       3    incomplete: errors, budget reached or a replay miss
       130  interrupted; the answers so far are kept
     """
-    wanted = Options(
-        door="cli",
-        selection=Selection(**{name: given[name] for name in Selection.__struct_fields__ if given.get(name)}),
-        reuse=given["cached"],
-        baseline=str(given["baseline"] or ""),
-        **{name: given[name] for name in ("replay", "record", "max_cost", "dry_run", "cell_timeout")},
-    )
+    wanted = running.options_of(given)
     if given["resume"] is None:
         definitions = project.suites(suite)
     else:
         definitions, wanted = take_up(project, suite, given["resume"], wanted)
     selection = wanted.selection
-    options.require_baseline(Path(wanted.baseline) if wanted.baseline else None, selection.approving)
+    options.require_baseline(wanted.baseline_file, selection.approving)
     old_tools.require_baseline(project, definitions, wanted)
     old_tools.mention_goldens(project, definitions)
     job = running.execute(definitions, wanted)

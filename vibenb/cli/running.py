@@ -6,13 +6,14 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 from unicodedata import east_asian_width
 
 import click
 
 from vibenb.actions.batch import Progress
-from vibenb.actions.options import Options
+from vibenb.actions.options import Options, Selection
 from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.cli.showing import note
@@ -22,6 +23,19 @@ from vibenb.spec.definition import Definition
 from vibenb.wording import listed
 
 _LOG_EVERY = 15.0
+_AS_GIVEN = ("replay", "record", "max_cost", "dry_run", "cell_timeout")
+
+
+def options_of(given: Mapping[str, Any], **selected: Any) -> Options:
+    """From a command's parameters, which are named as the fields that they set. `selected` adds to the selection."""
+    chosen = {name: given[name] for name in Selection.__struct_fields__ if given.get(name)}
+    return Options(
+        door="cli",
+        selection=Selection(**chosen | selected),
+        reuse=given["cached"],
+        baseline=str(given.get("baseline") or ""),
+        **{name: given[name] for name in _AS_GIVEN if name in given},
+    )
 
 
 def execute(definitions: Sequence[Definition], options: Options) -> Job:

@@ -3,7 +3,7 @@
 import bisect
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +29,10 @@ from vibenb.store.root import Store
 
 STATUSES: tuple[Status, ...] = ("failed", "regressed", "error", "unreviewed", "passed")
 """Worst first."""
+
+
+def worst(counts: Mapping[Status, int]) -> Status | None:
+    return next((status for status in STATUSES if counts.get(status)), None)
 
 
 @dataclass(slots=True)
@@ -228,6 +232,11 @@ class RunResult:
     @property
     def interrupted(self) -> bool:
         return self.end is not None and self.end.interrupted
+
+    @property
+    def unfinished(self) -> bool:
+        """It was interrupted or killed, or is still under way."""
+        return self.end is None or self.end.interrupted
 
     @property
     def counts(self) -> Counter[Status]:

@@ -54,6 +54,10 @@ _CSS_COLOURS: Final = {
 }
 
 
+def problems(messages: Iterable[str]) -> Iterator[Text]:
+    return (Text(line, "magenta") for message in messages for line in message.split("\n"))
+
+
 def terminal(blocks: Iterable[Block]) -> str:
     """Paragraphs follow each other closely; all else is set apart."""
     lines: list[str] = []

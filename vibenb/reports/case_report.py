@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vibenb.actions.one_case import CaseView
 from vibenb.engine.results import RunResult
-from vibenb.reports import hints, phrases
+from vibenb.reports import blocks, hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
 from vibenb.reports.diff_lines import tree_lines
 from vibenb.reports.phrases import MARKS
@@ -70,10 +70,10 @@ def _found(section: Section) -> str:
 
 
 def problems(run: RunResult) -> Iterator[Block]:
-    yield from (Text(line, "magenta") for problem in run.problems for line in problem.message.split("\n"))
+    yield from blocks.problems(problem.message for problem in run.problems)
     if note := phrases.replay_note(run):
         yield Text(note)
-    if run.interrupted or run.end is None:
+    if run.unfinished:
         yield Text("The run did not finish. Its answers so far are kept.", "magenta")
 
 
@@ -82,9 +82,7 @@ def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
-    words = hints.place(view.suite.store) + ["-t", view.suite.id] * (not alone or len(run.header.suites) > 1)
-    words += ["--from-run", hints.name(run, view.suite)] * (run.header.experiment or not latest)
-    words += ["--variant", view.suite.info.variant] * bool(run.header.selection.get("variants"))
+    words = hints.answers(run, view.suite, name_suite=not alone, name_run=not latest)
     words += ["--sample", str(view.sample.repeat + 1)] if view.sample and len(case.samples) > 1 else []
     words += hints.case(case.id)
     if case.golden == "none":
@@ -119,13 +117,12 @@ def _checks(view: CaseView) -> Iterator[Block]:
         return
     for position, check in enumerate(case.checks):
         sign, colour = MARKS[check.status]
-        counts = "; ".join(filter(None, [phrases.rate(check) * (check.total > 1), phrases.drop(check)]))
+        counts = phrases.pass_counts(check)
         outcome = view.sample.outcomes[position] if view.sample and view.sample.outcomes else None
         why = "" if check.info.needs_golden and check.status == "failed" else phrases.reason(case, position)
         why = why or (outcome.reasoning if outcome else "")
         if len(case.checks) > 1 or counts or not check.info.needs_golden or case.golden == "outdated":
-            name = check.info.description + f" ({counts})" * bool(counts)
-            yield Text(f"{sign} {name}" + f": {why}" * bool(why), colour)
+            yield Text(f"{sign} {phrases.check_line(check, why)}", colour)
     if case.needs_rerun:
         yield Text("Its judge saw an earlier golden, so it is in need of a rerun.", "yellow")
 

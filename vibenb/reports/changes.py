@@ -105,7 +105,4 @@ def _swept(change: Change) -> str:
 
 def _differences(comparison: Comparison) -> list[str]:
     found = [each for section in comparison.sections for each in section.differences]
-    lines = [
-        line for d in found[:_DIFFERENCES] for line in difference_lines(d.kind, d.path, d.golden, d.output)
-    ]
-    return lines + [f"and {len(found) - _DIFFERENCES:,} more"] * (len(found) > _DIFFERENCES)
+    return difference_lines(found, _DIFFERENCES)

@@ -150,7 +150,7 @@ def _outputs(comparison: Comparison) -> Iterator[str]:
 
 def _closing(run: RunResult) -> list[str]:
     ids = list(dict.fromkeys(suite.path.stem for suite in run.suites)) or [run.id]
-    unfinished = phrases.unfinished(run) * (run.interrupted or run.end is None)
+    unfinished = phrases.unfinished(run) * (run.unfinished)
     return [
         *filter(None, [phrases.replay_note(run), unfinished]),
         f"Run{'s' * (len(ids) > 1)} {', '.join(ids)}",

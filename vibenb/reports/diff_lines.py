@@ -1,14 +1,15 @@
 """A diff's rows as lines of text. What changed shows without colour too: `[-old-]{+new+}`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from vibenb.diffing import Row, Segment, diff, preview, tree
+from vibenb.diffing import Difference, Row, Segment, diff, preview, tree
 from vibenb.diffing.equality import told_apart
 from vibenb.diffing.rows import Status
 from vibenb.reports.text import safe, styled
+from vibenb.store.changes import Altered
 from vibenb.values import Json
-from vibenb.wording import clip
+from vibenb.wording import clip, more
 
 _SIGNS: Final[dict[Status, tuple[str, str | None]]] = {
     "same": (" ", None),
@@ -35,8 +36,13 @@ def tree_lines(rows: Iterable[Row]) -> Iterator[str]:
         yield start + ": " * bool(name and shown) + shown.replace("\n", f"\n  {'  ' * row.depth}│ ")
 
 
-def difference_lines(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
-    """One difference on its own, under its full path."""
+def difference_lines(differences: Sequence[Difference | Altered], most: int) -> list[str]:
+    """Each difference on its own, under its full path."""
+    lines = [line for d in differences[:most] for line in _alone(d.kind, d.path, d.golden, d.output)]
+    return lines + more(len(differences) - most)
+
+
+def _alone(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
     if kind == "changed":
         rows = tree(diff(golden, output))
         if rows and rows[0].path == "$":

@@ -7,7 +7,7 @@ from vibenb.diffing import diff, preview
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
-from vibenb.wording import count, listed
+from vibenb.wording import count, listed, more
 
 _CASES, _DIFFERENCES = 25, 10
 
@@ -27,10 +27,8 @@ def _lines(edited: Edited, verb: str) -> Iterator[str]:
         found = diff(old, new.value)
         yield f"{name}: {found.summary() if found.differences else 'the same value'}"
         yield from (f"  {safe(str(difference))}" for difference in found.differences[:_DIFFERENCES])
-        if len(found.differences) > _DIFFERENCES:
-            yield f"  and {len(found.differences) - _DIFFERENCES:,} more"
-    if len(edited.written) > _CASES:
-        yield f"and {len(edited.written) - _CASES:,} more"
+        yield from more(len(found.differences) - _DIFFERENCES, "  and {} more")
+    yield from more(len(edited.written) - _CASES)
     by_reason: dict[str, list[str]] = {}
     for each in edited.skipped:
         by_reason.setdefault(each.reason, []).append(f"{each.suite.id}/{each.case.id}")

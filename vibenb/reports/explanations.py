@@ -30,7 +30,7 @@ class Explainer:
 
     def explain(self, case: CaseResult, position: int) -> Explanation:
         check = case.checks[position]
-        counts = "; ".join(filter(None, [phrases.rate(check) * (check.total > 1), phrases.drop(check)]))
+        counts = phrases.pass_counts(check)
         reason = phrases.reason(case, position)
         wanted = None if check.status in ("error", "unreviewed") else False
         telling = (s for s in case.samples if (s.outcomes[position].passed if s.outcomes else None) is wanted)

@@ -13,24 +13,24 @@ def place(store: Store) -> list[str]:
     return [] if find_root(Path.cwd()) == store.root else ["-c", shown(store.root)]
 
 
-def name(run: RunResult, suite: SuiteResult) -> str:
-    """A run's id or, if it is not in the store, its file."""
-    return run.id if suite.path == runs.path_of(suite.store, run.id) else shown(suite.path)
+def answers(run: RunResult, suite: SuiteResult, *, name_suite: bool, name_run: bool) -> list[str]:
+    """The options that lead to one suite's answers in this run. What would be in doubt is always named."""
+    words = place(suite.store)
+    if name_suite or len(run.header.suites) > 1:
+        words += ["-t", suite.id]
+    if name_run or run.header.experiment:
+        stored = suite.path == runs.path_of(suite.store, run.id)
+        words += ["--from-run", run.id if stored else shown(suite.path)]
+    if run.header.selection.get("variants") or len(run.suites) > len({each.id for each in run.suites}):
+        words += ["--variant", suite.info.variant]
+    return words
 
 
 def bless(run: RunResult, suite: SuiteResult, *, name_suite: bool = False) -> list[str]:
     """The words that keep this run's answers, up to those that say which."""
-    suites = {each.id for each in run.suites}
-    latest = runs.list_ids(suite.store)[:1] == [run.id] and not run.header.experiment
-    return [
-        "bless",
-        *place(suite.store),
-        *["-t", suite.id] * (name_suite or len(run.header.suites) > 1),
-        *["--from-run", name(run, suite)] * (not latest),
-        *["--variant", suite.info.variant]
-        * (bool(run.header.selection.get("variants")) or len(run.suites) > len(suites)),
-    ]
+    latest = runs.list_ids(suite.store)[:1] == [run.id]
+    return ["bless", *answers(run, suite, name_suite=name_suite, name_run=not latest)]
 
 
 def case(case_id: str) -> list[str]:
-    return ["--"] * case_id.startswith("-") + [case_id]
+    return ["--", case_id] if case_id.startswith("-") else [case_id]

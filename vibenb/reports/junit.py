@@ -24,7 +24,7 @@ def render(run: RunResult) -> str:
         _red(_testcase("(setup)", problem.suite or "vibenb"), "error", problem.message)
         for problem in run.problems
     ]
-    if run.interrupted or run.end is None:
+    if run.unfinished:
         troubles.append(_red(_testcase("(run)", "vibenb"), "error", phrases.unfinished(run)))
     suites += [_group("testsuite", "vibenb", troubles)] if troubles else []
     for suite in suites:

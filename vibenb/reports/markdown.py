@@ -9,7 +9,7 @@ from vibenb.reports.explanations import Explainer
 from vibenb.reports.phrases import MARKS
 from vibenb.reports.text import command, safe
 from vibenb.values import ABSENT
-from vibenb.wording import listed
+from vibenb.wording import listed, more
 
 if TYPE_CHECKING:
     from vibenb.diffing.difference import Difference
@@ -43,7 +43,7 @@ def _blocks(run: RunResult) -> Iterator[str]:
     yield md.text(phrases.headline(run))
     if note := phrases.replay_note(run):
         yield md.text(note)
-    if run.interrupted or run.end is None:
+    if run.unfinished:
         yield md.text(phrases.unfinished(run))
     yield from (md.fence(problem.message, "text", 40, _WIDTH) for problem in run.problems)
     worst_first = sorted(
@@ -90,16 +90,14 @@ def _cases(run: RunResult) -> Iterator[str]:
         if len(found) > _OPEN:
             yield md.text(listed((safe(f"{suite.name}/{case.id}", 80) for suite, case in found), _ROWS))
         if status == "error":  # An outage gives a thousand cases one reason, which is shown once.
-            found = list({_reason(case): (suite, case) for suite, case in reversed(found)}.values())[::-1]
+            found = list(
+                {phrases.first_error(case): (suite, case) for suite, case in reversed(found)}.values()
+            )[::-1]
         for number, (suite, case) in enumerate(found):
             name = safe(f"{suite.name}/{case.id}", 160)
             body = "\n\n".join(_case(run, explainers[suite], suite, case))
             folded = number >= _OPEN or status == "unreviewed"
             yield md.details(name, body) if folded else f"#### {md.text(name)}\n\n{body}"
-
-
-def _reason(case: CaseResult) -> str:
-    return phrases.reason(case, next(n for n, check in enumerate(case.checks) if check.status == "error"))
 
 
 def _case(run: RunResult, explainer: Explainer, suite: SuiteResult, case: CaseResult) -> Iterator[str]:
@@ -108,16 +106,13 @@ def _case(run: RunResult, explainer: Explainer, suite: SuiteResult, case: CaseRe
     lines = []
     for position, why in found.items():
         check = case.checks[position]
-        words = f"{check.info.description}" + f" ({why.counts})" * bool(why.counts)
-        lines.append(
-            f"- {MARKS[check.status][0]} {md.text(words + f': {why.reason}' * bool(why.reason), 600)}"
-        )
-    yield "\n".join(lines + [f"- and {len(positions) - len(found):,} more"] * (len(positions) > len(found)))
+        lines.append(f"- {MARKS[check.status][0]} {md.text(phrases.check_line(check, why.reason), 600)}")
+    yield "\n".join([*lines, *more(len(positions) - len(found), "- and {} more")])
     first = next((why for why in found.values() if why.differences), found[positions[0]])
     if first.differences:
         shown = [line for each in first.differences[:_DIFFERENCES] for line in _diff_lines(each)]
         rest = len(first.differences) - _DIFFERENCES
-        yield md.fence("\n".join(shown + [f"… {rest:,} more differences"] * (rest > 0)), "diff")
+        yield md.fence("\n".join([*shown, *more(rest, "… {} more differences")]), "diff")
     texts = {"Input": case.info.label, "Output": first.output, "Traceback": first.traceback or None}
     blocks = [
         f"{name}:\n\n{md.fence(text, 'text', _LINES, _WIDTH)}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from vibenb.reports.text import safe
+from vibenb.wording import more
 
 _MARKUP = re.compile(r"[\\`*~\[\]<>&|$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s|$)")
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, so these are split instead.
@@ -31,7 +32,7 @@ def fence(
     """A code block that its content cannot close."""
     lines = content.rstrip("\n").split("\n")
     shown = [safe(line, width) for line in lines[:most_lines]]
-    body = "\n".join(shown + [f"… {len(lines) - len(shown):,} more lines"] * (len(shown) < len(lines)))
+    body = "\n".join(shown + more(len(lines) - len(shown), "… {} more lines"))
     ticks = _longer_than_any(body, 3)
     return f"{ticks}{language}\n{body}\n{ticks}"
 

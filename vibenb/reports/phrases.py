@@ -107,6 +107,18 @@ def drop(check: CheckResult) -> str:
     return f"down from {check.baseline.passes} of {check.baseline.total} in the baseline{chance}"
 
 
+def pass_counts(check: CheckResult) -> str:
+    """Its rate, unless it has a single sample, and its drop."""
+    return "; ".join(filter(None, [rate(check) if check.total > 1 else "", drop(check)]))
+
+
+def check_line(check: CheckResult, why: str) -> str:
+    """`contains "4" (2 of 5 passed): does not contain "4"`."""
+    counts = pass_counts(check)
+    name = f"{check.info.description} ({counts})" if counts else check.info.description
+    return f"{name}: {why}" if why else name
+
+
 def unanswered(answer: Answer) -> str:
     """Why a sample was not judged."""
     return answer.detail if answer.state == "error" else f"{answer.state.capitalize()}: {answer.detail}"
@@ -130,6 +142,11 @@ def reason(case: CaseResult, position: int) -> str:
     if failures and not gaps and check.judged == check.total:
         return f"Too few samples to tell noise from a drop. {failures[0]}"
     return next(iter(gaps), "Not run." if not case.samples else "Not finished.")
+
+
+def first_error(case: CaseResult) -> str:
+    """Why a case errored."""
+    return reason(case, next(n for n, check in enumerate(case.checks) if check.status == "error"))
 
 
 def unfinished(run: RunResult) -> str:

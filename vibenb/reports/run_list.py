@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vibenb.actions.run_list import Listed
-from vibenb.engine.results import STATUSES
+from vibenb.engine.results import worst
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.json_report import milliseconds, present
@@ -42,7 +42,7 @@ def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
             durationMs=milliseconds(each.seconds),
             cost=ABSENT if each.cost is None else each.cost,
             workers=each.suites,
-            status=next((status for status in STATUSES if each.counts[status]), None),
+            status=worst(each.counts),
             cases=dict(each.counts),
             experiment=each.header.experiment,
             vars=each.header.variables,
@@ -54,10 +54,10 @@ def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
 
 
 def _result(run: Listed) -> Text:
-    worst = next((status for status in STATUSES if run.counts[status]), None)
-    if worst is None:
+    status = worst(run.counts)
+    if status is None:
         return Text("no verdict")
-    return verdict(worst) if run.case else Text(phrases.tally(run.counts), MARKS[worst][1])
+    return verdict(status) if run.case else Text(phrases.tally(run.counts), MARKS[status][1])
 
 
 def _kind(header: Header) -> str:

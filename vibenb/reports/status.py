@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from vibenb.actions.case_table import CaseRow
 from vibenb.actions.status import Overview, PastRun, SuiteStatus
-from vibenb.engine.results import STATUSES
-from vibenb.reports import phrases
-from vibenb.reports.blocks import Block, Heading, Table, Text
+from vibenb.engine.results import worst
+from vibenb.reports import hints, phrases
+from vibenb.reports.blocks import Block, Heading, Table, Text, problems
 from vibenb.reports.json_report import present
 from vibenb.reports.phrases import MARKS, verdict
 from vibenb.reports.text import command
-from vibenb.store.history import Status
 from vibenb.store.ids import iso_time, show_time
 from vibenb.values import ABSENT, Json
-from vibenb.wording import clip, count, listed
+from vibenb.wording import clip, count, listed, more
 
 _BARS = "▁▂▃▄▅▆▇█"
 _QUEUE = 20
@@ -37,7 +36,7 @@ def suites(overview: Overview) -> Iterator[Block]:
 def _suite(suite: SuiteStatus) -> list[str | Text]:
     where = suite.file + ("" if suite.cell is None else f", cell {suite.cell + 1}")
     last = suite.last
-    worst: Status = next((status for status in STATUSES if last and last.counts.get(status)), "error")
+    colour = MARKS[(last and worst(last.counts)) or "error"][1]
     return [
         suite.id,
         where if suite.defined else "only in the store",
@@ -45,7 +44,7 @@ def _suite(suite: SuiteStatus) -> list[str | Text]:
         f"{suite.goldens:,}",
         Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
         show_time(last.started) if last else "never",
-        Text(phrases.tally(last.counts) + " selected" * last.filtered, MARKS[worst][1]) if last else "",
+        Text(phrases.tally(last.counts) + " selected" * last.filtered, colour) if last else "",
         "".join(map(_bar, suite.trend)),
     ]
 
@@ -63,7 +62,7 @@ def queue(overview: Overview) -> Iterator[Block]:
             [each.suite, each.case, _REVIEW[each.status], clip(each.detail, 100)] for each in waiting[:_QUEUE]
         ]
         yield Table(["Suite", "Case", "Review", "Why"], rows)
-        yield from [Text(f"And {len(waiting) - _QUEUE:,} more.")] * (len(waiting) > _QUEUE)
+        yield from map(Text, more(len(waiting) - _QUEUE, "And {} more."))
 
 
 def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
@@ -83,16 +82,17 @@ def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
     if len(cells) < len(rows):
         yield Text(f"And {len(rows) - len(cells):,} more cases; see --limit.")
     if first := next((row for row in rows if row.review in ("failed", "unreviewed")), None):
-        words = ["-t", first.suite] * any(row.suite != first.suite for row in rows)
-        words += ["--"] * first.case.startswith("-")
-        yield Text("Look at the first to review with:", command=command("report", *words, first.case))
+        words = ["-t", first.suite] if any(row.suite != first.suite for row in rows) else []
+        yield Text(
+            "Look at the first to review with:", command=command("report", *words, *hints.case(first.case))
+        )
 
 
 def notes(overview: Overview) -> Iterator[Block]:
     for suite in (each for each in overview.suites if each.gone):
         gone = f"{count(len(suite.gone), 'golden')} whose case is gone: {listed(suite.gone)}"
         yield Text(f"{suite.id} has {gone}. Remove them with:", "yellow", "nbvibe prune")
-    yield from (Text(line, "magenta") for problem in overview.problems for line in problem.split("\n"))
+    yield from problems(overview.problems)
 
 
 def as_json(overview: Overview, rows: Sequence[CaseRow]) -> dict[str, Json]:

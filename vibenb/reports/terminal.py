@@ -27,7 +27,7 @@ def render(run: RunResult, *, verbose: bool = False, colour: bool = False) -> st
     lines += [f"{mark('error')} {safe_lines(problem.message)}" for problem in run.problems]
     if note := phrases.replay_note(run):
         lines.append(note)
-    if run.interrupted or run.end is None:
+    if run.unfinished:
         lines.append(safe(phrases.unfinished(run)))
     lines.append(styled(phrases.headline(run), "red" if run.exit_code else "green", bold=True))
     lines.append(styled(f"Run {run.id}" + " (an experiment)" * run.header.experiment, dim=True))
@@ -65,8 +65,7 @@ class _Suite:
         """An outage gives a thousand cases one reason, which is said once."""
         by_reason: dict[str, list[CaseResult]] = {}
         for case in cases:
-            position = next(n for n, check in enumerate(case.checks) if check.status == "error")
-            by_reason.setdefault(phrases.reason(case, position), []).append(case)
+            by_reason.setdefault(phrases.first_error(case), []).append(case)
         groups = list(by_reason.values())
         for first, *others in groups[:_CASES]:
             yield from self._case(first)
@@ -88,11 +87,7 @@ class _Suite:
             elif check.status == "error" and not any(sample.outcomes for sample in case.samples):
                 yield f"      {safe(why)}"
             elif check.status != "passed" or self._verbose:
-                counts = "; ".join(
-                    filter(None, [phrases.rate(check) * (check.total > 1), phrases.drop(check)])
-                )
-                name = safe(check.info.description) + f" ({counts})" * bool(counts)
-                yield f"      {mark(check.status)} {name}" + f": {safe(why)}" * bool(why)
+                yield f"      {mark(check.status)} {safe(phrases.check_line(check, why))}"
         for sample in case.samples if self._verbose else filter(None, [case.telling]):
             yield from self._sample(case, sample, set() if self._verbose else said)
 

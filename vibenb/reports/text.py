@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from vibenb.wording import clip
+from vibenb.wording import clip, more
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
@@ -42,7 +42,7 @@ def quoted(text: str, indent: str = "", most_lines: int | None = None, width: in
     """Several lines behind a bar, so that they cannot pass for the report's own."""
     lines = text.rstrip("\n").split("\n")
     shown = [f"{indent}│ {safe(line, width)}" for line in lines[:most_lines]]
-    return shown + [f"{indent}│ … {len(lines) - len(shown):,} more lines"] * (len(shown) < len(lines))
+    return shown + more(len(lines) - len(shown), indent + "│ … {} more lines")
 
 
 def command(*words: str) -> str:

@@ -19,9 +19,7 @@ def fields(run: RunResult) -> Iterator[Block]:
     for suite in run.suites:
         grouping = group_differences(suite)
         if groups := grouping.groups():
-            words = hints.place(suite.store) + ["-t", suite.id] * (len(run.header.suites) > 1)
-            words += ["--from-run", hints.name(run, suite)]
-            words += ["--variant", suite.info.variant] * bool(run.header.selection.get("variants"))
+            words = hints.answers(run, suite, name_suite=False, name_run=True)
             yield Heading(f"{suite.name}: differences by group")
             yield from grouped.group_table(groups)
             yield Text("Accept a group with:", command=command("merge", *words, "--accept", "GROUP"))

@@ -9,7 +9,7 @@ import msgspec
 from vibenb.actions.importing.outcome import Imported, Wishes
 from vibenb.actions.project import Project
 from vibenb.engine.plan import Plan
-from vibenb.engine.results import STATUSES
+from vibenb.engine.results import worst
 from vibenb.engine.verdicts import check_keys, inherited_judge
 from vibenb.errors import StoreError
 from vibenb.spec.identity import last_user_turn, made_id
@@ -209,9 +209,7 @@ def _point(case: str, label: str, old: OldCase) -> CasePoint:
         CheckPoint(key, _status(each), each.passes, each.total)
         for key, each in zip(keys, old.evals, strict=True)
     ]
-    status: Status = next(
-        (each for each in STATUSES if any(check.status == each for check in checks)), "error"
-    )
+    status = worst(Counter(check.status for check in checks)) or "error"
     return CasePoint(case, label_digest(label), status, checks)
 
 

@@ -10,7 +10,7 @@ from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import STATUS_WORDS
 from vibenb.reports.text import command, safe, styled, table
 from vibenb.store.ids import show_time
-from vibenb.wording import count, interval, percent
+from vibenb.wording import count, interval, more, percent
 
 _MOST_DIFF_LINES = 40
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
@@ -114,4 +114,4 @@ def _prompt_diff(old: str, new: str) -> list[str]:
         f"    │ {'…' if line[0] == '@' else styled(line, _COLOURS.get(line[0]))}"
         for line in diff[:_MOST_DIFF_LINES]
     ]
-    return shown + [f"    │ … {len(diff) - len(shown):,} more lines"] * (len(shown) < len(diff))
+    return shown + more(len(diff) - len(shown), "    │ … {} more lines")
