@@ -53,8 +53,9 @@ class Row:
         """Paired by what they check, so that their order does not count."""
         rows: dict[tuple[str, int], CheckRow] = {}
         for number, cell in enumerate(self.cells):
-            for name, position in _named_checks(cell.case).items() if cell else ():
-                assert cell is not None
+            if cell is None:
+                continue
+            for name, position in _named_checks(cell.case).items():
                 check = cell.case.checks[position]
                 row = rows.setdefault(
                     name, CheckRow(check.key, check.info.description, [None] * len(self.cells))
@@ -116,10 +117,10 @@ class Comparison:
 
     @property
     def sentences(self) -> list[str]:
-        several = [f"The p-values allow for {len(self.differences)} comparisons."] * (
-            len(self.differences) > 1
-        )
-        return [each.sentence for each in self.differences] + several
+        sentences = [each.sentence for each in self.differences]
+        if len(self.differences) > 1:
+            sentences.append(f"The p-values allow for {len(self.differences)} comparisons.")
+        return sentences
 
 
 def compare(pairs: Sequence[Pair]) -> Comparison:
@@ -177,7 +178,8 @@ def _cell(case: CaseResult) -> Cell:
 def _column(name: str, suite: SuiteResult, cells: Iterable[Cell]) -> Column:
     judged, errors = [], 0
     for cell in cells:
-        judged += [cell] * bool(cell.judged)
+        if cell.judged:
+            judged.append(cell)
         if any(check.status != "unreviewed" for check in cell.case.checks):
             errors += len(cell.case.samples) - cell.judged
         else:
@@ -269,4 +271,5 @@ class _Evidence:
         ]
         if self._rechecked:
             left_out.append(f"the checks that only one side made, in {count(self._rechecked, 'case')}")
-        return paired.sentence(first, second) + f" Left out: {'; '.join(left_out)}." * bool(left_out)
+        said = paired.sentence(first, second)
+        return f"{said} Left out: {'; '.join(left_out)}." if left_out else said

@@ -74,7 +74,7 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
         contents[root / ".github" / "workflows" / "vibenb.yml"] = _workflow(starter, config, root)
     if not force and (taken := [shown(path) for path in contents if path.exists()]):
         raise UsageError(
-            f"{listed(taken)} already exist{'s' * (len(taken) == 1)}, so nothing was written. "
+            f"{listed(taken)} already {'exists' if len(taken) == 1 else 'exist'}, so nothing was written. "
             "Choose another place with -c, or replace with --force."
         )
     for path, text in contents.items():
@@ -110,5 +110,5 @@ def _workflow(starter: Starter, config: Path, root: Path) -> str:
     return _WORKFLOW.format(
         source=git_source() or "${{ vars.VIBENB_SOURCE }}",
         run=shlex.join(["nbvibe", "run", *path_arguments(config, root)]),
-        env=f"        env:\n          {key}: ${{{{ secrets.{key} }}}}\n" * (not starter.function),
+        env=f"        env:\n          {key}: ${{{{ secrets.{key} }}}}\n" if not starter.function else "",
     )

@@ -36,9 +36,9 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
     if header.selection.get("approving") and not approving:
         raise UsageError("These shards were sampled for a baseline. Join them with --write-baseline.")
     known = {definition.id for definition in project.suites()}
-    for name in (name for name in header.suites if name not in known):
+    if absent := [name for name in header.suites if name not in known]:
         raise UsageError(
-            f"The shards ran the suite {name!r}, which is not here. Join them in a checkout of the same commit, "
+            f"The shards ran the suite {absent[0]!r}, which is not here. Join them in a checkout of the same commit, "
             "as the verdict needs its goldens and baseline, and name the same suite files with -c."
         )
     problems = {(each.suite, each.message): each for shard in shards for each in shard.problems}

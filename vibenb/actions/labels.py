@@ -96,7 +96,8 @@ def label(
     new.passed, new.reason, new.example = verdict == agree, reason, example
     if old:
         new.verdicts, new.example = old.verdicts, example or old.example
-        new.reason = reason or old.reason * (old.passed == new.passed)
+        if not reason and old.passed == new.passed:
+            new.reason = old.reason
     _note(new, case, position, verdict)
     words = f"{'Agree' if agree else 'Disagree'} with the judge on {suite.id}/{case.id}"
     return Labelled(new, journal.commit(suite.store, words, [suite.id], [shelf.put(new, stamp)]))

@@ -28,6 +28,7 @@ cases:  # `expected` is a case's golden until you bless one.
     input: 12 notebooks
     expected: {item: notebooks, quantity: 12}
 """
+_AUTO_RUNS: Final = "runs: auto  # A few samples a case, and more only of suspects."
 _QUESTION: Final = """\
 cases:
   - id: sum
@@ -85,7 +86,7 @@ def starter_notebook(starter: Starter) -> dict[str, Json]:
             "Once the notebook is saved, `nbvibe run` holds the same line in a terminal or in CI.",
         ),
         ("code", "%load_ext vibenb"),
-        *[("code", FUNCTION)] * starter.function,
+        *([("code", FUNCTION)] if starter.function else []),
         ("code", f"{MAGIC} {starter.id}\n{_body(starter, target)}"),
     ]
     return {
@@ -111,14 +112,17 @@ def _body(starter: Starter, target: str) -> str:
     inferred = choose(ModelChoice(model))[0].provider
     limits = {"max_cost_per_run": starter.max_cost, "timeout_per_run": starter.timeout}
     stated = ", ".join(f"{name}: {value}" for name, value in limits.items() if value)
-    lines = [
-        f"provider: {starter.provider}" * (inferred != starter.provider),
+    lines = [] if inferred == starter.provider else [f"provider: {starter.provider}"]
+    lines += [
         f"model: {model if re.fullmatch(r'[A-Za-z][-./:A-Za-z0-9_]*(?<!:)', model) else json.dumps(model)}",
         target,
-        f"runs: {starter.runs}"
-        + "  # A few samples a case, and more only of suspects." * (starter.runs == "auto"),
-        f"threshold: {starter.threshold}" * (starter.threshold is not None),
-        f"limits: {{{stated}}}" * bool(stated),
-        _QUESTION + _JUDGE * starter.judge + _CONVERSATION * starter.multi_turn,
+        _AUTO_RUNS if starter.runs == "auto" else f"runs: {starter.runs}",
     ]
-    return "\n".join(filter(None, lines))
+    if starter.threshold is not None:
+        lines.append(f"threshold: {starter.threshold}")
+    if stated:
+        lines.append(f"limits: {{{stated}}}")
+    lines.append(
+        _QUESTION + (_JUDGE if starter.judge else "") + (_CONVERSATION if starter.multi_turn else "")
+    )
+    return "\n".join(lines)

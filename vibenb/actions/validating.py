@@ -52,7 +52,8 @@ def validate(project: Project, suite: str | None = None) -> Findings:
         damaged: list[str] = []
         read = _read_everything(store, damaged)
         findings.add("error", *damaged)
-        findings.add("ok", *[f"{count(read, 'stored file')} can be read."] * bool(read and not damaged))
+        if read and not damaged:
+            findings.add("ok", f"{count(read, 'stored file')} can be read.")
     return findings
 
 

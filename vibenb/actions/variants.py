@@ -31,8 +31,8 @@ def named(settings: Sequence[str]) -> list[Variant]:
 
 def from_prompts(files: Sequence[str]) -> list[Variant]:
     variants = [Variant(file, variables={"prompt": read_text(Path(file)).strip()}) for file in files]
-    for empty in (each.name for each in variants if not each.variables["prompt"]):
-        raise UsageError(f"{empty} is empty. Write the prompt there.")
+    if empty := [each.name for each in variants if not each.variables["prompt"]]:
+        raise UsageError(f"{empty[0]} is empty. Write the prompt there.")
     return variants
 
 

@@ -60,7 +60,8 @@ class Custom(CallingCheck):
             known["golden"] = copy.deepcopy(default_value(subject.golden))
         named = {name: known[name] for name in self._named if name in known}
         function = functools.partial(self._function, **named) if named else self._function
-        return _outcome(await services.call(function, output, *[known["input"]] * self._takes_input))
+        arguments = [output, known["input"]] if self._takes_input else [output]
+        return _outcome(await services.call(function, *arguments))
 
 
 def _outcome(returned: object) -> Outcome:

@@ -98,9 +98,8 @@ def _check_repeats(pattern: str) -> None:
 
 
 def _inside(member: re.Match[str]) -> str:
-    if (
-        member[0] in _CLASSES
-    ):  # In JavaScript a dash beside a class is a dash, as in [\w-.]; an empty set keeps it so.
+    # In JavaScript a dash beside a class is a dash, as in [\w-.]; an empty set keeps it so.
+    if member[0] in _CLASSES:
         return rf"\P{{Any}}{_CLASSES[member[0]]}\P{{Any}}"
     return r"\[" if member[0] == "[" else _control(member[0])
 

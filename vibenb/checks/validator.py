@@ -21,33 +21,18 @@ from vibenb.values import Json
 from vibenb.wording import clip
 
 _ONE: Final = (
-    *("items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "propertyNames"),
-    *("unevaluatedProperties", "not", "if", "then", "else", "allOf", "anyOf", "oneOf", "prefixItems"),
-)
+    "items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "propertyNames",
+    "unevaluatedProperties", "not", "if", "then", "else", "allOf", "anyOf", "oneOf", "prefixItems",
+)  # fmt: skip
 _BY_NAME: Final = (
-    "properties",
-    "patternProperties",
-    "dependencies",
-    "dependentSchemas",
-    "$defs",
-    "definitions",
-)
+    "properties", "patternProperties", "dependencies", "dependentSchemas", "$defs", "definitions",
+)  # fmt: skip
 _NOTES: Final = (
-    *(
-        "$schema",
-        "$id",
-        "id",
-        "$anchor",
-        "$dynamicAnchor",
-        "$recursiveAnchor",
-        "$comment",
-        "$defs",
-        "definitions",
-    ),
-    *("title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly"),
-    *("nullable", "discriminator", "then", "else", "minContains", "maxContains", "exclusiveMinimum"),
-    *("exclusiveMaximum", "contentEncoding", "contentMediaType", "contentSchema"),
-)
+    "$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$comment", "$defs",
+    "definitions", "title", "description", "default", "examples", "example", "deprecated", "readOnly",
+    "writeOnly", "nullable", "discriminator", "then", "else", "minContains", "maxContains",
+    "exclusiveMinimum", "exclusiveMaximum", "contentEncoding", "contentMediaType", "contentSchema",
+)  # fmt: skip
 _SHOWN: Final = 3
 
 

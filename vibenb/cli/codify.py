@@ -22,7 +22,7 @@ def offer(view: CaseView, definition: Definition, options: Options) -> None:
     if not click.confirm("Codify this change? That notes it; the golden stays as it is."):
         return
     swept, others = None, evaluating.siblings(view)
-    same = " with the same variables" * bool(options.selection.variables)
+    same = " with the same variables" if options.selection.variables else ""
     if others and click.confirm(f"First sweep the {count(others, 'other golden')}{same}?"):
         swept = _sweep(view, definition, options)
         if not (swept and swept.clean) and not click.confirm("Save the change anyway?"):

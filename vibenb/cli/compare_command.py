@@ -15,17 +15,8 @@ from vibenb.errors import UsageError
 from vibenb.reports import comparisons, formats
 
 _FOR_CALLS = (
-    "tag",
-    "cases",
-    "variables",
-    "runs",
-    "judge",
-    "dry_run",
-    "max_cost",
-    "cached",
-    "record",
-    "replay",
-)
+    "tag", "cases", "variables", "runs", "judge", "dry_run", "max_cost", "cached", "record", "replay",
+)  # fmt: skip
 
 
 def _split(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:

@@ -55,7 +55,8 @@ def command(
     log = history.read_path(path) if path else history.read_project(project)
     try:
         if not log.entries:
-            click.echo("[]\n" * as_json, nl=False)
+            if as_json:
+                click.echo("[]")
             click.echo(NO_RUNS, err=as_json)
             if (project.folder / wobble.FOLDER / wobble.HISTORY).is_file():
                 click.echo("There is one of wobble's here. Bring it over with: nbvibe import", err=as_json)

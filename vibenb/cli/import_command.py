@@ -58,7 +58,9 @@ def command(
         parts.append(
             Text("Commit .vibenb. Goldens and baselines can be taken back with:", command="nbvibe undo")
         )
-    showing.say(*parts, *[Text("Nothing was written.")] * dry_run)
+    if dry_run:
+        parts.append(Text("Nothing was written."))
+    showing.say(*parts)
     if damaged := [message for each in results for message in each.damaged]:
         raise StoreError("\n".join([f"Not imported ({len(damaged):,}):", *damaged]))
 
@@ -70,7 +72,7 @@ def _blocks(done: Imported, dry_run: bool) -> Iterator[Block]:
         if done.added
         else "Nothing new."
     )
-    yield Text(added + f" Already here: {_counts(done.known)}." * bool(done.known))
+    yield Text(f"{added} Already here: {_counts(done.known)}." if done.known else added)
     for noun, names in done.replaced.items():
         yield Text(
             f"{'Would replace' if dry_run else 'Replaced'} {count(len(names), noun)}: {listed(names, 50)}"

@@ -49,7 +49,8 @@ def choose_groups(groups: Sequence[Group]) -> list[Group]:
     for number, group in enumerate(groups, 1):
         click.echo()
         say(Heading(f"{group.sentence} ({number} of {len(groups)})"), Text(listed(group.cases)))
-        taken += [group] * (_decide(["keep", "take"]) == "take")
+        if _decide(["keep", "take"]) == "take":
+            taken.append(group)
     cases = len({case for group in taken for case in group.cases})
     question = f"\nMerge {count(len(taken), 'group')} into the goldens of {count(cases, 'case')}?"
     return taken if taken and click.confirm(question) else []
@@ -61,7 +62,7 @@ def _part(part: Part, place: str) -> list[Difference]:
     if len(differences) == 1:
         return _one(differences[0])
     while True:
-        choice = _decide(["keep", "take", *["both"] * bool(both(differences)), "item", "edit"])
+        choice = _decide(["keep", "take", *(["both"] if both(differences) else []), "item", "edit"])
         if choice == "item":
             return _each(differences)
         if choice != "edit":
@@ -79,9 +80,13 @@ def _each(differences: list[Difference]) -> list[Difference]:
 
 
 def _one(difference: Difference) -> list[Difference]:
-    offers = ["keep", "take", *["both"] * bool(difference.kind == "changed" and both([difference]))]
+    offers = ["keep", "take"]
+    if difference.kind == "changed" and both([difference]):
+        offers.append("both")
+    if difference.kind != "moved":
+        offers.append("edit")
     while True:
-        choice = _decide(offers + ["edit"] * (difference.kind != "moved"))
+        choice = _decide(offers)
         if choice != "edit":
             return {"keep": [], "take": [difference], "both": both([difference])}[choice]
         if (value := _edit(difference.golden, difference.output)) is not ABSENT:

@@ -35,10 +35,15 @@ def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
     found = prune.preview(project, days, suite)
     code = 2 if found.problems else 0
     todo = [each for each in found.prunings if not each.is_empty]
-    showing.say(*_preview(found, days), *[Text("There is nothing to prune.")] * (not todo))
-    if todo and not (yes or (showing.can_ask() and click.confirm("\nRemove them?"))):
-        click.echo("\nNothing was removed." + " To go ahead, add --yes." * (not showing.can_ask()))
-    elif todo:
+    if not todo:
+        showing.say(*_preview(found, days), Text("There is nothing to prune."))
+        return code
+    showing.say(*_preview(found, days))
+    if not (yes or showing.can_ask()):
+        click.echo("\nNothing was removed. To go ahead, add --yes.")
+    elif not (yes or click.confirm("\nRemove them?")):
+        click.echo("\nNothing was removed.")
+    else:
         steps = [step for pruning in todo if (step := prune.prune(pruning))]
         click.echo("\nRemoved.")
         for step in steps:

@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
-from unicodedata import east_asian_width
 
 import click
 
@@ -18,7 +17,7 @@ from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.cli.showing import note
 from vibenb.engine.results import RunResult
-from vibenb.reports.text import safe
+from vibenb.reports.text import safe, width_of
 from vibenb.spec.definition import Definition
 from vibenb.wording import listed
 
@@ -114,16 +113,15 @@ class _Meter:
 
     def show(self, progress: Progress) -> None:
         text = safe(progress.suite, 40)
-        if progress.total:
+        if progress.total and self._live:
             filled = 20 * progress.done // progress.total
-            text += (
-                f" {'━' * filled}{'┄' * (20 - filled)}" * self._live
-                + f" {progress.done:,} of {progress.total:,}"
-            )
+            text += f" {'━' * filled}{'┄' * (20 - filled)}"
+        if progress.total:
+            text += f" {progress.done:,} of {progress.total:,}"
         if self._live:
             click.echo(self._wipe + text, err=True, nl=False)
             # With spaces, since a notebook's `!nbvibe` knows no code for erasing a line.
-            self._wipe = f"\r{' ' * sum(1 + (east_asian_width(each) in 'WF') for each in text)}\r"
+            self._wipe = f"\r{' ' * width_of(text)}\r"
         elif time.monotonic() - self._logged > _LOG_EVERY:
             self._logged = time.monotonic()
             click.echo(text, err=True)

@@ -81,9 +81,11 @@ def told_apart(one: str, other: str) -> tuple[str, str]:
     """Texts that differ only in what the eye cannot see, such as a no-break space, are spelt out."""
     if (one.isascii() and other.isascii()) or one == other or _as_seen(one) != _as_seen(other):
         return one, other
-    return one.encode("ascii", "backslashreplace").decode(), other.encode(
-        "ascii", "backslashreplace"
-    ).decode()
+    return _spelt_out(one), _spelt_out(other)
+
+
+def _spelt_out(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _as_seen(text: str) -> str:

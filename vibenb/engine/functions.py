@@ -45,10 +45,8 @@ class Context:
 
 def _failure(error: BaseException) -> CallError:
     """The user's exception with the user's frames, and none of ours."""
-    if type(error) is RuntimeError and isinstance(
-        error.__cause__, StopIteration
-    ):  # As a coroutine passes it on.
-        error = error.__cause__
+    if type(error) is RuntimeError and isinstance(error.__cause__, StopIteration):
+        error = error.__cause__  # A coroutine wraps it so.
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_code.co_filename.startswith(_OURS):
         frames = frames.tb_next

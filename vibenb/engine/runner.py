@@ -61,13 +61,11 @@ class Runner:
         async def work() -> None:
             for index, repeat in jobs:
                 await self._sample(index, repeat)
-                if (
-                    task := asyncio.current_task()
-                ) and task.cancelling():  # The user's function swallowed it.
+                # The user's function may have swallowed the cancellation.
+                if (task := asyncio.current_task()) and task.cancelling():
                     return
-                await asyncio.sleep(
-                    0
-                )  # A reused answer awaits nothing, and would starve progress and Interrupt.
+                # A reused answer awaits nothing, and would starve progress and Interrupt.
+                await asyncio.sleep(0)
 
         await together([work() for _ in range(min(size, self._plan.resolved.concurrency))])
 

@@ -1,6 +1,6 @@
 """What every provider, built in or plugged in, receives and returns."""
 
-from typing import Literal, Protocol
+from typing import Literal
 
 from msgspec import Struct
 
@@ -67,8 +67,3 @@ class Endpoint(Struct, frozen=True, omit_defaults=True):
     base_url: str | None = None
     api_key_env: str | None = None
     """The variable that holds the key, where it is not the provider's usual one."""
-
-
-class Provider(Protocol):
-    async def run(self, request: Request) -> Reply:
-        """Make one attempt. Retries and the deadline are the caller's job."""

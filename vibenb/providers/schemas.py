@@ -9,17 +9,8 @@ _LISTED_SCHEMAS = ("anyOf", "allOf", "oneOf")
 _NOT_STRICT = {"allOf", "oneOf", "not", "if", "patternProperties", "dependentRequired", "uniqueItems"}
 _ANTHROPIC_KEYWORDS = {"type", "enum", "const", "description", "title", "required", "$ref"}
 _ANTHROPIC_FORMATS = (
-    "date-time",
-    "time",
-    "date",
-    "duration",
-    "email",
-    "hostname",
-    "uri",
-    "ipv4",
-    "ipv6",
-    "uuid",
-)
+    "date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid",
+)  # fmt: skip
 
 
 def for_openai(schema: dict[str, Json]) -> dict[str, Json]:

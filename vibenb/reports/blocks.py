@@ -63,8 +63,9 @@ def terminal(blocks: Iterable[Block]) -> str:
     lines: list[str] = []
     before: Block | None = None
     for block in blocks:
-        if before and not (isinstance(block, Text) and isinstance(before, Text | Heading)):
-            lines += [""] * (not isinstance(before, Heading))
+        close = isinstance(before, Heading) or (isinstance(before, Text) and isinstance(block, Text))
+        if before and not close:
+            lines.append("")
         lines += _terminal(block)
         before = block
     return "\n".join(lines)
@@ -79,7 +80,7 @@ def _terminal(block: Block) -> Sequence[str]:
         case Heading():
             return [styled(block.text, block.colour, bold=True)]
         case Text():
-            return [_painted(block) + f" {block.command}" * bool(block.command)]
+            return [_painted(block) + (f" {block.command}" if block.command else "")]
         case Table():
             return text.table(
                 block.header, ([*map(_painted, _cells(row))] for row in block.rows), block.right
@@ -101,7 +102,7 @@ def _markdown(block: Block) -> str:
         case Heading():
             return f"### {md.text(block.text)}"
         case Text():
-            return md.text(block.text) + f" {md.code(block.command)}" * bool(block.command)
+            return md.text(block.text) + (f" {md.code(block.command)}" if block.command else "")
         case Table():
             rows = ([_markdown_cell(cell) for cell in _cells(row)] for row in block.rows)
             return md.table(block.header, rows, block.right)
@@ -128,7 +129,7 @@ def _html(block: Block) -> str:
         case Heading():
             return f'<p style="margin: 0.8em 0 0.3em"><strong>{_span(Text(block.text, block.colour))}</strong></p>'
         case Text():
-            command = f" <code>{html.escape(block.command)}</code>" * bool(block.command)
+            command = f" <code>{html.escape(block.command)}</code>" if block.command else ""
             return f'<p style="margin: 0.3em 0">{_span(block)}{command}</p>'
         case Table():
             head = _html_row("th", block.header, block.right)

@@ -105,15 +105,19 @@ def _facts(view: CaseView) -> str:
         facts.append(f"cost {phrases.cost(cost)}")
     if view.sample and len(samples) > 1:
         facts.append(f"sample {view.sample.repeat + 1} of {len(samples)}")
-    facts += ["answer reused"] * bool(view.sample and view.sample.line.reused)
-    return " · ".join(facts + ["an experiment"] * header.experiment)
+    if view.sample and view.sample.line.reused:
+        facts.append("answer reused")
+    if header.experiment:
+        facts.append("an experiment")
+    return " · ".join(facts)
 
 
 def _checks(view: CaseView) -> Iterator[Block]:
     case = view.case
     if not view.answered:
         yield Text(phrases.unanswered(view.sample.answer) if view.sample else "Not run.", "magenta")
-        yield from [Lines(quoted(view.body.traceback))] * bool(view.body.traceback)
+        if view.body.traceback:
+            yield Lines(quoted(view.body.traceback))
         return
     for position, check in enumerate(case.checks):
         sign, colour = MARKS[check.status]

@@ -93,12 +93,12 @@ def as_json(change: Change) -> dict[str, Json]:
 
 def _size(counts: Counts) -> str:
     sizes = f"{counts.matches:,} matched, {counts.changed:,} changed, {counts.missing:,} missing, {counts.new:,} new"
-    return sizes + f", {counts.moved:,} moved" * bool(counts.moved)
+    return f"{sizes}, {counts.moved:,} moved" if counts.moved else sizes
 
 
 def _swept(change: Change) -> str:
     return ", ".join(
-        f"{len(cases):,} {verdict}" + f" ({listed(cases)})" * (verdict != "clean")
+        f"{len(cases):,} {verdict}" + (f" ({listed(cases)})" if verdict != "clean" else "")
         for verdict, cases in change.sweep.items()
     )
 

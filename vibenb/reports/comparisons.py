@@ -150,10 +150,10 @@ def _outputs(comparison: Comparison) -> Iterator[str]:
 
 def _closing(run: RunResult) -> list[str]:
     ids = list(dict.fromkeys(suite.path.stem for suite in run.suites)) or [run.id]
-    unfinished = phrases.unfinished(run) * (run.unfinished)
+    unfinished = phrases.unfinished(run) if run.unfinished else ""
     return [
         *filter(None, [phrases.replay_note(run), unfinished]),
-        f"Run{'s' * (len(ids) > 1)} {', '.join(ids)}",
+        f"{'Runs' if len(ids) > 1 else 'Run'} {', '.join(ids)}",
     ]
 
 

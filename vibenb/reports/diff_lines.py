@@ -30,10 +30,10 @@ def tree_lines(rows: Iterable[Row]) -> Iterator[str]:
         name = f"{row.section} ({row.label})" if row.section and row.section != row.label else row.label
         name = "" if row.path == "$" and not row.depth and not row.folded else name
         sign, colour = _SIGNS[row.status]
-        quiet = colour is None
-        start = styled(f"{sign} {'  ' * row.depth}{'… ' * bool(row.folded)}{name}", colour, dim=quiet)
-        shown = "" if row.folded else _value(row)
-        yield start + ": " * bool(name and shown) + shown.replace("\n", f"\n  {'  ' * row.depth}│ ")
+        indent, fold = "  " * row.depth, "… " if row.folded else ""
+        start = styled(f"{sign} {indent}{fold}{name}", colour, dim=colour is None)
+        shown = "" if row.folded else _value(row).replace("\n", f"\n  {indent}│ ")
+        yield f"{start}: {shown}" if name and shown else start + shown
 
 
 def difference_lines(differences: Sequence[Difference | Altered], most: int) -> list[str]:
@@ -63,7 +63,7 @@ def _value(row: Row) -> str:
     golden, output = row.golden, row.output
     if row.status in ("same", "ignored"):
         shown = clip(output or golden or "", _QUIET_WIDTH)
-        return styled(shown + " (ignored)" * (row.status == "ignored"), dim=True)
+        return styled(f"{shown} (ignored)" if row.status == "ignored" else shown, dim=True)
     if golden is None or output is None:
         return styled(output or golden or "", _SIGNS[row.status][1])
     if row.status == "moved":
@@ -72,7 +72,7 @@ def _value(row: Row) -> str:
         return (
             "differs inside" if row.expandable else "" if golden == output else safe(f"{golden} -> {output}")
         )
-    note = " (within tolerance)" * (row.status == "tolerated")
+    note = " (within tolerance)" if row.status == "tolerated" else ""
     if row.words and max(len(golden), len(output)) > _SHORT:
         return "".join(_words(row.words)) + note
     return f"{styled(golden, 'red')} -> {styled(output, 'green')}{note}"

@@ -82,7 +82,8 @@ def _suite(suite: SuiteResult) -> Element:
             testcase = _testcase(f"{name} [{check.key}]", suite.name, seconds)
             if check.status != "passed":
                 message = f"{check.info.type} {_MESSAGES[check.status]}"
-                message += " (regression vs baseline)" * check.regressed
+                if check.regressed:
+                    message += " (regression vs baseline)"
                 tag = "error" if check.status == "error" else "failure"
                 _red(testcase, tag, "\n".join(_why(explainer, case, position)), message)
             elif check.judged < check.total:

@@ -19,7 +19,7 @@ def listing(labels: Sequence[Label]) -> str:
             safe(each.check, 40),
             safe(as_text(each.output), 40),
             "pass" if each.passed else "fail",
-            "yes" * each.example,
+            "yes" if each.example else "",
         ]
         for each in labels
     ]

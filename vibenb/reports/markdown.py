@@ -21,8 +21,9 @@ _VERDICTS = {0: "✓ Passed", 1: "✗ Failed", 2: "! A suite is wrong", 3: "! In
 
 
 def render(run: RunResult) -> str:
-    footer = f"Run {md.code(run.id)}" + " (an experiment)" * run.header.experiment
-    footer += f" at {md.code(run.header.commit)}" * bool(run.header.commit)
+    footer = f"Run {md.code(run.id)}" + (" (an experiment)" if run.header.experiment else "")
+    if run.header.commit:
+        footer += f" at {md.code(run.header.commit)}"
     return f"{bounded(_blocks(run))}\n\n{footer}"
 
 
@@ -59,7 +60,7 @@ def _blocks(run: RunResult) -> Iterator[str]:
 
 
 def _row(suite: SuiteResult) -> list[str]:
-    cases = phrases.tally(suite.counts) + "; dropped as a whole" * suite.regressed
+    cases = phrases.tally(suite.counts) + ("; dropped as a whole" if suite.regressed else "")
     cost = md.text(phrases.cost(suite.cost)) if suite.cost.total != 0 or suite.info.target.model else ""
     return [md.text(suite.name, 80), md.code(suite.info.target.name, 80), cases, cost]
 
@@ -129,7 +130,7 @@ def _case(run: RunResult, explainer: Explainer, suite: SuiteResult, case: CaseRe
 def _diff_lines(difference: "Difference") -> Iterator[str]:
     from vibenb.diffing.equality import contrast
 
-    path = f"{difference.path}: " * bool(difference.steps)
+    path = f"{difference.path}: " if difference.steps else ""
     if difference.kind == "moved":
         yield safe(f"! {path}moved", _WIDTH)
         return

@@ -22,7 +22,7 @@ def code(content: str, width: int | None = None) -> str:
     """One line as a code span."""
     line = safe(content, width)
     ticks = _longer_than_any(line, 1)
-    pad = " " * bool(line.strip() and (line[0] in "` " or line[-1] in "` "))
+    pad = " " if line.strip() and (line[0] in "` " or line[-1] in "` ") else ""
     return f"{ticks}{pad}{line or ' '}{pad}{ticks}"
 
 

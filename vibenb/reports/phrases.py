@@ -89,14 +89,18 @@ def facts(suites: Sequence[SuiteResult]) -> list[str]:
 def replay_note(run: RunResult) -> str:
     if not run.header.replay:
         return ""
-    code = " The functions' code was not exercised." * any(suite.info.target.function for suite in run.suites)
+    code = (
+        " The functions' code was not exercised."
+        if any(suite.info.target.function for suite in run.suites)
+        else ""
+    )
     return f"Replay: these answers are recordings, and nothing was called.{code}"
 
 
 def rate(check: CheckResult) -> str:
     """`2 of 5 passed, 1 not judged`."""
     unjudged = check.total - check.judged
-    return f"{check.passes} of {check.total} passed" + f", {unjudged} not judged" * bool(unjudged)
+    return f"{check.passes} of {check.total} passed" + (f", {unjudged} not judged" if unjudged else "")
 
 
 def drop(check: CheckResult) -> str:

@@ -62,7 +62,7 @@ def _result(run: Listed) -> Text:
 
 def _kind(header: Header) -> str:
     selection = header.selection
-    words = [header.door, "sweep" * bool(selection.get("sweep")), "replay" * header.replay]
+    words = [header.door, "sweep" if selection.get("sweep") else "", "replay" if header.replay else ""]
     words += [f"shard {header.shard[0]}/{header.shard[1]}"] if header.shard else []
     if header.experiment:
         names = ", ".join(each["name"] for each in selection.get("variants", ())) or assignments(

@@ -44,7 +44,7 @@ def _suite(suite: SuiteStatus) -> list[str | Text]:
         f"{suite.goldens:,}",
         Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
         show_time(last.started) if last else "never",
-        Text(phrases.tally(last.counts) + " selected" * last.filtered, colour) if last else "",
+        Text(phrases.tally(last.counts) + (" selected" if last.filtered else ""), colour) if last else "",
         "".join(map(_bar, suite.trend)),
     ]
 
@@ -70,7 +70,7 @@ def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
         [
             row.case,
             row.suite,
-            show_time(row.blessed) if row.blessed else "none" * (row.review != "unreadable"),
+            show_time(row.blessed) if row.blessed else "none" if row.review != "unreadable" else "",
             f"{row.runs:,}",
             iso_time(row.latest) if row.latest else "",
             _REVIEW[row.review],

@@ -33,7 +33,7 @@ def blocks(sweep: Sweep) -> Iterator[Block]:
     rows = sorted(sweep.rows, key=lambda row: list(_LOOKS).index(row.verdict))
     cells: list[list[str | Text]] = [
         [
-            f"{row.suite.id}/" * several + row.case.id,
+            f"{row.suite.id}/{row.case.id}" if several else row.case.id,
             *count_cells(row.counts),
             phrases.duration(row.case.seconds),
             phrases.cost(row.cost) if row.cost.total != 0 or not row.suite.info.target.function else "–",
@@ -66,7 +66,7 @@ def conclusion(sweep: Sweep) -> str:
 def _status(row: Swept) -> Text:
     sign, colour, _ = _LOOKS[row.verdict]
     why = _why(row)
-    return Text(f"{sign} {row.verdict}" + f": {clip(why, 100)}" * bool(why), colour)
+    return Text(f"{sign} {row.verdict}" + (f": {clip(why, 100)}" if why else ""), colour)
 
 
 def _why(row: Swept) -> str:

@@ -30,7 +30,7 @@ def render(run: RunResult, *, verbose: bool = False, colour: bool = False) -> st
     if run.unfinished:
         lines.append(safe(phrases.unfinished(run)))
     lines.append(styled(phrases.headline(run), "red" if run.exit_code else "green", bold=True))
-    lines.append(styled(f"Run {run.id}" + " (an experiment)" * run.header.experiment, dim=True))
+    lines.append(styled(f"Run {run.id}" + (" (an experiment)" if run.header.experiment else ""), dim=True))
     text = "\n".join(lines)
     return text if colour else click.unstyle(text)
 

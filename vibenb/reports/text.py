@@ -56,7 +56,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[
         [styled(name, bold=True) for name in header],
         *([safe(cell) for cell in row] for row in rows),
     ]
-    sizes = [[_width(cell) for cell in row] for row in grid]
+    sizes = [[width_of(cell) for cell in row] for row in grid]
     widths = [max(column) for column in zip(*sizes, strict=True)]
     lines = []
     for row, row_sizes in zip(grid, sizes, strict=True):
@@ -66,7 +66,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[
     return lines
 
 
-def _width(cell: str) -> int:
+def width_of(cell: str) -> int:
     text = click.unstyle(cell) if isinstance(cell, Styled) else cell
     if text.isascii():
         return len(text)

@@ -38,7 +38,8 @@ class MagicLine:
         words += ["--runs", str(self.runs)] if self.runs else []
         words += [word for case in self.cases for word in ("--case", case)]
         words += ["--targets", ",".join(self.targets)] if self.targets else []
-        words += ["--fresh"] * self.fresh + ["--replay"] * self.replay + ["--record"] * self.record
+        switches = {"--fresh": self.fresh, "--replay": self.replay, "--record": self.record}
+        words += [switch for switch, given in switches.items() if given]
         return shlex.join(words)
 
 

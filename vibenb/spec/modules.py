@@ -94,9 +94,8 @@ def _fresh(roots: list[Path], search: list[Path]) -> Iterator[list[Path]]:
         for module, path in _users_modules(roots, set(sys.modules) - before).values():
             stamp = vars(module).setdefault(_STAMP, _stamp(path))
             files.append(path)
-            if (
-                stamp and time.time_ns() - stamp[0] < 2e9
-            ):  # Bytecode cannot tell two edits in one second apart.
+            # Bytecode cannot tell two edits in one second apart.
+            if stamp and time.time_ns() - stamp[0] < 2e9:
                 _drop_bytecode(module)
 
 

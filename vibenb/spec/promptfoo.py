@@ -9,22 +9,12 @@ from vibenb.spec import templates
 
 _ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _LACKING = {
-    *("javascript", "fn", "eval", "python", "ruby", "webhook", "similar", "levenshtein", "bleu", "gleu"),
-    *(
-        "meteor",
-        "cost",
-        "latency",
-        "perplexity",
-        "factuality",
-        "classifier",
-        "moderation",
-        "guardrails",
-        "pi",
-    ),
-    *("is-xml", "is-sql", "is-html", "is-refusal", "is-valid-openai-tools-call", "is-valid-function-call"),
-    *("is-valid-openai-function-call", "contains-xml", "contains-sql", "contains-html", "answer-relevance"),
-    *("context-faithfulness", "context-recall", "context-relevance", "file", "package"),
-}
+    "javascript", "fn", "eval", "python", "ruby", "webhook", "similar", "levenshtein", "bleu", "gleu",
+    "meteor", "cost", "latency", "perplexity", "factuality", "classifier", "moderation", "guardrails", "pi",
+    "is-xml", "is-sql", "is-html", "is-refusal", "is-valid-openai-tools-call", "is-valid-function-call",
+    "is-valid-openai-function-call", "contains-xml", "contains-sql", "contains-html", "answer-relevance",
+    "context-faithfulness", "context-recall", "context-relevance", "file", "package",
+}  # fmt: skip
 _SUPPORTED = (
     "equals, contains, icontains, their -all, -any and not- forms, starts-with, regex, is-json, "
     "contains-json and llm-rubric"

@@ -49,11 +49,9 @@ def resolve(
     data = _data(definition, lookup)
     with bulk():
         cases = list(_cases(definition, builder, written, data, files))
-    if is_prompt:
-        for name in sorted(overrides.keys() - builder.used - set(_PROMPT_KEYS)):
-            advice = suggest(name, [*sorted(builder.used), *_PROMPT_KEYS])
-            raise UsageError(f"Nothing in the suite `{spec.id}` uses the variable `{name}`. {advice}")
-
+    if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
+        advice = suggest(min(unused), [*sorted(builder.used), *_PROMPT_KEYS])
+        raise UsageError(f"Nothing in the suite `{spec.id}` uses the variable `{min(unused)}`. {advice}")
     return Resolved(
         definition=definition,
         cases=cases,

@@ -24,9 +24,9 @@ from vibenb.spec.options import Data, Options, Reference, Text, problem
 from vibenb.spec.scalars import Plain, expected_output
 
 PARAMETERS = (
-    *("max_tokens", "temperature", "top_p", "seed", "stop"),
-    *("reasoning_effort", "response_schema", "tools", "tool_choice"),
-)
+    "max_tokens", "temperature", "top_p", "seed", "stop", "reasoning_effort", "response_schema", "tools",
+    "tool_choice",
+)  # fmt: skip
 
 
 def _stand_in(value: Any) -> Any:

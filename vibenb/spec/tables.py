@@ -17,10 +17,10 @@ from vibenb.spec.source import Source, conflict
 
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _BINARY = {
-    *(".pdf", ".doc", ".docx", ".pptx", ".odt", ".msg", ".zip", ".parquet", *_SHEETS),
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic"),
-    *(".wav", ".mp3", ".m4a", ".flac", ".ogg", ".mp4", ".mov"),
-}
+    ".pdf", ".doc", ".docx", ".pptx", ".odt", ".msg", ".zip", ".parquet", *_SHEETS, ".png", ".jpg", ".jpeg",
+    ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".wav", ".mp3", ".m4a", ".flac", ".ogg", ".mp4",
+    ".mov",
+}  # fmt: skip
 _LITTER = ("Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX")
 
 

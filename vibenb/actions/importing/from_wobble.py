@@ -182,7 +182,8 @@ def _part(suite: str, known: list[Known], test: OldTest, line: OldLine) -> tuple
         if found := by_label.get(old.input, [])[number - 1 : number]:
             points.append(_point(found[0].info.id, found[0].info.label, old))
         else:
-            points.append(_point(made_id({"input": old.input}) + f"-{number}" * (number > 1), old.input, old))
+            made = made_id({"input": old.input})
+            points.append(_point(f"{made}-{number}" if number > 1 else made, old.input, old))
     checks = Counter(check.status for point in points for check in point.checks)
     checks["error"] += sum(not point.checks for point in points) + bool(test.error)
     everything = sum(map(_samples, line.tests))

@@ -115,4 +115,4 @@ def _on_power(cases: Sequence[Evidence], plan: Plan, compared: list[Column], run
             "With no baseline, a small drop across the suite goes unseen. "
             "Make one with: nbvibe baseline approve"
         )
-    return [f"{run} would catch, 9 times in 10, {' or '.join(catches)}."] * bool(catches) + gaps
+    return [f"{run} would catch, 9 times in 10, {' or '.join(catches)}.", *gaps] if catches else gaps

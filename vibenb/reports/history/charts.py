@@ -58,7 +58,7 @@ def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
         color=alt.Color("kind:N", scale=_scale(kinds, [_KINDS[k][0] for k in kinds]), legend=legend),
         shape=alt.Shape("kind:N", scale=_scale(kinds, [_KINDS[k][1] for k in kinds]), legend=legend),
     )
-    rated = "isValid(datum.rate)" + " && datum.kind != 'whole run'" * crowded
+    rated = "isValid(datum.rate)" + (" && datum.kind != 'whole run'" if crowded else "")
     late = f"datum.run > {rows[len(rows) // 2]['run'] if rows else 0}"
     layers = [
         whole.mark_area(color=BLUE, opacity=0.15).encode(y=low, y2="high:Q"),
@@ -200,7 +200,10 @@ def _place(point: Point) -> dict[str, Json]:
 def _row(trend: Trend, point: Point, regression: Regression | None) -> dict[str, Json]:
     rate, bounds, cases = point.rate, point.interval, point.cases
     whole, gaps, aside = _KINDS
-    marks = [*dict.fromkeys(change.kind for change in point.changes), *["approved"] * point.approved]
+    marks = [
+        *dict.fromkeys(change.kind for change in point.changes),
+        *(["approved"] if point.approved else []),
+    ]
     return _place(point) | {
         "rate": rate,
         "low": bounds and bounds[0],

@@ -27,7 +27,7 @@ def rate(point: Point) -> str:
     """`80% (8 of 10; 95% interval 49–94%)`."""
     if point.rate is None:
         return "no verdict"
-    bounds = f"; 95% interval {interval(point.interval)}" * bool(point.interval)
+    bounds = f"; 95% interval {interval(point.interval)}" if point.interval else ""
     return f"{percent(point.rate)} ({point.passed:,} of {point.passed + point.failed:,}{bounds})"
 
 
@@ -40,7 +40,7 @@ def gaps(point: Point) -> bool:
 
 
 def notes(point: Point) -> str:
-    return "; ".join(filter(None, [scope(point), "approved as the baseline" * point.approved]))
+    return "; ".join(filter(None, [scope(point), "approved as the baseline" if point.approved else ""]))
 
 
 def scope(point: Point) -> str:
@@ -50,9 +50,9 @@ def scope(point: Point) -> str:
 
 def left_out(trend: Trend) -> str:
     parts = [
-        count(len(trend.earlier), "earlier run") * bool(trend.earlier),
-        count(trend.experiments, "experiment") * bool(trend.experiments),
-        f"{count(trend.repeats, 'run')} that only repeated stored answers" * bool(trend.repeats),
+        count(len(trend.earlier), "earlier run") if trend.earlier else "",
+        count(trend.experiments, "experiment") if trend.experiments else "",
+        f"{count(trend.repeats, 'run')} that only repeated stored answers" if trend.repeats else "",
     ]
     return f"Not shown: {', '.join(filter(None, parts))}." if any(parts) else ""
 

@@ -17,7 +17,7 @@ def static(view: Json) -> str:
             run["interval"],
             run["cost"],
             run["latency"],
-            "; ".join(["first regression"] * run["first"] + run["notes"]),
+            "; ".join(["first regression", *run["notes"]] if run["first"] else run["notes"]),
         ]
         for run in view["runs"][:ROWS]
     ]
@@ -27,7 +27,7 @@ def static(view: Json) -> str:
         f"<p><b>History: {escape(view['title'])}</b><br><small>{escape(' · '.join(view['facts']))}</small></p>",
         *(paragraph(notice["text"]) for notice in view["notices"]),
         table(heads, rows) or paragraph(view["empty"]),
-        f"<p><small>and {more:,} earlier</small></p>" * (more > 0),
+        f"<p><small>and {more:,} earlier</small></p>" if more > 0 else "",
         *(_regression(view) if view["regression"] else ()),
     ]
     return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
@@ -39,5 +39,5 @@ def _regression(view: Json) -> list[str]:
     blocks = [paragraph(f"First regression, {time} UTC. {found['broke']}"), paragraph(found["since"])]
     for edit in found["edits"]:
         words = (f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in edit.get("words", ()))
-        blocks += [paragraph(edit["text"]), f"<pre>{''.join(words)}</pre>" * ("words" in edit)]
-    return [*blocks, paragraph(found["commits"]) * bool(found["commits"])]
+        blocks += [paragraph(edit["text"]), f"<pre>{''.join(words)}</pre>" if "words" in edit else ""]
+    return [*blocks, paragraph(found["commits"]) if found["commits"] else ""]

@@ -89,7 +89,12 @@ def _bar(rate: float | None) -> str:
 
 
 def _notes(point: Point, changed: list[str], regression: Regression | None, scope: str) -> str:
-    notes = ["FIRST REGRESSION" * begins(regression, point), scope, *changed, "approved" * point.approved]
+    notes = [
+        "FIRST REGRESSION" if begins(regression, point) else "",
+        scope,
+        *changed,
+        "approved" if point.approved else "",
+    ]
     return safe("; ".join(filter(None, notes)), 120)
 
 

@@ -25,7 +25,8 @@ _CONTEXT: Final = 120
 def overview(trend: Trend, regression: Regression | None) -> dict[str, Json]:
     points, log = trend.points, trend.log
     facts = [count(len(points), "run"), "times in UTC"] if points else []
-    facts += ["no regression"] * bool(points and regression is None)
+    if points and regression is None:
+        facts.append("no regression")
     return {
         "title": trend.suite or "All suites",
         "suites": sorted({*log.suites, *filter(None, [trend.suite])}),
