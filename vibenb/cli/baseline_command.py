@@ -10,7 +10,8 @@ from vibenb.actions.importing import sources
 from vibenb.actions.project import Project
 from vibenb.cli import options, outputs, running, showing
 from vibenb.errors import UsageError
-from vibenb.reports import baselines
+from vibenb.reports import baselines, hints
+from vibenb.reports.text import command as next_command
 
 _SAMPLING = ("runs", "max_cost", "dry_run", "cached", "record", "replay")
 
@@ -66,7 +67,8 @@ def show(project: Project, suite: str | None, as_json: bool, **given: Path | Non
     records = baseline.approved(project, suite, given["baseline"])
     if not records:
         old = sources.ignored_baseline(project.folder, project.survey[0]).partition("\n")[0]
-        showing.note(old or "There is no baseline yet. Make one with: nbvibe baseline approve")
+        approving = next_command("baseline", "approve", *hints.config(project))
+        showing.note(old or f"There is no baseline yet. Make one with: {approving}")
     if records or as_json:
         click.echo((baselines.as_json if as_json else baselines.render)(records))
     return 0 if records else 1

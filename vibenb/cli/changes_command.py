@@ -9,7 +9,7 @@ from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
 from vibenb.cli import options, outputs, showing
 from vibenb.errors import UsageError
-from vibenb.reports import blocks
+from vibenb.reports import blocks, hints
 from vibenb.reports import changes as drawn
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command as next_command
@@ -43,7 +43,7 @@ def add(
     view = CaseView(result, *stored_runs.find_case(result, case, suite, variant))
     change = changes.add(view, note)
     noted = f"Noted {view.name} from run {result.id}. See it with:"
-    showing.say(Text(noted, command=next_command("changes", "show", change.id)))
+    showing.say(Text(noted, command=next_command("changes", "show", *hints.config(project), change.id)))
 
 
 @command.command("list")

@@ -10,7 +10,7 @@ from vibenb.actions.sweep import Sweep
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
 from vibenb.errors import UsageError, VibenbError
-from vibenb.reports import case_report, sweeps
+from vibenb.reports import case_report, hints, sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
 from vibenb.spec.definition import Definition
@@ -29,7 +29,12 @@ def offer(view: CaseView, definition: Definition, options: Options) -> None:
             click.echo("Nothing was saved.")
             return
     change = changes.add(view, ask("Note (optional)"), swept)
-    say(Text("Saved. See it with:", command=command("changes", "show", change.id)))
+    say(
+        Text(
+            "Saved. See it with:",
+            command=command("changes", "show", *hints.place(view.suite.store), change.id),
+        )
+    )
 
 
 def _sweep(view: CaseView, definition: Definition, options: Options) -> Sweep | None:

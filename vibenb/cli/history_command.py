@@ -8,8 +8,10 @@ from vibenb.actions import history
 from vibenb.actions.project import Project
 from vibenb.cli import options
 from vibenb.errors import StoreError, UsageError
+from vibenb.reports import hints
 from vibenb.reports.history import records, terminal
 from vibenb.reports.history.phrases import NO_RUNS
+from vibenb.spec.files import shown
 from vibenb.store import wobble
 from vibenb.values import dump
 
@@ -68,8 +70,11 @@ def command(
         else:
             trend = history.trend(log, suite, last, experiments=experiments)
             first = history.first_regression(trend)
+            config = ["--history", shown(path)] if path else hints.config(project)
             click.echo(
-                dump(records.run_records(trend, first)) if as_json else terminal.render_trend(trend, first)
+                dump(records.run_records(trend, first))
+                if as_json
+                else terminal.render_trend(trend, first, config)
             )
     finally:
         if log.damaged:

@@ -11,7 +11,9 @@ from vibenb.actions.importing.outcome import Imported, Wishes
 from vibenb.actions.project import Project
 from vibenb.cli import options, showing
 from vibenb.errors import StoreError, UsageError
+from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text
+from vibenb.reports.text import command as next_command
 from vibenb.spec.files import shown
 from vibenb.wording import count, listed
 
@@ -55,9 +57,8 @@ def command(
     results = import_all(project, sources, Wishes(names, force, dry_run, baseline))
     parts = [part for each in results for part in _blocks(each, dry_run)]
     if any(each.undoable for each in results):
-        parts.append(
-            Text("Commit .vibenb. Goldens and baselines can be taken back with:", command="nbvibe undo")
-        )
+        undo = next_command("undo", *hints.config(project))
+        parts.append(Text("Commit .vibenb. Goldens and baselines can be taken back with:", command=undo))
     if dry_run:
         parts.append(Text("Nothing was written."))
     showing.say(*parts)

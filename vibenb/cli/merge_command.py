@@ -13,7 +13,7 @@ from vibenb.cli import merge_dialogue, options, showing
 from vibenb.diffing import Diff, Difference, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
-from vibenb.reports import case_report, edits, grouped
+from vibenb.reports import case_report, edits, grouped, hints
 from vibenb.reports.blocks import Block, Heading, Text
 from vibenb.reports.text import command as next_command
 
@@ -53,7 +53,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     result = stored_runs.named_or_latest(project.stores, name, suite, case)
     if case is None:
         suites = stored_runs.find_suites(result, suite, given["variant"])
-        _merge_groups(result, suites, given["accept"], given["form"], asks=not given["listing"])
+        _merge_groups(project, result, suites, given["accept"], given["form"], asks=not given["listing"])
         return
     view = CaseView(result, *stored_runs.find_case(result, case, suite, given["variant"]), given["sample"])
     if not name:
@@ -74,7 +74,13 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
 
 
 def _merge_groups(
-    run: RunResult, suites: list[SuiteResult], accepted: Sequence[str], form: str, *, asks: bool
+    project: Project,
+    run: RunResult,
+    suites: list[SuiteResult],
+    accepted: Sequence[str],
+    form: str,
+    *,
+    asks: bool,
 ) -> None:
     found = {suite: groups for suite in suites if (groups := merge.group_differences(suite).groups())}
     if accepted:
@@ -89,22 +95,23 @@ def _merge_groups(
     asks = asks and form == "table" and showing.can_ask()
     if asks and len({suite.id for suite in found}) < len(found):
         stored_runs.require_one(run, list(found))
-    showing.show(form, _listing(run, found, hint=not asks), lambda: _as_json(run, found))
+    showing.show(form, _listing(project, run, found, hint=not asks), lambda: _as_json(run, found))
     for suite, groups in found.items() if asks else ():
         chosen = merge_dialogue.choose_groups(groups)
         click.echo(edits.render(merge.accept_groups(run, suite, chosen), "Merged into"))
 
 
-def _listing(run: RunResult, found: dict[SuiteResult, list[Group]], *, hint: bool) -> Iterator[Block]:
+def _listing(
+    project: Project, run: RunResult, found: dict[SuiteResult, list[Group]], *, hint: bool
+) -> Iterator[Block]:
     for suite, groups in found.items():
         yield Heading(f"{suite.name}, from run {run.id}")
         yield from grouped.group_table(groups, None)
     if not found:
         yield Text(f"No answer of run {run.id} differs from its golden.")
     elif hint:
-        yield Text(
-            "Accept a group with:", command=next_command("merge", "--from-run", run.id, "--accept", "GROUP")
-        )
+        words = [*hints.config(project), "--from-run", run.id, "--accept", "GROUP"]
+        yield Text("Accept a group with:", command=next_command("merge", *words))
 
 
 def _as_json(run: RunResult, found: dict[SuiteResult, list[Group]]) -> object:

@@ -8,6 +8,7 @@ from vibenb.actions import prune
 from vibenb.actions.project import Project
 from vibenb.actions.prune import Preview, Pruning
 from vibenb.cli import options, showing
+from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text, problems
 from vibenb.reports.text import command as next_command
 from vibenb.wording import count, listed
@@ -47,7 +48,8 @@ def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
         steps = [step for pruning in todo if (step := prune.prune(pruning))]
         click.echo("\nRemoved.")
         for step in steps:
-            showing.say(Text("Bring the goldens back with:", command=next_command("undo", step.id)))
+            undo = next_command("undo", *hints.config(project), step.id)
+            showing.say(Text("Bring the goldens back with:", command=undo))
     return code
 
 

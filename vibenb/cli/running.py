@@ -17,9 +17,10 @@ from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.cli.showing import note
 from vibenb.engine.results import RunResult
-from vibenb.reports.text import safe, width_of
+from vibenb.reports import hints
+from vibenb.reports.text import command, safe, width_of
 from vibenb.spec.definition import Definition
-from vibenb.wording import listed
+from vibenb.wording import count, listed
 
 _LOG_EVERY = 15.0
 _AS_GIVEN = ("replay", "record", "max_cost", "dry_run", "cell_timeout")
@@ -62,16 +63,15 @@ async def with_progress(job: Job) -> None:
 def approve(run: RunResult) -> int:
     """Make the run the baseline, say what that did, and give the exit code."""
     from vibenb.actions import approve
-    from vibenb.wording import count
 
     if run.interrupted:
         return run.exit_code
     approval = approve.approve(run)
     note(f"Approved {count(approval.approved, 'check')} as the baseline.")
     if approval.unreviewed:
-        note(
-            f"Left out {count(approval.unreviewed, 'check')} with no golden. Bless first with: nbvibe bless --all"
-        )
+        store = next((each for each in run.suites if each.check_counts["unreviewed"]), run.suites[0]).store
+        bless = command("bless", *hints.place(store), "--all")
+        note(f"Left out {count(approval.unreviewed, 'check')} with no golden. Bless first with: {bless}")
     if approval.incomplete:
         names = listed(f"{suite.id}/{case.id}" for suite, case, _ in approval.incomplete)
         note(f"Kept the old baseline of {count(len(approval.incomplete), 'incomplete check')}: {names}")

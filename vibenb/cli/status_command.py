@@ -8,7 +8,7 @@ from vibenb.actions.case_table import case_rows
 from vibenb.actions.project import Project
 from vibenb.actions.status import overview
 from vibenb.cli import old_tools, options, showing
-from vibenb.reports import status
+from vibenb.reports import hints, status
 
 
 @click.command()
@@ -25,7 +25,8 @@ def command(project: Project, suite: str | None, limit: int, form: str) -> int:
     """
     found = overview(project, suite)
     rows = case_rows(project, found)
-    parts = chain(status.suites(found), status.cases(rows, limit), status.notes(found))
+    config = hints.config(project)
+    parts = chain(status.suites(found), status.cases(rows, limit, config), status.notes(found, config))
     showing.show(form, parts, lambda: status.as_json(found, rows))
     old_tools.mention_goldens(project, project.survey[0])
     return 2 if found.problems else 0

@@ -7,7 +7,7 @@ from vibenb.actions.locating import suite_of_case
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
 from vibenb.cli import old_tools, options, running, showing
-from vibenb.reports import sweeps
+from vibenb.reports import hints, sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command as next_command
 from vibenb.values import Json
@@ -44,6 +44,7 @@ def command(
     swept = sweep.summarise(running.execute(definitions, wanted).run)
     parts = list(sweeps.blocks(swept))
     if swept.rows and not swept.clean:
-        parts.append(Text("Look at one with:", command=next_command("report", "CASE", swept.run.id)))
+        report = next_command("report", *hints.config(project), "CASE", swept.run.id)
+        parts.append(Text("Look at one with:", command=report))
     showing.show(form, parts, lambda: sweeps.as_json(swept, case))
     return swept.run.exit_code

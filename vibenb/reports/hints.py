@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.spec.files import shown
 from vibenb.store import runs
@@ -11,6 +12,13 @@ from vibenb.store.root import Store, find_root
 def place(store: Store) -> list[str]:
     """Nothing for the store that a command would find from here."""
     return [] if find_root(Path.cwd()) == store.root else ["-c", shown(store.root)]
+
+
+def config(project: Project) -> list[str]:
+    """The paths that a command was given, if they lead to a store that would not be found without them."""
+    if not any(map(place, project.stores)):
+        return []
+    return [word for path in project.paths for word in ("-c", shown(path.resolve()))]
 
 
 def answers(run: RunResult, suite: SuiteResult, *, name_suite: bool, name_run: bool) -> list[str]:

@@ -65,7 +65,7 @@ def queue(overview: Overview) -> Iterator[Block]:
         yield from map(Text, more(len(waiting) - _QUEUE, "And {} more."))
 
 
-def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
+def cases(rows: Sequence[CaseRow], limit: int, config: Sequence[str]) -> Iterator[Block]:
     cells: list[list[str | Text]] = [
         [
             row.case,
@@ -84,14 +84,15 @@ def cases(rows: Sequence[CaseRow], limit: int) -> Iterator[Block]:
     if first := next((row for row in rows if row.review in ("failed", "unreviewed")), None):
         words = ["-t", first.suite] if any(row.suite != first.suite for row in rows) else []
         yield Text(
-            "Look at the first to review with:", command=command("report", *words, *hints.case(first.case))
+            "Look at the first to review with:",
+            command=command("report", *config, *words, *hints.case(first.case)),
         )
 
 
-def notes(overview: Overview) -> Iterator[Block]:
+def notes(overview: Overview, config: Sequence[str] = ()) -> Iterator[Block]:
     for suite in (each for each in overview.suites if each.gone):
         gone = f"{count(len(suite.gone), 'golden')} whose case is gone: {listed(suite.gone)}"
-        yield Text(f"{suite.id} has {gone}. Remove them with:", "yellow", "nbvibe prune")
+        yield Text(f"{suite.id} has {gone}. Remove them with:", "yellow", command("prune", *config))
     yield from problems(overview.problems)
 
 

@@ -1,6 +1,7 @@
 """History as text."""
 
 import difflib
+from collections.abc import Sequence
 
 import click
 
@@ -16,7 +17,8 @@ _MOST_DIFF_LINES = 40
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
 
 
-def render_trend(trend: Trend, regression: Regression | None) -> str:
+def render_trend(trend: Trend, regression: Regression | None, config: Sequence[str] = ()) -> str:
+    """`config` holds the options that lead another command to this history."""
     if not trend.points:
         return f"{words.NO_RUNS}\n{words.left_out(trend)}".strip()
     header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed", "Errored", "Unreviewed"]
@@ -44,9 +46,8 @@ def render_trend(trend: Trend, regression: Regression | None) -> str:
     lines += _regression("First regression", regression, trend.log)
     for case, key in regression.checks[:1]:
         suite = regression.entry.suite.id
-        lines.append(
-            f"Follow it with: {command('history', 'show', f'--test={suite}', f'--case={case}', '-e', key)}"
-        )
+        follow = command("history", "show", *config, f"--test={suite}", f"--case={case}", "-e", key)
+        lines.append(f"Follow it with: {follow}")
     return "\n".join(lines)
 
 
