@@ -195,6 +195,17 @@ def test_a_double_click_and_another_process_lose_nothing(show, home):
     review.press("Bless")
     review.counts("1 passed of 1")
 
+    home.cli("undo", code=0)
+    review.root.page.mouse.move(0, 0)
+    review.root.hover()
+    review.counts("1 failed of 1")
+    expect(review.field("b")).to_contain_text("777")
+
+
+def test_a_change_of_white_space_can_be_seen(show):
+    review = show(r"changed('blank', {'one': 'Dear Sir'}, {'one': 'Dear\u00a0Sir\n'})")
+    expect(review.root.locator("ins")).to_have_text(["⟨U+00A0⟩", "↵"])
+
 
 def test_a_field_that_varies_is_marked_and_a_minority_answer_asks_first(show, home):
     review = show(
@@ -204,6 +215,11 @@ def test_a_field_that_varies_is_marked_and_a_minority_answer_asks_first(show, ho
     review.press("Bless")
     review.says("minority answer: 1 of the 3")
     review.press("Cancel")
+    review.press("Bless")
+    review.says("minority answer")
+    review.press("2 of 3 alike")
+    expect(review.button("Bless it anyway")).to_have_count(0)
+    review.press("Sample 2")
     assert home.golden("noisy", "one") == {"n": 100}
     review.press("Bless")
     review.press("Bless it anyway")

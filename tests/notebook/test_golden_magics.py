@@ -30,7 +30,10 @@ def test_the_line_magics_sweep_with_the_kernels_code_and_show_stored_state(proje
         "suite": SUITE,
         "no goldens": "%vibecheck sweep",
         "bless": "run.bless('a'); run.bless('b'); unit = 'g'",
+        "variant": SUITE.replace("--out run", "--variant stone") + "variables: {unit: st}",
+        "its sweep": "%vibecheck sweep --variant stone --out stone",
         "sweep": "%vibecheck sweep --out redefined",
+        "units": "print(stone.output('a'), redefined.output('a'))",
         "siblings": "%vibecheck sweep scale -v unit=lb --case a --out siblings",
         "counts": "print(redefined.counts, siblings.counts, siblings.output('b'))",
         "status": "%vibecheck status",
@@ -47,6 +50,7 @@ def test_the_line_magics_sweep_with_the_kernels_code_and_show_stored_state(proje
     swept = notebook.cells[list(cells).index("sweep")].outputs
     assert any("application/vnd.jupyter.widget-view+json" in output.data for output in swept)
     assert shown["counts"].text == "{'failed': 2} {'failed': 1} {'unit': 'lb'}\n"
+    assert shown["units"].text == "{'unit': 'st'} {'unit': 'g'}\n"
     assert "3 cases to review" in shown["status"].data["text/plain"]
     assert "&lt;i&gt;c&lt;/i&gt;" in shown["status"].data["text/html"]
     assert "&lt;script&gt;pounds" in shown["changes"].data["text/html"]

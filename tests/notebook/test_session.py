@@ -129,8 +129,47 @@ def test_large_integers_survive_an_edit_and_an_alternative(reviewed, project):
 
 def test_a_bulk_bless_names_what_it_skipped(reviewed):
     session = reviewed({"a": [1, 1], "split": [1, 2]})
+    assert ask(session, "view")["page"]["blessable"] == 1
     message = ask(session, "bless_all")["message"]
+    assert ask(session, "view")["page"]["blessable"] == 0
     assert message == "Blessed 1 case. Skipped, as it has no majority answer: split."
+
+
+def test_a_bulk_bless_counts_only_what_it_would_write(reviewed):
+    reviewed({"flaky": ["1"], "laid-out": ["1"], "split": ["1"]}, bless=True)
+    session = reviewed({"flaky": "112", "laid-out": ["[2]", "[ 2]", "[2 ]"], "split": "234"})
+    query = {"status": "failed"}
+    assert ask(session, "view", query=query)["page"]["blessable"] == 1
+    assert ask(session, "bless_all", query=query)["message"].startswith("Blessed 1 case.")
+
+
+def test_a_look_catches_up_with_what_others_did(reviewed, project):
+    session, other = reviewed({"a": [1]}), reviewed({"a": [1]})
+    before = ask(session, "view")
+    assert ask(session, "view", look=True)["state"] == before["state"]
+    ask(other, "bless_all")
+    after = ask(session, "view", look=True)
+    assert (after["summary"]["tally"], after["state"] != before["state"]) == ("1 passed of 1", True)
+
+
+def test_a_run_in_a_variable_is_displayed_against_todays_goldens(project, capsys):
+    suite = Suite("s", folder=project.folder, function=lambda ctx: 1, cases=[{"id": "a"}])
+    kept = suite.run()
+    suite.run().bless()
+    kept._ipython_display_()
+    assert "1 passed of 1" in capsys.readouterr().out
+
+
+def test_a_comparison_names_an_experiment_and_owns_up_to_a_difference_out_of_sight(project):
+    suite = Suite(
+        "s",
+        folder=project.folder,
+        function=lambda ctx: "a " * 6000 + ctx.vars.get("end", ""),
+        cases=[{"id": "a"}],
+    )
+    runs = suite.run(), suite.run(variables={"end": "z"})
+    side = ask(Session(*(run._result for run in runs)), "beside", id="a")["sides"][1]
+    assert (side["name"], side["summary"].strip()) == ("end=z", "It differs past the part that is shown.")
 
 
 def test_a_drop_and_a_stale_baseline_are_said(reviewed):

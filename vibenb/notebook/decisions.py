@@ -9,6 +9,7 @@ from vibenb.actions.answers import Answers, judged_sample
 from vibenb.actions.editing import Edited
 from vibenb.actions.rules import add_rule
 from vibenb.diffing import Diff, Difference
+from vibenb.diffing.paths import ROOT
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.notebook import requests
@@ -54,9 +55,7 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
             return _bulk("Blessed", bless.bless_all(run, cases, only_new=query is None))
         case requests.AcceptGroup():
             group = viewer.group(request.part, request.group)
-            return _bulk(
-                f"Accepted {group.pattern or 'the value'} in", merge.accept_groups(run, suite, [group])
-            )
+            return _bulk(f"Accepted {_field(group.pattern)} in", merge.accept_groups(run, suite, [group]))
 
 
 def case_at(suite: SuiteResult, index: int) -> CaseResult:
@@ -82,7 +81,8 @@ def _doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     total = sum(len(group.samples) for group in groups)
     if 2 * own > total:
         return ""
-    return f"This is a minority answer: {own} of the {total} samples of {case.id} gave it."
+    kind = "is a minority answer" if own < len(groups[0].samples) else "answer has no majority"
+    return f"This {kind}: {own} of the {total} samples of {case.id} gave it."
 
 
 def _merge(part: Part, request: requests.Merge) -> Done:
@@ -121,8 +121,11 @@ def _rule(part: Part, request: requests.Rule) -> Done:
     if step is None:
         return Done("That rule is there already. Where the suite's own rules say otherwise, they win.")
     scope = f"{suite.id}/{case.id}" if case else suite.id
-    what = request.path or "the value"
-    return Done(f"Added a rule for {what} to {scope}: {phrases.tally(suite.counts)}.", [step])
+    return Done(f"Added a rule for {_field(request.path)} to {scope}: {phrases.tally(suite.counts)}.", [step])
+
+
+def _field(path: str) -> str:
+    return "the whole output" if path == ROOT else path
 
 
 def _label(part: Part, request: requests.Label | requests.Promote) -> Done:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from vibenb.engine import reopen
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.store import journal
@@ -19,9 +20,14 @@ def has_kernel() -> bool:
 
 
 def show_run(result: RunResult, job: "Job | None" = None) -> None:
+    """A run that was kept in a variable, held to the store as it is now."""
+    if not journal.in_gate():
+        reopen.refresh(result)
+        show_current(result, job)
+
+
+def show_current(result: RunResult, job: "Job | None" = None) -> None:
     """With its job, the run can be sampled again from the widget."""
-    if journal.in_gate():
-        return
     if has_kernel():
         from vibenb.notebook.live import LiveSession
         from vibenb.notebook.session import Session
@@ -63,6 +69,8 @@ class Compared:
 
         if journal.in_gate():
             return
+        for run in self._runs:
+            reopen.refresh(run)
         if has_kernel():
             show(Session(*self._runs))
         else:

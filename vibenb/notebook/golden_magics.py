@@ -55,9 +55,12 @@ def start_sweep(magic: "Vibecheck", words: list[str]) -> "LiveSession":
             raise UsageError(f"Name the suite to sweep, as in %vibecheck sweep SUITE: {listed(executed)}.")
         words = [*executed, *words]
     given = parse_line(shlex.join(words))
-    if given.variant or len(given.cases) > 1:
-        raise UsageError("A sweep takes no --variant, and at most one --case, which it leaves out.")
-    definition = executed[pick(given.suite, list(executed), "executed cell of suite")]
+    if len(given.cases) > 1:
+        raise UsageError("A sweep takes at most one --case, which it leaves out.")
+    suite = pick(given.suite, list(executed), "executed cell of suite")
+    if (definition := executed[suite].get(given.variant)) is None:
+        cell = f"{MAGIC} {suite}" + f" --variant {given.variant}" * bool(given.variant)
+        raise UsageError(f"The cell `{cell}` has not run in this kernel yet. Run it, then sweep.")
     return magic.start(definition, given, sweeping.selection(given.variables, *given.cases))
 
 

@@ -10,7 +10,7 @@ from vibenb.actions import stored_runs
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.notebook import place
-from vibenb.notebook.display import Compared, show_run
+from vibenb.notebook.display import Compared, show_current
 from vibenb.spec.magic_line import MAGIC, split_words
 from vibenb.spec.options import suggest
 from vibenb.store import journal, runs
@@ -42,7 +42,7 @@ def run(shell: Any, line: str) -> None:
 
 def review(shell: Any, words: list[str]) -> None:
     """A printed time has a space in it, so the words are one name."""
-    show_run(_open(place.folder(shell), " ".join(words)))
+    show_current(_open(place.folder(shell), " ".join(words)))
 
 
 def compare(shell: Any, words: list[str]) -> None:

@@ -97,6 +97,8 @@ class LiveSession(Session):
         if self._can_sample(part):
             if wanted := self._wanted(part.suite):
                 hint = f"{count(wanted, 'sample')} of the suspects next, and more of those that stay suspect"
+                if part.suite.info.target.function:
+                    hint = f"Calls the function on every case again, then takes {hint}"
                 yield command("more", "Take more samples", hint, primary=True)
             yield command("again", "Sample again", "Call afresh, reusing no answer")
         yield from super()._commands(part)

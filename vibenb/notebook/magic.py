@@ -39,8 +39,8 @@ def register(shell: Any, make_run: MakeRun) -> None:
 class Vibecheck:
     def __init__(self, shell: Any, make_run: MakeRun) -> None:
         self._shell, self._make_run = shell, make_run
-        self.executed: dict[str, Definition] = {}
-        """Each suite as its cell last ran, for `%vibecheck sweep`."""
+        self.executed: dict[str, dict[str | None, Definition]] = {}
+        """Each suite's cells as they last ran, by variant, for `%vibecheck sweep`."""
 
     def vibecheck(self, line: str, cell: str | None = None) -> None:
         """Run the suite in this cell, or look at stored runs.
@@ -52,7 +52,7 @@ class Vibecheck:
         %vibecheck history
         %vibecheck status [SUITE]
         %vibecheck changes [CASE|CHANGE]
-        %vibecheck sweep [SUITE] [-v KEY=VALUE] [--case LEFT_OUT] [--fresh] [--yes] [--out NAME]
+        %vibecheck sweep [SUITE] [-v KEY=VALUE] [--variant NAME] [--case LEFT_OUT] [--fresh] [--yes] [--out NAME]
         """
         if cell is None:
             line_magic.run(self._shell, line)
@@ -95,7 +95,7 @@ class Vibecheck:
         definition = from_cell(
             given.suite, cell, place.folder(shell), file=place.notebook(shell), variant=given.variant
         )
-        self.executed[definition.id] = definition
+        self.executed.setdefault(definition.id, {})[given.variant] = definition
         return self.start(definition, given, Selection(variables=dict(given.variables), cases=given.cases))
 
     def start(self, definition: Definition, given: MagicLine, chosen: Selection) -> LiveSession:
@@ -154,4 +154,4 @@ def _interrupted(run: RunResult) -> Interrupted:
 
 def _print_in_terminal(run: RunResult) -> None:
     if run.suites and not display.has_kernel():
-        display.show_run(run)
+        display.show_current(run)

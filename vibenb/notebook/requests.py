@@ -21,6 +21,8 @@ class View(Request, kw_only=True):
     query: Query = Query()
     at: Index = 0
     keep: bool | None = False
+    look: bool = False
+    """First catch up with the store, if it has changed."""
 
 
 class Position(Request, kw_only=True):

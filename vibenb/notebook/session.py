@@ -22,6 +22,7 @@ from vibenb.reports.views.grouped import grouped
 from vibenb.reports.views.judging import Labels
 from vibenb.reports.views.table import Query
 from vibenb.reports.views.viewer import Viewer
+from vibenb.store import tree
 from vibenb.values import Json
 from vibenb.wording import count, listed
 
@@ -40,6 +41,8 @@ class Session:
         self._read_only = read_only
         self._with_it: dict[str, list[str]] = {}
         """For an action that wrote to several stores: all its steps, by the newest."""
+        self._revision: list[str] | None = None
+        """Of the goldens, rules and baselines that the runs were last held to."""
 
     def answer(self, request: Json) -> Json:
         """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
@@ -57,7 +60,12 @@ class Session:
             return {"error": f"The request was not understood: {error}. Reload the page."}
 
     def view(self, request: requests.View) -> Json:
+        if self._revision is None:
+            self._revision = self._revision_now()
+        elif request.look and self._revision != self._revision_now():
+            self._refresh()
         view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
+        view["state"] = self.viewer.state()
         if self._read_only or view["summary"] is None:
             return view
         part = self.viewer.part(request.part)
@@ -104,6 +112,10 @@ class Session:
             case requests.Refresh():
                 self._refresh()
                 return {"message": ""}
+
+    def _revision_now(self) -> list[str]:
+        stores = dict.fromkeys(store for run in self.viewer.runs for store in run.stores)
+        return [tree.references_revision(store) for store in stores]
 
     def _beside(self, number: int, case_id: str) -> Json:
         comparison = self.viewer.comparison(number)
@@ -203,8 +215,10 @@ class Session:
         return False
 
     def _refresh(self) -> None:
+        revision = self._revision_now()
         for run in self.viewer.runs:
             reopen.refresh(run)
+        self._revision = revision
 
     def _suite_ids(self) -> set[str]:
         return {suite.id for run in self.viewer.runs for suite in run.suites}

@@ -23,6 +23,8 @@ class ReviewWidget(PairedWidget):
     def __init__(self, session: Session) -> None:
         self._session = session
         self._saving: asyncio.TimerHandle | None = None
+        self._state: str | None = None
+        """Of the view that the saved summary shows."""
         super().__init__(self._view(), session.answer)
         session.on_change = self._push
 
@@ -32,7 +34,8 @@ class ReviewWidget(PairedWidget):
         super().close()
 
     def _answered(self, request: Json, reply: Json) -> None:
-        if request.get("ask") not in _READING:
+        found_news = request.get("look") and reply.get("result", {}).get("state") != self._state
+        if found_news or request.get("ask") not in _READING:
             if self._saving:
                 self._saving.cancel()
             # Redrawing the summary must not hold up the next case.
@@ -50,6 +53,7 @@ class ReviewWidget(PairedWidget):
             self._save(view)
 
     def _static(self, view: Json) -> tuple[str, str]:
+        self._state = view.get("state")
         with self._session.lock:
             compares = view["compares"] and view["progress"] is None
             comparison = compared(self._session.viewer.comparison(0), [], 0) if compares else None

@@ -14,7 +14,7 @@ import { NO_FILTER } from "./views";
 type Tab = "cases" | "groups" | "compare";
 
 export function App({ transport, start }: { transport: Transport; start?: string }) {
-  const { view, error, stalled, closed, version, place, go, reload } = useView(transport, start);
+  const { view, error, stalled, closed, version, place, go, load, reload } = useView(transport, start);
   const actions = useActions(transport, { part: place.part, run: view?.id }, reload);
   const [chosen, setTab] = useState<Tab>();
   useEffect(() => setTab(undefined), [view?.compares]);
@@ -65,7 +65,14 @@ export function App({ transport, start }: { transport: Transport; start?: string
         </nav>
       )}
       {summary && tab === "cases" && (
-        <Cases key={`${view.id} ${place.part}`} view={view} summary={summary} place={place} go={go} />
+        <Cases
+          key={`${view.id} ${place.part}`}
+          view={view}
+          summary={summary}
+          place={place}
+          go={go}
+          onStale={() => load(true)}
+        />
       )}
       {tab === "groups" && (
         <GroupList

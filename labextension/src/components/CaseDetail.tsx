@@ -1,16 +1,17 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Checks } from "./Checks";
 import { useAsk, useReview } from "./context";
 import { DiffTree } from "./DiffTree";
-import { Badge, Button, Icon, Notices, Passages, Waiting } from "./parts";
+import { Badge, Button, field, Icon, Notices, Passages, Waiting } from "./parts";
 import type { Request } from "./transport";
-import type { CaseView, SampleView } from "./views";
+import type { CaseView, SampleView, Status } from "./views";
 
 interface Props {
   index: number;
   /** The case was blessed from the keyboard. */
   onSettled(): void;
+  onLoaded(status: Status): void;
   children: ComponentChildren;
 }
 
@@ -23,12 +24,15 @@ interface Choice {
 /** Sends an action with the case, sample and golden that are on the screen. */
 export type ActOnSample = (request: Request, then?: () => void) => void;
 
-export function CaseDetail({ index, onSettled, children }: Props) {
+export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
   const review = useReview();
   const [chosen, choose] = useState<Choice>();
   const choice = chosen?.index === index ? chosen : { index, repeat: null, expanded: [] };
   const { repeat, expanded } = choice;
   const { data, error, current } = useAsk<CaseView>({ ask: "case", case: index, repeat, expanded });
+  useEffect(() => {
+    if (data && current) onLoaded(data.status);
+  }, [data]);
   if (!data) {
     return (
       <section class="vn-detail">
@@ -47,6 +51,8 @@ export function CaseDetail({ index, onSettled, children }: Props) {
   };
   const expand = (id: string) => choose({ ...choice, expanded: [...expanded, id] });
   const place = answers.findIndex((answer) => answer.repeat === sample?.repeat);
+  // With no diff to show it, the output is read before the verdicts on it.
+  const output = sample && <Output sample={sample} onMore={() => expand("output")} />;
   return (
     <section class="vn-detail" aria-label="Case" aria-busy={!current}>
       <div class="vn-detail-head">
@@ -90,7 +96,8 @@ export function CaseDetail({ index, onSettled, children }: Props) {
             ))}
           </nav>
         )}
-        <Checks checks={data.checks} act={act} />
+        {!sample?.diff && output}
+        <Checks checks={data.checks} mixed={answers.length > 1} act={act} />
         {sample?.problem && <Notices notices={[{ level: "error", text: sample.problem }]} />}
         {sample?.traceback && <pre class="vn-text">{sample.traceback}</pre>}
         {sample?.diff && (
@@ -104,7 +111,9 @@ export function CaseDetail({ index, onSettled, children }: Props) {
           />
         )}
         <Noise noise={data.noise} act={act} />
-        {sample && <Output sample={sample} onMore={() => expand("output")} />}
+        {sample?.diff && output}
+        {sample && <Passages passages={sample.meta} />}
+        {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
       </div>
     </section>
   );
@@ -118,7 +127,7 @@ function Noise({ noise, act }: { noise: CaseView["noise"]; act: ActOnSample }) {
       <h4>Varies by itself between samples</h4>
       {noise.map(({ pattern, values, offer }) => (
         <div key={pattern} class="vn-line">
-          <code>{pattern || "the value"}</code>
+          <code>{field(pattern)}</code>
           <code class="vn-muted vn-clip">{values.join(", ")}</code>
           <span class="vn-gap" />
           {editable && (
@@ -133,17 +142,12 @@ function Noise({ noise, act }: { noise: CaseView["noise"]; act: ActOnSample }) {
 }
 
 function Output({ sample, onMore }: { sample: SampleView; onMore(): void }) {
+  if (sample.output === null) return null;
   return (
-    <>
-      {sample.output !== null && (
-        <details class="vn-output" open={!sample.diff?.differences}>
-          <summary>Output</summary>
-          <pre class="vn-text">{sample.output || <i class="vn-muted">empty</i>}</pre>
-          {sample.clipped && <Button onPress={onMore}>Show more</Button>}
-        </details>
-      )}
-      <Passages passages={sample.meta} />
-      <p class="vn-facts">{sample.facts.join(" · ")}</p>
-    </>
+    <details class="vn-output" open={!sample.diff?.differences}>
+      <summary>Output</summary>
+      <pre class="vn-text">{sample.output || <i class="vn-muted">empty</i>}</pre>
+      {sample.clipped && <Button onPress={onMore}>Show more</Button>}
+    </details>
   );
 }

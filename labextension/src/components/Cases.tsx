@@ -10,6 +10,8 @@ interface Props {
   summary: Summary;
   place: Place;
   go(change: Partial<Place>): void;
+  /** A case has another status than its row shows, as after an edit of its golden by hand. */
+  onStale(): void;
 }
 
 const SORTS = {
@@ -21,7 +23,7 @@ const SORTS = {
   cost: "Costliest",
 };
 
-export function Cases({ view, summary, place, go }: Props) {
+export function Cases({ view, summary, place, go, onStale }: Props) {
   const { act, editable } = useReview();
   const { page, progress } = view;
   const { query } = place;
@@ -56,9 +58,9 @@ export function Cases({ view, summary, place, go }: Props) {
             )}
           </ul>
           <div class="vn-list-foot">
-            {editable && !filtered && summary.newCases > 0 && (
+            {editable && !filtered && page.blessable > 0 && (
               <Button hint="Bless every case that has no golden" onPress={() => act({ ask: "bless_all" })}>
-                Bless {number(summary.newCases)} new
+                Bless {number(page.blessable)} new
               </Button>
             )}
             {editable && filtered && page.blessable > 0 && (
@@ -73,7 +75,11 @@ export function Cases({ view, summary, place, go }: Props) {
           </div>
         </div>
         {selected !== undefined && (
-          <CaseDetail index={selected} onSettled={() => move(at + 1)}>
+          <CaseDetail
+            index={selected}
+            onSettled={() => move(at + 1)}
+            onLoaded={(status) => !progress && status !== selectedRow(page, at)?.status && onStale()}
+          >
             {!progress && <Stepper noun="case" keys={["k", "j"]} at={at} total={page.total} onMove={move} />}
           </CaseDetail>
         )}

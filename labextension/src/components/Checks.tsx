@@ -4,7 +4,7 @@ import { Button, Icon } from "./parts";
 import type { CheckView, Labelling } from "./views";
 
 /** Each check's verdict on the case, with what it said of the sample on the screen. */
-export function Checks({ checks, act }: { checks: CheckView[]; act: ActOnSample }) {
+export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boolean; act: ActOnSample }) {
   return (
     <ul class="vn-checks" aria-label="Checks">
       {checks.map((check, position) => (
@@ -15,6 +15,9 @@ export function Checks({ checks, act }: { checks: CheckView[]; act: ActOnSample 
               <code>{check.description}</code>
               <span class={`vn-${check.status}`}>{check.word}</span>
               <span class="vn-muted">{[check.passes, check.baseline].filter(Boolean).join(" · ")}</span>
+              {mixed && check.passed !== null && check.passed !== (check.status === "passed") && (
+                <span class="vn-tag">this sample {check.passed ? "passed" : "failed"}</span>
+              )}
             </div>
             {check.detail && <p class="vn-reason">{check.detail}</p>}
             {check.reasoning && <p class="vn-reason">{check.reasoning}</p>}

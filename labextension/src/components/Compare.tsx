@@ -167,9 +167,11 @@ function Outputs({ id, children }: { id: string; children: ComponentChildren }) 
                     </Button>
                   )}
                 </div>
-                <pre class="vn-text">
-                  <Words words={words} />
-                </pre>
+                {words.length > 0 && (
+                  <pre class="vn-text">
+                    <Words words={words} />
+                  </pre>
+                )}
                 <p class="vn-muted">{[summary, reason].filter(Boolean).join("\n")}</p>
               </article>
             ))}

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
-import { Button, count, Icon, Stepper, useInSight, Words } from "./parts";
+import { Button, count, Icon, Stepper, useInSight, WHOLE, Words } from "./parts";
 import { Editor, Rules } from "./Settle";
 import type { DiffRow, SampleView } from "./views";
 
@@ -100,7 +100,7 @@ export function DiffTree({ shown, sample, diff, act, expand }: Props) {
           />
         )}
       </div>
-      <div class={diff.rows.some((row) => row.path) ? "vn-tree" : "vn-tree vn-whole"}>
+      <div class={diff.rows.some((row) => row.path !== WHOLE) ? "vn-tree" : "vn-tree vn-whole"}>
         <div class="vn-node vn-node-head">
           <span />
           <span>{diff.against}</span>
@@ -178,13 +178,13 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
           {parent ? "" : SIGNS[status]}
         </span>
         <span>
-          {row.section ?? row.label}
+          {row.section ?? (row.path === WHOLE ? "" : row.label)}
           {row.noisy && <span class="vn-tag">varies</span>}
           {kept && <span class="vn-tag">kept</span>}
           {["tolerated", "ignored", "moved"].includes(status) && <span class="vn-tag">{status}</span>}
         </span>
       </span>
-      {status === "same" && row.path ? (
+      {status === "same" ? (
         <span class={row.expandable ? "vn-both vn-clip" : "vn-both"}>{row.output}</span>
       ) : parent && row.golden === row.output ? (
         <span class="vn-both" />

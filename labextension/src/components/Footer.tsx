@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Codify } from "./Codify";
 import { useReview } from "./context";
 import { KEYS } from "./keys";
@@ -72,6 +72,16 @@ function Message({ said, onDismiss }: { said: Said; onDismiss(): void }) {
     if (failed || question) ref.current?.scrollIntoView({ block: "nearest" });
     if (question) ref.current?.querySelector("button")?.focus();
   }, [failed, question]);
+  // A question is about what is on the screen, so it must not outlive a move to anything else.
+  useLayoutEffect(() => {
+    const root = question && ref.current?.closest(".vn");
+    if (!root) return;
+    const leave = ({ target }: Event) => {
+      if (!ref.current?.contains(target as Node)) onDismiss();
+    };
+    root.addEventListener("click", leave, true);
+    return () => root.removeEventListener("click", leave, true);
+  }, [question]);
   return (
     <div ref={ref} class={`vn-notice vn-said vn-level-${failed ? "error" : question ? "warning" : "info"}`}>
       <Icon name={failed || question ? "error" : "info"} />

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useAsk, useReview } from "./context";
-import { Button, count, number, Stepper, useInSight, Waiting } from "./parts";
+import { Button, count, field, number, Stepper, useInSight, Waiting } from "./parts";
 import { Rules } from "./Settle";
 import type { Groups, GroupView } from "./views";
 
@@ -75,7 +75,7 @@ function Group(props: { group: GroupView; selected: boolean; children: Component
   return (
     <li class="vn-group" aria-current={props.selected} ref={useInSight<HTMLLIElement>(props.selected)}>
       <div class="vn-line">
-        <code class="vn-pattern">{pattern || "the whole value"}</code>
+        <code class="vn-pattern">{field(pattern)}</code>
         {golden === null ? (
           <span class={`vn-tag vn-kind-${kind}`}>{kind}</span>
         ) : (
@@ -102,7 +102,7 @@ function Accuracy({ fields }: { fields: Groups["accuracy"] }) {
         {fields.map(({ pattern, matched, present, percent }) => (
           <li key={pattern}>
             <code class="vn-clip" title={pattern}>
-              {pattern || "the whole value"}
+              {field(pattern)}
             </code>
             <span class="vn-muted">
               {number(matched)}/{number(present)}

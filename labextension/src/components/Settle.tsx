@@ -1,7 +1,7 @@
 /** The two ways to settle a difference that need more than a click: an edit by hand and a rule. */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAsk } from "./context";
-import { Button, Waiting } from "./parts";
+import { Button, field, Waiting } from "./parts";
 import type { Request } from "./transport";
 import type { Offer, Settling } from "./views";
 
@@ -83,7 +83,7 @@ export function Rules(props: {
             {offer.label}
           </Button>
           <span class="vn-muted">
-            <code>{offer.path}</code> in {ownCase || offer.ownCase ? "this case" : "every case"}
+            <code>{field(offer.path)}</code> in {ownCase || offer.ownCase ? "this case" : "every case"}
           </span>
         </div>
       ))}
@@ -92,7 +92,7 @@ export function Rules(props: {
         <Button shortcut="Escape" onPress={props.onClose}>
           Cancel
         </Button>
-        {props.scoped && (
+        {props.scoped && data.offers.some((offer) => !offer.ownCase) && (
           <label>
             <input type="checkbox" checked={ownCase} onChange={() => setOwnCase(!ownCase)} />
             Only for this case

@@ -159,12 +159,27 @@ export function Words({ words, without }: { words: Segment[]; without?: Segment[
     status === without ? null : status === "same" ? (
       text
     ) : status === "new" ? (
-      <ins>{text}</ins>
+      <ins>{visible(text)}</ins>
     ) : (
-      <del>{text}</del>
+      <del>{visible(text)}</del>
     ),
   );
 }
+
+const MARKS: Record<string, string> = { "\n": "↵\n", "\r": "␍", "\t": "⇥", " ": "·" };
+
+/** A change that has no ink must still be seen. Ordinary white space is marked only where nothing else changed. */
+function visible(text: string): string {
+  const blank = text.trim() ? /[\u00a0\u00ad\u200b\u2060\ufeff]/g : /\s/g;
+  const code = (each: string) => each.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+  return text.replace(blank, (found) =>
+    [...found].map((each) => MARKS[each] ?? `⟨U+${code(each)}⟩`).join(""),
+  );
+}
+
+/** The path of the output itself. */
+export const WHOLE = "$";
+export const field = (path: string) => (path === WHOLE ? "the whole output" : path);
 
 /** Keeps the selected row in sight by scrolling its own pane, never the notebook. */
 export function useInSight<T extends HTMLElement>(selected: boolean) {

@@ -12,6 +12,8 @@ export type Reply = { result: unknown } | { error: string };
 export type Pushed =
   /** The run or the store has changed. `view` is the first page of the first part, where that is at hand. */
   | { event: "changed"; view?: View }
+  /** The reviewer has turned to this view, and the store may have changed meanwhile. */
+  | { event: "attended" }
   /** A request has waited too long, for this reason; with none, answers come again. */
   | { event: "stalled"; reason: string | undefined }
   /** Nothing will answer any more, for this reason. */

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ask, type Transport } from "./transport";
 import { NO_FILTER, type Query, type View } from "./views";
 
@@ -17,14 +17,17 @@ export function useView(transport: Transport, start?: string) {
   const [closed, setClosed] = useState<string>();
   const [stalled, setStalled] = useState<string>();
   const [version, setVersion] = useState(0);
-  const latest = useRef({ place, request: 0 }).current;
+  const latest = useRef({ place, request: 0, state: undefined as string | undefined }).current;
 
-  function load(keep: boolean) {
+  function load(keep: boolean, look = false) {
     const request = ++latest.request;
     const { part, query, at } = latest.place;
-    return ask<View>(transport, { ask: "view", part, query, at, keep }).then(
+    return ask<View>(transport, { ask: "view", part, query, at, keep, look }).then(
       (loaded) => {
         if (request !== latest.request) return;
+        // A case or group that is open was drawn from the same verdicts, so it is asked for again with them.
+        if (latest.state !== undefined && latest.state !== loaded.state) setVersion((old) => old + 1);
+        latest.state = loaded.state;
         setView(loaded);
         setError(undefined);
       },
@@ -44,18 +47,21 @@ export function useView(transport: Transport, start?: string) {
   }
 
   function reload(keep: boolean) {
+    latest.state = undefined;
     setVersion((old) => old + 1);
     return load(keep);
   }
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const unsubscribe = transport.subscribe((pushed) => {
       if (pushed.event === "closed") return setClosed(pushed.reason);
       if (pushed.event === "stalled") return setStalled(pushed.reason);
+      if (pushed.event === "attended") return load(true, true);
       const { part, query, at } = latest.place;
       if (!pushed.view || part || query !== NO_FILTER || at >= pushed.view.page.size)
         return reload(!pushed.view);
       latest.request++;
+      latest.state = pushed.view.state;
       setView(pushed.view);
       setVersion((old) => old + 1);
     });
@@ -68,5 +74,5 @@ export function useView(transport: Transport, start?: string) {
     return unsubscribe;
   }, [transport]);
 
-  return { view, error, stalled, closed, version, place, go, reload };
+  return { view, error, stalled, closed, version, place, go, load, reload };
 }

@@ -50,7 +50,6 @@ export interface Summary {
   tags: string[];
   checks: string[];
   hasGoldens: boolean;
-  newCases: number;
 }
 
 export interface CaseRow {
@@ -71,6 +70,8 @@ export interface Page<Row> {
 }
 
 export interface View extends Overview {
+  /** Changes when a verdict does. A report has none. */
+  state?: string;
   summary: Summary | null;
   page: Page<CaseRow> & { blessable: number };
 }

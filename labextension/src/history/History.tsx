@@ -34,7 +34,7 @@ export function History({ transport, first }: Props) {
       transport.subscribe((pushed) => {
         if (pushed.event === "closed") setClosed(pushed.reason);
         else if (pushed.event === "stalled") setStalled(pushed.reason);
-        else if (!pushed.view) refresh();
+        else if (pushed.event === "changed" && !pushed.view) refresh();
       }),
     [transport],
   );

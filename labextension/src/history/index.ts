@@ -1,4 +1,5 @@
 /** The notebook widget. It is a bundle of its own, so that only charts pay for Vega. */
+import { attentive } from "../widget/attention";
 import { type Model, overComm } from "../widget/comm";
 import { shieldKeys } from "../widget/shield";
 import { mountHistory } from "./mount";
@@ -10,7 +11,11 @@ function render({ model, el }: { model: Model; el: HTMLElement }) {
   const transport = overComm(model, () => "To carry on in a new kernel: %vibecheck history");
   const root = el.appendChild(document.createElement("div"));
   const first = JSON.parse(model.get("snapshot") as string);
-  const cleanups = [mountHistory(root, transport, first), shieldKeys(root), transport.release];
+  const cleanups = [
+    mountHistory(root, attentive(transport, root, model), first),
+    shieldKeys(root),
+    transport.release,
+  ];
   return () => {
     for (const cleanup of cleanups) cleanup();
   };

@@ -1,4 +1,5 @@
 /** A transport over an anywidget model, whose other end is `vibenb/notebook/widget.py`. */
+import type { Kernel } from "@jupyterlab/services";
 import type { Pushed, Reply, Transport } from "../components/transport";
 import type { View } from "../components/views";
 
@@ -9,7 +10,7 @@ export interface Model {
   off(event: string, listener: (...values: never[]) => void): void;
   send(content: unknown): void;
   /** Only Lab's and Notebook's manager knows its kernel. */
-  widget_manager: { kernel?: { status: string; isDisposed: boolean } | null };
+  widget_manager: { kernel?: Kernel.IKernelConnection | null };
 }
 
 const PATIENCE_MS = 4000;

@@ -1,5 +1,6 @@
 /** The notebook widget. */
 import { mount } from "../components/mount";
+import { attentive } from "./attention";
 import { type Model, overComm } from "./comm";
 import { shieldKeys } from "./shield";
 
@@ -9,7 +10,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }) {
     return summary ? `To carry on in a new kernel: %vibecheck review ${id}` : "Run the cell again.";
   });
   const root = el.appendChild(document.createElement("div"));
-  const cleanups = [mount(root, transport), shieldKeys(root), transport.release];
+  const cleanups = [mount(root, attentive(transport, root, model)), shieldKeys(root), transport.release];
   return () => {
     for (const cleanup of cleanups) cleanup();
   };

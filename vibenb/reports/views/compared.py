@@ -102,14 +102,18 @@ def _side(part: int, answers: Answers, case: CaseResult) -> tuple[Json, Json]:
     sample, reference = folds[0][0], answers.references.of(case.info)
     shown = {"part": part, "case": sample.line.case, "repeat": sample.repeat, "stamp": reference.stamp}
     side: Json = {
-        "status": case.status,
-        "word": word(case.status),
+        "status": status_of(case),
+        "word": word(status_of(case)),
         "reason": reason(case),
         "words": [],
         "summary": f"{len(folds[0])} of {len(case.samples)} samples gave this. " * (len(folds) > 1),
         "bless": shown if can_bless(answers, case, sample, reference) else None,
     }
-    return side, answers.value(case, sample) if sample.answer.can_be_judged else ABSENT
+    if sample.answer.can_be_judged:
+        return side, answers.value(case, sample)
+    if (part_way := answers.suite.body(sample).output) not in (ABSENT, ""):
+        side["words"] = [("same", clip(laid_out(part_way), PASSAGE))]
+    return side, ABSENT
 
 
 def _mark_differences(answered: list[tuple[Json, Json]]) -> None:
@@ -122,11 +126,13 @@ def _mark_differences(answered: list[tuple[Json, Json]]) -> None:
     for side, value in answered[1:]:
         diff = diffing.diff(base, value)
         # By way of a merge, the keys come in the first one's order.
-        words = diffing.words(text, clip(laid_out(diffing.merge(base, diff.differences)), PASSAGE))
+        own = clip(laid_out(diffing.merge(base, diff.differences)), PASSAGE)
+        words = diffing.words(text, own)
         side["words"] = [tuple(each) for each in words if each.status != "missing"]
         if not diff.differences:
             side["summary"] += f"The same as {first['name']}."
             continue
         side["summary"] += f"Against {first['name']}: {diff.summary()}." * (not isinstance(value, str))
+        side["summary"] += " It differs past the part that is shown." * (own == text and len(own) > PASSAGE)
         if not marked:
             first["words"], marked = [tuple(each) for each in words if each.status != "new"], True

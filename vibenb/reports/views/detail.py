@@ -7,6 +7,7 @@ import msgspec
 
 from vibenb import diffing
 from vibenb.actions.answers import Answers
+from vibenb.diffing.paths import ROOT
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SampleResult
 from vibenb.errors import UsageError
@@ -170,6 +171,8 @@ def _diff(
         return None
     schema = answers.check(case, sample).diff_schema
     rows = msgspec.to_builtins(diffing.tree(diff, expanded, display=schema and diffing.Differ(schema)))
+    if [(row.get("path"), row.get("status")) for row in rows] == [(ROOT, "same")]:
+        return None  # Text that equals its golden reads best once, as the output.
     varying = {each.id for each in diff.differences if each.pattern in noisy} if noisy else ()
     for row in rows:
         if row.get("difference") in varying:

@@ -6,6 +6,7 @@ from vibenb.actions import labels
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.reports.views.common import percent
 from vibenb.values import Json
+from vibenb.wording import count
 
 
 class Labels:
@@ -35,6 +36,6 @@ def _sentence(rates: labels.JudgeRates) -> str:
         for name, rate in (("missed failures", rates.missed), ("false alarms", rates.false_alarms))
         if rate.total
     ]
-    said += [f"{rates.examples:,} used as examples"] * bool(rates.examples)
+    said += [f"{count(rates.examples, 'calibration example')} left out"] * bool(rates.examples)
     said += [f"{rates.unjudged:,} not yet seen by today's judge"] * bool(rates.unjudged)
     return f"By your labels: {', '.join(said)}."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of, word
 from vibenb.values import Json
@@ -35,16 +35,7 @@ def summary(part: Part, *, running: bool) -> Json:
         "tags": sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
         "checks": list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
         "hasGoldens": any(check.needs_golden for check in suite.info.checks),
-        "newCases": sum(not case.golden_digest and would_bless(case) for case in suite.cases),
     }
-
-
-def would_bless(case: CaseResult) -> bool:
-    """Whether it has an answer, and a comparison that the answer does not pass."""
-    return any(
-        check.info.needs_golden and (check.status == "unreviewed" or check.passes < check.judged)
-        for check in case.checks
-    )
 
 
 def run_notices(run: RunResult, *, running: bool) -> Iterator[Json]:

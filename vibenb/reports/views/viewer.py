@@ -11,8 +11,9 @@ from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.reports.views import table
+from vibenb.reports.views.blessable import Blessable
 from vibenb.reports.views.common import Part, page
-from vibenb.reports.views.summary import run_notices, standing, summary, would_bless
+from vibenb.reports.views.summary import run_notices, standing, summary
 from vibenb.reports.views.table import Query
 from vibenb.store.ids import show_time
 from vibenb.values import Json
@@ -29,6 +30,7 @@ class Viewer:
         self.runs = list(runs)
         self._listings: dict[tuple[int, Query], list[int]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
+        self._counters: dict[SuiteResult, Blessable] = {}
 
     @property
     def parts(self) -> list[Part]:
@@ -71,8 +73,15 @@ class Viewer:
             "commands": [],
             "undo": None,
             "summary": part and self._summary(number, part, running=running),
-            "page": rows | {"blessable": sum(would_bless(cases[n]) for n in found) if query.filters else 0},
+            "page": rows
+            | {"blessable": self._blessable(part.suite, found, query) if part and not running else 0},
         }
+
+    def _blessable(self, suite: SuiteResult, found: list[int], query: Query) -> int:
+        """Of the listed cases or, with no filter, of those that have no golden."""
+        cases = (suite.cases[index] for index in found)
+        counter = self._counters.setdefault(suite, Blessable(suite))
+        return counter.among(case for case in cases if query.filters or not case.golden_digest)
 
     def _summary(self, number: int, part: Part, *, running: bool) -> Json:
         if running:
