@@ -292,3 +292,13 @@ def test_a_key_in_an_input_is_no_part_of_the_cases_id(project, model):
     stored = project.files()
     assert any("/goldens/job/is-valid-" in name for name in stored)
     assert model.key[:9] not in repr(stored)
+
+
+def test_a_lone_surrogate_in_any_text_is_spelt_out(model):
+    odd, spelt = "a\ud800b", "a\\ud800b"
+    cases = [{"id": odd, "turns": [{"role": "user", "content": odd}], odd: 1}]
+    expect = [{"type": "contains", "value": odd}]
+    suite = Suite(odd, model="gpt-6-luna", prompt=odd, tags=[odd], cases=cases, expect=expect)
+    run = suite.run(cases=[odd], tag=odd, variants={odd: {"prompt": odd}, "plain": {}})
+    assert run.counts == {"passed": 2}
+    assert vibenb.open_run(run.id).output(spelt, suite=spelt, variant=spelt) == spelt

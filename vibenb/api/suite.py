@@ -44,8 +44,8 @@ class Suite:
     """
 
     def __init__(self, id: str, *, folder: str | os.PathLike[str] = ".", **keys: Any) -> None:
-        self.id = id
         self._definition = from_python(id, Path(folder), **keys)
+        self.id = self._definition.id
 
     def run(self, **options: Unpack[RunOptions]) -> Run:
         job = self._job(options)
@@ -78,15 +78,16 @@ class Suite:
         ipython = sys.modules.get("IPython")
         notebook = ipython and getattr(ipython.get_ipython(), "kernel", None)
         named = [
-            Variant(name, variables=_stored(values)) for name, values in given.get("variants", {}).items()
+            Variant(to_json(name), variables=_stored(values))
+            for name, values in given.get("variants", {}).items()
         ]
         selection = Selection(
             variables=_stored(given.get("variables", {})),
             variants=variants_of(_several(given.get("targets", ())), named),
-            judge=given.get("judge", ""),
+            judge=to_json(given.get("judge", "")),
             runs=given.get("runs"),
             cases=_several(given.get("cases", ())),
-            tag=given.get("tag", ""),
+            tag=to_json(given.get("tag", "")),
             approving=approving,
         )
         options = Options(
@@ -103,11 +104,11 @@ class Suite:
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+    return tuple(to_json(str(name)) for name in ([names] if isinstance(names, str) else names))
 
 
 def _stored(variables: Mapping[str, object]) -> dict[str, Json]:
     try:
-        return {name: to_json(value) for name, value in variables.items()}
+        return {to_json(name): to_json(value) for name, value in variables.items()}
     except ValueError as error:
         raise UsageError(f"In a variable, {error}.") from None

@@ -36,7 +36,9 @@ def own_data(row: Row, is_prompt: bool) -> dict[str, Json]:
     if row.turns:
         own["turns"] = to_json(row.turns)
     if row.variables:
-        own["variables"] = {name: _remembered(value, row, is_prompt) for name, value in row.variables.items()}
+        own["variables"] = {
+            to_json(name): _remembered(value, row, is_prompt) for name, value in row.variables.items()
+        }
     if row.expected is not ABSENT:
         own["expected"] = to_json(row.expected.value) if type(row.expected) is Plain else row.expected
     return own

@@ -42,6 +42,8 @@ def problem(message: str, *keys: str | int, on_key: bool = False) -> PydanticCus
 
 
 def _text(value: Any) -> Any:
+    if type(value) is str:
+        return to_json(value)  # Text from Python may hold a lone surrogate, which no file can.
     return as_text(value) if isinstance(value, bool | int | float) else value
 
 

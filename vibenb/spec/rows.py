@@ -95,7 +95,7 @@ class RowReader:
 
     def _layout(self, columns: tuple[Any, ...]) -> list[str]:
         """The key or variable that each column fills."""
-        names = [self._name(str(column).strip(), columns) for column in columns]
+        names = [self._name(to_json(str(column)).strip(), columns) for column in columns]
         for index, name in enumerate(names):
             if name and name in names[:index]:
                 first = columns[names.index(name)]
