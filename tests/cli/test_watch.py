@@ -98,3 +98,13 @@ def test_a_large_run_waits_for_a_yes_and_a_refusal_is_survived(project, model):
 
 def test_there_must_be_something_to_watch(project):
     assert "No suite found" in project.cli("watch", code=2).err
+
+
+def test_a_key_in_an_error_is_masked_by_watch_and_validate(project):
+    project.env["SERVICE_API_KEY"] = "sk-watched-0123456789"
+    project.write("vibenb.yaml", "tests: [{id: f, function: 'pipeline.py:answer', cases: [{id: a}]}]")
+    project.write("pipeline.py", "import os\nraise ValueError('refused ' + os.environ['SERVICE_API_KEY'])\n")
+    with watching(project) as process:
+        watched = report(process)
+    for said in (watched, project.cli("validate", code=2).text, project.cli("validate", "-f", "json").text):
+        assert "refused [redacted]" in said and "sk-watched" not in said

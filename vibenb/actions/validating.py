@@ -1,6 +1,7 @@
 """Checking suites, keys and stored files without a call, and probing one case without keeping anything."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from vibenb.actions.run import Job
 from vibenb.actions.status import readable_headers
 from vibenb.diffing import Differ, parse_path
 from vibenb.errors import StoreError, VibenbError
+from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import changes, files, history
 from vibenb.store.goldens import Golden, Rule
@@ -69,7 +71,7 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
         job = Job([definition], Options(door="cli", selection=Selection(unlisted=True), dry_run=True))
         spending.admit(job.estimates, job.cap, job.options)
     except VibenbError as error:
-        findings.add("error", str(error))
+        findings.add("error", Scrubber(os.environ).text(str(error)))
         return
     if cases := sum(each.cases for each in job.estimates):
         findings.add("ok", f"{definition.id}: {count(cases, 'case')}, ready to run.")

@@ -82,10 +82,9 @@ def main() -> None:
     except click.Abort:
         code = 130
     except VibenbError as error:
-        from vibenb.providers.secrets import Scrubber
-        from vibenb.reports.text import safe_lines
+        from vibenb.reports.text import error_text
 
-        click.echo(safe_lines(Scrubber(os.environ).text(str(error))), err=True)
+        click.echo(error_text(str(error)), err=True)
         code = error.exit_code
     gc.freeze()  # Spares a last sweep over all of them.
     sys.exit(code)

@@ -1,7 +1,6 @@
 """`-o FORMAT[=FILE]`: several reports from one run."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +9,7 @@ import click
 
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, render
-from vibenb.reports.text import safe_lines
+from vibenb.reports.text import error_text
 from vibenb.store.files import writing
 
 if TYPE_CHECKING:
@@ -101,9 +100,7 @@ def _write_red(outputs: Sequence[Output], message: str) -> None:
 
 
 def _refusal(form: str, message: str) -> str:
-    from vibenb.providers.secrets import Scrubber
-
-    message = safe_lines(Scrubber(os.environ).text(message))
+    message = error_text(message)
     if form == "junit":
         from vibenb.reports.junit import refusal
 

@@ -12,7 +12,7 @@ from vibenb.actions import spending
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
 from vibenb.errors import BudgetError, VibenbError
-from vibenb.reports.text import safe_lines
+from vibenb.reports.text import error_text
 from vibenb.spec.modules import source_files
 
 _GRACE = 10.0
@@ -72,6 +72,6 @@ def _run(project: Project, suite: str | None, options: Options, verbose: bool) -
         job = running.execute(definitions, options)
     except VibenbError as error:
         asks = isinstance(error, BudgetError) and spending.cap_of(definitions, options) is None
-        return Pass(safe_lines(str(error)), asks=asks)
+        return Pass(error_text(str(error)), asks=asks)
     complete = not any(definition.needs_kernel for definition in definitions)
     return Pass(terminal.render(job.run, verbose=verbose, colour=True), job.files, complete)

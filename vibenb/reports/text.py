@@ -1,5 +1,6 @@
 """Laying out text for a terminal, such that nothing a model or a case says can act as a control sequence."""
 
+import os
 import re
 import shlex
 import unicodedata
@@ -31,6 +32,13 @@ def safe(text: str, width: int | None = None) -> str:
 def safe_lines(text: str) -> str:
     """Like `safe`, but keeping line breaks."""
     return "\n".join(safe(line) for line in text.split("\n"))
+
+
+def error_text(message: str) -> str:
+    """An error as it is shown. One that quotes the user's code may quote a key."""
+    from vibenb.providers.secrets import Scrubber
+
+    return safe_lines(Scrubber(os.environ).text(message))
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:
