@@ -20,7 +20,7 @@ USAGES = [
 def test_costs_agree_with_genai_prices_for_every_model(provider):
     prices, endpoint = Prices({}), Endpoint(provider)
     listed = get_snapshot().find_provider(None, provider, None).models
-    models = [model.id for model in listed if prices.known(endpoint, model.id)]
+    models = [model.id for model in listed if prices.cost(endpoint, model.id, Usage()) is not None]
     assert len(models) > len(listed) / 2
     for model in models:
         for usage in USAGES:
@@ -34,7 +34,6 @@ def test_costs_agree_with_genai_prices_for_every_model(provider):
 )
 def test_an_unknown_price_is_not_zero(provider, model):
     assert Prices({}).cost(Endpoint(provider), model, Usage(1, 1)) is None
-    assert not Prices({}).known(Endpoint(provider), model)
 
 
 def test_unknown_usage_has_an_unknown_cost():
@@ -48,7 +47,9 @@ def test_a_stated_price_wins():
 
 
 def test_a_known_host_has_its_own_prices():
-    assert Prices({}).known(Endpoint("openai", "https://api.deepseek.com/v1"), "deepseek-chat")
+    assert (
+        Prices({}).cost(Endpoint("openai", "https://api.deepseek.com/v1"), "deepseek-chat", Usage(1, 1)) > 0
+    )
 
 
 def test_token_estimates_count_bytes_and_tools():

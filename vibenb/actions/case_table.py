@@ -8,7 +8,8 @@ from typing import Literal
 
 from vibenb.actions.one_case import blessed_at
 from vibenb.actions.project import Project
-from vibenb.actions.status import Overview, SuiteStatus, listed_cases, readable_headers
+from vibenb.actions.status import Overview, SuiteStatus, listed_cases
+from vibenb.actions.stored_runs import readable_headers
 from vibenb.engine.reopen import read_run
 from vibenb.errors import StoreError
 from vibenb.store import files, history, runs

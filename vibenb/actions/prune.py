@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
+from vibenb.actions.latest_answers import StoredRuns
 from vibenb.actions.project import Project
-from vibenb.actions.status import StoredRuns, SuiteStatus, listed_cases, overview
+from vibenb.actions.status import SuiteStatus, listed_cases, overview
 from vibenb.store import files, ids, journal, runs
 from vibenb.store.cache import Cache
 from vibenb.store.goldens import Rule

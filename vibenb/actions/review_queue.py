@@ -1,14 +1,15 @@
 """The cases that await review: their latest plain answer has no golden, or fails against today's."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Final, Literal
 
 from msgspec import Struct
 
+from vibenb.actions.latest_answers import Answered
 from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import rejudge
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
 from vibenb.store import files, verdict_index
@@ -18,18 +19,10 @@ from vibenb.store.records import Header
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.store.verdict_index import Verdict
-from vibenb.values import digest
 
-_NARROWING: Final = ("cases", "tag", "sweep", "shard")
-_TRIES: Final = 3
-"""Runs of one selection to look through for a case that gave no answer; it may never have given one."""
 _MANY: Final = 500
 _CLOCK_SLACK: Final = 2.0
 """File systems keep coarser time than runs do."""
-
-ReadRun = Callable[[str], RunResult | None]
-Answered = tuple[Header, SuiteResult]
-"""A run, and its part cut down to the cases whose latest plain answer it holds."""
 
 
 class Waiting(Struct, frozen=True, gc=False):
@@ -39,28 +32,6 @@ class Waiting(Struct, frozen=True, gc=False):
     """The id of the run that holds the answer."""
     status: Literal["failed", "unreviewed"]
     detail: str
-
-
-def latest_answers(suite: str, headers: Sequence[Header], read: ReadRun) -> Iterator[Answered]:
-    """`headers` are the suite's plain runs, newest first. A run that can hold nothing newer is not read."""
-    taken: set[str] = set()
-    current: set[str] | None = None
-    tries: dict[str, int] = {}
-    for header in headers:
-        selection = digest({key: value for key, value in header.selection.items() if key in _NARROWING})
-        if tries.get(selection, 0) >= _TRIES or (run := read(header.id)) is None:
-            continue
-        for part in (each for each in run.suites if each.id == suite):
-            asked = [c for c in part.cases if c.id not in taken and (current is None or c.id in current)]
-            answered = [case for case in asked if any(each.answer.can_be_judged for each in case.samples)]
-            taken.update(case.id for case in answered)
-            yield header, dataclasses.replace(part, cases=answered)
-            if header.door != "import":
-                tries[selection] = _TRIES if len(answered) == len(asked) else tries.get(selection, 0) + 1
-            if current is None and not part.info.filtered:
-                current = {case.id for case in part.cases}
-        if current is not None and current <= taken:
-            return
 
 
 def waiting(

@@ -3,24 +3,22 @@
 import datetime as dt
 import functools
 from collections import Counter
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Final
 
 from msgspec import Struct
 
 from vibenb.actions import review_queue
 from vibenb.actions.gone import gone_goldens
+from vibenb.actions.latest_answers import StoredRuns
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.actions.review_queue import Waiting
-from vibenb.engine.reopen import read_run
-from vibenb.engine.results import RunResult
 from vibenb.errors import StoreError
 from vibenb.memory import bulk
-from vibenb.store import history, runs
+from vibenb.store import history
 from vibenb.store.goldens import Golden
 from vibenb.store.history import Status
-from vibenb.store.records import Door, Header
+from vibenb.store.records import Door
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, suites_with
 
@@ -89,44 +87,11 @@ def overview(project: Project, suite: str | None = None, *, list_cases: bool = T
     return Overview(suites, list(dict.fromkeys(problems)))
 
 
-def readable_headers(store: Store, problems: list[str]) -> Iterator[Header]:
-    """Newest first."""
-    for run_id in runs.list_ids(store):
-        try:
-            yield runs.read_header(runs.path_of(store, run_id))
-        except StoreError as error:
-            problems.append(str(error))
-
-
 def listed_cases(definition: "Definition | None") -> list[str] | None:
     """The suite's case ids, where they can be had without running any of its code."""
     from vibenb.spec.resolve import case_ids
 
     return case_ids(definition) if definition else None
-
-
-class StoredRuns:
-    """One store's run files, each read once however many suites it speaks of."""
-
-    def __init__(self, store: Store, problems: list[str]) -> None:
-        self._store, self._problems = store, problems
-        self._read = functools.cache(self._read_run)
-        self.headers = list(readable_headers(store, problems))
-        self.plain: dict[str, list[Header]] = {}
-        """By suite, newest first."""
-        for header in self.headers:
-            for suite in () if header.experiment else header.suites:
-                self.plain.setdefault(suite, []).append(header)
-
-    def latest_answers(self, suite: str) -> list[review_queue.Answered]:
-        return list(review_queue.latest_answers(suite, self.plain.get(suite, []), self._read))
-
-    def _read_run(self, run_id: str) -> RunResult | None:
-        try:
-            return read_run(self._store, runs.path_of(self._store, run_id))
-        except StoreError as error:
-            self._problems.append(str(error))
-            return None
 
 
 class _Reader:

@@ -7,7 +7,7 @@ from pathlib import Path
 from vibenb.actions.names import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.errors import UsageError
+from vibenb.errors import StoreError, UsageError
 from vibenb.store import ids, runs
 from vibenb.store.records import Header
 from vibenb.store.root import Store
@@ -18,6 +18,15 @@ def headers(stores: Sequence[Store]) -> Iterator[Header]:
     """Newest first."""
     paths = {run_id: store for store in stores for run_id in runs.list_ids(store)}
     return (runs.read_header(runs.path_of(paths[run_id], run_id)) for run_id in sorted(paths, reverse=True))
+
+
+def readable_headers(store: Store, problems: list[str]) -> Iterator[Header]:
+    """Newest first."""
+    for run_id in runs.list_ids(store):
+        try:
+            yield runs.read_header(runs.path_of(store, run_id))
+        except StoreError as error:
+            problems.append(str(error))
 
 
 def read(stores: Sequence[Store], run_id: str) -> RunResult:

@@ -14,7 +14,7 @@ from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
 from vibenb.actions.run import Job
-from vibenb.actions.status import readable_headers
+from vibenb.actions.stored_runs import readable_headers
 from vibenb.diffing import Differ, parse_path
 from vibenb.errors import StoreError, VibenbError
 from vibenb.providers.secrets import Scrubber

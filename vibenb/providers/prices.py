@@ -33,9 +33,6 @@ class Prices:
         self._stated = {name: [_Rate(0, sent, made, sent, sent)] for name, (sent, made) in stated.items()}
         self._listed: dict[tuple[Endpoint, str], tuple[int, list[_Rate]]] = {}
 
-    def known(self, endpoint: Endpoint, model: str) -> bool:
-        return bool(self._rates(endpoint, model))
-
     def cost(self, endpoint: Endpoint, model: str, usage: Usage | None) -> float | None:
         """In US dollars; None when the price or the usage is unknown."""
         if usage is None or not (rates := self._rates(endpoint, model)):

@@ -8,7 +8,7 @@ from typing import Final, Literal
 from msgspec import Struct
 
 from vibenb.actions import stored_runs
-from vibenb.actions.status import readable_headers
+from vibenb.actions.stored_runs import readable_headers
 from vibenb.engine.reopen import refresh
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
