@@ -8,7 +8,8 @@ class VibenbError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """Have IPython show the message in place of our stack."""
-        return [f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
+        kind = SuiteError if isinstance(self, SuiteError) else type(self)
+        return [f"\x1b[31m{kind.__name__}\x1b[0m: {self}"]
 
 
 class UsageError(VibenbError):
