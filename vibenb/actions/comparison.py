@@ -149,10 +149,11 @@ def column_names(pairs: Sequence[Pair]) -> list[str]:
     one_suite = len({suite.id for _, suite in pairs}) == 1
     own = [_what_was_tried(run, suite) if one_suite else suite.name for run, suite in pairs]
     runs = [run for run, _ in pairs]
+    stems = ["run"] * len(own) if len(set(own)) == 1 else own
     choices = (
         own,
-        [f"{name} at {show_time(run.header.started)}" for name, run in zip(own, runs, strict=True)],
-        [f"{name} in {run.id}" for name, run in zip(own, runs, strict=True)],
+        [f"{name} at {show_time(run.header.started)}" for name, run in zip(stems, runs, strict=True)],
+        [f"{name} {run.id}" for name, run in zip(stems, runs, strict=True)],
     )
     return next((names for names in choices if len(set(names)) == len(names)), choices[-1])
 
