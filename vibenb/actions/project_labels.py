@@ -7,6 +7,7 @@ from vibenb.actions.labels import JudgeRates
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult
+from vibenb.spec.definition import Definition
 from vibenb.store.labels import Label
 from vibenb.store.root import Store
 from vibenb.store.shelf import suites_with
@@ -43,6 +44,11 @@ def latest_rates(project: Project, suite: str | None = None) -> list[JudgeRates]
         if part := next((part for run in runs for part in run.suites if part.id == name), None):
             found += labels.rates(part)
     return found
+
+
+def labelled_suites(project: Project, suite: str | None = None) -> list[Definition]:
+    labelled = {label.suite for _, label in all_labels(project, suite)}
+    return [each for each in project.suites(suite) if each.id in labelled]
 
 
 def keep_verdicts(run: RunResult) -> list[str]:

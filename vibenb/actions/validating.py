@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from vibenb.actions import spending
+from vibenb.actions.importing import sources
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
@@ -56,6 +57,9 @@ def validate(project: Project, suite: str | None = None) -> Findings:
         findings.add("error", *damaged)
         if read and not damaged:
             findings.add("ok", f"{count(read, 'stored file')} can be read.")
+    if ignored := sources.ignored_baseline(project.folder, definitions):
+        findings.add("warning", ignored)
+    findings.add("warning", *sources.unimported_goldens(project.folder, definitions))
     return findings
 
 

@@ -98,16 +98,15 @@ def rates(project: Project, suite: str | None, rejudge: bool, max_cost: float | 
     Labels that are calibration examples do not count, and nor do an earlier judge's verdicts.
     """
     code = 0
-    if rejudge:
-        labelled = {label.suite for _, label in project_labels.all_labels(project, suite)}
-        if definitions := [each for each in project.suites(suite) if each.id in labelled]:
-            wanted = Options(
-                door="cli", selection=Selection(labelled=True, runs=1), reuse=True, max_cost=max_cost
-            )
-            run = running.execute(definitions, wanted).run
-            for message in (errors := project_labels.keep_verdicts(run)):
-                showing.note(message)
-            code = 130 if run.interrupted else 3 if errors else 0
+    if rejudge and (definitions := project_labels.labelled_suites(project, suite)):
+        wanted = Options(
+            door="cli", selection=Selection(labelled=True, runs=1), reuse=True, max_cost=max_cost
+        )
+        run = running.execute(definitions, wanted).run
+        errors = project_labels.keep_verdicts(run)
+        for message in errors:
+            showing.note(message)
+        code = 130 if run.interrupted else 3 if errors else 0
     found = project_labels.latest_rates(project, suite)
     if as_json:
         click.echo(report.rates_json(found))

@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from vibenb.actions import stored_runs
+from vibenb.actions import stored_runs, two_runs
 from vibenb.actions.locating import case_and_run
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
-from vibenb.actions.two_runs import contrast
 from vibenb.cli import options, outputs, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult
@@ -88,11 +87,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
 
 def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bool, alone: bool) -> None:
     if other:
-        view.against = CaseView(other, *stored_runs.find_case(other, view.case.id, view.suite.id))
-        if view.against.case.id != view.case.id:
-            raise UsageError(
-                f"Run {other.id} has no case {view.case.id!r}. List its runs with: nbvibe runs CASE"
-            )
+        view.against = two_runs.same_case(view, other)
         parts = case_report.against(view, view.against)
     else:
         parts = chain(case_report.judged(view), case_report.next_steps(view, latest=latest, alone=alone))
@@ -100,10 +95,7 @@ def _show_case(view: CaseView, other: RunResult | None, form: str, *, latest: bo
 
 
 def _show_against(run: RunResult, other: RunResult, form: str) -> None:
-    shared = [suite for suite in run.suites if any(each.id == suite.id for each in other.suites)]
-    if not shared:
-        raise UsageError(f"Runs {run.id} and {other.id} share no suite. List the runs with: nbvibe runs")
-    found = {suite.name: contrast(suite, stored_runs.find_suite(other, suite.id)) for suite in shared}
+    found = two_runs.contrast_runs(run, other)
     showing.show(
         form,
         (part for name, each in found.items() for part in whole_run.against(name, run, other, each)),

@@ -6,7 +6,6 @@ import click
 import msgspec
 
 from vibenb.actions import evaluating, validating
-from vibenb.actions.importing import sources
 from vibenb.actions.locating import suite_of_case
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
@@ -33,12 +32,6 @@ def command(project: Project, suite: str | None, probe: str | None, form: str) -
     """
     with running.stdout_to_stderr():
         findings = validating.validate(project, suite)
-    definitions = project.survey[0]
-    old = [
-        sources.ignored_baseline(project.folder, definitions),
-        *sources.unimported_goldens(project.folder, definitions),
-    ]
-    findings.add("warning", *filter(None, old))
     code, output = 2 if findings.at("error") else 0, ABSENT
     if probe is not None and not code:
         code, output = _probe(project, suite, probe, findings)
