@@ -23,7 +23,8 @@ BODY = {
 
 def message(status: str, body: object, headers: str = "") -> bytes:
     text = json.dumps(body)
-    return f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\n{headers}Content-Length: {len(text)}\r\n\r\n{text}".encode()
+    headers += f"Content-Type: application/json\r\nContent-Length: {len(text)}\r\n"
+    return f"HTTP/1.1 {status}\r\n{headers}\r\n{text}".encode()
 
 
 OK = message("200 OK", BODY)

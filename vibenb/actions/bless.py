@@ -1,6 +1,5 @@
 """Making an answer its case's golden."""
 
-import shlex
 from collections.abc import Iterable
 
 from vibenb.actions.answers import Alike, Answers, judged_sample
@@ -31,7 +30,7 @@ def bless(
         numbers = ", ".join(str(group.samples[0].repeat + 1) for group in groups)
         raise UsageError(
             f"{name} has no majority answer: samples {numbers} all differ. "
-            f"Choose one with: nbvibe bless {shlex.quote(case.id)} --sample N"
+            "Choose one by adding --sample N (in Python, sample=N)."
         )
     else:
         why = case.samples[0].answer.detail if case.samples else "it was not run."
@@ -90,8 +89,7 @@ def _new_golden(answers: Answers, case: CaseResult, value: Json, stamp: str | No
     reference = answers.references.of(case.info)
     require_unchanged(answers.suite, case, reference, stamp)
     old = reference.value if reference.state == "blessed" else reference.old
-    if (
-        old is not ABSENT
-    ):  # The same value, but in the old order of keys, so that git shows only what changed.
+    if old is not ABSENT:
+        # The same value, but in the old order of keys, so that git shows only what changed.
         value = merge(old, diff(old, value).differences)
     return NewGolden(answers.suite, case, value, reference)

@@ -42,9 +42,8 @@ class Edited:
     def __repr__(self) -> str:
         """A notebook prints this, and each entry leads to the whole run."""
         skipped = listed(f"{each.case.id} {each.reason}" for each in self.skipped)
-        return (
-            f"<{count(len(self.written), 'golden')} written" + f"; skipped: {skipped}" * bool(skipped) + ">"
-        )
+        written = f"{count(len(self.written), 'golden')} written"
+        return f"<{written}; skipped: {skipped}>" if skipped else f"<{written}>"
 
 
 def require_unchanged(

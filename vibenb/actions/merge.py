@@ -34,7 +34,7 @@ def merge_case(
     if not taken:
         return Edited()
     new = NewGolden(suite, case, merge(found.golden, taken), reference)
-    what = taken[0].path or "the value" if len(taken) == 1 else count(len(taken), "difference")
+    what = (taken[0].path or "the value") if len(taken) == 1 else count(len(taken), "difference")
     return Edited([new], [], write_goldens(run, f"Merge {what} into {name}", [new]))
 
 
@@ -81,7 +81,7 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
         taken = [each for each in found.differences if any(g.contains(each) for g in groups)] if found else []
         if found and taken:
             edited.written.append(NewGolden(suite, case, merge(found.golden, taken), reference))
-    what = groups[0].pattern or "the value" if len(groups) == 1 else count(len(groups), "group")
+    what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
     description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
     edited.steps = write_goldens(run, description, edited.written)
     return edited

@@ -87,7 +87,8 @@ class Alignment:
             ((theirs[j] and normal_text(theirs[j] or "", rule), j) for j in self.new),
         )
         missing, new = self.missing, self.new
-        for name, self.missing, self.new in groups:
+        for name, its_missing, its_new in groups:
+            self.missing, self.new = its_missing, its_new
             if name is None or len(self.missing) + len(self.new) > 2:
                 self._by_content(None)
             if name is not None:

@@ -1,12 +1,13 @@
 """The walk over a golden and an output."""
 
+from contextlib import nullcontext
+
 from vibenb.diffing.align import Alignment
 from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import count_leaves, equal
 from vibenb.diffing.paths import Steps
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.tolerance import is_alternative, tolerates
-from contextlib import nullcontext
 from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
 

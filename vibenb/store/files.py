@@ -1,6 +1,5 @@
 """Reading and writing one stored file."""
 
-
 import contextlib
 import hashlib
 import os
@@ -53,7 +52,7 @@ def read_bytes(path: str | Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        raise _unreadable(path, error) from None
 
 
 def decode(content: bytes, kind: type[T], path: str | Path) -> T:
@@ -126,7 +125,7 @@ def names_in(folder: str | Path, suffix: str) -> list[str]:
     except FileNotFoundError:
         return []
     except OSError as error:
-        raise StoreError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+        raise _unreadable(folder, error) from None
     return sorted(name.removesuffix(suffix) for name in names if name.endswith(suffix) and name[0] != ".")
 
 
@@ -150,5 +149,9 @@ def _read_line(path: str | Path, kind: type[T], number: int) -> T | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
+        raise _unreadable(path, error) from None
     return decode(lines[-1], kind, path)
+
+
+def _unreadable(path: str | Path, error: OSError) -> StoreError:
+    return StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.")

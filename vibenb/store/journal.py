@@ -100,9 +100,12 @@ def undo(store: Store, step: Step) -> None:
 
 
 def _revert(store: Store, step_id: str, changes: list[Replaced]) -> None:
-    pending = [change for change in changes if _text(store, change.path) != change.before]
-    for change in pending:
-        if _text(store, change.path) != change.after:
+    pending = []
+    for change in changes:
+        text = _text(store, change.path)
+        if text == change.after:
+            pending.append(change)
+        elif text != change.before:
             raise ConflictError(
                 f"{change.path} has changed again since, so nothing was undone. "
                 "Undo the later change first, or restore the file from git."
