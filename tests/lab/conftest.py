@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.lab import orders
-from tests.support.lab import Lab, Tab, browser, home  # noqa: F401
+from tests.support.lab import Lab, browser, home, lab_tab, tab  # noqa: F401
 from tests.support.project import Scratch
 from tests.support.wheel import Installed
 
@@ -49,23 +49,6 @@ def deny(policy):
     """Takes a right, such as `write contents`, from the user until the test ends."""
     yield lambda right: policy.write("denied", right)
     policy.write("denied", "")
-
-
-@pytest.fixture(scope="package")
-def extension_tab(browser, lab):  # noqa: F811
-    with Tab(browser, lab) as opened:
-        opened.errors = []
-        opened.page.on("pageerror", lambda error: opened.errors.append(error.stack or ""))
-        yield opened.load()
-
-
-@pytest.fixture
-def tab(extension_tab):
-    yield extension_tab
-    extension_tab.close_all()
-    extension_tab.lab.stop_kernels()
-    errors, extension_tab.errors[:] = [*extension_tab.errors], []
-    assert not [stack for stack in errors if "vibenb" in stack or "blob:" in stack]
 
 
 @pytest.fixture(scope="session")

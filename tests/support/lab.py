@@ -123,6 +123,8 @@ class Tab:
         self.context.set_default_timeout(PATIENCE)
         self.context.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", None), self._refuse)
         self.page = self.context.new_page()
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or ""))
 
     def __enter__(self):
         return self
@@ -220,6 +222,8 @@ def tab(lab_tab):
     lab_tab.lab.stop_kernels()
     strays, lab_tab.strays[:] = [*lab_tab.strays], []
     assert not strays, f"The page reached for the network: {strays}"
+    errors, lab_tab.errors[:] = [*lab_tab.errors], []
+    assert not [stack for stack in errors if "vibenb" in stack or "blob:" in stack]
 
 
 @pytest.fixture

@@ -110,7 +110,7 @@ def _value(edit: requests.Edit) -> Json:
 
 
 def _left(case: CaseResult) -> str:
-    return " It passes now." if case.status == "passed" else ""
+    return " It passes now." if case.status == "passed" and not case.needs_rerun else ""
 
 
 def _rule(part: Part, request: requests.Rule) -> Done:

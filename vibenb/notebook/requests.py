@@ -64,10 +64,6 @@ class Change(Request, kw_only=True):
     case: Index
 
 
-class Refresh(Request, kw_only=True):
-    """Hold the runs to the store as it is now."""
-
-
 class Action(Request, kw_only=True):
     """Writes to the store or starts a run."""
 
@@ -162,7 +158,7 @@ class Stop(Action, kw_only=True):
     pass
 
 
-Reading = View | Position | Case | Settling | Groups | GroupRules | Compare | Beside | Change | Refresh
+Reading = View | Position | Case | Settling | Groups | GroupRules | Compare | Beside | Change
 Deciding = Bless | Merge | Label | Promote | Rule | BlessAll | AcceptGroup
 AnyRequest = (
     Reading | Deciding | Approve | Undo | Codify | ComparePlain | Again | More | Sweep | Anyway | Stop

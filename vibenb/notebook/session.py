@@ -41,8 +41,8 @@ class Session:
         self._read_only = read_only
         self._with_it: dict[str, list[str]] = {}
         """For an action that wrote to several stores: all its steps, by the newest."""
-        self._revision: list[str] | None = None
-        """Of the goldens, rules and baselines that the runs were last held to."""
+        self._revision = self._revision_now()
+        """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
 
     def answer(self, request: Json) -> Json:
         """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
@@ -60,7 +60,7 @@ class Session:
             return {"error": f"The request was not understood: {error}. Reload the page."}
 
     def view(self, request: requests.View) -> Json:
-        if self._revision is None:
+        if not self._revision:
             self._revision = self._revision_now()
         elif request.look and self._revision != self._revision_now():
             self._refresh()
@@ -109,9 +109,6 @@ class Session:
             case requests.Change():
                 case = case_at(suite, request.case)
                 return change(part, case, self._sweep(part, case), can_sweep=self._can_sample(part))
-            case requests.Refresh():
-                self._refresh()
-                return {"message": ""}
 
     def _revision_now(self) -> list[str]:
         stores = dict.fromkeys(store for run in self.viewer.runs for store in run.stores)
@@ -140,6 +137,7 @@ class Session:
             raise UsageError("This review is read-only, so nothing was changed.")
         if request.run not in ("", *(run.id for run in self.viewer.runs)):
             raise ConflictError("The suite was sampled again after this was shown. Look at it again.")
+        was_current = self._revision == self._revision_now()
         done = self._perform(request)
         if isinstance(done, Question):
             return {"question": done.question, "answer": done.answer}
@@ -148,6 +146,8 @@ class Session:
             self._with_it[steps[0]] = steps
         if done.steps and len(self.viewer.runs) > 1:
             self._refresh()
+        elif done.steps and was_current:  # An action brings its own run up to date.
+            self._revision = self._revision_now()
         return {"message": done.message}
 
     def _perform(self, request: requests.Action) -> Done | Question:

@@ -51,8 +51,9 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
   };
   const expand = (id: string) => choose({ ...choice, expanded: [...expanded, id] });
   const place = answers.findIndex((answer) => answer.repeat === sample?.repeat);
-  // With no diff to show it, the output is read before the verdicts on it.
-  const output = sample && <Output sample={sample} onMore={() => expand("output")} />;
+  // An output is read before the verdicts on it, except that a short list of checks can head a diff.
+  const outputFirst = !sample?.diff || data.checks.some(({ labelling }) => labelling);
+  const checks = <Checks checks={data.checks} mixed={answers.length > 1} act={act} />;
   return (
     <section class="vn-detail" aria-label="Case" aria-busy={!current}>
       <div class="vn-detail-head">
@@ -96,8 +97,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
             ))}
           </nav>
         )}
-        {!sample?.diff && output}
-        <Checks checks={data.checks} mixed={answers.length > 1} act={act} />
+        {!outputFirst && checks}
         {sample?.problem && <Notices notices={[{ level: "error", text: sample.problem }]} />}
         {sample?.traceback && <pre class="vn-text">{sample.traceback}</pre>}
         {sample?.diff && (
@@ -111,7 +111,8 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
           />
         )}
         <Noise noise={data.noise} act={act} />
-        {sample?.diff && output}
+        {sample && <Output sample={sample} onMore={() => expand("output")} />}
+        {outputFirst && checks}
         {sample && <Passages passages={sample.meta} />}
         {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
       </div>

@@ -5,6 +5,9 @@ import type { CheckView, Labelling } from "./views";
 
 /** Each check's verdict on the case, with what it said of the sample on the screen. */
 export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boolean; act: ActOnSample }) {
+  // The keys go to the first judge that has no label yet, so that they work through them all.
+  const open = checks.findIndex(({ labelling }) => labelling?.agrees === null);
+  const keyed = open < 0 ? checks.findLastIndex(({ labelling }) => labelling) : open;
   return (
     <ul class="vn-checks" aria-label="Checks">
       {checks.map((check, position) => (
@@ -34,6 +37,7 @@ export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boo
               <Labels
                 labelling={check.labelling}
                 passed={check.passed}
+                keyed={position === keyed}
                 act={(request) => act({ ...request, check: position })}
               />
             )}
@@ -53,10 +57,12 @@ export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boo
 function Labels({
   labelling,
   passed,
+  keyed,
   act,
 }: {
   labelling: Labelling;
   passed: boolean | null;
+  keyed: boolean;
   act: ActOnSample;
 }) {
   const { editable } = useReview();
@@ -66,11 +72,15 @@ function Labels({
       {editable && (
         <div class="vn-line vn-labels">
           <span class="vn-muted">The judge {passed ? "passed" : "failed"} this sample.</span>
-          <Button shortcut="y" pressed={agrees === true} onPress={() => act({ ask: "label", agrees: true })}>
+          <Button
+            shortcut={keyed ? "y" : undefined}
+            pressed={agrees === true}
+            onPress={() => act({ ask: "label", agrees: true })}
+          >
             Agree
           </Button>
           <Button
-            shortcut="w"
+            shortcut={keyed ? "w" : undefined}
             pressed={agrees === false}
             onPress={() => act({ ask: "label", agrees: false })}
           >

@@ -56,10 +56,9 @@ export function useView(transport: Transport, start?: string) {
     const unsubscribe = transport.subscribe((pushed) => {
       if (pushed.event === "closed") return setClosed(pushed.reason);
       if (pushed.event === "stalled") return setStalled(pushed.reason);
-      if (pushed.event === "attended") return load(true, true);
+      if (pushed.event === "attended" || !pushed.view) return load(true, true);
       const { part, query, at } = latest.place;
-      if (!pushed.view || part || query !== NO_FILTER || at >= pushed.view.page.size)
-        return reload(!pushed.view);
+      if (part || query !== NO_FILTER || at >= pushed.view.page.size) return reload(false);
       latest.request++;
       latest.state = pushed.view.state;
       setView(pushed.view);

@@ -11,7 +11,6 @@ export class View extends Widget {
   private opened?: Opened;
   private listeners = new Set<(pushed: Pushed) => void>();
   private erase?: () => void;
-  private acted = false;
   private openings = 0;
 
   constructor(public target: Target) {
@@ -81,22 +80,17 @@ export class View extends Widget {
   /** A request is never sent again by itself: what it would act on may not be what was shown. */
   private async ask(opened: Opened | undefined, request: Request): Promise<Reply> {
     const reply = await post<Reply | null>(`views/${opened?.view}`, request);
-    if (reply && "result" in reply && (reply.result as { message?: string } | null)?.message)
-      this.acted = true;
     if (reply) return reply;
     if (opened === this.opened) this.retarget(this.target);
     return { error: "The server had closed this view, so nothing was changed." };
   }
 
-  /** Keep up with the store. A change that this view made itself is on the screen already. */
+  /** Keep up with the store. */
   private async look(): Promise<void> {
-    const { opened, acted, target } = this;
-    this.acted = false;
+    const { opened, target } = this;
     const now = opened && (await revision([target.path]));
     if (!now || now === opened.revision || opened !== this.opened) return;
     opened.revision = now;
-    if (acted) return;
-    await this.ask(opened, { ask: "refresh" });
     for (const listener of this.listeners) listener({ event: "changed" });
   }
 }

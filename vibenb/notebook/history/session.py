@@ -57,10 +57,6 @@ class _Review(_Request):
     request: Json
 
 
-class _Refresh(_Request):
-    pass
-
-
 class HistorySession:
     """Needs no kernel and runs none of a project's code. Any thread may use it.
 
@@ -88,7 +84,7 @@ class HistorySession:
     def answer(self, request: Json) -> Json:
         """`{"result": ...}`, or `{"error": ...}` with a message for the reader."""
         try:
-            checked = msgspec.convert(request, _History | _Heat | _Run | _Review | _Refresh)
+            checked = msgspec.convert(request, _History | _Heat | _Run | _Review)
             with self._lock:
                 match checked:
                     case _History():
@@ -99,7 +95,6 @@ class HistorySession:
                         return {"result": self._run(checked)}
                     case _Review():
                         return self._review_of(checked.run, checked.suite).answer(checked.request)
-                return self._review[1].answer({"ask": "refresh"}) if self._review else {"result": None}
         except VibenbError as error:
             return {"error": str(error)}
         except msgspec.DecodeError as error:

@@ -5,9 +5,9 @@ from typing import Final
 from vibenb.actions.sweep import Sweep, Swept
 from vibenb.engine.results import CaseResult
 from vibenb.outcome import Counts
-from vibenb.reports.views.common import LINE, ORDER, Part, clip, notice, reason, status_of, word
+from vibenb.reports.views.common import LINE, ORDER, Part, notice, reason, status_of, word
 from vibenb.values import Json, as_text
-from vibenb.wording import count
+from vibenb.wording import clip, count
 
 _ROWS: Final = 200
 

@@ -9,6 +9,7 @@ from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResu
 from vibenb.reports import phrases
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip
 
 Shown = Status | Literal["unsettled", "pending"]
 """Two kinds of incomplete case are no fault: a suspect that needs more samples, and one that was not reached."""
@@ -85,10 +86,6 @@ def page(items: Sequence[T], at: int, row: Callable[[T], Json], size: int = PAGE
     return {"rows": rows, "offset": offset, "size": size, "total": len(items)}
 
 
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
-
-
 def laid_out(value: Json) -> str:
     """Text as it is; any other value as indented JSON."""
     return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
@@ -105,9 +102,3 @@ def inputs(case: CaseResult, loaded: Json = ABSENT) -> list[Json]:
     found = [passage(turn["role"], turn["content"]) for turn in info.turns]
     found += [passage("input", asked)] if asked is not None and not found else []
     return found + [passage(name, value) for name, value in info.own.get("variables", {}).items()]
-
-
-def percent(share: float) -> str:
-    """Rounding never makes a rate look perfect, or hopeless."""
-    whole = round(share * 100)
-    return f"{min(99.9, max(0.1, share * 100)):.1f}%" if whole in (0, 100) and 0 < share < 1 else f"{whole}%"

@@ -7,22 +7,11 @@ from vibenb.actions.answers import Answers
 from vibenb.actions.comparison import Cell, Column, Comparison, Row
 from vibenb.engine.results import CaseResult
 from vibenb.reports import phrases
-from vibenb.reports.views.common import (
-    LINE,
-    PAGE,
-    PASSAGE,
-    clip,
-    inputs,
-    laid_out,
-    page,
-    percent,
-    reason,
-    status_of,
-    word,
-)
+from vibenb.reports.views.common import LINE, PAGE, PASSAGE, inputs, laid_out, page, reason, status_of, word
 from vibenb.reports.views.detail import can_bless, folded
 from vibenb.reports.views.summary import standing
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip, percent
 
 
 def compared(comparison: Comparison, rows: Sequence[Row], at: int, size: int = PAGE) -> Json:
@@ -133,6 +122,6 @@ def _mark_differences(answered: list[tuple[Json, Json]]) -> None:
             side["summary"] += f"The same as {first['name']}."
             continue
         side["summary"] += f"Against {first['name']}: {diff.summary()}." * (not isinstance(value, str))
-        side["summary"] += " It differs past the part that is shown." * (own == text and len(own) > PASSAGE)
+        side["summary"] += " It differs past the part that is shown." * (own == text and len(own) >= PASSAGE)
         if not marked:
             first["words"], marked = [tuple(each) for each in words if each.status != "new"], True

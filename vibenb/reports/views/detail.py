@@ -16,7 +16,6 @@ from vibenb.reports.views import settling
 from vibenb.reports.views.common import (
     PASSAGE,
     Shown,
-    clip,
     inputs,
     laid_out,
     notice,
@@ -28,6 +27,7 @@ from vibenb.reports.views.common import (
 from vibenb.reports.views.judging import Labels
 from vibenb.store.records import Body
 from vibenb.values import ABSENT, Json
+from vibenb.wording import clip
 
 _MORE: Final = 1_000_000
 """Characters of an output that are shown on request."""

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Final
 
 from vibenb.diffing import FieldAccuracy, Group
-from vibenb.reports.views.common import percent
 from vibenb.values import Json
-from vibenb.wording import listed
+from vibenb.wording import listed, percent
 
 MOST: Final = 200
 

@@ -4,9 +4,8 @@ from functools import cached_property
 
 from vibenb.actions import labels
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
-from vibenb.reports.views.common import percent
 from vibenb.values import Json
-from vibenb.wording import count
+from vibenb.wording import count, percent
 
 
 class Labels:

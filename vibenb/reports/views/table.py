@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.reports import phrases
-from vibenb.reports.views.common import LINE, ORDER, clip, reason, status_of, word
+from vibenb.reports.views.common import LINE, ORDER, reason, status_of, word
 from vibenb.store import runs
 from vibenb.store.records import Sample
 from vibenb.values import ABSENT, Json, as_text
+from vibenb.wording import clip
 
 Sort = Literal["status", "order", "id", "differences", "time", "cost"]
 
