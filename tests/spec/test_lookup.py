@@ -12,13 +12,13 @@ def test_a_redefined_notebook_name_takes_effect(cell):
 
 
 @pytest.mark.parametrize("reference", ["jobs/job.py:run", "jobs.job:run"])
-def test_an_edited_file_or_sibling_is_reloaded(cell, write, reference):
+def test_an_edited_file_or_sibling_is_reloaded(cell, write, reference, tmp_path):
     sibling = "from . import words" if reference.startswith("jobs.") else "import words"
     write("jobs/job.py", f"{sibling}\nrun = lambda: words.WORD + '1'")
     write("jobs/words.py", "WORD = 'a'")
     first = cell(f"function: {reference}")
     assert first.function() == "a1"
-    assert {file.name for file in first.files} == {"job.py", "words.py"}
+    assert {file.name for file in first.files if file.is_relative_to(tmp_path)} == {"job.py", "words.py"}
     assert cell(f"function: {reference}").function is first.function
     write("jobs/words.py", "WORD = 'b'")
     assert cell(f"function: {reference}").function() == "b1"

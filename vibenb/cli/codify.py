@@ -9,7 +9,7 @@ from vibenb.actions.options import Options
 from vibenb.actions.sweep import Sweep
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
-from vibenb.errors import UsageError, VibenbError
+from vibenb.errors import BudgetError, UsageError, VibenbError
 from vibenb.reports import case_report, hints, sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
@@ -43,6 +43,8 @@ def _sweep(view: CaseView, definition: Definition, options: Options) -> Sweep | 
     cap = options.max_cost or definition.spec.limits.max_cost_per_run
     left = None if cap is None else max(cap - view.run.cost.known, 0.0)
     try:
+        if left == 0:
+            raise BudgetError(f"Budget reached: the eval used up the cap of ${cap:g}.")
         job = running.execute(
             [definition], msgspec.structs.replace(options, selection=selection, max_cost=left)
         )
