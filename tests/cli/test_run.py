@@ -67,6 +67,15 @@ def test_a_function_that_raises_errors_its_own_case_with_its_own_traceback(proje
     assert "1 passed, 1 errored of 2" in result.out
 
 
+@pytest.mark.parametrize("leave", ["os._exit(0)", "asyncio.get_running_loop().call_soon(sys.exit, 0)"])
+def test_a_function_that_ends_the_process_cannot_make_the_build_green(project, leave):
+    project.write("vibenb.yaml", FUNCTION)
+    project.write(
+        "job.py", f"import asyncio, os, sys\nasync def extract(ctx): {leave}; await asyncio.sleep(1)"
+    )
+    assert "ended the process" in project.cli("run", code=3).err
+
+
 def test_a_function_that_hangs_meets_its_deadline_and_does_not_hold_the_process(project):
     project.write("vibenb.yaml", FUNCTION + "    limits: {timeout_per_run: 200}")
     project.write("job.py", "import time\ndef extract(ctx): time.sleep(1000)")

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -17,6 +17,7 @@ from vibenb.actions.run import Job
 from vibenb.cli import outputs
 from vibenb.cli.showing import note
 from vibenb.engine.results import RunResult
+from vibenb.errors import CallError
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe, width_of
 from vibenb.spec.definition import Definition
@@ -43,7 +44,7 @@ def execute(definitions: Sequence[Definition], options: Options) -> Job:
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
-    with stdout_to_stderr():
+    with stdout_to_stderr(), _no_early_exit():
         job = Job(definitions, options)
         with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
             asyncio.run(with_progress(job))
@@ -102,6 +103,27 @@ def stdout_to_stderr() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(kept, 1)
         os.close(kept)
+
+
+@contextlib.contextmanager
+def _no_early_exit() -> Iterator[None]:
+    """The user's code shares this process, and must not be able to end it with the code of a green build."""
+    message = "The suite's own code ended the process, so the run is incomplete. Have it raise an exception instead."
+    leave, process = os._exit, os.getpid()
+
+    def leave_incomplete(status: int) -> NoReturn:
+        if os.getpid() != process:  # A forked worker ends this way.
+            leave(status)
+        note(message)
+        leave(CallError.exit_code)
+
+    os._exit = leave_incomplete
+    try:
+        yield
+    except SystemExit:  # From a task that the function started.
+        raise CallError(message) from None
+    finally:
+        os._exit = leave
 
 
 class _Meter:
