@@ -71,7 +71,8 @@ class Access:
         name = self._names[0]
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):  # Most likely the key itself: do not show it.
             return "`api_key_env` names no variable that is set. Give the variable's name, not the key."
-        return f"{name} is not set, and {endpoint.provider} needs a key. Set it with `export {name}=...`, or in a notebook `os.environ`."
+        advice = f"Set it with `export {name}=...` or, in a notebook, in `os.environ`."
+        return f"{name} is not set, and {endpoint.provider} needs a key. {advice}"
 
 
 def _origin(url: str) -> tuple[str, str, int] | None:
