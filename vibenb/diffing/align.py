@@ -39,6 +39,7 @@ class Alignment:
             if key:
                 self._field, self._names = key.field, (key.golden, key.output)
             self._by_content(key)
+        del self._matches  # It leads back to the comparison that keeps this: a cycle holding both documents.
 
     def step(self, index: int, *, new: bool = False) -> Item:
         """How a path names the golden's item at `index`, or the output's if it is `new`."""
