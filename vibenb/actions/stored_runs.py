@@ -8,6 +8,7 @@ from vibenb.actions.names import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError, UsageError
+from vibenb.memory import bulk
 from vibenb.store import ids, runs
 from vibenb.store.records import Header
 from vibenb.store.root import Store
@@ -146,6 +147,7 @@ def find_cases(
     return [(part, case) for part in find_suites(run, suite, variant) for case in part.cases]
 
 
+@bulk()
 def find_case(
     run: RunResult, case: str, suite: str | None = None, variant: str | None = None
 ) -> tuple[SuiteResult, CaseResult]:

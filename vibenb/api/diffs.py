@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from vibenb import diffing
+from vibenb.memory import bulk
 from vibenb.values import Json, to_json
 
 
+@bulk()
 def diff(
     golden: object,
     output: object,
