@@ -6,6 +6,7 @@ import msgspec
 from vibenb.actions import changes, evaluating, stored_runs, sweep
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options
+from vibenb.actions.spending import cap_of
 from vibenb.actions.sweep import Sweep
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
@@ -40,7 +41,7 @@ def offer(view: CaseView, definition: Definition, options: Options) -> None:
 def _sweep(view: CaseView, definition: Definition, options: Options) -> Sweep | None:
     """A cost cap covers the eval and the sweep together."""
     selection = sweep.selection(options.selection.variables, view.case.id)
-    cap = options.max_cost or definition.spec.limits.max_cost_per_run
+    cap = cap_of([definition], options)
     left = None if cap is None else max(cap - view.run.cost.known, 0.0)
     try:
         if left == 0:
