@@ -1,4 +1,4 @@
-"""Timing whole processes."""
+"""Timing whole processes, and showing how times grow."""
 
 import os
 import statistics
@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks.invoices import Size
 
 NBVIBE = str(Path(sys.executable).with_name("nbvibe"))
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Every installed program has its bytecode.
@@ -43,3 +45,14 @@ def median(runs: list[Took]) -> Took:
     return Took(
         statistics.median(run.seconds for run in runs), max(run.mebibytes for run in runs), runs[-1].printed
     )
+
+
+def print_growth(columns: dict[Size, dict[str, float]]) -> None:
+    """A row for each measure. Growth is the worst step from one size to ten times as many cases."""
+    steps = [(few, many) for few in columns for many in columns if many[1:] == (10 * few.cases, *few[2:])]
+    print(f"\n| Seconds | {' | '.join(each.name for each in columns)} | Growth |")
+    print("|---" + "|--:" * (len(columns) + 1) + "|")
+    for name in max(columns.values(), key=len):
+        cells = [f"{column[name]:.2f}" if name in column else "" for column in columns.values()]
+        growths = [columns[many][name] / columns[few][name] for few, many in steps if name in columns[few]]
+        print(f"| {name} | {' | '.join(cells)} | {f'{max(growths):.1f}x' if growths else ''} |", flush=True)

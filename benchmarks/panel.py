@@ -1,26 +1,23 @@
-"""How soon the side panel fills, in real JupyterLab, on a store with 10,000 goldens and 1,000 runs.
+"""The side panel in real JupyterLab, on small and large stores of 1,000 runs. Exits 1 if a target is missed.
 
-Run: python -m benchmarks.panel
-
-Each time is from the click on the panel's tab to the first frame that shows its queue, on a page just loaded.
+The panel's times are from the click on its tab to the first frame that shows its queue, on a page just loaded.
 """
 
+import contextlib
+import os
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests.support.lab import Lab, chromium
+from benchmarks import clicks, invoices
+from benchmarks.measure import NBVIBE, once, print_growth
+from tests.support.lab import Lab, Tab, chromium
 from vibenb import Suite
 
-GOLDENS, RUNS, TARGET, TRIES = 10_000, 1_000, 0.5, 5
-PIPELINE = """
-    def extract(ctx):
-        number = int(ctx.input)
-        lines = [{"sku": f"A-{line}", "quantity": number % 7 + line} for line in range(3)]
-        return {"number": f"INV-{number}", "lines": lines, "total": number + (number % 100 < FAILING)}
-"""
+RUNS, TRIES = 1_000, 3
+FIRST, AGAIN = "The panel, on a new server", "The panel again"
+TARGETS = {FIRST: 0.5, AGAIN: 0.5}
 CLICK = """async () => {
     const started = performance.now()
     jupyterapp.shell.activateById("vibenb-panel")
@@ -31,46 +28,49 @@ CLICK = """async () => {
 }"""
 
 
-def fill(project, suites):
-    """The latest run has every case, and 2% of them fail. The earlier ones are short, to save the disk."""
-    names, size = [f"suite-{number}" for number in range(suites)], GOLDENS // suites
-    project.write("cases.csv", "id,input\n" + "".join(f"case-{n},{n}\n" for n in range(size)))
-    cells = (f"%%vibecheck {name}\nfunction: pipeline.py:extract\ncases_file: cases.csv" for name in names)
-    project.notebook("suites.ipynb", *cells)
-    project.write("pipeline.py", f"{PIPELINE}\n    FAILING = 0")
-    cases = [{"id": f"case-{n}", "input": n} for n in range(10)]
-    for number in range(RUNS - 2):
-        Suite(names[number % suites], function=lambda ctx: 0, cases=cases, folder=project.folder).run()
-    project.cli("run", code=1)
-    project.cli("bless", "--all", code=0)
+def fill(folder, size):
+    """The last two runs have every case, and in the last they all differ. The rest are short, to save the disk."""
+    invoices.write(folder, size)
+    short = Suite("job", function=lambda ctx: 0, cases=[{"id": "case-0", "input": 0}], folder=folder)
+    for _ in range(RUNS - 2):
+        short.run()
+    once([NBVIBE, "run"], folder, code=1)
+    once([NBVIBE, "bless", "--all"], folder)
     time.sleep(2)  # As in real use, the goldens are older than the run.
-    project.write("pipeline.py", f"{PIPELINE}\n    FAILING = 2  # percent")
-    project.cli("run", code=1)
+    once([NBVIBE, "run"], folder, invoices.CHANGED, code=1)
 
 
-def measure(browser, lab):
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(f"{lab.url}/lab?reset&token={lab.token}")
-        page.locator(".jp-Launcher").wait_for()
-        page.wait_for_timeout(3000)  # Until Lab has finished its own start.
-        return page.evaluate(CLICK)
+@contextlib.contextmanager
+def loaded(browser, lab):
+    with Tab(browser, lab) as tab:
+        tab.load().page.wait_for_timeout(3000)  # Until Lab has finished its own start.
+        yield tab.page
+
+
+def measure(browser, size):
+    def panel():
+        with loaded(browser, lab) as page:
+            return page.evaluate(CLICK)
+
+    with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(Path(folder), extension=True)
+        fill(lab.project(".").folder, size)
+        with lab:
+            times = {FIRST: panel(), AGAIN: statistics.median(panel() for _ in range(TRIES))}
+            for golden in lab.root.glob(".vibenb/goldens/*/*"):
+                os.utime(golden)
+            with loaded(browser, lab) as page:
+                times["The panel, once git has rewritten every golden"] = page.evaluate(CLICK)
+                times["From a queued case to its diff"] = clicks.seconds(page, "case-0", ".vn-diff", "USD")
+                return times | clicks.review(page, size.cases)
 
 
 def main():
-    slowest = 0
-    for suites in (1, 20):
-        with tempfile.TemporaryDirectory() as folder:
-            lab = Lab(Path(folder), extension=True)
-            fill(lab.project("."), suites)
-            with lab, chromium() as browser:
-                first, *later = (measure(browser, lab) for _ in range(TRIES + 1))
-        slowest = max(slowest, first, statistics.median(later))
-        print(
-            f"{suites:>2} × {GOLDENS // suites:,} cases: {first:.2f} s on a fresh server with no index, "
-            f"then {statistics.median(later):.2f} s (median of {TRIES})"
-        )
-    sys.exit(f"Slower than the target of {TARGET} s." if slowest > TARGET else 0)
+    sizes = invoices.sizes_asked(__doc__)
+    with chromium() as browser:
+        columns = {size: measure(browser, size) for size in sizes}
+    print_growth(columns)
+    clicks.hold_to(TARGETS, columns)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from measure import NBVIBE, Took, median, once
+from benchmarks.measure import NBVIBE, Took, median, once
+from tests.support.project import Scratch
 
 HERE = Path(__file__).resolve().parent
 SCHEMA = {
@@ -65,7 +66,13 @@ def prepare(folder: Path, load: Load, port: int) -> dict[str, str]:
     (folder / "vibenb.yaml").write_text(json.dumps({"tests": [{"id": "load", **suite}]}))
     cell = f"%%vibecheck load --yes --out run\n{json.dumps(suite)}"
     (folder / "cell.txt").write_text(cell.replace("--yes", "--yes --fresh"))
-    (folder / "load.ipynb").write_text(json.dumps({"cells": [{"cell_type": "code", "source": cell}]}))
+    Scratch(folder).notebook("load.ipynb", cell)
+    # A cell whose cases are a name in the notebook needs the kernel.
+    own = {key: value for key, value in suite.items() if key != "cases_file"} | {"cases_from": "rows"}
+    reading = "import json\nrows = [json.loads(line) for line in open('cases.jsonl')]"
+    Scratch(folder).notebook(
+        "kernel.ipynb", "%load_ext vibenb", reading, f"%%vibecheck load\n{json.dumps(own)}"
+    )
     address = f"http://127.0.0.1:{port}/{load.latency_ms}/{load.percent_throttled}/v1"
     return {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "benchmark-key", "NO_PROXY": "127.0.0.1"}
 
@@ -94,6 +101,7 @@ def compare(load: Load, port: int, peer: Path, repeats: int) -> dict[str, Took]:
     commands = {"peer": [peer, HERE / "peer.py"], "suite file": [NBVIBE, "run", "vibenb.yaml"]}
     if load is LOADS[0]:
         commands |= {"notebook": [NBVIBE, "run", "load.ipynb"], "magic": [sys.executable, "-c", IN_KERNEL]}
+        commands["notebook with a kernel"] = [NBVIBE, "run", "kernel.ipynb"]
     if load.cases == 1:
         commands["--help"] = [NBVIBE, "--help"]
     runs: dict[str, list[Took]] = {name: [] for name in commands}

@@ -43,11 +43,11 @@ class Kernel:
         self._client.shell_channel.send(message)
         return message["header"]["msg_id"]
 
-    def finish(self, request, until=None):
+    def finish(self, request, until=None, patience=60):
         """Gather what a request printed and showed; with `until`, only up to a message that holds that text."""
         executed = Executed()
         while True:
-            message = self._client.get_iopub_msg(timeout=60)
+            message = self._client.get_iopub_msg(timeout=patience)
             content = message["content"]
             if message["parent_header"].get("msg_id") != request:
                 continue

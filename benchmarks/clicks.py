@@ -1,0 +1,48 @@
+"""Timing a reviewer's clicks, each up to the frame that shows its result."""
+
+import statistics
+import sys
+
+from benchmarks.invoices import size
+
+# Clicks the button, if one is named, and gives the times of that and of the frame that shows the text.
+WATCH = """([button, selector, text]) => new Promise((done) => {
+    const started = Date.now()
+    const buttons = [...document.querySelectorAll(".vn button")]
+    if (button) buttons.find((each) => (each.ariaLabel ?? each.textContent).startsWith(button)).click()
+    const look = () => {
+        const shown = document.querySelector(selector)?.textContent.includes(text)
+        if (shown && !document.querySelector('.vn [aria-busy="true"]')) setTimeout(() => done([started, Date.now()]))
+        else requestAnimationFrame(look)
+    }
+    requestAnimationFrame(look)
+})"""
+PAGE_TURN, BLESS = "A page turn", "Bless, and on to the next case"
+
+
+def seconds(page, button, selector, text):
+    started, ended = page.evaluate(WATCH, [button, selector, text])
+    return (ended - started) / 1000
+
+
+def review(page, cases):
+    """In an open review of a run in which every case differs."""
+    times = {}
+    if turns := [seconds(page, "Next page", ".vn-pager", f"{n + 1}–") for n in range(50, cases, 50)[:5]]:
+        times[PAGE_TURN] = statistics.median(turns)
+    shown = page.locator(".vn-case-id")
+    times[BLESS] = statistics.median(
+        seconds(page, "Bless", ".vn-said", f"{shown.inner_text()}.") for _ in range(min(5, cases))
+    )
+    times["Undo"] = seconds(page, "Undo", ".vn-said", "Undid: Bless")
+    times["Grouped differences"] = seconds(page, "Differences", ".vn-group", "Accept in")
+    times["Accepting a group of every case"] = seconds(page, "Accept in", ".vn-said", "Accepted")
+    times["Undoing that"] = seconds(page, "Undo", ".vn-said", "Undid: Accept")
+    return times
+
+
+def hold_to(targets, columns):
+    """The targets are for 10,000 cases. Exits 1 if one is missed."""
+    times = columns.get(size("10000"), {})
+    if missed := [f"{name}: over {most} s" for name, most in targets.items() if times.get(name, 0) > most]:
+        sys.exit("\n".join(missed))
