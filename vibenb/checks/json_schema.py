@@ -1,7 +1,5 @@
 """The output holds JSON that fits a JSON Schema."""
 
-import importlib
-import sys
 from typing import TYPE_CHECKING
 
 from vibenb.checks import patterns
@@ -46,19 +44,7 @@ class JsonSchema(LocalCheck):
 
     def _validator(self) -> "Validator":
         if self._built is None:
-            _import_jsonschema()
             from vibenb.checks.validator import Validator
 
             self._built = Validator(self._options["schema"])
         return self._built
-
-
-def _import_jsonschema() -> None:
-    """Jupyter installs a grammar for the `iri` formats, which jsonschema would spend over a second loading."""
-    grammar = "rfc3987_syntax"
-    if grammar not in sys.modules:
-        sys.modules[grammar] = None  # type: ignore[assignment]
-        try:
-            importlib.import_module("jsonschema")
-        finally:
-            del sys.modules[grammar]

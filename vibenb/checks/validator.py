@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Final
 
+import vibenb.light_jsonschema  # noqa: F401
+
+# isort: split
 import jsonschema
 from jsonschema import ValidationError
 from referencing import Registry

@@ -4,6 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import vibenb.light_jsonschema  # noqa: F401
+
+# isort: split
 import altair as alt
 
 from vibenb.actions.history import Matrix, Point, Regression, Trend

@@ -1,0 +1,18 @@
+"""What importing vibenb's parts does to the libraries that the user shares with it."""
+
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import sys, {module}, jsonschema
+assert "rfc3987_syntax" not in sys.modules
+checker = jsonschema.Draft202012Validator.FORMAT_CHECKER
+assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("no iri", "iri")
+"""
+
+
+@pytest.mark.parametrize("module", ["checks.validator", "actions.kernel", "reports.history.charts"])
+def test_the_slow_iri_grammar_loads_only_when_the_users_own_schema_needs_it(module):
+    subprocess.run([sys.executable, "-c", SCRIPT.format(module=f"vibenb.{module}")], check=True)
