@@ -124,3 +124,20 @@ def test_word_segments_spell_both_texts(golden, output):
     segments = words(golden, output)
     assert "".join(text for status, text in segments if status != "new") == golden
     assert "".join(text for status, text in segments if status != "missing") == output
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 60_000), st.integers(0, 400), st.text("ab .\n。", max_size=9)), max_size=6
+    )
+)
+def test_word_segments_spell_two_long_texts(edits):
+    output = golden = "".join(f"Box {n % 700} weighs {n}.5 kg." + " \n"[n % 3 == 0] for n in range(2500))
+    for at, cut, text in edits:
+        output = output[:at] + text + output[at + cut :]
+    segments = words(golden, output)
+    assert "".join(text for status, text in segments if status != "new") == golden
+    assert "".join(text for status, text in segments if status != "missing") == output
+    changed = sum(len(text) for status, text in segments if status != "same")
+    assert changed <= sum(cut + len(text) + 60 for _, cut, text in edits)

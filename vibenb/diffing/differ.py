@@ -54,7 +54,7 @@ class Differ:
     def diff(self, golden: Json, output: Json) -> Diff:
         comparison = Comparison()
         comparison.compare(golden, output, self.policy(golden, output), ())
-        return Diff(comparison.differences, comparison.matches, golden, output, self)
+        return Diff(comparison.differences, comparison.matches, golden, output, self, comparison)
 
     def policy(self, golden: Json, output: Json) -> Policy:
         """Values that cannot hold the listed fields, such as two texts, are compared whole."""

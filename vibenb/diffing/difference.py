@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Final, Literal
 from msgspec import Struct, structs
 
 from vibenb.diffing.equality import contrast
-from vibenb.diffing.paths import Steps, format_path, generalise
+from vibenb.diffing.paths import Steps, format_path, format_pattern, generalise
 from vibenb.outcome import Counts
 from vibenb.values import ABSENT, Json, digest
 
 if TYPE_CHECKING:
+    from vibenb.diffing.compare import Comparison
     from vibenb.diffing.differ import Differ
 
 Kind = Literal["changed", "missing", "new", "moved"]
@@ -38,7 +39,7 @@ class Difference(Struct, frozen=True):
     @property
     def pattern(self) -> str:
         """The path for any item of its lists, as a rule would name it."""
-        return format_path(generalise(self.steps))
+        return format_pattern(generalise(self.steps))
 
     @property
     def id(self) -> str:
@@ -73,6 +74,8 @@ class Diff:
     golden: Json
     output: Json
     differ: "Differ"
+    walk: "Comparison"
+    """It knows how each pair of lists was aligned."""
 
     @property
     def counts(self) -> Counts:

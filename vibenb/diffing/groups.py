@@ -6,12 +6,13 @@ from typing import Final, NamedTuple
 
 from vibenb.diffing.difference import Diff, Difference, Kind
 from vibenb.diffing.equality import contrast, fingerprints
-from vibenb.diffing.paths import Item, Steps, format_path, generalise
+from vibenb.diffing.paths import ANY_ITEM, Steps, format_path, generalise
 from vibenb.diffing.policy import Policy
 from vibenb.values import ABSENT, Json, digest
 
 _MIN_SHARE: Final = 0.1
 """An old -> new pair is a group of its own once it makes up this much of its pattern."""
+_SCALARS: Final = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +65,7 @@ class Grouping:
         root = diff.differ.policy(diff.golden, diff.output)
         present: set[Steps] = set()
         wrong: set[Steps] = set()
-        for side in (diff.golden, diff.output):
-            _fields(side, (), root, present)
+        _fields([diff.golden, diff.output], (), root, present)
         for difference in diff.differences:
             tallies, change = self._tallies[difference.pattern, difference.kind], _change(difference)
             if change not in tallies:
@@ -73,8 +73,7 @@ class Grouping:
             tallies[change].cases[case_id] = None
             tallies[change].count += 1
             if difference.kind != "moved":
-                for side in (difference.golden, difference.output):
-                    _fields(side, generalise(difference.steps), None, wrong)
+                _fields([difference.golden, difference.output], generalise(difference.steps), None, wrong)
         self._present.update(present)
         self._wrong.update(wrong & present)
 
@@ -127,16 +126,26 @@ def _group(pattern: str, kind: Kind, tallies: dict[str, _Tally], others: bool) -
     return Group(name, pattern, kind, sentence, cases, count, golden, output, frozenset(tallies))
 
 
-def _fields(value: Json, steps: Steps, policy: Policy | None, found: set[Steps]) -> None:
-    """Collect the patterns of the leaves that are compared."""
-    if value is ABSENT or (policy and policy.skipped):
+def _fields(values: list[Json], steps: Steps, policy: Policy | None, found: set[Steps]) -> None:
+    """Collect the patterns of the leaves that are compared, of values that all lie at one pattern."""
+    if policy and policy.skipped:
         return
-    if type(value) is dict and value:
-        for name, child in value.items():
-            _fields(child, (*steps, name), policy and policy.field(name), found)
-    elif type(value) is list and value:
-        below = (*steps, Item())
-        for index, child in enumerate(value):
-            _fields(child, below, policy and policy.item(index, child), found)
-    elif not (policy and policy.ignored):
-        found.add(steps)
+    policy = None if policy and policy.counts_all else policy
+    fields: dict[str, list[Json]] = defaultdict(list)
+    items: dict[Policy | None, list[Json]] = defaultdict(list)
+    for value in values:
+        if type(value) is dict and value:
+            for name, child in value.items():
+                fields[name].append(child)
+        elif type(value) is list and value:
+            for index, child in enumerate(value):
+                items[policy and policy.item(index, child)].append(child)
+        elif value is not ABSENT and not (policy and policy.ignored):
+            found.add(steps)
+    for name, children in fields.items():
+        if policy or not _SCALARS.issuperset(map(type, children)):
+            _fields(children, (*steps, name), policy and policy.field(name), found)
+        else:
+            found.add((*steps, name))
+    for below, children in items.items():
+        _fields(children, (*steps, ANY_ITEM), below, found)

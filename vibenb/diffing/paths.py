@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Final, TypeAlias
 
 from msgspec import Struct
@@ -91,6 +92,12 @@ def format_path(steps: Iterable[Step]) -> str:
 def generalise(steps: Steps) -> Steps:
     """The same steps, for any item of each list on the way."""
     return tuple([ANY_ITEM if isinstance(step, Item) else step for step in steps])
+
+
+@lru_cache(maxsize=4096)
+def format_pattern(steps: Steps) -> str:
+    """For generalised steps, of which a run has few."""
+    return format_path(steps)
 
 
 def _inside(item: Item) -> str:

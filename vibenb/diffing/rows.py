@@ -1,18 +1,19 @@
 """Golden beside output, as rows that a page or a terminal can draw."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, zip_longest
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
 
-from vibenb.diffing.compare import Comparison
+from vibenb.diffing.align import Alignment
 from vibenb.diffing.differ import Differ
 from vibenb.diffing.difference import Diff
 from vibenb.diffing.equality import contrast, equal, preview
 from vibenb.diffing.paths import Item, Steps, format_path
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.sequences import longest_rising
-from vibenb.diffing.word_diff import Segment, words
+from vibenb.diffing.word_diff import Segment, segments
 from vibenb.values import ABSENT, Json, digest
 
 Status = Literal["same", "changed", "missing", "new", "moved", "tolerated", "ignored"]
@@ -71,7 +72,7 @@ class _Builder:
     def __init__(self, diff: Diff, expanded: set[str]) -> None:
         self.rows: list[Row] = []
         self._expanded = expanded
-        self._comparison = Comparison()
+        self._comparison = diff.walk
         self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences}
         self._above = {d.steps[:depth] for d in diff.differences for depth in range(len(d.steps))}
 
@@ -114,17 +115,18 @@ class _Builder:
     def _add_children(
         self, node: _Node, parent: Row, depth: int, inherited: Status | None, unfold: bool
     ) -> None:
-        children = list(self._children(node))
-        quiet = [not inherited and not c.note and equal(c.golden, c.output) for c in children]
+        quiet, child = self._children(node)
+        if inherited:
+            quiet = [False] * len(quiet)
         at, room = 0, _PAGE
         shown_until = _PAGE if unfold and parent.status == "same" else 0
-        while at < len(children):
+        while at < len(quiet):
             end = at
-            while at >= shown_until and end < len(children) and quiet[end]:
+            while at >= shown_until and end < len(quiet) and quiet[end]:
                 end += 1
             is_run = end - at > 1
             if at >= shown_until and (is_run or room <= 0):
-                end = end if is_run else len(children)
+                end = end if is_run else len(quiet)
                 fold = Row(
                     f"{parent.id}:{at}", depth, "", parent.path, "same", folded=end - at, expandable=True
                 )
@@ -136,44 +138,59 @@ class _Builder:
                     at = end
                     continue
                 shown_until, room = (min(end, at + _PAGE), room) if is_run else (0, _PAGE)
-            self.add(children[at], depth, inherited)
+            self.add(child(at), depth, inherited)
             room -= at >= shown_until
             at += 1
 
-    def _children(self, node: _Node) -> Iterator[_Node]:
+    def _children(self, node: _Node) -> tuple[list[bool], Callable[[int], _Node]]:
+        """Which children are unchanged, and the way to each: of a long list, few are ever drawn."""
         steps, golden, output, policy, display, _ = node
         if dict in (type(golden), type(output)):
             ours, theirs = golden or {}, output or {}
-            for name in ours | theirs:
-                sides = ours.get(name, ABSENT), theirs.get(name, ABSENT)
-                yield _Node((*steps, name), *sides, policy.field(name), display.field(name))
-            return
+            fields = [(name, ours.get(name, ABSENT), theirs.get(name, ABSENT)) for name in ours | theirs]
 
-        def item(step: Item, index: int, ours: Json, theirs: Json, note: str = "") -> _Node:
-            value = theirs if ours is ABSENT else ours
+            def field(at: int) -> _Node:
+                name, left, right = fields[at]
+                return _Node((*steps, name), left, right, policy.field(name), display.field(name))
+
+            return [equal(left, right) for _, left, right in fields], field
+
+        alignment, displaced = None, set()
+        if golden is ABSENT or output is ABSENT or policy.skipped or equal(golden, output):
+            places = list(zip_longest(range(len(golden or ())), range(len(output or ())), fillvalue=-1))
+        else:
+            alignment = self._comparison.align(golden, output, policy)
+            order = alignment.order() if policy.ordered else []
+            displaced = set(order).difference(order[position] for position in longest_rising(order))
+            places = _in_reading_order(alignment)
+
+        def item(at: int) -> _Node:
+            i, j = places[at]
+            left, right = golden[i] if i >= 0 else ABSENT, output[j] if j >= 0 else ABSENT
+            index, value = (i, left) if i >= 0 else (j, right)
+            step = alignment.step(index, new=i < 0) if alignment else Item(index)
+            note = f" (moved from {i} to {j})" if i in displaced else ""
             return _Node(
-                (*steps, step), ours, theirs, policy.item(index, value), display.item(index, value), note
+                (*steps, step), left, right, policy.item(index, value), display.item(index, value), note
             )
 
-        if golden is ABSENT or output is ABSENT or policy.skipped or equal(golden, output):
-            ours, theirs = golden or [], output or []
-            for i in range(max(len(ours), len(theirs))):
-                left, right = (side[i] if i < len(side) else ABSENT for side in (ours, theirs))
-                yield item(Item(i), i, left, right)
-            return
-        alignment = self._comparison.align(golden, output, policy)
-        order = alignment.order() if policy.ordered else []
-        displaced = set(order).difference(order[position] for position in longest_rising(order))
-        following: dict[int, list[int]] = {}
-        for j, after in alignment.anchors().items():
-            following.setdefault(after, []).append(j)
-        for i in range(-1, len(golden)):
-            if i >= 0:
-                j = alignment.pairs.get(i, -1)
-                note = f" (moved from {i} to {j})" if i in displaced else ""
-                yield item(alignment.step(i), i, golden[i], output[j] if j >= 0 else ABSENT, note)
-            for j in following.get(i, ()):
-                yield item(alignment.step(j, new=True), j, ABSENT, output[j])
+        known = alignment.equal if alignment else ()
+        return [
+            i >= 0 <= j and i not in displaced and (i in known or equal(golden[i], output[j]))
+            for i, j in places
+        ], item
+
+
+def _in_reading_order(alignment: Alignment) -> list[tuple[int, int]]:
+    """Each item's index in the golden and in the output; -1 where it has none."""
+    following: dict[int, list[tuple[int, int]]] = {}
+    for j, after in alignment.anchors().items():
+        following.setdefault(after, []).append((-1, j))
+    places = following.get(-1, [])
+    for i in range(len(alignment.golden)):
+        places.append((i, alignment.pairs.get(i, -1)))
+        places += following.get(i, ())
+    return places
 
 
 def _summary(value: Json, opened: bool) -> str | None:
@@ -194,15 +211,22 @@ def _leaf(row: Row, golden: Json, output: Json, expanded: bool) -> Row:
     )
     row.expandable = not expanded and any(text.endswith("…") or text.startswith('"…') for text in texts)
     if differs and row.status != "ignored":
-        segments = words(golden, output)
-        fits = sum(len(segment.text) for segment in segments) <= 2 * width
-        row.words = segments if fits else list(_abridged(segments, 4 * width))
+        row.words = _words(segments(golden, output), width)
     return row
 
 
-def _abridged(segments: list[Segment], room: int) -> Iterator[Segment]:
+def _words(found: Iterator[Segment], width: int) -> list[Segment]:
+    start, room = [], 2 * width
+    for segment in found:
+        start.append(segment)
+        if (room := room - len(segment.text)) < 0:
+            return list(_abridged(chain(start, found), 4 * width))
+    return start
+
+
+def _abridged(found: Iterator[Segment], room: int) -> Iterator[Segment]:
     """The changes with a little context, for as long as there is room."""
-    for status, text in segments:
+    for status, text in found:
         if room <= 0:
             yield Segment("same", " …")
             return

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from operator import lt
 from typing import Final
 
 _WINDOW: Final = 2048
@@ -17,7 +18,7 @@ def common_blocks(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iter
     a, b = ([numbers.setdefault(token, len(numbers)) for token in side] for side in (first, second))
     i = j = 0
     for x, y in [*(_anchors(a, b) if max(len(a), len(b)) > _WINDOW else ()), (len(a), len(b))]:
-        for start_a, start_b, size in _between(a[i:x], b[j:y]):
+        for start_a, start_b, size in _between(a[i:x], b[j:y]) if x > i and y > j else ():
             if size:
                 yield i + start_a, j + start_b, size
         if x < len(a):
@@ -27,6 +28,8 @@ def common_blocks(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iter
 
 def longest_rising(values: Sequence[int]) -> list[int]:
     """The positions of a longest increasing subsequence."""
+    if all(map(lt, values, values[1:])):
+        return list(range(len(values)))
     tails: list[int] = []
     ends: list[int] = []
     before: list[int] = []
