@@ -209,3 +209,18 @@ def test_one_undo_takes_back_an_approval_in_two_stores(project):
     assert len(list(project.folder.glob("*/.vibenb/baselines/*/*.json"))) == 2
     ask(session, "undo", step=ask(session, "view")["undo"]["step"])
     assert not list(project.folder.glob("*/.vibenb/baselines/*/*.json"))
+
+
+def test_undo_brings_back_the_verdicts_of_a_golden_and_of_a_rule(reviewed):
+    reviewed({"a": [{"n": 1}], "B b": [{"n": 1}]}, bless=True)
+    session = reviewed({"a": [{"n": 2}], "B b": [{"n": 2}]})
+    actions = {
+        "1 passed, 1 failed of 2": {"ask": "bless", **shown(session, 1)},
+        "2 passed of 2": {"ask": "rule", "path": "n", "rule": '{"absolute_tolerance": 1}'},
+    }
+    for tally, action in actions.items():
+        session.answer(action)
+        view = ask(session, "view")
+        assert view["summary"]["tally"] == tally
+        ask(session, "undo", step=view["undo"]["step"])
+        assert ask(session, "view")["summary"]["tally"] == "2 failed of 2"

@@ -1,6 +1,5 @@
 """A case's answers as a reviewer sees them: equal ones folded, and each beside its golden."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from vibenb import checks
@@ -13,13 +12,8 @@ from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.values import ABSENT, Json
 
-
-@dataclass(frozen=True)
-class Alike:
-    """Samples of one case whose answers are equal as values, however their JSON was laid out."""
-
-    value: Json
-    samples: list[SampleResult]
+Alike = list[SampleResult]
+"""Samples of one case whose answers are equal as values, however their JSON was laid out."""
 
 
 class Answers:
@@ -52,22 +46,26 @@ class Answers:
 
     def alike(self, case: CaseResult) -> list[Alike]:
         """The answers that can be judged, the commonest first."""
-        by_text: dict[str, list[SampleResult]] = {}
+        by_text: dict[str, Alike] = {}
         for sample in case.samples:
             if sample.answer.can_be_judged:
                 by_text.setdefault(sample.line.digest, []).append(sample)
-        values = [self.value(case, samples[0]) for samples in by_text.values()]
-        groups: dict[object, Alike] = {}
-        names = fingerprints(values) if len(values) > 1 else [b""] * len(values)
-        for name, value, samples in zip(names, values, by_text.values(), strict=True):
-            groups.setdefault(name, Alike(value, [])).samples.extend(samples)
-        return sorted(groups.values(), key=lambda group: -len(group.samples))
+        if len(by_text) < 2:
+            return list(by_text.values())
+        names = fingerprints([self.value(case, samples[0]) for samples in by_text.values()])
+        groups: dict[bytes, Alike] = {}
+        for name, samples in zip(names, by_text.values(), strict=True):
+            groups.setdefault(name, []).extend(samples)
+        return sorted(groups.values(), key=len, reverse=True)
 
-    def majority(self, case: CaseResult) -> Alike | None:
-        """The answer that more than half of the judged samples gave."""
+    def commonest(self, case: CaseResult) -> SampleResult | None:
+        """A sample with the answer that most gave, of those that can be judged."""
+        return next((group[0] for group in self.alike(case)), None)
+
+    def majority(self, case: CaseResult) -> SampleResult | None:
+        """A sample with the answer that more than half of the judged samples gave."""
         groups = self.alike(case)
-        total = sum(len(group.samples) for group in groups)
-        return groups[0] if groups and 2 * len(groups[0].samples) > total else None
+        return groups[0][0] if groups and 2 * len(groups[0]) > sum(map(len, groups)) else None
 
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""

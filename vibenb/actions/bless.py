@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from vibenb.actions.answers import Alike, Answers, judged_sample
+from vibenb.actions.answers import Answers, judged_sample
 from vibenb.actions.editing import Edited, NewGolden, Skipped, require_unchanged, write_goldens
 from vibenb.diffing import diff, merge
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
@@ -25,9 +25,9 @@ def bless(
     if repeat is not None:
         value = answers.value(case, judged_sample(suite, case, repeat))
     elif majority := answers.majority(case):
-        value = majority.value
+        value = answers.value(case, majority)
     elif groups := answers.alike(case):
-        numbers = ", ".join(str(group.samples[0].repeat + 1) for group in groups)
+        numbers = ", ".join(str(group[0].repeat + 1) for group in groups)
         raise UsageError(
             f"{name} has no majority answer: samples {numbers} all differ. "
             "Choose one by adding --sample N (in Python, sample=N)."
@@ -61,12 +61,12 @@ def bless_all(
         if isinstance(majority, str):
             edited.skipped.append(Skipped(suite, case, majority))
         elif not _matches(answers, case, majority):
-            edited.written.append(_new_golden(answers, case, majority.value))
+            edited.written.append(_new_golden(answers, case, answers.value(case, majority)))
     edited.steps = write_goldens(run, f"Bless {count(len(edited.written), 'case')}", edited.written)
     return edited
 
 
-def bulk_answer(answers: Answers, case: CaseResult) -> Alike | str:
+def bulk_answer(answers: Answers, case: CaseResult) -> SampleResult | str:
     """The answer that an action on many cases may take from this one, or why there is none."""
     if "expected" in case.info.own:
         return "has an `expected` value"
@@ -77,11 +77,11 @@ def bulk_answer(answers: Answers, case: CaseResult) -> Alike | str:
             if any(s.answer.can_be_judged for s in case.samples)
             else "was not judged"
         )
-    return "was refused by the model" if majority.samples[0].answer.state == "refused" else majority
+    return "was refused by the model" if majority.answer.state == "refused" else majority
 
 
-def _matches(answers: Answers, case: CaseResult, answer: Alike) -> bool:
-    outcomes = answer.samples[0].outcomes
+def _matches(answers: Answers, case: CaseResult, sample: SampleResult) -> bool:
+    outcomes = sample.outcomes
     return bool(outcomes) and all(outcomes[position].passed for position in answers.checks(case))
 
 

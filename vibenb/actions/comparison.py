@@ -7,6 +7,7 @@ from itertools import combinations
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import Count, Paired, paired_difference, wilson
+from vibenb.memory import bulk
 from vibenb.store.ids import show_time
 from vibenb.values import as_text
 from vibenb.wording import clip, count
@@ -123,6 +124,7 @@ class Comparison:
         return sentences
 
 
+@bulk()
 def compare(pairs: Sequence[Pair]) -> Comparison:
     """A column for each of one suite's results."""
     suites, names = [suite for _, suite in pairs], column_names(pairs)

@@ -1,13 +1,14 @@
 """What blessing, merging and adding a rule share: one undoable write, then fresh verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from vibenb.actions.review_queue import note_verdicts
 from vibenb.engine.references import Reference
-from vibenb.engine.reopen import rejudge
+from vibenb.engine.reopen import refresh, rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError
+from vibenb.memory import bulk
 from vibenb.store import files, journal
 from vibenb.store.goldens import Golden
 from vibenb.store.journal import Step
@@ -71,10 +72,26 @@ def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]
             touched = {(new.suite.id, new.case.id) for new in here}
             for suite in run.suites:
                 if suite.id in shelves:
-                    cases = [case for case in suite.cases if (suite.id, case.id) in touched]
-                    rejudge(suite, cases)
-                    note_verdicts(run.header, suite, cases)
+                    _rejudge(run, suite, [case for case in suite.cases if (suite.id, case.id) in touched])
     return steps
+
+
+@bulk()
+def judge_again(run: RunResult, paths: Collection[str]) -> None:
+    """After these files have changed. A rule or a baseline bears on every case, a golden on one."""
+    changed, left = set(paths), set(paths)
+    for suite in run.suites:
+        path_of = Shelf(suite.store, Golden, suite.id).path
+        cases = [case for case in suite.cases if path_of(case.id) in changed]
+        left.difference_update(path_of(case.id) for case in cases)
+        _rejudge(run, suite, cases)
+    if left:
+        refresh(run)
+
+
+def _rejudge(run: RunResult, suite: SuiteResult, cases: list[CaseResult]) -> None:
+    rejudge(suite, cases)
+    note_verdicts(run.header, suite, cases)
 
 
 def _record(run: RunResult, new: NewGolden) -> Golden:

@@ -1,12 +1,12 @@
 """Taking some of an answer's differences into its golden: in one case, or a group of them across a run."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from vibenb.actions.answers import Answers, judged_sample
 from vibenb.actions.bless import bulk_answer
 from vibenb.actions.editing import Edited, NewGolden, Skipped, require_unchanged, write_goldens
 from vibenb.diffing import Diff, Difference, Group, Grouping, merge
-from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
 from vibenb.values import Json, to_json
@@ -57,8 +57,9 @@ def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) ->
 def group_differences(suite: SuiteResult) -> Grouping:
     """The suite's differences and the accuracy of its fields, by each case's majority answer."""
     grouping, answers = Grouping(), Answers(suite)
-    for case, sample in _representatives(answers):
-        if found := answers.diff(case, sample):
+    for case in suite.cases:
+        sample = answers.commonest(case) if case.golden_digest and answers.checks(case) else None
+        if sample and (found := answers.diff(case, sample)):
             grouping.add(case.id, found)
     return grouping
 
@@ -77,7 +78,7 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
             continue
         reference = answers.references.of(case.info)
         require_unchanged(suite, case, reference)
-        found = answers.diff(case, majority.samples[0], reference)
+        found = answers.diff(case, majority, reference)
         taken = [each for each in found.differences if any(g.contains(each) for g in groups)] if found else []
         if found and taken:
             edited.written.append(NewGolden(suite, case, merge(found.golden, taken), reference))
@@ -85,12 +86,3 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
     description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
     edited.steps = write_goldens(run, description, edited.written)
     return edited
-
-
-def _representatives(answers: Answers) -> Iterator[tuple[CaseResult, SampleResult]]:
-    for case in answers.suite.cases:
-        if case.golden_digest and answers.checks(case):
-            if len(case.samples) == 1:
-                yield case, case.samples[0]
-            elif groups := answers.alike(case):
-                yield case, groups[0].samples[0]

@@ -7,7 +7,7 @@ from vibenb.actions.answers import Answers
 from vibenb.actions.one_case import CaseView
 from vibenb.checks.base import Subject
 from vibenb.diffing import Group, Grouping
-from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.outcome import Counts
 
@@ -44,7 +44,7 @@ def _contrast(suite: SuiteResult, against: SuiteResult) -> Contrast:
     before = {case.id: case for case in against.cases}
     for case in suite.cases:
         other = before.pop(case.id, None)
-        ours, theirs = _commonest(answers, case), _commonest(others, other) if other else None
+        ours, theirs = answers.commonest(case), others.commonest(other) if other else None
         if ours is None or theirs is None:
             found.unpaired.append(case.id)
             continue
@@ -60,7 +60,3 @@ def _contrast(suite: SuiteResult, against: SuiteResult) -> Contrast:
     found.unpaired += before
     found.groups = grouping.groups()
     return found
-
-
-def _commonest(answers: Answers, case: CaseResult) -> SampleResult | None:
-    return next((group.samples[0] for group in answers.alike(case)), None)

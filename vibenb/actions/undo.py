@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vibenb.errors import UsageError
 from vibenb.store import ids, journal
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
 
 
+class Undone(NamedTuple):
+    description: str
+    paths: list[str]
+
+
 def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
     """Newest first; with `suites`, only the steps that touched one of them."""
     found = heapq.merge(*map(_steps, stores), key=lambda pair: pair[1].id, reverse=True)
@@ -21,7 +26,7 @@ def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> 
 
 def undo(
     stores: Sequence[Store], name: str | None = None, suites: Collection[str] | None = None
-) -> Step | None:
+) -> Undone | None:
     """Undo the named step, or the newest."""
     if journal.in_gate():
         return None
@@ -30,18 +35,17 @@ def undo(
         known = {step.id: (store, step) for store, step in steps}
         steps = iter([known[ids.match(name, known, "undoable step", "nbvibe undo --list")]])
     for store, step in steps:
-        journal.undo(store, step)
-        return step
+        return Undone(step.description, journal.undo(store, step))
     raise UsageError("There is nothing to undo.")
 
 
-def undo_in(run: "RunResult", name: str | None = None) -> Step | None:
-    """Undo a step that touched the run's suites, and bring the run's verdicts up to date."""
-    from vibenb.engine.reopen import refresh
+def undo_in(run: "RunResult", name: str | None = None, suites: Collection[str] = ()) -> Undone | None:
+    """Undo a step that touched the run's suites or these others, and bring the verdicts that it bears on up to date."""
+    from vibenb.actions.editing import judge_again
 
-    step = undo(run.stores, name, {suite.id for suite in run.suites})
-    refresh(run)
-    return step
+    if undone := undo(run.stores, name, {*suites, *(suite.id for suite in run.suites)}):
+        judge_again(run, undone.paths)
+    return undone
 
 
 def _steps(store: Store) -> Iterator[tuple[Store, Step]]:

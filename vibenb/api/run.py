@@ -154,8 +154,8 @@ class Run:
         """Take back the latest change to this run's suites, and say what it was."""
         from vibenb.actions.undo import undo_in
 
-        step = undo_in(self._result)
-        return step.description if step else ""
+        undone = undo_in(self._result)
+        return undone.description if undone else ""
 
     def compare(self, *others: "Run") -> "Compared":
         """This run beside others, case by case. In a notebook it displays as the comparison widget."""

@@ -25,6 +25,7 @@ from vibenb.wording import count, listed
 class Done:
     message: str = ""
     steps: list[Step] = field(default_factory=list)
+    undid: bool = False
 
 
 @dataclass
@@ -77,11 +78,11 @@ def _doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     if judged_sample(suite, case, repeat).answer.state == "refused":
         return f"The model refused to answer {case.id}. This would make its refusal the golden."
     groups = Answers(suite).alike(case)
-    own = next(len(group.samples) for group in groups if any(s.repeat == repeat for s in group.samples))
-    total = sum(len(group.samples) for group in groups)
+    own = next(len(group) for group in groups if any(s.repeat == repeat for s in group))
+    total = sum(map(len, groups))
     if 2 * own > total:
         return ""
-    kind = "is a minority answer" if own < len(groups[0].samples) else "answer has no majority"
+    kind = "is a minority answer" if own < len(groups[0]) else "answer has no majority"
     return f"This {kind}: {own} of the {total} samples of {case.id} gave it."
 
 

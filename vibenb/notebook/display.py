@@ -65,12 +65,14 @@ class Compared:
         return "\n".join(self.sentences)
 
     def _ipython_display_(self) -> None:
+        if not journal.in_gate():
+            for run in self._runs:
+                reopen.refresh(run)
+            self.show_current()
+
+    def show_current(self) -> None:
         from vibenb.notebook.session import Session
 
-        if journal.in_gate():
-            return
-        for run in self._runs:
-            reopen.refresh(run)
         if has_kernel():
             show(Session(*self._runs))
         else:

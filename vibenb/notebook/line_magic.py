@@ -4,8 +4,6 @@ import importlib
 from pathlib import Path
 from typing import Any, Final
 
-from IPython.display import display
-
 from vibenb.actions import stored_runs
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
@@ -49,7 +47,7 @@ def compare(shell: Any, words: list[str]) -> None:
     if not words:
         raise UsageError("Name the runs to compare: %vibecheck compare RUN RUN. List them with: nbvibe runs")
     folder = place.folder(shell)
-    display(Compared([_open(folder, word) for word in words]))  # type: ignore[no-untyped-call]
+    Compared([_open(folder, word) for word in words]).show_current()
 
 
 def _open(folder: Path, name: str) -> RunResult:

@@ -12,6 +12,7 @@ from vibenb.actions.one_case import CaseView
 from vibenb.engine import reopen
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError, VibenbError
+from vibenb.memory import bulk
 from vibenb.notebook import requests
 from vibenb.notebook.decisions import Done, Question, case_at, decide
 from vibenb.reports.views import compared, settling
@@ -48,7 +49,7 @@ class Session:
         """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
         try:
             checked = msgspec.convert(request, requests.AnyRequest)
-            with self.lock:
+            with self.lock, bulk():
                 return {
                     "result": self._act(checked)
                     if isinstance(checked, requests.Action)
@@ -144,9 +145,10 @@ class Session:
         if len(done.steps) > 1:
             steps = sorted((step.id for step in done.steps), reverse=True)
             self._with_it[steps[0]] = steps
-        if done.steps and len(self.viewer.runs) > 1:
+        wrote = done.steps or done.undid
+        if wrote and len(self.viewer.runs) > 1:
             self._refresh()
-        elif done.steps and was_current:  # An action brings its own run up to date.
+        elif wrote and was_current:  # An action brings its own run up to date.
             self._revision = self._revision_now()
         return {"message": done.message}
 
@@ -196,12 +198,12 @@ class Session:
     def _undo(self, part: Part, name: str) -> Done:
         try:
             steps = [
-                undo.undo(part.run.stores, each, self._suite_ids())
-                for each in self._with_it.get(name, [name])
+                undo.undo_in(part.run, each, self._suite_ids()) for each in self._with_it.get(name, [name])
             ]
-        finally:
+        except VibenbError:
             self._refresh()
-        return Done(f"Undid: {'; '.join(step.description for step in steps if step)}.")
+            raise
+        return Done(f"Undid: {'; '.join(step.description for step in steps if step)}.", undid=True)
 
     def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
         """A run of the whole suite is its own sweep."""

@@ -89,14 +89,14 @@ def steps(store: Store) -> Iterator[Step]:
             yield step
 
 
-def undo(store: Store, step: Step) -> None:
-    if in_gate():
-        return
+def undo(store: Store, step: Step) -> list[str]:
+    """Gives the paths of the step's files."""
     with locked(store):
         changes = files.read_body(path_of(store, step.id), list[Replaced])
         if changes is None:
             raise UsageError(f"{step.description}: this has been undone already.")
         _revert(store, step.id, changes)
+    return [_inside(store, change.path) for change in changes]
 
 
 def _revert(store: Store, step_id: str, changes: list[Replaced]) -> None:

@@ -72,6 +72,7 @@ class _Revision(_Handler):
 
     @_guarded
     async def get(self) -> None:
+        await asyncio.to_thread(self.views.wait)
         await self.reply(lambda: self.root.revision(self.paths()))
 
 

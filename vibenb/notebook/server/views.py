@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -40,6 +40,7 @@ class _Open:
     session: Session | HistorySession
     path: str
     read_only: bool
+    busy: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Views:
@@ -80,7 +81,16 @@ class Views:
                 return None
             self._open[name] = view
         self._root.store(view.path)  # A link may have been put there since.
-        return view.session.answer(request)
+        with view.busy:
+            return view.session.answer(request)
+
+    def wait(self) -> None:
+        """Until the requests under way are answered. Reading a store beside a bulk edit slows both severalfold."""
+        with self._lock:
+            views = list(self._open.values())
+        for view in views:
+            with view.busy:
+                pass
 
     def close(self, name: str) -> None:
         with self._lock:

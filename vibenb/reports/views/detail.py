@@ -66,8 +66,7 @@ def detail(
 
 def folded(answers: Answers, case: CaseResult) -> list[list[SampleResult]]:
     """Samples with one answer and the same verdicts, together. Those that failed come first, then the commonest."""
-    alike = answers.alike(case) if len(case.samples) > 1 else []
-    numbers = {sample.repeat: number for number, group in enumerate(alike) for sample in group.samples}
+    numbers = {sample.repeat: number for number, group in enumerate(answers.alike(case)) for sample in group}
     folds: dict[object, list[SampleResult]] = {}
     for sample in case.samples:
         verdicts = tuple(outcome.passed for outcome in sample.outcomes)

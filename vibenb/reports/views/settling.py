@@ -29,8 +29,8 @@ def for_group(answers: Answers, group: diffing.Group) -> Json:
     """Tolerances are wide enough for every member."""
     members, first, differences = set(group.cases), None, []
     for case in answers.suite.cases:
-        alike = answers.alike(case) if case.id in members else []
-        if alike and (diff := answers.diff(case, alike[0].samples[0])):
+        sample = answers.commonest(case) if case.id in members else None
+        if sample and (diff := answers.diff(case, sample)):
             differences += [each for each in diff.differences if group.contains(each)]
             first = first or (diff if differences else None)
     offers = map(_offer, diffing.offers(first, *differences)) if first else ()
@@ -40,7 +40,7 @@ def for_group(answers: Answers, group: diffing.Group) -> Json:
 def noise(answers: Answers, case: CaseResult) -> list[Json]:
     if len({sample.line.digest for sample in case.samples}) < 2 or not answers.checks(case):
         return []
-    values = [group.value for group in answers.alike(case)[:_MOST_ANSWERS]]
+    values = [answers.value(case, group[0]) for group in answers.alike(case)[:_MOST_ANSWERS]]
     if len(values) < 2:
         return []
     rules = answers.references.rules(case.id)
