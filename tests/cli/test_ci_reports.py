@@ -125,6 +125,28 @@ def test_a_run_that_never_starts_leaves_no_green_report(project, model):
     assert json.loads(others["json"].read_text())["hasFailures"]
 
 
+def test_a_report_replaces_nothing_that_the_run_reads(project, model):
+    project.write("suite/prompt.md", "Echo.")
+    project.write("suite/cases.json", '["a"]')
+    project.write(
+        "suite/own.yaml", "tests: [{id: s, model: m, prompt_file: prompt.md, cases_file: cases.json}]"
+    )
+    project.write("base.json", "{}")
+    project.cli("run", "suite/own.yaml", code=1)
+    project.cli("bless", "-c", "suite/own.yaml", "--all", code=0)
+    before, calls = project.files("."), len(model.requests)
+    (golden,) = (name for name in before if "/goldens/" in name)
+    for command, file in (
+        ("run", "suite/prompt.md"),
+        ("run --no-such-option", "suite/cases.json"),
+        ("run --baseline base.json", "base.json"),
+        ("report", golden),
+    ):
+        refused = project.cli(*command.split(), "-c", "suite/own.yaml", "-o", f"json={file}", code=2)
+        assert f"must not replace {file}" in refused.err
+    assert (project.files("."), len(model.requests)) == (before, calls)
+
+
 def test_a_run_that_is_stopped_leaves_no_green_report(project, model):
     write(project, ["a"])
     model.respond = lambda request: Answer(hang=True)

@@ -58,6 +58,19 @@ class Project:
         """Of the suites that can be read."""
         return [definition.id for definition in self.survey[0]]
 
+    def reads(self, file: Path) -> bool:
+        """Whether this is a suite's prompt or cases, or is kept in a store."""
+        from vibenb.spec.tables import split_sheet
+
+        named = [
+            split_sheet(definition.folder / name)[0]
+            for definition in self.survey[0]
+            for name in (definition.spec.prompt_file, definition.spec.cases_file)
+            if name
+        ]
+        areas = [area for store in self.stores for area in store.folder.glob("*/")]
+        return any(file.is_relative_to(path.resolve()) for path in (*named, *areas))
+
     def store_of(self, suite: str) -> Store:
         folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)
         return Store.near(folder) if folder else self.stores[0]

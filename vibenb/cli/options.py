@@ -20,12 +20,14 @@ def project(function: Callable[..., Any]) -> Callable[..., Any]:
     )
     @functools.wraps(function)
     def with_project(config: Sequence[str], paths: Sequence[str] = (), **others: Any) -> Any:
-        before_command = click.get_current_context().find_root().params.get("config", ())
-        return function(
-            project=Project(Path.cwd(), [*map(Path, (*before_command, *config, *paths))]), **others
-        )
+        return function(project=project_of(click.get_current_context()), **others)
 
     return with_project
+
+
+def project_of(ctx: click.Context) -> Project:
+    given = ctx.find_root().params.get("config"), ctx.params.get("config"), ctx.params.get("paths")
+    return Project(Path.cwd(), [Path(path) for paths in given for path in paths or ()])
 
 
 def variables(*short: str) -> Callable[[Any], Any]:

@@ -1,12 +1,14 @@
 """`-o FORMAT[=FILE]`: several reports from one run."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import click
 
+from vibenb.cli.options import project_of
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, render
 from vibenb.reports.text import error_text
@@ -14,6 +16,19 @@ from vibenb.store.files import writing
 
 if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
+
+_NEVER_REPORTS: Final = (
+    ".ipynb",
+    ".yaml",
+    ".yml",
+    ".py",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+)
 
 
 class Output(NamedTuple):
@@ -28,13 +43,25 @@ def _parse(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> 
         name = "markdown" if name == "md" else name
         if name not in FORMATS:
             raise UsageError(f"There is no output format {name!r}. There are: {', '.join(FORMATS)}.")
-        if Path(file).suffix in (".ipynb", ".yaml", ".yml", ".py") or (file and Path(file).is_dir()):
-            raise UsageError(f"A report must not replace {file}. Name another file.")
+        if Path(file).suffix.lower() in _NEVER_REPORTS or (file and Path(file).is_dir()):
+            raise _replacing(file)
         outputs.append(Output(name, Path(file).resolve() if file else None))
     printed = [output.format for output in outputs if output.file is None]
     if len(printed) > 1:
         raise UsageError(f"Only one format can go to stdout. Name a file for the rest: -o {printed[1]}=FILE")
     return outputs if printed else [*outputs, Output("terminal", None)]
+
+
+def spare_inputs(ctx: click.Context, outputs: Sequence[Output]) -> None:
+    """Refuse a report's file that the command itself reads."""
+    project = project_of(ctx)
+    for file in (each.file for each in outputs if each.file and each.file.is_file()):
+        if file == ctx.params.get("baseline") or project.reads(file):
+            raise _replacing(os.path.relpath(file))
+
+
+def _replacing(file: str) -> UsageError:
+    return UsageError(f"A report must not replace {file}. Name another file.")
 
 
 option = click.option(
@@ -77,14 +104,17 @@ class Reporting(click.Command):
         try:
             return super().parse_args(ctx, args)
         except (click.UsageError, VibenbError) as error:
-            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
+            lenient = click.Context(self, ctx.parent, resilient_parsing=True, ignore_unknown_options=True)
             super().parse_args(lenient, given)
             wanted = lenient.params.get("outputs")
-            _write_red(wanted if isinstance(wanted, list) else [], str(error))
+            if isinstance(wanted, list):
+                spare_inputs(lenient, wanted)
+                _write_red(wanted, str(error))
             raise
 
     def invoke(self, ctx: click.Context) -> Any:
         wanted = ctx.params["outputs"]
+        spare_inputs(ctx, wanted)
         if not ctx.params.get("dry_run"):
             _write_red([each for each in wanted if each.file], "The run did not finish.")
         try:

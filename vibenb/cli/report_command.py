@@ -63,6 +63,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     form = given["form"] if printed.format == "terminal" else _PRINTED.get(printed.format)
     if other and (files or form is None):
         raise UsageError("--against prints as a table, json or md. Leave out -o and --html.")
+    outputs.spare_inputs(click.get_current_context(), files)
     if case is None and given["sample"] is not None:
         raise UsageError("--sample goes with a CASE.")
 
