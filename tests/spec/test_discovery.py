@@ -37,6 +37,17 @@ def test_nothing_found_is_an_error(tmp_path, notebook, refusal):
     assert "b.ipynb holds no suite" in refusal(discover, paths, tmp_path)
 
 
+@pytest.mark.parametrize("magic", ["%vibecheck", "%%vibechek", "%% vibecheck", "%%VibeCheck", "%%vibe_check"])
+def test_a_mistyped_magic_does_not_drop_its_suite(tmp_path, notebook, refusal, magic):
+    body = "model: m\ncases: [{input: a}]"
+    notebook("good.ipynb", f"%%vibecheck good\n{body}", "%vibecheck status", f"%%writefile a.yaml\n{body}")
+    assert len(discover([], tmp_path)) == 1
+    notebook("slip.ipynb", f"{magic} other\n{body}")
+    assert refusal(discover, [], tmp_path).endswith(
+        f"slip.ipynb, cell 1: this suite would never run. Write %%vibecheck in place of `{magic}`."
+    )
+
+
 def test_a_duplicate_id_names_both_places(tmp_path, notebook, refusal):
     notebook("a.ipynb", "x = 1", magic("same"))
     notebook("b.ipynb", magic("same"))

@@ -129,6 +129,10 @@ def test_equal_checks_are_one_object(cell):
         ("function: f\ntemperature: 0", 5, "no effect"),
         ("tool_choice: pay", 4, "Add `tools`"),
         ("prompt: Hi {{nme}}\nvariables: {name: x}", 3, "Did you mean `name`?"),
+        ("prompt: Hi {name}\nvariables: {name: x}", 3, "write {{name}}"),
+        ("# Grüße 日本 🙂\nprompt: Reply with #tags only", 5, "would drop `#tags`"),
+        ("expect:\n  - type: contains\n    value: order #99", 6, "would drop `#99`"),
+        ("variables:\n  order: #99", 5, "would drop `#99`"),
         ("tags: [&a x, &a y]\npromt: x", 5, "Did you mean `prompt`?"),
         ("id: other", 4, "differs"),
         pytest.param("input: " + "[" * 50_000, 4, "levels deep", id="deep"),
@@ -139,6 +143,21 @@ def test_a_mistake_is_named_with_its_line(cell, refusal, extra, line, words):
     assert message.startswith(f"%%vibecheck s, line {line}: ")
     assert words in message
     assert "\n" not in message
+
+
+def test_a_plain_comment_and_a_hash_in_quotes_are_no_mistake(cell):
+    suite = cell("""
+        model: m #cheap
+        prompt: "Order #1, as {json}" #1 so far
+        cases:
+          - input: a # first
+          - input: |
+              Order #2
+    """)
+    assert (suite.prompt, [case.input for case in suite.cases]) == (
+        "Order #1, as {json}",
+        ["a", "Order #2\n"],
+    )
 
 
 def test_a_pasted_key_is_not_echoed(cell, refusal):

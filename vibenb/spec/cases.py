@@ -31,14 +31,22 @@ def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
 
 class CaseBuilder:
     def __init__(
-        self, spec: SuiteSpec, prompt: str | None, overrides: dict[str, Any], target: ModelChoice | None
+        self,
+        spec: SuiteSpec,
+        prompt: str | None,
+        overrides: dict[str, Any],
+        target: ModelChoice | None,
+        *,
+        strict: bool,
     ) -> None:
+        """`strict` refuses a variable in single braces, which wobble sends as it is."""
         self.spec, self.prompt, self.overrides, self.target = spec, prompt, overrides, target
         self.is_prompt = spec.function is None
         self.used = {*templates.names(prompt), *templates.names(spec.input)}
         """Every variable that a template has asked for so far."""
         self.shows_input = "input" in self.used
         self.wraps_input = "input" in templates.names(spec.input)
+        self.unfilled = templates.in_single_braces(prompt, spec.input) - self.used if strict else set()
         self.suite_checks = tuple(spec.expect)
         self.default_checks = self.suite_checks or (GoldenSpec.model_validate({}),)
         self.tags = tuple(spec.tags)
@@ -73,6 +81,8 @@ class CaseBuilder:
     def build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
         given, turns, model = row.input, row.turns, self.model
+        if self.unfilled and (slips := self.unfilled & values.keys()):
+            raise _unfilled(min(slips))
 
         def text_of(name: str) -> str:
             self.used.add(name)
@@ -136,6 +146,13 @@ def _undefined(name: str, values: Mapping[str, Any]) -> SuiteError:
     match = closest(name, values)
     advice = f"Did you mean `{match}`?" if match else "Add it under `variables`, or as a column."
     return SuiteError(f"{{{{{name}}}}} has no value in this case. {advice}")
+
+
+def _unfilled(name: str) -> SuiteError:
+    return SuiteError(
+        f"{{{name}}} is no template, yet `{name}` is a variable. To fill it in, write {{{{{name}}}}}; "
+        "to send it as it is, rename one of the two."
+    )
 
 
 def _check_sendable(

@@ -9,13 +9,15 @@ from typing import Any, Literal
 from vibenb.errors import PlacedError, SuiteError, UsageError
 from vibenb.spec import kernel_need
 from vibenb.spec.files import read_text, shown
-from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
+from vibenb.spec.magic_line import MAGIC, parse_line, resembles_magic, split_cell
 from vibenb.spec.notebooks import SKIP_TAG, code_cells
 from vibenb.spec.source import Key, Source
 from vibenb.spec.suite import SuiteFile, SuiteSpec
 from vibenb.values import Json
 
 _BURIED_MAGIC = re.compile(rf"(?:[ \t]*(?:(?:#|%%time|%%capture|%(?!%)).*)?\n)+[ \t]*{MAGIC}(?!\S)")
+_OTHER_MAGIC = re.compile(r"\s*(%+ ?([\w-]+))")
+_SUITE_KEY = re.compile(r"^[ \t]*(function|model|prompt|prompt_file):", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -143,6 +145,8 @@ def _saved_cell(text: str, path: Path, index: int) -> Definition | None:
     if magic is None:
         if MAGIC in text and _BURIED_MAGIC.match(text):
             raise SuiteError(f"{place}: {MAGIC} must be the first line of its cell. Move what is above it.")
+        if (slip := _OTHER_MAGIC.match(text)) and resembles_magic(slip[2]) and _SUITE_KEY.search(text):
+            raise SuiteError(f"{place}: this suite would never run. Write {MAGIC} in place of `{slip[1]}`.")
         return None
     try:
         line = parse_line(magic.line)

@@ -1,6 +1,7 @@
 """Finding a project's suites."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from pathlib import Path
 from vibenb.errors import SuiteError
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
 from vibenb.spec.files import missing, read_bytes, shown
-from vibenb.spec.magic_line import MAGIC
+from vibenb.spec.magic_line import MAGIC, resembles_magic
 
 SUITE_FILES = ("vibenb.yaml", "vibenb.yml", "wobble.yaml", "wobble.yml")
 
+_MAGICS = re.compile(rb"% ?([\w-]{6,12})(?![\w-])").findall
 _NOT_THE_PROJECT = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -62,7 +64,7 @@ def _read(file: Path, problems: list[SuiteError], within: Path | None) -> list[D
         if within and not file.is_relative_to(within):
             raise SuiteError(f"A link to {file.name} leads outside {within}, so it was not read.")
         if file.suffix.lower() == ".ipynb":
-            has_suite = MAGIC.encode() in read_bytes(file)
+            has_suite = any(resembles_magic(name.decode()) for name in set(_MAGICS(read_bytes(file))))
             return read_notebook(file, problems, alone=within is not None) if has_suite else []
         if file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
             raise SuiteError(

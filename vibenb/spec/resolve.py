@@ -45,7 +45,7 @@ def resolve(
     function, inputs = (_function(definition, lookup, key) for key in ("function", "inputs"))
     written = read_prompt(definition, files)
     prompt = str(overrides["prompt"]) if is_prompt and "prompt" in overrides else written
-    builder = CaseBuilder(spec, prompt, overrides, target)
+    builder = CaseBuilder(spec, prompt, overrides, target, strict=definition.version != 1)
     data = _data(definition, lookup)
     with bulk():
         cases = list(_cases(definition, builder, written, data, files))

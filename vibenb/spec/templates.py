@@ -6,6 +6,12 @@ from typing import Any
 
 _PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
 """Doubled braces around nothing, a quote or a line break are JSON in a prompt, and stay as they are."""
+_SINGLE = re.compile(r"(?<![{$])\{(\w+)\}(?!\})")
+
+
+def in_single_braces(*texts: Any) -> set[str]:
+    """The names that these texts hold as an f-string would."""
+    return {name for text in texts if isinstance(text, str) for name in _SINGLE.findall(text)}
 
 
 def names(template: Any) -> Iterator[str]:

@@ -22,6 +22,8 @@ _NUMBER = re.compile(
     r"(?P<whole>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
     r"|(?P<real>[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)"
 )
+_HASH = re.compile(r" (#[^\s#]\S{0,30})")
+_PROSE = ("prompt", "input", "content", "expected", "value", "criteria", "rubric")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq")}
 
@@ -32,7 +34,7 @@ def load(text: str) -> Any:
     parser.get_event()
     if isinstance(parser.get_event(), yaml.StreamEndEvent):
         return None
-    reader = _Reader(parser)
+    reader = _Reader(parser, text)
     value = reader.node(parser.get_event(), 0)
     parser.get_event()
     while not isinstance(event := parser.get_event(), yaml.StreamEndEvent):
@@ -67,12 +69,14 @@ def _scalar(text: str) -> Any:
 
 
 class _Reader:
-    def __init__(self, parser: yaml.CBaseLoader) -> None:
+    def __init__(self, parser: yaml.CBaseLoader, text: str) -> None:
         self.next = parser.get_event
+        self.hashes = {found.start(): found[1] for found in _HASH.finditer(text)}
+        """Where a value would end that a `#` has cut, and the word that starts there."""
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.aliased = 0
 
-    def node(self, event: Any, depth: int) -> Any:
+    def node(self, event: Any, depth: int, key: str = "") -> Any:
         kind = type(event)
         if kind is AliasEvent:
             return self._alias(event, depth)
@@ -82,6 +86,8 @@ class _Reader:
         if kind is ScalarEvent:
             is_text = tag in _TEXT_TAGS if tag else event.style
             value = event.value if is_text else _scalar(event.value)
+            if self.hashes and not event.style:
+                self._refuse_cut(event, key)
         elif depth >= MAX_NESTING:
             raise _refusal(event, f"this is nested more than {MAX_NESTING} levels deep. Flatten it.")
         elif kind is MappingStartEvent:
@@ -89,7 +95,7 @@ class _Reader:
         else:
             value = []
             while type(item := self.next()) is not SequenceEndEvent:
-                value.append(self.node(item, depth + 1))
+                value.append(self.node(item, depth + 1, key))
         if event.anchor:
             self.anchors[event.anchor] = (value, *_measure(value))
         return value
@@ -104,7 +110,7 @@ class _Reader:
             key = event.value
             if key in mapping:
                 raise _refusal(event, f"the key `{key}` is given twice. Remove one.")
-            value = self.node(self.next(), depth)
+            value = self.node(self.next(), depth, key)
             if key != "<<" or event.style:
                 mapping[key] = value
                 continue
@@ -113,6 +119,12 @@ class _Reader:
                     raise _refusal(event, "`<<` takes the alias of a mapping, such as `<<: *defaults`.")
                 inherited = parent | inherited
         return inherited | mapping if inherited else mapping
+
+    def _refuse_cut(self, event: Any, key: str) -> None:
+        word = self.hashes.get(event.end_mark.index)
+        if word and (key in _PROSE or word[1].isdigit()):
+            advice = "Put the text in quotes or, for a comment, a space after the #."
+            raise _refusal(event, f"YAML would drop `{word}` and what follows it as a comment. {advice}")
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
