@@ -38,6 +38,7 @@ def test_shards_join_into_the_run_that_one_machine_would_have_made(project):
 
     summaries = [json.loads(text.splitlines()[0]) for text in project.files(".vibenb/history").values()]
     assert [each["id"] for each in summaries if "approves" not in each] == [joined["runId"]]
+    assert "only some cases" not in project.cli("history").out
     assert len(project.files(".vibenb/baselines")) == 8
     assert joined["totalCost"] == pytest.approx(0.08)
     assert joined["results"] == project.cli("run", "-o", "json", code=1).json["results"]
@@ -48,6 +49,7 @@ def test_anything_but_one_whole_run_is_refused(project):
     project.git("init")
     project.git("commit", "--allow-empty", "-m", "One")
     shard(project, 1, 2)
+    shard(project, 2, 2, folder="rest")
 
     def refusal(*folders):
         return project.cli("join", "shards", *folders, code=2).err
@@ -66,6 +68,7 @@ def test_anything_but_one_whole_run_is_refused(project):
     project.git("commit", "--allow-empty", "-m", "Two")
     shard(project, 2, 2, folder="later")
     assert "different commits" in refusal("later")
+    assert "this checkout is at" in refusal("rest")
     assert project.files(".vibenb/history") == {}
 
 

@@ -131,7 +131,11 @@ class Batch:
             return None
         if selection.skip_judges:
             cases = [selecting.without_judges(case) for case in cases]
-        filtered = len(cases) < len(everything) or selection.unlisted or selection.sweep or selection.labelled
+        if selection.sweep:
+            cases = selecting.held_to_goldens(cases)
+        filtered = (
+            len(selected) < len(everything) or selection.unlisted or selection.sweep or selection.labelled
+        )
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
         judge = self._judge(definition) if swaps_model or selection.judge else None
         plan = Plan(

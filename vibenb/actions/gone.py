@@ -1,8 +1,8 @@
-"""Goldens whose case is no longer in its suite."""
+"""Goldens that hold nothing any more: their case has left its suite, or has no check that reads them."""
 
 from collections.abc import Iterable
 
-from vibenb.engine.results import RunResult
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.store import files
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store
@@ -10,10 +10,20 @@ from vibenb.store.shelf import Shelf
 
 
 def note_gone(run: RunResult) -> None:
-    """Only a suite that ran whole can tell."""
-    for suite in (each for each in run.suites if not each.info.filtered):
-        cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
-        suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
+    """Only a suite that ran whole can tell that a case has left it."""
+    for suite in run.suites:
+        suite.unread = unread_goldens(suite)
+        if not suite.info.filtered:
+            cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
+            suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
+
+
+def unread_goldens(suite: SuiteResult) -> list[CaseResult]:
+    """Giving a case its first check takes away the `golden` check that it had by default."""
+    readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
+    cases = [case for case in suite.cases if readers.isdisjoint(case.info.checks)]
+    names = set(Shelf(suite.store, Golden, suite.id).names()) if cases else ()
+    return [case for case in cases if files.file_name(case.id) in names] if names else []
 
 
 def gone_goldens(

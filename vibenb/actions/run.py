@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
+from vibenb.actions.git import commit_at
 from vibenb.actions.gone import note_gone
 from vibenb.actions.names import unknown
 from vibenb.actions.options import Options
@@ -19,7 +19,7 @@ from vibenb.engine import reopen, summary
 from vibenb.engine.budget import Budget
 from vibenb.engine.estimate import Estimate
 from vibenb.engine.references import References
-from vibenb.engine.results import RunResult
+from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError, UsageError, VibenbError
 from vibenb.providers.secrets import Scrubber
@@ -40,9 +40,12 @@ class Job:
         definitions: Sequence[Definition],
         options: Options,
         namespace: Mapping[str, Any] | None = None,
+        *,
+        spent: float = 0.0,
     ) -> None:
+        """`spent` is what the invocation has used of its cap before this job."""
         _refuse_clashes(definitions, options)
-        self.definitions, self.options = definitions, options
+        self.definitions, self.options, self._spent = definitions, options, spent
         self.loop: asyncio.AbstractEventLoop | None = None
         """Where it was executed. An async function's clients stay bound to that loop."""
         self._namespace = namespace
@@ -66,12 +69,17 @@ class Job:
         if not self._notebooks and not self._skipped:
             self._require_cases()
         if not options.dry_run:
-            spending.admit(self.estimates, self.cap, options)
+            spending.admit(self.estimates, self.cap, options, spent)
 
     @property
     def files(self) -> list[Path]:
         """What was read to plan the suites that need no kernel."""
         return list(dict.fromkeys(path for part in self._batch.parts for path in part.plan.resolved.files))
+
+    @property
+    def planned(self) -> list[SuiteResult]:
+        """The suites that need no kernel, with their cases and checks."""
+        return [part.result for part in self._batch.parts]
 
     def again(self, **changes: Any) -> "Job":
         """The same suites, from the same namespace, with some options changed."""
@@ -95,7 +103,7 @@ class Job:
             if self._notebooks and not self.run.problems:
                 self._require_cases()
             if not self.options.dry_run:
-                budget = Budget(self.cap, self.run.cost.known)
+                budget = Budget(self.cap, self._spent + self.run.cost.known)
                 await self._batch.sample(self.run, budget, on_progress, len(self.run.suites))
         except (asyncio.CancelledError, KeyboardInterrupt):
             interrupted = True
@@ -116,7 +124,7 @@ class Job:
             header=self.run.header,
             options=self.options,
             cap=self.cap,
-            spent=self.run.cost.known,
+            spent=self._spent + self.run.cost.known,
             committed=sum(part.estimate.cost for part in self._batch.parts),
             first_part=len(self.run.suites),
         )
@@ -148,8 +156,8 @@ class Job:
         run = self.run
         run.end = end
         run.suites.sort(key=lambda suite: run.header.suites.index(suite.id))
-        for part in self._batch.parts:
-            decide(part.result)
+        for suite in self.planned:
+            decide(suite)
         if self.options.dry_run:
             return
         note_gone(run)
@@ -183,7 +191,7 @@ class Job:
             experiment=is_experiment(self.options, definitions),
             selection=Scrubber(os.environ).value(msgspec.json.decode(msgspec.json.encode(selection))),
             replay=self.options.replay,
-            commit=_commit(definitions[0].folder),
+            commit=commit_at(definitions[0].folder),
             resumes=self.options.resumes,
             files=list(
                 dict.fromkeys(
@@ -210,11 +218,3 @@ def _read_stored(definition: Definition, options: Options) -> None:
     for _ in References(store, definition.id).goldens:
         pass
     baselines.read(store, definition.id, options.baseline_file)
-
-
-def _commit(folder: Path) -> str:
-    try:
-        command = ["git", "rev-parse", "--short=12", "--verify", "--quiet", "HEAD"]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout.strip()
-    except OSError:
-        return ""

@@ -1,6 +1,7 @@
 """Choosing which of a suite's cases run."""
 
 from dataclasses import replace
+from typing import Final
 
 from vibenb.actions.names import find
 from vibenb.actions.options import Selection
@@ -15,6 +16,8 @@ from vibenb.store.records import Share, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.values import digest, to_json
+
+_MAY_READ_GOLDEN: Final = ("golden", "exact_match", "fuzzy_match", "llm_judge", "custom")
 
 
 def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Case]:
@@ -100,6 +103,17 @@ def labelled(suite: str, cases: list[Case], store: Store) -> list[Case]:
 def without_judges(case: Case) -> Case:
     free = tuple(check for check in case.checks if check.type not in ("llm_judge", "custom"))
     return replace(case, checks=free or (GoldenSpec.model_validate({}),))
+
+
+def held_to_goldens(cases: list[Case]) -> list[Case]:
+    """A sweep asks whether the goldens still hold, also of a case whose own checks cannot tell."""
+    golden = GoldenSpec.model_validate({})
+    return [
+        case
+        if any(c.type in _MAY_READ_GOLDEN for c in case.checks)
+        else replace(case, checks=(*case.checks, golden))
+        for case in cases
+    ]
 
 
 def _named(

@@ -28,8 +28,8 @@ def command(
 ) -> int:
     """Join the run files of `nbvibe run --shard I/N` into one stored run, with one verdict. Nothing is called.
 
-    A missing, repeated or unfinished shard is refused, and so are shards of different commits, suites or
-    selections. The exit codes are those of `nbvibe run`.
+    A missing, repeated or unfinished shard is refused, and so are shards of different suites or selections,
+    or of another commit than the checkout's. The exit codes are those of `nbvibe run`.
     """
     options.require_baseline(baseline, approving)
     run = join(project, shards, baseline, approving=approving)
