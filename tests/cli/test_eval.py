@@ -119,6 +119,33 @@ def test_codifying_takes_an_error_in_the_sweep_for_a_warning(invoices):
     assert not invoices.project.files(".vibenb/changes")
 
 
+def test_one_cap_covers_an_eval_and_its_sweep(invoices):
+    invoices.blessed(march=invoice(1), april=invoice(2), may=invoice(3))
+    screen = invoices.converse(
+        "eval march -v currency=USD --max-cost 0.6",
+        ("Codify", "y"),
+        ("First sweep", "y"),
+        ("Case to inspect", ""),
+        ("anyway?", ""),
+        code=1,
+    )
+    assert "the cap of $0.6" in screen
+    assert len(invoices.calls) == 2
+
+
+def test_goldens_that_a_first_check_displaces_are_named_and_still_swept(invoices):
+    invoices.blessed(march=invoice(1))
+    invoices.suite(["march", "april"], expect=[{"type": "max_length", "value": 2000}])
+    invoices.answer(march=invoice(9), april=invoice(2))
+    assert "Has a golden that no check reads" in invoices.cli("run", code=0).out
+    assert invoices.cli("run", "-o", "json").json["unreadGoldens"] == [
+        {"testId": "invoices", "caseId": "march"}
+    ]
+    assert "no check reads the goldens of march." in invoices.cli("validate", code=0).out
+    assert "1 regressed of 1" in invoices.cli("sweep", code=1).out
+    assert "number: 1 -> 9" in invoices.cli("report", "latest", code=0).out
+
+
 def test_nothing_is_asked_when_nothing_differs(invoices):
     invoices.blessed(march=invoice())
     assert "Codify" not in invoices.converse("eval march")

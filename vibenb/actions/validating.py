@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from vibenb.actions import spending
+from vibenb.actions.gone import unread_goldens
 from vibenb.actions.importing import sources
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
@@ -26,7 +27,7 @@ from vibenb.store.kinds import SHELVED
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, suites_with
 from vibenb.values import Json
-from vibenb.wording import count
+from vibenb.wording import count, listed
 
 Level = Literal["ok", "warning", "error"]
 
@@ -77,6 +78,11 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
     except VibenbError as error:
         findings.add("error", Scrubber(os.environ).text(str(error)))
         return
+    if unread := [case.id for suite in job.planned for case in unread_goldens(suite)]:
+        findings.add(
+            "warning",
+            f"{definition.id}: no check reads the goldens of {listed(unread)}. Add `- type: golden` to `expect`.",
+        )
     if cases := sum(each.cases for each in job.estimates):
         findings.add("ok", f"{definition.id}: {count(cases, 'case')}, ready to run.")
     else:

@@ -6,11 +6,10 @@ import msgspec
 from vibenb.actions import changes, evaluating, stored_runs, sweep
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options
-from vibenb.actions.spending import cap_of
 from vibenb.actions.sweep import Sweep
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
-from vibenb.errors import BudgetError, UsageError, VibenbError
+from vibenb.errors import UsageError, VibenbError
 from vibenb.reports import case_report, hints, sweeps
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
@@ -41,13 +40,9 @@ def offer(view: CaseView, definition: Definition, options: Options) -> None:
 def _sweep(view: CaseView, definition: Definition, options: Options) -> Sweep | None:
     """A cost cap covers the eval and the sweep together."""
     selection = sweep.selection(options.selection.variables, view.case.id)
-    cap = cap_of([definition], options)
-    left = None if cap is None else max(cap - view.run.cost.known, 0.0)
     try:
-        if left == 0:
-            raise BudgetError(f"Budget reached: the eval used up the cap of ${cap:g}.")
         job = running.execute(
-            [definition], msgspec.structs.replace(options, selection=selection, max_cost=left)
+            [definition], msgspec.structs.replace(options, selection=selection), view.run.cost.known
         )
         swept = sweep.summarise(job.run)
     except VibenbError as error:

@@ -39,13 +39,13 @@ def options_of(given: Mapping[str, Any], **selected: Any) -> Options:
     )
 
 
-def execute(definitions: Sequence[Definition], options: Options) -> Job:
+def execute(definitions: Sequence[Definition], options: Options, spent: float = 0.0) -> Job:
     """Run to the end, or to Ctrl-C or SIGTERM; then `job.run` says that it was interrupted."""
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
     with stdout_to_stderr(), _no_early_exit():
-        job = Job(definitions, options)
+        job = Job(definitions, options, spent=spent)
         with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
             asyncio.run(with_progress(job))
     return job

@@ -155,6 +155,8 @@ class SuiteResult:
     """Baseline entries whose case or check is gone."""
     gone: list[str] = field(default_factory=list)
     """Goldens whose case is gone. Only a run of all the cases knows, and only when it has just ended."""
+    unread: list[CaseResult] = field(default_factory=list)
+    """Cases whose golden no check reads. This too is known only when the run has just ended."""
     regressed: bool = False
     """Under `runs: auto`, the suite as a whole has dropped."""
     notes: list[str] = field(default_factory=list)

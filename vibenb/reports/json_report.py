@@ -41,6 +41,7 @@ def report(run: RunResult) -> dict[str, Json]:
             for record, entry in suite.removed
         ],
         "goneGoldens": [{"testId": suite.id, "caseId": case} for suite in run.suites for case in suite.gone],
+        "unreadGoldens": [{"testId": s.id, "caseId": case.id} for s in run.suites for case in s.unread],
         "results": [suite_report(run, suite) for suite in run.suites],
     }
 

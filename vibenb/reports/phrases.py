@@ -168,6 +168,7 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
             c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
         ],
         "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
+        "Has a golden that no check reads; to compare with it, add `- type: golden` to `expect`": suite.unread,
         "Has an `expected` value that no check reads; to compare with it, add `- type: golden` to `expect`": [
             c
             for c in cases
