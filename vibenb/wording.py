@@ -1,6 +1,7 @@
 """Counts, rates, lists and long texts, put the same way in every message and report."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 
 
 def count(number: int, noun: str) -> str:
@@ -22,6 +23,11 @@ def more(left_out: int, sentence: str = "and {} more") -> list[str]:
 def clip(text: str, width: int) -> str:
     """At most `width` characters, the ellipsis included."""
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def dollars(amount: float) -> str:
+    """A cap or a sum beside it, to four digits however small: `0.00001`, never `1e-05`."""
+    return f"{Decimal(f'{amount:.4g}' if amount < 100 else f'{amount:.2f}').normalize():f}"
 
 
 def percent(rate: float | None) -> str:

@@ -27,9 +27,7 @@ def stored_run(
     project: Project, name: str, suite: str | None, tag: str, cases: Sequence[str], file: Path | None
 ) -> RunResult:
     """The named run, or for `latest` the newest plain one, with only the selected suites and cases."""
-    run = stored_runs.named_or_latest(
-        project.stores, None if name == "latest" else name, suite, baseline=file
-    )
+    run = stored_runs.named_or_latest(project.stores, name, suite, baseline=file)
     run.suites = stored_runs.find_suites(run, suite)
     if project.paths:
         named = {definition.id for definition in project.suites()}

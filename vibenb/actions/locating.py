@@ -74,10 +74,10 @@ def newer_experiment(stores: Sequence[Store], run_id: str, suite: str, case: str
 def _names_run(stores: Sequence[Store], word: str) -> bool:
     if word.endswith(runs.SUFFIX):
         return True
-    if not _DATED.match(word):
+    if word != stored_runs.LATEST and not _DATED.match(word):
         return False
-    found = ids.starting(word, (run_id for store in stores for run_id in runs.list_ids(store)))
-    if not found:
+    known = [run_id for store in stores for run_id in runs.list_ids(store)]
+    if not (known if word == stored_runs.LATEST else ids.starting(word, known)):
         return False
     newest = stored_runs.read(stores, next(stored_runs.headers(stores)).id)
     suites = {suite.id: suite.store for suite in newest.suites}

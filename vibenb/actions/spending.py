@@ -7,6 +7,7 @@ from vibenb.actions.options import Options
 from vibenb.engine.estimate import Estimate
 from vibenb.errors import BudgetError, UsageError
 from vibenb.spec.definition import Definition
+from vibenb.wording import dollars
 
 ASK_ABOVE_USD = 1.0
 ASK_ABOVE_CALLS = 1000
@@ -28,14 +29,14 @@ def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, co
     unpriced = [model for each in estimates for model in each.unpriced]
     if cap is not None and unpriced:
         raise BudgetError(
-            f"The cap of ${cap:g} cannot be held: {unpriced[0]} has no known price. State it, in dollars per "
+            f"The cap of ${dollars(cap)} cannot be held: {unpriced[0]} has no known price. State it, in dollars per "
             f"million tokens, with `prices: {{{unpriced[0]!r}: {{input: 0.1, output: 0.5}}}}`. Nothing was called."
         )
     if cap is not None and cost > cap:
         setting = "limits.max_cost_per_run" if options.max_cost is None else "--max-cost"
         raise BudgetError(
-            f"{calls:,} calls would cost about ${cost:.4g}, which is over the cap of ${cap:g}. Nothing was called. "
-            f"Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
+            f"{calls:,} calls would cost about ${dollars(cost)}, which is over the cap of ${dollars(cap)}. "
+            f"Nothing was called. Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
         )
     if cap is None and options.ask_first and (calls > ASK_ABOVE_CALLS or cost > ASK_ABOVE_USD):
         price = "at an unknown price" if unpriced or not cost else f"for about ${cost:,.2f}"

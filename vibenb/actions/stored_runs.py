@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Final
 
 from vibenb.actions.names import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
@@ -13,6 +14,9 @@ from vibenb.store import ids, runs
 from vibenb.store.records import Header
 from vibenb.store.root import Store
 from vibenb.wording import listed
+
+LATEST: Final = "latest"
+"""Wherever a run is named, the latest plain one."""
 
 
 def headers(stores: Sequence[Store]) -> Iterator[Header]:
@@ -44,7 +48,9 @@ def read(stores: Sequence[Store], run_id: str) -> RunResult:
 
 
 def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -> RunResult:
-    """A run by its id, its time, the start of either, or the path of its file; held to today's goldens."""
+    """A run by its id, its time, the start of either, its file or `latest`; held to today's goldens."""
+    if name == LATEST:
+        return latest(stores, baseline=baseline)
     if name.endswith(runs.SUFFIX):
         return open_file(stores[0], Path(name), baseline)
     known = [run_id for store in stores for run_id in runs.list_ids(store)]
@@ -109,7 +115,9 @@ def named_or_latest(
     case: str | None = None,
     baseline: Path | None = None,
 ) -> RunResult:
-    return open_run(stores, name, baseline) if name else latest(stores, suite, case, baseline)
+    if name and name != LATEST:
+        return open_run(stores, name, baseline)
+    return latest(stores, suite, case, baseline)
 
 
 def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:

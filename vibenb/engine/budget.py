@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 
 from vibenb.errors import CallError
+from vibenb.wording import dollars
 
 
 @dataclass(slots=True, frozen=True)
@@ -41,8 +42,9 @@ class Budget:
                 return most
             if not self._in_flight:
                 raise CallError(
-                    f"Budget reached: ${self.spent:.4g} spent, and the next call might pass the cap of ${self.cap:g}. "
-                    f"Raise the cap, or finish this run with: nbvibe run --resume --max-cost {self.cap:g}",
+                    f"Budget reached: ${dollars(self.spent)} spent, and the next call might pass the cap of "
+                    f"${dollars(self.cap)}. Raise the cap, or finish this run with: "
+                    f"nbvibe run --resume --max-cost {dollars(self.cap)}",
                     fatal=True,
                 )
             await self._settled.wait()

@@ -19,6 +19,7 @@ UNCAPPED_TOKENS = 8192
 @dataclass
 class Estimate:
     suite: str
+    variant: str = ""
     cases: int = 0
     calls: int = 0
     """To the target, less those that will be reused."""
@@ -37,7 +38,13 @@ class Estimate:
 def estimate(plan: Plan, earlier: Earlier, repeats: list[int], *, priced: bool) -> Estimate:
     """Count the calls, and check each that will be made. Pricing is skipped where nothing depends on it."""
     is_function = plan.resolved.function is not None
-    total = Estimate(plan.info.id, len(plan.cases), function=is_function, adaptive=plan.info.runs == "auto")
+    total = Estimate(
+        plan.info.id,
+        plan.info.variant,
+        len(plan.cases),
+        function=is_function,
+        adaptive=plan.info.runs == "auto",
+    )
     for index, (case, count) in enumerate(zip(plan.cases, repeats, strict=True)):
         ask = plan.ask(case)
         free = 0

@@ -55,6 +55,7 @@ def _open(folder: Path, name: str) -> RunResult:
     stores = [Store.near(folder)]
     if name.endswith(runs.SUFFIX):
         return stored_runs.open_file(stores[0], folder / Path(name).expanduser())
-    if name[:4].isdigit() and not any(name in header.suites for header in stored_runs.headers(stores)):
+    names_run = name[:4].isdigit() or name == stored_runs.LATEST
+    if names_run and not any(name in header.suites for header in stored_runs.headers(stores)):
         return stored_runs.open_run(stores, name)
     return stored_runs.latest(stores, name or None)

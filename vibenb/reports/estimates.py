@@ -12,7 +12,7 @@ from vibenb.values import dump
 def render(estimates: Sequence[Estimate], cap: float | None) -> str:
     rows = [
         [
-            each.suite,
+            f"{each.suite} [{each.variant}]" if each.variant else each.suite,
             *(f"{n:,}" for n in (each.cases, each.calls, each.judge_calls, each.reused)),
             _cost([each]),
         ]
@@ -42,6 +42,7 @@ def render(estimates: Sequence[Estimate], cap: float | None) -> str:
 def as_json(estimates: Sequence[Estimate], cap: float | None) -> str:
     suites = [
         {"testId": each.suite, "cases": each.cases, "calls": each.calls, "judgeCalls": each.judge_calls}
+        | ({"variant": each.variant} if each.variant else {})
         | {"reused": each.reused, "estimatedCost": _total([each]).total}
         for each in estimates
     ]
