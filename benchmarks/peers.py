@@ -26,15 +26,18 @@ CHECKS = [
     {"type": "regex", "value": r"INV-\d{4}"},
     {"type": "json_schema", "schema": SCHEMA},
 ]
+WITH_KERNEL = "notebook that needs its kernel"
 IN_KERNEL = """
-import sys, time
+import time
+began = time.perf_counter()
 from jupyter_client.manager import run_kernel
 with run_kernel() as kernel:
     kernel.execute_interactive("%load_ext vibenb")
     started = time.perf_counter()
     kernel.execute_interactive(open("cell.txt").read(), output_hook=lambda message: None)
-    print(time.perf_counter() - started, "seconds")
+    cell = time.perf_counter() - started
     kernel.execute_interactive("print(run.counts['passed'], 'passed')")
+print(cell, "seconds in the cell,", time.perf_counter() - began - cell, "seconds around it")
 """
 
 
@@ -101,7 +104,7 @@ def compare(load: Load, port: int, peer: Path, repeats: int) -> dict[str, Took]:
     commands = {"peer": [peer, HERE / "peer.py"], "suite file": [NBVIBE, "run", "vibenb.yaml"]}
     if load is LOADS[0]:
         commands |= {"notebook": [NBVIBE, "run", "load.ipynb"], "magic": [sys.executable, "-c", IN_KERNEL]}
-        commands["notebook with a kernel"] = [NBVIBE, "run", "kernel.ipynb"]
+        commands[WITH_KERNEL] = [NBVIBE, "run", "kernel.ipynb"]
     if load.cases == 1:
         commands["--help"] = [NBVIBE, "--help"]
     runs: dict[str, list[Took]] = {name: [] for name in commands}
@@ -111,7 +114,11 @@ def compare(load: Load, port: int, peer: Path, repeats: int) -> dict[str, Took]:
             for name, command in commands.items():
                 took = once(command, Path(scratch), env)
                 if name == "magic":
-                    took = took._replace(seconds=float(re.findall(r"([\d.]+) seconds", took.printed)[0]))
+                    cell, start = map(float, re.findall(r"([\d.]+) seconds", took.printed))
+                    took = took._replace(seconds=cell)
+                elif name == WITH_KERNEL:
+                    aside = took._replace(seconds=took.seconds - start)
+                    runs.setdefault(f"{name}, less a kernel's start and stop", []).append(aside)
                 assert name in ("peer", "--help") or passed(took) == load.cases, took.printed
                 runs[name].append(took)
     return {name: median(each) for name, each in runs.items()}
