@@ -211,6 +211,25 @@ def test_one_undo_takes_back_an_approval_in_two_stores(project):
     assert not list(project.folder.glob("*/.vibenb/baselines/*/*.json"))
 
 
+def test_groups_and_accuracy_follow_each_edit_as_if_worked_out_afresh(reviewed, project):
+    reviewed({case: [{"n": 1, "unit": "kg"}] for case in "abc"}, bless=True)
+    session = reviewed({case: [{"n": ord(case), "unit": "g"}] for case in "abcd"})
+    seen = [ask(session, "groups")]
+    for action in (
+        {"ask": "bless", **shown(session, 0)},
+        {"ask": "bless", **shown(session, 3)},
+        {"ask": "rule", "path": "unit", "rule": '{"ignore": true}'},
+    ):
+        session.answer(action)
+        seen.append(ask(session, "groups"))
+        assert (
+            seen[-1] == ask(Session(stored_runs.latest([Store.near(project.folder)])), "groups") != seen[-2]
+        )
+    for earlier in reversed(seen[:-1]):
+        ask(session, "undo", step=ask(session, "view")["undo"]["step"])
+        assert ask(session, "groups") == earlier
+
+
 def test_undo_brings_back_the_verdicts_of_a_golden_and_of_a_rule(reviewed):
     reviewed({"a": [{"n": 1}], "B b": [{"n": 1}]}, bless=True)
     session = reviewed({"a": [{"n": 2}], "B b": [{"n": 2}]})

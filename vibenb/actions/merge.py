@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from vibenb.actions.answers import Answers, judged_sample
 from vibenb.actions.bless import bulk_answer
 from vibenb.actions.editing import Edited, NewGolden, Skipped, require_unchanged, write_goldens
-from vibenb.diffing import Diff, Difference, Group, Grouping, merge
+from vibenb.diffing import Diff, Difference, Group, merge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
@@ -51,17 +51,6 @@ def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) ->
         return [*(known[name] for name in accepted), *edited]
 
     return choose
-
-
-@bulk()
-def group_differences(suite: SuiteResult) -> Grouping:
-    """The suite's differences and the accuracy of its fields, by each case's majority answer."""
-    grouping, answers = Grouping(), Answers(suite)
-    for case in suite.cases:
-        sample = answers.commonest(case) if case.golden_digest and answers.checks(case) else None
-        if sample and (found := answers.diff(case, sample)):
-            grouping.add(case.id, found)
-    return grouping
 
 
 @bulk()

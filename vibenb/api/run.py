@@ -100,7 +100,7 @@ class Run:
 
     def groups(self, *, suite: str | None = None, variant: str | None = None) -> "list[Group]":
         """The run's differences, gathered by field and by old and new value."""
-        from vibenb.actions.merge import group_differences
+        from vibenb.actions.grouping import group_differences
 
         return group_differences(self._one(suite, variant)).groups() if self._result.suites else []
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from vibenb.actions import choosing, merge, stored_runs
+from vibenb.actions.grouping import group_differences
 from vibenb.actions.locating import case_and_run
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
@@ -82,7 +83,7 @@ def _merge_groups(
     *,
     asks: bool,
 ) -> None:
-    found = {suite: groups for suite in suites if (groups := merge.group_differences(suite).groups())}
+    found = {suite: groups for suite in suites if (groups := group_differences(suite).groups())}
     if accepted:
         named = {
             group.id for group in choosing.groups_named([g for gs in found.values() for g in gs], accepted)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Final, NamedTuple
 
 from vibenb.diffing.difference import Diff, Difference, Kind
@@ -52,35 +53,37 @@ class _Tally:
     count: int = 0
 
 
+_Change = tuple[str, Kind, str]
+"""A pattern, a kind, and a digest of the old and the new value."""
+
+
+class _Findings(NamedTuple):
+    """Of one case."""
+
+    present: frozenset[Steps]
+    wrong: frozenset[Steps]
+    changes: tuple[_Change, ...]
+
+
+_NOTHING: Final = _Findings(frozenset(), frozenset(), ())
+
+
 class Grouping:
     """Takes one diff at a time and keeps none of its values, so memory does not grow with the outputs."""
 
     def __init__(self) -> None:
-        self._tallies: dict[tuple[str, Kind], dict[str, _Tally]] = defaultdict(dict)
-        self._present: Counter[Steps] = Counter()
-        self._wrong: Counter[Steps] = Counter()
+        self._cases: dict[str, _Findings] = {}
+        self._shown: dict[_Change, tuple[str, str]] = {}
+        self._shapes: dict[frozenset[Steps], frozenset[Steps]] = {}
 
-    def add(self, case_id: str, diff: Diff) -> None:
-        """Call once for each case, those with no difference too."""
-        root = diff.differ.policy(diff.golden, diff.output)
-        present: set[Steps] = set()
-        wrong: set[Steps] = set()
-        _fields([diff.golden, diff.output], (), root, present)
-        for difference in diff.differences:
-            tallies, change = self._tallies[difference.pattern, difference.kind], _change(difference)
-            if change not in tallies:
-                tallies[change] = _Tally(_shown(difference))
-            tallies[change].cases[case_id] = None
-            tallies[change].count += 1
-            if difference.kind != "moved":
-                _fields([difference.golden, difference.output], generalise(difference.steps), None, wrong)
-        self._present.update(present)
-        self._wrong.update(wrong & present)
+    def add(self, case_id: str, diff: Diff | None) -> None:
+        """For each case, those with no difference too. A case's later diff, or None, replaces its earlier one."""
+        self._cases[case_id] = self._findings(diff) if diff else _NOTHING
 
     def groups(self) -> list[Group]:
         """Each difference is in exactly one group. The groups with the most cases come first."""
         groups = []
-        for (pattern, kind), tallies in self._tallies.items():
+        for (pattern, kind), tallies in self._tallies().items():
             enough = max(2, _MIN_SHARE * sum(len(tally.cases) for tally in tallies.values()))
             rest = {change: tally for change, tally in tallies.items() if len(tally.cases) < enough}
             parts = [{change: tally} for change, tally in tallies.items() if change not in rest]
@@ -89,11 +92,38 @@ class Grouping:
 
     def accuracy(self) -> list[FieldAccuracy]:
         """The least accurate fields first. Ignored fields are left out."""
-        fields = [
-            FieldAccuracy(format_path(steps), present - self._wrong[steps], present)
-            for steps, present in self._present.items()
-        ]
+        present = Counter(chain.from_iterable(each.present for each in self._cases.values()))
+        wrong = Counter(chain.from_iterable(each.wrong for each in self._cases.values()))
+        fields = [FieldAccuracy(format_path(steps), n - wrong[steps], n) for steps, n in present.items()]
         return sorted(fields, key=lambda row: (row.matched / row.present, row.pattern))
+
+    def _findings(self, diff: Diff) -> _Findings:
+        present: set[Steps] = set()
+        wrong: set[Steps] = set()
+        changes = []
+        _fields([diff.golden, diff.output], (), diff.differ.policy(diff.golden, diff.output), present)
+        for difference in diff.differences:
+            changes.append(change := (difference.pattern, difference.kind, _change(difference)))
+            if change not in self._shown:
+                self._shown[change] = _shown(difference)
+            if difference.kind != "moved":
+                _fields([difference.golden, difference.output], generalise(difference.steps), None, wrong)
+        return _Findings(self._shared(present), self._shared(wrong & present), tuple(changes))
+
+    def _shared(self, fields: set[Steps]) -> frozenset[Steps]:
+        shape = frozenset(fields)
+        return self._shapes.setdefault(shape, shape)
+
+    def _tallies(self) -> dict[tuple[str, Kind], dict[str, _Tally]]:
+        found: dict[tuple[str, Kind], dict[str, _Tally]] = defaultdict(dict)
+        for case_id, findings in self._cases.items():
+            for pattern, kind, change in findings.changes:
+                tallies = found[pattern, kind]
+                if change not in tallies:
+                    tallies[change] = _Tally(self._shown[pattern, kind, change])
+                tallies[change].cases[case_id] = None
+                tallies[change].count += 1
+        return found
 
 
 def _change(difference: Difference) -> str:

@@ -6,7 +6,7 @@ from typing import Final
 import pandas as pd
 
 from vibenb.actions.changes import input_of
-from vibenb.actions.merge import group_differences
+from vibenb.actions.grouping import group_differences
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.reports import phrases

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.merge import group_differences
+from vibenb.actions.grouping import group_differences
 from vibenb.actions.two_runs import Contrast
 from vibenb.engine.results import RunResult
 from vibenb.reports import grouped, hints, json_report

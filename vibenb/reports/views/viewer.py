@@ -6,7 +6,7 @@ from typing import Any, Final, TypeVar
 
 from vibenb.actions.answers import Answers
 from vibenb.actions.comparison import Comparison, column_names, compare
-from vibenb.actions.merge import group_differences
+from vibenb.actions.grouping import Grouper
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
@@ -31,6 +31,7 @@ class Viewer:
         self._listings: dict[tuple[int, Query], list[int]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
+        self._groupers: dict[SuiteResult, Grouper] = {}
 
     @property
     def parts(self) -> list[Part]:
@@ -108,7 +109,7 @@ class Viewer:
         suite = self.part(number).suite
 
         def make() -> tuple[list[Group], list[FieldAccuracy]]:
-            grouping = group_differences(suite)
+            grouping = self._groupers.setdefault(suite, Grouper(suite)).current()
             return grouping.groups(), grouping.accuracy()
 
         return self.kept(("groups", number), [suite], make)
