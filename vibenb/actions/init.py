@@ -13,7 +13,7 @@ from vibenb.actions import starter as starters
 from vibenb.actions.project import Project
 from vibenb.actions.starter import Starter
 from vibenb.errors import UsageError
-from vibenb.spec.discover import SUITE_FILES
+from vibenb.spec.candidates import SUITE_FILES
 from vibenb.spec.files import shown
 from vibenb.store import files
 from vibenb.store.root import find_root

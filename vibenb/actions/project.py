@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions.names import pick
 from vibenb.errors import UsageError
+from vibenb.spec.candidates import candidates
 from vibenb.store.root import Store, find_root
 from vibenb.wording import listed
 
@@ -50,8 +51,11 @@ class Project:
     def stores(self) -> list[Store]:
         """Nearly always one. A suite keeps to the store nearest to its own file, wherever a command starts."""
         starts = [path if path.is_dir() else path.parent for path in self.paths] or [self.folder]
-        folders = dict.fromkeys([*starts, *(definition.folder for definition in self.survey[0])])
-        return list(dict.fromkeys(Store.near(folder) for folder in folders))
+        roots = dict.fromkeys(map(find_root, starts))
+        homes = {file.parent for file in candidates(self.paths or roots)}
+        if any(find_root(folder) not in roots for folder in homes):  # Only then need any suite be read.
+            roots |= dict.fromkeys(find_root(definition.folder) for definition in self.survey[0])
+        return [Store.near(root) for root in roots]
 
     @property
     def suite_ids(self) -> list[str]:

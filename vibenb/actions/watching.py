@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vibenb.actions.project import Project
 from vibenb.errors import SuiteError
-from vibenb.spec.discover import candidates, walk
+from vibenb.spec.candidates import candidates, walk
 from vibenb.spec.magic_line import split_cell
 from vibenb.spec.notebooks import code_cells
 from vibenb.spec.tables import split_sheet
@@ -94,7 +94,7 @@ class Watcher:
 
     def _files(self) -> Iterator[Path]:
         for start in self._starts:
-            yield from candidates(start) if start.is_dir() else [start]
+            yield from candidates([start])
             if self._all_code:
                 root = find_root(start if start.is_dir() else start.parent)
                 yield from walk(root, (".py",))

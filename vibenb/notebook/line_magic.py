@@ -10,7 +10,7 @@ from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.notebook.display import Compared, show_current
 from vibenb.spec.magic_line import MAGIC, split_words
-from vibenb.spec.options import suggest
+from vibenb.spec.spelling import suggest
 from vibenb.store import journal, runs
 from vibenb.store.root import Store
 

@@ -8,10 +8,10 @@ from vibenb.errors import SuiteError
 from vibenb.spec import templates
 from vibenb.spec.checks import CheckSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, Rule
 from vibenb.spec.identity import as_written, last_user_turn
-from vibenb.spec.options import closest
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.spec.rows import Row
 from vibenb.spec.scalars import as_argument
+from vibenb.spec.spelling import closest
 from vibenb.spec.suite import ModelKeys, SuiteSpec
 from vibenb.spec.tables import Attachment
 from vibenb.values import ABSENT, Json, as_text

@@ -1,20 +1,16 @@
 """Finding a project's suites."""
 
-import os
 import re
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from vibenb.errors import SuiteError
+from vibenb.spec.candidates import candidates
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
 from vibenb.spec.files import missing, read_bytes, shown
 from vibenb.spec.magic_line import MAGIC, resembles_magic
 
-SUITE_FILES = ("vibenb.yaml", "vibenb.yml", "wobble.yaml", "wobble.yml")
-
 _MAGICS = re.compile(rb"% ?([\w-]{6,12})(?![\w-])").findall
-_NOT_THE_PROJECT = ("node_modules", "site-packages", "__pycache__")
 
 
 def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
@@ -37,15 +33,10 @@ def survey(
 
     With `within`, nothing outside that folder is read, wherever links lead.
     """
-    problems: list[SuiteError] = []
-    files: list[Path] = []
-    for path in (path.resolve() for path in paths or [root]):
-        if not path.exists():
-            problems.append(SuiteError(missing(path)))
-        else:
-            files += candidates(path) if path.is_dir() else [path]
+    starts = [path.resolve() for path in paths or [root]]
+    problems = [SuiteError(missing(path)) for path in starts if not path.exists()]
     found: dict[str, Definition] = {}
-    for file in dict.fromkeys(file.resolve() for file in files):
+    for file in candidates(filter(Path.exists, starts)):
         for definition in _read(file, problems, within):
             if definition.variant is None and found.setdefault(definition.id, definition) is not definition:
                 problems.append(_duplicate(found[definition.id], definition))
@@ -84,41 +75,3 @@ def _duplicate(first: Definition, second: Definition) -> SuiteError:
     return SuiteError(
         f"The suite `{first.id}` is defined twice: in {first.where()} and in {second.where()}. {advice}"
     )
-
-
-def candidates(folder: Path) -> list[Path]:
-    """The suite files and notebooks under `folder`, but for hidden, git-ignored and environment folders."""
-    files = sorted(filter(_may_hold_suites, walk(folder, (*SUITE_FILES, ".ipynb"))))
-    ignored = _ignored([folder, *files], folder) if files else set()
-    return files if folder in ignored else [file for file in files if file not in ignored]
-
-
-def _may_hold_suites(file: Path) -> bool:
-    return file.name in SUITE_FILES or (file.name.endswith(".ipynb") and not file.name.startswith("."))
-
-
-def walk(folder: Path, endings: tuple[str, ...] = ("",)) -> Iterator[Path]:
-    """The files under `folder` whose names end so, but for those in hidden and environment folders."""
-    for parent, folders, names in os.walk(folder):
-        if parent != str(folder) and ("pyvenv.cfg" in names or "conda-meta" in folders):
-            folders.clear()
-            continue
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_THE_PROJECT]
-        yield from (Path(parent, name) for name in names if name.endswith(endings))
-
-
-def _ignored(paths: list[Path], folder: Path) -> set[Path]:
-    """Those of `paths` that git ignores; none outside a repository."""
-    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
-        return set()
-    try:
-        answer = subprocess.run(
-            ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"],
-            input=b"\0".join(map(os.fsencode, paths)),
-            cwd=folder,
-            capture_output=True,
-            check=False,
-        )
-    except FileNotFoundError:
-        return set()
-    return {Path(os.fsdecode(name)) for name in answer.stdout.split(b"\0") if name}

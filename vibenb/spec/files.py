@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vibenb.errors import SuiteError
-from vibenb.spec.options import closest
+from vibenb.spec.spelling import closest
 
 MAX_BYTES = 512 * 2**20
 

@@ -12,8 +12,8 @@ from typing import Any
 from vibenb.errors import SuiteError
 from vibenb.spec import number_formats
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
-from vibenb.spec.options import folded, suggest
 from vibenb.spec.source import UNRESOLVED
+from vibenb.spec.spelling import folded, suggest
 
 MAX_CELLS = 50_000_000
 

@@ -6,9 +6,9 @@ import unicodedata
 from typing import Any
 
 from vibenb.errors import SuiteError
-from vibenb.spec.options import folded
 from vibenb.spec.rows import Row
 from vibenb.spec.scalars import Plain, as_argument
+from vibenb.spec.spelling import folded
 from vibenb.spec.tables import Attachment
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 

@@ -12,7 +12,7 @@ from typing import Any
 from vibenb.errors import SuiteError
 from vibenb.spec import modules
 from vibenb.spec.files import missing
-from vibenb.spec.options import closest
+from vibenb.spec.spelling import closest
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]s$")
 

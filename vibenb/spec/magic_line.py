@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple, NoReturn
 
 from vibenb.errors import UsageError
-from vibenb.spec.options import suggest
+from vibenb.spec.spelling import suggest
 
 MAGIC = "%%vibecheck"
 

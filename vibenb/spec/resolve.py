@@ -14,8 +14,8 @@ from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
 from vibenb.spec.listing import list_cases, read_prompt
 from vibenb.spec.lookup import Lookup, users_traceback
-from vibenb.spec.options import suggest
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.spec.spelling import suggest
 from vibenb.spec.suite import PARAMETERS
 from vibenb.values import Json
 

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from vibenb.errors import SuiteError
 from vibenb.spec import promptfoo
 from vibenb.spec.checks import CheckSpec
-from vibenb.spec.options import folded, suggest
 from vibenb.spec.scalars import expected_output, is_null
 from vibenb.spec.source import explain
+from vibenb.spec.spelling import folded, suggest
 from vibenb.spec.suite import CaseSpec, Check, SuiteSpec, Turn
 from vibenb.spec.tables import Table
 from vibenb.values import ABSENT, Json, as_text, to_json

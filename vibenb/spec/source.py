@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from vibenb.errors import PlacedError
 from vibenb.memory import bulk
 from vibenb.spec import yaml_reader
-from vibenb.spec.options import suggest
+from vibenb.spec.spelling import suggest
 
 Key = str | int
 Value = TypeVar("Value")
