@@ -1,7 +1,4 @@
-"""The diff beside deepdiff, in one run. Exits 1 if a result is wrong or a target is missed.
-
-Run: python benchmarks/diff.py
-"""
+"""The diff beside deepdiff, in one run. Exits 1 if a result is wrong or a target is missed."""
 
 import json
 import random

@@ -1,7 +1,4 @@
-"""History over many runs, and over many cases. Every time is processor time, in seconds.
-
-Run: python benchmarks/history.py
-"""
+"""History over many runs, and over many cases. Every time is processor time, in seconds."""
 
 import datetime as dt
 import random

@@ -46,7 +46,7 @@ def test_the_panel_follows_the_current_notebook_and_jumps_to_a_suite(tab, lab, h
     )
 
     tab.open(notebook, kernel=False)
-    expect(panel.get_by_role("listitem")).to_contain_text("Not run yet")
+    expect(panel.get_by_role("listitem")).to_contain_text("No finished run")
     expect(panel.locator("header")).to_have_text(home.folder.name)
     tab.command("notebook:insert-cell-below")  # The suite is no longer where it was saved.
     panel.get_by_role("button", name="Cell").click()

@@ -17,7 +17,9 @@ export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
         <Icon name={last?.status ?? "pending"} />
         <strong class="vn-clip">{id}</strong>
         <Trend runs={trend} />
-        <span class="vn-suite-tally">{last?.tally ?? `Not run yet · ${count(suite.goldens, "golden")}`}</span>
+        <span class="vn-suite-tally">
+          {last?.tally ?? `No finished run · ${count(suite.goldens, "golden")}`}
+        </span>
       </button>
       <div class="vn-suite-links">
         <Button kind="quiet" hint="Set its runs or variants side by side" onPress={open("compare")}>
