@@ -37,14 +37,19 @@ def test_nothing_found_is_an_error(tmp_path, notebook, refusal):
     assert "b.ipynb holds no suite" in refusal(discover, paths, tmp_path)
 
 
-@pytest.mark.parametrize("magic", ["%vibecheck", "%%vibechek", "%% vibecheck", "%%VibeCheck", "%%vibe_check"])
+@pytest.mark.parametrize(
+    "magic", ["%vibecheck", "%%vibechek", "%% vibecheck", "%%VibeCheck", "%%vibenb", "%%vibecheck:"]
+)
 def test_a_mistyped_magic_does_not_drop_its_suite(tmp_path, notebook, refusal, magic):
     body = "model: m\ncases: [{input: a}]"
     notebook("good.ipynb", f"%%vibecheck good\n{body}", "%vibecheck status", f"%%writefile a.yaml\n{body}")
+    notebook("text.ipynb", f'cell = """\n%%vibecheck a\n{body}"""', f"%%markdown\n%%vibecheck b\n{body}")
     assert len(discover([], tmp_path)) == 1
-    notebook("slip.ipynb", f"{magic} other\n{body}")
+    notebook("slip.ipynb", f"import os\n%%vibecheck other\n{body}")
+    assert "must be the first line of its cell" in refusal(discover, [], tmp_path)
+    notebook("slip.ipynb", f"# Mine\n{magic} other\n{body}")
     assert refusal(discover, [], tmp_path).endswith(
-        f"slip.ipynb, cell 1: this suite would never run. Write %%vibecheck in place of `{magic}`."
+        f"slip.ipynb, cell 1: this suite would never run. Start the cell with %%vibecheck, in place of `{magic}`."
     )
 
 

@@ -130,6 +130,8 @@ def test_equal_checks_are_one_object(cell):
         ("tool_choice: pay", 4, "Add `tools`"),
         ("prompt: Hi {{nme}}\nvariables: {name: x}", 3, "Did you mean `name`?"),
         ("prompt: Hi {name}\nvariables: {name: x}", 3, "write {{name}}"),
+        ('input: "In French: {input}"', 3, "the input has {input}"),
+        ("variables:\n  tag: Post with #blessed and more", 5, "would drop `#blessed`"),
         ("# Grüße 日本 🙂\nprompt: Reply with #tags only", 5, "would drop `#tags`"),
         ("expect:\n  - type: contains\n    value: order #99", 6, "would drop `#99`"),
         ("variables:\n  order: #99", 5, "would drop `#99`"),
@@ -148,6 +150,10 @@ def test_a_mistake_is_named_with_its_line(cell, refusal, extra, line, words):
 def test_a_plain_comment_and_a_hash_in_quotes_are_no_mistake(cell):
     suite = cell("""
         model: m #cheap
+        runs: 2 #3
+        expect:
+          - type: max_length
+            value: 500 #chars
         prompt: "Order #1, as {json}" #1 so far
         cases:
           - input: a # first
@@ -158,6 +164,10 @@ def test_a_plain_comment_and_a_hash_in_quotes_are_no_mistake(cell):
         "Order #1, as {json}",
         ["a", "Order #2\n"],
     )
+
+
+def test_a_cases_own_text_is_held_to_double_braces_too(cell, refusal):
+    assert "write {{q}}" in refusal(cell, "model: m\ncases: [{input: 'Answer {q}', variables: {q: hi}}]")
 
 
 def test_a_pasted_key_is_not_echoed(cell, refusal):

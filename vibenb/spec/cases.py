@@ -46,7 +46,8 @@ class CaseBuilder:
         """Every variable that a template has asked for so far."""
         self.shows_input = "input" in self.used
         self.wraps_input = "input" in templates.names(spec.input)
-        self.unfilled = templates.in_single_braces(prompt, spec.input) - self.used if strict else set()
+        self.strict = strict and self.is_prompt  # A function may well format its own input.
+        self.unfilled = templates.in_single_braces([prompt, spec.input])
         self.suite_checks = tuple(spec.expect)
         self.default_checks = self.suite_checks or (GoldenSpec.model_validate({}),)
         self.tags = tuple(spec.tags)
@@ -81,8 +82,8 @@ class CaseBuilder:
     def build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
         given, turns, model = row.input, row.turns, self.model
-        if self.unfilled and (slips := self.unfilled & values.keys()):
-            raise _unfilled(min(slips))
+        if self.strict and (self.unfilled or row.written):
+            self._refuse_unfilled(row, values)
 
         def text_of(name: str) -> str:
             self.used.add(name)
@@ -118,6 +119,18 @@ class CaseBuilder:
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
         return Case(case_id, label, given, turns, values, own, checks, tags, system, model)
 
+    def _refuse_unfilled(self, row: Row, values: Mapping[str, Any]) -> None:
+        own = [row.input, row.turns] if row.written else []
+        known = {*values, *(["input"] if row.input is not None else [])}
+        slips = (self.unfilled | templates.in_single_braces(own) - {"input"}) & known
+        if slips := slips and slips - self.used - set(templates.names(own)):
+            name = min(slips)
+            where = "prompt" if name in templates.in_single_braces(self.prompt) else "input"
+            raise SuiteError(
+                f"the {where} has {{{name}}}, which is no template, yet this case has a value for it. "
+                f"To fill it in, write {{{{{name}}}}}; to send it as it is, use another word."
+            )
+
     def _checks(self, row: Row) -> tuple[CheckSpec, ...]:
         checks = (*self.suite_checks, *row.expect) if row.expect else self.default_checks
         return tuple(_accepting(check, row.alternatives) for check in checks) if row.alternatives else checks
@@ -146,13 +159,6 @@ def _undefined(name: str, values: Mapping[str, Any]) -> SuiteError:
     match = closest(name, values)
     advice = f"Did you mean `{match}`?" if match else "Add it under `variables`, or as a column."
     return SuiteError(f"{{{{{name}}}}} has no value in this case. {advice}")
-
-
-def _unfilled(name: str) -> SuiteError:
-    return SuiteError(
-        f"{{{name}}} is no template, yet `{name}` is a variable. To fill it in, write {{{{{name}}}}}; "
-        "to send it as it is, rename one of the two."
-    )
 
 
 def _check_sendable(

@@ -1,23 +1,18 @@
 """Suites as written, from a file, a notebook, a cell or Python. No user code runs and no table is read."""
 
 import os
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from vibenb.errors import PlacedError, SuiteError, UsageError
-from vibenb.spec import kernel_need
+from vibenb.spec import kernel_need, stray
 from vibenb.spec.files import read_text, shown
-from vibenb.spec.magic_line import MAGIC, parse_line, resembles_magic, split_cell
+from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
 from vibenb.spec.notebooks import SKIP_TAG, code_cells
 from vibenb.spec.source import Key, Source
 from vibenb.spec.suite import SuiteFile, SuiteSpec
 from vibenb.values import Json
-
-_BURIED_MAGIC = re.compile(rf"(?:[ \t]*(?:(?:#|%%time|%%capture|%(?!%)).*)?\n)+[ \t]*{MAGIC}(?!\S)")
-_OTHER_MAGIC = re.compile(r"\s*(%+ ?([\w-]+))")
-_SUITE_KEY = re.compile(r"^[ \t]*(function|model|prompt|prompt_file):", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -143,10 +138,8 @@ def _saved_cell(text: str, path: Path, index: int) -> Definition | None:
     place = f"{shown(path)}, cell {index + 1}"
     magic = split_cell(text)
     if magic is None:
-        if MAGIC in text and _BURIED_MAGIC.match(text):
-            raise SuiteError(f"{place}: {MAGIC} must be the first line of its cell. Move what is above it.")
-        if (slip := _OTHER_MAGIC.match(text)) and resembles_magic(slip[2]) and _SUITE_KEY.search(text):
-            raise SuiteError(f"{place}: this suite would never run. Write {MAGIC} in place of `{slip[1]}`.")
+        if mistake := stray.mistake(text):
+            raise SuiteError(f"{place}: {mistake}")
         return None
     try:
         line = parse_line(magic.line)

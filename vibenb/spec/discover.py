@@ -1,6 +1,5 @@
 """Finding a project's suites."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,9 +7,8 @@ from vibenb.errors import SuiteError
 from vibenb.spec.candidates import candidates
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
 from vibenb.spec.files import missing, read_bytes, shown
-from vibenb.spec.magic_line import MAGIC, resembles_magic
-
-_MAGICS = re.compile(rb"% ?([\w-]{6,12})(?![\w-])").findall
+from vibenb.spec.magic_line import MAGIC
+from vibenb.spec.stray import may_hold_suite
 
 
 def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
@@ -55,7 +53,7 @@ def _read(file: Path, problems: list[SuiteError], within: Path | None) -> list[D
         if within and not file.is_relative_to(within):
             raise SuiteError(f"A link to {file.name} leads outside {within}, so it was not read.")
         if file.suffix.lower() == ".ipynb":
-            has_suite = any(resembles_magic(name.decode()) for name in set(_MAGICS(read_bytes(file))))
+            has_suite = may_hold_suite(read_bytes(file))
             return read_notebook(file, problems, alone=within is not None) if has_suite else []
         if file.suffix.lower() in (".ts", ".js", ".mjs", ".py"):
             raise SuiteError(

@@ -6,7 +6,6 @@ import shlex
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple, NoReturn
 
 from vibenb.errors import UsageError
@@ -60,11 +59,6 @@ def split_cell(source: str) -> MagicCell | None:
     blank = next(index for index, line in enumerate(lines) if line.strip())
     first, _, body = textwrap.dedent("".join(lines[blank:])).partition("\n")
     return MagicCell(first.strip().removeprefix(MAGIC).strip(), body, blank + 1)
-
-
-def resembles_magic(name: str) -> bool:
-    """Whether this is the magic's name, or a slip of it."""
-    return SequenceMatcher(None, name.lower(), MAGIC.lstrip("%")).ratio() >= 0.75
 
 
 def parse_variables(pairs: Iterable[str]) -> dict[str, str]:

@@ -9,19 +9,23 @@ _PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
 _SINGLE = re.compile(r"(?<![{$])\{(\w+)\}(?!\})")
 
 
-def in_single_braces(*texts: Any) -> set[str]:
-    """The names that these texts hold as an f-string would."""
-    return {name for text in texts if isinstance(text, str) for name in _SINGLE.findall(text)}
-
-
 def names(template: Any) -> Iterator[str]:
     """The variables that a text uses, or the texts within a list or mapping."""
+    return (name.rstrip() for text in _texts(template) for name in _PLACEHOLDER.findall(text))
+
+
+def in_single_braces(template: Any) -> set[str]:
+    """The names that it holds as an f-string would."""
+    return {name for text in _texts(template) for name in _SINGLE.findall(text)}
+
+
+def _texts(template: Any) -> Iterator[str]:
     if isinstance(template, str):
-        if "{{" in template:
-            yield from map(str.rstrip, _PLACEHOLDER.findall(template))
+        if "{" in template:
+            yield template
     elif isinstance(template, list | dict):
         for item in template.values() if isinstance(template, dict) else template:
-            yield from names(item)
+            yield from _texts(item)
 
 
 def fill(template: Any, text_of: Callable[[str], str]) -> Any:

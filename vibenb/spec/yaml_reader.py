@@ -86,7 +86,7 @@ class _Reader:
         if kind is ScalarEvent:
             is_text = tag in _TEXT_TAGS if tag else event.style
             value = event.value if is_text else _scalar(event.value)
-            if self.hashes and not event.style:
+            if self.hashes and not event.style and not isinstance(value, int | float):
                 self._refuse_cut(event, key)
         elif depth >= MAX_NESTING:
             raise _refusal(event, f"this is nested more than {MAX_NESTING} levels deep. Flatten it.")
@@ -122,7 +122,7 @@ class _Reader:
 
     def _refuse_cut(self, event: Any, key: str) -> None:
         word = self.hashes.get(event.end_mark.index)
-        if word and (key in _PROSE or word[1].isdigit()):
+        if word and (key in _PROSE or " " in event.value or word[1].isdigit()):
             advice = "Put the text in quotes or, for a comment, a space after the #."
             raise _refusal(event, f"YAML would drop `{word}` and what follows it as a comment. {advice}")
 
