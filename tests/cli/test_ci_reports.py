@@ -131,7 +131,8 @@ def test_a_report_replaces_nothing_that_the_run_reads(project, model):
     project.write(
         "suite/own.yaml", "tests: [{id: s, model: m, prompt_file: prompt.md, cases_file: cases.json}]"
     )
-    project.write("base.json", "{}")
+    for name in ("base.json", "short.txt", "shards/1.vibenb-run"):
+        project.write(name, "{}")
     project.cli("run", "suite/own.yaml", code=1)
     project.cli("bless", "-c", "suite/own.yaml", "--all", code=0)
     before, calls = project.files("."), len(model.requests)
@@ -141,6 +142,9 @@ def test_a_report_replaces_nothing_that_the_run_reads(project, model):
         ("run --no-such-option", "suite/cases.json"),
         ("run --baseline base.json", "base.json"),
         ("report", golden),
+        ("run", "suite/.vibenb/store.json"),
+        ("compare --prompts short.txt,suite/prompt.md", "short.txt"),
+        ("join shards", "shards/1.vibenb-run"),
     ):
         refused = project.cli(*command.split(), "-c", "suite/own.yaml", "-o", f"json={file}", code=2)
         assert f"must not replace {file}" in refused.err

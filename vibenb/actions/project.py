@@ -72,8 +72,8 @@ class Project:
             for name in (definition.spec.prompt_file, definition.spec.cases_file)
             if name
         ]
-        areas = [area for store in self.stores for area in store.folder.glob("*/")]
-        return any(file.is_relative_to(path.resolve()) for path in (*named, *areas))
+        stored = [path for store in self.stores for path in store.contents()]
+        return any(file.is_relative_to(path.resolve()) for path in (*named, *stored))
 
     def store_of(self, suite: str) -> Store:
         folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import click
 
+from vibenb.actions.project import Project
 from vibenb.cli.options import project_of
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, render
 from vibenb.reports.text import error_text
 from vibenb.store.files import writing
+from vibenb.store.runs import SUFFIX
 
 if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
@@ -28,6 +30,7 @@ _NEVER_REPORTS: Final = (
     ".xls",
     ".ods",
     ".parquet",
+    SUFFIX,
 )
 
 
@@ -46,6 +49,9 @@ def _parse(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> 
         if Path(file).suffix.lower() in _NEVER_REPORTS or (file and Path(file).is_dir()):
             raise _replacing(file)
         outputs.append(Output(name, Path(file).resolve() if file else None))
+    files = [output.file for output in outputs if output.file]
+    if len(set(files)) < len(files):
+        raise UsageError("Two reports would be written to one file. Give each its own.")
     printed = [output.format for output in outputs if output.file is None]
     if len(printed) > 1:
         raise UsageError(f"Only one format can go to stdout. Name a file for the rest: -o {printed[1]}=FILE")
@@ -53,10 +59,19 @@ def _parse(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> 
 
 
 def spare_inputs(ctx: click.Context, outputs: Sequence[Output]) -> None:
-    """Refuse a report's file that the command itself reads."""
-    project = project_of(ctx)
+    """Refuse a report's file that this command, or another of the project, reads."""
+    given = project_of(ctx)
+    projects = (
+        Project(given.folder, [*given.paths, *map(Path, ctx.params.get("names") or ())]),
+        Project(given.folder),
+    )
+    named = [
+        Path(name).resolve()
+        for name in (ctx.params.get("baseline"), *(ctx.params.get("prompts") or ()))
+        if name
+    ]
     for file in (each.file for each in outputs if each.file and each.file.is_file()):
-        if file == ctx.params.get("baseline") or project.reads(file):
+        if file in named or any(project.reads(file) for project in projects):
             raise _replacing(os.path.relpath(file))
 
 

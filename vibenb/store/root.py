@@ -7,7 +7,10 @@ from pathlib import Path
 from vibenb.store import files
 
 FOLDER = ".vibenb"
-_IGNORED = b"/runs/\n/cache/\n/undo/\n*.tmp\n"
+_OWN_FILES = {
+    ".gitignore": b"/runs/\n/cache/\n/undo/\n*.tmp\n",
+    "store.json": files.encode(files.Versioned(format=files.FORMAT)),
+}
 
 
 def find_root(start: Path) -> Path:
@@ -37,10 +40,13 @@ class Store:
         return self.root / FOLDER
 
     def create(self) -> None:
-        marker = files.encode(files.Versioned(format=files.FORMAT))
-        for name, content in ((".gitignore", _IGNORED), ("store.json", marker)):
+        for name, content in _OWN_FILES.items():
             if not (self.folder / name).exists():
                 files.replace(self.folder / name, content)
+
+    def contents(self) -> list[Path]:
+        """Its own files and its areas."""
+        return [*(self.folder / name for name in _OWN_FILES), *self.folder.glob("*/")]
 
     def relative(self, path: Path) -> str:
         """A path as it is stored: from the root, so that it holds on every machine."""
