@@ -187,3 +187,13 @@ def test_a_run_that_left_out_the_judge_cannot_take_its_baseline_away(project, mo
     project.cli("eval", "c0", "--no-diff", code=0)
     assert "--no-diff" in project.cli("baseline", "approve", "--from-run", "latest", code=2).err
     assert project.files(".vibenb/baselines") == before
+
+
+def test_recording_again_changes_only_the_cases_whose_answer_changed(invoices):
+    invoices.blessed(a=1, b=2)
+    invoices.cli("run", "--record", code=0)
+    before = invoices.project.files(".vibenb/recordings")
+    invoices.answer(a=True, b=2)
+    invoices.cli("run", "--record", code=1)
+    after = invoices.project.files(".vibenb/recordings")
+    assert [name for name in before if before[name] != after[name]] == [".vibenb/recordings/invoices/a.json"]

@@ -5,8 +5,9 @@ from collections import defaultdict
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.store import files, journal, runs
 from vibenb.store.recordings import Recording
-from vibenb.store.records import Call
+from vibenb.store.records import Answer, Call
 from vibenb.store.shelf import Shelf
+from vibenb.values import digest
 
 
 def record(run: RunResult) -> None:
@@ -28,9 +29,16 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
             continue
         old, _ = shelf.read(case)
         variants = old.variants if old else {}
-        answers = {} if complete and len(good) == len(calls) else variants.get(suite.info.variant, {})
-        answers |= {call.key: runs.read_call(suite.path, call.at).answer for call in good}
+        before = variants.get(suite.info.variant, {})
+        answers = {} if complete and len(good) == len(calls) else dict(before)
+        for call in good:
+            answers[call.key] = _steady(before.get(call.key), runs.read_call(suite.path, call.at).answer)
         variants[suite.info.variant] = dict(sorted(answers.items()))
         shelf.write(
             Recording(format=files.FORMAT, suite=suite.id, case=case, variants=dict(sorted(variants.items())))
         )
+
+
+def _steady(old: Answer | None, new: Answer) -> Answer:
+    """The same answer keeps its first time and cost, or two branches that record it would conflict."""
+    return old if old and (old.state, digest(old.body)) == (new.state, digest(new.body)) else new

@@ -20,6 +20,11 @@ from vibenb.values import ABSENT, Json, digest, to_json
 
 _LONGEST_DETAIL = 2000
 
+_NOT_RECORDED = (
+    "No recording of this request, as after a change of prompt, input or a judge's golden. "
+    "Make one with: nbvibe run --record"
+)
+
 
 class Caller:
     def __init__(self, plan: Plan, earlier: Earlier, budget: Budget, writer: Writer) -> None:
@@ -85,7 +90,7 @@ class Caller:
         self, answer: Answer, ask: Ask | None, run: Callable[[Answer], Awaitable[None]] | None, payee: str
     ) -> None:
         if self.earlier.replay:
-            raise CallError("No recording of this request. Make one with: nbvibe run --record")
+            raise CallError(_NOT_RECORDED)
         budget, held = self._budget, None
         if budget.cap is not None and not self.halted:
             held = await budget.reserve(payee, quote(self.plan, ask) if ask else None)
