@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.invoices import invoice
 
 
@@ -133,9 +135,13 @@ def test_one_cap_covers_an_eval_and_its_sweep(invoices):
     assert len(invoices.calls) == 2
 
 
-def test_goldens_that_a_first_check_displaces_are_named_and_still_swept(invoices):
+@pytest.mark.parametrize(
+    "check", [{"type": "max_length", "value": 999}, {"type": "custom", "evaluator": "own.py"}]
+)
+def test_goldens_that_a_first_check_displaces_are_named_and_still_swept(invoices, check):
+    invoices.project.write("own.py", "def evaluate(output): return True")
     invoices.blessed(march=invoice(1))
-    invoices.suite(["march", "april"], expect=[{"type": "max_length", "value": 2000}])
+    invoices.suite(["march", "april"], expect=[check])
     invoices.answer(march=invoice(9), april=invoice(2))
     assert "Has a golden that no check reads" in invoices.cli("run", code=0).out
     assert invoices.cli("run", "-o", "json").json["unreadGoldens"] == [

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from vibenb.actions import selecting, stored_runs
@@ -131,21 +132,16 @@ class Batch:
             return None
         if selection.skip_judges:
             cases = [selecting.without_judges(case) for case in cases]
-        if selection.sweep:
-            cases = selecting.held_to_goldens(cases)
         filtered = (
             len(selected) < len(everything) or selection.unlisted or selection.sweep or selection.labelled
         )
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
         judge = self._judge(definition) if swaps_model or selection.judge else None
-        plan = Plan(
-            resolved,
-            cases,
-            store,
-            variant=variant.name,
-            filtered=filtered or bool(selection.shard),
-            judge=judge,
-        )
+        partly = filtered or bool(selection.shard)
+        plan_for = partial(Plan, resolved, store=store, variant=variant.name, filtered=partly, judge=judge)
+        plan = plan_for(cases)
+        if selection.sweep and not all(map(plan.reads_golden, plan.infos)):
+            plan = plan_for(selecting.held_to_goldens(plan))
         plan.info.approving = selection.approving
         if selection.shard:
             plan.info.share = selecting.share_of(plan.info, selected, places, filtered=filtered)

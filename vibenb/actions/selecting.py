@@ -1,11 +1,11 @@
 """Choosing which of a suite's cases run."""
 
 from dataclasses import replace
-from typing import Final
 
 from vibenb.actions.names import find
 from vibenb.actions.options import Selection
 from vibenb.engine.calibration import criterion_of
+from vibenb.engine.plan import Plan
 from vibenb.errors import SuiteError
 from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.resolved import Case, Resolved
@@ -16,8 +16,6 @@ from vibenb.store.records import Share, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
 from vibenb.values import digest, to_json
-
-_MAY_READ_GOLDEN: Final = ("golden", "exact_match", "fuzzy_match", "llm_judge", "custom")
 
 
 def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Case]:
@@ -105,14 +103,12 @@ def without_judges(case: Case) -> Case:
     return replace(case, checks=free or (GoldenSpec.model_validate({}),))
 
 
-def held_to_goldens(cases: list[Case]) -> list[Case]:
+def held_to_goldens(plan: Plan) -> list[Case]:
     """A sweep asks whether the goldens still hold, also of a case whose own checks cannot tell."""
     golden = GoldenSpec.model_validate({})
     return [
-        case
-        if any(c.type in _MAY_READ_GOLDEN for c in case.checks)
-        else replace(case, checks=(*case.checks, golden))
-        for case in cases
+        case if plan.reads_golden(info) else replace(case, checks=(*case.checks, golden))
+        for case, info in zip(plan.cases, plan.infos, strict=True)
     ]
 
 
