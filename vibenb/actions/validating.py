@@ -15,6 +15,7 @@ from vibenb.actions.importing import sources
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
+from vibenb.actions.renamed import lost_baselines
 from vibenb.actions.run import Job
 from vibenb.actions.stored_runs import readable_headers
 from vibenb.diffing import Differ, parse_path
@@ -61,6 +62,8 @@ def validate(project: Project, suite: str | None = None) -> Findings:
     if ignored := sources.ignored_baseline(project.folder, definitions):
         findings.add("warning", ignored)
     findings.add("warning", *sources.unimported_goldens(project.folder, definitions))
+    with contextlib.suppress(StoreError):  # It has been named above.
+        findings.add("warning", *lost_baselines(project, definitions))
     return findings
 
 

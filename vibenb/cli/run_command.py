@@ -7,6 +7,7 @@ import click
 
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
+from vibenb.actions.renamed import lost_baselines
 from vibenb.actions.resuming import take_up
 from vibenb.cli import old_tools, options, outputs, running, showing
 from vibenb.errors import UsageError
@@ -70,6 +71,8 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
     options.require_baseline(wanted.baseline_file, selection.approving)
     old_tools.require_baseline(project, definitions, wanted)
     old_tools.mention_goldens(project, definitions)
+    for message in () if wanted.baseline else lost_baselines(project, definitions):
+        showing.note(message)
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, given["outputs"])
