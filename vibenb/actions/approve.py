@@ -51,7 +51,7 @@ def approve(run: RunResult) -> Approval:
         if run.baseline_file:
             baselines.write_file(store, run.baseline_file, changes)
         elif step := journal.commit(
-            store, f"Approve {', '.join(names)}", names, baselines.edits(store, changes)
+            store, f"Approve {', '.join(names)}", names, baselines.edits(store, changes), approval.steps
         ):
             approval.steps.append(step)
     if approval.approved:

@@ -60,13 +60,13 @@ def require_unchanged(
 
 
 def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]) -> list[Step]:
-    steps = []
+    steps: list[Step] = []
     for store in dict.fromkeys(new.suite.store for new in goldens):
         here = [new for new in goldens if new.suite.store == store]
         shelves = {suite: Shelf(store, Golden, suite) for suite in {new.suite.id for new in here}}
         edits = [shelves[new.suite.id].put(_record(run, new), new.replaces.stamp) for new in here]
         try:
-            if step := journal.commit(store, description, sorted(shelves), edits):
+            if step := journal.commit(store, description, sorted(shelves), edits, steps):
                 steps.append(step)
         finally:
             touched = {(new.suite.id, new.case.id) for new in here}

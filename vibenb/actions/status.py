@@ -84,6 +84,8 @@ def overview(project: Project, suite: str | None = None, *, list_cases: bool = T
     names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
     with bulk():
         suites = [homes[name].status(name, definitions.get(name), list_cases) for name in names]
+    # A run's header also names the suites that it kept in other stores.
+    suites = [each for each in suites if suite or each.defined or each.goldens or each.last or each.queue]
     return Overview(suites, list(dict.fromkeys(problems)))
 
 

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from vibenb.errors import UsageError
@@ -27,15 +28,19 @@ def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> 
 def undo(
     stores: Sequence[Store], name: str | None = None, suites: Collection[str] | None = None
 ) -> Undone | None:
-    """Undo the named step, or the newest."""
+    """Undo the named step, or the newest, in every store that it wrote to."""
     if journal.in_gate():
         return None
     steps = undoable(stores, suites)
     if name is not None:
-        known = {step.id: (store, step) for store, step in steps}
-        steps = iter([known[ids.match(name, known, "undoable step", "nbvibe undo --list")]])
-    for store, step in steps:
-        return Undone(step.description, journal.undo(store, step))
+        name = ids.match(
+            name, (step.id for _, step in undoable(stores, suites)), "undoable step", "nbvibe undo --list"
+        )
+    for step_id, group in groupby(steps, lambda pair: pair[1].id):
+        if name in (None, step_id):
+            parts = list(group)
+            paths = [path for store, step in parts for path in journal.undo(store, step)]
+            return Undone("; ".join(dict.fromkeys(step.description for _, step in parts)), paths)
     raise UsageError("There is nothing to undo.")
 
 

@@ -40,8 +40,6 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         """Called when the view has changed with no request, as it does while a run goes on."""
         self._read_only = read_only
-        self._with_it: dict[str, list[str]] = {}
-        """For an action that wrote to several stores: all its steps, by the newest."""
         self._revision = self._revision_now()
         """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
 
@@ -142,9 +140,6 @@ class Session:
         done = self._perform(request)
         if isinstance(done, Question):
             return {"question": done.question, "answer": done.answer}
-        if len(done.steps) > 1:
-            steps = sorted((step.id for step in done.steps), reverse=True)
-            self._with_it[steps[0]] = steps
         wrote = done.steps or done.undid
         if wrote and len(self.viewer.runs) > 1:
             self._refresh()
@@ -197,13 +192,11 @@ class Session:
 
     def _undo(self, part: Part, name: str) -> Done:
         try:
-            steps = [
-                undo.undo_in(part.run, each, self._suite_ids()) for each in self._with_it.get(name, [name])
-            ]
+            undone = undo.undo_in(part.run, name, self._suite_ids())
         except VibenbError:
             self._refresh()
             raise
-        return Done(f"Undid: {'; '.join(step.description for step in steps if step)}.", undid=True)
+        return Done(f"Undid: {undone.description}." if undone else "", undid=True)
 
     def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
         """A run of the whole suite is its own sweep."""

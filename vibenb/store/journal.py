@@ -58,8 +58,13 @@ def locked(store: Store) -> Iterator[None]:
             ) from None
 
 
-def commit(store: Store, description: str, suites: Sequence[str], edits: Sequence[Edit]) -> Step | None:
-    """Make all the edits as one step, or none of them. Gives None when nothing had to change."""
+def commit(
+    store: Store, description: str, suites: Sequence[str], edits: Sequence[Edit], beside: Sequence[Step] = ()
+) -> Step | None:
+    """Make all the edits as one step, or none of them. Gives None when nothing had to change.
+
+    `beside` are the same action's steps in other stores. They share an id, and are undone together.
+    """
     if in_gate() or not edits:
         return None
     with locked(store):
@@ -67,9 +72,8 @@ def commit(store: Store, description: str, suites: Sequence[str], edits: Sequenc
         if not changes:
             return None
         time = ids.now()
-        step = Step(
-            format=files.FORMAT, id=ids.new_id(time), time=time, description=description, suites=[*suites]
-        )
+        name = beside[0].id if beside else ids.new_id(time)
+        step = Step(format=files.FORMAT, id=name, time=time, description=description, suites=[*suites])
         # Both versions of every file are synced here first, so the files themselves need no sync each.
         files.replace(path_of(store, step.id), files.encode_lines(step, changes))
         try:
