@@ -155,3 +155,38 @@ def test_a_suggested_command_acts_on_the_run_that_was_shown_from_where_the_user_
             project.cli("report", "-c", "../project", first.out.split()[-1], cwd="../elsewhere", code=0)
         ).out
     )
+
+
+def test_the_answers_of_an_unmerged_branch_are_taken_only_by_name(invoices):
+    git = invoices.project.git
+    invoices.blessed(march=1)
+    git("init", "-b", "main")
+    git("add", ".")
+    git("commit", "-m", "Start")
+    invoices.answer(march=2)
+    invoices.cli("run", code=1)
+    git("switch", "-c", "trial")
+    invoices.cli("bless", "--all", code=0)
+    run = invoices.cli("run", "-o", "json", code=0).json["runId"]
+    git("commit", "-am", "Try")
+    git("switch", "main")
+    for command in ("bless --all", "merge march --take $"):
+        assert "made on the branch trial" in invoices.cli(*command.split(), code=2).err
+    assert invoices.golden("march") == 1
+    invoices.cli("bless", "--all", "--from-run", run, code=0)
+    assert invoices.golden("march") == 2
+
+
+def test_one_undo_takes_back_a_bless_in_two_stores(project):
+    project.write("f.py", "def f(ctx): return 'a'")
+    for name in "xy":
+        (project.folder / name / ".vibenb").mkdir(parents=True)
+        project.write(
+            f"{name}/vibenb.yaml", f"tests: [{{id: in-{name}, function: ../f.py:f, cases: [{{id: a}}]}}]"
+        )
+    project.cli("run", code=1)
+    project.cli("bless", "--all", code=0)
+    assert len(list(project.folder.glob("*/.vibenb/goldens/*/*.json"))) == 2
+    assert "in-y" not in project.cli("status", cwd="x", code=0).out
+    assert project.cli("undo", code=0).out == "Undone: Bless 2 cases\n"
+    assert not list(project.folder.glob("*/.vibenb/goldens/*/*.json"))

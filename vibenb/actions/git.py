@@ -2,12 +2,34 @@
 
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 
-def commit_at(folder: Path) -> str:
-    """Empty outside a repository."""
+class Head(NamedTuple):
+    """Each is empty where there is none."""
+
+    commit: str = ""
+    branch: str = ""
+
+
+def head_at(folder: Path) -> Head:
+    match _git(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").split():
+        case [commit, name]:
+            return Head(commit[:12], name.removeprefix("refs/heads/") if name != "HEAD" else "")
+    return Head()
+
+
+def is_unmerged(folder: Path, branch: str) -> bool:
+    """Whether the branch has commits that the checkout lacks."""
+    return bool(_git(folder, "rev-list", "--max-count=1", f"HEAD..refs/heads/{branch}", "--"))
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """Empty if it fails, as outside a repository."""
     try:
-        command = ["git", "rev-parse", "--short=12", "--verify", "--quiet", "HEAD"]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout.strip()
-    except OSError:
+        command = ["git", *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.decode(
+            errors="replace"
+        )
+    except (OSError, ValueError, subprocess.CalledProcessError):
         return ""

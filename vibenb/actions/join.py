@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from vibenb.actions import stored_runs
-from vibenb.actions.git import commit_at
+from vibenb.actions.git import head_at
 from vibenb.actions.gone import note_gone
 from vibenb.actions.project import Project
 from vibenb.actions.shards import Shard, read_shards
@@ -42,7 +42,7 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
             f"The shards ran the suite {absent[0]!r}, which is not here. Join them in a checkout of the same commit, "
             "as the verdict needs its goldens and baseline, and name the same suite files with -c."
         )
-    if header.commit and (here := commit_at(known[header.suites[0]].folder)) not in ("", header.commit):
+    if header.commit and (here := head_at(known[header.suites[0]].folder).commit) not in ("", header.commit):
         raise UsageError(
             f"The shards ran commit {header.commit} and this checkout is at {here}, so their verdict is not its own. "
             "Check out that commit, or run the shards again."

@@ -11,7 +11,7 @@ import msgspec
 
 from vibenb.actions import spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
-from vibenb.actions.git import commit_at
+from vibenb.actions.git import head_at
 from vibenb.actions.gone import note_gone
 from vibenb.actions.names import unknown
 from vibenb.actions.options import Options
@@ -181,7 +181,7 @@ class Job:
                 history.remove(store, self.options.resumes)
 
     def _header(self, definitions: Sequence[Definition]) -> Header:
-        started, selection = ids.now(), self.options.selection
+        started, selection, head = ids.now(), self.options.selection, head_at(definitions[0].folder)
         return Header(
             format=files.FORMAT,
             id=ids.new_id(started),
@@ -191,7 +191,8 @@ class Job:
             experiment=is_experiment(self.options, definitions),
             selection=Scrubber(os.environ).value(msgspec.json.decode(msgspec.json.encode(selection))),
             replay=self.options.replay,
-            commit=commit_at(definitions[0].folder),
+            commit=head.commit,
+            branch=head.branch,
             resumes=self.options.resumes,
             files=list(
                 dict.fromkeys(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
+from vibenb.actions.git import is_unmerged
 from vibenb.actions.names import find, pick, unknown
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
@@ -118,6 +119,18 @@ def named_or_latest(
     if name and name != LATEST:
         return open_run(stores, name, baseline)
     return latest(stores, suite, case, baseline)
+
+
+def to_take_from(stores: Sequence[Store], name: str | None, suite: str | None, case: str | None) -> RunResult:
+    """The run whose answers become goldens. Runs are not in git, so the latest may be of another branch."""
+    run = named_or_latest(stores, name, suite, case)
+    branch = run.header.branch
+    if not name and branch and run.stores and is_unmerged(run.stores[0].root, branch):
+        raise UsageError(
+            f"The latest run was made on the branch {branch}, which is not merged here, so nothing was changed. "
+            f"Run the suite on this branch, or take those answers by adding: --from-run {run.id}"
+        )
+    return run
 
 
 def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:

@@ -37,7 +37,7 @@ def command(
     """
     if (case is None) != (everything or only_new) or (sample and case is None):
         raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
-    run = stored_runs.named_or_latest(project.stores, from_run, suite, case)
+    run = stored_runs.to_take_from(project.stores, from_run, suite, case)
     if case is None:
         cases = stored_runs.find_cases(run, suite, variant)
         edited = bless.bless_all(run, cases, only_new=only_new)

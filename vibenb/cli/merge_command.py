@@ -51,7 +51,8 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
         raise UsageError(
             "--take, --both, --set and --sample go with a CASE; --accept and --list go without one."
         )
-    result = stored_runs.named_or_latest(project.stores, name, suite, case)
+    find = stored_runs.named_or_latest if given["listing"] else stored_runs.to_take_from
+    result = find(project.stores, name, suite, case)
     if case is None:
         suites = stored_runs.find_suites(result, suite, given["variant"])
         _merge_groups(project, result, suites, given["accept"], given["form"], asks=not given["listing"])

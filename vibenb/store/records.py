@@ -27,6 +27,7 @@ class Header(Versioned, kw_only=True, omit_defaults=True):
     """The cases, variables and so on that were asked for, where they were not the suites' own."""
     replay: bool = False
     commit: str = ""
+    branch: str = ""
     resumes: str = ""
     """The run that this one finishes."""
     files: list[str] = []
