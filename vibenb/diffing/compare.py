@@ -7,7 +7,7 @@ from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import count_leaves, equal
 from vibenb.diffing.paths import Steps
 from vibenb.diffing.policy import Policy
-from vibenb.diffing.tolerance import is_alternative, tolerates
+from vibenb.diffing.tolerance import is_alternative, is_number, tolerates
 from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
 
@@ -34,6 +34,13 @@ class Comparison:
             return (
                 equal(golden, output) or tolerates(golden, output, policy) or is_alternative(output, policy)
             )
+        if type(golden) is type(output) is dict and not policy.alternatives:
+            # Most pairs of records that are tried part at their first number, which is quick to see.
+            for name, ours in golden.items():
+                if is_number(ours) and is_number(theirs := output.get(name)) and ours != theirs:
+                    rule = policy.field(name)
+                    if not (rule.ignored or self.is_match(ours, theirs, rule)):
+                        return False
         trial = Comparison(self._alignments)
         trial.compare(golden, output, policy, ())
         return not trial.differences

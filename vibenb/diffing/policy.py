@@ -98,7 +98,8 @@ class Policy:
             or self.ignore_whitespace
         )
         """From here down, only equal values match."""
-        self._selectors = [step for _, _, step in self.pending if isinstance(step, Item) and step != ANY_ITEM]
+        self._selectors = {step for _, _, step in self.pending if isinstance(step, Item)} - {ANY_ITEM}
+        self._selecting = {step.field for step in self._selectors if step.field is not None}
         self._fields: dict[str, Policy] = {}
         self._items: dict[tuple[Item, ...], Policy] = {}
 
@@ -111,7 +112,7 @@ class Policy:
         return policy
 
     def item(self, index: int, value: Json) -> "Policy":
-        chosen = tuple(s for s in self._selectors if _selects(s, index, value)) if self._selectors else ()
+        chosen = self._selected(index, value) if self._selectors else ()
         policy = self._items.get(chosen)
         if policy is None:
             policy = self._items[chosen] = self._step({ANY_ITEM, *chosen})
@@ -131,6 +132,11 @@ class Policy:
             return not self.ignored
         return any(policy.covers(child) for _, child, policy in self.children(value))
 
+    def _selected(self, index: int, value: Json) -> tuple[Item, ...]:
+        keys = ((field, key_text(value, field)) for field in self._selecting)
+        names = [Item(index), *(Item(None, field, text) for field, text in keys if text is not None)]
+        return tuple(name for name in names if name in self._selectors)
+
     def _step(self, fitting: set[Step]) -> "Policy":
         positions = [
             (number, taken + (step != ANY_DEPTH))
@@ -142,9 +148,3 @@ class Policy:
 
 def _fits(step: Step, name: str) -> bool:
     return fnmatchcase(name, step.text.replace("?", "[?]")) if isinstance(step, Glob) else step == name
-
-
-def _selects(selector: Item, index: int, value: Json) -> bool:
-    if selector.field is None:
-        return selector.index == index
-    return key_text(value, selector.field) == selector.text

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from vibenb.diffing.differ import Differ
 from vibenb.diffing.difference import Diff, Difference
 from vibenb.diffing.equality import equal, fingerprints, preview
-from vibenb.diffing.paths import Item, parse_path
+from vibenb.diffing.paths import Item, Steps, parse_path
 from vibenb.diffing.tolerance import gaps, is_number
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT, Json
@@ -44,7 +44,7 @@ def offers(diff: Diff, difference: Difference, *alike: Difference) -> list[Offer
     candidates.append(_ignore(difference.pattern))
 
     def settles(offer: Offer) -> bool:
-        left = _differences_with(offer, diff.differ, [(diff.golden, diff.output)])
+        left = _differences_with(offer, diff.differ, [(diff.golden, diff.output)], difference.steps)
         return left is not None and not any(
             other.kind == difference.kind and other.path == difference.path for other in left
         )
@@ -75,7 +75,7 @@ def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
             label = f"Accept any of these {len(values)} values"
             candidates.append(Offer(label, paths.pop(), {"alternatives": values}))
         for offer in (*candidates, _ignore(pattern)):
-            left = _differences_with(offer, differ, list(sources[pattern].values()))
+            left = _differences_with(offer, differ, list(sources[pattern].values()), differences[0].steps)
             if left is not None and all(other.pattern != pattern for other in left):
                 found.append(Noise(pattern, [preview(value) for value in values[:5]], offer))
                 break
@@ -115,14 +115,24 @@ def _ignore(pattern: str) -> Offer:
 
 
 def _differences_with(
-    offer: Offer, differ: Differ, pairs: list[tuple[Json, Json]]
+    offer: Offer, differ: Differ, pairs: list[tuple[Json, Json]], steps: Steps
 ) -> list[Difference] | None:
-    """None if the rule is not allowed, as one that ignores everything is not."""
+    """Those around `steps`. None if the rule is not allowed, as one that ignores everything is not."""
     try:
         trial = differ.with_rules({offer.path: offer.rule})
     except SuiteError:
         return None
-    return [difference for pair in pairs for difference in trial.diff(*pair).differences]
+    narrowed = ([_only(side, steps) for side in pair] for pair in pairs)
+    return [
+        difference for golden, output in narrowed for difference in trial.diff(golden, output).differences
+    ]
+
+
+def _only(value: Json, steps: Steps) -> Json:
+    """Without the fields that lie off the way. A list stays whole, as its items are paired by all they hold."""
+    if not steps or type(value) is not dict:
+        return value
+    return {steps[0]: _only(value[steps[0]], steps[1:])} if steps[0] in value else {}
 
 
 def _accepted(diff: Diff, difference: Difference) -> list[Json]:
