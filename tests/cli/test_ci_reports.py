@@ -73,6 +73,14 @@ def test_failures_and_errors_are_told_apart_and_model_text_stays_text(project, m
     assert not {"img", "a"} & set(page.tags) and "=1+1 bad" in page.text
 
 
+def test_the_json_report_is_evenly_indented_and_pairs_each_output_with_its_case(invoices):
+    answers = {"a": {"lines": [{"n": 1}, []]}, "b": "two\nlines", "c": None}
+    invoices.blessed(**answers)
+    printed = invoices.cli("run", "-o", "json", code=0)
+    assert {case["caseId"]: case["output"] for case in printed.json["results"][0]["caseResults"]} == answers
+    assert printed.out == json.dumps(printed.json, indent=2) + "\n"
+
+
 def test_a_regression_that_passes_its_threshold_is_red(project, model):
     write(project, ["a"], runs=4, threshold=0.5)
     assert results(project.cli("run", "--write-baseline", "-o", "junit", code=0).out) == {

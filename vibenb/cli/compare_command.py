@@ -86,7 +86,7 @@ def _report(wanted: list[outputs.Output], runs: list[RunResult], verbose: bool) 
     run = variants.as_one(runs)
     compared = compare_all(runs)
 
-    def render(output: outputs.Output) -> str:
+    def render(output: outputs.Output) -> formats.Rendered:
         match output.format:
             case "terminal":
                 return comparisons.terminal(run, compared, verbose=verbose, colour=output.file is None)

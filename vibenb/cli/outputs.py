@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
@@ -11,7 +12,7 @@ import click
 from vibenb.actions.project import Project
 from vibenb.cli.options import project_of
 from vibenb.errors import UsageError, VibenbError
-from vibenb.reports.formats import FORMATS, render
+from vibenb.reports.formats import FORMATS, Rendered, render
 from vibenb.reports.text import error_text
 from vibenb.store.files import writing
 from vibenb.store.runs import SUFFIX
@@ -96,19 +97,25 @@ def write(outputs: Sequence[Output], run: "RunResult", *, verbose: bool = False)
     )
 
 
-def write_each(outputs: Sequence[Output], text_of: Callable[[Output], str]) -> None:
+def write_each(outputs: Sequence[Output], text_of: Callable[[Output], Rendered]) -> None:
     for output in sorted(outputs, key=lambda each: each.file is not None):
         text = text_of(output)
         if output.file is None:
-            click.echo(text)
+            for piece in _as_pieces(text):
+                click.echo(piece, nl=False)
         else:
             write_file(output.file, text)
 
 
-def write_file(file: Path, text: str) -> None:
+def write_file(file: Path, text: Rendered) -> None:
     with writing(file):
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{text}\n", encoding="utf-8")
+        with file.open("w", encoding="utf-8") as opened:
+            opened.writelines(_as_pieces(text))
+
+
+def _as_pieces(text: Rendered) -> Iterator[str]:
+    return chain([text] if isinstance(text, str) else text, ["\n"])
 
 
 class Reporting(click.Command):

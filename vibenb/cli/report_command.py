@@ -15,8 +15,7 @@ from vibenb.cli import options, outputs, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
-from vibenb.reports import blocks, case_json, case_report, formats, whole_run
-from vibenb.values import dump
+from vibenb.reports import blocks, case_json, case_report, json_report, whole_run
 
 _PRINTED = {"terminal": "table", "json": "json", "markdown": "md"}
 
@@ -110,8 +109,9 @@ def _show_against(run: RunResult, other: RunResult, form: str) -> None:
 
 def _show_run(run: RunResult, form: str, *, verbose: bool) -> None:
     if form == "json":
-        click.echo(dump(whole_run.as_json(run)))
+        outputs.write_each([Output("json", None)], lambda _: json_report.pieces(whole_run.as_json(run)))
         return
     name, draw = ("markdown", blocks.markdown) if form == "md" else ("terminal", blocks.terminal)
-    texts = formats.render(name, run, verbose=verbose, colour=True), draw(whole_run.fields(run))
-    click.echo("\n\n".join(filter(None, texts)))
+    outputs.write([Output(name, None)], run, verbose=verbose)
+    if fields := draw(whole_run.fields(run)):
+        click.echo(f"\n{fields}")

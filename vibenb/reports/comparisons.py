@@ -11,7 +11,7 @@ from vibenb.reports.markdown import bounded
 from vibenb.reports.phrases import MARKS
 from vibenb.reports.terminal import mark
 from vibenb.reports.text import quoted, safe, safe_lines, styled, table
-from vibenb.values import ABSENT, Json, as_text, dump
+from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import interval, percent
 
 _ROWS, _LABEL = 60, 44
@@ -60,11 +60,11 @@ def markdown(run: RunResult, comparisons: Sequence[Comparison]) -> str:
     return "\n\n".join([bounded(blocks()), *map(md.text, _closing(run))])
 
 
-def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> str:
+def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> Iterator[str]:
     """wobble's `targets` and `rows`, and each suite's statistics under `suites`."""
     names = list(dict.fromkeys(column.name for each in comparisons for column in each.columns))
     targets = [[c for each in comparisons for c in each.columns if c.name == name] for name in names]
-    return dump(
+    return json_report.pieces(
         {
             "runIds": list(dict.fromkeys(suite.path.stem for suite in run.suites)),
             "exitCode": run.exit_code,

@@ -1,18 +1,37 @@
 """A run as JSON: wobble's shape, with more keys."""
 
+import secrets
 from collections.abc import Callable, Iterator
+from functools import partial
+
+import msgspec
 
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.values import ABSENT, Json, dump
 
 
-def render(run: RunResult) -> str:
-    return dump(report(run))
+def render(run: RunResult) -> Iterator[str]:
+    return pieces(report(run))
+
+
+def pieces(data: Json) -> Iterator[str]:
+    """A report as text. Its outputs are read one at a time, as together they may not fit in memory."""
+    mark, outputs = secrets.token_hex(), []
+
+    def hold_place(output: Callable[[], Json]) -> str:
+        outputs.append(output)
+        return mark
+
+    *leads, rest = dump(msgspec.Raw(msgspec.json.encode(data, enc_hook=hold_place))).split(f'"{mark}"')
+    for lead, output in zip(leads, outputs, strict=True):
+        line = lead.rpartition("\n")[2]
+        yield lead + dump(output()).replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
+    yield rest
 
 
 def report(run: RunResult) -> dict[str, Json]:
-    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases."""
+    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases. `pieces` makes it text."""
     checks, cases = run.check_counts, run.counts
     return {
         "runId": run.id,
@@ -60,15 +79,13 @@ def suite_report(run: RunResult, suite: SuiteResult) -> dict[str, Json]:
 
 
 def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
-    sample = case.telling
-    output = suite.body(sample).output if sample else ABSENT
     usages = [each.answer.usage for each in case.samples if each.answer.usage]
     return {
         "caseIndex": index,
         "caseId": case.id,
         "status": case.status,
         "input": case.info.label,
-        "output": None if output is ABSENT else output,
+        "output": partial(_output, suite, case),
         "reused": sum(each.line.reused for each in case.samples),
         "evals": [_check(case, position, check) for position, check in enumerate(case.checks)],
         "tokenUsage": {
@@ -76,6 +93,11 @@ def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
             "outputTokens": sum(usage.output_tokens for usage in usages),
         },
     }
+
+
+def _output(suite: SuiteResult, case: CaseResult) -> Json:
+    output = suite.body(sample).output if (sample := case.telling) else ABSENT
+    return None if output is ABSENT else output
 
 
 def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Json]:
