@@ -10,6 +10,7 @@ from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
+from vibenb.store.files import stamp
 from vibenb.values import ABSENT, Json
 
 Alike = list[SampleResult]
@@ -23,6 +24,8 @@ class Answers:
         self.suite = suite
         self.references = References(suite.store, suite.id)
         self._comparisons = comparisons(suite)
+        self._values: dict[tuple[str, str], str] = {}
+        """A digest of the value, by case and digest of the text."""
 
     def checks(self, case: CaseResult) -> dict[int, GoldenCheck]:
         """The case's comparisons with its golden, by their position among its checks."""
@@ -52,10 +55,11 @@ class Answers:
                 by_text.setdefault(sample.line.digest, []).append(sample)
         if len(by_text) < 2:
             return list(by_text.values())
-        names = fingerprints([self.value(case, samples[0]) for samples in by_text.values()])
-        groups: dict[bytes, Alike] = {}
-        for name, samples in zip(names, by_text.values(), strict=True):
-            groups.setdefault(name, []).extend(samples)
+        groups: dict[str, Alike] = {}
+        for text, samples in by_text.items():
+            if (key := (case.id, text)) not in self._values:
+                self._values[key] = stamp(fingerprints([self.value(case, samples[0])])[0])
+            groups.setdefault(self._values[key], []).extend(samples)
         return sorted(groups.values(), key=len, reverse=True)
 
     def commonest(self, case: CaseResult) -> SampleResult | None:

@@ -58,6 +58,7 @@ function answer(data: Data, request: Request): unknown {
       const rows = entries.filter((entry) => matches(entry, query)).map(({ row }) => row);
       return {
         ...part.view,
+        parts: data.parts[0]?.view.parts, // Only the first has them, as they are the same for all.
         page: { ...pageOf(rows, request.at as number, part.view.page.size), blessable: 0 },
       };
     }

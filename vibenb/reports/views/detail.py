@@ -35,9 +35,15 @@ _AGAINST: Final = {"expected": "Expected", "outdated": "Old golden"}
 
 
 def detail(
-    answers: Answers, labels: Labels, index: int, repeat: int | None = None, expanded: Collection[str] = ()
+    answers: Answers,
+    labels: Labels,
+    index: int,
+    repeat: int | None = None,
+    expanded: Collection[str] = (),
+    *,
+    noise: list[Json] | None = None,
 ) -> Json:
-    """With no `repeat`, the answer that most needs a look."""
+    """With no `repeat`, the answer that most needs a look. `noise` is that of an earlier view of the case."""
     suite = answers.suite
     case = suite.cases[index]
     reference, folds = answers.references.of(case.info), folded(answers, case)
@@ -46,7 +52,7 @@ def detail(
         raise UsageError(f"{suite.id}/{case.id} has no sample {repeat + 1}.")
     sample = fold[0] if fold else None
     body = suite.body(sample) if sample else Body()
-    noise = settling.noise(answers, case)
+    noise = settling.noise(answers, case) if noise is None else noise
     noisy = {each["pattern"] for each in noise}
     return {
         "index": index,

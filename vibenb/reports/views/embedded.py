@@ -45,7 +45,7 @@ def embedded(viewer: Viewer) -> Json:
 
 
 def _part(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
-    suite, view = viewer.part(number).suite, viewer.view(number, Query())
+    suite, view = viewer.part(number).suite, viewer.view(number, Query(), tabs=number == 0)
     answers, labels = Answers(suite), Labels(suite)
     grouping = viewer.grouping(number) if view["summary"]["hasGoldens"] else None
     groups: dict[str, list[str]] = {}
@@ -82,7 +82,9 @@ def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Itera
         yield first
         for answer in first["answers"][1:]:
             if room.left > 0:
-                yield room.take(_fixed(detail(answers, labels, index, answer["repeat"])))
+                yield room.take(
+                    _fixed(detail(answers, labels, index, answer["repeat"], noise=first["noise"]))
+                )
 
 
 def _fixed(view: Json) -> Json:

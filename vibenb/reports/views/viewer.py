@@ -28,6 +28,7 @@ class Viewer:
 
     def __init__(self, runs: Sequence[RunResult]) -> None:
         self.runs = list(runs)
+        self._parts: tuple[list[list[SuiteResult]], list[Part]] = [], []
         self._listings: dict[tuple[int, Query], list[int]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
@@ -35,8 +36,12 @@ class Viewer:
 
     @property
     def parts(self) -> list[Part]:
-        pairs = [(run, suite) for run in self.runs for suite in run.suites]
-        return [Part(*pair, name) for pair, name in zip(pairs, column_names(pairs), strict=True)]
+        """A run that is under way still gains suites, and sorts them when it ends."""
+        if (suites := [run.suites for run in self.runs]) != self._parts[0]:
+            pairs = [(run, suite) for run in self.runs for suite in run.suites]
+            parts = [Part(*pair, name) for pair, name in zip(pairs, column_names(pairs), strict=True)]
+            self._parts = [[*each] for each in suites], parts
+        return self._parts[1]
 
     def part(self, number: int) -> Part:
         parts = self.parts
@@ -45,7 +50,14 @@ class Viewer:
         return parts[number]
 
     def view(
-        self, number: int, query: Query, at: int = 0, *, keep: bool | None = False, running: bool = False
+        self,
+        number: int,
+        query: Query,
+        at: int = 0,
+        *,
+        keep: bool | None = False,
+        running: bool = False,
+        tabs: bool = True,
     ) -> Json:
         """The headline, and the page of cases that holds position `at`."""
         parts = self.parts
@@ -68,7 +80,7 @@ class Viewer:
             ],
             "notices": list(run_notices(run, running=running)),
             "progress": None,
-            "parts": [_tab(each) for each in parts] if len(parts) > 1 else [],
+            "parts": [_tab(each) for each in parts] if tabs and len(parts) > 1 else [],
             "compares": len(columns) > 1,
             "editable": False,
             "commands": [],
