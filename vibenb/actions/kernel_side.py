@@ -1,6 +1,7 @@
 """What takes the place of a `%%vibecheck` cell when the CLI executes its notebook."""
 
 import dataclasses
+import functools
 import os
 import time
 from pathlib import Path
@@ -18,7 +19,7 @@ from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import VibenbError
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.definition import read_notebook
+from vibenb.spec.definition import Definition, read_notebook
 from vibenb.store.records import End, Header, Problem
 from vibenb.values import to_json
 
@@ -70,7 +71,7 @@ async def _fill(
 ) -> Report:
     started = time.perf_counter()
     options = orders.options
-    definition = next(each for each in read_notebook(notebook) if each.id == suite and not each.variant)
+    definition = _suites_in(notebook)[suite]
     batch = Batch(orders.header.id, options, namespace, orders.cap)
     batch.add(definition)
     estimates = [part.estimate for part in batch.parts]
@@ -87,6 +88,12 @@ async def _fill(
         case_ids=batch.case_ids,
         spent=run.cost.known,
     )
+
+
+@functools.cache
+def _suites_in(notebook: Path) -> dict[str, Definition]:
+    """Read once, as the kernel lives for one run."""
+    return {each.id: each for each in read_notebook(notebook) if not each.variant}
 
 
 def _send_progress(progress: Progress) -> None:

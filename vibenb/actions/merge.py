@@ -1,5 +1,6 @@
 """Taking some of an answer's differences into its golden: in one case, or a group of them across a run."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from vibenb.actions.answers import Answers, judged_sample
@@ -58,6 +59,9 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
     """Merge these groups' differences, and no others, into every case that has them."""
     edited, answers = Edited(), Answers(suite)
     members = {case for group in groups for case in group.cases}
+    by_pattern: dict[str, list[Group]] = defaultdict(list)
+    for group in groups:
+        by_pattern[group.pattern].append(group)
     for case in suite.cases:
         if case.id not in members:
             continue
@@ -68,7 +72,8 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
         reference = answers.references.of(case.info)
         require_unchanged(suite, case, reference)
         found = answers.diff(case, majority, reference)
-        taken = [each for each in found.differences if any(g.contains(each) for g in groups)] if found else []
+        differences = found.differences if found else ()
+        taken = [each for each in differences if any(g.contains(each) for g in by_pattern[each.pattern])]
         if found and taken:
             edited.written.append(NewGolden(suite, case, merge(found.golden, taken), reference))
     what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")

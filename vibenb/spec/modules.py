@@ -136,8 +136,10 @@ def _is_edited(module: ModuleType, path: Path) -> bool:
 def _is_shadowed(name: str, module: ModuleType, path: Path, search: list[Path]) -> bool:
     """Whether another suite's folder supplied a module that this folder has too."""
     top = name.partition(".")[0]
+    if _STAMP not in vars(module) or (path.stem == top and path.parent in search):
+        return False
     own = [place for folder in search for place in (folder / f"{top}.py", folder / top) if place.exists()]
-    return _STAMP in vars(module) and bool(own) and not any(path.is_relative_to(place) for place in own)
+    return bool(own) and not any(path.is_relative_to(place) for place in own)
 
 
 def _forget(name: str, module: ModuleType) -> None:
