@@ -84,3 +84,5 @@ def test_a_huge_comparison_is_bounded_and_says_what_it_left_out(opened, project,
     expect(review.case).to_have_text("c99")
     review.rows.last.click()
     review.shows("left out to keep the page small")
+    review.press("a")
+    review.counts("100 passed of 100")
