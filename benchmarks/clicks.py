@@ -4,6 +4,7 @@ import statistics
 import sys
 
 from benchmarks.invoices import size
+from benchmarks.measure import settle
 
 # Clicks the button, if one is named, and gives the times of that and of the frame that shows the text.
 WATCH = """([button, selector, text]) => new Promise((done) => {
@@ -36,7 +37,9 @@ def review(page, cases):
     )
     times["Undo"] = seconds(page, "Undo", ".vn-said", "Undid: Bless")
     times["Grouped differences"] = seconds(page, "Differences", ".vn-group", "Accept in")
+    settle()
     times["Accepting a group of every case"] = seconds(page, "Accept in", ".vn-said", "Accepted")
+    settle()
     times["Undoing that"] = seconds(page, "Undo", ".vn-said", "Undid: Accept")
     return times
 

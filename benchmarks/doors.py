@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import vibenb
 from benchmarks.invoices import CHANGED, SUITE, Size, project, size, sizes_asked
-from benchmarks.measure import NBVIBE, once, print_growth
+from benchmarks.measure import NBVIBE, once, print_growth, settle
 from tests.support.kernel import Kernel
 
 
@@ -15,6 +15,7 @@ def through_cli(size: Size) -> dict[str, float]:
     with project(size) as folder:
 
         def timed(command: str, code: int = 0, env: dict[str, str] | None = None, name: str = "") -> str:
+            settle()
             took = once([NBVIBE, *command.split()], folder, env, code)
             times[name or f"`{command}`"] = took.seconds
             return took.printed
@@ -46,6 +47,7 @@ def through_python(size: Size) -> dict[str, float]:
     times = {}
 
     def timed(name: str, action: Callable[[], object]):
+        settle()
         started = time.perf_counter()
         result = action()
         times[f"`{name}`"] = time.perf_counter() - started

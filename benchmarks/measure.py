@@ -41,6 +41,12 @@ def once(command: list[object], folder: Path, env: dict[str, str] | None = None,
     return Took(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed)
 
 
+def settle() -> None:
+    """Write out what is pending. Files that have not reached the disk yet are much cheaper to replace, and only
+    a small suite's would still be in that state."""
+    os.sync()
+
+
 def median(runs: list[Took]) -> Took:
     return Took(
         statistics.median(run.seconds for run in runs), max(run.mebibytes for run in runs), runs[-1].printed
