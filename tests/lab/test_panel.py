@@ -81,6 +81,30 @@ def test_a_queued_case_is_blessed_merged_and_undone(tab, changed):
     expect(view).to_contain_text("3 passed of 3")
 
 
+def test_no_action_is_taken_on_a_view_that_an_edit_has_outdated(tab, changed):
+    """The view that follows an action may be overtaken by the one that follows the store's change."""
+    queue(show_panel(tab, changed)).first.click()
+    view, held = main_view(tab), []
+    bless = view.get_by_role("button", name="Bless", exact=True)
+    expect(bless).to_be_enabled()
+
+    def hold_views(route):
+        is_view = (route.request.post_data_json or {}).get("ask") == "view"
+        held.append(route) if is_view else route.continue_()
+
+    with tab.page.route("**/vibenb/views/*", hold_views):
+        bless.click()
+        while len(held) < 2:
+            tab.page.wait_for_timeout(50)
+        with tab.page.expect_request_finished(lambda request: request == held[0].request):
+            held[0].continue_()
+        tab.page.evaluate("() => new Promise((done) => setTimeout(done, 100))")
+        assert view.locator(".vn-footer").get_attribute("aria-busy") == "true"
+        held[1].continue_()
+        expect(view.locator(".vn-footer")).to_have_attribute("aria-busy", "false")
+    expect(view.get_by_role("button", name="Undo: Bless orders/ink")).to_be_visible()
+
+
 def test_runs_are_compared_and_blessed_from_either_column(tab, changed):
     show_panel(tab, changed).get_by_role("button", name="Compare").click()
     view = main_view(tab)

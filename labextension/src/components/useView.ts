@@ -9,6 +9,13 @@ export interface Place {
   at: number;
 }
 
+interface Latest {
+  place: Place;
+  request: number;
+  loading?: Promise<void>;
+  state?: string;
+}
+
 /** The headline and the page of cases, kept current. Rows keep their places until the filter changes. */
 export function useView(transport: Transport, start?: string) {
   const [place, setPlace] = useState<Place>({ part: 0, query: NO_FILTER, at: 0 });
@@ -17,14 +24,15 @@ export function useView(transport: Transport, start?: string) {
   const [closed, setClosed] = useState<string>();
   const [stalled, setStalled] = useState<string>();
   const [version, setVersion] = useState(0);
-  const latest = useRef({ place, request: 0, state: undefined as string | undefined }).current;
+  const latest = useRef<Latest>({ place, request: 0 }).current;
 
-  function load(keep: boolean, look = false) {
+  /** Settles once the screen is current: a request that a later one overtakes waits for that. */
+  function load(keep: boolean, look = false): Promise<void> {
     const request = ++latest.request;
     const { part, query, at } = latest.place;
-    return ask<View>(transport, { ask: "view", part, query, at, keep, look }).then(
+    latest.loading = ask<View>(transport, { ask: "view", part, query, at, keep, look }).then(
       (loaded) => {
-        if (request !== latest.request) return;
+        if (request !== latest.request) return latest.loading;
         // A case or group that is open was drawn from the same verdicts, so it is asked for again with them.
         if (latest.state !== undefined && latest.state !== loaded.state) setVersion((old) => old + 1);
         latest.state = loaded.state;
@@ -32,9 +40,11 @@ export function useView(transport: Transport, start?: string) {
         setError(undefined);
       },
       (failure: Error) => {
-        if (request === latest.request) setError(failure.message);
+        if (request !== latest.request) return latest.loading;
+        setError(failure.message);
       },
     );
+    return latest.loading;
   }
 
   function go(change: Partial<Place>) {
@@ -60,6 +70,7 @@ export function useView(transport: Transport, start?: string) {
       const { part, query, at } = latest.place;
       if (part || query !== NO_FILTER || at >= pushed.view.page.size) return reload(false);
       latest.request++;
+      latest.loading = undefined;
       latest.state = pushed.view.state;
       setView(pushed.view);
       setVersion((old) => old + 1);
