@@ -7,6 +7,7 @@ from typing import Any, Final
 from vibenb.actions import stored_runs
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
+from vibenb.memory import bulk
 from vibenb.notebook import place
 from vibenb.notebook.display import Compared, show_current
 from vibenb.spec.magic_line import MAGIC, split_words
@@ -38,11 +39,13 @@ def run(shell: Any, line: str) -> None:
     getattr(importlib.import_module(f"vibenb.notebook.{module}"), function)(shell, words)
 
 
+@bulk()
 def review(shell: Any, words: list[str]) -> None:
     """A printed time has a space in it, so the words are one name."""
     show_current(_open(place.folder(shell), " ".join(words)))
 
 
+@bulk()
 def compare(shell: Any, words: list[str]) -> None:
     if not words:
         raise UsageError("Name the runs to compare: %vibecheck compare RUN RUN. List them with: nbvibe runs")
