@@ -32,10 +32,14 @@ def review(page, cases):
     if turns := [seconds(page, "Next page", ".vn-pager", f"{n + 1}–") for n in range(50, cases, 50)[:5]]:
         times[PAGE_TURN] = statistics.median(turns)
     shown = page.locator(".vn-case-id")
-    times[BLESS] = statistics.median(
-        seconds(page, "Bless", ".vn-said", f"{shown.inner_text()}.") for _ in range(min(5, cases))
+    blessings = {}
+    for _ in range(min(5, cases)):
+        case = f"{shown.inner_text()}."
+        blessings[case] = seconds(page, "Bless", ".vn-said", case)
+    times[BLESS] = statistics.median(blessings.values())
+    times["Undo"] = statistics.median(
+        seconds(page, "Undo", ".vn-said", f"Undid: Bless job/{case}") for case in reversed(blessings)
     )
-    times["Undo"] = seconds(page, "Undo", ".vn-said", "Undid: Bless")
     times["Grouped differences"] = seconds(page, "Differences", ".vn-group", "Accept in")
     settle()
     times["Accepting a group of every case"] = seconds(page, "Accept in", ".vn-said", "Accepted")
