@@ -206,7 +206,8 @@ def test_data_examples_parse():
 @pytest.mark.parametrize("page", manual.PAGES)
 def test_links_images_and_scripts_resolve(page):
     assert manual.broken_links(manual.read(page), manual.ROOT / page) == []
-    scripts = re.findall(r"python ((?:scripts|benchmarks)/\S+\.py)", manual.read(page))
+    names = re.findall(r"python (?:-m )?(scripts|benchmarks)[/.](\w+)", manual.read(page))
+    scripts = [f"{folder}/{name}.py" for folder, name in names]
     assert [script for script in scripts if not (manual.ROOT / script).exists()] == []
 
 
