@@ -131,6 +131,11 @@ def test_a_run_that_never_starts_leaves_no_green_report(project, model):
     assert "modle" in project.cli("run", "-o", "junit", *options, code=2).out
     assert all("modle" in path.read_text() for path in others.values())
     assert json.loads(others["json"].read_text())["hasFailures"]
+    write(project, ["a"])
+    project.write(".vibenb/store.json", '{"format": 99}')
+    report = project.write("out.xml", "<testsuites/>")
+    project.cli("run", "-o", "junit=out.xml", code=2)
+    assert "Upgrade vibenb" in report.read_text()
 
 
 def test_a_report_replaces_nothing_that_the_run_reads(project, model):

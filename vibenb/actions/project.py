@@ -72,7 +72,7 @@ class Project:
             for name in (definition.spec.prompt_file, definition.spec.cases_file)
             if name
         ]
-        stored = [path for store in self.stores for path in store.contents()]
+        stored = Store(find_root(file.parent)).contents()
         return any(file.is_relative_to(path.resolve()) for path in (*named, *stored))
 
     def store_of(self, suite: str) -> Store:
