@@ -49,7 +49,9 @@ def test_approving_one_suite_of_two_leaves_the_other_byte_identical(project, mod
 
 
 def test_a_stored_run_is_approved_as_it_was_seen(project, model):
-    write(project, suite("one", ["a", "b"], runs=4))
+    write(
+        project, suite("one", ["a", "b"], runs=4) | {"concurrency": 1}
+    )  # So that the first request is of a.
     model.respond = lambda request: "bad" if request.number == 0 else "fine"
     run = project.cli("run", "-o", "json", code=1).json["runId"]
 
