@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from vibenb.outcome import Outcome
@@ -26,6 +26,8 @@ class Subject:
     """Rules added by a click, by path. A check's own rule for the same path and option wins."""
     typed: bool = False
     """Both sides could have been numbers, as a model's reply and a table's cell could not: "4" is not 4."""
+    placeholders: Mapping[str, str] = field(default_factory=dict)
+    """The case's text for each `{{name}}` in a check's options."""
 
 
 class Services(Protocol):

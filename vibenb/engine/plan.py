@@ -11,7 +11,7 @@ import msgspec
 from vibenb import checks
 from vibenb.checks.base import CallingCheck, Check
 from vibenb.engine import calibration
-from vibenb.engine.functions import DEADLINE, code_digest
+from vibenb.engine.functions import DEADLINE, code_digest, remembered
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Endpoint, Message, Request
@@ -23,7 +23,7 @@ from vibenb.store.labels import Label
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
-from vibenb.values import Json, as_text, to_json
+from vibenb.values import Json, as_text, digest, to_json
 
 if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
@@ -80,6 +80,7 @@ class Plan:
             cell=definition.cell,
             target=self._target(),
             variables=self._stored(resolved.variables, "a variable"),
+            used=None if resolved.function else sorted(resolved.used),
             runs=resolved.runs,
             max_runs=definition.spec.max_runs,
             threshold=resolved.threshold,
@@ -189,6 +190,10 @@ class Plan:
         info = CaseInfo(
             part=0, id=case.id, own=self.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
         )
+        info.made = case.made
+        if case.model and case.model != self.resolved.model and not self.resolved.function:
+            endpoint, model = self._choose(case.model)
+            info.model = f"{endpoint.provider}:{model}"
         info.listed = not own and case.id in self._listed
         if case.label != info.label:
             info.title = self.scrubber.text(to_json(case.label))
@@ -209,9 +214,11 @@ class Plan:
         )
 
     def _target(self) -> Target:
-        resolved = self.resolved
+        resolved, written = self.resolved, self.definition.spec.input
+        template = "" if written is None else digest(remembered(written))
         if resolved.function is not None:
-            return Target(function=resolved.function_name or "function", code=code_digest(resolved.function))
+            code = code_digest(resolved.function)
+            return Target(function=resolved.function_name or "function", code=code, template=template)
         choice = resolved.model or self.cases[0].model
         assert choice is not None
         endpoint, model = self._choose(choice)
@@ -219,5 +226,6 @@ class Plan:
             provider=endpoint.provider,
             model=model,
             prompt=self._stored(resolved.prompt or "", "the prompt"),
+            template=template,
             parameters=self._stored(resolved.parameters, "a parameter"),
         )

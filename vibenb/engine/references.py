@@ -26,6 +26,11 @@ class Reference:
     old: Json = ABSENT
     """For an outdated golden, its output: the case was edited after that was blessed."""
 
+    @property
+    def outdated(self) -> str:
+        """A digest of `old`; empty when there is none."""
+        return "" if self.old is ABSENT else digest(self.old)
+
     def subject(self, output: Json, rules: Rules, target: Target) -> Subject:
         from_table = self.state == "expected" and isinstance(self.value, str)
         return Subject(output, self.value, rules, typed=bool(target.function) and not from_table)

@@ -98,6 +98,8 @@ class CaseResult:
     rules_digest: str = ""
     needs_rerun: bool = False
     """A judge that reads the golden saw another one than today's."""
+    out_of_date: str = ""
+    """Why its answers no longer speak of the project as it is, such as `its golden was replaced since`."""
 
     @property
     def id(self) -> str:

@@ -3,22 +3,15 @@
 import asyncio
 from collections.abc import Iterator
 
-import msgspec
-
-from vibenb.checks.base import CallingCheck, GoldenCheck, LocalCheck, Subject
 from vibenb.engine.budget import Budget
-from vibenb.engine.caller import Caller, SampleServices
+from vibenb.engine.caller import Caller
 from vibenb.engine.earlier import Earlier
+from vibenb.engine.judging import judge
 from vibenb.engine.plan import Plan
-from vibenb.engine.references import NO_REFERENCE
 from vibenb.engine.results import SuiteResult
 from vibenb.engine.tasks import together
-from vibenb.engine.verdicts import NO_GOLDEN, samples_wanted
-from vibenb.errors import CallError
-from vibenb.outcome import PASSED, Outcome
-from vibenb.store.records import Judged
+from vibenb.engine.verdicts import samples_wanted
 from vibenb.store.runs import Writer
-from vibenb.values import ABSENT, Json, to_json
 
 
 class Runner:
@@ -74,47 +67,6 @@ class Runner:
         line, output, raw = await self._caller.sample(index, repeat)
         sample = case.add(line)
         if line.answer.can_be_judged:
-            sample.judged = sample.current = await self._judge(index, repeat, output, raw)
+            sample.judged = sample.current = await judge(self._caller, case, line, output, raw)
             self._writer.add(sample.judged)
         self._suite.done += 1
-
-    async def _judge(self, index: int, repeat: int, output: Json, raw: Json) -> Judged:
-        plan, case = self._plan, self._suite.cases[index]
-        reference = NO_REFERENCE
-        if plan.reads_golden(case.info):
-            reference = plan.references.of(case.info)
-            case.hold_to(reference, plan.references.rules_digest(case.id))
-        subject = reference.subject(output, plan.references.rules(case.id), plan.info.target)
-        outcomes = []
-        for number in case.info.checks:
-            check = plan.checks[number]
-            if check.needs_golden and reference.value is ABSENT:
-                outcome = NO_GOLDEN
-            elif isinstance(check, LocalCheck):
-                # A check that an answer leaks no secret has to see the secret. A golden never holds one.
-                unmasked = raw is not output and not isinstance(check, GoldenCheck)
-                outcome = check.judge(Subject(raw, subject.golden, subject.rules) if unmasked else subject)
-            else:
-                assert isinstance(check, CallingCheck)
-                try:
-                    outcome = await check.judge(
-                        subject, plan.judged_case(index), SampleServices(self._caller, index, repeat)
-                    )
-                except CallError as error:
-                    outcome = Outcome(None, f"Judge error: {error}", raw=error.traceback)
-            outcomes.append(outcome if outcome is PASSED or outcome is NO_GOLDEN else self._scrubbed(outcome))
-        return Judged(
-            part=plan.info.part,
-            case=index,
-            repeat=repeat,
-            outcomes=outcomes,
-            golden=reference.digest,
-            rules=case.rules_digest,
-        )
-
-    def _scrubbed(self, outcome: Outcome) -> Outcome:
-        texts = [outcome.detail, outcome.reasoning, outcome.raw, outcome.metadata]
-        detail, reasoning, raw, metadata = self._plan.scrubber.value(to_json(texts))
-        return msgspec.structs.replace(
-            outcome, detail=detail, reasoning=reasoning, raw=raw, metadata=metadata
-        )

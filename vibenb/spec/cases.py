@@ -117,7 +117,7 @@ class CaseBuilder:
             values = {name: as_argument(value) for name, value in values.items()}
         label = row.description or _label(given, turns) or case_id
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
-        return Case(case_id, label, given, turns, values, own, checks, tags, system, model)
+        return Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
 
     def _refuse_unfilled(self, row: Row, values: Mapping[str, Any]) -> None:
         own = [row.input, row.turns] if row.written else []

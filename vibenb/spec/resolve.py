@@ -64,6 +64,7 @@ def resolve(
         model=builder.model,
         parameters=_parameters(definition, lookup) if is_prompt else {},
         variables=_stored_variables(definition, overrides),
+        used=builder.used,
         runs=runs,
         threshold=spec.threshold if spec.threshold is not None else 0.8 if runs == "auto" else 1.0,
         concurrency=spec.concurrency,

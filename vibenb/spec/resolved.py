@@ -1,7 +1,7 @@
 """A suite made ready to run: defaults applied, tables read, templates filled, names looked up."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -50,6 +50,10 @@ class Case:
     """None only for a function suite that names no model."""
     answer: Json = ABSENT
     """A known output, which is judged in place of calling the target."""
+    made: bool = False
+    """Its id was made from its data."""
+    placeholders: dict[str, str] = field(default_factory=dict)
+    """The text of each `{{name}}` in its checks."""
 
 
 @dataclass(slots=True)
@@ -71,6 +75,8 @@ class Resolved:
     """The model parameters that are set, named as the fields of `providers.base.Request`."""
     variables: dict[str, Json]
     """The suite's variables, with the overrides."""
+    used: set[str]
+    """The variables that any template reads."""
     runs: int | Literal["auto"]
     threshold: float
     concurrency: int

@@ -162,6 +162,7 @@ class Defaults(ModelKeys):
     )
     env: dict[Text, Text] = Field({}, description="Environment variables for the calls; $NAME is expanded.")
     prices: dict[Text, Price] = Field({}, description="US dollars per million tokens, by model name.")
+    golden: bool = Field(True, description="Compare a golden or `expected` that no check reads.")
     tags: Texts = Field([], description="Labels to select by, with --tag.")
     variables: dict[Text, Any] = Field({}, description="Values for {{name}} and `ctx.vars`, for every case.")
     diff_schema: DiffSchema | None = Field(None, description="Sections for display; never changes a verdict.")

@@ -6,6 +6,17 @@ import re
 from collections.abc import Iterable
 
 from vibenb.errors import UsageError
+from vibenb.values import digest
+
+_MADE_ID = re.compile(r"[a-z0-9-]+-[0-9a-f]{10}(-\d+)?")
+
+
+def hidden(case_id: str) -> str:
+    """An id that may have been made from a case's input, as a digest with none of its words. Any other as it is.
+
+    To tell whether a stored id and a case's id name one case, compare `hidden` of each.
+    """
+    return f"case-{digest(case_id)[:12]}" if _MADE_ID.fullmatch(case_id) else case_id
 
 
 def now() -> dt.datetime:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Usage
+from vibenb.store import ids
 from vibenb.store.files import Versioned
 from vibenb.values import ABSENT, Json, as_text
 
@@ -55,6 +56,8 @@ class Target(Struct, omit_defaults=True, kw_only=True):
     provider: str = ""
     model: str = ""
     prompt: str = ""
+    template: str = ""
+    """A digest of the suite's `input` template."""
     parameters: dict[str, Json] = {}
 
     @property
@@ -98,6 +101,8 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     cell: int | None = None
     target: Target
     variables: dict[str, Json] = {}
+    used: list[str] | None = None
+    """The variables that its templates read. None where any may be read, as by a function."""
     runs: int | Literal["auto"]
     max_runs: int | None = None
     threshold: float
@@ -129,8 +134,17 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """Indexes into the part's checks."""
     judge: str = ""
     """The model that answers for its judges that name none."""
+    model: str = ""
+    """The model that answers it, where that is not the suite's."""
+    made: bool = False
+    """Its id was made from its data, and so holds the first words of its input."""
     listed: bool = False
     """Set only for a case with no data of its own, which could not otherwise be told from one that `eval` made."""
+
+    @property
+    def stored_id(self) -> str:
+        """What the case is called in any file that goes into git."""
+        return ids.hidden(self.id) if self.made else self.id
 
     @property
     def input(self) -> Json:
@@ -158,6 +172,8 @@ class Body(Struct, omit_defaults=True):
     """What the suite's `inputs` loader gave."""
     meta: dict[str, Json] = {}
     traceback: str = ""
+    thinking: str = ""
+    """What the model wrote before its answer. It is shown, and never judged."""
 
 
 class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -167,6 +183,8 @@ class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
     cost: float | None = None
     """None is unknown."""
     seconds: float = 0.0
+    secrets: tuple[str, ...] = ()
+    """The environment variables whose values the output held. Such an answer fails, and cannot be blessed."""
     body: Body | None = None
 
     @property
@@ -212,6 +230,8 @@ class Judged(Line, tag="judged", kw_only=True):
     """A digest of the golden that the checks saw; empty for none."""
     rules: str = ""
     """A digest of the clicked rules that they saw."""
+    outdated: str = ""
+    """A digest of the golden that they were not shown, because the case had been edited since it was blessed."""
 
 
 class Problem(Line, tag="problem", kw_only=True):
