@@ -7,9 +7,10 @@ from pathlib import Path
 from vibenb.store import files
 
 FOLDER = ".vibenb"
+_MARKER = "store.json"
 _OWN_FILES = {
     ".gitignore": b"/runs/\n/cache/\n/undo/\n*.tmp\n",
-    "store.json": files.encode(files.Versioned(format=files.FORMAT)),
+    _MARKER: files.encode(files.Versioned(format=files.FORMAT)),
 }
 
 
@@ -30,19 +31,20 @@ class Store:
     def near(cls, folder: Path) -> "Store":
         """The store that serves `folder`. It need not exist yet; one from a newer vibenb is refused."""
         store = cls(find_root(folder))
-        marker = store.folder / "store.json"
-        if (content := files.read_bytes(marker)) is not None:
-            files.decode(content, files.Versioned, marker)
+        store._format()
         return store
 
     @cached_property
     def folder(self) -> Path:
         return self.root / FOLDER
 
-    def create(self) -> None:
+    def create(self, *, upgrade: bool = False) -> None:
+        """`upgrade` also marks an older store as of this format. That file is committed, so no mere run asks."""
         for name, content in _OWN_FILES.items():
             if not (self.folder / name).exists():
                 files.replace(self.folder / name, content)
+        if upgrade and self._format() < files.FORMAT:
+            files.replace(self.folder / _MARKER, _OWN_FILES[_MARKER])
 
     def contents(self) -> list[Path]:
         """Its own files and its areas."""
@@ -52,3 +54,8 @@ class Store:
         """A path as it is stored: from the root, so that it holds on every machine."""
         path = path.resolve()
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
+
+    def _format(self) -> int:
+        marker = self.folder / _MARKER
+        content = files.read_bytes(marker)
+        return files.FORMAT if content is None else files.decode(content, files.Versioned, marker).format
