@@ -12,6 +12,7 @@ const SHAPES = {
   error: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.4v.1",
   unreviewed: `${RING}M8 5.3v5.4M5.3 8h5.4`,
   unsettled: `${RING}M8 4.8V8l2.2 1.4`,
+  outdated: "M13.5 8a5.5 5.5 0 1 1-1.8-4.1M12.2 1.5v2.8H9.4",
   pending: "M3.5 8h.1M8 8h.1M12.5 8h.1",
   info: `${RING}M8 7.5v3.5M8 5v.1`,
   take: "M13 8H3.5M7.5 4l-4 4 4 4",

@@ -1,6 +1,7 @@
 /** What `vibenb/reports/views` sends. Every verdict, diff, statistic and sentence is made there. */
 
-export type Status = "failed" | "regressed" | "error" | "unsettled" | "unreviewed" | "passed" | "pending";
+export type Status =
+  "failed" | "regressed" | "error" | "unsettled" | "unreviewed" | "outdated" | "passed" | "pending";
 
 export interface Notice {
   level: "info" | "warning" | "error";

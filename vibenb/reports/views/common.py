@@ -11,8 +11,9 @@ from vibenb.store.history import Status
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
-Shown = Status | Literal["unsettled", "pending"]
-"""Two kinds of incomplete case are no fault: a suspect that needs more samples, and one that was not reached."""
+Shown = Status | Literal["unsettled", "outdated", "pending"]
+"""Three kinds of case have no verdict to show: a suspect that needs more samples, one whose answers are from
+before the project changed, and one that was not reached."""
 Level = Literal["info", "warning", "error"]
 
 ORDER: Final[tuple[Shown, ...]] = (
@@ -21,14 +22,17 @@ ORDER: Final[tuple[Shown, ...]] = (
     "error",
     "unsettled",
     "unreviewed",
+    "outdated",
     "passed",
     "pending",
 )
 WORDS: Final[dict[Shown, str]] = {
     **{status: phrases.STATUS_WORDS[status] for status in phrases.STATUS_WORDS},
     "unsettled": "unsettled",
+    "outdated": "out of date",
     "pending": "not run",
 }
+"""As they stand in a tally."""
 PAGE: Final = 50
 LINE: Final = 160
 PASSAGE: Final = 10_000
@@ -46,6 +50,8 @@ class Part(NamedTuple):
 def status_of(case: CaseResult) -> Shown:
     if not (case.samples and case.checks):
         return "pending"
+    if case.out_of_date:
+        return "outdated"
     if case.status == "error" and all(
         check.judged == check.total for check in case.checks if check.status == "error"
     ):
@@ -64,11 +70,13 @@ def sample_status(sample: SampleResult) -> Status:
 
 
 def word(status: Shown) -> str:
-    return WORDS[status]
+    return f"{WORDS[status]}, run again" if status == "outdated" else WORDS[status]
 
 
 def reason(case: CaseResult) -> str:
     """One line on why a case has its status, where the status does not say it all."""
+    if case.out_of_date:
+        return clip(case.out_of_date, LINE)
     if case.status == "passed" or not case.samples or (case.status == "unreviewed" and case.golden == "none"):
         return ""
     positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
