@@ -1,5 +1,7 @@
 """What one check said of one answer."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from vibenb.values import Json
@@ -35,3 +37,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
 
 PASSED = Outcome(True)
+
+
+def leaked(names: Iterable[str]) -> Outcome:
+    """What every check says of an answer that holds the values of these variables."""
+    return Outcome(False, f"the answer holds a secret: the value of {', '.join(names)}")

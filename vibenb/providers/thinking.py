@@ -1,0 +1,83 @@
+"""Tells the thinking that a model wrote into its reply from its answer."""
+
+import re
+from collections.abc import Iterator
+
+_NAMES = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
+_OPENS = (
+    rf"<{_NAMES}>|\[THINK\]|◁think▷|<\|(?:think|begin_of_thought|START_THINKING|inner_prefix)\|>"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|<\|channel>thought"
+)
+_CLOSES = (
+    rf"</{_NAMES}>|\[/THINK\]|◁/think▷|<\|(?:/think|end_of_thought|END_THINKING|inner_suffix)\|>"
+    r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final ?(?:<\|constrain\|>\w+)?<\|message\|>"
+    r"|<channel\|>|\[BEGIN FINAL RESPONSE\]"
+)
+_TAG = re.compile(rf"(?=[<\[◁])(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES}))", re.IGNORECASE)
+_QUOTED = (
+    r"```(?:(?!```).)*+```(?!\w)"  # A block of code.
+    r"|`[^`\n]++`(?![`\w])"
+    r'|[{\[:,]\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,:}\]])'  # A string in JSON.
+    rf"|(?P<quote>[\"'])(?:{_OPENS}|{_CLOSES})(?P=quote)(?![\w{{])"
+)
+_QUOTED_OR_TAG = re.compile(f"{_QUOTED}|{_TAG.pattern}", re.IGNORECASE | re.DOTALL)
+_AROUND_ANSWER = re.compile(
+    r"\A<\|(?:begin_of_solution|START_RESPONSE)\|>"
+    r"|(?:<\|(?:end_of_solution|END_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\])\Z"
+)
+_ALSO_ELEMENTS = ("<thought>", "<reasoning>")
+"""Answers in XML have these too, so they open thinking only at the very start."""
+
+
+def split(text: str) -> tuple[str, str]:
+    """The thinking and the answer. A text with no thinking is its own answer, unchanged.
+
+    Servers send both tags, or only the closing one where the chat template wrote the other, or only the
+    opening one where the model never got to its answer. A tag that is quoted in code or JSON is text.
+    """
+    if not _TAG.search(text):
+        return "", text
+    thoughts: list[str] = []
+    answer: list[str] = []
+    start, inside, mentioned = 0, False, False
+    for tag in _unquoted_tags(text):
+        before = text[start : tag.start()]
+        if tag["opens"]:
+            if inside:
+                continue
+            if mentioned := _is_mention(tag, first=not before.strip()):
+                continue
+            answer.append(before)
+        elif inside:
+            thoughts.append(before)
+        elif mentioned or re.match(r" (tag|token)s?\b", text[tag.end() : tag.end() + 9]):
+            mentioned = False
+            continue
+        else:
+            thoughts += [*answer, before]
+            answer = []
+        start, inside = tag.end(), bool(tag["opens"])
+    if not start:
+        return "", text
+    (thoughts if inside else answer).append(text[start:])
+    thinking = "\n\n".join(filter(None, map(str.strip, thoughts)))
+    return thinking, _AROUND_ANSWER.sub("", "".join(answer).strip()).strip()
+
+
+def _unquoted_tags(text: str) -> Iterator[re.Match[str]]:
+    """Where a reply starts with a tag and seems never to close it, a stray quote in the thinking hid the end."""
+    tags = [found for found in _QUOTED_OR_TAG.finditer(text) if found["opens"] or found["closes"]]
+    yield from tags
+    if len(tags) == 1 and tags[0]["opens"] and not text[: tags[0].start()].strip():
+        closing = [found for found in _TAG.finditer(text) if found["closes"]]
+        yield from (tag for tag in closing[-1:] if text[tag.start() - 1] not in "`\"'")
+
+
+def _is_mention(tag: re.Match[str], *, first: bool) -> bool:
+    """Whether an opening tag stands in a sentence or a document, as in "the <think> tag"."""
+    if first:
+        return False
+    text = tag.string
+    in_sentence = text[tag.start() - 1] in " (" and text[tag.end() : tag.end() + 1] in tuple(" ,.;:)…")
+    after_word = text[max(tag.start() - 2, 0)] not in ".!?\n"
+    return tag[0].lower() in _ALSO_ELEMENTS or (in_sentence and after_word)
