@@ -13,6 +13,7 @@ _SIGNS: Final = {
     "error": "!",
     "unsettled": "~",
     "unreviewed": "?",
+    "outdated": "↻",
     "pending": "·",
 }
 
