@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.outcome import Outcome
+from vibenb.store import ids
 from vibenb.store.baselines import Entry
 from vibenb.store.history import Status
 from vibenb.store.records import CaseInfo, CheckInfo
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from vibenb.engine.gate import Evidence
 
 NO_GOLDEN = Outcome(None, "No golden yet.")
+_OPEN: Status = "error"
+"""The status of a check that has been counted, and that its pass rate has yet to decide."""
 _RANK = {status: rank for rank, status in enumerate(STATUSES)}
 
 
@@ -50,7 +53,7 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
     else:
         for case in cases:
             for check in case.checks:
-                if check.status != "unreviewed":
+                if check.status == _OPEN:
                     _apply_threshold(check, suite.info.threshold, suite.info.regression_threshold)
     for case in cases:
         case.status = min([check.status for check in case.checks], key=_RANK.__getitem__)
@@ -62,9 +65,11 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
     infos, runs = suite.info.checks, suite.info.runs
     fingerprints = [digest(info.options) for info in infos]
     keys_of = functools.cache(lambda numbers: check_keys([infos[number].type for number in numbers]))
+    held = suite.baseline and not suite.info.approving
     for case in cases:
         rows = [sample.current.outcomes for sample in case.samples if sample.current]
         total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
+        leaked = any(sample.line.answer.secrets for sample in case.samples)
         case.checks = []
         for position, (number, key) in enumerate(
             zip(case.info.checks, keys_of(case.info.checks), strict=True)
@@ -75,14 +80,21 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
                 fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
             results = [row[position].passed for row in rows]
             status: Status = (
-                "unreviewed" if rows and info.needs_golden and not case.golden_digest else "error"
+                "failed" if leaked else "unreviewed" if rows and _lacks_golden(info, case) else _OPEN
             )
             passes, judged = results.count(True), len(results) - results.count(None)
             case.checks.append(CheckResult(info, key, fingerprint, status, passes, judged, total))
-        if not suite.info.approving and (baseline := suite.baseline.get(case.id)):
+        if held and (baseline := suite.baseline.get(ids.hidden(case.id))):
             for check, entry in zip(case.checks, pair(case.checks, baseline.checks), strict=True):
                 check.stale = entry is not None and entry.fingerprint not in (check.fingerprint, "")
                 check.baseline = None if check.stale else entry
+
+
+def _lacks_golden(check: CheckInfo, case: CaseResult) -> bool:
+    """A judge can do without a golden, but must not lose the one that it had to an edit of the case."""
+    if check.needs_golden:
+        return not case.golden_digest
+    return check.reads_golden and case.golden == "outdated"
 
 
 def inherited_judge(check: CheckInfo, case: CaseInfo) -> str:
@@ -115,10 +127,10 @@ def pair(checks: list[CheckResult], entries: list[Entry]) -> list[Entry | None]:
 
 
 def _list_removed(suite: SuiteResult) -> None:
-    cases = {case.id: case for case in suite.cases} if suite.baseline else {}
+    cases = {ids.hidden(case.id): case for case in suite.cases} if suite.baseline else {}
     suite.removed = []
     for record in suite.baseline.values():
-        if case := cases.get(record.case):
+        if case := cases.get(ids.hidden(record.case)):
             kept = pair(case.checks, record.checks)
             suite.removed += [(record, entry) for entry in record.checks if entry not in kept]
         elif not suite.info.filtered:
@@ -160,7 +172,7 @@ def _apply_threshold(check: CheckResult, threshold: float, allowed_drop: float) 
 def _evidence(case: CaseResult) -> "Evidence":
     from vibenb.engine.gate import Evidence
 
-    gated = [(position, check) for position, check in enumerate(case.checks) if check.status != "unreviewed"]
+    gated = [(position, check) for position, check in enumerate(case.checks) if check.status == _OPEN]
     rows: list[list[bool | None]] = [[None] * len(gated)] * case.checks[0].total
     for sample in case.samples:
         if sample.current:
@@ -182,8 +194,6 @@ def _apply_gate(suite: SuiteResult) -> None:
     )
     suite.regressed, suite.notes = decision.suite_regressed, decision.sentences
     for case, verdicts in zip(suite.cases, decision.checks, strict=True):
-        for check, verdict in zip(
-            [c for c in case.checks if c.status != "unreviewed"], verdicts, strict=True
-        ):
+        for check, verdict in zip([c for c in case.checks if c.status == _OPEN], verdicts, strict=True):
             check.status = "error" if verdict == "incomplete" else verdict
             check.regressed = verdict == "regressed"

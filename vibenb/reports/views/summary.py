@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of, word
+from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of
 from vibenb.values import Json
 from vibenb.wording import listed
 
@@ -31,7 +31,7 @@ def summary(part: Part, *, running: bool) -> Json:
         "tally": tally,
         "facts": [*_facts(run, suite), *([] if running else _against_baseline(suite))],
         "notices": [] if running else list(_notices(suite)),
-        "counts": [{"status": s, "word": word(s), "count": counts[s]} for s in ORDER if counts[s]],
+        "counts": [{"status": s, "word": WORDS[s], "count": counts[s]} for s in ORDER if counts[s]],
         "tags": sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
         "checks": list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
         "hasGoldens": any(check.needs_golden for check in suite.info.checks),
@@ -68,6 +68,12 @@ def _against_baseline(suite: SuiteResult) -> list[str]:
 
 
 def _notices(suite: SuiteResult) -> Iterator[Json]:
+    out_of_date: dict[str, list[str]] = {}
+    for case in suite.cases:
+        if case.out_of_date:
+            out_of_date.setdefault(case.out_of_date, []).append(case.id)
+    for why, names in out_of_date.items():
+        yield notice("warning", f"Out of date, run again ({len(names):,}): {listed(names, 5)}: {why}.")
     if suite.notes:
         yield notice("warning" if suite.regressed else "info", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
