@@ -1,19 +1,24 @@
 """Calling the user's functions, and telling what went wrong in their terms."""
 
 import asyncio
+import copy
+import dataclasses
 import inspect
 import math
 import os
 import traceback
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from vibenb import threads
 from vibenb.errors import CallError
-from vibenb.values import Json, digest, to_json
+from vibenb.spec.code import code_digest as code_digest
+from vibenb.values import Json, to_json
 
 DEADLINE = 600.0
 """Seconds that a function may take where `limits.timeout_per_run` is not set."""
@@ -99,19 +104,38 @@ def _run_elsewhere(function: Callable[[Context], Any], context: Context, _salt: 
     return output, None, context.cost, context.meta
 
 
-def code_digest(function: Callable[..., Any]) -> str:
-    """Changes with the function's file or, in a notebook, its cell. Empty if the source cannot be had."""
-    try:
-        return digest(to_json(inspect.findsource(inspect.unwrap(function))[0]))
-    except (OSError, TypeError):
-        return ""
+def own_copy(value: Any, _copies: dict[int, Any] | None = None) -> Any:
+    """Fresh data, so that a function which changes its input does not change the next sample's.
 
-
-def own_copy(value: Any) -> Any:
-    """Fresh lists and dicts, so that a function which changes its input does not change the next sample's."""
-    if type(value) is dict:
-        return {key: own_copy(item) for key, item in value.items()}
-    return [own_copy(item) for item in value] if type(value) is list else value
+    An object that is more than data, such as a client or an index, stays the very object.
+    """
+    kind = type(value)
+    if kind in (str, int, float, bool, type(None)):
+        return value
+    copies = {} if _copies is None else _copies
+    if id(value) in copies:
+        return copies[id(value)]
+    if isinstance(value, tuple):
+        items = [own_copy(item, copies) for item in value]
+        return tuple(items) if kind is tuple else kind._make(items) if hasattr(kind, "_make") else value
+    if kind.__module__.partition(".")[0] in ("numpy", "pandas") and hasattr(kind, "copy"):
+        return value.copy()
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "model_dump") or kind is SimpleNamespace
+    if not is_record and not isinstance(value, dict | list | deque | set | bytearray):
+        return value
+    fresh = copies[id(value)] = copy.copy(value)
+    if isinstance(fresh, dict | list | deque):
+        for key, item in list(fresh.items() if isinstance(fresh, dict) else enumerate(fresh)):
+            fresh[key] = own_copy(item, copies)
+    elif is_record:
+        names = (
+            [each.name for each in dataclasses.fields(kind)]
+            if dataclasses.is_dataclass(kind)
+            else vars(fresh)
+        )
+        for name in [name for name in names if hasattr(fresh, name)]:
+            object.__setattr__(fresh, name, own_copy(getattr(fresh, name), copies))
+    return fresh
 
 
 def remembered(value: object) -> Json:

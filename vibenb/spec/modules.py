@@ -4,10 +4,11 @@ import importlib
 import importlib.util
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from vibenb.values import digest
 
@@ -15,13 +16,13 @@ _STAMP = "__vibenb_stamp__"
 _INSTALLED = {"site-packages", "dist-packages"}
 _NEVER_RELOADED = ("vibenb", "__main__", "__mp_main__")
 _STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
+_VIBENB = str(Path(__file__).parent.parent / "_")[:-1]
 
 
 def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
     """The module in `path`, and the user's source files that it may depend on."""
-    home, parts = path.parent, [path.stem]
-    while (home / "__init__.py").is_file() and home.name.isidentifier():
-        home, parts = home.parent, [home.name, *parts]
+    home = _home(path.parent)
+    parts = [*path.parent.relative_to(home).parts, path.stem]
     with _fresh([path.parent] if len(parts) == 1 else [home / parts[0]], [path.parent, home]) as files:
         name = ".".join(parts)
         if (
@@ -46,6 +47,50 @@ def import_name(name: str, folder: Path) -> tuple[ModuleType, list[Path]]:
 def source_files() -> list[Path]:
     """The files of all the user's modules that this process has imported."""
     return [path for _, path in _users_modules([], set(sys.modules)).values()]
+
+
+def users_file(namespace: Mapping[str, Any]) -> Path | None:
+    """The file of the module with these globals, if it is the user's own. A notebook has none."""
+    file = namespace.get("__file__")
+    return Path(file) if type(file) is str and _is_users(file) and "_ih" not in namespace else None
+
+
+def files_of(name: str, folder: Path) -> list[Path]:
+    """The user's files that `import name` runs in a module of `folder`. Nothing is imported to find them."""
+    parts = [part for part in name.split(".") if part]
+    if dots := len(name) - len(name.lstrip(".")):
+        home = [folder, *folder.parents][min(dots - 1, len(folder.parents))]
+        return [file for file in [home / "__init__.py"] if file.is_file()] + _files_under(home, parts)
+    if not parts or parts[0] in sys.stdlib_module_names or parts[0] in _NEVER_RELOADED:
+        return []
+    for home in (folder, _home(folder)):
+        if files := _files_under(home, parts):
+            return files
+    with suppress(ImportError, ValueError):
+        if spec := importlib.util.find_spec(parts[0]):
+            places = map(Path, spec.submodule_search_locations or [spec.origin or ""])
+            files = [file for place in places for file in _files_under(place.parent, parts)]
+    return [file for file in files if _is_users(str(file))]
+
+
+def _files_under(folder: Path, parts: list[str]) -> list[Path]:
+    files = []
+    for part in parts:
+        folder /= part
+        files += [file for file in (folder / "__init__.py", folder.with_suffix(".py")) if file.is_file()][:1]
+    return files
+
+
+def _home(folder: Path) -> Path:
+    """The folder above the outermost package that `folder` belongs to."""
+    while (folder / "__init__.py").is_file() and folder.name.isidentifier():
+        folder = folder.parent
+    return folder
+
+
+def _is_users(file: str) -> bool:
+    installed = file.startswith((_STANDARD_LIBRARY, _VIBENB)) or any(folder in file for folder in _INSTALLED)
+    return file.endswith(".py") and not installed
 
 
 def _origin(name: str) -> Path | None:
@@ -108,10 +153,7 @@ def _users_modules(roots: list[Path], new: set[str] | None = None) -> dict[str, 
         if type(module) is not ModuleType or top in sys.stdlib_module_names or top in _NEVER_RELOADED:
             continue
         file = vars(module).get("__file__") or ""
-        if not file.endswith(".py") or any(folder in file for folder in _INSTALLED):
-            continue
-        ours = _STAMP in vars(module) or name in (new or ()) or file.startswith(prefixes)
-        if ours and not file.startswith(_STANDARD_LIBRARY):
+        if _is_users(file) and (_STAMP in vars(module) or name in (new or ()) or file.startswith(prefixes)):
             found[name] = module, Path(file)
     return found
 

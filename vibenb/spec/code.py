@@ -1,0 +1,356 @@
+"""A name for the user's code that a function may run, so that an answer can tell whether it is still current.
+
+Code in a file counts by that file and the user's files that it imports. Code in a notebook counts by its own source
+and by what it names: a plain constant by its value, and any other object by the statements that made it. So does a
+value that is no constant, since a run changes it or it comes from the machine.
+"""
+
+import ast
+import dis
+import functools
+import inspect
+import linecache
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from vibenb.spec import modules, syntax
+from vibenb.values import Json, digest
+
+_DEEPEST = 30
+
+
+def code_digest(code: object) -> str:
+    """Changes when the user's code behind a function, class or module does, and is the same on every machine."""
+    state: set[str] = set()
+    while True:  # What is state shows only on the way, so the walk is repeated until it learns nothing new.
+        walk = _Walk(state)
+        described = walk.value(code)
+        if walk.state == state:
+            return digest([described, sorted(walk.facts)])
+        state = walk.state
+
+
+class _Walk:
+    def __init__(self, state: set[str]) -> None:
+        self.state = set(state)
+        self.facts: set[str] = set()
+        self._seen: dict[object, object] = {}
+
+    def value(self, value: Any, depth: int = 0) -> Json:
+        """Plain data as it is. Any other object gives its name, and adds its code to the facts."""
+        if value is None or type(value) in (str, bytes, bool, float):
+            return ascii(value)
+        if type(value) is int:
+            return hex(value)
+        if depth > _DEEPEST:
+            return None
+        kind = type(value)
+        if issubclass(kind, Enum):
+            return [self.value(kind), value.name]
+        if issubclass(kind, dict | list | tuple | set | frozenset):
+            if ("inside", id(value)) in self._seen:
+                return None
+            self._seen["inside", id(value)] = value
+            items = [
+                self.value(item, depth + 1)
+                for item in list(value.items() if issubclass(kind, dict) else value)
+            ]
+            del self._seen["inside", id(value)]
+            return sorted(items, key=digest) if issubclass(kind, set | frozenset) else items
+        if kind is MethodType:
+            return [self.value(value.__func__), self.value(value.__self__, depth + 1)]
+        if id(value) not in self._seen:
+            self._seen[id(value)] = (value, None)
+            self._seen[id(value)] = (value, digest(self._object(value, depth + 1)))
+        return self._seen[id(value)][1]  # type: ignore[index]
+
+    def _object(self, value: Any, depth: int) -> Json:
+        kind = type(value)
+        if issubclass(kind, ModuleType):
+            self._file(modules.users_file(vars(value)))
+            return None
+        if issubclass(kind, type):
+            return self._class(value)
+        if kind is FunctionType:
+            return self._function(value, depth)
+        if issubclass(kind, property):
+            return self.value([value.fget, value.fset], depth)
+        if issubclass(kind, staticmethod | classmethod):
+            return self.value(value.__func__, depth)
+        if issubclass(kind, functools.cached_property):
+            self.state.add(f".{value.attrname}")
+            return self.value(value.func, depth)
+        attributes = _attributes(value)
+        code = [self.value(kind), self.value(attributes.get("__wrapped__"), depth)]
+        made_in_a_file = self._maker(value)
+        if issubclass(kind, functools.partial):
+            arguments = {} if made_in_a_file else dict(zip(_parameters(value.func), value.args, strict=False))
+            rest = [] if made_in_a_file else [value.args[len(arguments) :]]
+            named = arguments | ({} if made_in_a_file else value.keywords)
+            return [self.value([value.func, *rest], depth), self._arguments(value.func, named, depth)]
+        if made_in_a_file or not _is_users(kind):
+            return code
+        return [code, self._settings(attributes, depth)]
+
+    def _settings(self, attributes: Mapping[str, Any], depth: int) -> Json:
+        return {
+            name: self.value(value, depth)
+            for name, value in sorted(attributes.items())
+            if f".{name}" not in self.state and not name.startswith("__")
+        }
+
+    def _arguments(self, function: object, values: Mapping[str, Any], depth: int) -> Json:
+        changed = {
+            name for node in _nodes(getattr(function, "__code__", None)) for name in syntax.state(node)
+        }
+        return {name: self.value(value, depth) for name, value in values.items() if name not in changed}
+
+    def _class(self, kind: type) -> Json:
+        if not _is_users(kind):
+            return None
+        namespace = _namespace(kind)
+        if file := modules.users_file(namespace):
+            self._file(file)
+            self.state |= _facts(file.read_bytes())[2] if file.is_file() else set()
+            members = {
+                name: member
+                for name, member in vars(kind).items()
+                if type(member) is functools.cached_property
+            }
+        else:
+            members = {name: member for name, member in vars(kind).items() if _is_written(member)}
+            if not self._statements(kind.__name__, namespace):
+                plain = {
+                    name: member for name, member in vars(kind).items() if type(member) in (str, int, float)
+                }
+                members |= plain
+        described = {
+            name: self.value(member) for name, member in sorted(members.items()) if name not in _DUNDER_DATA
+        }
+        return [
+            kind.__qualname__,
+            self.value(kind.__bases__),
+            {k: v for k, v in described.items() if f".{k}" not in self.state},
+        ]
+
+    def _function(self, function: FunctionType, depth: int) -> Json:
+        code, namespace = function.__code__, function.__globals__
+        wrapped = self.value(vars(function).get("__wrapped__"), depth)
+        file = modules.users_file(namespace)
+        cells = {}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # The variable is not set yet.
+                cells[name] = cell.cell_contents
+        if not file and "__file__" in namespace and "_ih" not in namespace:
+            # A library's decorator. Its own variables change with its version.
+            self._maker(function)
+            inner = [each for each in cells.values() if type(each) is FunctionType and _is_users(each)]
+            return [function.__name__, wrapped, self.value(inner, depth)]
+        nodes = _nodes(code)
+        own = {*code.co_varnames, *code.co_cellvars}
+        self.state |= {name for node in nodes for name in syntax.state(node)} - own
+        if file:
+            self._file(file)
+            source: Json = code.co_name if code.co_name != "<lambda>" else list(map(syntax.meaning, nodes))
+            if "<locals>" not in code.co_qualname or self._maker(function):
+                return [
+                    source,
+                    wrapped,
+                    self.value([each for each in cells.values() if callable(each)], depth),
+                ]
+        else:
+            source = list(map(syntax.meaning, nodes)) or self._bytecode(code)
+            for node in nodes:
+                self._imports(syntax.imports(node), Path.cwd())
+            outside = {name for node in nodes for name in syntax.names_read(node)} - own - set(cells)
+            for name in sorted(outside | set(_globals(code))):
+                self._name(name, namespace)
+        names = reversed(code.co_varnames[: code.co_argcount])
+        defaults = dict(zip(names, reversed(function.__defaults__ or ()), strict=False))
+        defaults |= function.__kwdefaults__ or {}
+        if any(syntax.reads_the_machine(node.args) for node in nodes):
+            defaults = {}
+        captured = {name: self.value(value, depth) for name, value in cells.items() if name not in self.state}
+        return [source, wrapped, captured, self._arguments(function, defaults, depth)]
+
+    def _bytecode(self, code: CodeType) -> Json:
+        """For code whose source is not kept, as under `%%time`. This alone depends on the version of Python."""
+        self.state |= {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_GLOBAL"}
+        constants = [
+            self._bytecode(each) if type(each) is CodeType else self.value(each) for each in code.co_consts
+        ]
+        return [code.co_code.hex(), code.co_names, constants]
+
+    def _name(self, name: str, namespace: Mapping[str, Any]) -> None:
+        """A notebook's variable."""
+        if name not in namespace or name in _IPYTHONS or (name, id(namespace)) in self._seen:
+            return
+        self._seen[name, id(namespace)] = namespace
+        value = namespace[name]
+        if _is_data(value):
+            if self._is_constant(name, namespace):
+                self.facts.add(f"{name} {digest(self.value(value))}")
+                return
+        elif name not in self.state or type(value) is FunctionType:
+            self.facts.add(f"{name} {digest(self.value(value))}")
+        if type(value) is not FunctionType or "<locals>" in value.__code__.co_qualname:
+            self._statements(name, namespace)
+
+    def _is_constant(
+        self, name: str, namespace: Mapping[str, Any], asked: frozenset[str] = frozenset()
+    ) -> bool:
+        made = syntax.making(name, namespace.get("_ih", []))
+        start = getattr(made.binding, "value", None)
+        starts_empty = isinstance(start, ast.List | ast.Dict) and not list(ast.iter_child_nodes(start))[1:]
+        if name in self.state or starts_empty or any(map(syntax.reads_the_machine, made.statements)):
+            return False
+        sources = (
+            {each for statement in made.statements for each in syntax.names_read(statement)} - asked - {name}
+        )
+        return all(
+            self._is_constant(each, namespace, asked | sources | {name})
+            for each in sources
+            if type(namespace.get(each, ...)) in (str, int, float, type(None))
+        )
+
+    def _statements(self, name: str, namespace: Mapping[str, Any]) -> bool:
+        """Add the notebook's statements that made a variable, and say whether there are any."""
+        if ("made", name) in self._seen:
+            return bool(self._seen["made", name])
+        statements = self._seen["made", name] = syntax.making(name, namespace.get("_ih", [])).statements
+        for statement in statements:
+            self.facts.add(syntax.meaning(statement))
+            self._imports(syntax.imports(statement), Path.cwd())
+            for each in sorted(syntax.names_read(statement)):
+                self._name(each, namespace)
+        return bool(statements)
+
+    def _maker(self, value: object) -> bool:
+        """Add the top-level code that made an object, and say whether that is in a file."""
+        in_a_file = False
+        for namespace in self._namespaces:
+            for name in [name for name, held in list(namespace.items()) if held is value]:
+                if file := modules.users_file(namespace):
+                    tree = syntax.parse(file.read_bytes()) if file.is_file() else None
+                    if tree and any(syntax.binds(statement, name) for statement in tree.body):
+                        self._file(file)
+                        in_a_file = True
+                elif (
+                    type(getattr(syntax.making(name, namespace["_ih"]).binding, "value", None))
+                    is not ast.Name
+                ):
+                    self._statements(name, namespace)
+        return in_a_file
+
+    @functools.cached_property
+    def _namespaces(self) -> list[Mapping[str, Any]]:
+        loaded = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
+        return [each for each in loaded if "_ih" in each or modules.users_file(each)]
+
+    def _file(self, first: Path | None) -> None:
+        waiting = [first] if first else []
+        while waiting:
+            if (path := waiting.pop()) not in self._seen:
+                self._seen[path] = path
+                with suppress(OSError):
+                    meaning, imported, _ = _facts(path.read_bytes())
+                    self.facts.add(f"{path.name} {meaning}")
+                    waiting += [file for name in imported for file in modules.files_of(name, path.parent)]
+                    waiting += modules.files_of(".", path.parent)
+
+    def _imports(self, names: set[str], folder: Path) -> None:
+        for name in names:
+            for file in modules.files_of(name, folder):
+                self._file(file)
+
+
+_IPYTHONS = {"In", "Out", "_", "__", "___", "get_ipython", "exit", "quit", "open"}
+_DUNDER_DATA = {"__module__", "__firstlineno__", "__qualname__", "__annotate_func__"}
+
+
+@functools.lru_cache(maxsize=4096)
+def _facts(source: bytes) -> tuple[str, set[str], set[str]]:
+    """A file's meaning, what it imports, and the attributes that its functions change."""
+    tree = syntax.parse(source)
+    if tree is None:
+        return digest(source.replace(b"\r\n", b"\n").hex()), set(), set()
+    classes = (node for node in ast.walk(tree) if type(node) is ast.ClassDef)
+    methods = (node for each in classes for node in each.body if isinstance(node, syntax.FUNCTIONS))
+    changed = {name for method in methods for name in syntax.state(method) if name.startswith(".")}
+    return syntax.meaning(tree), syntax.imports(tree), changed
+
+
+def _nodes(code: CodeType | None) -> list[Any]:
+    """The definition of a function; several where lambdas share a line, and none if the source is not kept."""
+    if type(code) is not CodeType:
+        return []
+    linecache.checkcache(code.co_filename)
+    tree = syntax.parse("".join(linecache.getlines(code.co_filename)))
+    return [
+        node
+        for node in (ast.walk(tree) if tree else ())
+        if isinstance(node, syntax.FUNCTIONS)
+        and getattr(node, "name", "<lambda>") == code.co_name
+        and code.co_firstlineno
+        in (node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ())))
+    ]
+
+
+def _globals(code: CodeType) -> Iterator[str]:
+    yield from (
+        each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    )
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _globals(constant)
+
+
+def _parameters(function: Any) -> list[str]:
+    try:
+        return [
+            each.name
+            for each in inspect.signature(function).parameters.values()
+            if each.kind < each.VAR_POSITIONAL
+        ]
+    except (TypeError, ValueError):
+        return []
+
+
+def _attributes(value: object) -> dict[str, Any]:
+    """Read without asking the object, which may be a lazy proxy."""
+    found: dict[str, Any] = {}
+    with suppress(AttributeError, TypeError):
+        found |= object.__getattribute__(value, "__dict__")
+    for name in (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())):
+        with suppress(AttributeError):
+            found[name] = object.__getattribute__(value, name)
+    return {name: each for name, each in found.items() if type(name) is str}
+
+
+def _namespace(code: type | FunctionType) -> Mapping[str, Any]:
+    if isinstance(code, FunctionType):
+        return code.__globals__
+    return getattr(sys.modules.get(code.__module__), "__dict__", {})
+
+
+def _is_users(code: type | FunctionType) -> bool:
+    namespace = _namespace(code)
+    return bool(modules.users_file(namespace)) or namespace.get("__name__", "__main__") == "__main__"
+
+
+def _is_written(member: object) -> bool:
+    """Whether the user wrote this member of a class, which `dataclass` and the like also fill."""
+    if type(member) is FunctionType:
+        return bool(_nodes(inspect.unwrap(member).__code__)) and _is_users(inspect.unwrap(member))
+    return type(member) in (property, staticmethod, classmethod, functools.cached_property)
+
+
+def _is_data(value: object) -> bool:
+    return value is None or issubclass(
+        type(value), str | bytes | int | float | dict | list | tuple | set | frozenset
+    )
