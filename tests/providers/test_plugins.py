@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from vibenb.errors import SuiteError
@@ -95,3 +98,31 @@ def test_an_installed_provider_is_found_by_its_entry_point(tmp_path, monkeypatch
     endpoint, model = choose(parse_target("acme:big"))
     pool = make_pool({"ACME_URL": "home"})
     assert (pool.address(endpoint), call(model, endpoint, pool).content) == ("home", "big at home")
+
+
+@pytest.mark.parametrize("name", ["./my.py", "acme"])
+def test_a_plugins_code_includes_its_helpers_and_not_its_place(name, project):
+    def code(folder, reply):
+        project.write(f"{folder}/helper.py", f"REPLY = {reply!r}")
+        project.write(
+            f"{folder}/my.py",
+            """
+            def run(request):
+                import helper
+                return helper.REPLY
+
+            class Acme:
+                address = "fixed"
+                def __init__(self, endpoint, env): env["ACME_KEY"]
+                def run(self, request): return run(request)
+            """,
+        )
+        project.write(f"{folder}/acme-1.dist-info/METADATA", "Name: acme\nVersion: 1\n")
+        project.write(f"{folder}/acme-1.dist-info/entry_points.txt", "[vibenb.providers]\nacme = my:Acme\n")
+        script = (
+            "from pathlib import Path; from vibenb.providers import registry; from vibenb.spec.lookup import Lookup;"
+            f"print(registry.code_of({name!r}, Path.cwd(), Lookup(Path.cwd(), None, [])))"
+        )
+        return subprocess.check_output([sys.executable, "-c", script], cwd=project.folder / folder)
+
+    assert code("here", "A") == code("there", "A") != code("edited", "B")

@@ -1,13 +1,17 @@
 """Finds a provider by its name or path, and loads it on first use."""
 
+import importlib
 import pkgutil
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vibenb.errors import SuiteError
 from vibenb.values import digest
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 GROUP = "vibenb.providers"
 
@@ -30,7 +34,7 @@ def run(request):  # or async def; request has system, messages, model and max_t
 
 def find(name: str) -> str | None:
     """The `module:object` that is registered under this name."""
-    return BUILT_IN.get(name) or _installed().get(name)
+    return BUILT_IN.get(name) or getattr(_installed().get(name), "value", None)
 
 
 def load(name: str, folder: Path, lookup: Callable[[Any], Any]) -> tuple[Any, str]:
@@ -57,7 +61,7 @@ def load(name: str, folder: Path, lookup: Callable[[Any], Any]) -> tuple[Any, st
             ) from None
     else:
         raise SuiteError(
-            f"There is no provider {name!r}. Use one of {', '.join(BUILT_IN | _installed())}, "
+            f"There is no provider {name!r}. Use one of {', '.join(names())}, "
             "the path of a Python file, or `base_url` for any OpenAI-compatible server."
         )
     if not callable(getattr(found, "run", None)):
@@ -65,7 +69,30 @@ def load(name: str, folder: Path, lookup: Callable[[Any], Any]) -> tuple[Any, st
     return found, identity
 
 
-def _installed() -> dict[str, str]:
+def code_of(name: str, folder: Path, lookup: Callable[[Any], Any]) -> str:
+    """A digest of a plugin's code and of the modules that it imports; empty for a built-in provider.
+
+    It is the same on every machine. A package that is not installed as editable counts by its version.
+    """
+    if name in BUILT_IN:
+        return ""
+    from vibenb.spec.code import code_digest
+    from vibenb.spec.modules import users_file
+
+    found, _ = load(name, folder, lookup)
+    if name.endswith(".py"):
+        return code_digest(found)
+    point = _installed()[name]
+    module = importlib.import_module(point.module)
+    version = point.dist.version if point.dist and not users_file(vars(module)) else ""
+    return digest([point.value, version, code_digest(module)])
+
+
+def names() -> list[str]:
+    return [*BUILT_IN, *_installed()]
+
+
+def _installed() -> "dict[str, EntryPoint]":
     from importlib.metadata import entry_points
 
-    return {point.name: point.value for point in entry_points(group=GROUP)}
+    return {point.name: point for point in entry_points(group=GROUP)}
