@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from vibenb.actions import stored_runs
 from vibenb.actions.names import pick, unknown
 from vibenb.engine.results import Cost, SuiteResult
-from vibenb.store import history
+from vibenb.store import history, ids
 from vibenb.store.history import Status, Summary
 from vibenb.store.records import Header
 from vibenb.store.root import Store
@@ -79,5 +79,5 @@ def _status(header: Header, suite: SuiteResult, case: str) -> Counter[Status]:
         for part, details in zip(summary.suites, history.details(store, summary), strict=False)
         if (part.id, part.variant) == (info.id, info.variant)
         for point in details.cases
-        if point.id == case
+        if ids.hidden(point.id) == ids.hidden(case)
     )

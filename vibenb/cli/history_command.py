@@ -54,7 +54,7 @@ def command(
     names = [name for name in (case, label) if name is not None]
     if len(names) != 1 and (show or names or check):
         raise UsageError("Name one case to follow: nbvibe history show --case CASE, or -i INPUT")
-    log = history.read_path(path) if path else history.read_project(project)
+    log = history.read_path(path, project.stores) if path else history.read_project(project)
     try:
         if not log.entries:
             if as_json:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from vibenb.store import files
 from vibenb.store.records import Door
 from vibenb.store.root import Store
-from vibenb.values import Json
+from vibenb.values import Json, digest
 
 Status = Literal["failed", "regressed", "error", "unreviewed", "passed"]
 
@@ -26,6 +26,8 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """A digest; the text is in the details."""
     parameters: dict[str, Json] = {}
     variables: dict[str, Json] = {}
+    digested: bool = False
+    """`variables` holds digests of the values."""
     cases: dict[Status, int]
     checks: dict[Status, int]
     regressed: bool = False
@@ -71,6 +73,7 @@ class CheckPoint(Struct, array_like=True, omit_defaults=True, gc=False):
 
 class CasePoint(Struct, array_like=True, gc=False):
     id: str
+    """`CaseInfo.stored_id`. Format 1 has made ids as they are."""
     label: str
     """The start of the label's digest, to find a case by its input without keeping the input."""
     status: Status
@@ -98,14 +101,18 @@ def label_digest(label: str) -> str:
     return hashlib.blake2b(label.encode(), digest_size=4).hexdigest()
 
 
+def digests(variables: dict[str, Json]) -> dict[str, Json]:
+    return {name: digest(value) for name, value in variables.items()}
+
+
 def folders(store: Store) -> tuple[Path, Path]:
     """The one in git, and this machine's own."""
     return store.folder / "history", store.folder / "runs" / "history"
 
 
-def write(store: Store, summary: Summary, details: list[SuiteDetails]) -> None:
+def write(store: Store, summary: Summary, details: list[SuiteDetails], *, private: bool = False) -> None:
     shared, local = folders(store)
-    folder = shared if summary.door in ("cli", "import") or summary.approves else local
+    folder = shared if (summary.door in ("cli", "import") or summary.approves) and not private else local
     files.replace(files.child(folder, f"{summary.id}.jsonl"), files.encode_lines(summary, details))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vibenb.actions.history.log import Entry, Log
+from vibenb.store.history import digests
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip
 
@@ -45,7 +46,11 @@ def of_target(old: Entry, new: Entry) -> list[Change]:
         found.append(Change("function", old, new))
     if detail := _values(a.parameters, b.parameters):
         found.append(Change("parameters", old, new, detail))
-    if detail := _values(a.variables, b.variables):
+    if a.digested or b.digested:
+        before, after = (each.variables if each.digested else digests(each.variables) for each in (a, b))
+        if before != after:
+            found.append(Change("variables", old, new))
+    elif detail := _values(a.variables, b.variables):
         found.append(Change("variables", old, new, detail))
     return found
 

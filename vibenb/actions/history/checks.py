@@ -8,6 +8,7 @@ from vibenb.actions.history.trend import Point, trend
 from vibenb.actions.names import find, unknown
 from vibenb.errors import UsageError
 from vibenb.store.history import CheckPoint, label_digest
+from vibenb.store.ids import hidden
 from vibenb.wording import listed
 
 
@@ -55,11 +56,14 @@ def _find_case(log: Log, entries: list[Entry], text: str, by_input: bool) -> tup
         for case in details.cases if details else ():
             labels.setdefault((entry.suite.id, case.id), set()).add(case.label)
     found = [name for name in labels if text in (name[1], "/".join(name))]
+    found = found or [
+        (suite, case) for suite, case in labels if hidden(case) == hidden(text.removeprefix(f"{suite}/"))
+    ]
     found = found or [name for name, known in labels.items() if label in known]
     if not found:
         ids = [case for _, case in labels]
-        begun = find(text, ids, "case")
-        found = [name for name in labels if name[1] == begun]
+        begun = find(text, ids, "case") or find(text, map(hidden, ids), "case")
+        found = [name for name in labels if begun in (name[1], hidden(name[1]))]
         if not found:
             raise unknown(
                 text, ids, "history of a case with the id or input" if by_input else "history of case"

@@ -1,11 +1,13 @@
 """Reading a project's summaries. Only their first lines are read until a run's cases are asked for."""
 
+import contextlib
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vibenb.actions.history.case_names import CaseNames, in_run_files, in_saved_suite
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.errors import StoreError, UsageError
@@ -13,7 +15,7 @@ from vibenb.store import files, history
 from vibenb.store.history import SuiteDetails, SuiteStatuses, SuiteSummary, Summary
 from vibenb.store.root import FOLDER, Store
 
-T = TypeVar("T")
+T = TypeVar("T", SuiteDetails, SuiteStatuses)
 
 
 @dataclass(slots=True, eq=False)
@@ -42,9 +44,12 @@ class Log:
     """Oldest first."""
     defined: Sequence[str] = ()
     """The suites that the project has today."""
+    stores: Sequence[Store] = ()
+    """Where to look for the readable ids of cases."""
     damaged: dict[str, str] = field(default_factory=dict)
     """What is wrong with each file that could not be read. It grows as details are read."""
     _last_read: tuple[str, object, list[Any]] = ("", None, [])
+    _names: dict[str, CaseNames] = field(default_factory=dict)
 
     @property
     def suites(self) -> list[str]:
@@ -70,7 +75,26 @@ class Log:
                 self.damaged[entry.path] = str(error)
                 return None
         found: list[T] = self._last_read[2]
-        return found[entry.place] if entry.place < len(found) else None
+        if entry.place >= len(found):
+            return None
+        suite = entry.suite.id
+        names = self._names.setdefault(suite, CaseNames(self._readable_ids(suite)))
+        for case in found[entry.place].cases:
+            case.id = names[case.id]
+        return found[entry.place]
+
+    def _readable_ids(self, suite: str) -> Iterator[list[str]]:
+        editions: dict[str, list[Entry]] = {}
+        for entry in reversed(self.entries):
+            if entry.suite.id == suite:
+                editions.setdefault(entry.suite.inputs or entry.path, []).append(entry)
+        yield from in_run_files(self.stores, suite, ([e.run_id for e in each] for each in editions.values()))
+        yield from in_saved_suite(self.stores, suite)
+        for *_, oldest in editions.values():
+            if oldest.run.format == 1:  # These held made ids as they are.
+                with contextlib.suppress(StoreError):
+                    parts = files.read_body(oldest.path, list[SuiteStatuses]) or []
+                    yield [case.id for part in parts for case in part.cases]
 
     def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
         """An approval marks its run. If that run was another machine's own, the approval stands in for it."""
@@ -93,7 +117,7 @@ class Log:
 
 def read_log(stores: Sequence[Store], defined: Sequence[str] = ()) -> Log:
     """Both the committed summaries and this machine's own."""
-    log = Log(defined=defined)
+    log = Log(defined=defined, stores=stores)
     log.add(log.read(path for store in stores for path in history.paths_in(history.folders(store))))
     return log
 
@@ -102,8 +126,11 @@ def read_project(project: Project) -> Log:
     return read_log(project.stores, project.suite_ids)
 
 
-def read_path(path: Path) -> Log:
-    """The history of another project, of its store, or in a folder of summaries such as a CI artifact."""
+def read_path(path: Path, stores: Sequence[Store] = ()) -> Log:
+    """The history of another project, of its store, or in a folder of summaries such as a CI artifact.
+
+    Such a folder's cases are named from `stores`.
+    """
     if path.is_file():
         raise UsageError(
             f"{path} is a file, and a history is a folder. "
@@ -113,6 +140,6 @@ def read_path(path: Path) -> Log:
         raise UsageError(f"There is no folder {path}. Name a project, its {FOLDER} or a history folder.")
     if path.name == FOLDER or (path / FOLDER).is_dir():
         return read_log([Store.near(path.parent if path.name == FOLDER else path)])
-    log = Log()
+    log = Log(stores=stores)
     log.add(log.read(history.paths_in([path])))
     return log

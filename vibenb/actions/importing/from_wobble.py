@@ -180,10 +180,10 @@ def _part(suite: str, known: list[Known], test: OldTest, line: OldLine) -> tuple
         seen[old.input] += 1
         number = seen[old.input]
         if found := by_label.get(old.input, [])[number - 1 : number]:
-            points.append(_point(found[0].info.id, found[0].info.label, old))
+            points.append(_point(found[0].info.stored_id, found[0].info.label, old))
         else:
             made = made_id({"input": old.input})
-            points.append(_point(f"{made}-{number}" if number > 1 else made, old.input, old))
+            points.append(_point(ids.hidden(f"{made}-{number}" if number > 1 else made), old.input, old))
     checks = Counter(check.status for point in points for check in point.checks)
     checks["error"] += sum(not point.checks for point in points) + bool(test.error)
     everything = sum(map(_samples, line.tests))
