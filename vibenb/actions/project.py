@@ -62,16 +62,13 @@ class Project:
         """Of the suites that can be read."""
         return [definition.id for definition in self.survey[0]]
 
+    def may_read(self, definition: "Definition") -> bool:
+        """Whether the prompt file and the table of cases that a suite names may be opened."""
+        return True
+
     def reads(self, file: Path) -> bool:
         """Whether this is a suite's prompt or cases, or is kept in a store."""
-        from vibenb.spec.tables import split_sheet
-
-        named = [
-            split_sheet(definition.folder / name)[0]
-            for definition in self.survey[0]
-            for name in (definition.spec.prompt_file, definition.spec.cases_file)
-            if name
-        ]
+        named = [path for definition in self.survey[0] for path in definition.named_files()]
         stored = Store(find_root(file.parent)).contents()
         return any(file.is_relative_to(path.resolve()) for path in (*named, *stored))
 

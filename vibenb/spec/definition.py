@@ -37,6 +37,13 @@ class Definition:
     def id(self) -> str:
         return self.spec.id
 
+    def named_files(self) -> list[Path]:
+        """Its prompt file, and its table or folder of cases."""
+        from vibenb.spec.tables import split_sheet
+
+        names = self.spec.prompt_file, self.spec.cases_file
+        return [split_sheet(self.folder / name)[0] for name in names if name]
+
     def where(self, *keys: Key) -> str:
         """Such as `review.ipynb, cell 3, line 7`. It parses the source again, so it is only for errors."""
         return self.source.where(*self.at, *keys)

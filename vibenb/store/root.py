@@ -1,9 +1,10 @@
 """Finding, checking and creating a project's store."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from vibenb.errors import UsageError
 from vibenb.store import files
 
 FOLDER = ".vibenb"
@@ -26,6 +27,8 @@ def find_root(start: Path) -> Path:
 @dataclass(frozen=True)
 class Store:
     root: Path
+    refusal: str = field(default="", repr=False)
+    """Why nothing may be written, where it only stands in for a store that was not found."""
 
     @classmethod
     def near(cls, folder: Path) -> "Store":
@@ -40,6 +43,8 @@ class Store:
 
     def create(self, *, upgrade: bool = False) -> None:
         """`upgrade` also marks an older store as of this format. That file is committed, so no mere run asks."""
+        if self.refusal:
+            raise UsageError(self.refusal)
         for name, content in _OWN_FILES.items():
             if not (self.folder / name).exists():
                 files.replace(self.folder / name, content)

@@ -29,6 +29,14 @@ class Root:
             raise UsageError(f"There is no {path!r}. It may have been moved or deleted.")
         return found
 
+    def holds(self, path: Path) -> bool:
+        """Whether this file, or this folder with all that is in it, lies within, wherever links lead."""
+        found = Path(os.path.realpath(path))
+        if not found.is_relative_to(self.folder):
+            return False
+        links = (each for each in found.rglob("*") if each.is_symlink())
+        return all(Path(os.path.realpath(link)).is_relative_to(self.folder) for link in links)
+
     def name(self, path: Path) -> str:
         return "/".join(path.relative_to(self.folder).parts)
 
@@ -67,6 +75,9 @@ class ServedProject(Project):
         from vibenb.spec.discover import survey
 
         return survey([], self.folder, within=self._root.folder)
+
+    def may_read(self, definition: "Definition") -> bool:
+        return all(map(self._root.holds, definition.named_files()))
 
     @cached_property
     def stores(self) -> list[Store]:
