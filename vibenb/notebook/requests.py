@@ -53,6 +53,8 @@ class GroupRules(Request, kw_only=True):
 
 class Compare(Request, kw_only=True):
     disagreements: bool = False
+    listing: int = 0
+    """Rows keep their places for as long as this stays the same."""
     at: Index = 0
 
 
@@ -146,6 +148,10 @@ class More(Action, kw_only=True):
     pass
 
 
+class Retry(Action, kw_only=True):
+    pass
+
+
 class Sweep(Action, kw_only=True):
     case: Index
 
@@ -161,5 +167,5 @@ class Stop(Action, kw_only=True):
 Reading = View | Position | Case | Settling | Groups | GroupRules | Compare | Beside | Change
 Deciding = Bless | Merge | Label | Promote | Rule | BlessAll | AcceptGroup
 AnyRequest = (
-    Reading | Deciding | Approve | Undo | Codify | ComparePlain | Again | More | Sweep | Anyway | Stop
+    Reading | Deciding | Approve | Undo | Codify | ComparePlain | Again | More | Retry | Sweep | Anyway | Stop
 )

@@ -20,7 +20,7 @@ from vibenb.values import Json
 
 T = TypeVar("T")
 _LISTINGS: Final = 8
-_verdict = attrgetter("stamp", "rules_digest", "status")
+_verdict = attrgetter("stamp", "rules_digest", "status", "out_of_date")
 
 
 class Viewer:
@@ -30,6 +30,7 @@ class Viewer:
         self.runs = list(runs)
         self._parts: tuple[list[list[SuiteResult]], list[Part]] = [], []
         self._listings: dict[tuple[int, Query], list[int]] = {}
+        self._members: dict[tuple[int, str], set[str]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
         self._groupers: dict[SuiteResult, Grouper] = {}
@@ -109,13 +110,19 @@ class Viewer:
         key = number, query
         found = self._listings.get(key) if keep else None
         if found is None:
-            groups = self.grouping(number)[0] if query.group else []
-            members = {case for group in groups if group.id == query.group for case in group.cases}
-            found = table.listing(self.part(number).suite, query, members if query.group else None)
+            members = self._members_of(number, query.group) if query.group else None
+            found = table.listing(self.part(number).suite, query, members)
         if keep is not None:
             self._listings.pop(key, None)
             self._listings = dict(list(self._listings.items())[-_LISTINGS:]) | {key: found}
         return found
+
+    def _members_of(self, number: int, name: str) -> set[str]:
+        """As they last were: a group's id changes when one of its cases is settled."""
+        for group in self.grouping(number)[0]:
+            if group.id == name:
+                self._members[number, name] = set(group.cases)
+        return self._members.get((number, name), set())
 
     def grouping(self, number: int) -> tuple[list[Group], list[FieldAccuracy]]:
         suite = self.part(number).suite
