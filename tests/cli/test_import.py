@@ -146,7 +146,9 @@ def test_a_run_refuses_until_wobbles_baseline_is_imported_and_is_then_held_to_it
     assert "desk::removed::contains" in out
     assert "no baseline yet (1)" in out
     # The first `contains` never passed. Held to the count of the second, it would seem to regress.
-    desk.cli("run", code=0)
+    report = desk.cli("run", "-o", "json", code=1)
+    assert list(report.statuses.values()) == ["failed", *["passed"] * 4]
+    assert report.json["regressions"] == []
     model.respond = lambda request: "nothing"
     regressions = desk.cli("run", "-o", "json", code=1).json["regressions"]
     assert [each["input"] for each in regressions] == ["a::b", "Two lines\n", "Hi Ann", "Bye Bob", "last"]

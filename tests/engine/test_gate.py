@@ -54,7 +54,6 @@ def test_a_steady_suite_costs_three_calls_a_case_and_says_what_it_could_have_see
     assert sizes(cases) == [3] * 50
     assert not red(decision)
     assert decision.sentences == [
-        "No check was shown to lie below 80%, and nothing dropped by more than noise explains.",
         "This run would catch, 9 times in 10, one case falling to a pass rate of 40% "
         "or every case falling by about 4 points.",
     ]
@@ -74,7 +73,9 @@ def test_a_steady_suite_costs_three_calls_a_case_and_says_what_it_could_have_see
         ("PPF", PERFECT, {"threshold": 1}, (3, "failed")),
         ("FFP", PERFECT, {"threshold": 0.2}, (15, "regressed")),
         ("FFP", (7, 20), {"threshold": 0.2}, (3, "passed")),
-        ("F", None, {"threshold": 0}, (3, "passed")),
+        ("F", None, {"threshold": 0}, (50, "failed")),
+        ("FFFFP", None, {"threshold": 0}, (6, "passed")),
+        ("F", None, {"threshold": 0.1}, (50, "incomplete")),
     ],
 )
 def test_only_suspects_are_sampled_further(pattern, baseline, settings, outcome):
@@ -89,6 +90,8 @@ def test_only_suspects_are_sampled_further(pattern, baseline, settings, outcome)
         ("EEP", {}, (6, "incomplete")),
         ("PPE", {"threshold": 1}, (3, "incomplete")),
         ("FE", {}, (15, "failed")),
+        ("FFFFEE" + "P" * 44, {}, (50, "incomplete")),
+        ("FE", {"threshold": 0}, (50, "incomplete")),
         ("F" + "E" * 99, {}, (50, "incomplete")),
     ],
 )
@@ -104,7 +107,7 @@ def test_a_cap_too_low_to_prove_a_failure_does_not_pass_it(pattern, cap):
 def test_a_weak_check_that_is_not_shown_to_fail_is_mentioned():
     _, decision = play([scripted("FPP")] + [scripted("P") for _ in range(49)])
     assert not red(decision)
-    assert "1 of 50 checks still looked weak after 50 samples" in decision.sentences[1]
+    assert "1 of 50 checks still looked weak after 50 samples" in decision.sentences[0]
     assert decision.sentences[-1].endswith("nbvibe baseline approve")
 
 
@@ -162,3 +165,35 @@ def test_the_stated_detectable_drops_are_caught_about_nine_times_in_ten():
         ].suite_regressed
     assert 125 <= one <= 146
     assert 125 <= suite <= 146
+
+
+def test_a_green_run_would_be_green_with_its_errors_as_failures():
+    rng, green = random.Random(4), 0
+    for _ in range(150):
+        errors, threshold = rng.choice([0.01, 0.04, 0.1]), rng.choice([0.3, 0.5, 0.8])
+        patterns = ["".join(rng.choices("PFE", [0.95, 0.02, errors], k=50)) for _ in range(30)]
+        baseline = rng.choice([None, PERFECT, (19, 20)])
+        if not red(play(list(map(scripted, patterns)), baseline, threshold=threshold)[1]):
+            green += 1
+            as_failures = [scripted(pattern.replace("E", "F")) for pattern in patterns]
+            assert not red(play(as_failures, baseline, threshold=threshold)[1])
+    assert green > 30
+
+
+def test_checks_that_are_each_a_little_weak_fail_together():
+    rng = random.Random(5)
+    for _ in range(20):
+        cases, decision = play([flaky(0.7, rng) for _ in range(50)])
+        assert ["failed"] in decision.checks
+        for case, verdicts in zip(cases, decision.checks, strict=True):
+            assert (verdicts == ["failed"]) == (case.samples.count([True]) < 0.8 * len(case.samples))
+
+
+def test_a_suite_exactly_at_its_threshold_is_red_in_under_five_percent_of_runs():
+    rng = random.Random(6)
+    assert sum(red(play([flaky(0.8, rng) for _ in range(20)], (16, 20))[1]) for _ in range(300)) <= 15
+
+
+def test_broken_cases_do_not_drag_a_sound_one_down():
+    sources = [scripted("F") for _ in range(20)] + [scripted("FFPPPPFFPPPPPPP")]
+    assert play(sources)[1].checks == [["failed"]] * 20 + [["passed"]]

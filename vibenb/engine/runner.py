@@ -1,7 +1,9 @@
 """The one runner: takes a suite's samples, a bounded number at a time, and has each judged."""
 
 import asyncio
-from collections.abc import Iterator
+import itertools
+import sys
+from collections.abc import Callable, Iterator
 
 from vibenb.engine.budget import Budget
 from vibenb.engine.caller import Caller
@@ -29,8 +31,11 @@ class Runner:
         self._caller = Caller(plan, earlier, budget, writer)
         suite.judge_calls = self._caller.judge_calls
 
-    async def run(self, *, follow_up: bool) -> None:
-        """Sample in rounds. A fixed number of runs is one round; `runs: auto` follows up on suspects."""
+    async def run(self, *, follow_up: bool, affordable: Callable[[], int] = lambda: sys.maxsize) -> None:
+        """Sample in rounds. A fixed number of runs is one round; `runs: auto` follows up on suspects.
+
+        `affordable` says how many more samples may be started. The first round was admitted as a whole.
+        """
         suite = self._suite
         try:
             while True:
@@ -39,12 +44,13 @@ class Runner:
                     range(len(case.samples), count) for case, count in zip(suite.cases, wanted, strict=True)
                 ]
                 size = sum(map(len, rounds))
+                if size and suite.done:
+                    size = min(size, affordable())
                 if not size:
                     return
                 suite.planned = suite.done + size
-                await self._take(
-                    ((index, repeat) for index, each in enumerate(rounds) for repeat in each), size
-                )
+                jobs = ((index, repeat) for index, each in enumerate(rounds) for repeat in each)
+                await self._take(itertools.islice(jobs, size), size)
                 if not follow_up or self._caller.halted:
                     return
         finally:

@@ -18,6 +18,8 @@ Distribution = tuple[tuple[int, float], ...]
 
 SIGNIFICANCE = 0.05
 _FINEST_GRID = 200
+_WORSE_ODDS = (1.25, 1.5, 2, 3, 8)
+"""How many times higher the odds of a failure might be, for the pooled test to weigh."""
 
 
 def wilson(passes: float, total: int, confidence: float = 0.95) -> tuple[float, float]:
@@ -64,6 +66,20 @@ def moments(distribution: Iterable[tuple[float, float]]) -> tuple[float, float]:
 def p_below(passes: int, total: int, rate: float) -> float:
     """The chance of so few passes at this true rate: the one-sided exact binomial test."""
     return sum(binomial(total, rate)[: passes + 1])
+
+
+def p_pooled_below(passes: int, total: int, rate: float) -> float:
+    """A bound on the chance of so few passes, if every sample passes at this rate or better.
+
+    Unlike the binomial test, it holds when earlier results chose which cases to sample and when to stop: the mean
+    likelihood ratio of some lower rates is a supermartingale, and by Ville's inequality reaches 1/p with chance p.
+    """
+    logs = [
+        (total - passes) * math.log(odds) - total * math.log(rate + odds * (1 - rate)) for odds in _WORSE_ODDS
+    ]
+    top = max(logs)
+    log_mean = top + math.log(sum(math.exp(each - top) for each in logs) / len(logs))
+    return math.exp(-max(0.0, log_mean))
 
 
 @lru_cache(maxsize=4096)

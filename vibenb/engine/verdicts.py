@@ -28,7 +28,9 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
     """How many samples each case should have in all, given those it has."""
     info = suite.info
     if info.runs != "auto":
-        return [info.runs] * len(suite.cases)
+        return [
+            0 if info.approving and _nothing_to_approve(suite, case) else info.runs for case in suite.cases
+        ]
     from vibenb.engine import gate
 
     _count(suite, suite.cases)
@@ -40,6 +42,10 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
         approving=info.approving,
         shard_of=info.shard_of,
     )
+
+
+def _nothing_to_approve(suite: SuiteResult, case: CaseResult) -> bool:
+    return all(_lacks_golden(suite.info.checks[number], case) for number in case.info.checks)
 
 
 @bulk()
@@ -70,6 +76,7 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
         rows = [sample.current.outcomes for sample in case.samples if sample.current]
         total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
         leaked = any(sample.line.answer.secrets for sample in case.samples)
+        reached = rows or suite.info.approving  # An approval spends nothing on what has no golden.
         case.checks = []
         for position, (number, key) in enumerate(
             zip(case.info.checks, keys_of(case.info.checks), strict=True)
@@ -80,7 +87,7 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
                 fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
             results = [row[position].passed for row in rows]
             status: Status = (
-                "failed" if leaked else "unreviewed" if rows and _lacks_golden(info, case) else _OPEN
+                "failed" if leaked else "unreviewed" if reached and _lacks_golden(info, case) else _OPEN
             )
             passes, judged = results.count(True), len(results) - results.count(None)
             case.checks.append(CheckResult(info, key, fingerprint, status, passes, judged, total))
@@ -145,19 +152,20 @@ def _share(fraction: float, whole: int) -> Fraction:
 
 @functools.cache
 def _needed(threshold: float, total: int) -> int:
-    return math.ceil(_share(threshold, total))
+    """However low the threshold, a check that never passed has not passed."""
+    return max(1, math.ceil(_share(threshold, total)))
 
 
 def _apply_threshold(check: CheckResult, threshold: float, allowed_drop: float) -> None:
     best = check.passes + check.total - check.judged
     needed = _needed(threshold, check.total)
-    if check.judged and check.passes >= needed:
+    if check.passes >= needed:
         check.status = "passed"
     elif best < needed:
         check.status = "failed"
     if (entry := check.baseline) is None or not check.judged:
         return
-    # Samples with no verdict count against neither a drop nor a rise.
+    # Samples with no verdict show neither a drop nor a rise, but may hide a drop.
     margin = _share(allowed_drop, check.total * entry.total)
     check.regressed = entry.passes * check.total - best * entry.total > margin
     check.improved = check.passes * entry.total - entry.passes * check.total > margin
@@ -167,6 +175,8 @@ def _apply_threshold(check: CheckResult, threshold: float, allowed_drop: float) 
         check.noise = noise_could_explain(entry.passes, entry.total, check.passes, check.judged)
         if check.status != "failed":
             check.status = "regressed"
+    elif check.status == "passed" and entry.passes * check.total - check.passes * entry.total > margin:
+        check.status = "error"
 
 
 def _evidence(case: CaseResult) -> "Evidence":
@@ -197,3 +207,7 @@ def _apply_gate(suite: SuiteResult) -> None:
         for check, verdict in zip([c for c in case.checks if c.status == _OPEN], verdicts, strict=True):
             check.status = "error" if verdict == "incomplete" else verdict
             check.regressed = verdict == "regressed"
+    if suite.check_counts.keys() == {"passed"} and not (suite.regressed or info.share):
+        held = any(check.baseline for case in suite.cases for check in case.checks)
+        against = ", and none has dropped from the baseline" if held else ""
+        suite.notes.insert(0, f"Passed. No case fails often enough to be more than noise{against}.")

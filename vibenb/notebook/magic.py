@@ -134,7 +134,6 @@ def _options(
         reuse=not line.fresh,
         replay=line.replay,
         record=line.record,
-        follow_up=False,
         ask_first=ask_first,
         dry_run=dry_run,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vibenb.engine.gate.drift import Column, columns
 from vibenb.engine.gate.plan import Evidence, Finding, Guard, Plan, Verdict
+from vibenb.engine.gate.pooled import Shortfall, shortfalls
 from vibenb.engine.gate.power import detectable_drop, detectable_rate
 from vibenb.wording import count
 
@@ -46,46 +47,95 @@ def decide(
     plan = Plan.of(cases, threshold, cap, approving, shard_of)
     guard = Guard(plan)
     findings = [guard.findings(case) for case in cases]
-    tally = Counter(finding for row in findings for finding in row)
-    verdicts = [[finding.verdict for finding in row] for row in findings]
     if shard_of:
-        left = "This is one shard. A drop across the suite is tested when the shards are joined."
-        return Decision(verdicts, False, [*_on_checks(tally, plan), left])
+        left = "This is one shard. The suite as a whole is tested when the shards are joined."
+        return Decision(_verdicts(findings), False, [*_on_checks(findings, plan), left])
     compared = columns(cases)
     dropped = [column for column in compared if column.dropped()]
+    short = list(shortfalls(cases, findings, threshold))
+    for shortfall in short:
+        for index in shortfall.below:
+            findings[index][shortfall.position] = Finding("failed", pooled=True)
+    if not (dropped or short):
+        _withhold_for_errors(cases, findings, threshold)
+    alone = all(len(row) < 2 for row in findings)
     sentences = [
-        *_on_checks(tally, plan),
-        *(_on_drop(column, alone=len(compared) == 1) for column in dropped),
+        *_on_checks(findings, plan),
+        *(_on_shortfall(shortfall, threshold, alone) for shortfall in short),
+        *(_on_drop(column, alone) for column in dropped),
     ]
-    if tally and not dropped and all(finding.verdict == "passed" for finding in tally):
-        against = ", and nothing dropped by more than noise explains" if compared else ""
-        sentences.insert(0, f"No check was shown to lie below {_percent(threshold)}{against}.")
-    if tally and any(case.samples for case in cases):
-        finished = all(finding.verdict != "incomplete" for finding in tally)
-        sentences += _on_power(cases, plan, compared, "This run" if finished else "A complete run")
+    verdicts = _verdicts(findings)
+    seen = {verdict for row in verdicts for verdict in row}
+    if any(result is not None for case in cases for row in case.samples for result in row):
+        sentences += _on_power(
+            cases, plan, compared, "A complete run" if "incomplete" in seen else "This run"
+        )
     return Decision(verdicts, bool(dropped), sentences)
+
+
+def _withhold_for_errors(cases: Sequence[Evidence], findings: list[list[Finding]], threshold: float) -> None:
+    """If the suite as a whole would be red with its errors counted as failures, no check with an error passes."""
+    at_stake = [
+        (row, position)
+        for case, row in zip(cases, findings, strict=True)
+        if case.has_errors
+        for position, finding in enumerate(row)
+        if finding.verdict == "passed" and case.errored(position)
+    ]
+    if not at_stake:
+        return
+    at_worst = [case.at_worst() for case in cases]
+    if any(shortfalls(at_worst, findings, threshold)) or any(each.dropped() for each in columns(at_worst)):
+        for row, position in at_stake:
+            row[position] = Finding("incomplete", errored=True, pooled=True)
+
+
+def _verdicts(findings: list[list[Finding]]) -> list[list[Verdict]]:
+    return [[finding.verdict for finding in row] for row in findings]
 
 
 def _percent(rate: float) -> str:
     return f"{round(rate * 100, 1):g}%"
 
 
-def _on_checks(tally: Counter[Finding], plan: Plan) -> Iterator[str]:
-    too_rarely = f"less than {_percent(plan.threshold)} of the time, by more than noise explains."
-    endings = {
-        Finding("regressed"): "dropped against the baseline by more than noise explains.",
-        Finding("failed"): "failed at least once, which threshold 1 does not allow."
-        if plan.threshold == 1
-        else f"passed {too_rarely}",
-        Finding("incomplete", wants_more=True): "needed more samples to settle. Take more to find out.",
-        Finding("incomplete"): "had too few judged samples for a verdict. Fix any errors, or raise the limit "
-        "that stopped the sampling (max_runs or the cost limit).",
-        Finding("passed", borderline=True): f"still looked weak after {plan.looks[-1]} samples, but could "
-        "not be shown to have failed or dropped.",
+def _on_checks(findings: list[list[Finding]], plan: Plan) -> Iterator[str]:
+    failed: dict[float, str] = {
+        0: "never passed, which even threshold 0 does not allow.",
+        1: "failed at least once, which threshold 1 does not allow.",
     }
+    too_rarely = f"less than {_percent(plan.threshold)} of the time"
+    endings = {
+        Finding("regressed"): "passed less often than in the baseline, by more than noise explains.",
+        Finding("failed"): failed.get(plan.threshold, f"passed {too_rarely}, by more than noise explains."),
+        Finding("failed", pooled=True): f"passed {too_rarely}.",
+        Finding("incomplete", wants_more=True): "needed more samples to tell bad luck from a real problem.",
+        Finding("incomplete"): f"looked bad after {count(plan.looks[-1], 'sample')}, which is too few to be "
+        "sure. Raise max_runs to find out.",
+        Finding("incomplete", errored=True): "had too many errors for a verdict.",
+        Finding(
+            "incomplete", errored=True, pooled=True
+        ): "had errors that may hide a real problem: counted as "
+        "failures, they would fail the suite as a whole.",
+        Finding("passed", borderline=True): f"still looked weak after {plan.looks[-1]} samples, but noise "
+        "could explain that.",
+    }
+    tally = Counter(
+        finding._replace(wants_more=False) if finding.errored else finding
+        for row in findings
+        for finding in row
+    )
     for finding, ending in endings.items():
         if tally[finding]:
             yield f"{tally[finding]:,} of {count(tally.total(), 'check')} {ending}"
+
+
+def _on_shortfall(shortfall: Shortfall, threshold: float, alone: bool) -> str:
+    what = "samples passed" if alone else f"samples passed check {shortfall.position + 1}"
+    return (
+        f"Across the suite, {shortfall.passes:,} of {shortfall.judged:,} {what} "
+        f"({_percent(shortfall.passes / shortfall.judged)}), "
+        f"which is under {_percent(threshold)} by more than noise explains."
+    )
 
 
 def _on_drop(column: Column, alone: bool) -> str:

@@ -11,8 +11,9 @@ APPROVAL_SAMPLES = 20
 DEFAULT_CAP = 50
 _LOOKS = (FIRST_SAMPLES, 6, 15, DEFAULT_CAP, 120, 300)
 
-# The three ways in which an unchanged suite can turn red share 5% between them.
-THRESHOLD_ALARMS = 0.02
+# The four ways in which an unchanged suite can turn red share 5% between them.
+THRESHOLD_ALARMS = 0.015
+POOLED_ALARMS = 0.005
 BASELINE_ALARMS = 0.01
 SUITE_ALARMS = 0.02
 
@@ -31,12 +32,31 @@ class Evidence:
     baseline: Sequence[Count | None]
     """For each check, its approved passes and total. None is absent or stale."""
 
+    @property
+    def has_errors(self) -> bool:
+        return any(None in row for row in self.samples)
+
+    def errored(self, position: int) -> bool:
+        return any(row[position] is None for row in self.samples)
+
+    def at_worst(self) -> "Evidence":
+        """The same, with every error counted as a failure."""
+        return Evidence([[bool(result) for result in row] for row in self.samples], self.baseline)
+
 
 class Finding(NamedTuple):
     verdict: Verdict
     wants_more: bool = False
     borderline: bool = False
     """Passed only because sampling ended before it was shown to be bad."""
+    errored: bool = False
+    """Incomplete because of its errors, and not for want of samples."""
+    pooled: bool = False
+    """Decided by a test of the whole suite."""
+
+    @property
+    def red(self) -> bool:
+        return self.verdict in ("failed", "regressed")
 
 
 @dataclass(frozen=True)
@@ -62,7 +82,7 @@ class Plan:
     def find(self, passes: int, judged: int, taken: int, baseline: Count | None) -> Finding:
         """Judge one check, of whose `taken` samples all but `judged` errored."""
         if not judged:
-            return Finding("incomplete")
+            return Finding("incomplete", errored=True)
         below = p_below(passes, judged, self.threshold)
         dropped = p_dropped(*baseline, passes, judged) if baseline else 1.0
         if below <= THRESHOLD_ALARMS / self.tests:
@@ -70,17 +90,21 @@ class Plan:
         if dropped <= BASELINE_ALARMS / self.tests:
             return Finding("regressed")
 
-        never_passed = passes == 0 and self.threshold > 0
-        suspect = never_passed or (passes < judged and _worth_pursuing(below, dropped, judged))
+        suspect = not passes or (passes < judged and _worth_pursuing(below, dropped, judged))
         last = taken >= self.looks[-1]
         if suspect and not last:
             return Finding("incomplete", wants_more=True)
-        if judged < taken and (passes / taken < self.threshold or judged < FIRST_SAMPLES):
-            # Errors stand in the way of a pass. More samples help if the errors are few or may be a blip.
-            hopeful = judged / taken >= self.threshold or (taken <= FIRST_SAMPLES and self.threshold < 1)
-            return Finding("incomplete", wants_more=hopeful and not last)
+        if judged < taken:
+            at_worst = self.find(passes, taken, taken, baseline)
+            if passes / taken < self.threshold or judged < FIRST_SAMPLES or at_worst.verdict != "passed":
+                # Errors stand in the way of a pass. More samples help if the errors are few or may be a blip.
+                hopeful = judged / taken >= self.threshold or (taken <= FIRST_SAMPLES and self.threshold < 1)
+                return Finding("incomplete", wants_more=hopeful and not last, errored=True)
+        if not passes:
+            # No test can show a rate to lie under 0, so there the rule is one pass.
+            return Finding("incomplete" if self.threshold else "failed")
         # A cap too low to prove anything must not turn a plainly bad check into a pass.
-        if not self.approving and (never_passed or (taken < DEFAULT_CAP and min(below, dropped) <= _STRONG)):
+        if not self.approving and taken < DEFAULT_CAP and min(below, dropped) <= _STRONG:
             return Finding("incomplete")
         return Finding("passed", borderline=suspect)
 
@@ -106,12 +130,25 @@ class Guard:
         taken = len(case.samples)
         ahead = [look for look in self._plan.looks if look > taken]
         behind = [look for look in self._plan.looks if look <= taken]
+        if self._plan.approving and not case.baseline:  # It has no check that could be approved.
+            return taken
         if ahead and (not behind or any(finding.wants_more for finding in self._at(case, behind[-1]))):
             return ahead[0]
         return taken
 
     def findings(self, case: Evidence) -> list[Finding]:
-        """One for each check. Between two looks a check can fail, but a suspect cannot be cleared."""
+        """One for each check. None passes that its errors, as failures, would have failed at an earlier look."""
+        findings = self._latest(case)
+        if case.has_errors:
+            at_worst = case.at_worst()
+            for look in (look for look in self._plan.looks if look < len(case.samples)):
+                for position, then in enumerate(self._at(at_worst, look)):
+                    if then.red and findings[position].verdict == "passed" and case.errored(position):
+                        findings[position] = Finding("incomplete", errored=True)
+        return findings
+
+    def _latest(self, case: Evidence) -> list[Finding]:
+        """Between two looks a check can fail, but a suspect cannot be cleared."""
         taken = len(case.samples)
         now = self._at(case, taken)
         if taken in self._plan.looks or taken > self._plan.looks[-1]:
@@ -124,7 +161,7 @@ class Guard:
 
     def _at(self, case: Evidence, taken: int) -> list[Finding]:
         if not taken:
-            return [Finding("incomplete")] * len(case.baseline)
+            return [Finding("incomplete", wants_more=True)] * len(case.baseline)
         findings = []
         for results, baseline in zip(zip(*case.samples[:taken], strict=True), case.baseline, strict=True):
             key = (results.count(True), taken - results.count(None), taken, baseline)

@@ -25,7 +25,7 @@ def chance_caught(plan: Plan, baseline: Count | None, rate: float) -> float:
         taken, suspects = look, {}
         for passes, chance in reached.items():
             finding = plan.find(passes, look, look, baseline)
-            if finding.verdict in ("failed", "regressed"):
+            if finding.red:
                 caught += chance
             elif finding.wants_more:
                 suspects[passes] = chance

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.engine.results import CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.views.common import ORDER, WORDS, Level, Part, Shown, notice, status_of
 from vibenb.values import Json
@@ -59,12 +59,22 @@ def _against_baseline(suite: SuiteResult) -> list[str]:
     held = suite.baseline and [case for case in suite.cases if any(check.baseline for check in case.checks)]
     if not held:
         return []
-    worse = sum(any(check.regressed for check in case.checks) for case in held)
+    worse = sum(any(map(_is_worse, case.checks)) for case in held)
     better = sum(any(check.improved for check in case.checks) for case in held)
     changes = [f"{number:,} {how}" for number, how in ((worse, "worse"), (better, "better")) if number]
-    if changes:
-        return [f"{', '.join(changes)} than the baseline"]
-    return ["below the baseline as a whole" if suite.regressed else "no drop from the baseline"]
+    found = [f"{', '.join(changes)} than the baseline"] if changes else []
+    if suite.regressed and not worse:
+        found.append("below the baseline as a whole")
+    if unknown := sum(case.status in ("error", "unreviewed") or bool(case.out_of_date) for case in held):
+        found.append(f"{unknown:,} not yet compared with the baseline")
+    return found or ["no drop from the baseline"]
+
+
+def _is_worse(check: CheckResult) -> bool:
+    """A check that failed needs no proof of its drop."""
+    if check.status == "failed" and (entry := check.baseline):
+        return check.passes * entry.total < entry.passes * check.judged
+    return check.regressed
 
 
 def _notices(suite: SuiteResult) -> Iterator[Json]:
@@ -75,7 +85,7 @@ def _notices(suite: SuiteResult) -> Iterator[Json]:
     for why, names in out_of_date.items():
         yield notice("warning", f"Out of date, run again ({len(names):,}): {listed(names, 5)}: {why}.")
     if suite.notes:
-        yield notice("warning" if suite.regressed else "info", " ".join(suite.notes))
+        yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
     for sample in suite.samples():
         if sample.line.answer.state in ("truncated", "blocked"):
