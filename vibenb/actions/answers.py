@@ -22,7 +22,7 @@ class Answers:
 
     def __init__(self, suite: SuiteResult) -> None:
         self.suite = suite
-        self.references = References(suite.store, suite.id)
+        self.references = References(suite.store, suite.id, suite.info.used)
         self._comparisons = comparisons(suite)
         self._values: dict[tuple[str, str], str] = {}
         """A digest of the value, by case and digest of the text."""

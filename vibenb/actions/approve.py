@@ -7,7 +7,7 @@ from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResul
 from vibenb.engine.verdicts import decide, pair
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
-from vibenb.store import baselines, files, journal
+from vibenb.store import baselines, files, ids, journal
 from vibenb.store.baselines import Baseline, Entry
 from vibenb.store.journal import Step
 from vibenb.values import digest
@@ -60,6 +60,8 @@ def approve(run: RunResult) -> Approval:
         reopen.read_baseline(run, suite)
         decide(suite)
     approval.exit_code = 3 if approval.incomplete or run.problems or run.unfinished else 0
+    if approval.unreviewed and not approval.approved:
+        approval.exit_code = approval.exit_code or 1
     return approval
 
 
@@ -68,7 +70,7 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
     changes: dict[tuple[str, str], Baseline | None] = {}
     prompt = digest(target.prompt) if target.prompt else ""
     for case in suite.cases:
-        before = old.pop(case.id, None)
+        before = old.pop(ids.hidden(case.id), None)
         entries, fresh = [], False
         for check, entry in zip(case.checks, pair(case.checks, before.checks if before else []), strict=True):
             if check.status == "unreviewed":
@@ -86,18 +88,19 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
             changes[suite.id, case.id] = Baseline(
                 format=files.FORMAT,
                 suite=suite.id,
-                case=case.id,
-                label=case.info.label[: baselines.LONGEST_LABEL],
+                case=case.info.stored_id,
                 target=target.name,
                 prompt=prompt,
                 checks=entries,
             )
     if changes and not suite.info.filtered:
-        changes |= {(suite.id, gone): None for gone in old}
+        changes |= {(suite.id, gone.case): None for gone in old.values()}
     return changes
 
 
 def _is_complete(case: CaseResult, check: CheckResult) -> bool:
+    if case.out_of_date:
+        return False
     if case.needs_rerun and check.info.reads_golden and not check.info.needs_golden:
         return False
     return check.judged == check.total > 0 or check.status == "passed"

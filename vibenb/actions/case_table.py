@@ -12,11 +12,11 @@ from vibenb.actions.status import Overview, SuiteStatus, listed_cases
 from vibenb.actions.stored_runs import readable_headers
 from vibenb.engine.reopen import read_run
 from vibenb.errors import StoreError
-from vibenb.store import files, history, runs
+from vibenb.store import files, history, ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.records import Header
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
+from vibenb.store.shelf import Shelf, name_among
 
 Review = Literal["unreadable", "failed", "unreviewed", "gone", ""]
 _ORDER: tuple[Review, ...] = ("unreadable", "failed", "unreviewed", "gone", "")
@@ -47,36 +47,51 @@ def _rows(
     store = project.store_of(suite.id)
     shelf, counts = Shelf(store, Golden, suite.id), counted[store]
     listed = listed_cases(next((each for each in project.survey[0] if each.id == suite.id), None))
-    blessed = dict.fromkeys(golden.case for golden in shelf.readable(problems))
-    damaged = set(shelf.names()) - set(map(files.file_name, blessed))
-    review: dict[str, Review] = {each.case: each.status for each in suite.queue}
-    review |= dict.fromkeys(suite.gone, "gone")
+    goldens = [golden.case for golden in shelf.readable(problems)]
+    damaged = set(shelf.names()) - set(map(files.file_name, goldens))
+    blessed = set(map(ids.hidden, goldens))
+    review: dict[str, Review] = {ids.hidden(each.case): each.status for each in suite.queue}
+    review |= dict.fromkeys(map(ids.hidden, suite.gone), "gone")
     ran, latest = counts.runs.get(suite.id, Counter()), counts.latest.get(suite.id, {})
-    cases = dict.fromkeys([*(ran if listed is None else listed), *blessed, *review])
-    for case in [*cases, *sorted(damaged - set(map(files.file_name, cases)))]:
-        if damaged and not damaged.isdisjoint((case, files.file_name(case))):
-            review[case] = "unreadable"
-        time = blessed_at(shelf, case) if case in blessed else None
-        yield CaseRow(suite.id, case, time, ran[case], latest.get(case), review.get(case, ""))
+    shown = counts.shown.get(suite.id, {}) if listed is None else {}
+    cases = {ids.hidden(case): case for case in (*shown.values(), *(listed or ()))}
+    for case in (*(each.case for each in suite.queue), *goldens):
+        cases.setdefault(ids.hidden(case), case)
+    cases |= {name: name for name in sorted(damaged - {name_among(case, damaged) for case in cases.values()})}
+    for key, case in cases.items():
+        if damaged and (case in damaged or name_among(case, damaged)):
+            review[key] = "unreadable"
+        time = blessed_at(shelf, case) if key in blessed else None
+        yield CaseRow(suite.id, case, time, ran[key], latest.get(key), review.get(key, ""))
 
 
 class _RunCounts:
     def __init__(self, store: Store, problems: list[str]) -> None:
         self.runs: dict[str, Counter[str]] = {}
         self.latest: dict[str, dict[str, dt.datetime]] = {}
-        for header in reversed(list(readable_headers(store, problems))):
+        self.shown: dict[str, dict[str, str]] = {}
+        """Each case's id as users see it. All three are by suite, then by hidden id."""
+        for header in readable_headers(store, problems):
             try:
-                for suite, cases in _cases_in(store, header).items():
-                    self.runs.setdefault(suite, Counter()).update(cases)
-                    self.latest.setdefault(suite, {}).update(dict.fromkeys(cases, header.started))
+                for suite, cases in _cases_in(store, header, self.shown).items():
+                    named = {ids.hidden(case): case for case in cases}
+                    self.runs.setdefault(suite, Counter()).update(named.keys())
+                    self.latest[suite] = dict.fromkeys(named, header.started) | self.latest.get(suite, {})
+                    self.shown[suite] = named | self.shown.get(suite, {})
             except StoreError as error:
                 problems.append(str(error))
 
 
-def _cases_in(store: Store, header: Header) -> dict[str, list[str]]:
-    """From the run's summary, which is far smaller, if it has one."""
+def _cases_in(store: Store, header: Header, known: dict[str, dict[str, str]]) -> dict[str, list[str]]:
+    """From the run's summary, which is far smaller, unless that hides an id which is not yet known."""
     if summary := history.summary_of(store, header.id):
         parts = zip(summary.suites, history.details(store, summary), strict=False)
-        return {part.id: [point.id for point in details.cases] for part, details in parts}
+        found = {part.id: [point.id for point in details.cases] for part, details in parts}
+        if not any(
+            case not in known.get(suite, ()) and ids.may_be_made(case)
+            for suite in found
+            for case in found[suite]
+        ):
+            return found
     run = read_run(store, runs.path_of(store, header.id))
     return {part.id: [case.id for case in part.cases if case.samples] for part in run.suites}

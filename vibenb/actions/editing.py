@@ -4,17 +4,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from vibenb.actions.review_queue import note_verdicts
+from vibenb.diffing import diff
+from vibenb.engine.currency import GOLDEN_REPLACED, Currency
 from vibenb.engine.references import Reference
 from vibenb.engine.reopen import refresh, rejudge
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.errors import ConflictError
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
-from vibenb.store import files, journal
+from vibenb.store import files, journal, run_notes
 from vibenb.store.goldens import Golden
 from vibenb.store.journal import Step
 from vibenb.store.shelf import Shelf
-from vibenb.values import Json
-from vibenb.wording import count, listed
+from vibenb.values import ABSENT, Json, digest
+from vibenb.wording import count, listed, more
+
+_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class NewGolden:
     case: CaseResult
     value: Json
     replaces: Reference
+
+    @property
+    def overrides_expected(self) -> bool:
+        own = self.case.info.own
+        return "expected" in own and digest(own["expected"]) != digest(self.value)
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,8 @@ class Edited:
         """A notebook prints this, and each entry leads to the whole run."""
         skipped = listed(f"{each.case.id} {each.reason}" for each in self.skipped)
         written = f"{count(len(self.written), 'golden')} written"
+        if overridden := listed(new.case.id for new in self.written if new.overrides_expected):
+            written += f", overriding the `expected` value of {overridden}"
         return f"<{written}; skipped: {skipped}>" if skipped else f"<{written}>"
 
 
@@ -59,12 +70,49 @@ def require_unchanged(
         )
 
 
-def write_goldens(run: RunResult, description: str, goldens: Sequence[NewGolden]) -> list[Step]:
+def require_no_secret(suite: SuiteResult, case: CaseResult, sample: SampleResult) -> None:
+    if names := sample.answer.secrets:
+        raise UsageError(
+            f"This answer to {suite.id}/{case.id} holds the value of {listed(names)}, so it cannot become a golden. "
+            "Keep that out of the answer, and run it again."
+        )
+
+
+def require_current(suite: SuiteResult, case: CaseResult, reference: Reference, value: Json) -> None:
+    if doubt := out_of_date(suite, case, reference, value):
+        raise UsageError(
+            f"{doubt}\nNothing was written. Run it again or, to go ahead, add --force (in Python, force=True)."
+        )
+
+
+def out_of_date(suite: SuiteResult, case: CaseResult, reference: Reference, value: Json) -> str:
+    """For an answer that is out of date: why, and what writing `value` as its golden would undo."""
+    if not (reason := Currency(suite).reason(case, reference)):
+        return ""
+    if reason == GOLDEN_REPLACED and digest(value) == reference.digest:
+        return ""
+    lines = [f"This answer to {suite.id}/{case.id} is out of date: {reason}."]
+    if reference.stored is not ABSENT and (changes := diff(reference.stored, value).differences):
+        lines += ["Taking it would change today's golden:", *(f"  {each}" for each in changes[:_SHOWN])]
+        lines += more(len(changes) - _SHOWN, "  and {} more")
+    return "\n".join(lines)
+
+
+def write_goldens(
+    run: RunResult, description: str, goldens: Sequence[NewGolden], *, of_run: bool = True
+) -> list[Step]:
+    """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
     steps: list[Step] = []
     for store in dict.fromkeys(new.suite.store for new in goldens):
         here = [new for new in goldens if new.suite.store == store]
         shelves = {suite: Shelf(store, Golden, suite) for suite in {new.suite.id for new in here}}
-        edits = [shelves[new.suite.id].put(_record(run, new), new.replaces.stamp) for new in here]
+        edits = [
+            edit
+            for new in here
+            for edit in shelves[new.suite.id].replace(new.case.id, _record(run, new), new.replaces.stamp)
+        ]
+        if of_run:
+            run_notes.note_written(store, run.id, ((new.case.id, digest(new.value)) for new in here))
         try:
             if step := journal.commit(store, description, sorted(shelves), edits, steps):
                 steps.append(step)
@@ -82,8 +130,8 @@ def judge_again(run: RunResult, paths: Collection[str]) -> None:
     changed, left = set(paths), set(paths)
     for suite in run.suites:
         path_of = Shelf(suite.store, Golden, suite.id).path
-        cases = [case for case in suite.cases if path_of(case.id) in changed]
-        left.difference_update(path_of(case.id) for case in cases)
+        cases = [case for case in suite.cases if path_of(case.info.stored_id) in changed]
+        left.difference_update(path_of(case.info.stored_id) for case in cases)
         _rejudge(run, suite, cases)
     if left:
         refresh(run)
@@ -95,12 +143,10 @@ def _rejudge(run: RunResult, suite: SuiteResult, cases: list[CaseResult]) -> Non
 
 
 def _record(run: RunResult, new: NewGolden) -> Golden:
-    source = None if run.header.door == "import" else new.case.info.own  # It never saw the case's data.
-    return Golden(
-        format=files.FORMAT,
-        suite=new.suite.id,
-        case=new.case.id,
-        source=source,
-        listed=new.case.info.listed,
-        output=new.value,
+    case = new.case.info
+    golden = Golden(
+        format=files.FORMAT, suite=new.suite.id, case=case.stored_id, listed=case.listed, output=new.value
     )
+    if run.header.door != "import":  # That never saw the case's data.
+        golden.remember(case.own, new.suite.info.used)
+    return golden

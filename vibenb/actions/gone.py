@@ -1,9 +1,9 @@
-"""Goldens that hold nothing any more: their case has left its suite, or has no check that reads them."""
+"""Goldens whose case has left its suite."""
 
 from collections.abc import Iterable
 
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.store import files
+from vibenb.store import files, ids
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
@@ -12,7 +12,6 @@ from vibenb.store.shelf import Shelf
 def note_gone(run: RunResult) -> None:
     """Only a suite that ran whole can tell that a case has left it."""
     for suite in run.suites:
-        suite.unread = unread_goldens(suite)
         if not suite.info.filtered:
             cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
             suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
@@ -33,6 +32,6 @@ def gone_goldens(
     shelf = Shelf(store, Golden, suite)
     if not (names := shelf.names()):
         return []
-    listed = set(map(files.file_name, cases))
+    listed = {files.file_name(name) for case in cases for name in (case, ids.hidden(case))}
     unlisted = shelf.readable(problems, (name for name in names if name not in listed))
     return [golden.case for golden in unlisted if not (function and golden.stands_alone)]

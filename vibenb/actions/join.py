@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from vibenb.actions import stored_runs
-from vibenb.actions.git import head_at
 from vibenb.actions.gone import note_gone
 from vibenb.actions.project import Project
 from vibenb.actions.shards import Shard, read_shards
@@ -16,6 +15,7 @@ from vibenb.engine import reopen, rule_paths, summary
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.store import ids, runs
+from vibenb.store.git import head_at
 from vibenb.store.records import Call, CaseInfo, CheckInfo, End, Header, Judged, Problem, Share, SuiteInfo
 from vibenb.values import digest
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.store import files, journal, runs
 from vibenb.store.recordings import Recording
@@ -23,20 +24,27 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
     for call in suite.calls():
         by_case[call.case].append(call)
     for index, calls in by_case.items():
-        case = suite.cases[index].id
+        case = suite.cases[index].info
         good = [call for call in calls if call.answer.state != "error"]
         if not good:
             continue
-        old, _ = shelf.read(case)
-        variants = old.variants if old else {}
+        old, _ = shelf.read(case.id)
+        variants, origins = (old.variants, old.origins or {}) if old else ({}, {})
         before = variants.get(suite.info.variant, {})
         answers = {} if complete and len(good) == len(calls) else dict(before)
         for call in good:
             answers[call.key] = _steady(before.get(call.key), runs.read_call(suite.path, call.at).answer)
+            origins[call.key] = written_part(call.origin)
         variants[suite.info.variant] = dict(sorted(answers.items()))
-        shelf.write(
-            Recording(format=files.FORMAT, suite=suite.id, case=case, variants=dict(sorted(variants.items())))
+        keys = sorted({key for each in variants.values() for key in each if origins.get(key)})
+        recording = Recording(
+            format=files.FORMAT,
+            suite=suite.id,
+            case=case.stored_id,
+            variants=dict(sorted(variants.items())),
+            origins={key: origins[key] for key in keys},
         )
+        shelf.write(recording, case.id)
 
 
 def _steady(old: Answer | None, new: Answer) -> Answer:

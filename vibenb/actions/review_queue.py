@@ -1,4 +1,7 @@
-"""The cases that await review: their latest plain answer has no golden, or fails against today's."""
+"""The cases that await review: their latest plain answer has no golden, or fails against today's.
+
+An answer that is out of date awaits a new run instead.
+"""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,18 +10,18 @@ from typing import Final, Literal
 from msgspec import Struct
 
 from vibenb.actions.latest_answers import Answered
+from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
-from vibenb.store import files, verdict_index
+from vibenb.store import verdict_index
 from vibenb.store.goldens import Golden
-from vibenb.store.history import Status
 from vibenb.store.records import Header
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
-from vibenb.store.verdict_index import Verdict
+from vibenb.store.shelf import Shelf, name_among
+from vibenb.store.verdict_index import Standing, Verdict
 
 _MANY: Final = 500
 _CLOCK_SLACK: Final = 2.0
@@ -36,7 +39,7 @@ class Waiting(Struct, frozen=True, gc=False):
 
 def waiting(
     store: Store, suite: str, answers: Sequence[Answered], problems: list[str]
-) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
+) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
     """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
 
     A golden is read only if it, or a rule, is not as the run saw it.
@@ -44,13 +47,24 @@ def waiting(
     references = References(store, suite)
     touched, known = references.goldens.touched(), verdict_index.read(store, suite)
     verdicts: dict[str, Verdict] = {}
-    queue, statuses = [], {}
+    queue: list[Waiting] = []
+    statuses: dict[tuple[str, str], Standing] = {}
     for header, part in answers:
         compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
         before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
         bases, as_judged, stale = {}, [], []
-        for case in (each for each in part.cases if not compared.isdisjoint(each.info.checks)):
-            written, rules = touched.get(files.file_name(case.id), 0), references.rules_digest(case.id)
+        currency = Currency(part)
+        for case in part.cases:
+            if currency.reason(case):
+                statuses[header.id, case.id] = "outdated"
+                continue
+            name = name_among(case.id, touched)
+            if compared.isdisjoint(case.info.checks) and not (
+                (name or case.info.lost_golden)
+                and any(part.info.checks[n].reads_golden for n in case.info.checks)
+            ):
+                continue
+            written, rules = touched.get(name, 0), references.rules_digest(case.id)
             golden = _golden_seen(case, rules) if 0 < written < before_run else ""
             if golden and all(sample.passed for sample in case.samples):
                 continue
@@ -78,14 +92,14 @@ def waiting(
 
 def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult]) -> None:
     """After many goldens were written and their cases judged again, spare the next look that work."""
-    if len(cases) < _MANY or header.experiment:
+    if len(cases) < _MANY or header.experiment or any(case.out_of_date for case in cases):
         return
     touched, verdicts = (
         Shelf(suite.store, Golden, suite.id).touched(),
         verdict_index.read(suite.store, suite.id),
     )
     for case in cases:
-        written = touched.get(files.file_name(case.id), 0)
+        written = touched.get(name_among(case.id, touched), 0)
         verdicts[case.id] = _verdict(case, _basis(header, case, written, case.rules_digest))
     verdict_index.write(suite.store, suite.id, verdicts)
 
@@ -115,6 +129,8 @@ def _judged(part: SuiteResult, cases: list[CaseResult], problems: list[str]) -> 
 
 
 def _verdict(case: CaseResult, basis: str) -> Verdict:
+    if case.out_of_date:
+        return Verdict(basis, "passed", "", "outdated")
     for position, check in enumerate(case.checks):
         if check.status == "unreviewed":
             edited = case.golden == "outdated"

@@ -9,12 +9,12 @@ from vibenb.engine.plan import Plan
 from vibenb.errors import SuiteError
 from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.resolved import Case, Resolved
-from vibenb.store import files
+from vibenb.store import ids
 from vibenb.store.goldens import Golden
 from vibenb.store.labels import Label
 from vibenb.store.records import Share, SuiteInfo
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
+from vibenb.store.shelf import Shelf, name_among
 from vibenb.values import digest, to_json
 
 
@@ -23,11 +23,17 @@ def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Ca
     definition = resolved.definition
     if resolved.lists_cases and not (selection.sweep and resolved.function):
         return resolved.cases
-    listed = {case.id for case in resolved.cases}
+    listed = {ids.hidden(case.id) for case in resolved.cases}
+    goldens = [each for each in Shelf(store, Golden, definition.id) if ids.hidden(each.case) not in listed]
+    if not resolved.lists_cases and (lost := [golden.case for golden in goldens if golden.case_digest]):
+        raise SuiteError(
+            f"{definition.where()}: {definition.id} lists no cases, so takes them from its goldens, but the golden "
+            f"{lost[0]} was blessed for an input that it does not hold. List the cases again, or delete that golden."
+        )
     cases = resolved.cases + [
         resolved.make_case(golden.case, golden.source or {})
-        for golden in Shelf(store, Golden, definition.id)
-        if golden.case not in listed and (golden.stands_alone or not resolved.lists_cases)
+        for golden in goldens
+        if golden.stands_alone or not resolved.lists_cases
     ]
     if not cases and not selection.unlisted:
         raise SuiteError(
@@ -49,9 +55,7 @@ def select(
     if selection.sweep:
         blessed, left_out = set(goldens.names()), {case.id for case in named.values()}
         cases = [
-            c
-            for c in cases
-            if c.id not in left_out and (files.file_name(c.id) in blessed or "expected" in c.own)
+            c for c in cases if c.id not in left_out and (name_among(c.id, blessed) or "expected" in c.own)
         ]
     elif selection.cases:
         cases = list({case.id: case for case in named.values()}.values())
@@ -116,6 +120,8 @@ def _named(
     resolved: Resolved, cases: list[Case], text: str, selection: Selection, goldens: Shelf[Golden]
 ) -> Case | None:
     by_id = {case.id: case for case in cases}
+    if ids.may_be_made(text):
+        text = next((case.id for case in cases if ids.hidden(case.id) == text), text)
     open_ended = selection.unlisted and resolved.function is not None
     # Where any id is a case, `invoice-1` must not be taken as the start of `invoice-10`.
     exact_only = open_ended and (not resolved.lists_cases or resolved.inputs is not None)

@@ -15,12 +15,13 @@ from vibenb.actions.project import Project
 from vibenb.actions.review_queue import Waiting
 from vibenb.errors import StoreError
 from vibenb.memory import bulk
-from vibenb.store import history
+from vibenb.store import history, ids
 from vibenb.store.goldens import Golden
 from vibenb.store.history import Status
 from vibenb.store.records import Door
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, suites_with
+from vibenb.store.verdict_index import Standing
 
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
@@ -55,8 +56,8 @@ class SuiteStatus(Struct, kw_only=True):
     goldens: int
     last: PastRun | None
     """The latest plain run, which may be of only some cases."""
-    counts: dict[Status, int]
-    """That run's cases by status, held to today's goldens and rules. One that regressed stays so."""
+    counts: dict[Standing, int]
+    """That run's cases by status, held to today's goldens and rules, or `outdated`. One that regressed stays so."""
     trend: list[PastRun]
     """The latest plain runs of all its cases, oldest first."""
     gone: list[str]
@@ -73,7 +74,7 @@ class Overview(Struct):
 def overview(project: Project, suite: str | None = None, *, list_cases: bool = True) -> Overview:
     """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one.
 
-    Without `list_cases`, no file that a suite names is read, and no golden is known to be gone.
+    Without `list_cases`, no table is read to count the cases, and no golden is known to be gone.
     """
     definitions = {definition.id: definition for definition in project.survey[0]}
     problems = list(project.survey[1])
@@ -140,7 +141,7 @@ class _Reader:
         elif definition and not definition.spec.lists_cases:
             cases = goldens
         queue, statuses = self._queue(suite)
-        left_out = set(gone)
+        left_out = set(map(ids.hidden, gone))
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
@@ -152,10 +153,10 @@ class _Reader:
             counts=self._counts(suite, past[-1], statuses) if past else {},
             trend=trend,
             gone=gone,
-            queue=[each for each in queue if each.case not in left_out],
+            queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
         )
 
-    def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Status]]:
+    def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
         answers = self._runs.latest_answers(suite)
         try:
             return review_queue.waiting(self._store, suite, answers, self._problems)
@@ -170,14 +171,18 @@ class _Reader:
             zip((part.id for part in summary.suites), history.details(self._store, summary), strict=False)
         )
 
-    def _counts(self, suite: str, last: PastRun, today: dict[tuple[str, str], Status]) -> dict[Status, int]:
+    def _counts(
+        self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]
+    ) -> dict[Standing, int]:
+        then: dict[Standing, int] = dict(last.counts.items())
         try:
             parts = self._details(last.id) if today and last.stored else []
         except StoreError as error:
             self._problems.append(str(error))
-            return last.counts
-        counts: Counter[Status] = Counter()
+            return then
+        now = {ids.hidden(case): status for (run, case), status in today.items() if run == last.id}
+        counts: Counter[Standing] = Counter()
         for case in (case for name, details in parts if name == suite for case in details.cases):
-            status = today.get((last.id, case.id), case.status)
+            status = now.get(ids.hidden(case.id), case.status)
             counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
-        return dict(counts) or last.counts
+        return dict(counts) or then

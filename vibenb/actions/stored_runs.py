@@ -1,12 +1,15 @@
 """Finding a stored run again."""
 
+import contextlib
+import itertools
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
-from vibenb.actions.git import is_unmerged
+from vibenb.actions import run_home
 from vibenb.actions.names import find, pick, unknown
+from vibenb.actions.project import Project
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError, UsageError
@@ -59,8 +62,10 @@ def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -
 
 
 def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
-    """A run file from anywhere, such as a CI artifact, held to this store's goldens."""
-    return _judged(read_run(store, path.resolve()), baseline)
+    """A run file from anywhere, such as a CI artifact, held to the goldens of the suites that it speaks of."""
+    run = read_run(store, path.resolve())
+    run_home.settle(run, [Project(store.root)])
+    return _judged(run, baseline)
 
 
 def latest(
@@ -70,8 +75,12 @@ def latest(
     baseline: Path | None = None,
     *,
     experiments: bool = False,
+    whole: bool = False,
 ) -> RunResult:
-    """The newest plain run, or the newest that has this suite and an answer to this case."""
+    """The newest plain run, or the newest that has this suite and an answer to this case.
+
+    With `whole`, a run of only some of the cases is passed over.
+    """
     everything = list(headers(stores))
     plain = [header for header in everything if experiments or not header.experiment]
     if suite is not None and plain:
@@ -82,8 +91,12 @@ def latest(
         if suite is not None and suite not in header.suites:
             continue
         run = read(stores, header.id)
-        run.suites = [each for each in run.suites if suite in (None, each.id)]
+        run.suites = [
+            each for each in run.suites if suite in (None, each.id) and not (whole and each.info.filtered)
+        ]
         answered = [each.id for part in run.suites for each in part.cases if each.samples]
+        if case and ids.may_be_made(case):
+            case = next((each for each in answered if ids.hidden(each) == case), case)
         qualified = case is not None and any(
             case.removeprefix(f"{part.id}/") in answered for part in run.suites
         )
@@ -95,6 +108,7 @@ def latest(
     if case is not None and find(case, seen, "case") and by_prefix:
         return _judged(by_prefix, baseline)
     kind = "run" if experiments else "plain run"
+    kind += " of all the cases" if whole else ""
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
     message = f"{lack} Make one with: {_command_to_run(suite, case)}"
     if len(plain) < len(everything):
@@ -121,16 +135,17 @@ def named_or_latest(
     return latest(stores, suite, case, baseline)
 
 
-def to_take_from(stores: Sequence[Store], name: str | None, suite: str | None, case: str | None) -> RunResult:
-    """The run whose answers become goldens. Runs are not in git, so the latest may be of another branch."""
-    run = named_or_latest(stores, name, suite, case)
-    branch = run.header.branch
-    if not name and branch and run.stores and is_unmerged(run.stores[0].root, branch):
-        raise UsageError(
-            f"The latest run was made on the branch {branch}, which is not merged here, so nothing was changed. "
-            f"Run the suite on this branch, or take those answers by adding: --from-run {run.id}"
-        )
-    return run
+to_take_from = named_or_latest
+
+
+def newer_run(run: RunResult, suite: SuiteResult) -> Header | None:
+    """The newest plain run of the suite that began after this one and has ended."""
+    for run_id in itertools.takewhile(run.id.__lt__, runs.list_ids(suite.store)):
+        with contextlib.suppress(StoreError):  # A damaged run is no reason to stop reviewing this one.
+            header = runs.read_header(path := runs.path_of(suite.store, run_id))
+            if suite.id in header.suites and not header.experiment and runs.has_ended(path):
+                return header
+    return None
 
 
 def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:
@@ -176,6 +191,8 @@ def find_case(
     everything = find_cases(run, suite, variant)
     found = [(part, each) for part, each in everything if each.id == case]
     found = found or [(part, each) for part, each in everything if f"{part.id}/{each.id}" == case]
+    if not found and ids.may_be_made(case):
+        found = [(part, each) for part, each in everything if each.info.stored_id == case]
     if not found:
         case = pick(case, [each.id for _, each in everything], "case")
         found = [(part, each) for part, each in everything if each.id == case]

@@ -85,8 +85,12 @@ class Run:
         *,
         suite: str | None = None,
         variant: str | None = None,
+        force: bool = False,
     ) -> "Edited":
-        """Bless one case, or every case that has no golden or differs from it. Samples count from 1."""
+        """Bless one case, or every case that has no golden or differs from it. Samples count from 1.
+
+        An answer that is out of date is taken only with `force`.
+        """
         from vibenb.actions import bless, editing
 
         if journal.in_gate():
@@ -94,9 +98,11 @@ class Run:
         if case is None and sample is not None:
             raise UsageError("`sample` goes with a case. Without one, each case gives its majority answer.")
         if case is None:
-            return bless.bless_all(self._result, stored_runs.find_cases(self._result, suite, variant))
+            return bless.bless_all(
+                self._result, stored_runs.find_cases(self._result, suite, variant), force=force
+            )
         part, found = stored_runs.find_case(self._result, case, suite, variant)
-        return bless.bless(self._result, part, found, None if sample is None else sample - 1)
+        return bless.bless(self._result, part, found, None if sample is None else sample - 1, force=force)
 
     def groups(self, *, suite: str | None = None, variant: str | None = None) -> "list[Group]":
         """The run's differences, gathered by field and by old and new value."""
@@ -157,6 +163,13 @@ class Run:
         undone = undo_in(self._result)
         return undone.description if undone else ""
 
+    def redo(self) -> str:
+        """Make again what `undo` last took back, and say what it was."""
+        from vibenb.actions.undo import redo_in
+
+        redone = redo_in(self._result)
+        return redone.description if redone else ""
+
     def compare(self, *others: "Run") -> "Compared":
         """This run beside others, case by case. In a notebook it displays as the comparison widget."""
         from vibenb.notebook.display import Compared
@@ -176,9 +189,9 @@ class Run:
         return accuracy_frame(self._result)
 
     def __repr__(self) -> str:
-        from vibenb.reports.phrases import tally
+        from vibenb.reports.phrases import case_tally
 
-        return f"<Run {self.id}: {tally(self._result.counts)}>"
+        return f"<Run {self.id}: {case_tally(self._result.suites)}>"
 
     def _ipython_display_(self) -> None:
         from vibenb.notebook.display import show_run

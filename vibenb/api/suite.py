@@ -97,7 +97,6 @@ class Suite:
             replay=given.get("replay", False),
             record=given.get("record", False),
             ask_first=bool(notebook) and not given.get("yes"),
-            follow_up=approving or not notebook,
             max_cost=given.get("max_cost"),
         )
         return Job([self._definition], options, vars(sys.modules["__main__"]))

@@ -11,18 +11,22 @@ import msgspec
 from vibenb import checks
 from vibenb.checks.base import CallingCheck, Check
 from vibenb.engine import calibration
-from vibenb.engine.functions import DEADLINE, code_digest, remembered
+from vibenb.engine.functions import DEADLINE, remembered
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
+from vibenb.providers import registry
 from vibenb.providers.base import Endpoint, Message, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.checks import CheckSpec
+from vibenb.spec.checks import CheckSpec, GoldenSpec
+from vibenb.spec.code import code_digest
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.spec.tables import split_sheet
+from vibenb.store import ids
 from vibenb.store.labels import Label
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
+from vibenb.store.shelf import Shelf, name_among
 from vibenb.values import Json, as_text, digest, to_json
 
 if TYPE_CHECKING:
@@ -50,37 +54,37 @@ class Plan:
         judge: ModelChoice | None,
     ) -> None:
         self._judge = judge
-        self.resolved, self.cases, self.store = resolved, cases, store
+        self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
         self.limits = definition.spec.limits
         self.env = {**os.environ, **resolved.env}
         self._chosen: dict[ModelChoice, tuple[Endpoint, str]] = {}
-        self.references = References(store, definition.id)
-
+        self._origins: dict[Endpoint, str] = {}
+        used = None if resolved.function else sorted(resolved.used - {"input", "expected"})
+        self.references = References(store, definition.id, used)
         self.checks: list[Check] = []
-        indexes: dict[int, int] = {}
         self.specs: list[CheckSpec] = []
-        for case in cases:
-            for spec in case.checks:
-                if id(spec) not in indexes:
-                    indexes[id(spec)] = len(self.checks)
-                    self.specs.append(spec)
-                    self.checks.append(self._build(spec))
+        self._numbers: dict[int, int] = {}
+        self._plain_golden = GoldenSpec.model_validate({})
+        self._lost: set[str] = set()
+        self.cases = cases = [self._held_to_golden(case) for case in cases]
         holders = [*self.specs, *{case.model for case in cases}]
         names, urls = ({getattr(each, key, None) for each in holders} for key in ("api_key_env", "base_url"))
         self.scrubber = Scrubber(self.env, names, urls)
-        self.infos = [
-            self._describe(case, tuple(indexes[id(spec)] for spec in case.checks)) for case in cases
-        ]
+        self.infos = [self._describe(case, tuple(map(self._number, case.checks))) for case in cases]
         self.info = SuiteInfo(
             part=0,
             id=definition.id,
             variant=self.scrubber.text(variant),
             file=store.relative(definition.file) if definition.file else "",
             cell=definition.cell,
+            table=store.relative(split_sheet(definition.folder / table)[0])
+            if (table := definition.spec.cases_file)
+            else "",
             target=self._target(),
             variables=self._stored(resolved.variables, "a variable"),
-            used=None if resolved.function else sorted(resolved.used),
+            settings=self._settings(),
+            used=used,
             runs=resolved.runs,
             max_runs=definition.spec.max_runs,
             threshold=resolved.threshold,
@@ -142,6 +146,18 @@ class Plan:
     def reads_golden(self, info: CaseInfo) -> bool:
         return any(self.checks[number].reads_golden for number in info.checks)
 
+    def written_origin(self, endpoint: Endpoint) -> str:
+        """A digest of what the suite itself says of where a request goes; empty for a vendor's usual address."""
+        if endpoint not in self._origins:
+            env = self.definition.spec.env
+            written = [
+                endpoint.base_url,
+                {name: value for name, value in env.items() if name.endswith(("_URL", "_ENDPOINT"))},
+                registry.code_of(endpoint.provider, self.definition.folder, self.resolved.lookup),
+            ]
+            self._origins[endpoint] = digest(written) if any(written) else ""
+        return self._origins[endpoint]
+
     async def aclose(self) -> None:
         if "pool" in self.__dict__:
             await self.pool.aclose()
@@ -150,6 +166,45 @@ class Plan:
         if choice not in self._chosen:
             self._chosen[choice] = choose(choice)
         return self._chosen[choice]
+
+    def _number(self, spec: CheckSpec) -> int:
+        """The place of a check among the suite's. It is built when first met."""
+        if id(spec) not in self._numbers:
+            self._numbers[id(spec)] = len(self.checks)
+            self.specs.append(spec)
+            self.checks.append(self._build(spec))
+        return self._numbers[id(spec)]
+
+    def _held_to_golden(self, case: Case) -> Case:
+        """A golden or `expected` that no check reads is compared all the same, unless the suite opts out."""
+        built = [self.checks[self._number(spec)] for spec in case.checks]
+        if any(check.needs_golden for check in built):
+            return case
+        is_read = any(check.reads_golden for check in built)
+        if not (is_read or self.definition.spec.golden):
+            return case
+        blessed = bool(self._goldens and name_among(case.id, self._goldens))
+        if case.made and not blessed and "expected" not in case.own and self._has_lost_golden:
+            self._lost.add(case.id)
+        reads_expected = "expected" in case.placeholders or any(
+            getattr(check, "reads_expected", False) for check in built
+        )
+        if is_read or not (
+            blessed or case.id in self._lost or ("expected" in case.own and not reads_expected)
+        ):
+            return case
+        self._number(self._plain_golden)
+        return replace(case, checks=(*case.checks, self._plain_golden))
+
+    @cached_property
+    def _goldens(self) -> set[str]:
+        return set(self.references.goldens.names())
+
+    @cached_property
+    def _has_lost_golden(self) -> bool:
+        """Whether some golden is of a made id that no case has any more."""
+        made = {ids.hidden(name) for name in self._goldens if ids.may_be_made(name)}
+        return bool(made and made.difference(ids.hidden(case.id) for case in self.resolved.cases))
 
     @cached_property
     def _listed(self) -> set[str]:
@@ -190,7 +245,7 @@ class Plan:
         info = CaseInfo(
             part=0, id=case.id, own=self.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
         )
-        info.made = case.made
+        info.made, info.lost_golden = case.made, case.id in self._lost
         if case.model and case.model != self.resolved.model and not self.resolved.function:
             endpoint, model = self._choose(case.model)
             info.model = f"{endpoint.provider}:{model}"
@@ -213,6 +268,22 @@ class Plan:
             diff_schema=check.diff_schema,
         )
 
+    def _settings(self) -> dict[str, str]:
+        """Only what the suite sets for all its cases, so that a run of some of them gives the same."""
+        resolved, spec = self.resolved, self.definition.spec
+        references = (getattr(check, key, None) for check in spec.expect for key in ("evaluator", "call"))
+        addresses = {
+            url for each in (*(spec.cases or ()), *spec.expect) if (url := getattr(each, "base_url", None))
+        }
+        found = {
+            "env": self.scrubber.value(spec.env),
+            "timeout": self.limits.timeout_per_run,
+            "inputs loader": resolved.inputs and code_digest(resolved.inputs),
+            "code of checks": [code_digest(resolved.lookup(each)) for each in references if each],
+            "base_url of a case or judge": sorted(addresses),
+        }
+        return {name: digest(value) for name, value in found.items() if value}
+
     def _target(self) -> Target:
         resolved, written = self.resolved, self.definition.spec.input
         template = "" if written is None else digest(remembered(written))
@@ -222,7 +293,12 @@ class Plan:
         choice = resolved.model or self.cases[0].model
         assert choice is not None
         endpoint, model = self._choose(choice)
+        try:
+            origin = self.written_origin(endpoint)
+        except SuiteError as error:
+            raise SuiteError(f"{self.definition.where('model')}: {self.scrubber.text(str(error))}") from None
         return Target(
+            origin=origin,
             provider=endpoint.provider,
             model=model,
             prompt=self._stored(resolved.prompt or "", "the prompt"),

@@ -1,10 +1,11 @@
 """What a suite's answers are held to today: goldens, `expected` values and clicked rules."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from vibenb.checks.base import Subject
+from vibenb.store import ids
 from vibenb.store.goldens import Golden, Rule
 from vibenb.store.records import CaseInfo, Target
 from vibenb.store.root import Store
@@ -27,6 +28,11 @@ class Reference:
     """For an outdated golden, its output: the case was edited after that was blessed."""
 
     @property
+    def stored(self) -> Json:
+        """The output in the golden's file, outdated or not; ABSENT when there is no file."""
+        return self.value if self.state == "blessed" else self.old
+
+    @property
     def outdated(self) -> str:
         """A digest of `old`; empty when there is none."""
         return "" if self.old is ABSENT else digest(self.old)
@@ -40,11 +46,13 @@ NO_REFERENCE = Reference()
 
 
 class References:
-    def __init__(self, store: Store, suite: str) -> None:
+    def __init__(self, store: Store, suite: str, used: Collection[str] | None = None) -> None:
+        """`used` are the variables that the suite reads; None is all."""
+        self._used = used
         self.goldens = Shelf(store, Golden, suite)
         self._rules: dict[str, dict[str, Mapping[str, Json]]] = {"": {}}
         for record in Shelf(store, Rule, suite):
-            self._rules.setdefault(record.case, {})[record.path] = record.rule
+            self._rules.setdefault(ids.hidden(record.case), {})[record.path] = record.rule
         shared = self._rules[""]
         for case, own in self._rules.items():
             self._rules[case] = {path: {**shared.get(path, {}), **own.get(path, {})} for path in shared | own}
@@ -54,14 +62,17 @@ class References:
         golden, stamp = self.goldens.read(case.id)
         if golden is None:
             if "expected" not in case.own:
-                return NO_REFERENCE
+                return Reference("outdated") if case.lost_golden else NO_REFERENCE
             return Reference("expected", case.own["expected"], digest(case.own["expected"]))
-        if golden.source is not None and digest(golden.source) != digest(case.own):
+        if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
         return Reference("blessed", golden.output, digest(golden.output), stamp)
 
     def rules(self, case_id: str) -> Rules:
-        return self._rules.get(case_id, self._rules[""])
+        return self._rules[self._scope(case_id)]
 
     def rules_digest(self, case_id: str) -> str:
-        return self._digests.get(case_id, self._digests[""])
+        return self._digests[self._scope(case_id)]
+
+    def _scope(self, case_id: str) -> str:
+        return name if len(self._rules) > 1 and (name := ids.hidden(case_id)) in self._rules else ""

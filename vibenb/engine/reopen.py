@@ -7,6 +7,7 @@ import msgspec
 
 from vibenb import checks
 from vibenb.checks.base import GoldenCheck
+from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.verdicts import NO_GOLDEN, decide
@@ -49,6 +50,7 @@ def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: S
             parts[line.part].judge_calls.append(line)
         case SuiteInfo():
             parts[line.part] = SuiteResult(line, store, path)
+            parts[line.part].header = run.header
         case Problem():
             run.problems.append(line)
         case End():
@@ -83,28 +85,41 @@ def rejudge(suite: SuiteResult, cases: Iterable[CaseResult] | None = None) -> No
     """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them."""
     changed = None if cases is None else list(cases)
     readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
-    if readers:
-        references, restored = References(suite.store, suite.id), comparisons(suite)
-        for case in suite.cases if changed is None else changed:
-            if not readers.isdisjoint(case.info.checks):
-                _rejudge_case(suite, case, references, restored)
+    references, restored = References(suite.store, suite.id, suite.info.used), comparisons(suite)
+    currency = Currency(suite)
+    for case in suite.cases if changed is None else changed:
+        reference = None
+        if not readers.isdisjoint(case.info.checks):
+            reference = _rejudge_case(suite, case, references, restored)
+        # An answer that agrees with a newer golden misleads nobody.
+        agrees = not case.needs_rerun and all(
+            sample.outcomes[position].passed
+            for position, number in enumerate(case.info.checks if reference else ())
+            if number in restored
+            for sample in case.samples
+            if sample.outcomes
+        )
+        case.out_of_date = currency.reason(case, None if agrees else reference)
     decide(suite, changed)
 
 
 def _rejudge_case(
     suite: SuiteResult, case: CaseResult, references: References, restored: dict[int, GoldenCheck]
-) -> None:
+) -> Reference:
     reference = references.of(case.info)
     case.hold_to(reference, references.rules_digest(case.id))
     for sample in case.samples:
         seen = sample.current
-        if sample.answer.can_be_judged and (
-            seen is None or (seen.golden, seen.rules) != (case.golden_digest, case.rules_digest)
+        if (
+            sample.answer.can_be_judged
+            and not sample.answer.secrets
+            and (seen is None or (seen.golden, seen.rules) != (case.golden_digest, case.rules_digest))
         ):
             sample.current = _compare_again(suite, case, sample, reference, references, restored)
     case.needs_rerun = any(
         suite.info.checks[number].reads_golden and number not in restored for number in case.info.checks
     ) and any(sample.judged and sample.judged.golden != case.golden_digest for sample in case.samples)
+    return reference
 
 
 def _compare_again(

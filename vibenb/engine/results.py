@@ -1,6 +1,7 @@
 """A run in memory: its samples, without their outputs, and the verdicts drawn from them."""
 
 import bisect
+import functools
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -60,7 +61,7 @@ class SampleResult:
     def passed(self) -> bool | None:
         """False if any check failed it, True if every check passed it."""
         results = {outcome.passed for outcome in self.outcomes}
-        return False if False in results else True if results == {True} else None
+        return False if False in results or self.answer.secrets else True if results == {True} else None
 
 
 @dataclass(slots=True)
@@ -83,6 +84,11 @@ class CheckResult:
     noise: bool | None = None
     """For a drop under a fixed number of runs: whether chance alone could explain it."""
 
+    @property
+    def unsettled(self) -> bool:
+        """Nothing errored: it has no verdict only because it needs more samples."""
+        return self.status == "error" and 0 < self.judged == self.total
+
 
 @dataclass(slots=True)
 class CaseResult:
@@ -104,6 +110,10 @@ class CaseResult:
     @property
     def id(self) -> str:
         return self.info.id
+
+    @property
+    def unsettled(self) -> bool:
+        return self.status == "error" and {c.unsettled for c in self.checks if c.status == "error"} == {True}
 
     @property
     def seconds(self) -> float:
@@ -157,8 +167,6 @@ class SuiteResult:
     """Baseline entries whose case or check is gone."""
     gone: list[str] = field(default_factory=list)
     """Goldens whose case is gone. Only a run of all the cases knows, and only when it has just ended."""
-    unread: list[CaseResult] = field(default_factory=list)
-    """Cases whose golden no check reads. This too is known only when the run has just ended."""
     regressed: bool = False
     """Under `runs: auto`, the suite as a whole has dropped."""
     notes: list[str] = field(default_factory=list)
@@ -170,6 +178,11 @@ class SuiteResult:
     @property
     def id(self) -> str:
         return self.info.id
+
+    @functools.cached_property
+    def header(self) -> Header:
+        """Of the run that it belongs to."""
+        return runs.read_header(self.path)
 
     @property
     def name(self) -> str:

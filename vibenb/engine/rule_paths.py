@@ -41,7 +41,7 @@ def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
 
 def after_joining(suite: SuiteResult) -> Iterator[str]:
     """No shard saw enough of the suite to say that a path matches nothing."""
-    references = References(suite.store, suite.id)
+    references = References(suite.store, suite.id, suite.info.used)
     for number, check in comparisons(suite).items():
         cases = [case for case in suite.cases if number in case.info.checks]
         if _saw_everything(suite, cases):

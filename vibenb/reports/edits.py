@@ -21,6 +21,9 @@ def _lines(edited: Edited, verb: str) -> Iterator[str]:
     for new in edited.written[:_CASES]:
         name = safe(f"{new.suite.id}/{new.case.id}")
         old = new.replaces.old if new.replaces.value is ABSENT else new.replaces.value
+        if new.overrides_expected:
+            expected = safe(preview(new.case.info.own["expected"], 100))
+            yield f"{name}: this golden now overrides the case's own `expected` value, {expected}"
         if old is ABSENT:
             yield f"{name}: new golden {safe(preview(new.value, 100))}"
             continue

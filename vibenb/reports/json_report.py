@@ -60,7 +60,7 @@ def report(run: RunResult) -> dict[str, Json]:
             for record, entry in suite.removed
         ],
         "goneGoldens": [{"testId": suite.id, "caseId": case} for suite in run.suites for case in suite.gone],
-        "unreadGoldens": [{"testId": s.id, "caseId": case.id} for s in run.suites for case in s.unread],
+        "unreadGoldens": [],  # Released. Every golden is read now, unless its suite opts out.
         "results": [suite_report(run, suite) for suite in run.suites],
     }
 
@@ -84,6 +84,7 @@ def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
         "caseIndex": index,
         "caseId": case.id,
         "status": case.status,
+        **({"outOfDate": case.out_of_date} if case.out_of_date else {}),
         "input": case.info.label,
         "output": partial(_output, suite, case),
         "reused": sum(each.line.reused for each in case.samples),

@@ -60,7 +60,7 @@ def _blocks(run: RunResult) -> Iterator[str]:
 
 
 def _row(suite: SuiteResult) -> list[str]:
-    cases = phrases.tally(suite.counts) + ("; dropped as a whole" if suite.regressed else "")
+    cases = phrases.case_tally([suite]) + ("; dropped as a whole" if suite.regressed else "")
     cost = md.text(phrases.cost(suite.cost)) if suite.cost.total != 0 or suite.info.target.model else ""
     return [md.text(suite.name, 80), md.code(suite.info.target.name, 80), cases, cost]
 
@@ -71,7 +71,7 @@ def _notes(suite: SuiteResult) -> str:
         f"{note} ({len(cases):,}): {listed(case.id for case in cases)}"
         for note, cases in phrases.remarks(suite).items()
     ]
-    notes += filter(None, [phrases.removed(suite)])
+    notes += filter(None, [phrases.unused_columns(suite), phrases.removed(suite)])
     return (
         "\n".join([f"**{md.text(suite.name, 80)}**", *(f"- {md.text(n, 1000)}" for n in notes)])
         if notes

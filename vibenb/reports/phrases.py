@@ -1,9 +1,11 @@
 """The words for counts, costs and times, so that every report says them alike."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
+from vibenb.outcome import leaked
 from vibenb.reports import hints
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
@@ -19,6 +21,7 @@ STATUS_WORDS: dict[Status, str] = {
     "error": "errored",
     "unreviewed": "unreviewed",
 }
+_CASE_WORDS = {word: word for word in (*STATUS_WORDS.values(), "unsettled", "out of date")}
 
 
 MARKS: dict[Status, tuple[str, str]] = {
@@ -45,6 +48,16 @@ def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = STATUS_WORDS) ->
     return f"{', '.join(parts)} of {sum(counts.values()):,}" if parts else "no cases"
 
 
+def case_tally(suites: Sequence[SuiteResult]) -> str:
+    """A tally that tells a case which needs more samples, or a new run, from one that errored or failed."""
+    words = (
+        "out of date" if case.out_of_date else "unsettled" if case.unsettled else STATUS_WORDS[case.status]
+        for suite in suites
+        for case in suite.cases
+    )
+    return tally(Counter(words), _CASE_WORDS)
+
+
 def money(dollars: float | None) -> str:
     if dollars is None:
         return "unknown"
@@ -69,7 +82,7 @@ def duration(seconds: float) -> str:
 def headline(run: RunResult) -> str:
     """`3 passed, 1 failed of 4 · $0.0012 · 2 of 4 answers reused · 1.2 s`."""
     return " · ".join(
-        [tally(run.counts), *facts(run.suites), *([duration(run.end.seconds)] if run.end else [])]
+        [case_tally(run.suites), *facts(run.suites), *([duration(run.end.seconds)] if run.end else [])]
     )
 
 
@@ -131,12 +144,14 @@ def unanswered(answer: Answer) -> str:
 def reason(case: CaseResult, position: int) -> str:
     """Why one of a case's checks did not pass, from a sample that it did not pass."""
     check = case.checks[position]
+    if secrets := next((sample.answer.secrets for sample in case.samples if sample.answer.secrets), ()):
+        return leaked(secrets).detail
     if check.status == "unreviewed":
-        return (
-            "The case was edited after its golden was blessed."
-            if case.golden == "outdated"
-            else "No golden yet."
-        )
+        if case.golden != "outdated":
+            return "No golden yet."
+        if case.stamp:
+            return "The case was edited after its golden was blessed."
+        return "A golden has lost its case. If this is that case, edited, bless it; if not, run: nbvibe prune"
     outcomes = [sample.outcomes[position] for sample in case.samples if sample.outcomes]
     failures = [outcome.detail or "Failed." for outcome in outcomes if outcome.passed is False]
     gaps = [unanswered(sample.answer) for sample in case.samples if not sample.answer.can_be_judged]
@@ -168,20 +183,26 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
             c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
         ],
         "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
-        "Has a golden that no check reads; to compare with it, add `- type: golden` to `expect`": suite.unread,
-        "Has an `expected` value that no check reads; to compare with it, add `- type: golden` to `expect`": [
-            c
-            for c in cases
-            if "expected" in c.info.own
-            and not any(k.info.reads_golden or k.info.type == "custom" for k in c.checks)
-        ],
         "Improved on the baseline": [c for c in cases if any(check.improved for check in c.checks)],
         "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
             c for c in cases if any(check.stale for check in c.checks)
         ],
-        "Judged against an earlier golden, so in need of a rerun": [c for c in cases if c.needs_rerun],
+        "Judged against an earlier golden, so in need of a rerun": [
+            c for c in cases if c.needs_rerun and not c.out_of_date
+        ],
     }
+    for case in (each for each in cases if each.out_of_date):
+        found.setdefault(f"Out of date, run again; {case.out_of_date}", []).append(case)
     return {note: cases for note, cases in found.items() if cases}
+
+
+def unused_columns(suite: SuiteResult) -> str:
+    """For a prompt, the variables of its cases that no template reads."""
+    if (used := suite.info.used) is None:
+        return ""
+    names = dict.fromkeys(name for case in suite.cases for name in case.info.own.get("variables", ()))
+    unused = listed(name for name in names if name not in used)
+    return f"Not sent to the model, as no template reads them: {unused}" if unused else ""
 
 
 def removed(suite: SuiteResult) -> str:

@@ -90,6 +90,12 @@ def cases(rows: Sequence[CaseRow], limit: int, config: Sequence[str]) -> Iterato
 
 
 def notes(overview: Overview, config: Sequence[str] = ()) -> Iterator[Block]:
+    for suite in overview.suites:
+        if outdated := suite.counts.get("outdated"):
+            again = command("run", *config, "-t", suite.id)
+            yield Text(
+                f"{suite.id} has {count(outdated, 'answer')} out of date. Run again with:", "yellow", again
+            )
     for suite in (each for each in overview.suites if each.gone):
         gone = f"{count(len(suite.gone), 'golden')} whose case is gone: {listed(suite.gone)}"
         yield Text(f"{suite.id} has {gone}. Remove them with:", "yellow", command("prune", *config))

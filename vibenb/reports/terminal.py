@@ -59,7 +59,7 @@ class _Suite:
                     yield f"  {mark(status)} and {len(rest):,} more: {self._names(rest)}"
         yield from (f"  {line}" for line in self._notes(by_status))
         if len(self._run.suites) > 1:
-            yield f"  {' · '.join([phrases.tally(suite.counts), *phrases.facts([suite])])}"
+            yield f"  {' · '.join([phrases.case_tally([suite]), *phrases.facts([suite])])}"
 
     def _errors(self, cases: list[CaseResult]) -> Iterator[str]:
         """An outage gives a thousand cases one reason, which is said once."""
@@ -124,8 +124,7 @@ class _Suite:
         yield from suite.notes
         for note, cases in phrases.remarks(suite).items():
             yield f"{note} ({len(cases):,}): {self._names(cases, 8)}"
-        if suite.removed:
-            yield safe(phrases.removed(suite))
+        yield from map(safe, filter(None, [phrases.unused_columns(suite), phrases.removed(suite)]))
         if suite.gone:
             gone = safe(listed(suite.gone, len(suite.gone) if self._verbose else 8))
             prune = command("prune", *hints.place(suite.store))

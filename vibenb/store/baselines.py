@@ -8,7 +8,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from vibenb.errors import StoreError
-from vibenb.store import files, journal, wobble
+from vibenb.store import files, ids, journal, wobble
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, Shelved, suites_with
 
@@ -27,7 +27,8 @@ class Entry(Struct, frozen=True):
 
 class Baseline(Shelved, kw_only=True):
     area: ClassVar[str] = "baselines"
-    label: str
+    label: str = ""
+    """The start of the case's input, which only format 1 kept."""
     target: str
     """The model or function that gave these counts."""
     prompt: str = ""
@@ -40,12 +41,13 @@ class BaselineFile(files.Versioned, kw_only=True):
 
 
 Changes = Mapping[tuple[str, str], Baseline | None]
-"""By suite and case; None removes."""
+"""By suite and by the case's id, as it is shown or stored; None removes."""
 
 
 def read(store: Store, suite: str, file: Path | None = None) -> dict[str, Baseline]:
+    """By `ids.hidden` of the case's id."""
     records = Shelf(store, Baseline, suite) if file is None else _read_file(file)
-    return {record.case: record for record in records if record.suite == suite}
+    return {ids.hidden(record.case): record for record in records if record.suite == suite}
 
 
 def read_all(store: Store, file: Path | None = None) -> list[Baseline]:
@@ -57,8 +59,11 @@ def read_all(store: Store, file: Path | None = None) -> list[Baseline]:
 def edits(store: Store, changes: Changes) -> list[journal.Edit]:
     shelves = {suite: Shelf(store, Baseline, suite) for suite in {suite for suite, _ in changes}}
     return [
-        shelves[suite].remove(case) if record is None else shelves[suite].put(record)
+        edit
         for (suite, case), record in changes.items()
+        for edit in (
+            [shelves[suite].remove(case)] if record is None else shelves[suite].replace(case, record)
+        )
     ]
 
 
@@ -66,7 +71,8 @@ def write_file(store: Store, file: Path, changes: Changes) -> None:
     if journal.in_gate() or not changes:
         return
     with journal.locked(store):
-        merged = {(record.suite, record.case): record for record in _read_file(file)} | dict(changes)
+        old = [((record.suite, record.case), record) for record in _read_file(file)]
+        merged = {(suite, ids.hidden(case)): record for (suite, case), record in (*old, *changes.items())}
         kept = [record for key in sorted(merged) if (record := merged[key])]
         files.replace(file, files.encode(BaselineFile(format=files.FORMAT, baselines=kept)))
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 import msgspec
 
 from vibenb.errors import StoreError
-from vibenb.store import files
 from vibenb.store.records import Answer
 from vibenb.store.root import Store
 
@@ -19,16 +18,20 @@ class Cache:
     """Writes go in batches; until then each answer is safe in its run file."""
 
     def __init__(self, store: Store) -> None:
-        self._path = store.folder / "cache" / f"answers-{files.FORMAT}.sqlite"
+        self._path = store.folder / "cache" / "answers-1.sqlite"
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[str, float, bytes]] = []
 
-    def get(self, key: str) -> Answer | None:
-        row = self._select("answer", key)
+    def get(self, key: str, series: str = "") -> Answer | None:
+        row = self._select("answer", key, series)
         return None if row is None else msgspec.json.decode(row[0], type=Answer)
 
-    def has(self, key: str) -> bool:
-        return self._select("''", key) is not None
+    def has(self, key: str, series: str = "") -> bool:
+        return self._select("''", key, series) is not None
+
+    def start_afresh(self, series: str, since: float) -> None:
+        """From now on, no answer of this series that was stored before that Unix time is given."""
+        self._pending.append((series, since, b""))
 
     def put(self, key: str, answer: Answer) -> None:
         self._pending.append((key, time.time(), msgspec.json.encode(answer)))
@@ -45,7 +48,7 @@ class Cache:
             return 0
         with self._open() as connection:
             (count,) = connection.execute(
-                "SELECT count(*) FROM answers WHERE stored < ?", (before,)
+                "SELECT count(*) FROM answers WHERE stored < ? AND length(answer)", (before,)
             ).fetchone()
             if count and not preview:
                 with connection:
@@ -61,12 +64,14 @@ class Cache:
                 self._connection.close()
                 self._connection = None
 
-    def _select(self, column: str, key: str) -> tuple[bytes] | None:
+    def _select(self, column: str, key: str, series: str) -> tuple[bytes] | None:
         if self._connection is None and not self._path.exists():
             return None
         with self._open() as connection:
             row: tuple[bytes] | None = connection.execute(
-                f"SELECT {column} FROM answers WHERE key = ?", (key,)
+                f"SELECT {column} FROM answers WHERE key = ? "
+                "AND stored >= coalesce((SELECT stored FROM answers WHERE key = ?), 0)",
+                (key, series),
             ).fetchone()
         return row
 

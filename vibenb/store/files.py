@@ -12,7 +12,7 @@ import msgspec
 
 from vibenb.errors import StoreError
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 REPAIR: Final = "Repair it, or restore it from git."
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ def decode(content: bytes, kind: type[T], path: str | Path) -> T:
 def _refuse_newer(record: Versioned, path: str | Path) -> None:
     if record.format > FORMAT:
         raise StoreError(
-            f"{path} has store format {record.format}, and this vibenb reads format {FORMAT}. "
+            f"{path} has store format {record.format}, and this vibenb reads formats up to {FORMAT}. "
             "Nothing was changed. Upgrade vibenb."
         )
 

@@ -1,15 +1,20 @@
 """Blessed outputs, and the rules added to them by a click."""
 
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from vibenb.store.shelf import Shelved
-from vibenb.values import Json
+from vibenb.values import Json, digest
 
 
 class Golden(Shelved, kw_only=True):
     area: ClassVar[str] = "goldens"
     source: dict[str, Json] | None = None
-    """The case's own data when it was blessed. None, as in an imported golden, holds for any data."""
+    """The case's own data, as format 1 kept it. Now it is only ever `{}`, for a case that has none."""
+    case_digest: str = ""
+    """Of the case's own data when it was blessed. With neither this nor `source`, the golden holds for any data."""
+    variables: list[str] | None = None
+    """The variables that the digest covers: those that a prompt's templates read. None is all."""
     listed: bool = False
     """For a case with no data of its own: its suite listed it, so it goes when it is taken off the list."""
     output: Json
@@ -17,7 +22,28 @@ class Golden(Shelved, kw_only=True):
     @property
     def stands_alone(self) -> bool:
         """Made from an id alone, by `eval` or an import. For a function, that is a case beside the listed ones."""
-        return not (self.source or self.listed)
+        return not (self.source or self.case_digest or self.listed)
+
+    def is_of(self, own: Mapping[str, Json], used: Collection[str] | None) -> bool:
+        """Whether a case with this data is the one that was blessed. `used` are the variables that it reads."""
+        if self.case_digest:
+            return self.case_digest == digest_of_case(own, self.variables)
+        return self.source is None or digest_of_case(self.source, used) == digest_of_case(own, used)
+
+    def remember(self, own: Mapping[str, Json], used: list[str] | None) -> None:
+        """Tie it to a case's data, and keep none of that text."""
+        self.source, self.variables = (None, used) if own else ({}, None)
+        self.case_digest = digest_of_case(own, used) if own else ""
+
+
+def digest_of_case(own: Mapping[str, Json], variables: Collection[str] | None) -> str:
+    """Of a case's own data, but of its variables only these; None is all."""
+    kept = {
+        name: value
+        for name, value in own.get("variables", {}).items()
+        if variables is None or name in variables
+    }
+    return digest({**own, "variables": kept})
 
 
 class Rule(Shelved, kw_only=True):

@@ -19,6 +19,10 @@ def hidden(case_id: str) -> str:
     return f"case-{digest(case_id)[:12]}" if _MADE_ID.fullmatch(case_id) else case_id
 
 
+def may_be_made(stored_id: str) -> bool:
+    return bool(re.fullmatch("case-[0-9a-f]{12}", hidden(stored_id)))
+
+
 def now() -> dt.datetime:
     return dt.datetime.now(dt.UTC)
 

@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def commit(
         changes = [change for edit in edits if (change := _plan(store, edit))]
         if not changes:
             return None
+        store.create(upgrade=True)
         time = ids.now()
         name = beside[0].id if beside else ids.new_id(time)
         step = Step(format=files.FORMAT, id=name, time=time, description=description, suites=[*suites])
@@ -81,43 +83,51 @@ def commit(
                 _put(store, change.path, change.after)
         except StoreError:
             with contextlib.suppress(StoreError):
-                _revert(store, step.id, changes)
+                _move(store, changes, back=True)
+                path_of(store, step.id).unlink()
             raise
+        shutil.rmtree(
+            _folder(store, undone=True), ignore_errors=True
+        )  # A new step ends what could be redone.
         return step
 
 
-def steps(store: Store) -> Iterator[Step]:
-    """What can be undone, newest first."""
-    for name in reversed(files.names_in(store.folder / "undo", ".jsonl")):
-        if step := files.read_head(path_of(store, name), Step):
+def steps(store: Store, *, undone: bool = False) -> Iterator[Step]:
+    """What can be undone, newest first; or with `undone`, what can be redone, oldest first."""
+    for name in files.names_in(_folder(store, undone=undone), ".jsonl")[:: 1 if undone else -1]:
+        if step := files.read_head(path_of(store, name, undone=undone), Step):
             yield step
 
 
-def undo(store: Store, step: Step) -> list[str]:
-    """Gives the paths of the step's files."""
+def undo(store: Store, step: Step, *, undone: bool = False) -> list[str]:
+    """Take a step back or, with `undone`, make it again. Gives the paths of its files."""
     with locked(store):
-        changes = files.read_body(path_of(store, step.id), list[Replaced])
+        path, after = path_of(store, step.id, undone=undone), path_of(store, step.id, undone=not undone)
+        changes = files.read_body(path, list[Replaced])
         if changes is None:
-            raise UsageError(f"{step.description}: this has been undone already.")
-        _revert(store, step.id, changes)
+            raise UsageError(f"{step.description}: this has been {'redone' if undone else 'undone'} already.")
+        _move(store, changes, back=not undone)
+        with files.writing(after):
+            after.parent.mkdir(exist_ok=True)
+            path.replace(after)
     return [_inside(store, change.path) for change in changes]
 
 
-def _revert(store: Store, step_id: str, changes: list[Replaced]) -> None:
+def _move(store: Store, changes: list[Replaced], *, back: bool) -> None:
+    """Bring every file to one side of its change, or none if any is on neither."""
     pending = []
     for change in changes:
+        old, new = (change.after, change.before) if back else (change.before, change.after)
         text = _text(store, change.path)
-        if text == change.after:
-            pending.append(change)
-        elif text != change.before:
+        if text == old:
+            pending.append((change.path, new))
+        elif text != new:
             raise ConflictError(
-                f"{change.path} has changed again since, so nothing was undone. "
+                f"{change.path} has changed again since, so nothing was {'undone' if back else 'redone'}. "
                 "Undo the later change first, or restore the file from git."
             )
-    for change in pending:
-        _put(store, change.path, change.before)
-    with files.writing(store.folder):
-        path_of(store, step_id).unlink()
+    for name, text in pending:
+        _put(store, name, text)
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -156,5 +166,9 @@ def _inside(store: Store, name: str) -> str:
     return f"{store.folder}{os.sep}{name}"
 
 
-def path_of(store: Store, step_id: str) -> Path:
-    return files.child(store.folder / "undo", f"{step_id}.jsonl")
+def _folder(store: Store, *, undone: bool) -> Path:
+    return store.folder / "undo" / "undone" if undone else store.folder / "undo"
+
+
+def path_of(store: Store, step_id: str, *, undone: bool = False) -> Path:
+    return files.child(_folder(store, undone=undone), f"{step_id}.jsonl")

@@ -53,6 +53,8 @@ class Target(Struct, omit_defaults=True, kw_only=True):
     function: str = ""
     code: str = ""
     """A digest of the function's source."""
+    origin: str = ""
+    """A digest of the suite's `base_url` and of its provider's code, where it has either."""
     provider: str = ""
     model: str = ""
     prompt: str = ""
@@ -99,8 +101,12 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     """What sets this part apart from the plain suite: a target, a variant's name or variables."""
     file: str = ""
     cell: int | None = None
+    table: str = ""
+    """The file or folder of its cases. Like `file`, it is named from the store's root."""
     target: Target
     variables: dict[str, Json] = {}
+    settings: dict[str, str] = {}
+    """Digests of what else can change a verdict, by the name that history gives it."""
     used: list[str] | None = None
     """The variables that its templates read. None where any may be read, as by a function."""
     runs: int | Literal["auto"]
@@ -138,6 +144,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """The model that answers it, where that is not the suite's."""
     made: bool = False
     """Its id was made from its data, and so holds the first words of its input."""
+    lost_golden: bool = False
+    """It has no golden, but one of its suite has no case. An edit changes a made id, so that may be its own."""
     listed: bool = False
     """Set only for a case with no data of its own, which could not otherwise be told from one that `eval` made."""
 

@@ -52,7 +52,7 @@ class Writer:
         at = self._size
         self._write(_encoder.encode(line) + b"\n")
         if isinstance(line, Call):
-            line.at, line.answer.body = at, None
+            line.at, line.answer = at, msgspec.structs.replace(line.answer, body=None)  # Others may share it.
 
     def add_all(self, lines: Iterable[Line]) -> None:
         self._write(_encoder.encode_lines(lines))

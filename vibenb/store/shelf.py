@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 from vibenb.errors import StoreError
-from vibenb.store import files
+from vibenb.store import files, ids
 from vibenb.store.journal import Edit
 from vibenb.store.root import Store
 
@@ -15,6 +16,7 @@ class Shelved(files.Versioned, kw_only=True, omit_defaults=True, forbid_unknown_
     area: ClassVar[str]
     suite: str
     case: str
+    """The case's id, or `ids.hidden` of one that was made from its input."""
 
     @property
     def key(self) -> str:
@@ -31,6 +33,12 @@ class Shelf(Generic[R]):
         self._folder = f"{store.folder / kind.area / files.file_name(suite)}{os.sep}"
 
     def path(self, key: str) -> str:
+        """A made id is stored hidden, except by format 1, so either file may be the case's."""
+        if (hidden := ids.hidden(key)) != key and os.path.exists(path := self._own_path(hidden)):  # noqa: PTH110
+            return path
+        return self._own_path(key)
+
+    def _own_path(self, key: str) -> str:
         return f"{self._folder}{files.file_name(key)}.json"
 
     def names(self) -> list[str]:
@@ -77,15 +85,34 @@ class Shelf(Generic[R]):
                 times[name] = max(found.st_mtime_ns, found.st_ctime_ns)
         return times
 
-    def write(self, record: R) -> None:
-        """For records that need no undo."""
-        files.replace(self.path(record.key), files.encode(record), durable=False)
+    def write(self, record: R, replaces: str) -> None:
+        """For records that need no undo. `replaces` is the key of the file that it takes the place of."""
+        for edit in self.replace(replaces, record):
+            if edit.content is None:
+                with files.writing(edit.path):
+                    Path(edit.path).unlink(missing_ok=True)
+            else:
+                files.replace(edit.path, edit.content, durable=False)
 
     def put(self, record: R, expected: str | None = None) -> Edit:
-        return Edit(self.path(record.key), files.encode(record), expected)
+        record.format = files.FORMAT
+        return Edit(self._own_path(record.key), files.encode(record), expected)
+
+    def replace(self, key: str, record: R, expected: str | None = None) -> list[Edit]:
+        """Put `record` in the place of the one that `key` finds, whose file may have another name."""
+        if self.path(key) == self._own_path(record.key):
+            return [self.put(record, expected)]
+        return [self.put(record, None if expected is None else ""), self.remove(key, expected)]
 
     def remove(self, key: str, expected: str | None = None) -> Edit:
         return Edit(self.path(key), None, expected)
+
+
+def name_among(case_id: str, names: Container[str]) -> str:
+    """Which of a shelf's file names is this case's; empty for none."""
+    if (hidden := ids.hidden(case_id)) != case_id and hidden in names:
+        return hidden
+    return name if (name := files.file_name(case_id)) in names else ""
 
 
 def suites_with(store: Store, kind: type[Shelved]) -> list[str]:

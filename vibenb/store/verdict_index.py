@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -10,13 +11,16 @@ from vibenb.store import files
 from vibenb.store.history import Status
 from vibenb.store.root import Store
 
+Standing = Status | Literal["outdated"]
+"""A case's status today, where its latest answer may be out of date."""
+
 
 class Verdict(msgspec.Struct, array_like=True, frozen=True, gc=False):
     basis: str
     """The run, golden and rules that it was drawn from."""
     status: Status
     detail: str
-    overall: Status
+    overall: Standing
     """The case's status by all its checks, the baseline aside."""
 
 

@@ -1,0 +1,138 @@
+"""Whether a stored answer is still current. Reuse, replay, resume, bless and the review queue all ask here.
+
+An answer is as current as what made it. Before a call, that is its *origin*: the code, address and exact form of
+the request. In a review, it is the checkout, the case and the golden that the run saw.
+"""
+
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from vibenb.engine.references import Reference
+from vibenb.engine.results import CaseResult, SuiteResult
+from vibenb.errors import SuiteError
+from vibenb.providers.base import Request
+from vibenb.providers.secrets import Scrubber
+from vibenb.store import git, run_notes, runs
+from vibenb.store.goldens import digest_of_case
+from vibenb.store.records import CaseInfo
+from vibenb.values import Json, digest
+
+GOLDEN_REPLACED: Final = "its golden was replaced since"
+CASE_EDITED: Final = "its case was edited since"
+_CLOCK_SLACK: Final = 2.0
+"""File systems keep coarser time than runs do."""
+
+
+def origin_of(written: str, address: str = "") -> str:
+    """`written` digests what the project's files say, so holds on any machine. `address` is this machine's."""
+    return f"{address}+{written}" if written else address
+
+
+def written_part(origin: str) -> str:
+    """What a recording can be held to, as a replay has no server."""
+    return origin.partition("+")[2]
+
+
+def with_key_order(written: str, request: Request) -> str:
+    """A model answers in the order of a schema's keys, which the request's key does not tell."""
+    if not (request.response_schema or request.tools):
+        return written
+    return digest([written, msgspec.json.encode([request.response_schema, request.tools])])
+
+
+class Currency:
+    """Holds one suite of one run to the project as it is when this is made. It runs none of the project's code."""
+
+    def __init__(self, suite: SuiteResult) -> None:
+        self._suite, self._header = suite, suite.header
+
+    def reason(self, case: CaseResult, reference: Reference | None = None) -> str:
+        """Why the case's answers are out of date; empty if they are not. `reference` is today's, if it is known."""
+        if self._other_branch:
+            return f"it was made on the branch {self._header.branch}, which is not merged here"
+        if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
+            return CASE_EDITED
+        return GOLDEN_REPLACED if reference and self._is_replaced(case, reference) else ""
+
+    def _is_replaced(self, case: CaseResult, reference: Reference) -> bool:
+        """By anything but a decision on this very run."""
+        judged = [sample.judged for sample in case.samples if sample.judged]
+        if not (reference.stamp and judged):
+            return False
+        if any((each.golden, each.outdated) == (reference.digest, reference.outdated) for each in judged):
+            return False
+        return not self._written.has(case.id, reference.digest)
+
+    def _is_edited(self, case: CaseInfo, today: Mapping[str, dict[str, Json]]) -> bool:
+        own, used = today.get(case.id), self._suite.info.used
+        if own is None:  # An edit changes a made id. A case that `eval` made up was never listed.
+            return bool(case.own or case.listed)
+        return own != case.own and digest_of_case(self._scrubber.value(own), used) != digest_of_case(
+            case.own, used
+        )
+
+    @functools.cached_property
+    def _scrubber(self) -> Scrubber:
+        return Scrubber(os.environ)
+
+    @functools.cached_property
+    def _written(self) -> run_notes.Written:
+        return run_notes.Written(self._suite.store, self._header.id)
+
+    @functools.cached_property
+    def _other_branch(self) -> bool:
+        header = self._header
+        return bool(header.branch) and git.is_unmerged(
+            self._suite.store.root, git.Head(header.commit, header.branch)
+        )
+
+    @functools.cached_property
+    def _cases_today(self) -> Mapping[str, dict[str, Json]] | None:
+        """None where they cannot have changed, or cannot be listed. A cell may be newer than its saved notebook."""
+        info, store = self._suite.info, self._suite.store
+        paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
+        if not info.file or not all(path.is_relative_to(store.root) for path in paths):
+            return None
+        touched = _last_touched(paths)
+        ran_here = self._suite.path == runs.path_of(store, self._header.id)
+        slack = 0 if self._header.door == "notebook" else _CLOCK_SLACK
+        if ran_here and touched < self._header.started.timestamp() - slack:
+            return None
+        return _list_cases(paths[0], info.id, info.variant, store.root, touched)
+
+
+def _last_touched(paths: Iterable[Path]) -> float:
+    latest = 0.0
+    for path in paths:
+        for each in (path, *path.rglob("*")) if path.is_dir() else (path,):
+            if each.exists():
+                status = each.stat()
+                latest = max(latest, status.st_mtime, status.st_ctime)
+    return latest
+
+
+@functools.lru_cache(maxsize=32)
+def _list_cases(
+    file: Path, suite: str, variant: str, root: Path, touched: float
+) -> Mapping[str, dict[str, Json]] | None:
+    """Each case's own data, by id. `touched` tells the cache when to read again."""
+    from vibenb.spec.definition import read_notebook, read_suite_file
+    from vibenb.spec.listing import list_cases, read_prompt
+
+    try:
+        written = read_notebook(file, [], alone=True) if file.suffix == ".ipynb" else read_suite_file(file)
+        by_variant = {each.variant: each for each in written if each.id == suite}
+        definition = by_variant.get(variant) or by_variant.get(None)
+        if definition is None or not definition.spec.lists_cases or definition.spec.cases_from is not None:
+            return None
+        names = filter(None, (definition.spec.cases_file, definition.spec.prompt_file))
+        if not all((definition.folder / name).resolve().is_relative_to(root) for name in names):
+            return None
+        return {case.id: case.own for case in list_cases(definition, read_prompt(definition, []), None, [])}
+    except SuiteError:
+        return None
