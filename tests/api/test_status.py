@@ -74,7 +74,8 @@ def test_a_golden_that_changes_after_a_run_is_read_again(suite, answers, tmp_pat
     goldens = tmp_path / ".vibenb/goldens/job"
     (goldens / "a.json").write_text((goldens / "a.json").read_text().replace("kg", "lb"))
     (goldens / "b.json").unlink()
-    assert queue(tmp_path) == {"a": ("failed", run.id), "b": ("unreviewed", run.id)}
+    assert queue(tmp_path) == {"b": ("unreviewed", run.id)}
+    assert overview(Project(tmp_path)).suites[0].counts == {"outdated": 1, "unreviewed": 1, "passed": 1}
 
 
 def test_tables_keep_no_verdict_apart_from_a_failure(suite, answers):

@@ -288,9 +288,9 @@ def test_a_bulk_bless_takes_no_sample_and_prints_one_line():
 
 
 def test_a_key_in_an_input_is_no_part_of_the_cases_id(project, model):
-    Suite("job", model="gpt-4o", cases=[f"Is {model.key} valid?"]).run().bless()
+    run = Suite("job", model="gpt-4o", cases=[f"Is {model.key} valid?"]).run()
     stored = project.files()
-    assert any("/goldens/job/is-valid-" in name for name in stored)
+    assert run.to_pandas()["case"][0].startswith("is-valid-")
     assert model.key[:9] not in repr(stored)
 
 

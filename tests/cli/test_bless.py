@@ -76,6 +76,7 @@ def test_an_experiment_is_blessed_only_by_name(project, answering):
     experiment = project.cli("run", "--var", "value=tried", "-o", "json").json["runId"]
     project.cli("bless", "a", code=0)
     assert project.golden("job", "a") == {"value": "plain"}
+    project.cli("undo", code=0)
     project.cli("bless", "a", "--from-run", experiment[:-3], code=0)
     assert project.golden("job", "a") == {"value": "tried"}
 
@@ -106,7 +107,9 @@ def test_a_function_that_lists_no_cases_takes_them_from_its_goldens(project, ans
     project.cli("run")
     project.cli("bless", "--all")
     project.write("vibenb.yaml", "tests: [{id: job, function: job.py:answer}]")
-    assert project.cli("run", "-o", "json", code=0).statuses == {"a": "passed", "b": "passed"}
+    assert "blessed for an input that it does not hold" in project.cli("run", code=2).err
+    (project.folder / ".vibenb/goldens/job/a.json").unlink()
+    assert project.cli("run", "-o", "json", code=0).statuses == {"b": "passed"}
 
 
 def test_any_id_gets_a_file_of_its_own_that_every_system_allows(project, answering):
@@ -157,7 +160,7 @@ def test_a_suggested_command_acts_on_the_run_that_was_shown_from_where_the_user_
     )
 
 
-def test_the_answers_of_an_unmerged_branch_are_taken_only_by_name(invoices):
+def test_the_answers_of_an_unmerged_branch_are_taken_only_by_force(invoices):
     git = invoices.project.git
     invoices.blessed(march=1)
     git("init", "-b", "main")
@@ -171,9 +174,9 @@ def test_the_answers_of_an_unmerged_branch_are_taken_only_by_name(invoices):
     git("commit", "-am", "Try")
     git("switch", "main")
     for command in ("bless --all", "merge march --take $"):
-        assert "made on the branch trial" in invoices.cli(*command.split(), code=2).err
+        assert "made on the branch trial" in invoices.cli(*command.split(), code=2).text
     assert invoices.golden("march") == 1
-    invoices.cli("bless", "--all", "--from-run", run, code=0)
+    invoices.cli("bless", "--all", "--from-run", run, "--force", code=0)
     assert invoices.golden("march") == 2
 
 

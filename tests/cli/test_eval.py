@@ -138,16 +138,14 @@ def test_one_cap_covers_an_eval_and_its_sweep(invoices):
 @pytest.mark.parametrize(
     "check", [{"type": "max_length", "value": 999}, {"type": "custom", "evaluator": "own.py"}]
 )
-def test_goldens_that_a_first_check_displaces_are_named_and_still_swept(invoices, check):
+def test_goldens_that_no_check_reads_are_compared_and_swept(invoices, check):
     invoices.project.write("own.py", "def evaluate(output): return True")
     invoices.blessed(march=invoice(1))
     invoices.suite(["march", "april"], expect=[check])
     invoices.answer(march=invoice(9), april=invoice(2))
-    assert "Has a golden that no check reads" in invoices.cli("run", code=0).out
-    assert invoices.cli("run", "-o", "json").json["unreadGoldens"] == [
-        {"testId": "invoices", "caseId": "march"}
-    ]
-    assert "no check reads the goldens of march." in invoices.cli("validate", code=0).out
+    assert invoices.cli("run", "-o", "json", code=1).statuses == {"march": "failed", "april": "passed"}
+    invoices.suite(["march", "april"], expect=[check], golden=False)
+    invoices.cli("run", code=0)
     assert "1 regressed of 1" in invoices.cli("sweep", code=1).out
     assert "number: 1 -> 9" in invoices.cli("report", "latest", code=0).out
 

@@ -162,9 +162,10 @@ def test_a_bless_is_refused_when_the_golden_changed_after_it_was_shown(project, 
     project.cli("bless", "c1")
     theirs = project.files(".vibenb/goldens")
     with pytest.raises(ConflictError, match="changed on disk"):
-        shown.bless()
-    assert project.files(".vibenb/goldens") == theirs
-    assert shown.counts == {"failed": 1, "unreviewed": CASES - 1}
+        shown.bless("c1")
+    assert "c1 is out of date" in repr(shown.bless())
+    assert theirs.items() < project.files(".vibenb/goldens").items()
+    assert shown.counts == {"failed": 1, "passed": CASES - 1}
 
 
 def test_branches_that_ran_blessed_and_approved_different_cases_merge_cleanly(project, job):
@@ -204,7 +205,7 @@ def test_a_newer_format_is_refused_untouched(project, job, name):
     project.cli("run")
     project.cli("bless", "c0")
     path = project.folder / ".vibenb" / name
-    path.write_text(json.dumps({"format": 2, "something": "new"}))
+    path.write_text(json.dumps({"format": 3, "something": "new"}))
     before = project.files()
     for command in (["run"], ["bless", "--all"]):
         assert "Upgrade vibenb" in project.cli(*command, code=2).err

@@ -3,14 +3,57 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import vibenb
 
 SAMPLE = Path(__file__).with_name("format-1")
 
 
-def test_a_store_of_format_1_is_read_and_holds_the_same_line(project, model):
+@pytest.fixture
+def old(project):
     shutil.copytree(SAMPLE / "store", project.folder / ".vibenb")
     shutil.copy(SAMPLE / "suites.yaml", project.folder / "vibenb.yaml")
+    return project
+
+
+def in_git(project):
+    areas = ("goldens", "baselines", "history", "recordings", "rules", "store.json")
+    return {name: data for name, data in project.files().items() if name.split("/")[1] in areas}
+
+
+def test_migrating_takes_out_the_input_text_and_changes_no_verdict(old, model):
+    before = in_git(old)
+    assert "invoice-8" in repr(before) and "Invoice 7" in repr(before)
+    old.cli("migrate", code=0)
+    assert "invoice-8" not in repr(in_git(old)) and "Invoice 7" not in repr(in_git(old))
+    assert "nothing to migrate" in old.cli("migrate", code=0).out
+    assert vibenb.open_run(folder=old.folder).counts == {"passed": 2}
+    assert len(vibenb.history(folder=old.folder).runs) == 2
+    old.cli("undo", code=0)
+    assert {name for name, _ in in_git(old).items() ^ before.items()} == {".vibenb/store.json"}
+    old.cli("undo", "--redo", code=0)
+    replay = old.cli("run", "--replay", "-o", "json", code=0).json
+    assert (replay["passed"], replay["newChecks"], replay["staleChecks"], replay["goneGoldens"]) == (
+        4,
+        [],
+        [],
+        [],
+    )
+
+
+def test_a_decision_replaces_a_file_of_format_1_and_leaves_no_twin(old, model):
+    model.respond = lambda request: '{"pass": true}' if "grading" in request.system else '{"total": 1}'
+    old.cli("run", code=1)
+    old.cli("bless", "invoice-8", code=0)
+    old.cli("baseline", "approve", "--record", code=0)
+    for area in ("goldens", "baselines", "recordings"):
+        names = sorted(Path(name).name[:5] for name in old.files(f".vibenb/{area}"))
+        assert names == ["M-rz-", "case-"]
+
+
+def test_a_store_of_format_1_is_read_and_holds_the_same_line(old, model):
+    project = old
     assert "0 errors" in project.cli("validate", code=0).out
 
     stored = vibenb.open_run(folder=project.folder)

@@ -1,5 +1,7 @@
 """Reading the baseline, and choosing the part of a stored run that becomes it."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,9 +11,13 @@ from vibenb.actions import stored_runs
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult
-from vibenb.errors import UsageError
-from vibenb.store import baselines
+from vibenb.errors import SuiteError, UsageError
+from vibenb.providers.secrets import Scrubber
+from vibenb.spec.definition import Definition
+from vibenb.spec.listing import list_cases, read_prompt
+from vibenb.store import baselines, ids
 from vibenb.store.baselines import Baseline
+from vibenb.store.records import CaseInfo
 
 
 def approved(project: Project, suite: str | None, file: Path | None) -> list[Baseline]:
@@ -20,7 +26,23 @@ def approved(project: Project, suite: str | None, file: Path | None) -> list[Bas
     ]
     if suite is not None:
         suite = pick(suite, [*(each.suite for each in records), *project.suite_ids], "suite")
-    return [each for each in records if suite in (None, each.suite)]
+    records = [each for each in records if suite in (None, each.suite)]
+    for definition in project.survey[0]:
+        _name_cases([each for each in records if each.suite == definition.id], definition)
+    return records
+
+
+def _name_cases(records: list[Baseline], definition: Definition) -> None:
+    """A baseline holds no input text, so ids and labels come from the suite, where its cases can be listed."""
+    if not records or definition.spec.cases_from is not None:
+        return
+    by_id = {ids.hidden(record.case): record for record in records}
+    scrubber = Scrubber(os.environ)
+    with contextlib.suppress(SuiteError):
+        for case in list_cases(definition, read_prompt(definition, []), None, []):
+            if record := by_id.get(ids.hidden(case.id)):
+                label = scrubber.text(CaseInfo(part=0, id=case.id, own=case.own, checks=()).label)
+                record.case, record.label = case.id, label[: baselines.LONGEST_LABEL]
 
 
 def stored_run(

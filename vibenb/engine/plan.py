@@ -42,6 +42,11 @@ class Ask:
     request: Request
 
 
+def variables_read(resolved: Resolved) -> list[str] | None:
+    """Those that can shape an answer. None for a function, which may read any."""
+    return None if resolved.function else sorted(resolved.used - {"input", "expected"})
+
+
 class Plan:
     def __init__(
         self,
@@ -60,7 +65,7 @@ class Plan:
         self.env = {**os.environ, **resolved.env}
         self._chosen: dict[ModelChoice, tuple[Endpoint, str]] = {}
         self._origins: dict[Endpoint, str] = {}
-        used = None if resolved.function else sorted(resolved.used - {"input", "expected"})
+        used = variables_read(resolved)
         self.references = References(store, definition.id, used)
         self.checks: list[Check] = []
         self.specs: list[CheckSpec] = []
