@@ -1,20 +1,26 @@
 """One suite side by side: the variants of a run, or the same suite in several runs."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Final, Literal
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import Count, Paired, paired_difference, wilson
 from vibenb.memory import bulk
 from vibenb.store.ids import show_time
 from vibenb.values import as_text
-from vibenb.wording import clip, count
+from vibenb.wording import clip, count, listed
 
 Pair = tuple[RunResult, SuiteResult]
 _MOST_FOR_ALL_PAIRS = 4
 """With more columns than this, each is tested against the first alone."""
+
+Agreement = Literal["verdicts", "unknown", "answers", "same"]
+AGREEMENTS: Final[tuple[Agreement, ...]] = ("verdicts", "unknown", "answers", "same")
+"""What differs between the columns of a row, in the order in which rows deserve a look."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,14 @@ class Cell:
     @property
     def rate(self) -> float | None:
         return self.passes / self.judged if self.judged else None
+
+    @property
+    def answered(self) -> bool:
+        """It has a verdict, or an answer that only lacks a golden."""
+        return bool(self.judged) or (
+            all(check.status == "unreviewed" for check in self.case.checks)
+            and any(sample.answer.can_be_judged for sample in self.case.samples)
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,14 @@ class Row:
             return True
         return any(cell and cell.case.status == "unreviewed" for cell in self.cells) and self.answers_differ
 
+    @cached_property
+    def agreement(self) -> Agreement:
+        if self.disagree:
+            return "verdicts"
+        if not all(cell and cell.answered for cell in self.cells):
+            return "unknown"
+        return "answers" if self.answers_differ else "same"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -122,6 +144,30 @@ class Comparison:
         if len(self.differences) > 1:
             sentences.append(f"The p-values allow for {len(self.differences)} comparisons.")
         return sentences
+
+    @property
+    def agreement(self) -> str:
+        """How far the columns agree, case by case. Equal verdicts are not equal answers, and an error is neither."""
+        found = Counter(row.agreement for row in self.rows)
+        lacking = listed(
+            column.name
+            for row in self.rows
+            if row.agreement == "unknown"
+            for column, cell in zip(self.columns, row.cells, strict=True)
+            if not (cell and cell.answered)
+        )
+        words = {
+            "verdicts": "they disagree on {}",
+            "unknown": "{} cannot be compared, for want of a judged answer from ",
+            "answers": "they give different answers with the same verdict on {}",
+            "same": "they give the same answers on {}",
+        }
+        parts = [
+            words[kind].format(f"{found[kind]:,}") + lacking * (kind == "unknown")
+            for kind in AGREEMENTS
+            if found[kind]
+        ]
+        return f"Of {count(len(self.rows), 'case')}, {'; '.join(parts)}." if parts else "No case was run."
 
 
 @bulk()

@@ -30,7 +30,8 @@ def terminal(
         footer = [[name, "", *cells] for name, cells in _footer(comparison).items()]
         header = [comparison.suite, "Check", *(column.name for column in comparison.columns)]
         lines += table(header, [*grid, [""] * len(header), *footer])
-        lines += [safe(line) for line in ("", *left_out, *_errors(comparison), *comparison.sentences)]
+        said = (*left_out, *_errors(comparison), comparison.agreement, *comparison.sentences)
+        lines += [safe(line) for line in ("", *said)]
         lines += [*_outputs(comparison), ""] if verbose else [""]
     lines += [f"{mark('error')} {safe_lines(problem.message)}" for problem in run.problems]
     lines += [safe(line) for line in _closing(run)]
@@ -47,9 +48,8 @@ def markdown(run: RunResult, comparisons: Sequence[Comparison]) -> str:
             yield md.table(
                 ["", *names], ([name, *map(md.text, row)] for name, row in _footer(comparison).items())
             )
-            yield "\n".join(
-                f"- {md.text(line, 1000)}" for line in (*comparison.sentences, *_errors(comparison))
-            )
+            said = (*comparison.sentences, comparison.agreement, *_errors(comparison))
+            yield "\n".join(f"- {md.text(line, 1000)}" for line in said)
             shown, left_out = _rows(comparison, everything=False)
             grid = (
                 [md.text(row.label, _LABEL), md.code(check.key), *map(_cell, check.cells)]
@@ -89,7 +89,7 @@ def _rows(comparison: Comparison, *, everything: bool) -> tuple[list[tuple[Row, 
     ]
     shown = [*disagree, *troubled][:_ROWS]
     return shown, [
-        f"Showing {len(shown):,} of {len(rows):,} checks: {len(disagree):,} disagree, and "
+        f"Showing {len(shown):,} of {len(rows):,} checks: {len(disagree):,} have different verdicts, and "
         f"{len(rows) - len(disagree) - len(troubled):,} pass everywhere. See them all with --verbose."
     ]
 
@@ -100,7 +100,9 @@ def _cell(check: CheckResult | None) -> str:
     sign = "~" if check.status == "failed" and check.passes else MARKS[check.status][0]
     partly = 0 < check.passes < check.judged or 0 < check.judged < check.total
     return (
-        f"{sign} {percent(check.passes / check.judged)} ({check.passes}/{check.judged})" if partly else sign
+        f"{sign} {percent(check.passes / check.judged)} ({check.passes}/{check.judged} passed)"
+        if partly
+        else sign
     )
 
 
@@ -139,7 +141,7 @@ def _errors(comparison: Comparison) -> Iterator[str]:
 
 
 def _outputs(comparison: Comparison) -> Iterator[str]:
-    for row in (row for row in comparison.rows if row.disagree):
+    for row in (row for row in comparison.rows if row.agreement in ("verdicts", "answers")):
         yield from ("", styled(row.id, bold=True))
         for column, cell in zip(comparison.columns, row.cells, strict=True):
             if cell and (sample := cell.case.telling):

@@ -14,14 +14,70 @@ import {
   Waiting,
   Words,
 } from "./parts";
-import type { Beside, Column, CompareRow, Comparison } from "./views";
+import type { Page, Passage, Segment, Status } from "./views";
+
+interface Column {
+  name: string;
+  tally: string;
+  rate: { value: number; low: number; high: number; text: string; interval: string } | null;
+  cost: string;
+  latency: string;
+}
+
+interface CompareRow {
+  id: string;
+  label: string;
+  disagrees: boolean;
+  cells: ({ status: Status; text: string } | null)[];
+}
+
+/** What `vibenb/reports/views/compared.py` sends. */
+export interface Comparison {
+  columns: Column[];
+  sentences: string[];
+  agreement: string;
+  disagreements: number;
+  page: Page<CompareRow>;
+}
+
+/** Samples that gave one answer. */
+interface Answer {
+  repeat: number;
+  label: string;
+  status: Status;
+  /** The output, with what sets it apart from the first column's. */
+  words: Segment[];
+  summary: string;
+  reason: string;
+  bless: { part: number; case: number; repeat: number; stamp: string } | null;
+}
+
+interface Side {
+  name: string;
+  status: Status;
+  word: string;
+  reason: string;
+  answers: Answer[];
+  /** The repeat of the answer that most needs a look. */
+  opensAt: number | null;
+}
+
+export interface Beside {
+  id: string;
+  input: Passage[];
+  sides: Side[];
+}
+
+/** Rows keep their places for as long as they are asked for under one such number. */
+const newListing = () => 1 + Math.floor(Math.random() * 2 ** 40);
 
 /** Cases by variants or runs, and one case's outputs side by side. */
 export function Compare() {
   const [only, setOnly] = useState(false);
   const [cursor, setCursor] = useState(0);
   const [offset, setOffset] = useState(0);
-  const { data, error } = useAsk<Comparison>({ ask: "compare", disagreements: only, at: offset });
+  const [listing, setListing] = useState(newListing);
+  const { data, error } = useAsk<Comparison>({ ask: "compare", disagreements: only, at: offset, listing });
   if (!data) return <Waiting error={error} />;
   const { page, columns } = data;
   const at = Math.min(cursor, page.total - 1);
@@ -32,12 +88,13 @@ export function Compare() {
   };
   const toggle = () => {
     setOnly(!only);
+    setListing(newListing());
     move(0);
   };
   return (
     <div class="vn-compare">
       <Columns columns={columns} />
-      {data.sentences.map((sentence) => (
+      {[...data.sentences, data.agreement].map((sentence) => (
         <p key={sentence} class="vn-verdict">
           {sentence}
         </p>
@@ -73,7 +130,7 @@ export function Compare() {
             ))}
           </tbody>
         </table>
-        {!selected && <p class="vn-empty">They agree on every case.</p>}
+        {!selected && <p class="vn-empty">No case has different verdicts.</p>}
       </div>
       {selected && (
         <Outputs id={selected.id}>
@@ -138,7 +195,6 @@ function Row({ row, selected, onSelect }: { row: CompareRow; selected: boolean; 
 }
 
 function Outputs({ id, children }: { id: string; children: ComponentChildren }) {
-  const { act, editable } = useReview();
   const { data, error, current } = useAsk<Beside>({ ask: "beside", id });
   return (
     <section class="vn-detail" aria-label="Outputs side by side" aria-busy={!current}>
@@ -150,36 +206,90 @@ function Outputs({ id, children }: { id: string; children: ComponentChildren }) 
       {data ? (
         <div class="vn-scroll">
           <Passages passages={data.input} />
-          <div class="vn-sides">
-            {data.sides.map(({ name, status, word, reason, words, summary, bless }, column) => (
-              <article key={name} aria-label={name}>
-                <div class="vn-line">
-                  <strong class="vn-clip">{name}</strong>
-                  <Badge status={status}>{word}</Badge>
-                  <span class="vn-gap" />
-                  {editable && bless && (
-                    <Button
-                      shortcut={`${column + 1}`}
-                      hint="Make this output the golden"
-                      onPress={() => current && act({ ask: "bless", ...bless })}
-                    >
-                      Bless
-                    </Button>
-                  )}
-                </div>
-                {words.length > 0 && (
-                  <pre class="vn-text">
-                    <Words words={words} />
-                  </pre>
-                )}
-                <p class="vn-muted">{[summary, reason].filter(Boolean).join("\n")}</p>
-              </article>
-            ))}
-          </div>
+          <Sides key={data.id} sides={data.sides} current={current} />
         </div>
       ) : (
         <Waiting error={error} />
       )}
     </section>
+  );
+}
+
+function Sides({ sides, current }: { sides: Side[]; current: boolean }) {
+  const { act, editable } = useReview();
+  // The same samples stay on the screen, even if others need a look more once one is blessed.
+  const [repeats, setRepeats] = useState(() => sides.map(({ opensAt }) => opensAt));
+  const places = sides.map(({ answers }, column) =>
+    Math.max(
+      0,
+      answers.findIndex(({ repeat }) => repeat === repeats[column]),
+    ),
+  );
+  const next = () =>
+    setRepeats(
+      sides.map(
+        ({ answers }, column) => answers[((places[column] ?? 0) + 1) % answers.length]?.repeat ?? null,
+      ),
+    );
+  return (
+    <>
+      <div class="vn-sides">
+        {sides.map(({ name, status, word, reason, answers }, column) => {
+          const shown = answers[places[column] ?? 0];
+          return (
+            <article key={name} aria-label={name}>
+              <header class="vn-line">
+                <strong class="vn-clip">{name}</strong>
+                <Badge status={status}>{word}</Badge>
+              </header>
+              {editable && sides.some((side) => side.answers.some(({ bless }) => bless)) && (
+                <div class="vn-line vn-choice">
+                  {shown?.bless && (
+                    <Button
+                      shortcut={`${column + 1}`}
+                      hint={`Make this output of ${name} the golden`}
+                      onPress={() => current && act({ ask: "bless", ...shown.bless })}
+                    >
+                      Bless
+                    </Button>
+                  )}
+                </div>
+              )}
+              {answers.length > 1 && (
+                <nav class="vn-answers" aria-label="Samples">
+                  {answers.map((answer) => (
+                    <button
+                      key={answer.repeat}
+                      type="button"
+                      class="vn-chip"
+                      aria-pressed={answer === shown}
+                      onClick={() =>
+                        setRepeats(repeats.map((old, n) => (n === column ? answer.repeat : old)))
+                      }
+                    >
+                      <Icon name={answer.status} />
+                      {answer.label}
+                    </button>
+                  ))}
+                </nav>
+              )}
+              {shown && shown.words.length > 0 && (
+                <pre class="vn-text">
+                  <Words words={shown.words} />
+                </pre>
+              )}
+              <p class="vn-muted">{[shown?.summary, shown?.reason || reason].filter(Boolean).join("\n")}</p>
+            </article>
+          );
+        })}
+      </div>
+      {sides.some(({ answers }) => answers.length > 1) && (
+        <div class="vn-line">
+          <Button kind="quiet" shortcut="s" repeats onPress={next}>
+            Next samples
+          </Button>
+        </div>
+      )}
+    </>
   );
 }
