@@ -1,15 +1,32 @@
-"""Adding a rule by a click, without touching the suite's YAML."""
+"""Adding, listing and removing the rules that a click makes, without touching the suite's YAML."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from vibenb.actions.latest_answers import StoredRuns
+from vibenb.actions.names import pick
+from vibenb.actions.project import Project
 from vibenb.diffing import Differ
 from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.store import files, journal
+from vibenb.errors import ConflictError
+from vibenb.store import files, ids, journal
 from vibenb.store.goldens import Rule
 from vibenb.store.journal import Step
-from vibenb.store.shelf import Shelf
-from vibenb.values import Json
+from vibenb.store.root import Store
+from vibenb.store.shelf import Shelf, suites_with
+from vibenb.values import Json, digest
+from vibenb.wording import count
+
+
+class StoredRule(NamedTuple):
+    store: Store
+    record: Rule
+
+    @property
+    def id(self) -> str:
+        """The same whether the rule's case is stored under its readable id or its hidden one."""
+        return digest([self.record.suite, ids.hidden(self.record.case), self.record.path])[:8]
 
 
 def add_rule(
@@ -18,16 +35,76 @@ def add_rule(
     """For one case or, with none, the whole suite. Options that the path has already are kept unless replaced."""
     Differ(rules={path: rule})  # Refuses a rule that would break every later run.
     shelf = Shelf(suite.store, Rule, suite.id)
-    record = Rule(
-        format=files.FORMAT, suite=suite.id, case=case.id if case else "", path=path, rule=dict(rule)
-    )
-    old, stamp = shelf.read(record.key)
-    if old:
-        record.rule = old.rule | record.rule
+    name = case.info.stored_id if case else ""
+    record = Rule(format=files.FORMAT, suite=suite.id, case=name, path=path, rule={})
+    edits = []
+    for old in rules_of(suite.store, suite.id):
+        if old.id == StoredRule(suite.store, record).id:
+            record.rule |= old.record.rule
+            if old.record.key != record.key:
+                edits.append(shelf.remove(old.record.key))
+    record.rule |= rule
+    edits.append(shelf.put(record, shelf.read(record.key)[1]))
     scope = f"{suite.id}/{case.id}" if case else suite.id
-    description = f"Add a rule for {path or 'the value'} to {scope}"
-    step = journal.commit(suite.store, description, [suite.id], [shelf.put(record, stamp)])
-    for each in run.suites:
-        if each.id == suite.id:
-            rejudge(each, None if case is None else [other for other in each.cases if other.id == case.id])
+    step = journal.commit(suite.store, f"Add a rule for {path or 'the value'} to {scope}", [suite.id], edits)
+    _rejudge(run, suite.id, name)
     return step
+
+
+def rules_of(store: Store, suite: str) -> list[StoredRule]:
+    """Those of the whole suite come first."""
+    records = sorted(Shelf(store, Rule, suite), key=lambda record: (record.case, record.path))
+    return [StoredRule(store, record) for record in records]
+
+
+def all_rules(project: Project, suite: str | None = None) -> list[StoredRule]:
+    """Of every suite, or the one that `suite` begins."""
+    shelves = [(store, name) for store in project.stores for name in suites_with(store, Rule)]
+    if suite is not None:
+        suite = pick(suite, [*(name for _, name in shelves), *project.suite_ids], "suite")
+    return [each for store, name in shelves if suite in (None, name) for each in rules_of(store, name)]
+
+
+def case_ids(rules: Sequence[StoredRule]) -> list[str]:
+    """The readable ids of the cases that these rules may be for. Only the runs on this machine know them."""
+    shelves = dict.fromkeys((each.store, each.record.suite) for each in rules if each.record.case)
+    stored = {store: StoredRuns(store, problems=[]) for store, _ in shelves}
+    return [
+        case.id
+        for store, suite in shelves
+        for _, part in stored[store].latest_answers(suite)
+        for case in part.cases
+    ]
+
+
+def remove_named(known: Sequence[StoredRule], names: Sequence[str]) -> list[Step]:
+    """Each name is a rule's id, or its start. One undo brings them all back."""
+    chosen = {pick(name, [each.id for each in known], "rule") for name in names}
+    found = [each for each in known if each.id in chosen]
+    first = found[0].record
+    what = f"the rule for {first.path} from {first.suite}" if len(chosen) == 1 else count(len(chosen), "rule")
+    steps: list[Step] = []
+    for store in dict.fromkeys(each.store for each in found):
+        records = [each.record for each in found if each.store == store]
+        edits = [Shelf(store, Rule, record.suite).remove(record.key) for record in records]
+        suites = sorted({record.suite for record in records})
+        if step := journal.commit(store, f"Remove {what}", suites, edits, steps):
+            steps.append(step)
+    return steps
+
+
+def remove_rule(run: RunResult, suite: SuiteResult, name: str) -> Step:
+    """Remove the rule with this id, and bring the run's verdicts up to date."""
+    found = [each for each in rules_of(suite.store, suite.id) if each.id == name]
+    steps = remove_named(found, [name]) if found else []
+    if not steps:
+        raise ConflictError("That rule is no longer there, so nothing was changed.")
+    _rejudge(run, suite.id, found[0].record.case)
+    return steps[0]
+
+
+def _rejudge(run: RunResult, suite_id: str, case: str) -> None:
+    for suite in run.suites:
+        if suite.id == suite_id:
+            own = (each for each in suite.cases if ids.hidden(each.id) == ids.hidden(case))
+            rejudge(suite, own if case else None)
