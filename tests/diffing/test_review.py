@@ -43,10 +43,10 @@ def test_a_run_is_settled_in_a_few_groups():
         grouping.add(f"case-{n}", diffs[-1])
     groups = grouping.groups()
     assert [group.sentence for group in groups] == [
-        "`total` changed in 100 cases",
+        "`total` changed by +1 in 100 cases",
         "`currency`: `$` -> `USD` in 90 cases",
-        "`lines[*].tax` new in 40 cases",
-        "`currency` changed in other ways in 10 cases",
+        "`lines[sku=A].tax` new as a number in 40 cases",
+        "`currency` changed to other text in 10 cases",
     ]
     assert all(sum(g.contains(d) for g in groups) == 1 for each in diffs for d in each.differences)
     assert {("ok", 100, 100), ("lines[*].tax", 0, 40), ("total", 0, 100)} <= set(grouping.accuracy())
@@ -64,7 +64,7 @@ def test_noise_gets_the_narrowest_rule_for_each_field():
             ]
         )
     ]
-    rules = {found.offer.path: found.offer.rule for found in noise(outputs)}
+    rules = {found.pattern: found.offers[0].rule for found in noise(outputs)}
     assert sorted(rules.pop("mood")["alternatives"]) == ["fine", "ok"]
     assert rules == {
         "name": {"ignore_case": True},

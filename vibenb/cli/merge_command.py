@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vibenb.actions import choosing, merge, stored_runs
-from vibenb.actions.grouping import group_differences
+from vibenb.actions.grouping import group_differences, outlooks
 from vibenb.actions.locating import case_and_run
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.project import Project
@@ -38,6 +38,7 @@ from vibenb.reports.text import command as next_command
     "--accept", multiple=True, metavar="GROUP", help="With no CASE: merge this group into all its cases."
 )
 @click.option("--list", "listing", is_flag=True, help="With no CASE: list the groups and ask nothing.")
+@click.option("--force", is_flag=True, help="With a CASE: merge from an answer that is out of date.")
 @showing.option
 def command(project: Project, case: str | None, run: str | None, suite: str | None, **given: Any) -> None:
     """Take some of a stored answer's differences into the golden of CASE. Nothing is called.
@@ -51,8 +52,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
         raise UsageError(
             "--take, --both, --set and --sample go with a CASE; --accept and --list go without one."
         )
-    find = stored_runs.named_or_latest if given["listing"] else stored_runs.to_take_from
-    result = find(project.stores, name, suite, case)
+    result = stored_runs.named_or_latest(project.stores, name, suite, case)
     if case is None:
         suites = stored_runs.find_suites(result, suite, given["variant"])
         _merge_groups(project, result, suites, given["accept"], given["form"], asks=not given["listing"])
@@ -71,7 +71,9 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
             )
         return merge_dialogue.choose_differences(view.check, found)
 
-    edited = merge.merge_case(result, view.suite, view.case, view.require_answer().repeat, choose)
+    edited = merge.merge_case(
+        result, view.suite, view.case, view.require_answer().repeat, choose, force=given["force"]
+    )
     click.echo(edits.render(edited, "Merged into"))
 
 
@@ -85,6 +87,8 @@ def _merge_groups(
     asks: bool,
 ) -> None:
     found = {suite: groups for suite in suites if (groups := group_differences(suite).groups())}
+    for line in (line for suite in suites for line in grouped.not_grouped(suite)):
+        showing.note(line)
     if accepted:
         named = {
             group.id for group in choosing.groups_named([g for gs in found.values() for g in gs], accepted)
@@ -99,7 +103,7 @@ def _merge_groups(
         stored_runs.require_one(run, list(found))
     showing.show(form, _listing(project, run, found, hint=not asks), lambda: _as_json(run, found))
     for suite, groups in found.items() if asks else ():
-        chosen = merge_dialogue.choose_groups(groups)
+        chosen = merge_dialogue.choose_groups(groups, outlooks(suite, groups))
         click.echo(edits.render(merge.accept_groups(run, suite, chosen), "Merged into"))
 
 
@@ -109,8 +113,10 @@ def _listing(
     for suite, groups in found.items():
         yield Heading(f"{suite.name}, from run {run.id}")
         yield from grouped.group_table(groups, None)
+        yield from grouped.skip_notes(suite, groups, None)
     if not found:
-        yield Text(f"No answer of run {run.id} differs from its golden.")
+        others = "other " * any(grouped.not_grouped(suite) for suite in run.suites)
+        yield Text(f"No {others}answer of run {run.id} differs from its golden.")
     elif hint:
         words = [*hints.config(project), "--from-run", run.id, "--accept", "GROUP"]
         yield Text("Accept a group with:", command=next_command("merge", *words))

@@ -7,6 +7,7 @@ import click
 
 from vibenb.actions import sections
 from vibenb.actions.choosing import typed_value
+from vibenb.actions.grouping import Outlook
 from vibenb.actions.sections import Part
 from vibenb.checks.base import GoldenCheck
 from vibenb.cli.showing import ask, say
@@ -14,6 +15,7 @@ from vibenb.diffing import Diff, Difference, Group, both, diff, merge
 from vibenb.errors import UsageError
 from vibenb.reports.blocks import Heading, Lines, Text
 from vibenb.reports.diff_lines import difference_lines
+from vibenb.reports.grouped import skips, value_lines
 from vibenb.values import ABSENT, Json, dump
 from vibenb.wording import count, listed
 
@@ -44,15 +46,17 @@ def choose_differences(check: GoldenCheck, found: Diff) -> list[Difference]:
     return taken if click.confirm("Write it?") else []
 
 
-def choose_groups(groups: Sequence[Group]) -> list[Group]:
-    taken = []
-    for number, group in enumerate(groups, 1):
+def choose_groups(groups: Sequence[Group], outlooks: Sequence[Outlook]) -> list[Group]:
+    """Ask about each group that would change a golden."""
+    taken, changed = [], set()
+    for number, (group, outlook) in enumerate(zip(groups, outlooks, strict=True), 1):
         click.echo()
-        say(Heading(f"{group.sentence} ({number} of {len(groups)})"), Text(listed(group.cases)))
-        if _decide(["keep", "take"]) == "take":
+        values = [f"{pair}  {cases}".rstrip() for pair, cases in value_lines(group)] or [listed(group.cases)]
+        say(Heading(f"{group.sentence} ({number} of {len(groups)})"), *map(Text, values + skips(outlook)))
+        if outlook.accepts and _decide(["keep", "take"]) == "take":
             taken.append(group)
-    cases = len({case for group in taken for case in group.cases})
-    question = f"\nMerge {count(len(taken), 'group')} into the goldens of {count(cases, 'case')}?"
+            changed.update(outlook.accepts)
+    question = f"\nMerge {count(len(taken), 'group')} into the goldens of {count(len(changed), 'case')}?"
     return taken if taken and click.confirm(question) else []
 
 

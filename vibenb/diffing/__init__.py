@@ -4,7 +4,7 @@ from vibenb.diffing.coverage import Unmatched
 from vibenb.diffing.differ import Differ, diff
 from vibenb.diffing.difference import Diff, Difference
 from vibenb.diffing.equality import equal, preview
-from vibenb.diffing.groups import FieldAccuracy, Group, Grouping
+from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
 from vibenb.diffing.merging import both, merge
 from vibenb.diffing.options import Rules, combine_rules
 from vibenb.diffing.paths import format_path, parse_path
@@ -26,6 +26,7 @@ __all__ = [
     "Rules",
     "Segment",
     "Unmatched",
+    "Values",
     "both",
     "combine_rules",
     "diff",

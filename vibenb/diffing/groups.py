@@ -1,24 +1,43 @@
 """The differences of a whole run, gathered into a few decisions, and the accuracy of each field."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Final, NamedTuple
 
 from vibenb.diffing.difference import Diff, Difference, Kind
-from vibenb.diffing.equality import contrast, fingerprints
-from vibenb.diffing.paths import ANY_ITEM, Steps, format_path, generalise
+from vibenb.diffing.equality import contrast, fingerprints, preview
+from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, likeness
+from vibenb.diffing.paths import ANY_ITEM, Item, Steps, format_path, generalise
 from vibenb.diffing.policy import Policy
 from vibenb.values import ABSENT, Json, digest
+from vibenb.wording import count
 
 _MIN_SHARE: Final = 0.1
-"""An old -> new pair is a group of its own once it makes up this much of its pattern."""
+"""A value, or an old -> new pair, is a group of its own once it makes up this much of its pattern."""
+_FEW: Final = 5
+"""So many list items or unrelated texts are decided one by one."""
 _SCALARS: Final = frozenset({str, int, float, bool, type(None)})
+_WIDTH: Final = 40
+
+
+class Values(NamedTuple):
+    """Display text. A side that has no value is None."""
+
+    golden: str | None
+    output: str | None
+    cases: list[str]
+
+    def __str__(self) -> str:
+        return " -> ".join(f"`{side}`" for side in (self.golden, self.output) if side is not None)
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
     id: str
+    """Covers the values, so that an id from an earlier listing cannot take a change that was not in it."""
     pattern: str
     kind: Kind
     sentence: str
@@ -28,14 +47,18 @@ class Group:
     golden: str | None
     """Display text, where every member has the same old and new value."""
     output: str | None
-    changes: frozenset[str] = field(repr=False)
+    path: str = field(repr=False)
+    """The pattern, with the key of the list item if all the members are in the same one."""
+    how: str = field(repr=False)
+    """What the members have in common, such as `by +0.01`. Empty if they have the same values."""
+    values: list[Values] = field(repr=False)
+    """Each distinct pair: numbers by falling distance, others by falling frequency."""
+    members: dict[str, list[str]] = field(repr=False)
+    """The ids of the differences, by case."""
+    changes: frozenset["_Key"] = field(repr=False)
 
     def contains(self, difference: Difference) -> bool:
-        return (
-            difference.kind == self.kind
-            and difference.pattern == self.pattern
-            and _change(difference) in self.changes
-        )
+        return difference.kind == self.kind and _key(difference) in self.changes
 
 
 class FieldAccuracy(NamedTuple):
@@ -46,15 +69,37 @@ class FieldAccuracy(NamedTuple):
     """Cases that have the field on either side."""
 
 
-@dataclass(slots=True)
-class _Tally:
-    shown: tuple[str, str]
-    cases: dict[str, None] = field(default_factory=dict)
-    count: int = 0
+class _Key(NamedTuple):
+    path: str
+    """With the keys of list items, but not their positions."""
+    values: str
+    """A digest of the old and the new value."""
 
 
-_Change = tuple[str, Kind, str]
-"""A pattern, a kind, and a digest of the old and the new value."""
+class _Change(NamedTuple):
+    """What is remembered of equal differences."""
+
+    pattern: str
+    kind: Kind
+    key: _Key
+    golden: str | None
+    output: str | None
+    likeness: str
+    whole_item: bool
+    gap: float
+    """From the old number to the new."""
+    share: float
+    """The same, as a part of the old number."""
+
+
+class _Member(NamedTuple):
+    case: str
+    id: str
+    change: _Change
+
+
+_Part = tuple[str, list[_Member]]
+"""What some differences have in common, and those."""
 
 
 class _Findings(NamedTuple):
@@ -62,7 +107,7 @@ class _Findings(NamedTuple):
 
     present: frozenset[Steps]
     wrong: frozenset[Steps]
-    changes: tuple[_Change, ...]
+    members: tuple[_Member, ...]
 
 
 _NOTHING: Final = _Findings(frozenset(), frozenset(), ())
@@ -73,22 +118,19 @@ class Grouping:
 
     def __init__(self) -> None:
         self._cases: dict[str, _Findings] = {}
-        self._shown: dict[_Change, tuple[str, str]] = {}
+        self._changes: dict[tuple[Kind, _Key], _Change] = {}
         self._shapes: dict[frozenset[Steps], frozenset[Steps]] = {}
 
     def add(self, case_id: str, diff: Diff | None) -> None:
         """For each case, those with no difference too. A case's later diff, or None, replaces its earlier one."""
-        self._cases[case_id] = self._findings(diff) if diff else _NOTHING
+        self._cases[case_id] = self._findings(case_id, diff) if diff else _NOTHING
 
     def groups(self) -> list[Group]:
         """Each difference is in exactly one group. The groups with the most cases come first."""
-        groups = []
-        for (pattern, kind), tallies in self._tallies().items():
-            enough = max(2, _MIN_SHARE * sum(len(tally.cases) for tally in tallies.values()))
-            rest = {change: tally for change, tally in tallies.items() if len(tally.cases) < enough}
-            parts = [{change: tally} for change, tally in tallies.items() if change not in rest]
-            groups += [_group(pattern, kind, part, bool(parts)) for part in (*parts, rest) if part]
-        return sorted(groups, key=lambda group: (-len(group.cases), group.pattern, group.id))
+        members = chain.from_iterable(each.members for each in self._cases.values())
+        fields = _by(members, lambda change: (change.pattern, change.kind))
+        groups = [_group(how, part) for each in fields for how, part in _split(each) if part]
+        return sorted(groups, key=lambda group: (-len(group.cases), group.pattern, group.sentence, group.id))
 
     def accuracy(self) -> list[FieldAccuracy]:
         """The least accurate fields first. Ignored fields are left out."""
@@ -97,63 +139,166 @@ class Grouping:
         fields = [FieldAccuracy(format_path(steps), n - wrong[steps], n) for steps, n in present.items()]
         return sorted(fields, key=lambda row: (row.matched / row.present, row.pattern))
 
-    def _findings(self, diff: Diff) -> _Findings:
+    def _findings(self, case_id: str, diff: Diff) -> _Findings:
         present: set[Steps] = set()
         wrong: set[Steps] = set()
-        changes = []
+        members = []
         _fields([diff.golden, diff.output], (), diff.differ.policy(diff.golden, diff.output), present)
         for difference in diff.differences:
-            changes.append(change := (difference.pattern, difference.kind, _change(difference)))
-            if change not in self._shown:
-                self._shown[change] = _shown(difference)
+            key = _key(difference)
+            if (difference.kind, key) not in self._changes:
+                self._changes[difference.kind, key] = _change(difference, key)
+            members.append(_Member(case_id, difference.id, self._changes[difference.kind, key]))
             if difference.kind != "moved":
                 _fields([difference.golden, difference.output], generalise(difference.steps), None, wrong)
-        return _Findings(self._shared(present), self._shared(wrong & present), tuple(changes))
+        return _Findings(self._shared(present), self._shared(wrong & present), tuple(members))
 
     def _shared(self, fields: set[Steps]) -> frozenset[Steps]:
         shape = frozenset(fields)
         return self._shapes.setdefault(shape, shape)
 
-    def _tallies(self) -> dict[tuple[str, Kind], dict[str, _Tally]]:
-        found: dict[tuple[str, Kind], dict[str, _Tally]] = defaultdict(dict)
-        for case_id, findings in self._cases.items():
-            for pattern, kind, change in findings.changes:
-                tallies = found[pattern, kind]
-                if change not in tallies:
-                    tallies[change] = _Tally(self._shown[pattern, kind, change])
-                tallies[change].cases[case_id] = None
-                tallies[change].count += 1
-        return found
+
+def _key(difference: Difference) -> _Key:
+    steps = [ANY_ITEM if isinstance(s, Item) and s.field is None else s for s in difference.steps]
+    sides = [side for side in (difference.golden, difference.output) if side is not ABSENT]
+    return _Key(format_path(steps), digest(fingerprints([sides])[0].decode()))
 
 
-def _change(difference: Difference) -> str:
-    if difference.kind != "changed":
-        return ""
-    return digest(fingerprints([[difference.golden, difference.output]])[0].decode())
+def _change(difference: Difference, key: _Key) -> _Change:
+    sort, gap, share = likeness(difference), 0.0, 0.0
+    if sort == BY_AN_AMOUNT and max(abs(difference.golden), abs(difference.output)) < 1e300:
+        gap = float(difference.output - difference.golden)
+        share = gap / (abs(difference.golden) or 1)
+    in_list = bool(difference.steps) and isinstance(difference.steps[-1], Item)
+    whole_item = in_list and difference.kind in ("new", "missing")
+    golden, output = _shown(difference.golden, difference.output)
+    return _Change(difference.pattern, difference.kind, key, golden, output, sort, whole_item, gap, share)
 
 
-def _shown(difference: Difference) -> tuple[str, str]:
+def _shown(golden: Json, output: Json) -> tuple[str | None, str | None]:
     """Two texts lose their quotes, unless that would hide how they differ."""
-    golden, output = contrast(difference.golden, difference.output, 40)
+    if golden is ABSENT:
+        return None, preview(output, 2 * _WIDTH)
+    if output is ABSENT:
+        return preview(golden, 2 * _WIDTH), None
+    golden, output = contrast(golden, output, _WIDTH)
     bare = golden[1:].removesuffix('"'), output[1:].removesuffix('"')
     if golden[0] == output[0] == '"' and all(text and text == text.strip() for text in bare):
         return bare
     return golden, output
 
 
-def _group(pattern: str, kind: Kind, tallies: dict[str, _Tally], others: bool) -> Group:
-    cases = list({case: None for tally in tallies.values() for case in tally.cases})
-    where = f"in {len(cases)} case{'' if len(cases) == 1 else 's'}"
-    golden = output = None
-    change = next(iter(tallies)) if len(tallies) == 1 else ""
-    if change:
-        golden, output = tallies[change].shown
-        sentence = f"`{pattern}`: `{golden}` -> `{output}` {where}"
+def _by(members: Iterable[_Member], trait: Callable[[_Change], object]) -> list[list[_Member]]:
+    found: dict[object, list[_Member]] = defaultdict(list)
+    for member in members:
+        found[trait(member.change)].append(member)
+    return list(found.values())
+
+
+def _frequent(
+    members: list[_Member], trait: Callable[[_Change], object], share: float = _MIN_SHARE
+) -> tuple[list[list[_Member]], list[_Member]]:
+    """The sets with one trait that span several cases and this share of the members, and the rest."""
+    parts = [
+        part
+        for part in _by(members, trait)
+        if len(part) >= share * len(members) and part[0].case != part[-1].case
+    ]
+    taken = {trait(part[0].change) for part in parts}
+    return parts, [member for member in members if trait(member.change) not in taken]
+
+
+def _values(change: _Change) -> str:
+    return change.key.values
+
+
+def _split(members: list[_Member]) -> Iterator[_Part]:
+    """The differences of one kind in one field, in parts that can each be judged by a few examples."""
+    if members[0].change.kind == "changed" or members[0].change.whole_item:
+        same, members = _frequent(members, _values)
+        yield from (("", part) for part in same)
+    for alike in _by(members, lambda change: change.likeness):
+        # Where most of them are in one item of a list, those in other items are another matter.
+        usual, others = _frequent(alike, lambda change: change.key.path, 0.51)
+        for part in filter(None, (*usual, others)):
+            yield from _split_alike(part)
+
+
+def _split_alike(members: list[_Member]) -> Iterator[_Part]:
+    first = members[0].change
+    if first.likeness == BY_AN_AMOUNT:
+        yield from _by_size(members)
+    elif (first.whole_item or first.likeness == REWRITTEN) and len(each := _by(members, _values)) <= _FEW:
+        yield from (("", part) for part in each)
+    elif first.likeness == REWRITTEN:
+        same, rest = _frequent(members, lambda change: change.output)
+        yield from ((f"to `{part[0].change.output}`", part) for part in same)
+        yield REWRITTEN, rest
     else:
-        sentence = f"`{pattern}` {kind}{' in other ways' if others and kind == 'changed' else ''} {where}"
-    count = sum(tally.count for tally in tallies.values())
-    name = digest([pattern, kind, change])[:10]
-    return Group(name, pattern, kind, sentence, cases, count, golden, output, frozenset(tallies))
+        yield first.likeness, members
+
+
+def _by_size(members: list[_Member]) -> Iterator[_Part]:
+    """By distance or by percentage, whichever makes fewer parts."""
+    by_gap = list(_bands(members, lambda change: abs(change.gap)))
+    by_share = list(_bands(members, lambda change: abs(change.share)))
+    for part in min(by_gap, by_share, key=len):
+        gaps = _span([member.change.gap for member in part], 6, "")
+        shares = _span([member.change.share * 100 for member in part], 3, "%")
+        steady_share = len(shares) < len(gaps)
+        yield f"by {' to '.join(shares if steady_share else gaps)}", part
+
+
+def _span(numbers: list[float], digits: int, unit: str) -> list[str]:
+    """The least and the greatest, or one of them if they round alike."""
+    rounded = (float(f"{each:.{digits}g}") for each in (min(numbers), max(numbers)))
+    return list(dict.fromkeys(f"{each:+,.10g}{unit}" for each in rounded))
+
+
+def _bands(members: list[_Member], size: Callable[[_Change], float]) -> Iterator[list[_Member]]:
+    """Those near the median size; then likewise the far larger ones, and the far smaller."""
+    if not members:
+        return
+    sizes = sorted(size(member.change) for member in members)
+    median = sizes[(len(sizes) - 1) // 2]
+    reach = 4 if len(sizes) > 2 else 10  # Of two, neither is the usual one.
+    low, high = sizes[bisect_left(sizes, median / 100)], sizes[bisect_right(sizes, median * reach) - 1]
+    yield [member for member in members if low <= size(member.change) <= high]
+    yield from _bands([member for member in members if size(member.change) > high], size)
+    yield from _bands([member for member in members if size(member.change) < low], size)
+
+
+def _group(how: str, members: list[_Member]) -> Group:
+    first, ids = members[0].change, defaultdict(list)
+    for member in members:
+        ids[member.case].append(member.id)
+    pairs = sorted(_by(members, _values), key=lambda part: (-abs(part[0].change.gap), -len(part)))
+    values = [
+        Values(part[0].change.golden, part[0].change.output, list({each.case: None for each in part}))
+        for part in pairs
+    ]
+    keys = frozenset(member.change.key for member in members)
+    path = first.key.path if len({key.path for key in keys}) == 1 else first.pattern
+    one_change = len(values) == 1 and first.kind == "changed"
+    if len(values) == 1:
+        how, what = "", f": {values[0]}" if one_change else f" {first.kind}: {values[0]}"
+    else:
+        what = f" {first.kind} {how}".rstrip()
+    return Group(
+        id=digest([first.kind, sorted(map(list, keys))])[:10],
+        pattern=first.pattern,
+        kind=first.kind,
+        sentence=f"`{path}`{what} in {count(len(ids), 'case')}",
+        cases=list(ids),
+        count=len(members),
+        golden=first.golden if one_change else None,
+        output=first.output if one_change else None,
+        path=path,
+        how=how,
+        values=values,
+        members=dict(ids),
+        changes=keys,
+    )
 
 
 def _fields(values: list[Json], steps: Steps, policy: Policy | None, found: set[Steps]) -> None:

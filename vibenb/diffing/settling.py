@@ -4,13 +4,15 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from statistics import median_low
 from typing import Final, NamedTuple
 
 from vibenb.diffing.differ import Differ
 from vibenb.diffing.difference import Diff, Difference
 from vibenb.diffing.equality import equal, fingerprints, preview
+from vibenb.diffing.likeness import is_generated
 from vibenb.diffing.paths import Item, Steps, parse_path
-from vibenb.diffing.tolerance import gaps, is_number
+from vibenb.diffing.tolerance import exact, gaps, is_number
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT, Json
 
@@ -31,17 +33,19 @@ class Noise(NamedTuple):
     pattern: str
     values: list[str]
     """A few of the values seen, as display text."""
-    offer: Offer
+    offers: list[Offer]
+    """The narrowest rule that holds for these samples, and Ignore where the next sample may break that."""
 
 
 def offers(diff: Diff, difference: Difference, *alike: Difference) -> list[Offer]:
-    """The rules that would make this difference go away, the narrowest first. Tolerances cover `alike` too."""
-    candidates = list(_tolerances(difference.pattern, [difference, *alike], math.inf))
+    """The rules that would make this difference go away, the most fitting first. Tolerances cover `alike` too."""
+    differences = [difference, *alike]
+    candidates = list(_tolerances(difference.pattern, differences, counts=True))
     if difference.kind == "changed":
         accepted = [*_accepted(diff, difference), difference.output]
         label = f"Accept {preview(difference.output, 40)} as an alternative"
         candidates.append(Offer(label, difference.path, {"alternatives": accepted}))
-    candidates.append(_ignore(difference.pattern))
+    candidates.insert(0 if _generated(differences) else len(candidates), _ignore(difference.pattern))
 
     def settles(offer: Offer) -> bool:
         left = _differences_with(offer, diff.differ, [(diff.golden, diff.output)], difference.steps)
@@ -69,20 +73,34 @@ def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
     found = []
     for pattern, differences in by_pattern.items():
         values = _distinct([side for d in differences for side in (d.golden, d.output) if side is not ABSENT])
-        candidates = list(_tolerances(pattern, differences, _MAX_RELATIVE_NOISE))
+        candidates = list(_tolerances(pattern, differences))
         paths = {difference.path for difference in differences}
         if len(paths) == 1 and (len(values) <= _MAX_ALTERNATIVES or not differences[0].steps):
             label = f"Accept any of these {len(values)} values"
             candidates.append(Offer(label, paths.pop(), {"alternatives": values}))
-        for offer in (*candidates, _ignore(pattern)):
-            left = _differences_with(offer, differ, list(sources[pattern].values()), differences[0].steps)
-            if left is not None and all(other.pattern != pattern for other in left):
-                found.append(Noise(pattern, [preview(value) for value in values[:5]], offer))
-                break
+        shown = list(sources[pattern].values())
+        narrow = next((each for each in candidates if _quiets(each, differ, shown, differences[0])), None)
+        offered = [narrow] if narrow else []
+        if (generated := _generated(differences)) or not narrow or "alternatives" in narrow.rule:
+            ignore = _ignore(pattern)
+            if _quiets(ignore, differ, shown, differences[0]):
+                offered.insert(0 if generated else 1, ignore)
+        if offered:
+            found.append(Noise(pattern, [preview(value) for value in values[:5]], offered))
     return found
 
 
-def _tolerances(pattern: str, differences: list[Difference], max_relative: float) -> Iterator[Offer]:
+def _quiets(offer: Offer, differ: Differ, pairs: list[tuple[Json, Json]], example: Difference) -> bool:
+    left = _differences_with(offer, differ, pairs, example.steps)
+    return left is not None and all(other.pattern != example.pattern for other in left)
+
+
+def _generated(differences: list[Difference]) -> bool:
+    return all(is_generated(each.golden, each.output) for each in differences)
+
+
+def _tolerances(pattern: str, differences: list[Difference], *, counts: bool = False) -> Iterator[Offer]:
+    """With `counts`, whole numbers may also be off by one, however small they are."""
     sides = [(difference.golden, difference.output) for difference in differences]
     if all(type(golden) is str and type(output) is str for golden, output in sides):
         if all(golden.casefold() == output.casefold() for golden, output in sides):
@@ -97,10 +115,12 @@ def _tolerances(pattern: str, differences: list[Difference], max_relative: float
         absolute, relative = (max(column) for column in zip(*(gaps(*pair) for pair in sides), strict=True))
         if max(absolute, relative) > 1e300 or min(absolute, relative) < 1e-300:
             return
-        if all(golden for golden, _ in sides) and relative < 1 and relative <= max_relative:
+        if all(golden for golden, _ in sides) and relative <= _MAX_RELATIVE_NOISE:
             share = _round_up(relative)
             yield Offer(f"Allow ±{share * 100:g}%", pattern, {"numeric_tolerance": share})
-        if relative <= max_relative:
+        typical = exact(median_low(abs(golden) or 1 for golden, _ in sides))
+        off_by_one = counts and absolute == 1 and all(type(golden) is int for golden, _ in sides)
+        if off_by_one or absolute / typical <= _MAX_RELATIVE_NOISE:
             yield Offer(
                 f"Allow ±{_round_up(absolute):g}", pattern, {"absolute_tolerance": _round_up(absolute)}
             )

@@ -22,6 +22,7 @@ def fields(run: RunResult) -> Iterator[Block]:
             words = hints.answers(run, suite, name_suite=False, name_run=True)
             yield Heading(f"{suite.name}: differences by group")
             yield from grouped.group_table(groups)
+            yield from grouped.skip_notes(suite, groups)
             yield Text("Accept a group with:", command=command("merge", *words, "--accept", "GROUP"))
         yield from grouped.accuracy_table(suite.name, grouping.accuracy())
 

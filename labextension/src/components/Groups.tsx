@@ -3,46 +3,90 @@ import { useState } from "preact/hooks";
 import { useAsk, useReview } from "./context";
 import { Button, count, field, number, Stepper, useInSight, Waiting } from "./parts";
 import { Rules } from "./Settle";
-import type { Groups, GroupView } from "./views";
+import type { Request } from "./transport";
 
-/** A run's differences as a few decisions, with the accuracy of each field beside them. */
+interface GroupView {
+  id: string;
+  path: string;
+  kind: "changed" | "missing" | "new" | "moved";
+  /** What its members have in common. Empty if they have the same values. */
+  how: string;
+  cases: number;
+  /** The first of its `distinct` pairs of values. */
+  values: { golden: string | null; output: string | null; cases: string }[];
+  distinct: number;
+  /** In how many cases Accept would change the golden. */
+  accepts: number;
+  kept: boolean;
+  /** Why Accept would leave the others. */
+  skips: string[];
+}
+
+/** What `vibenb/reports/views/grouped.py` sends. */
+export interface Groups {
+  groups: GroupView[];
+  accuracy: { pattern: string; matched: number; present: number; percent: string }[];
+  rules: { id: string; case: string | null; path: string; effect: string }[];
+  leftOut: string;
+}
+
+const FIRST_VALUES = 4;
+
+/** A run's differences as a few decisions, with the accuracy of each field and the rules beside them. */
 export function GroupList({ onShow }: { onShow(group: string): void }) {
   const review = useReview();
   const { data, error, current } = useAsk<Groups>({ ask: "groups" });
-  const [cursor, setCursor] = useState(0);
+  const [cursor, setCursor] = useState<{ id?: string; at: number }>({ at: 0 });
   const [ruling, setRuling] = useState<string>();
   if (!data) return <Waiting error={error} />;
   const { groups } = data;
-  const at = Math.min(cursor, groups.length - 1);
+  // The selection follows its group when the list changes, and stays in place once that is settled.
+  const found = groups.findIndex(({ id }) => id === cursor.id);
+  const at = found < 0 ? Math.min(cursor.at, groups.length - 1) : found;
+  if (groups[at]?.id !== cursor.id) setCursor({ id: groups[at]?.id, at: Math.max(at, 0) });
   const close = () => setRuling(undefined);
+  const select = (to: number) => {
+    if (to !== at) close();
+    setCursor({ id: groups[to]?.id, at: to });
+  };
+  const act = (request: Request) => current && review.act(request);
   return (
     <div class="vn-split vn-grouped" aria-busy={!current}>
       <section class="vn-detail" aria-label="Grouped differences">
         <div class="vn-detail-head">
           <strong>{count(groups.length, "kind")} of difference</strong>
           <span class="vn-gap" />
-          <Stepper noun="group" keys={["k", "j"]} at={at} total={groups.length} onMove={setCursor} />
+          <Stepper noun="group" keys={["k", "j"]} at={at} total={groups.length} onMove={select} />
         </div>
         <ul class="vn-scroll">
           {groups.map((group, index) => {
             const key = (name: string) => (index === at ? name : undefined);
-            const rule = () => {
-              setCursor(index);
-              setRuling(ruling === group.id ? undefined : group.id);
-            };
             return (
-              <Group key={group.id} group={group} selected={index === at}>
+              <Group key={group.id} group={group} selected={index === at} onSelect={() => select(index)}>
                 <div class="vn-line">
                   {review.editable && (
                     <>
                       <Button
                         shortcut={key("a")}
+                        disabled={!group.accepts}
                         hint="Take this difference, and no other, into these goldens"
-                        onPress={() => current && review.act({ ask: "accept_group", group: group.id })}
+                        onPress={() => act({ ask: "accept_group", group: group.id })}
                       >
-                        Accept in {count(group.cases, "case")}
+                        {acceptLabel(group)}
                       </Button>
-                      <Button shortcut={key("r")} pressed={ruling === group.id} onPress={rule}>
+                      <Button
+                        shortcut={key("x")}
+                        pressed={group.kept}
+                        hint="Keep the goldens' values, and hold bulk actions back from them"
+                        onPress={() => act({ ask: "keep_group", group: group.id, kept: !group.kept })}
+                      >
+                        {group.kept ? "Kept" : "Keep"}
+                      </Button>
+                      <Button
+                        shortcut={key("r")}
+                        pressed={ruling === group.id}
+                        onPress={() => setRuling(ruling === group.id ? undefined : group.id)}
+                      >
                         Rule
                       </Button>
                     </>
@@ -51,6 +95,9 @@ export function GroupList({ onShow }: { onShow(group: string): void }) {
                     Show cases
                   </Button>
                 </div>
+                {review.editable && !group.kept && group.skips.length > 0 && (
+                  <p class="vn-muted">{group.skips.join(" ")}</p>
+                )}
                 {ruling === group.id && review.editable && (
                   <Rules
                     about={{ ask: "group_rules", group: group.id }}
@@ -61,34 +108,104 @@ export function GroupList({ onShow }: { onShow(group: string): void }) {
               </Group>
             );
           })}
-          {!groups.length && <li class="vn-empty">No output differs from its golden.</li>}
+          {!groups.length && !data.leftOut && <li class="vn-empty">No output differs from its golden.</li>}
           {data.leftOut && <li class="vn-empty">{data.leftOut}</li>}
         </ul>
       </section>
-      <Accuracy fields={data.accuracy} />
+      <div class="vn-beside-groups">
+        <Accuracy fields={data.accuracy} />
+        <RuleList rules={data.rules} onRemove={(rule) => act({ ask: "remove_rule", rule })} />
+      </div>
     </div>
   );
 }
 
-function Group(props: { group: GroupView; selected: boolean; children: ComponentChildren }) {
-  const { pattern, kind, golden, output, cases, examples } = props.group;
+function acceptLabel({ accepts, cases }: GroupView) {
+  if (!accepts) return "Accept";
+  return `Accept in ${accepts < cases ? `${number(accepts)} of ` : ""}${count(cases, "case")}`;
+}
+
+function Group(props: {
+  group: GroupView;
+  selected: boolean;
+  onSelect(): void;
+  children: ComponentChildren;
+}) {
+  const { path, kind, how, cases, values, distinct } = props.group;
+  const [open, setOpen] = useState(false);
+  const shown = open ? values : values.slice(0, FIRST_VALUES);
+  const hidden = distinct - shown.length;
+  // Pressing any of its buttons selects it too, and so does tabbing to one.
   return (
-    <li class="vn-group" aria-current={props.selected} ref={useInSight<HTMLLIElement>(props.selected)}>
+    <li
+      class="vn-group"
+      aria-current={props.selected}
+      ref={useInSight<HTMLLIElement>(props.selected)}
+      onClickCapture={props.onSelect}
+      onKeyUp={(event) => event.key === "Tab" && props.onSelect()}
+    >
       <div class="vn-line">
-        <code class="vn-pattern">{field(pattern)}</code>
-        {golden === null ? (
-          <span class={`vn-tag vn-kind-${kind}`}>{kind}</span>
-        ) : (
-          <code>
-            <del>{golden}</del> → <ins>{output}</ins>
-          </code>
-        )}
+        <code class="vn-pattern">{field(path)}</code>
+        <span class={`vn-tag vn-kind-${kind}`}>{`${kind} ${how}`.trim()}</span>
         <span class="vn-gap" />
         <strong>{count(cases, "case")}</strong>
       </div>
-      <p class="vn-muted vn-clip">{examples}</p>
+      <ul class="vn-values">
+        {shown.map(({ golden, output, cases }, index) => (
+          <li key={index}>
+            <code>
+              {golden !== null && <del>{golden}</del>}
+              {golden !== null && output !== null && " → "}
+              {output !== null && <ins>{output}</ins>}
+            </code>
+            <span class="vn-muted vn-clip">{cases}</span>
+          </li>
+        ))}
+      </ul>
+      {hidden > 0 && (
+        <p class="vn-muted">
+          {open ? (
+            `And ${number(hidden)} more. Show cases has them all.`
+          ) : (
+            <Button kind="quiet" onPress={() => setOpen(true)}>
+              {count(hidden, "more value")}
+            </Button>
+          )}
+        </p>
+      )}
       {props.children}
     </li>
+  );
+}
+
+function RuleList({ rules, onRemove }: { rules: Groups["rules"]; onRemove(id: string): void }) {
+  const { editable } = useReview();
+  if (!rules.length) return null;
+  return (
+    <section class="vn-detail vn-rules" aria-label="Clicked rules">
+      <div class="vn-detail-head">
+        <strong>Clicked rules</strong>
+      </div>
+      <ul class="vn-scroll">
+        {rules.map((rule) => (
+          <li key={rule.id}>
+            <p>
+              <code>{field(rule.path)}</code>: {rule.effect}{" "}
+              <span class="vn-muted">in {rule.case ?? "every case"}</span>
+            </p>
+            {editable && (
+              <Button
+                kind="quiet"
+                hint="Compare this field without the rule"
+                onPress={() => onRemove(rule.id)}
+              >
+                Remove
+              </Button>
+            )}
+          </li>
+        ))}
+      </ul>
+    </section>
   );
 }
 

@@ -27,7 +27,7 @@ def for_difference(answers: Answers, case: CaseResult, repeat: int, name: str) -
 
 def for_group(answers: Answers, group: diffing.Group) -> Json:
     """Tolerances are wide enough for every member."""
-    members, first, differences = set(group.cases), None, []
+    members, first, differences = group.members, None, []
     for case in answers.suite.cases:
         sample = answers.commonest(case) if case.id in members else None
         if sample and (diff := answers.diff(case, sample)):
@@ -46,7 +46,8 @@ def noise(answers: Answers, case: CaseResult) -> list[Json]:
     rules = answers.references.rules(case.id)
     differ = answers.check(case).diff(Subject(values[0], values[0], rules)).differ
     return [
-        {"pattern": each.pattern, "values": each.values, "offer": _offer(each.offer)}
+        {"pattern": each.pattern, "values": each.values, "offers": [*map(_offer, each.offers)]}
+        | {"offer": _offer(each.offers[0])}
         for each in diffing.noise(values, differ)
     ]
 
