@@ -80,6 +80,26 @@ def test_the_delay_is_read_wherever_the_server_puts_it(headers, details, delay):
     assert Failure(429, headers, "", [{"error": {"details": details}}]).error(access).delay == delay
 
 
+def gemini_quota(period):
+    violations = [{"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}]
+    details = [{"violations": violations}, {"retryDelay": "0.01s"}]
+    return {"error": {"code": 429, "message": "Quota", "status": "RESOURCE_EXHAUSTED", "details": details}}
+
+
+def test_a_quota_for_the_minute_is_waited_for(server, call):
+    server.respond = lambda request: (
+        "Fine" if request.number else Answer(status=429, body=gemini_quota("Minute"))
+    )
+    assert call("gemini-3.8-flash").content == "Fine"
+
+
+def test_a_request_that_is_too_large_fails_alone_and_at_once(server, call):
+    said = "Request too large for gpt-6-luna on tokens per min (TPM): Limit 30000, Requested 45000."
+    server.respond = lambda request: Answer(said, status=429, code="rate_limit_exceeded")
+    error = call()
+    assert "Shorten the input" in str(error) and not error.fatal and len(server.requests) == 1
+
+
 def test_a_wait_of_an_hour_is_not_sat_through(server, call):
     later = formatdate(time.time() + 3600, usegmt=True)
     server.respond = lambda request: Answer(status=429, headers={"Retry-After": later})
@@ -98,6 +118,8 @@ def test_a_wait_of_an_hour_is_not_sat_through(server, call):
         ("claude-haiku-5-5", Answer(status=429, code="enforced_spend_limit_reached"), "Add credit"),
         ("claude-haiku-5-5", Answer("Your credit balance is too low", status=400), "Add credit"),
         ("gemini-3.8-flash", Answer(status=400, code="API_KEY_INVALID"), "GOOGLE_API_KEY"),
+        ("gemini-3.8-flash", Answer(status=429, body=gemini_quota("Day")), "Today's quota"),
+        ("gpt-6-luna", Answer(status=429, body=[gemini_quota("Day")]), "Today's quota"),
     ],
 )
 def test_a_bad_key_or_spent_quota_stops_all_calls(model, answer, advice, server, call_all, make_pool):
@@ -196,7 +218,8 @@ def test_a_truncated_reply_names_the_limit_and_keeps_its_usage(model, text, serv
 @pytest.mark.parametrize("model", MODELS)
 def test_missing_usage_is_unknown_and_broken_unicode_can_be_stored(model, server, call):
     server.respond = lambda request: Answer("Half \ud83d", usage=None)
-    assert call(model) == Reply("Half \\ud83d")
+    reply = call(model)
+    assert reply == Reply("Half \\ud83d", thinking=reply.thinking)
 
 
 def test_a_filtered_prompt_is_blocked_and_not_an_error(server, call):
@@ -253,3 +276,9 @@ os.wait() if os.fork() else asyncio.run(ask("child"))
 """
     done = subprocess.run([sys.executable, "-Wignore", "-c", script], capture_output=True, timeout=60)
     assert ([request.input for request in server.requests], done.stderr) == (["parent", "child"], b"")
+
+
+@pytest.mark.parametrize("model", ["claude-haiku-5-5", "gemini-3.8-flash"])
+def test_thinking_that_is_sent_apart_is_kept_apart(model, call):
+    reply = call(model)
+    assert (reply.thinking, reply.content) == ("Let me think.", "Hi")

@@ -57,3 +57,40 @@ def test_values_are_masked_throughout_and_otherwise_untouched():
     scrubber, clean = Scrubber({"A_KEY": SECRET}), {"a": [1, None, "b"]}
     assert scrubber.value(clean) is clean
     assert scrubber.value({SECRET: [1, {"a": f"x{SECRET}"}]}) == {"[redacted]": [1, {"a": "x[redacted]"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("JIRA_PROJECT_KEY", "PAYMENTS", False),
+        ("JIRA_ISSUE_KEY", "PAYMENTS-1234", False),
+        ("SONAR_PROJECT_KEY", "com.acme:payments", False),
+        ("S3_OBJECT_KEY", "reports/2027/summary.csv", False),
+        ("PRIMARY_KEY", "customerId", False),
+        ("FIRST_PASS_MODEL", "gpt-6-luna", False),
+        ("AUTH_DOMAIN", "login.example.com", False),
+        ("DB_SECRET_ID", "prod/payments", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/srv/account.json", False),
+        ("DB_PASSWORD", "PAYMENTS", True),
+        ("DB_PASSWORD", "hunter2", True),
+        ("DB_PASS_PROD", "swordfish", True),
+        ("REDIS_AUTH", "swordfish", True),
+        ("ENCRYPTION_KEY", "correct horse battery", True),
+        ("SHOP_KEY", "Summer2027!", True),
+        ("SHOP_KEY", "sk-live-shop", True),
+        ("SHOP_KEY", "correcthorsebattery", True),
+        ("PRIMARY_KEY", "4f9a1c7e2b8d6035", True),
+        ("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE", True),
+    ],
+)
+def test_a_variable_is_judged_by_its_name_and_its_value(name, value, secret):
+    found = set()
+    masked = Scrubber({name: value}).value({"said": [f"It is {value}."]}, found)
+    assert (masked["said"], found) == (
+        (["It is [redacted]."], {name}) if secret else ([f"It is {value}."], set())
+    )
+
+
+def test_a_secret_is_also_found_as_a_number():
+    scrubber = Scrubber({"DOOR_PASSWORD": "48151623"})
+    assert scrubber.value([48151623, 0.48151623]) == ["[redacted]", 0.48151623]

@@ -1,45 +1,84 @@
 """The cost cap of one invocation, with the calls in flight counted."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass
 
 from vibenb.errors import CallError
 from vibenb.wording import dollars
 
+FUNCTION_CALL_USD = 1.0
+FUNCTION_MARGIN = 10
+"""A function has no limit of its own, so its call may cost that sum, or this many times its costliest so far."""
+
 
 @dataclass(slots=True, frozen=True)
 class Quote:
+    """What a call may cost, in US dollars."""
+
     likely: float
     most: float
-    """What to set aside while other calls are in flight."""
+    """If the server keeps to its limit on tokens."""
+    unbounded: float
+    """If it does not, which is assumed until it has shown that it does."""
+    function: bool = False
+
+
+FREE = Quote(0.0, 0.0, 0.0)
+
+
+def function_quote(*, reports_cost: bool) -> Quote:
+    most = FUNCTION_CALL_USD if reports_cost else 0.0
+    return Quote(0.0, most, most, function=True)
+
+
+@dataclass(slots=True)
+class _Account:
+    """What the calls to one model or function have shown."""
+
+    in_flight: int = 0
+    calls: int = 0
+    total: float = 0.0
+    costliest: float = 0.0
+    overran: bool = False
+
+    def worst_case(self, quote: Quote) -> float:
+        if quote.function:
+            return max(FUNCTION_CALL_USD, FUNCTION_MARGIN * self.costliest) if self.costliest else quote.most
+        if self.overran or not self.costliest:
+            return max(quote.unbounded, 2 * self.costliest)
+        return quote.most
 
 
 class Budget:
+    """A call starts only if it is likely to fit even when all those in flight cost the most that they can.
+
+    So only the last call to start can pass the cap.
+    """
+
     def __init__(self, cap: float | None, spent: float = 0.0) -> None:
         self.cap = cap
         self.spent = spent
         self._held = 0.0
         self._in_flight = 0
-        self._dearest: dict[str, float] = {}
+        self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
         self._settled = asyncio.Event()
 
-    async def reserve(self, payee: str, quote: Quote | None) -> float:
-        """Wait until the call fits under the cap, and give the sum set aside for it.
-
-        A function gives no quote: its first call goes alone, and later ones are taken to cost as much as its dearest.
-        """
+    async def reserve(self, payee: str, quote: Quote) -> float:
+        """Wait until the call fits under the cap, and give the sum set aside for it."""
         assert self.cap is not None
+        account = self._accounts[payee]
         while True:
-            seen = self._dearest.get(payee)
-            left = self.cap - self.spent - self._held + 1e-12
-            if quote is not None:
-                likely, most = quote.likely, quote.most
-            else:
-                likely, most = (0.0, self.cap + 1) if seen is None else (seen, seen)
-            if most <= left or (not self._in_flight and likely <= left):
-                self._held += most
+            likely = max(quote.likely, account.total / max(account.calls, 1))
+            fits = self.spent + self._held + likely <= self.cap + 1e-12
+            # Only its finished calls tell what a function costs, so no more than that many run at once.
+            too_early = quote.function and account.in_flight >= max(account.calls, 1)
+            if fits and not too_early:
+                held = account.worst_case(quote)
+                self._held += held
                 self._in_flight += 1
-                return most
+                account.in_flight += 1
+                return held
             if not self._in_flight:
                 raise CallError(
                     f"Budget reached: ${dollars(self.spent)} spent, and the next call might pass the cap of "
@@ -49,10 +88,15 @@ class Budget:
                 )
             await self._settled.wait()
 
-    def settle(self, payee: str, held: float, cost: float) -> None:
+    def settle(self, payee: str, quote: Quote, held: float, cost: float) -> None:
+        account = self._accounts[payee]
+        account.in_flight -= 1
+        account.calls += 1
+        account.total += cost
+        account.costliest = max(account.costliest, cost)
+        account.overran |= cost > quote.most + 1e-12
         self._in_flight -= 1
         self._held = self._held - held if self._in_flight else 0.0
         self.spent += cost
-        self._dearest[payee] = max(cost, self._dearest.get(payee, 0.0))
         self._settled.set()
         self._settled.clear()

@@ -1,18 +1,23 @@
 """Getting one answer, from a model, a function or a judge, and putting it on disk."""
 
 import functools
+import inspect
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from vibenb.engine import functions
-from vibenb.engine.budget import Budget
+from vibenb.engine.budget import FREE, Budget, Quote, function_quote
+from vibenb.engine.currency import origin_of
 from vibenb.engine.earlier import Earlier
-from vibenb.engine.estimate import quote
+from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
+from vibenb.engine.run_secrets import RunSecrets
 from vibenb.errors import CallError
 from vibenb.providers.base import Reply, Request
+from vibenb.providers.thinking import split
+from vibenb.spec.code import code_digest
 from vibenb.spec.resolved import ModelChoice
 from vibenb.store.records import Answer, Body, Call, Sample
 from vibenb.store.runs import Writer
@@ -21,9 +26,12 @@ from vibenb.values import ABSENT, Json, digest, to_json
 _LONGEST_DETAIL = 2000
 
 _NOT_RECORDED = (
-    "No recording of this request, as after a change of prompt, input or a judge's golden. "
+    "No recording of this request, as after a change of prompt, input, code, base_url, schema or a judge's golden. "
     "Make one with: nbvibe run --record"
 )
+_ONLY_THINKING = "the model thought, and gave no answer"
+
+Run = Callable[[Answer], Awaitable[None]]
 
 
 class Caller:
@@ -32,30 +40,32 @@ class Caller:
         self.judge_calls: list[Call] = []
         self._budget, self._writer = budget, writer
         self.halted = ""
+        self.secrets = RunSecrets(plan)
+        self._origins: dict[int, str] = {}
 
-    async def sample(self, index: int, repeat: int) -> tuple[Sample, Json, Json]:
-        """The stored sample, its stored output, and that output as it came, with any key still in it."""
-        ask = self.plan.ask(self.plan.cases[index])
+    async def sample(self, index: int, repeat: int) -> tuple[Sample, Json]:
+        """The stored sample and its output."""
+        case = self.plan.cases[index]
+        ask = self.plan.ask(case)
         key, origin = (
             self.earlier.name_ask(ask, repeat) if ask else self.earlier.name_function_call(index, repeat)
         )
         line = Sample(
             part=self.plan.info.part, case=index, repeat=repeat, key=key, origin=origin, answer=Answer()
         )
-        if (raw := self.plan.cases[index].answer) is ABSENT:
-            raw = await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
+        if case.answer is ABSENT:
+            await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
         else:
-            line.answer, line.source = Answer(cost=0.0, body=Body(raw)), "replay"
+            line.answer, line.source = Answer(cost=0.0, body=Body(case.answer)), "replay"
+            self._prepare(line, ask)
         output = line.answer.body.output if line.answer.body else ABSENT
         line.digest = "" if output is ABSENT else digest(output)
         self._writer.add(line)
-        return line, output, raw
+        return line, output
 
-    async def consult(
-        self, line: Call, ask: Ask | None, run: Callable[[Answer], Awaitable[None]] | None = None
-    ) -> Json:
+    async def consult(self, line: Call, ask: Ask | None, run: Run | None = None, *, fresh: bool) -> Json:
         """A judge's reply, which is paid for and so is stored like any answer."""
-        await self._obtain(line, ask, run)
+        await self._obtain(line, ask, run, fresh=fresh)
         body = line.answer.body or Body()
         self._writer.add(line)
         self.judge_calls.append(line)
@@ -63,37 +73,50 @@ class Caller:
             raise CallError(line.answer.detail, traceback=body.traceback)
         return body.output
 
-    async def _obtain(
-        self, line: Call, ask: Ask | None, run: Callable[[Answer], Awaitable[None]] | None
-    ) -> Json:
+    def origin_of_judge(self, judge: Callable[..., Any]) -> str:
+        if id(judge) not in self._origins:
+            self._origins[id(judge)] = origin_of(code_digest(judge))
+        return self._origins[id(judge)]
+
+    async def _obtain(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> None:
         """Fill in the line's answer: reused, or from the model if there is an `ask`, else by `run`."""
-        if found := self.earlier.find(
-            self.plan.cases[line.case].id, line.key, line.origin, model=ask is not None
-        ):
+        case_id = self.plan.cases[line.case].id
+        if not fresh and (found := self.earlier.find(case_id, line.key, line.origin, model=ask is not None)):
             line.answer, line.source = found
-            return line.answer.body.output if line.answer.body else ABSENT
+            self._prepare(line, ask)
+            return
         answer = line.answer
         answer.cost, answer.body = 0.0, Body()
         try:
-            await self._pay_for(answer, ask, run, payee=f"{line.part} {type(line)}")
+            await self._pay_for(line, ask, run)
         except CallError as error:
             answer.state, answer.detail, answer.body.traceback = "error", str(error), error.traceback
             if error.fatal:
                 self.halted = self.halted or str(error)
-        raw = answer.body.output
-        self._scrub(answer, answer.body)
-        if ask and answer.state != "error" and answer.body.output == raw:
+        self._prepare(line, ask)
+        if ask and answer.state != "error":
             self.earlier.cache.put(line.key + line.origin, answer)
-        return raw
 
-    async def _pay_for(
-        self, answer: Answer, ask: Ask | None, run: Callable[[Answer], Awaitable[None]] | None, payee: str
-    ) -> None:
+    def _prepare(self, line: Call, ask: Ask | None) -> None:
+        """Make an answer fit to store and judge. A stored one may date from before this was done.
+
+        What a suite's function returns is what its callers get, so thinking that it leaves in stays in.
+        """
+        if body := line.answer.body:
+            if ask or not isinstance(line, Sample):
+                _set_thinking_aside(line.answer, body)
+            self._mask(line.answer, body)
+
+    async def _pay_for(self, line: Call, ask: Ask | None, run: Run | None) -> None:
         if self.earlier.replay:
             raise CallError(_NOT_RECORDED)
-        budget, held = self._budget, None
+        answer, budget, held = line.answer, self._budget, None
         if budget.cap is not None and not self.halted:
-            held = await budget.reserve(payee, quote(self.plan, ask) if ask else None)
+            payee = f"{line.part} {type(line)} {ask and (ask.endpoint, ask.request.model)}"
+            quoted = (
+                quote(self.plan, ask) if ask else self._function_quote if isinstance(line, Sample) else FREE
+            )
+            held = await budget.reserve(payee, quoted)
         started = time.perf_counter()
         try:
             if self.halted:
@@ -109,7 +132,25 @@ class Caller:
         finally:
             answer.seconds = answer.seconds or round(time.perf_counter() - started, 4)
             if held is not None:
-                budget.settle(payee, held, held if answer.cost is None else answer.cost)
+                budget.settle(payee, quoted, held, self._counted(answer, ask, quoted))
+
+    @functools.cached_property
+    def _function_quote(self) -> Quote:
+        """A function whose file never reports a cost is taken to be free, until it does report one."""
+        assert self.plan.resolved.function is not None
+        try:
+            source = "".join(inspect.findsource(inspect.unwrap(self.plan.resolved.function))[0])
+        except (OSError, TypeError):
+            return function_quote(reports_cost=True)
+        return function_quote(reports_cost="report_cost" in source)
+
+    def _counted(self, answer: Answer, ask: Ask | None, quoted: Quote) -> float:
+        """What a call counts toward the cap, also where its cost is unknown."""
+        if answer.cost is not None:
+            return answer.cost
+        if ask and (body := answer.body) and body.output is not ABSENT:
+            return unreported(self.plan, ask, len(str(body.output)) + len(body.thinking))
+        return quoted.most
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
         reply = await self.plan.pool.complete(ask.endpoint, ask.request)
@@ -121,17 +162,19 @@ class Caller:
         )
         if reply.cost is None and reply.usage is not None:
             answer.cost = self.plan.prices.cost(ask.endpoint, ask.request.model, reply.usage)
+        assert answer.body is not None
+        answer.body.thinking = to_json(reply.thinking)
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
         _keep(answer, {"content": reply.content, "tool_calls": calls} if calls else reply.content)
 
     async def _run_function(self, index: int, repeat: int, answer: Answer) -> None:
         case, resolved, deadline = self.plan.cases[index], self.plan.resolved, self.plan.deadline
         assert resolved.function is not None and answer.body is not None
-        context = functions.Context(
-            case.id, functions.own_copy(case.turns or case.input), dict(case.variables), repeat
-        )
+        given, variables = functions.own_copy(case.turns or case.input), functions.own_copy(case.variables)
+        context = functions.Context(case.id, given, variables, repeat)
         if resolved.inputs is not None:
-            context.input = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
+            loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
+            context.input = functions.own_copy(loaded)
             answer.body.input = functions.remembered(context.input)
         call = (
             (functions.on_executor, resolved.executor, resolved.function)
@@ -146,10 +189,14 @@ class Caller:
             answer.cost, answer.body.meta = context.cost, dict(context.meta)
         _keep(answer, output)
 
-    def _scrub(self, answer: Answer, body: Body) -> None:
-        scrubber = self.plan.scrubber
+    def _mask(self, answer: Answer, body: Body) -> None:
+        scrubber = self.secrets.scrubber()
         if body.output is not ABSENT:
-            body.output = scrubber.value(body.output)
+            found = set(answer.secrets)
+            body.output = scrubber.value(body.output, found)
+            answer.secrets = tuple(sorted(found))
+        if body.thinking:
+            body.thinking = scrubber.text(body.thinking)
         if body.input is not ABSENT:
             body.input = scrubber.value(body.input)
         if body.meta:
@@ -157,6 +204,18 @@ class Caller:
         if answer.detail:
             answer.detail = scrubber.text(to_json(answer.detail))[:_LONGEST_DETAIL]
             body.traceback = scrubber.text(to_json(body.traceback))
+
+
+def _set_thinking_aside(answer: Answer, body: Body) -> None:
+    """A reply that is all thinking has ended before its answer, so there is nothing to judge."""
+    text = body.output.get("content") if isinstance(body.output, dict) else body.output
+    if not isinstance(text, str):
+        return
+    thinking, rest = split(text)
+    body.thinking = "\n\n".join(filter(None, (body.thinking, thinking)))
+    body.output = body.output | {"content": rest} if isinstance(body.output, dict) else rest
+    if answer.state == "complete" and (body.thinking or rest != text) and not str(body.output).strip():
+        answer.state, answer.detail = "truncated", _ONLY_THINKING
 
 
 def _keep(answer: Answer, output: object) -> None:
@@ -174,11 +233,14 @@ class SampleServices:
     caller: Caller
     index: int
     repeat: int
+    fresh: bool = False
+    """Take no stored reply."""
+    lines: list[Call] = field(default_factory=list)
 
     async def ask(self, choice: ModelChoice, request: Request, attempt: int = 0) -> Reply:
         ask = self.caller.plan.address(choice, request)
         line = self._line(*self.caller.earlier.name_ask(ask, self.repeat, attempt))
-        content = await self.caller.consult(line, ask)
+        content = await self.caller.consult(line, ask, fresh=self.fresh)
         assert line.answer.state != "error"
         return Reply(
             content if isinstance(content, str) else "",
@@ -197,11 +259,14 @@ class SampleServices:
             _keep(answer, reply)
 
         key = digest([getattr(function, "__name__", ""), to_json(prompt), self.repeat, attempt])
-        return str(await self.caller.consult(self._line(key, functions.code_digest(function)), None, run))
+        line = self._line(key, self.caller.origin_of_judge(function))
+        return str(await self.caller.consult(line, None, run, fresh=self.fresh))
 
     async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return await functions.guarded(self.caller.plan.deadline, function, *arguments)
 
     def _line(self, key: str, origin: str) -> Call:
         part = self.caller.plan.info.part
-        return Call(part=part, case=self.index, repeat=self.repeat, key=key, origin=origin, answer=Answer())
+        line = Call(part=part, case=self.index, repeat=self.repeat, key=key, origin=origin, answer=Answer())
+        self.lines.append(line)
+        return line

@@ -7,13 +7,18 @@ from vibenb.engine.earlier import Earlier
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
+from vibenb.providers.choose import check_name, choose
+from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
 
 ANSWER_TOKENS = 512
 """Assumed for an answer that has no cap."""
 VERDICT_TOKENS = 300
-UNCAPPED_TOKENS = 8192
-"""Set aside, under a cost cap, for a call in flight that has no cap of its own."""
+UNREPORTED_TOKENS = 8192
+"""Counted toward a cost cap for a reply with no usage and no `max_tokens`, unless its text is longer."""
+LONGEST_REPLY = 131_072
+"""The tokens that a model may write where no `max_tokens` holds it."""
+_VENDORS = ("openai", "anthropic", "google")
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Estimate:
 
 def estimate(plan: Plan, earlier: Earlier, repeats: list[int], *, priced: bool) -> Estimate:
     """Count the calls, and check each that will be made. Pricing is skipped where nothing depends on it."""
+    _check_names(plan)
     is_function = plan.resolved.function is not None
     total = Estimate(
         plan.info.id,
@@ -68,6 +74,26 @@ def estimate(plan: Plan, earlier: Earlier, repeats: list[int], *, priced: bool) 
     return total
 
 
+def _check_names(plan: Plan) -> None:
+    """A function may do with its model's name what it likes, and a judge on its case's own server is at home."""
+    choices = set() if plan.resolved.function else {case.model for case in plan.cases}
+    judges = {
+        number: spec for number, spec in enumerate(plan.specs) if spec.type == "llm_judge" and not spec.call
+    }
+    for index, info in enumerate(plan.infos if judges else ()):
+        for spec in (judges[number] for number in info.checks if number in judges):
+            theirs = plan.judged_case(index).model
+            if not spec.model:
+                choices.add(None if spec.provider or spec.base_url else theirs)
+            elif not theirs or (not theirs.base_url and choose(theirs)[0].provider in _VENDORS):
+                choices.add(ModelChoice(spec.model, spec.provider, spec.base_url))
+    for choice in sorted(filter(None, choices), key=lambda each: each.model):
+        try:
+            check_name(choice)
+        except SuiteError as error:
+            raise SuiteError(f"{plan.definition.where('model')}: {error}") from None
+
+
 def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None) -> None:
     try:
         plan.pool.check(ask.endpoint, ask.request)
@@ -86,13 +112,26 @@ def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None
 
 
 def quote(plan: Plan, ask: Ask) -> Quote:
-    """With a cap on its tokens a call's worst case is known, and the cost cap is never passed."""
+    from vibenb.providers.anthropic import DEFAULT_MAX_TOKENS
+
+    stated = ask.request.max_tokens
+    limit = stated or (DEFAULT_MAX_TOKENS if ask.endpoint.provider == "anthropic" else LONGEST_REPLY)
+    if "grok" in ask.request.model:  # Its reasoning does not count toward `max_tokens`.
+        limit += LONGEST_REPLY
+    untried = limit + (LONGEST_REPLY if limit < LONGEST_REPLY else 4 * LONGEST_REPLY)
+    likely, most, unbounded = _costs(plan, ask, stated or ANSWER_TOKENS, limit, untried)
+    return Quote(likely, most, unbounded)
+
+
+def unreported(plan: Plan, ask: Ask, characters: int) -> float:
+    """What a reply of this length counts toward the cap when the server gave no usage."""
+    return _costs(plan, ask, max(ask.request.max_tokens or UNREPORTED_TOKENS, characters))[0]
+
+
+def _costs(plan: Plan, ask: Ask, *output_tokens: int) -> list[float]:
     from vibenb.providers.tokens import max_input_tokens
 
-    tokens = max_input_tokens(ask.request)
-    likely, most = (
-        plan.prices.cost(ask.endpoint, ask.request.model, Usage(tokens, ask.request.max_tokens or assumed))
-        or 0.0
-        for assumed in (ANSWER_TOKENS, UNCAPPED_TOKENS)
-    )
-    return Quote(likely, most)
+    sent = max_input_tokens(ask.request)
+    return [
+        plan.prices.cost(ask.endpoint, ask.request.model, Usage(sent, made)) or 0.0 for made in output_tokens
+    ]

@@ -2,19 +2,19 @@
 
 import msgspec
 
-from vibenb.checks.base import CallingCheck, GoldenCheck, LocalCheck, Subject
+from vibenb.checks.base import CallingCheck, LocalCheck, Subject
 from vibenb.engine.caller import Caller, SampleServices
 from vibenb.engine.references import NO_REFERENCE
 from vibenb.engine.results import CaseResult
 from vibenb.engine.verdicts import NO_GOLDEN
 from vibenb.errors import CallError
-from vibenb.outcome import PASSED, Outcome
+from vibenb.outcome import PASSED, Outcome, leaked
 from vibenb.providers.secrets import Scrubber
 from vibenb.store.records import Judged, Sample
 from vibenb.values import ABSENT, Json, to_json
 
 
-async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json, raw: Json) -> Judged:
+async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) -> Judged:
     plan, reference = caller.plan, NO_REFERENCE
     if plan.reads_golden(case.info):
         reference = plan.references.of(case.info)
@@ -24,22 +24,19 @@ async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json, ra
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
-        if check.needs_golden and reference.value is ABSENT:
+        if line.answer.secrets:
+            outcome = leaked(line.answer.secrets)
+        elif check.needs_golden and reference.value is ABSENT:
             outcome = NO_GOLDEN
         elif isinstance(check, LocalCheck):
-            # A check that an answer leaks no secret has to see the secret. A golden never holds one.
-            unmasked = raw is not output and not isinstance(check, GoldenCheck)
-            seen = Subject(raw, subject.golden, subject.rules, placeholders=subject.placeholders)
-            outcome = check.judge(seen if unmasked else subject)
+            outcome = check.judge(subject)
         else:
             assert isinstance(check, CallingCheck)
-            services = SampleServices(caller, line.case, line.repeat)
-            try:
-                outcome = await check.judge(subject, plan.judged_case(line.case), services)
-            except CallError as error:
-                outcome = Outcome(None, f"Judge error: {error}", raw=error.traceback)
+            outcome = await _consult(caller, check, subject, line)
         outcomes.append(
-            outcome if outcome is PASSED or outcome is NO_GOLDEN else _masked(outcome, plan.scrubber)
+            outcome
+            if outcome is PASSED or outcome is NO_GOLDEN
+            else _masked(outcome, caller.secrets.scrubber())
         )
     return Judged(
         part=line.part,
@@ -50,6 +47,21 @@ async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json, ra
         rules=case.rules_digest,
         outdated=reference.outdated,
     )
+
+
+async def _consult(caller: Caller, check: CallingCheck, subject: Subject, line: Sample) -> Outcome:
+    """Where stored replies give no verdict the judge is asked anew, or the error would last for ever."""
+    case = caller.plan.judged_case(line.case)
+    services = SampleServices(caller, line.case, line.repeat)
+    try:
+        outcome = await check.judge(subject, case, services)
+        stored = services.lines and all(each.source != "call" for each in services.lines)
+        if outcome.passed is None and stored and not caller.earlier.replay:
+            services.fresh = True
+            outcome = await check.judge(subject, case, services)
+    except CallError as error:
+        return Outcome(None, f"Judge error: {error}", raw=error.traceback)
+    return outcome
 
 
 def _masked(outcome: Outcome, scrubber: Scrubber) -> Outcome:

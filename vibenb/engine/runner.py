@@ -70,9 +70,9 @@ class Runner:
 
     async def _sample(self, index: int, repeat: int) -> None:
         case = self._suite.cases[index]
-        line, output, raw = await self._caller.sample(index, repeat)
+        line, output = await self._caller.sample(index, repeat)
         sample = case.add(line)
         if line.answer.can_be_judged:
-            sample.judged = sample.current = await judge(self._caller, case, line, output, raw)
+            sample.judged = sample.current = await judge(self._caller, case, line, output)
             self._writer.add(sample.judged)
         self._suite.done += 1

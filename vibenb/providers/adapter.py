@@ -3,7 +3,7 @@
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from vibenb.errors import SuiteError, TransientError
@@ -104,6 +104,10 @@ def joined_system(request: Request) -> str | None:
     """The prompt and all system turns, for an API that has one place for them."""
     texts = [request.system, *(turn.content for turn in request.messages if turn.role == "system")]
     return "\n\n".join(filter(None, texts)) or None
+
+
+def joined_thoughts(texts: Iterable[Json]) -> str:
+    return "\n\n".join(text.strip() for text in texts if isinstance(text, str) and text.strip())
 
 
 def cut_off(cap: int | None) -> str:

@@ -3,7 +3,15 @@
 import re
 
 from vibenb.providers.access import Service
-from vibenb.providers.adapter import Adapter, count, cut_off, ended_early, joined_system, present
+from vibenb.providers.adapter import (
+    Adapter,
+    count,
+    cut_off,
+    ended_early,
+    joined_system,
+    joined_thoughts,
+    present,
+)
 from vibenb.providers.base import Reply, Request, ToolCall, Usage
 from vibenb.providers.schemas import NO_PARAMETERS, for_anthropic
 from vibenb.values import Json
@@ -72,6 +80,7 @@ class Anthropic(Adapter):
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             _usage(data.get("usage")),
             tool_calls=tuple(ToolCall(call["name"], call["input"]) for call in calls),
+            thinking=joined_thoughts(block.get("thinking") for block in blocks),
         )
         if reason == "refusal":
             details = data.get("stop_details") or {}

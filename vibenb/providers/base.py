@@ -57,6 +57,8 @@ class Reply(Struct, omit_defaults=True):
     tool_calls: tuple[ToolCall, ...] = ()
     cost: float | None = None
     """In US dollars, when the server or plugin states it."""
+    thinking: str = ""
+    """Reasoning that the server sent apart from the content."""
 
 
 class Endpoint(Struct, frozen=True, omit_defaults=True):

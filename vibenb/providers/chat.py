@@ -1,7 +1,7 @@
 """The bodies of OpenAI's Chat Completions API."""
 
 from vibenb.errors import TransientError
-from vibenb.providers.adapter import count, cut_off, ended_early, parse_arguments, present
+from vibenb.providers.adapter import count, cut_off, ended_early, joined_thoughts, parse_arguments, present
 from vibenb.providers.base import Reply, Request, ToolCall, Usage
 from vibenb.providers.schemas import for_openai
 from vibenb.values import Json
@@ -37,13 +37,16 @@ def decode(request: Request, data: Json) -> Reply:
         raise TransientError(f"The server failed while {request.model} was replying: {choice.get('error')}")
     message = choice["message"] if reason in _COMPLETE else choice.get("message") or {}
     content = message.get("content") or ""
+    thoughts = [message.get("reasoning_content") or message.get("reasoning")]
     if not isinstance(content, str):
+        thoughts += [each.get("text") for part in content for each in _listed(part.get("thinking"))]
         content = "".join(part["text"] for part in content if part["type"] == "text")
     calls = [call["function"] for call in message.get("tool_calls") or ()]
     reply = Reply(
         content,
         read_usage(data.get("usage"), "prompt_tokens", "completion_tokens"),
         tool_calls=tuple(ToolCall(call["name"], parse_arguments(call.get("arguments"))) for call in calls),
+        thinking=joined_thoughts(thoughts),
     )
     if refusal := message.get("refusal"):
         reply.content, reply.stop, reply.detail = (
@@ -59,14 +62,18 @@ def decode(request: Request, data: Json) -> Reply:
     return reply
 
 
+def _listed(parts: Json) -> list[dict[str, Json]]:
+    return parts if isinstance(parts, list) else [{"text": parts}]
+
+
 def read_usage(usage: Json, sent: str, made: str) -> Usage | None:
-    """Servers that do not count send no usage, or zeros."""
-    if not count(usage, sent) and not count(usage, made):
+    """Servers that do not count send no usage, or zeros. Some leave reasoning out of the output, yet bill it."""
+    taken, written = count(usage, sent), count(usage, made)
+    reasoning = count(usage, f"{made}_details", "reasoning_tokens")
+    written = max(written + (reasoning if reasoning > written else 0), count(usage, "total_tokens") - taken)
+    if not taken and not written:
         return None
     details = f"{sent}_details"
     return Usage(
-        count(usage, sent),
-        count(usage, made),
-        count(usage, details, "cached_tokens"),
-        count(usage, details, "cache_write_tokens"),
+        taken, written, count(usage, details, "cached_tokens"), count(usage, details, "cache_write_tokens")
     )

@@ -3,10 +3,11 @@
 import functools
 import re
 
-from vibenb.errors import UsageError
+from vibenb.errors import SuiteError, UsageError
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint
 from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.spelling import closest
 
 _PLUGIN_AND_MODEL = re.compile(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")
 _BY_ADDRESS = {
@@ -15,6 +16,16 @@ _BY_ADDRESS = {
     "openrouter": r"https://openrouter\.ai/",
     "azure": r"https://[\w-]+\.openai\.azure\.com(/|$)",
 }
+_OTHER_SERVICES = re.compile(
+    r"(amazon|aws)?[-_]?bedrock\w*|(google[-_])?vertex\w*|google[-_]gla|gemini|claude|azure\w+|ollama_chat|aws|gcp"
+    r"|groq|xai|grok|mistral|deepseek|cohere\w*|together\w*|fireworks\w*|perplexity|cerebras|sambanova|replicate"
+    r"|huggingface|hf|deepinfra|databricks|watsonx|sagemaker|cloudflare\w*|github|nvidia_nim|hosted_vllm"
+    r"|lm_?studio|localai|litellm\w*|portkey|ai21|moonshot|dashscope|openai[-_]\w+"
+)
+_VENDORS_MODEL = re.compile(r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]")
+_OPEN_WEIGHTS = re.compile(r"openai/gpt-oss|google/(\w*gemma|flan)")
+_BEDROCK_ID = re.compile(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
+_OLLAMA_TAG = re.compile(r"[eqv]?\d|latest|instruct|text|chat")
 
 
 @functools.lru_cache(maxsize=256)
@@ -25,6 +36,31 @@ def choose(choice: ModelChoice) -> tuple[Endpoint, str]:
         model = choice.model
     provider = choice.provider or prefix or _infer(model, choice.base_url)
     return Endpoint(provider, choice.base_url, choice.api_key_env), model
+
+
+def check_name(choice: ModelChoice) -> None:
+    """Refuse a name that is plainly meant for another service than the one that it would be sent to."""
+    name = choice.model.lower()
+    if choice.provider or choice.base_url or _split(choice.model)[0] or _OPEN_WEIGHTS.match(name):
+        return
+    prefix, mark, rest = [*re.split(r"([:/])", name, maxsplit=1), "", ""][:3]
+    meant = None
+    if not _BEDROCK_ID.match(name):
+        if not mark or prefix == "ft" or (mark == ":" and _OLLAMA_TAG.match(rest)):
+            return
+        aliases = {"gemini": "google", "claude": "anthropic"}
+        is_family = re.search(r"\d|llama(?!.?cpp)", prefix) and prefix != "ollama"
+        meant = aliases.get(prefix) or (None if is_family else closest(prefix, registry.names()))
+        if _OTHER_SERVICES.fullmatch(prefix):
+            meant = aliases.get(prefix)
+        elif not _VENDORS_MODEL.match(rest) and not (meant and (mark == ":" or meant == prefix)):
+            return
+    guess = f" Did you mean `{meant}:{choice.model[len(prefix) + 1 :]}`?" if meant else ""
+    raise SuiteError(
+        f"The model `{choice.model}` names no provider that vibenb has, so nothing was sent.{guess} "
+        f"Write PROVIDER:MODEL with one of {', '.join(registry.names())}, or give the `base_url` of a server "
+        f"that speaks OpenAI's API. To send this very name to OPENAI_BASE_URL, write `openai:{choice.model}`."
+    )
 
 
 def parse_target(text: str) -> ModelChoice:

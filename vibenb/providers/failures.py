@@ -26,6 +26,7 @@ _NO_CREDIT = {
 _NO_CREDIT_TEXT = re.compile(
     r"credit balance is too low|reached your specified (workspace )?API usage limits"
 )
+_DAILY_QUOTA = re.compile(r"quotaId\W+[\w-]*PerDay|free-models-per-day")
 _THROTTLED = {"rate_limit_exceeded", "rate_limit_error", "overloaded_error", "server_is_overloaded"}
 _FILTERED = {"content_filter", "content_policy_violation"}
 
@@ -43,6 +44,7 @@ class Failure:
         keys = ("type", "code", "status", "error_code", "reason")
         self._codes = {str(part.get(key)) for part in self._parts for key in keys}
         self._headers = headers
+        self._daily_quota = bool(_DAILY_QUOTA.search(text))
         code = self._error.get("code")
         self.status = code if status == 200 and isinstance(code, int) else status
         self.message = as_text(to_json(self._error.get("message") or readable(text)))
@@ -70,6 +72,17 @@ class Failure:
             return CallError(
                 f"The quota at {access.base} is spent. Add credit or raise the account's limit. {said}",
                 fatal=True,
+            )
+        if self._daily_quota:
+            return CallError(
+                f"Today's quota at {access.base} is spent. Raise the account's limit, "
+                f"or finish tomorrow with `nbvibe run --resume`. {said}",
+                fatal=True,
+            )
+        if status == 413 or "request too large" in self.message.lower():
+            return CallError(
+                f"The request is larger than {access.base} allows, so waiting will not help. "
+                f"Shorten the input, lower max_tokens or raise the account's limit. {said}"
             )
         throttled = status in (429, 529) or bool(codes & _THROTTLED)
         passing = throttled or status in (408, 409) or status >= 500 or "server_error" in codes

@@ -4,7 +4,15 @@ import re
 from urllib.parse import quote
 
 from vibenb.providers.access import Service
-from vibenb.providers.adapter import Adapter, count, cut_off, ended_early, joined_system, present
+from vibenb.providers.adapter import (
+    Adapter,
+    count,
+    cut_off,
+    ended_early,
+    joined_system,
+    joined_thoughts,
+    present,
+)
 from vibenb.providers.base import Reply, Request, ToolCall, Usage
 from vibenb.values import Json
 
@@ -74,14 +82,14 @@ class Google(Adapter):
             reason = feedback.get("blockReason", "no reason given")
             return Reply("", usage, "blocked", f"the provider's filter refused the prompt ({reason})")
         candidate = data["candidates"][0]
-        parts = [
-            part for part in (candidate.get("content") or {}).get("parts") or () if not part.get("thought")
-        ]
+        everything = (candidate.get("content") or {}).get("parts") or ()
+        parts = [part for part in everything if not part.get("thought")]
         calls = [part["functionCall"] for part in parts if "functionCall" in part]
         reply = Reply(
             "".join(part.get("text", "") for part in parts),
             usage,
             tool_calls=tuple(ToolCall(call["name"], call.get("args", {})) for call in calls),
+            thinking=joined_thoughts(part.get("text") for part in everything if part.get("thought")),
         )
         reason = candidate.get("finishReason", "FINISH_REASON_UNSPECIFIED")
         if _FILTERS.search(reason):
@@ -106,4 +114,5 @@ def _tool(tool: dict[str, Json]) -> dict[str, Json]:
 def _usage(usage: Json) -> Usage | None:
     sent = count(usage, "promptTokenCount") + count(usage, "toolUsePromptTokenCount")
     made = count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount")
+    made = max(made, count(usage, "totalTokenCount") - sent)
     return Usage(sent, made, count(usage, "cachedContentTokenCount")) if sent or made else None

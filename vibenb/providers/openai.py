@@ -34,6 +34,12 @@ class OpenAI(Adapter):
         return headers
 
     def objection(self, request: Request) -> str | None:
+        at_openai = self.access.at_vendor and self.service is OpenAI.service
+        if at_openai and re.match(r"(?!ft:).*[:/]", request.model):
+            return (
+                "is no model of OpenAI's, where it would be sent. "
+                f"Name its provider, as in `ollama:{request.model}`, or its server's `base_url`."
+            )
         if self.needs_responses(request) and (request.seed is not None or request.stop):
             return "needs the Responses API for this request, which has no `seed` or `stop`. Remove them."
         sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)

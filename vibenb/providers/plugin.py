@@ -81,7 +81,11 @@ def _as_reply(result: object) -> Reply:
     if isinstance(result, Reply):
         fields = msgspec.to_builtins(result)
         fields.update(
-            {key: to_json(fields[key]) for key in ("content", "detail", "tool_calls") if key in fields}
+            {
+                key: to_json(fields[key])
+                for key in ("content", "detail", "tool_calls", "thinking")
+                if key in fields
+            }
         )
     else:
         fields = _reply_fields({"content": result} if isinstance(result, str) else result)
@@ -98,5 +102,9 @@ def _reply_fields(result: object) -> Json:
     if unknown := fields.keys() - set(Reply.__struct_fields__):
         raise ValueError(f"{min(unknown)!r} is not one of {', '.join(Reply.__struct_fields__)}")
     if isinstance(usage := fields.get("usage"), dict):
-        fields["usage"] = {_USAGE_KEYS[key]: n for key, n in usage.items() if key in _USAGE_KEYS} or None
+        counts = {_USAGE_KEYS[key]: n for key, n in usage.items() if key in _USAGE_KEYS}
+        if total := usage.get("total_tokens") or usage.get("totalTokens"):
+            rest = total - counts.get("input_tokens", 0)
+            counts["output_tokens"] = max(counts.get("output_tokens", 0), rest)
+        fields["usage"] = counts or None
     return fields

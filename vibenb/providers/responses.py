@@ -1,6 +1,6 @@
 """The bodies of OpenAI's Responses API, for the requests that chat cannot serve."""
 
-from vibenb.providers.adapter import cut_off, ended_early, parse_arguments, present
+from vibenb.providers.adapter import cut_off, ended_early, joined_thoughts, parse_arguments, present
 from vibenb.providers.base import Reply, Request, ToolCall
 from vibenb.providers.chat import TOOL_MODES, read_usage
 from vibenb.providers.schemas import NO_PARAMETERS, for_openai
@@ -30,10 +30,17 @@ def decode(request: Request, data: Json) -> Reply:
     messages = [item for item in items if item["type"] == "message" and item.get("phase") != "commentary"]
     parts = [part for message in messages for part in message["content"]]
     calls = [item for item in items if item["type"] == "function_call"]
+    thoughts = [
+        part
+        for item in items
+        if item["type"] == "reasoning"
+        for part in item.get("content") or item.get("summary") or ()
+    ]
     reply = Reply(
         "".join(part["text"] for part in parts if part["type"] == "output_text"),
         read_usage(data.get("usage"), "input_tokens", "output_tokens"),
         tool_calls=tuple(ToolCall(call["name"], parse_arguments(call["arguments"])) for call in calls),
+        thinking=joined_thoughts(part.get("text") for part in thoughts),
     )
     reason = (data.get("incomplete_details") or {}).get("reason") or data["status"]
     if refusals := [part["refusal"] for part in parts if part["type"] == "refusal"]:

@@ -7,30 +7,11 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
+from vibenb.providers.secret_variables import MIN_LENGTH, could_be_secret, is_secret
 from vibenb.values import Json, to_json
 
 MASK = "[redacted]"
-MIN_LENGTH = 8
 
-_SECRET_NAME = re.compile(
-    r"(^|_)(API|ACCESS)?(KEYS?|PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_|$)"
-    r"|(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|_PWD)(_|$)"
-)
-_HARMLESS_NAME = re.compile(
-    r"_(FILE|PATH|DIR|URL|URI|HOST|NAME|USER|USERNAME|SOCK|ENV|TYPE|MODE|METHOD|PROVIDER|HEADER|LIMIT)$"
-    r"|(^|_)(PUBLIC|SORT|PARTITION|CACHE|CONFIG)_KEY(_\d+)?$"
-)
-# Stand-ins that are also ordinary words: masking them would change outputs and protect nothing.
-_PLACEHOLDERS = {
-    "password",
-    "postgres",
-    "changeme",
-    "anything",
-    "whatever",
-    "placeholder",
-    "disabled",
-    "required",
-}
 _URL_CREDENTIALS = re.compile(r"://([^/\s]+)@")
 _URL_PARAMETER = re.compile(r"[?&;]([\w-]+)=([^&;#\s]+)")
 
@@ -41,47 +22,52 @@ class Scrubber:
     def __init__(
         self, env: Mapping[str, str], names: Iterable[str | None] = (), urls: Iterable[str | None] = ()
     ) -> None:
-        values = [value for name, value in env.items() if _is_secret(name)]
-        values += [env.get(name, "") for name in names if name]
-        found = {value.strip() for value in values}
-        for text in (*env.values(), *urls):
-            if text and "://" in text:
-                found.update(_in_url(text))
-        found = {
-            to_json(secret)
-            for secret in found
-            if len(secret) >= MIN_LENGTH and secret.lower() not in _PLACEHOLDERS
-        }
-        forms = {form for secret in found for form in (secret, _escaped(secret), quote(secret, safe=""))}
-        self._secrets = sorted(forms, key=len, reverse=True)
-        self._encoded = [_escaped(secret).encode() for secret in forms]
+        self._named = {name for name in names if name}
+        self._owners: dict[str, tuple[str, ...]] = {}
+        """Each spelling of each secret, the longest first, with the variables that hold it."""
+        self._encoded: list[bytes] = []
+        self.learn([*env.items(), *(("base_url", url) for url in urls if url)])
 
-    def text(self, text: str) -> str:
-        for secret in self._secrets:
+    def learn(self, variables: Iterable[tuple[str, str]]) -> None:
+        """Also mask the secrets among these names and values. A copy made before does not."""
+        owners = dict(self._owners)
+        for name, written in variables:
+            value = written.strip()
+            found = list(filter(could_be_secret, _in_url(value))) if "://" in value else []
+            if is_secret(name, value) or (name in self._named and could_be_secret(value)):
+                found.append(value)
+            for secret in map(to_json, found):
+                for form in (secret, _escaped(secret), quote(secret, safe="")):
+                    owners[form] = tuple({*owners.get(form, ()), name})
+        self._owners = dict(sorted(owners.items(), key=lambda item: -len(item[0])))
+        self._encoded = [_escaped(secret).encode() for secret in owners]
+
+    def text(self, text: str, found: set[str] | None = None) -> str:
+        """`found` gains the variables whose values were masked."""
+        for secret in self._owners:
             if secret in text:
                 text = text.replace(secret, MASK)
+                if found is not None:
+                    found.update(self._owners[secret])
         return text
 
-    def value(self, value: Json) -> Json:
+    def value(self, value: Json, found: set[str] | None = None) -> Json:
         """A JSON value with its texts and keys masked; the very same object if it holds no secret."""
         if isinstance(value, str):
-            return self.text(value)
+            return self.text(value, found)
         if not self._encoded:
             return value
         encoded = msgspec.json.encode(value)
-        return self._masked(value) if any(secret in encoded for secret in self._encoded) else value
+        return self._masked(value, found) if any(secret in encoded for secret in self._encoded) else value
 
-    def _masked(self, value: Json) -> Json:
+    def _masked(self, value: Json, found: set[str] | None) -> Json:
         if isinstance(value, dict):
-            return {self.text(key): self._masked(item) for key, item in value.items()}
+            return {self.text(key, found): self._masked(item, found) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self._masked(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
-
-
-def _is_secret(name: str) -> bool:
-    name = name.upper().replace("-", "_")
-    return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.search(name)
+            return [self._masked(item, found) for item in value]
+        if type(value) is int and str(value) in self._owners:
+            value = str(value)
+        return self.text(value, found) if isinstance(value, str) else value
 
 
 def _in_url(text: str) -> Iterator[str]:
@@ -93,7 +79,7 @@ def _in_url(text: str) -> Iterator[str]:
         elif len(user) >= 2 * MIN_LENGTH:  # A token, rather than someone's name.
             yield user
     for name, value in _URL_PARAMETER.findall(text):
-        if _is_secret(name):
+        if is_secret(name, unquote(value)):
             yield from (value, unquote(value))
 
 

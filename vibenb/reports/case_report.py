@@ -16,6 +16,7 @@ from vibenb.values import ABSENT, Json, dump
 _SECTIONS = 30
 """Past this many, only those that differ are listed."""
 _OUTPUT_LINES, _OUTPUT_WIDTH = 400, 4000
+_THINKING_LINES = 40
 
 
 def judged(view: CaseView) -> Iterator[Block]:
@@ -23,6 +24,7 @@ def judged(view: CaseView) -> Iterator[Block]:
     yield Heading(head.text, head.colour)
     yield Text(_facts(view))
     yield from _checks(view)
+    yield from _thinking(view)
     yield from differences(view) if view.diff else _output(view)
     yield from problems(view.run)
 
@@ -32,7 +34,7 @@ def unjudged(view: CaseView) -> Iterator[Block]:
     if not view.answered:
         yield from judged(view)
         return
-    yield from (Heading(view.name), Text(_facts(view)), *_output(view), *problems(view.run))
+    yield from (Heading(view.name), Text(_facts(view)), *_thinking(view), *_output(view), *problems(view.run))
 
 
 def against(view: CaseView, other: CaseView) -> Iterator[Block]:
@@ -82,6 +84,8 @@ def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
+    if view.sample and view.sample.answer.secrets:
+        return
     words = hints.answers(run, view.suite, name_suite=not alone, name_run=not latest)
     words += ["--sample", str(view.sample.repeat + 1)] if view.sample and len(case.samples) > 1 else []
     words += hints.case(case.id)
@@ -123,12 +127,22 @@ def _checks(view: CaseView) -> Iterator[Block]:
         sign, colour = MARKS[check.status]
         counts = phrases.pass_counts(check)
         outcome = view.sample.outcomes[position] if view.sample and view.sample.outcomes else None
-        why = "" if check.info.needs_golden and check.status == "failed" else phrases.reason(case, position)
+        held_secret = view.sample is not None and bool(view.sample.answer.secrets)
+        diffed = check.info.needs_golden and not held_secret
+        why = "" if diffed and check.status == "failed" else phrases.reason(case, position)
         why = why or (outcome.reasoning if outcome else "")
-        if len(case.checks) > 1 or counts or not check.info.needs_golden or case.golden == "outdated":
+        if len(case.checks) > 1 or counts or not diffed or case.golden == "outdated":
             yield Text(f"{sign} {phrases.check_line(check, why)}", colour)
     if case.needs_rerun:
         yield Text("Its judge saw an earlier golden, so it is in need of a rerun.", "yellow")
+
+
+def _thinking(view: CaseView) -> Iterator[Block]:
+    if view.body.thinking:
+        yield Text("Thinking, which no check sees:")
+        yield Lines(quoted(view.body.thinking, "", _THINKING_LINES, _OUTPUT_WIDTH))
+        if view.answered:
+            yield Text("Answer:")
 
 
 def _output(view: CaseView) -> Iterator[Block]:
