@@ -4,7 +4,7 @@ import pytest
 
 ANSWERS = """
     def answer(ctx):
-        side = ctx.variables["side"]
+        side = ctx.vars["side"]
         if side == "down":
             raise RuntimeError("no connection")
         return {"plain": "ok", "same": "ok", "wordy": "ok, gladly", "wrong": "no"}[side]
