@@ -1,5 +1,7 @@
 """What a comparison says of how far its columns agree."""
 
+import html
+
 import pytest
 
 ANSWERS = """
@@ -32,4 +34,4 @@ def test_equal_verdicts_are_not_equal_answers_and_an_error_is_neither(project, s
     project.write("answers.py", ANSWERS)
     project.write("vibenb.yaml", SUITE)
     result = project.cli("compare", "--variant", "plain", "--variant", f"other:side={side}", "-o", form)
-    assert said in result.out, result.text
+    assert said in html.unescape(result.out), result.text
