@@ -132,8 +132,8 @@ SCHEMA = "response_schema: {type: object, properties: {%s: {type: string}, %s: {
     [
         (SCHEMA % ("why", "answer"), SCHEMA % ("answer", "why"), "ok"),
         ("base_url: 'URL/v1'", "base_url: 'URL/other/v1'", "ok"),
-        ("provider: plugin.py", "provider: plugin.py", "broken"),
-        ("function: plugin.py:run", "function: plugin.py:run", "broken"),
+        ("provider: plugin.py", "provider: plugin.py", "wrong"),
+        ("function: plugin.py:run", "function: plugin.py:run", "wrong"),
     ],
 )
 def test_reuse_and_replay_end_with_what_made_the_answer(project, model, before, after, helper):
@@ -148,7 +148,7 @@ def test_reuse_and_replay_end_with_what_made_the_answer(project, model, before, 
     write(before, "ok")
     project.cli("run", "--record", code=0)
     project.cli("run", "--replay", code=0)
-    model.respond = lambda request: "broken"
+    model.respond = lambda request: "wrong"
     write(after, helper)
     project.cli("run", "--replay", code=3)
     project.cli("run", "--cached", code=1)
@@ -160,7 +160,7 @@ def test_resuming_takes_no_answer_of_a_helper_that_was_edited(project):
     project.write("job.py", "def answer(ctx):\n    import helper\n    return helper.REPLIES[ctx.input]")
     project.write("helper.py", "REPLIES = {'a': 'ok'}")
     project.cli("run", code=3)
-    project.write("helper.py", "REPLIES = {'a': 'broken', 'b': 'ok'}")
+    project.write("helper.py", "REPLIES = {'a': 'wrong', 'b': 'ok'}")
     project.cli("run", "--resume", code=1)
 
 
@@ -170,9 +170,9 @@ def test_older_repeats_do_not_dilute_answers_that_were_sampled_afresh(project, m
     )
     suite.run(runs=5)
     assert suite.run(runs=5, fresh=False).calls == 0
-    model.respond = lambda request: "broken"
+    model.respond = lambda request: "wrong"
     suite.run(runs=2)
-    assert suite.run(runs=5, fresh=False).to_pandas()["output"].tolist() == ["broken"] * 5
+    assert suite.run(runs=5, fresh=False).to_pandas()["output"].tolist() == ["wrong"] * 5
     assert suite.run(runs=5, fresh=False).calls == 0
 
 

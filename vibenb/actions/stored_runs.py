@@ -135,9 +135,6 @@ def named_or_latest(
     return latest(stores, suite, case, baseline)
 
 
-to_take_from = named_or_latest
-
-
 def newer_run(run: RunResult, suite: SuiteResult) -> Header | None:
     """The newest plain run of the suite that began after this one and has ended."""
     for run_id in itertools.takewhile(run.id.__lt__, runs.list_ids(suite.store)):
