@@ -8,14 +8,15 @@ from typing import Any, Final
 
 import msgspec
 
-from vibenb.actions import sweep
+from vibenb.actions import spending, sweep
 from vibenb.actions.approve import approve
 from vibenb.actions.batch import Progress
 from vibenb.actions.run import Job
+from vibenb.engine.gate import DEFAULT_CAP
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.engine.verdicts import decide, samples_wanted
 from vibenb.errors import BudgetError, UsageError, VibenbError
-from vibenb.notebook import requests
+from vibenb.notebook import interrupts, requests
 from vibenb.notebook.decisions import Done, Question, case_at
 from vibenb.notebook.session import Session, approved, command
 from vibenb.reports import phrases
@@ -95,22 +96,35 @@ class LiveSession(Session):
 
     def _commands(self, part: Part) -> Iterator[Json]:
         if self._can_sample(part):
-            if wanted := self._wanted(part.suite):
-                hint = f"{count(wanted, 'sample')} of the suspects next, and more of those that stay suspect"
-                if part.suite.info.target.function:
-                    hint = f"Calls the function on every case again, then takes {hint}"
+            goes_on = not (self.job.options.replay or self.job.run.interrupted)
+            if goes_on and self._suspects(part.suite):
+                hint = "Keep this run's answers, and take new samples of the unsettled cases"
                 yield command("more", "Take more samples", hint, primary=True)
+            if goes_on and self._has_errors(part.suite):
+                yield command("retry", "Retry the errors", "Call again only what errored", primary=True)
             yield command("again", "Sample again", "Call afresh, reusing no answer")
         yield from super()._commands(part)
 
-    def _wanted(self, suite: SuiteResult) -> int:
-        def count_them() -> int:
-            wanted = sum(samples_wanted(suite)) - sum(len(case.samples) for case in suite.cases)
-            decide(suite)  # Asking cleared the statuses.
-            return wanted
+    def _suspects(self, suite: SuiteResult) -> list[CaseResult]:
+        """The cases that have been sampled, and that `runs: auto` would sample further."""
 
-        asks = suite.info.runs == "auto" and not self.job.options.follow_up and not self.job.run.interrupted
-        return self.viewer.kept(("wanted", suite.info.part), [suite], count_them) if asks else 0
+        def find() -> list[CaseResult]:
+            wanted = samples_wanted(suite)
+            decide(suite)  # Asking cleared the statuses.
+            return [case for case, n in zip(suite.cases, wanted, strict=True) if 0 < len(case.samples) < n]
+
+        asks = suite.info.runs == "auto"
+        return self.viewer.kept(("suspects", suite.info.part), [suite], find) if asks else []
+
+    def _has_errors(self, suite: SuiteResult) -> bool:
+        def find() -> bool:
+            return any(
+                check.status != "unreviewed" and check.judged < len(case.samples)
+                for case in suite.cases
+                for check in case.checks
+            )
+
+        return self.viewer.kept(("errors", suite.info.part), [suite], find)
 
     def _can_sample(self, part: Part) -> bool:
         return part.run is self.job.run
@@ -129,24 +143,41 @@ class LiveSession(Session):
         self._said = []
         match request:
             case requests.Again():
-                return self._ask_if_large(request, reuse=False, replay=False, follow_up=False)
+                return self._ask_if_large(request, reuse=False, replay=False)
             case requests.More():
-                return self._ask_if_large(request, reuse=True, follow_up=True)
+                return self._take_more(request)
+            case requests.Retry():
+                return self._ask_if_large(request, **self._going_on())
             case requests.Sweep():
                 return self._sweep_others(request)
         return super()._perform(request)
+
+    def _take_more(self, request: requests.More) -> Done | Question:
+        """The suspects may need many rounds, so consent is asked for the most that those could take."""
+        suites = self.job.run.suites
+        samples = sum(
+            (suite.info.max_runs or DEFAULT_CAP) - len(case.samples)
+            for suite in suites
+            for case in self._suspects(suite)
+        )
+        calls, cost = (samples * each for each in spending.most_per_sample(suites))
+        limited = self._asks_first and self.job.cap is None
+        if limited and spending.is_large(calls, cost) and not request.confirmed:
+            price = f"for about {phrases.money(cost)}" if cost else "at an unknown price"
+            most = f"Settling these cases could take up to {count(int(calls), 'call')}, {price}."
+            return Question(most, "Take them")
+        return self._start(self._again(**self._going_on(), ask_first=False))
+
+    def _going_on(self) -> dict[str, Any]:
+        """The options of a job that keeps this run's answers, and takes no other run's."""
+        return {"selection": self.job.options.selection, "resumes": self.job.run.id, "reuse": False}
 
     def _approve(self, part: Part, request: requests.Approve) -> Done | Question:
         info = part.suite.info
         if info.runs != "auto" or info.approving or not self._can_sample(part):
             return super()._approve(part, request)
         selection = msgspec.structs.replace(self.job.options.selection, approving=True)
-        changes: dict[str, Any] = {
-            "selection": selection,
-            "follow_up": True,
-            "reuse": True,
-            "ask_first": False,
-        }
+        changes: dict[str, Any] = {"selection": selection, "reuse": True, "ask_first": False}
         if not request.confirmed:
             question = f"A baseline needs more evidence than this run has. {self._price(changes)}"
             return Question(question, "Gather it and approve")
@@ -179,9 +210,8 @@ class LiveSession(Session):
 
     def _again(self, **changes: Any) -> Job:
         plain = msgspec.structs.replace(self.job.options.selection, approving=False)
-        return self.job.again(
-            **{"selection": plain, "ask_first": self._asks_first, "dry_run": False} | changes
-        )
+        usual = {"selection": plain, "ask_first": self._asks_first}
+        return self.job.again(**usual | {"dry_run": False, "resumes": ""} | changes)
 
     def _price(self, changes: dict[str, Any]) -> str:
         return _price(self._again(**changes, dry_run=True))
@@ -196,7 +226,8 @@ class LiveSession(Session):
 
         async def work() -> None:
             try:
-                await job.execute(self._tick)
+                with interrupts.calling(self.stop):
+                    await job.execute(self._tick)
                 if then:
                     with self.lock:
                         then(job)
@@ -225,4 +256,6 @@ def _price(job: Job) -> str:
     unknown = sum(bool(each.unpriced or each.function) for each in job.estimates)
     total = Cost(sum(each.cost for each in job.estimates), unknown * bool(calls))
     cost = "at an unknown price" if total.unknown else f"for about {phrases.cost(total)}"
-    return f"It would make {count(calls, 'call')}, {cost}."
+    adaptive = any(each.adaptive for each in job.estimates) and not job.options.selection.approving
+    more = " Cases that look weak then get more samples." if adaptive else ""
+    return f"It would make {count(calls, 'call')}, {cost}.{more}"
