@@ -1,13 +1,14 @@
-"""Seeded simulation of `runs: auto` through the real runner. Prints the table in docs/statistics.md.
+"""Seeded simulation of `runs: auto` through the real runner. Prints the tables in docs/statistics.md.
 
 Each trial approves a new baseline in a new project, then runs the suite unchanged, with one case broken, and
-with every case a little worse.
+with every case a little worse. The second table is of suites that have no baseline.
 """
 
 import argparse
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from vibenb import Suite
@@ -28,24 +29,32 @@ class Scenario:
     correlated: bool = False
     baseline_from_run: bool = False
 
+    @property
+    def usual(self) -> list[float]:
+        return [self.rates[case % len(self.rates)] for case in range(self.cases)]
+
+
+Trial = Callable[[Scenario, random.Random], Counter[str]]
+
 
 SCENARIOS = [
-    Scenario("50 cases", 50, 600),
-    Scenario("5 cases", 5, 500),
-    Scenario("500 cases", 500, 100),
-    Scenario("50 cases, 3 independent checks", 50, 150, checks=3),
-    Scenario("50 cases, 3 identical checks", 50, 150, checks=3, correlated=True),
-    Scenario("50 cases, baseline from an ordinary run", 50, 150, baseline_from_run=True),
-    Scenario("50 cases, all at 90%", 50, 150, rates=(0.9,)),
-    Scenario("50 cases, all at 80%", 50, 150, rates=(0.8,)),
+    Scenario("50 cases", 50, 300),
+    Scenario("5 cases", 5, 300),
+    Scenario("500 cases", 500, 30),
+    Scenario("50 cases, 3 independent checks", 50, 100, checks=3),
+    Scenario("50 cases, 3 identical checks", 50, 100, checks=3, correlated=True),
+    Scenario("50 cases, baseline from an ordinary run", 50, 100, baseline_from_run=True),
+    Scenario("50 cases, all at 90%", 50, 100, rates=(0.9,)),
+    Scenario("50 cases, all at 80%", 50, 100, rates=(0.8,)),
+]
+WITHOUT_BASELINE = [
+    Scenario(f"{cases} cases, all at {rate:.0%}", cases, 100, rates=(rate,))
+    for cases, rate in [(50, 0.8), (50, 0.75), (50, 0.7), (10, 0.7), (10, 0.6)]
 ]
 
 
-def trial(scenario: Scenario, seed: str) -> Counter[str]:
-    """Count the unchanged run's calls, and which of the three runs were red."""
-    rng = random.Random(seed)
-    usual = [scenario.rates[case % len(scenario.rates)] for case in range(scenario.cases)]
-    rates = list(usual)
+def simulated(scenario: Scenario, rates: list[float], rng: random.Random, folder: str) -> Suite:
+    """A suite whose cases pass at whatever `rates` holds when it runs."""
     words = [f"<{check}>" for check in range(scenario.checks)]
 
     async def answer(ctx):
@@ -54,16 +63,28 @@ def trial(scenario: Scenario, seed: str) -> Counter[str]:
         rate = rates[int(ctx.input)]
         return "answer " + "".join(word for word, draw in zip(words, draws, strict=True) if draw < rate)
 
+    return Suite(
+        "simulation",
+        function=answer,
+        cases=[{"id": f"case-{case}", "input": str(case)} for case in range(scenario.cases)],
+        expect=[{"type": "contains", "value": word} for word in words],
+        runs="auto",
+        concurrency=1,  # Keeps the order of the random draws fixed.
+        folder=folder,
+    )
+
+
+def trial_without_baseline(scenario: Scenario, rng: random.Random) -> Counter[str]:
     with tempfile.TemporaryDirectory() as folder:
-        suite = Suite(
-            "simulation",
-            function=answer,
-            cases=[{"id": f"case-{case}", "input": str(case)} for case in range(scenario.cases)],
-            expect=[{"type": "contains", "value": word} for word in words],
-            runs="auto",
-            concurrency=1,  # Keeps the order of the random draws fixed.
-            folder=folder,
-        )
+        run = simulated(scenario, scenario.usual, rng, folder).run()
+        return Counter(calls=run.calls, alarms=int(run.exit_code != 0))
+
+
+def trial(scenario: Scenario, rng: random.Random) -> Counter[str]:
+    """Count the unchanged run's calls, and which of the three runs were red."""
+    rates = scenario.usual
+    with tempfile.TemporaryDirectory() as folder:
+        suite = simulated(scenario, rates, rng, folder)
         if scenario.baseline_from_run:
             suite.run().approve()
         else:
@@ -71,7 +92,7 @@ def trial(scenario: Scenario, seed: str) -> Counter[str]:
         unchanged = suite.run()
         rates[rng.randrange(scenario.cases)] = BROKEN
         broken = suite.run()
-        rates[:] = [rate - DRIFT for rate in usual]
+        rates[:] = [rate - DRIFT for rate in scenario.usual]
         drifted = suite.run()
         return Counter(
             calls=unchanged.calls,
@@ -81,32 +102,29 @@ def trial(scenario: Scenario, seed: str) -> Counter[str]:
         )
 
 
-def simulate(scenario: Scenario, seed: int) -> Counter[str]:
-    return sum((trial(scenario, f"{seed}/{scenario.name}/{n}") for n in range(scenario.trials)), Counter())
+def simulate(scenario: Scenario, seed: int, one: Trial = trial) -> Counter[str]:
+    rngs = (random.Random(f"{seed}/{scenario.name}/{n}") for n in range(scenario.trials))
+    return sum((one(scenario, rng) for rng in rngs), Counter())
 
 
-def row(scenario: Scenario, tally: Counter[str]) -> str:
-    def share(key: str) -> str:
-        low, high = wilson(tally[key], scenario.trials)
-        return f"{tally[key] / scenario.trials:.1%} ({low * 100:.1f}–{high * 100:.1f})"
-
-    calls = tally["calls"] / scenario.trials / scenario.cases
-    cells = [
-        scenario.name,
-        scenario.trials,
-        share("alarms"),
-        f"{calls:.2f}",
-        share("broken"),
-        share("drifted"),
-    ]
-    return f"| {' | '.join(map(str, cells))} |"
+def table(scenarios: list[Scenario], seed: int, one: Trial, shares: dict[str, str]) -> None:
+    """`shares` has the heading of each count that is shown as a share of the trials."""
+    print(f"| Suite | Trials | Calls a case | {' | '.join(shares.values())} |")
+    print("|---|--:|--:|" + "--:|" * len(shares))
+    for scenario in scenarios:
+        tally, trials = simulate(scenario, seed, one), scenario.trials
+        cells = [scenario.name, str(trials), f"{tally['calls'] / trials / scenario.cases:.2f}"]
+        for key in shares:
+            low, high = wilson(tally[key], trials)
+            cells.append(f"{tally[key] / trials:.1%} ({low * 100:.1f}–{high * 100:.1f})")
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2027)
     seed = parser.parse_args().seed
-    print("| Suite | Trials | Red when unchanged | Calls a case | One case to 30% | All down 10 points |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for scenario in SCENARIOS:
-        print(row(scenario, simulate(scenario, seed)), flush=True)
+    drops = {"broken": "One case to 30%", "drifted": "All down 10 points"}
+    table(SCENARIOS, seed, trial, {"alarms": "Red when unchanged"} | drops)
+    print()
+    table(WITHOUT_BASELINE, seed, trial_without_baseline, {"alarms": "Red"})

@@ -70,6 +70,22 @@ def test_rows_arrive_live_and_a_run_can_be_stopped_and_sampled_again(show, lab_t
     expect(lab_tab.cell(1)).to_contain_text("{'unreviewed': 2}")
 
 
+def test_errors_are_retried_and_interrupt_stops_a_buttons_run(show, server, lab_tab):
+    server.respond = lambda request: Answer("No.", status=400) if request.input == "q" else "a"
+    review = show(f"%%vibecheck retried\n{PROMPT}cases: [{{id: p, input: p}}, {{id: q, input: q}}]")
+    review.counts("1 errored, 1 unreviewed of 2")
+    server.respond = lambda request: "a"
+    review.press("Retry the errors")
+    review.counts("2 unreviewed of 2")
+    assert [each.input for each in server.requests[2:]] == ["q"]
+
+    server.respond = lambda request: Answer(hang=True) if request.input == "q" else "a"
+    review.press("Sample again")
+    review.shows("1 of 2 samples")
+    lab_tab.command("notebook:interrupt-kernel")
+    review.counts("1 unreviewed, 1 not run of 2")
+
+
 def test_a_large_run_waits_for_a_click(show, server):
     server.respond = lambda request: "a"
     costly = "prices: {gpt-4o-mini: {input: 9000, output: 9000}}\ncases: [{input: big}]"
@@ -91,9 +107,6 @@ def test_suspects_get_more_samples_and_approval_gathers_evidence(show, server, h
     server.respond = lambda request: "no" if request.number == 0 else "yes"
     body = "runs: auto\nconcurrency: 1\ncases: [{id: p, input: p}, {id: q, input: q}]"
     review = show(f"%%vibecheck auto\n{PROMPT}{body}\nexpect: [{{type: contains, value: 'yes'}}]")
-    review.counts("1 passed, 1 unsettled of 2")
-    assert len(server.requests) == 6
-    review.press("Take more samples")
     review.counts("2 passed of 2")
     taken = len(server.requests)
     assert {each.input for each in server.requests[6:]} == {"p"}

@@ -99,7 +99,7 @@ def test_errors_neither_pass_nor_fail_a_check(pattern, settings, outcome):
     assert among_steady(pattern, **settings) == outcome
 
 
-@pytest.mark.parametrize(("pattern", "cap"), [("F", 1), ("F", 3), ("FFFFP", 5)])
+@pytest.mark.parametrize(("pattern", "cap"), [("F", 1), ("F", 3), ("FFFFP", 5), ("FFP", 3), ("FFP", 6)])
 def test_a_cap_too_low_to_prove_a_failure_does_not_pass_it(pattern, cap):
     assert among_steady(pattern, cap=cap) == (cap, "incomplete")
 

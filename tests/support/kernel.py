@@ -67,6 +67,16 @@ class Kernel:
         assert executed.status == status, executed.error
         return executed
 
+    def ask(self, widget, request):
+        """Put a request to the widget of this id, as its page does, and give the reply."""
+        data = {"method": "custom", "content": {"id": 1, "request": request}}
+        sent = self._client.session.msg("comm_msg", {"comm_id": widget, "data": data})
+        self._client.shell_channel.send(sent)
+        while True:
+            content = self._client.get_iopub_msg(timeout=60)["content"]
+            if content.get("comm_id") == widget and "reply" in content["data"].get("content", {}):
+                return content["data"]["content"]["reply"]
+
     def interrupt(self):
         self._manager.interrupt_kernel()
 

@@ -69,6 +69,8 @@ class Options(Struct, frozen=True, kw_only=True):
     """The id of a run whose answers are kept."""
     ask_first: bool = False
     """Refuse a large run unless its suite sets a cap."""
+    agreed: bool = False
+    """The user has agreed to the price of the first samples. `ask_first` then limits only the later ones."""
     follow_up: bool = True
     """Let `runs: auto` take more samples of suspects."""
     max_cost: float | None = None

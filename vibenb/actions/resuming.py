@@ -19,6 +19,12 @@ def take_up(
     definitions = [each for each in _home(project, header).suites(suite) if each.id in header.suites]
     if not definitions:
         raise UsageError(f"Run {header.id} is of {listed(header.suites)}. Name the file that defines that.")
+    gone = set(header.suites) - {each.id for each in definitions}
+    if gone and not suite and not _names_a_file(project):
+        raise UsageError(
+            f"Run {header.id} cannot be finished, as {listed(sorted(gone))} can no longer be found. "
+            "Start another with: nbvibe run"
+        )
     lasting = header.options | given.lasting
     if given.record or given.replay:
         lasting |= {"record": given.record, "replay": given.replay}
@@ -28,10 +34,14 @@ def take_up(
 
 def _home(project: Project, header: Header) -> Project:
     """A search may not find the files that the run was given. A file that is named now narrows the run."""
-    if set(header.suites) <= set(project.suite_ids) or any(path.is_file() for path in project.paths):
+    if set(header.suites) <= set(project.suite_ids) or _names_a_file(project):
         return project
     files = [path for name in header.files if (path := project.stores[0].root / name).exists()]
     return Project(project.folder, files) if files else project
+
+
+def _names_a_file(project: Project) -> bool:
+    return any(path.is_file() for path in project.paths)
 
 
 def _unfinished(project: Project, name: str) -> Header:

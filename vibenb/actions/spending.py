@@ -41,7 +41,7 @@ def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, co
             f"{calls:,} calls would cost about ${dollars(cost)}, which is over the cap of ${dollars(cap)}. "
             f"Nothing was called. Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
         )
-    if cap is None and options.ask_first and is_large(calls, cost):
+    if cap is None and options.ask_first and not options.agreed and is_large(calls, cost):
         price = "at an unknown price" if unpriced or not cost else f"for about ${cost:,.2f}"
         raise BudgetError(
             f"This would make {calls:,} calls {price}. Nothing was called yet. To go ahead, add --yes "
@@ -58,7 +58,12 @@ def affordable(suites: Sequence[SuiteResult], cap: float | None, options: Option
     """How many more samples `runs: auto` may start unasked, before the run as a whole would be large."""
     if cap is not None or not options.ask_first or options.replay:
         return sys.maxsize
-    paid = [call for suite in suites for call in suite.calls() if call.source == "call"]
+    from vibenb.engine.gate import FIRST_SAMPLES
+
+    start = FIRST_SAMPLES if options.agreed else 0
+    paid = [
+        call for suite in suites for call in suite.calls() if call.source == "call" and call.repeat >= start
+    ]
     calls, cost = most_per_sample(suites)
     room = (ASK_ABOVE_CALLS - len(paid)) / calls
     if cost:

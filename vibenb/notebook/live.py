@@ -137,7 +137,7 @@ class LiveSession(Session):
             self.stop()
             return Done()
         if isinstance(request, requests.Anyway) and self._held:
-            return self._start(self._again(ask_first=False))
+            return self._start(self._again(agreed=True))
         if self._progress or isinstance(request, requests.Anyway):
             raise UsageError("The run has been started already.")
         self._said = []
@@ -177,7 +177,7 @@ class LiveSession(Session):
         if info.runs != "auto" or info.approving or not self._can_sample(part):
             return super()._approve(part, request)
         selection = msgspec.structs.replace(self.job.options.selection, approving=True)
-        changes: dict[str, Any] = {"selection": selection, "reuse": True, "ask_first": False}
+        changes: dict[str, Any] = {"selection": selection, "reuse": True, "agreed": True}
         if not request.confirmed:
             question = f"A baseline needs more evidence than this run has. {self._price(changes)}"
             return Question(question, "Gather it and approve")
@@ -192,7 +192,7 @@ class LiveSession(Session):
         case, own = case_at(suite, request.case), self.job.options.selection
         variants = tuple(each for each in own.variants if each.name == suite.info.variant)
         selection = msgspec.structs.replace(sweep.selection(own.variables, case.id), variants=variants)
-        changes: dict[str, Any] = {"selection": selection, "record": False, "ask_first": False}
+        changes: dict[str, Any] = {"selection": selection, "record": False, "agreed": True}
         if not request.confirmed:
             return Question(f"This tries every other case that has a golden. {self._price(changes)}", "Sweep")
 
@@ -205,13 +205,13 @@ class LiveSession(Session):
         try:
             return self._start(self._again(**changes))
         except BudgetError:
-            job = self._again(**changes, ask_first=False)  # Over a cap, this is refused as well.
+            job = self._again(**changes, agreed=True)  # Over a cap, this is refused as well.
             return self._start(job) if request.confirmed else Question(self._price(changes), "Run anyway")
 
     def _again(self, **changes: Any) -> Job:
         plain = msgspec.structs.replace(self.job.options.selection, approving=False)
-        usual = {"selection": plain, "ask_first": self._asks_first}
-        return self.job.again(**usual | {"dry_run": False, "resumes": ""} | changes)
+        usual = {"ask_first": self._asks_first, "agreed": False, "dry_run": False, "resumes": ""}
+        return self.job.again(**usual | {"selection": plain} | changes)
 
     def _price(self, changes: dict[str, Any]) -> str:
         return _price(self._again(**changes, dry_run=True))

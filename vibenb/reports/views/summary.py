@@ -78,12 +78,6 @@ def _is_worse(check: CheckResult) -> bool:
 
 
 def _notices(suite: SuiteResult) -> Iterator[Json]:
-    out_of_date: dict[str, list[str]] = {}
-    for case in suite.cases:
-        if case.out_of_date:
-            out_of_date.setdefault(case.out_of_date, []).append(case.id)
-    for why, names in out_of_date.items():
-        yield notice("warning", f"Out of date, run again ({len(names):,}): {listed(names, 5)}: {why}.")
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
@@ -99,6 +93,8 @@ def _notices(suite: SuiteResult) -> Iterator[Json]:
         if cases:
             level: Level = "info" if note.startswith("Improved") else "warning"
             yield notice(level, f"{note} ({len(cases):,}): {listed((case.id for case in cases), 5)}")
+    if unused := phrases.unused_columns(suite):
+        yield notice("info", unused)
     if removed := phrases.removed(suite):
         yield notice("info", removed)
     if suite.gone:
