@@ -107,13 +107,13 @@ def test_the_keyboard_does_it_all_and_leaves_lab_alone(show, home, lab_tab):
     expect(lab_tab.page.locator(".jp-Notebook.jp-mod-commandMode")).to_be_visible()
     review.keys("x", "a", "e")
     expect(review.root.get_by_label("The golden's new value")).to_be_focused()
-    review.keys("End", "5", "Enter", "n", "r")
+    review.keys("End", "5", "Control+Enter", "n", "r")
     expect(review.button("Allow ±1")).to_be_focused()
     review.keys("Escape", "r")
     expect(review.button("Ignore this field")).to_be_visible()
     review.keys("3", "j")
     expect(review.case).to_have_text("q")
-    assert home.golden("keys", "p") == {"a": 1, "b": 2, "c": 25, "d": 1}
+    assert home.golden("keys", "p") == {"a": 1, "b": 2, "c": 15, "d": 1}
     assert rules(home, "keys") == {("", "d"): {"ignore": True}}
 
     review.keys("b")
@@ -125,7 +125,7 @@ def test_the_keyboard_does_it_all_and_leaves_lab_alone(show, home, lab_tab):
     review.shows("Field accuracy")
     review.keys("c", "?")
     review.shows("Next and previous difference")
-    review.keys("/", "z", "Escape")
+    review.keys("/", "z", "Enter")
     expect(review.rows).to_have_text(["z"])
     expect(lab_tab.page.locator(".jp-NotebookPanel .jp-CodeCell")).to_have_count(2)
     lab_tab.page.keyboard.press("Control+s")
@@ -193,12 +193,14 @@ def test_a_double_click_and_another_process_lose_nothing(show, home):
     expect(review.field("b")).to_contain_text("777")
     assert home.golden("race", "one")["b"] == 777
     review.press("Bless")
+    review.says("b: 777 -> 2")
+    review.press("Bless it anyway")
     review.counts("1 passed of 1")
 
     home.cli("undo", code=0)
     review.root.page.mouse.move(0, 0)
     review.root.hover()
-    review.counts("1 failed of 1")
+    review.counts("1 out of date of 1")
     expect(review.field("b")).to_contain_text("777")
 
 
@@ -239,3 +241,141 @@ def test_markup_in_outputs_ids_and_paths_stays_text(show, lab_tab):
     expect(lab_tab.cell(1).locator(".vn-static")).to_contain_text(MARKUP)
     expect(lab_tab.cell(1).locator(".jp-OutputArea :is(img, script)")).to_have_count(0)
     assert lab_tab.page.evaluate("window.hit") is None
+
+
+def test_an_edit_keeps_its_draft_and_its_letters(show, home):
+    old = {"note": "Dear Sir", "n": 1, "same": "x"}
+    review = show(
+        f"changed('edit', dict.fromkeys('pq', {old}), {{'p': {old | {'note': 'Yo', 'n': 2}}, 'q': {old}}})"
+    )
+    keyboard, box = review.root.page.keyboard, review.root.get_by_label("The golden's new value")
+    review.select("p")
+    review.keys("e")
+    expect(box).to_have_value("Dear Sir")
+    review.press("Use the output")
+    expect(box).to_have_value("Yo")
+    review.press("Use the golden")
+    box.press("End")
+    keyboard.type(",\nabu")
+    review.root.get_by_label("Read as JSON").focus()
+    keyboard.type("bau")
+    keyboard.press("Escape")
+    keyboard.type("b")
+    review.select("q")
+    review.select("p")
+    expect(review.field("note")).to_contain_text("draft")
+    review.press("Edit")
+    expect(box).to_have_value("Dear Sir,\nabubau")
+    assert home.golden("edit", "p") == old
+
+    keyboard.press("Control+Enter")
+    expect(box).to_have_count(0)
+    keyboard.type("about a bug", delay=30)
+    review.shows("Keys resume")
+    review.rest()
+    assert home.golden("edit", "p") == old | {"note": "Dear Sir,\nabubau"}
+    review.keys("u")
+    review.says("Undid")
+    assert home.golden("edit", "p") == old
+    review.keys("U")
+    review.says("Redid")
+    assert home.golden("edit", "p")["note"] == "Dear Sir,\nabubau"
+
+    review.select("q")
+    review.press("3 unchanged")
+    expect(review.field("same").locator(".vn-golden, .vn-new")).to_have_text(['"x"', '"x"'])
+    review.press("Edit same")
+    box.fill("y")
+    review.press("Save")
+    review.counts("2 failed of 2")
+    review.press("Edit golden")
+    box.fill(json.dumps(old))
+    review.press("Save")
+    review.says("It passes now")
+
+
+def test_keys_typed_ahead_wait_for_their_case_and_esc_leaves(show, home, lab_tab):
+    review = show("changed('ahead', dict.fromkeys('pqrst', 1), dict.fromkeys('pqrst', 2))")
+    keyboard = lab_tab.page.keyboard
+    review.select("p")
+    review.keys("ArrowDown", "ArrowDown", "ArrowUp")
+    expect(review.case).to_have_text("q")
+    review.keys("/", "t")
+    expect(review.rows).to_have_text(["t"])
+    review.keys("Escape")
+    expect(review.rows).to_have_count(5)
+    review.keys("j", "j", "j", "x", "k", "k", "k")
+    expect(review.root.locator(".vn-row").nth(3)).to_contain_text("1 kept")
+    expect(review.case).to_have_text("p")
+
+    review.rest()
+    keyboard.type("bbbbbb")
+    review.says("was kept")
+    review.rest()
+    assert [home.golden("ahead", case) for case in "pqrst"] == [2, 2, 2, 1, 1]
+
+    cells = lab_tab.page.locator(".jp-NotebookPanel .jp-CodeCell")
+    review.keys("Escape", "j", "Escape")
+    keyboard.press("b")
+    expect(cells).to_have_count(3)
+    lab_tab.command("notebook:delete-cell")
+    assert home.golden("ahead", "t") == 1
+
+
+def test_a_golden_blessed_in_a_terminal_is_not_overwritten_unseen(show, home, lab_tab):
+    review = show("changed('late', {'one': {'n': 1}}, {'one': {'n': 2}})")
+    review.select("one")
+    review.rest()
+    lab_tab.page.mouse.move(0, 0)
+    home.write("late.py", "def answer(ctx):\n    return {'n': 3}\n")
+    home.write("vibenb.yaml", "tests: [{id: late, function: 'late:answer', cases: [{id: one}]}]")
+    home.cli("run", "vibenb.yaml", code=1)
+    home.cli("bless", "late/one", code=0)
+
+    review.button("Bless").hover()
+    review.shows("changed elsewhere while this case was open")
+    review.counts("1 out of date of 1")
+    review.press("Bless")
+    review.says("nothing was written")
+    review.press("Bless")
+    review.says("n: 3 -> 2")
+    review.press("Cancel")
+    assert home.golden("late", "one") == {"n": 3}
+    review.press("Open it")
+    review.counts("1 passed of 1")
+
+
+@pytest.fixture
+def resize(lab_tab):
+    before = lab_tab.page.viewport_size
+    yield lambda width, height: lab_tab.page.set_viewport_size({"width": width, "height": height})
+    lab_tab.page.set_viewport_size(before)
+
+
+def test_it_fits_a_laptop_and_long_texts_open(show, lab_tab, resize):
+    review = show("""
+        verdict = {"pass": True, "reason": "It is polite.\\n" * 9 + "So it passes."}
+        judge = {"type": "llm_judge", "criteria": "Polite", "call": lambda *_: __import__("json").dumps(verdict)}
+        cases = [{"id": f"c{n}", "input": "A line of the letter.\\n" * 600 + "The end."} for n in range(30)]
+        Suite("fit", function=lambda ctx: "Go away.", cases=cases, expect=[judge]).run()
+    """)
+    review.press("Show all")
+    review.shows("The end.")
+    review.press("Show less")
+    review.press("Disagree")
+    lab_tab.page.keyboard.type("a rebuff\n")
+    review.shows("disagrees: a rebuff")
+    expect(review.root.locator(".vn-row").first).to_contain_text("judge disputed")
+    review.root.get_by_label("Checks").get_by_text("Show all").click()
+    review.press("Bless")
+    review.says("Blessed")
+
+    notebook = lab_tab.page.locator(".jp-NotebookPanel .jp-WindowedPanel-outer")
+    for size in ((1366, 650), (1440, 780)):  # What a browser leaves of 1366x768 and 1440x900.
+        resize(*size)
+        expect(review.said).to_be_in_viewport(ratio=1)
+        notebook.evaluate("pane => { pane.scrollTop = 0 }")
+        lab_tab.cell(1).evaluate("cell => cell.scrollIntoView()")
+        expect(review.said).to_be_in_viewport(ratio=1)
+        expect(review.button(re.compile("Undo"))).to_be_in_viewport(ratio=1)
+        assert review.root.bounding_box()["height"] <= notebook.bounding_box()["height"]

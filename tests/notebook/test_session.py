@@ -74,6 +74,10 @@ def test_bad_requests_get_a_message_and_change_nothing(reviewed, project):
         {"ask": "bless", **on, "run": "another"},
         {"ask": "merge", **on, "difference": "gone"},
         {"ask": "merge", **on, "difference": difference, "edit": {"text": "{", "json": True}},
+        {"ask": "editing", **on, "row": "gone"},
+        {"ask": "set_value", **on, "steps": ["n", 3], "edit": {"text": "1", "json": True}},
+        {"ask": "redo", "step": "1999"},
+        {"ask": "open_newer"},
         {"ask": "rule", "path": "n", "rule": "["},
         {"ask": "rule", "path": "n", "rule": '{"ignroe": true}'},
         {"ask": "label", **on, "check": 7, "agrees": True},
@@ -118,10 +122,10 @@ def test_a_groups_tolerance_covers_all_of_its_cases(reviewed):
 def test_large_integers_survive_an_edit_and_an_alternative(reviewed, project):
     reviewed({"a": [{"n": 1, "m": 1}]}, bless=True)
     session = reviewed({"a": [{"n": 2**70 + 1, "m": 2**70 + 3}]})
-    n, m = (row["difference"] for row in ask(session, "case", case=0)["sample"]["diff"]["rows"])
-    start = ask(session, "settling", **shown(session), difference=n)
-    ask(session, "merge", **shown(session), difference=n, edit={"text": start["text"], "json": start["json"]})
-    offers = ask(session, "settling", **shown(session), difference=m)["offers"]
+    n, m = ask(session, "case", case=0)["sample"]["diff"]["rows"]
+    start = ask(session, "editing", **shown(session), row=n["id"])
+    ask(session, "set_value", **shown(session), steps=start["steps"], edit=start["output"])
+    offers = ask(session, "settling", **shown(session), difference=m["difference"])["offers"]
     ask(session, "rule", **shown(session), **next(each for each in offers if each["ownCase"]))
     assert project.golden("s", "a") == {"n": 2**70 + 1, "m": 1}
     assert ask(session, "view")["summary"]["tally"] == "1 passed of 1"
@@ -169,7 +173,10 @@ def test_a_comparison_names_an_experiment_and_owns_up_to_a_difference_out_of_sig
     )
     runs = suite.run(), suite.run(variables={"end": "z"})
     side = ask(Session(*(run._result for run in runs)), "beside", id="a")["sides"][1]
-    assert (side["name"], side["summary"].strip()) == ("end=z", "It differs past the part that is shown.")
+    assert (side["name"], side["answers"][0]["summary"].strip()) == (
+        "end=z",
+        "It differs past the part that is shown.",
+    )
 
 
 def test_a_drop_and_a_stale_baseline_are_said(reviewed):
@@ -243,3 +250,105 @@ def test_undo_brings_back_the_verdicts_of_a_golden_and_of_a_rule(reviewed):
         assert view["summary"]["tally"] == tally
         ask(session, "undo", step=view["undo"]["step"])
         assert ask(session, "view")["summary"]["tally"] == "2 failed of 2"
+
+
+def rows(session, **fields):
+    return {row["path"]: row for row in ask(session, "case", case=0, **fields)["sample"]["diff"]["rows"]}
+
+
+def listed(session):
+    return {row["id"]: row for row in ask(session, "view")["page"]["rows"]}
+
+
+def test_an_edit_starts_from_the_golden_and_lands_on_the_item_that_was_shown(reviewed, project):
+    a, b = {"id": "A", "n": 1, "note": "x\r\ny"}, {"id": "B", "n": 2, "note": "z"}
+    reviewed({"a": [{"lines": [a, b]}]}, bless=True)
+    session = reviewed({"a": [{"lines": [{"id": "C"}, a | {"n": 5}, b], "more": "text"}]})
+    starts = {
+        path: ask(session, "editing", **shown(session), row=row["id"]) for path, row in rows(session).items()
+    }
+    assert starts["lines[id=A].n"] == {
+        "golden": {"text": "1", "json": True},
+        "output": {"text": "5", "json": True},
+        "steps": ["lines", 0, "n"],
+    }
+    assert starts["more"] == {"golden": None, "output": {"text": "text", "json": False}, "steps": None}
+    assert starts["lines[id=A].note"]["golden"] == {"text": r'"x\r\ny"', "json": True}
+    edit = {"text": "[]", "json": True}
+    ask(session, "set_value", **shown(session), steps=starts["lines[id=B]"]["steps"], edit=edit)
+    assert project.golden("s", "a") == {"lines": [a, []]}
+
+
+def test_keep_outlasts_the_review_and_holds_blesses_back(reviewed, project):
+    reviewed({case: [{"n": 1, "m": 1}] for case in "ab"}, bless=True)
+    session = reviewed({case: [{"n": 2, "m": 2}] for case in "ab"})
+    ask(session, "keep", **shown(session), difference=rows(session)["n"]["difference"])
+
+    session = Session(stored_runs.latest([Store.near(project.folder)]))
+    assert [row["marks"] for row in listed(session).values()] == [["1 kept"], []]
+    assert "kept at n" in ask(session, "bless", **shown(session))["question"]
+    failed = {"status": "failed"}
+    assert ask(session, "view", query=failed)["page"]["blessable"] == 1
+    assert "kept" in ask(session, "bless_all", query=failed)["message"]
+    ask(session, "merge", **shown(session))
+    assert [project.golden("s", case) for case in "ab"] == [{"n": 1, "m": 2}, {"n": 2, "m": 2}]
+    ask(session, "bless", **shown(session), confirmed=True)
+    assert (project.golden("s", "a"), listed(session)["a"]["marks"]) == ({"n": 2, "m": 2}, [])
+
+
+def test_an_answer_from_before_its_golden_says_what_it_would_undo(reviewed, project):
+    reviewed({"a": [{"n": 1}]}, bless=True)
+    session = reviewed({"a": [{"n": 2}]})
+    newer = reviewed({"a": [{"n": 3}]}, bless=True)
+    view = ask(session, "view", look=True)
+    assert (view["summary"]["tally"], view["page"]["blessable"]) == ("1 out of date of 1", 0)
+    assert listed(session)["a"]["word"] == "out of date, run again"
+    assert "n: 3 -> 2" in ask(session, "bless", **shown(session))["question"]
+    difference = rows(session)["n"]["difference"]
+    assert "n: 3 -> 2" in ask(session, "merge", **shown(session), difference=difference)["question"]
+    assert project.golden("s", "a") == {"n": 3}
+
+    assert view["newer"]
+    ask(session, "open_newer")
+    view = ask(session, "view")
+    assert (view["id"], view["newer"]) == (ask(newer, "view")["id"], None)
+    assert view["summary"]["tally"] == "1 passed of 1"
+
+
+def test_no_write_goes_ahead_on_a_view_that_another_process_has_outdated(reviewed, project):
+    session = reviewed({"a": [1], "b": [1]})
+    seen = ask(session, "view")["state"]
+    project.cli("bless", "a", code=0)
+    view, before = ask(session, "view", look=True), project.files()
+    for request in ({"ask": "bless_all"}, {"ask": "approve"}, {"ask": "undo", **view["undo"]}):
+        assert "changed elsewhere" in session.answer(request | {"state": seen})["error"]
+    assert project.files() == before
+    assert ask(session, "bless_all", state=view["state"])["message"] == "Blessed 1 case."
+
+
+def test_every_way_to_override_an_expected_value_asks_first(project):
+    cases = [{"id": "a", "expected": {"n": 1}}]
+    Suite("s", folder=project.folder, function=lambda ctx: {"n": 2}, cases=cases).run()
+    session = Session(stored_runs.latest([Store.near(project.folder)]))
+    for name, fields in {
+        "bless": {},
+        "merge": {"difference": rows(session)["n"]["difference"]},
+        "set_value": {"steps": ["n"], "edit": {"text": "3", "json": True}},
+    }.items():
+        assert "`expected`" in ask(session, name, **shown(session), **fields)["question"]
+    assert not project.files(".vibenb/goldens")
+    ask(session, "bless", **shown(session), confirmed=True)
+    assert project.golden("s", "a") == {"n": 2}
+
+
+def test_a_golden_that_only_a_custom_check_reads_can_be_blessed(reviewed, project):
+    def no_smaller(output, golden):
+        return output >= golden
+
+    expect = [{"type": "custom", "evaluator": no_smaller}]
+    session = reviewed({"a": [2], "b": [2]}, expect=expect)
+    assert ask(session, "view")["page"]["blessable"] == 2
+    assert ask(session, "case", case=0)["sample"]["blessable"]
+    ask(session, "bless", **shown(session))
+    ask(session, "bless_all")
+    assert [project.golden("s", case) for case in "ab"] == [2, 2]

@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+_LISTENS = """root => !root.hasAttribute("data-keys-paused")
+    || document.activeElement.matches("input, textarea")"""
+
 
 class Review:
     def __init__(self, within):
@@ -19,14 +22,17 @@ class Review:
         expect(self.root.locator(".vn-footer")).to_be_visible()
         self.root.evaluate("() => new Promise(requestAnimationFrame)")
         expect(self.root.locator('[aria-busy="true"]')).to_have_count(0)
+        expect(self.root).not_to_have_attribute("data-keys-waiting", "")
 
     def press(self, name):
         self.rest()
         self.button(name).first.click()
 
     def keys(self, *keys):
+        """As one who waits for the screen. After typing, the review obeys no key for a moment."""
         for key in keys:
             self.rest()
+            self.root.page.wait_for_function(_LISTENS, arg=self.root.element_handle())
             self.root.page.keyboard.press(key)
 
     def select(self, case):

@@ -68,9 +68,18 @@ def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None =
     return builder.rows
 
 
+def values_at(diff: Diff, row: str, expanded: Collection[str] = ()) -> tuple[Steps, Json, Json] | None:
+    """The place of the row with this id, and the golden's and the output's values there."""
+    policy, builder = diff.differ.policy(diff.golden, diff.output), _Builder(diff, set(expanded))
+    builder.add(_Node((), diff.golden, diff.output, policy, policy), 0)
+    node = builder.nodes.get(row)
+    return node and (node.steps, node.golden, node.output)
+
+
 class _Builder:
     def __init__(self, diff: Diff, expanded: set[str]) -> None:
         self.rows: list[Row] = []
+        self.nodes: dict[str, _Node] = {}
         self._expanded = expanded
         self._comparison = diff.walk
         self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences}
@@ -85,6 +94,7 @@ class _Builder:
         label = preview(last, _WIDTH)[1:-1] if isinstance(last, str) else format_path(node.steps[-1:])
         row = Row(digest([path, golden is ABSENT]), depth, label + node.note, path, status)
         row.difference, row.section = difference.id if difference else None, node.display.label
+        self.nodes[row.id] = node
         asked = row.id in self._expanded
         sides = [side for side in (golden, output) if side is not ABSENT]
         if not (any(sides) and {type(side) for side in sides} in ({dict}, {list})):

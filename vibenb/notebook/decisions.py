@@ -4,17 +4,19 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from vibenb.actions import bless, labels, merge
+from vibenb import diffing
+from vibenb.actions import bless, keeping, labels, merge
 from vibenb.actions.answers import Answers, judged_sample
-from vibenb.actions.editing import Edited
-from vibenb.actions.rules import add_rule
+from vibenb.actions.editing import Edited, out_of_date, require_unchanged
+from vibenb.actions.rules import add_rule, remove_rule
 from vibenb.diffing import Diff, Difference
 from vibenb.diffing.paths import ROOT
+from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.notebook import requests
 from vibenb.reports import phrases
-from vibenb.reports.views.common import Part
+from vibenb.reports.views.common import Part, status_of
 from vibenb.reports.views.viewer import Viewer
 from vibenb.store.journal import Step
 from vibenb.values import Json
@@ -44,6 +46,13 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
             return _bless(part, request)
         case requests.Merge():
             return _merge(part, request)
+        case requests.SetValue():
+            return _set_value(part, request)
+        case requests.Keep():
+            case = case_at(suite, request.case)
+            keeping.keep(suite, case, [request.difference], request.kept)
+            kept = f"Kept in {case.id}, for this run. Bless asks first, and bulk actions leave it."
+            return Done(kept if request.kept else f"No longer kept in {case.id}.")
         case requests.Rule():
             return _rule(part, request)
         case requests.Label() | requests.Promote():
@@ -57,6 +66,14 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
         case requests.AcceptGroup():
             group = viewer.group(request.part, request.group)
             return _bulk(f"Accepted {_field(group.pattern)} in", merge.accept_groups(run, suite, [group]))
+        case requests.KeepGroup():
+            group = viewer.group(request.part, request.group)
+            keeping.keep_many(suite, group.members, request.kept)
+            where = f"{_field(group.pattern)} in {count(len(group.cases), 'case')}"
+            return Done(f"Kept {where}." if request.kept else f"No longer keeping {where}.")
+        case requests.RemoveRule():
+            step = remove_rule(run, suite, request.rule)
+            return Done(f"Removed the rule: {phrases.case_tally([suite])}.", [step])
 
 
 def case_at(suite: SuiteResult, index: int) -> CaseResult:
@@ -68,13 +85,23 @@ def case_at(suite: SuiteResult, index: int) -> CaseResult:
 def _bless(part: Part, request: requests.Bless) -> Done | Question:
     run, suite, _ = part
     case = case_at(suite, request.case)
-    if not request.confirmed and (doubt := _doubt(suite, case, request.repeat)):
-        return Question(doubt, "Bless it anyway")
-    edited = bless.bless(run, suite, case, request.repeat, request.stamp)
+    _as_shown(Answers(suite), case, request)
+    if not request.confirmed:
+        doubts = bless.doubts(suite, case, request.repeat), _sample_doubt(suite, case, request.repeat)
+        if any(doubts):
+            return Question("\n".join(filter(None, doubts)), "Bless it anyway")
+    edited = bless.bless(run, suite, case, request.repeat, request.stamp, force=request.confirmed)
     return Done(f"Blessed {suite.id}/{case.id}.{_left(case)}", edited.steps)
 
 
-def _doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
+def _as_shown(answers: Answers, case: CaseResult, request: requests.OnSample) -> Reference:
+    """No question is asked about a golden that the reviewer has not seen."""
+    reference = answers.references.of(case.info)
+    require_unchanged(answers.suite, case, reference, request.stamp)
+    return reference
+
+
+def _sample_doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     if judged_sample(suite, case, repeat).answer.state == "refused":
         return f"The model refused to answer {case.id}. This would make its refusal the golden."
     groups = Answers(suite).alike(case)
@@ -86,18 +113,51 @@ def _doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     return f"This {kind}: {own} of the {total} samples of {case.id} gave it."
 
 
-def _merge(part: Part, request: requests.Merge) -> Done:
+def _merge(part: Part, request: requests.Merge) -> Done | Question:
     run, suite, _ = part
-    case, choose = case_at(suite, request.case), merge.by_id([request.difference or ""])
+    case, answers = case_at(suite, request.case), Answers(suite)
+    reference, choose = _as_shown(answers, case, request), _chosen(suite, case, request)
+    diff = answers.diff(case, judged_sample(suite, case, request.repeat), reference)
+    if diff and not request.confirmed:
+        merged = diffing.merge(diff.golden, choose(diff))
+        if doubt := out_of_date(suite, case, reference, merged) or _override(case, reference):
+            return Question(doubt, "Change it anyway")
+    edited = merge.merge_case(
+        run, suite, case, request.repeat, choose, request.stamp, force=request.confirmed
+    )
+    return _changed(suite, case, edited)
 
+
+def _chosen(suite: SuiteResult, case: CaseResult, request: requests.Merge) -> merge.Choose:
     def all_but_kept(diff: Diff) -> list[Difference]:
-        return [each for each in diff.differences if each.id not in request.kept]
+        kept = {*request.kept, *keeping.kept(suite).get(case.id, ())}
+        return [each for each in diff.differences if each.id not in kept]
 
     if request.difference is None:
-        choose = all_but_kept
-    elif request.edit:
-        choose = merge.by_id([], {request.difference: _value(request.edit)})
-    edited = merge.merge_case(run, suite, case, request.repeat, choose, request.stamp)
+        return all_but_kept
+    if request.edit:
+        return merge.by_id([], {request.difference: _value(request.edit)})
+    return merge.by_id([request.difference])
+
+
+def _set_value(part: Part, request: requests.SetValue) -> Done | Question:
+    run, suite, _ = part
+    case, value = case_at(suite, request.case), _value(request.edit)
+    reference = _as_shown(Answers(suite), case, request)
+    if not request.confirmed and (doubt := _override(case, reference)):
+        return Question(doubt, "Change it anyway")
+    return _changed(
+        suite, case, merge.set_value(run, suite, case, tuple(request.steps), value, request.stamp)
+    )
+
+
+def _override(case: CaseResult, reference: Reference) -> str:
+    if reference.state != "expected":
+        return ""
+    return f"This gives {case.id} a golden, which overrides its `expected` value from now on."
+
+
+def _changed(suite: SuiteResult, case: CaseResult, edited: Edited) -> Done:
     if not edited.steps:
         return Done("The golden has that value already.")
     return Done(f"Changed the golden of {suite.id}/{case.id}.{_left(case)}", edited.steps)
@@ -111,7 +171,7 @@ def _value(edit: requests.Edit) -> Json:
 
 
 def _left(case: CaseResult) -> str:
-    return " It passes now." if case.status == "passed" and not case.needs_rerun else ""
+    return " It passes now." if status_of(case) == "passed" and not case.needs_rerun else ""
 
 
 def _rule(part: Part, request: requests.Rule) -> Done:
@@ -122,7 +182,7 @@ def _rule(part: Part, request: requests.Rule) -> Done:
     if step is None:
         return Done("That rule is there already. Where the suite's own rules say otherwise, they win.")
     scope = f"{suite.id}/{case.id}" if case else suite.id
-    return Done(f"Added a rule for {_field(request.path)} to {scope}: {phrases.tally(suite.counts)}.", [step])
+    return Done(f"Added a rule for {_field(request.path)} to {scope}: {phrases.case_tally([suite])}.", [step])
 
 
 def _field(path: str) -> str:
@@ -133,7 +193,9 @@ def _label(part: Part, request: requests.Label | requests.Promote) -> Done:
     run, suite, _ = part
     case = case_at(suite, request.case)
     if isinstance(request, requests.Label):
-        step = labels.label(run, suite, case, request.repeat, request.check, request.agrees).step
+        step = labels.label(
+            run, suite, case, request.repeat, request.check, request.agrees, request.reason.strip()
+        ).step
         message = f"Noted that you {'agree' if request.agrees else 'disagree'} with the judge on {case.id}."
     else:
         sample = judged_sample(suite, case, request.repeat)

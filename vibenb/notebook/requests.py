@@ -43,6 +43,18 @@ class Settling(Request, kw_only=True):
     difference: str
 
 
+class Editing(Request, kw_only=True):
+    case: Index
+    repeat: Index
+    row: str = ""
+    """Of the diff, as it is with these rows `expanded`. With none, the whole golden."""
+    expanded: list[str] = []
+
+
+class OpenNewer(Request, kw_only=True):
+    """Show the suite's newest run from now on. It writes nothing."""
+
+
 class Groups(Request, kw_only=True):
     pass
 
@@ -71,6 +83,8 @@ class Action(Request, kw_only=True):
 
     run: str = ""
     """The run that was on the screen. Another view of the same session may have replaced it."""
+    state: str = ""
+    """Of the view that the reviewer had time to see."""
     confirmed: bool = False
 
 
@@ -98,9 +112,20 @@ class Merge(OnSample, kw_only=True):
     kept: list[str] = []
 
 
+class SetValue(OnSample, kw_only=True):
+    steps: list[str | Index]
+    edit: Edit
+
+
+class Keep(OnSample, kw_only=True):
+    difference: str
+    kept: bool = True
+
+
 class Label(OnSample, kw_only=True):
     check: Index
     agrees: bool
+    reason: str = ""
 
 
 class Promote(OnSample, kw_only=True):
@@ -123,11 +148,24 @@ class AcceptGroup(Action, kw_only=True):
     group: str
 
 
+class KeepGroup(Action, kw_only=True):
+    group: str
+    kept: bool = True
+
+
+class RemoveRule(Action, kw_only=True):
+    rule: str
+
+
 class Approve(Action, kw_only=True):
     pass
 
 
 class Undo(Action, kw_only=True):
+    step: str
+
+
+class Redo(Action, kw_only=True):
     step: str
 
 
@@ -164,8 +202,12 @@ class Stop(Action, kw_only=True):
     pass
 
 
-Reading = View | Position | Case | Settling | Groups | GroupRules | Compare | Beside | Change
-Deciding = Bless | Merge | Label | Promote | Rule | BlessAll | AcceptGroup
+Reading = View | Position | Case | Settling | Editing | Groups | GroupRules | Compare | Beside | Change
+Deciding = (
+    Bless | Merge | SetValue | Keep | Label | Promote | Rule | BlessAll | AcceptGroup | KeepGroup | RemoveRule
+)
+Writing = Deciding | Approve | Undo | Redo
+"""These write on the strength of what was on the screen."""
 AnyRequest = (
-    Reading | Deciding | Approve | Undo | Codify | ComparePlain | Again | More | Retry | Sweep | Anyway | Stop
+    Reading | OpenNewer | Writing | Codify | ComparePlain | Again | More | Retry | Sweep | Anyway | Stop
 )

@@ -15,15 +15,19 @@ from vibenb.errors import ConflictError, UsageError, VibenbError
 from vibenb.memory import bulk
 from vibenb.notebook import requests
 from vibenb.notebook.decisions import Done, Question, case_at, decide
-from vibenb.reports.views import compared, settling
+from vibenb.reports.views import compared, grouped, settling
 from vibenb.reports.views.change import change
 from vibenb.reports.views.common import Part
 from vibenb.reports.views.detail import detail
-from vibenb.reports.views.grouped import grouped
+from vibenb.reports.views.editing import editing
 from vibenb.reports.views.judging import Labels
 from vibenb.reports.views.table import Query
 from vibenb.reports.views.viewer import Viewer
 from vibenb.store import tree
+from vibenb.store.ids import show_time
+from vibenb.store.journal import Step
+from vibenb.store.records import Header
+from vibenb.store.root import Store
 from vibenb.values import Json
 from vibenb.wording import count, listed
 
@@ -34,12 +38,13 @@ class Session:
     Given several runs, it opens at their comparison.
     """
 
-    def __init__(self, *runs: RunResult, read_only: bool = False) -> None:
+    def __init__(self, *runs: RunResult, read_only: bool = False, offers_newer: bool = True) -> None:
         self.viewer = Viewer(runs)
         self.lock = threading.RLock()
         self.on_change: Callable[[], None] = lambda: None
         """Called when the view has changed with no request, as it does while a run goes on."""
-        self._read_only = read_only
+        self._read_only, self._offers_newer = read_only, offers_newer
+        self._compared = compared.Listings()
         self._revision = self._revision_now()
         """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
 
@@ -48,6 +53,8 @@ class Session:
         try:
             checked = msgspec.convert(request, requests.AnyRequest)
             with self.lock, bulk():
+                if isinstance(checked, requests.OpenNewer):
+                    return {"result": self._open_newer(self.viewer.part(checked.part))}
                 return {
                     "result": self._act(checked)
                     if isinstance(checked, requests.Action)
@@ -64,15 +71,19 @@ class Session:
         elif request.look and self._revision != self._revision_now():
             self._refresh()
         view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
-        view["state"] = self.viewer.state()
-        if self._read_only or view["summary"] is None:
+        view["state"] = self._state()
+        if view["summary"] is None:
             return view
         part = self.viewer.part(request.part)
-        step = next((step for _, step in undo.undoable(part.run.stores, self._suite_ids())), None)
+        if newer := self._newer(part):
+            view["newer"] = f"{show_time(newer.started)} UTC"
+        if self._read_only:
+            return view
         return view | {
             "editable": True,
             "commands": list(self._commands(part)),
-            "undo": step and {"step": step.id, "description": step.description},
+            "undo": _next(undo.undoable(part.run.stores, self._suite_ids())),
+            "redo": _next(undo.redoable(part.run.stores, self._suite_ids())),
         }
 
     def stop(self) -> None:
@@ -94,14 +105,18 @@ class Session:
             case requests.Settling():
                 case = case_at(suite, request.case)
                 return settling.for_difference(Answers(suite), case, request.repeat, request.difference)
+            case requests.Editing():
+                case = case_at(suite, request.case)
+                return editing(Answers(suite), case, request.repeat, request.row, request.expanded)
             case requests.Groups():
-                return grouped(*viewer.grouping(number))
+                return grouped.view(suite, *viewer.grouping(number))
             case requests.GroupRules():
                 return settling.for_group(Answers(suite), viewer.group(number, request.group))
             case requests.Compare():
                 comparison = viewer.comparison(number)
-                rows = compared.disagreements_first(comparison)
-                rows = [row for row in rows if row.disagree or not request.disagreements]
+                rows = self._compared.rows(
+                    comparison, request.listing, only_disagreements=request.disagreements
+                )
                 return compared.compared(comparison, rows, request.at)
             case requests.Beside():
                 return self._beside(number, request.id)
@@ -109,9 +124,31 @@ class Session:
                 case = case_at(suite, request.case)
                 return change(part, case, self._sweep(part, case), can_sweep=self._can_sample(part))
 
+    def _stores(self) -> list[Store]:
+        return list(dict.fromkeys(store for run in self.viewer.runs for store in run.stores))
+
     def _revision_now(self) -> list[str]:
-        stores = dict.fromkeys(store for run in self.viewer.runs for store in run.stores)
-        return [tree.references_revision(store) for store in stores]
+        return [tree.references_revision(store) for store in self._stores()]
+
+    def _state(self) -> str:
+        """Changes when a verdict does, or what Undo would take back."""
+        last = None if self._read_only else _next(undo.undoable(self._stores(), self._suite_ids()))
+        return f"{self.viewer.state()} {last['step'] if last else ''}"
+
+    def _newer(self, part: Part) -> Header | None:
+        """Runs that are compared were chosen to be."""
+        is_single = self._offers_newer and len(self.viewer.runs) == 1
+        return stored_runs.newer_run(part.run, part.suite) if is_single else None
+
+    def _open_newer(self, part: Part) -> Json:
+        newer = self._newer(part)
+        if newer is None:
+            raise UsageError(f"This is the newest run of {part.suite.id}.")
+        run = stored_runs.read([part.suite.store], newer.id)
+        run.suites = stored_runs.find_suites(run, part.suite.id)
+        self.viewer = Viewer([run])
+        self._refresh()
+        return {"message": f"This is the run of {show_time(newer.started)} UTC."}
 
     def _beside(self, number: int, case_id: str) -> Json:
         comparison = self.viewer.comparison(number)
@@ -136,6 +173,11 @@ class Session:
             raise UsageError("This review is read-only, so nothing was changed.")
         if request.run not in ("", *(run.id for run in self.viewer.runs)):
             raise ConflictError("The suite was sampled again after this was shown. Look at it again.")
+        if isinstance(request, requests.Writing) and request.state and request.state != self._state():
+            self._refresh()
+            raise ConflictError(
+                "The suite was changed elsewhere a moment ago, so nothing was written. Look at it again."
+            )
         was_current = self._revision == self._revision_now()
         done = self._perform(request)
         if isinstance(done, Question):
@@ -159,8 +201,8 @@ class Session:
         match request:
             case requests.Approve():
                 return self._approve(part, request)
-            case requests.Undo():
-                return self._undo(part, request.step)
+            case requests.Undo() | requests.Redo():
+                return self._undo(part, request)
             case requests.Codify():
                 case = case_at(part.suite, request.case)
                 noted = changes.add(
@@ -168,7 +210,9 @@ class Session:
                 )
                 return Done(f"Saved the change {noted.id}. The goldens are as they were.")
             case requests.ComparePlain():
-                self.viewer = Viewer([part.run, stored_runs.latest(part.run.stores, part.suite.id)])
+                self.viewer = Viewer(
+                    [part.run, stored_runs.latest(part.run.stores, part.suite.id, whole=True)]
+                )
                 return Done()
         raise UsageError("That needs the suite's code. Run its cell, or use: nbvibe run")
 
@@ -190,13 +234,16 @@ class Session:
             )
         return approved(approve(part.run))
 
-    def _undo(self, part: Part, name: str) -> Done:
+    def _undo(self, part: Part, request: requests.Undo | requests.Redo) -> Done:
+        verb, take = (
+            ("Redid", undo.redo_in) if isinstance(request, requests.Redo) else ("Undid", undo.undo_in)
+        )
         try:
-            undone = undo.undo_in(part.run, name, self._suite_ids())
+            undone = take(part.run, request.step, self._suite_ids())
         except VibenbError:
             self._refresh()
             raise
-        return Done(f"Undid: {undone.description}." if undone else "", undid=True)
+        return Done(f"{verb}: {undone.description}." if undone else "", undid=True)
 
     def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
         """A run of the whole suite is its own sweep."""
@@ -231,6 +278,10 @@ def approved(approval: Approval) -> Done:
         cases = listed(case.id for _, case, _ in approval.incomplete)
         said.append(f"Incomplete checks keep their old baseline: {cases}.")
     return Done(" ".join(said), approval.steps)
+
+
+def _next(steps: Iterator[tuple[Store, Step]]) -> Json:
+    return next(({"step": step.id, "description": step.description} for _, step in steps), None)
 
 
 def _differs(case: CaseResult) -> bool:

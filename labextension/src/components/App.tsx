@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Cases } from "./Cases";
 import { Compare } from "./Compare";
 import { ReviewContext } from "./context";
@@ -9,15 +9,34 @@ import { Button, Notices, selectedRow, Waiting } from "./parts";
 import type { Transport } from "./transport";
 import { useActions } from "./useActions";
 import { useView } from "./useView";
-import { NO_FILTER } from "./views";
+import { type Edit, NO_FILTER } from "./views";
 
 type Tab = "cases" | "groups" | "compare";
 
-export function App({ transport, start }: { transport: Transport; start?: string }) {
-  const { view, error, stalled, closed, version, place, go, load, reload } = useView(transport, start);
-  const actions = useActions(transport, { part: place.part, run: view?.id }, reload);
+interface Props {
+  transport: Transport;
+  start?: string;
+  part: number;
+  /** The screen is not as keys that were typed ahead expect it. */
+  onSurprise(): void;
+}
+
+export function App({ transport, start, part, onSurprise }: Props) {
+  const { view, error, stalled, closed, version, place, moving, seen, go, load, reload } = useView(
+    transport,
+    start,
+    part,
+  );
+  const actions = useActions(transport, () => ({ part: place.part, run: view?.id, state: seen() }), reload);
   const [chosen, setTab] = useState<Tab>();
+  const [drafts] = useState(() => new Map<string, Edit>());
+  const offline = closed ?? stalled;
+  const { said } = actions;
   useEffect(() => setTab(undefined), [view?.compares]);
+  useLayoutEffect(() => {
+    if (said?.failed || said?.question) onSurprise();
+  }, [said]);
+  useLayoutEffect(() => (offline ? onSurprise : undefined), [offline]);
   if (!view) return <Waiting error={error ?? closed} />;
 
   const { summary } = view;
@@ -25,9 +44,8 @@ export function App({ transport, start }: { transport: Transport; start?: string
   const tabs: [Tab, string, string][] = [["cases", "Cases", "c"]];
   if (summary?.hasGoldens && !running) tabs.push(["groups", "Differences", "g"]);
   if (view.compares && !running) tabs.push(["compare", "Compare", "v"]);
-  const wanted = chosen ?? (view.compares ? "compare" : "cases");
+  const wanted = chosen ?? (view.compares && start === undefined ? "compare" : "cases");
   const tab = tabs.some(([name]) => name === wanted) ? wanted : "cases";
-  const offline = closed ?? stalled;
   const review = {
     transport,
     version,
@@ -35,6 +53,8 @@ export function App({ transport, start }: { transport: Transport; start?: string
     editable: view.editable && !running && !offline,
     offline: Boolean(offline),
     closed: Boolean(closed),
+    acted: actions.acted,
+    drafts,
     act: actions.act,
   };
 
@@ -44,11 +64,14 @@ export function App({ transport, start }: { transport: Transport; start?: string
         view={view}
         comparing={tab === "compare"}
         onPart={(part) => go({ part, query: NO_FILTER, at: 0 })}
+        onNewer={() => actions.act({ ask: "open_newer" }, () => go({ part: 0, query: NO_FILTER, at: 0 }))}
       />
-      {offline && <Notices notices={[{ level: "warning", text: offline }]} />}
-      {error && !offline && <Notices notices={[{ level: "error", text: error }]} />}
-      <Notices notices={view.notices} />
-      {summary && tab !== "compare" && <Notices notices={summary.notices} />}
+      <div class="vn-notices">
+        {offline && <Notices notices={[{ level: "warning", text: offline }]} />}
+        {error && !offline && <Notices notices={[{ level: "error", text: error }]} />}
+        <Notices notices={view.notices} />
+        {summary && tab !== "compare" && <Notices notices={summary.notices} />}
+      </div>
       {tabs.length > 1 && (
         <nav class="vn-tabs" aria-label="Views">
           {tabs.map(([name, label, key]) => (
@@ -71,6 +94,7 @@ export function App({ transport, start }: { transport: Transport; start?: string
           summary={summary}
           place={place}
           go={go}
+          moving={moving}
           onStale={() => load(true)}
         />
       )}

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Checks } from "./Checks";
 import { useAsk, useReview } from "./context";
 import { DiffTree } from "./DiffTree";
-import { Badge, Button, field, Icon, Notices, Passages, Waiting } from "./parts";
+import { Editor } from "./Editor";
+import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
 import type { Request } from "./transport";
 import type { CaseView, SampleView, Status } from "./views";
 
@@ -24,36 +25,57 @@ interface Choice {
 /** Sends an action with the case, sample and golden that are on the screen. */
 export type ActOnSample = (request: Request, then?: () => void) => void;
 
+/**
+ * The golden's stamp as the reviewer saw it. It follows their own actions, and another process's change only once
+ * they have acknowledged it, so that a button pressed before then writes nothing.
+ */
+function useSeenStamp(data: CaseView | undefined, current: boolean): [string | undefined, () => void] {
+  const { acted } = useReview();
+  const [acknowledged, acknowledge] = useState(0);
+  const seen = useRef<{ since: string; stamp: string }>(null);
+  const since = `${data?.index} ${acted} ${acknowledged}`;
+  if (data && current && seen.current?.since !== since) seen.current = { since, stamp: data.stamp };
+  return [seen.current?.stamp, () => acknowledge(acknowledged + 1)];
+}
+
 export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
   const review = useReview();
   const [chosen, choose] = useState<Choice>();
   const choice = chosen?.index === index ? chosen : { index, repeat: null, expanded: [] };
   const { repeat, expanded } = choice;
   const { data, error, current } = useAsk<CaseView>({ ask: "case", case: index, repeat, expanded });
+  const [stamp, acknowledge] = useSeenStamp(data, current);
+  const [editing, setEditing] = useState(false);
+  useEffect(() => setEditing(false), [index]);
   useEffect(() => {
     if (data && current) onLoaded(data.status);
   }, [data]);
   if (!data) {
     return (
-      <section class="vn-detail">
+      <section class="vn-detail" aria-busy={!current}>
         <div class="vn-detail-head">{children}</div>
         <Waiting error={error} />
       </section>
     );
   }
   const { sample, answers } = data;
-  const shown = { case: data.index, repeat: sample?.repeat, stamp: data.stamp };
+  const shown = { case: data.index, repeat: sample?.repeat };
+  const draftOf = (path: string) => JSON.stringify([review.part, data.id, path]);
   const act: ActOnSample = (request, then) => {
     if (!current) return;
     // The same sample stays on the screen, even if another needs a look more once this is done.
     if (answers.length > 1) choose({ ...choice, repeat: sample?.repeat ?? null });
-    review.act({ ...shown, ...request }, then);
+    // The stamp guards this case, so what happened to the others meanwhile does not hold it up.
+    review.act({ ...shown, stamp, state: "", ...request }, then);
   };
-  const expand = (id: string) => choose({ ...choice, expanded: [...expanded, id] });
+  const expand = (id: string) => expanded.includes(id) || choose({ ...choice, expanded: [...expanded, id] });
+  const more = () => expand("texts");
   const place = answers.findIndex((answer) => answer.repeat === sample?.repeat);
   // An output is read before the verdicts on it, except that a short list of checks can head a diff.
   const outputFirst = !sample?.diff || data.checks.some(({ labelling }) => labelling);
-  const checks = <Checks checks={data.checks} mixed={answers.length > 1} act={act} />;
+  const checks = (
+    <Checks key={sample?.repeat} checks={data.checks} mixed={answers.length > 1} act={act} onMore={more} />
+  );
   return (
     <section class="vn-detail" aria-label="Case" aria-busy={!current}>
       <div class="vn-detail-head">
@@ -66,6 +88,16 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
         ))}
         <span class="vn-gap" />
         {children}
+        {review.editable && sample?.usable && (
+          <Button
+            shortcut={sample.diff?.differences ? undefined : "e"}
+            hint="Write the whole golden by hand"
+            pressed={editing}
+            onPress={() => setEditing(!editing)}
+          >
+            Edit golden
+          </Button>
+        )}
         {review.editable && sample?.blessable && (
           <Button
             kind={sample.needsGolden ? "primary" : undefined}
@@ -77,9 +109,19 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
           </Button>
         )}
       </div>
-      <div class="vn-scroll" key={data.index}>
+      <div class="vn-scroll vn-reading" key={data.index}>
+        {review.editable && stamp !== data.stamp && (
+          <p class="vn-notice vn-level-warning">
+            <Icon name="error" />
+            <span>The golden was changed elsewhere while this case was open. This is the new one.</span>
+            <Button onPress={acknowledge}>OK</Button>
+          </p>
+        )}
         <Notices notices={data.notices} />
-        <Passages passages={data.input} />
+        <Passages passages={data.input} onMore={more} />
+        {review.editable && editing && sample && (
+          <Editor about={shown} place={draftOf(WHOLE)} act={act} onClose={() => setEditing(false)} />
+        )}
         {answers.length > 1 && (
           <nav class="vn-answers" aria-label="Samples">
             {answers.map((answer, position) => (
@@ -104,6 +146,8 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
           <DiffTree
             key={sample.repeat}
             shown={shown}
+            expanded={expanded}
+            draftOf={draftOf}
             sample={sample}
             diff={sample.diff}
             act={act}
@@ -112,8 +156,14 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
         )}
         <Noise noise={data.noise} act={act} />
         {sample && <Output sample={sample} onMore={() => expand("output")} />}
+        {sample?.thinking && (
+          <details class="vn-output" onToggle={() => sample.thinking.endsWith("…") && more()}>
+            <summary>Thinking</summary>
+            <pre class="vn-text">{sample.thinking}</pre>
+          </details>
+        )}
         {outputFirst && checks}
-        {sample && <Passages passages={sample.meta} />}
+        {sample && <Passages passages={sample.meta} onMore={more} />}
         {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
       </div>
     </section>
@@ -126,16 +176,21 @@ function Noise({ noise, act }: { noise: CaseView["noise"]; act: ActOnSample }) {
   return (
     <div class="vn-noise">
       <h4>Varies by itself between samples</h4>
-      {noise.map(({ pattern, values, offer }) => (
+      {noise.map(({ pattern, values, offers }) => (
         <div key={pattern} class="vn-line">
           <code>{field(pattern)}</code>
           <code class="vn-muted vn-clip">{values.join(", ")}</code>
           <span class="vn-gap" />
-          {editable && (
-            <Button hint={`Add this rule for ${offer.path}`} onPress={() => act({ ask: "rule", ...offer })}>
-              {offer.label}
-            </Button>
-          )}
+          {editable &&
+            offers.map((offer) => (
+              <Button
+                key={offer.label}
+                hint={`Add this rule for ${offer.path}`}
+                onPress={() => act({ ask: "rule", ...offer })}
+              >
+                {offer.label}
+              </Button>
+            ))}
         </div>
       ))}
     </div>

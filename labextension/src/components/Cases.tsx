@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { CaseDetail } from "./CaseDetail";
 import { useReview } from "./context";
 import { Button, Icon, number, Pager, Stepper, selectedRow, useInSight } from "./parts";
@@ -10,6 +10,8 @@ interface Props {
   summary: Summary;
   place: Place;
   go(change: Partial<Place>): void;
+  /** The page for `place` has not come yet. */
+  moving: boolean;
   /** A case has another status than its row shows, as after an edit of its golden by hand. */
   onStale(): void;
 }
@@ -23,7 +25,7 @@ const SORTS = {
   cost: "Costliest",
 };
 
-export function Cases({ view, summary, place, go, onStale }: Props) {
+export function Cases({ view, summary, place, go, moving, onStale }: Props) {
   const { act, editable } = useReview();
   const { page, progress } = view;
   const { query } = place;
@@ -40,7 +42,7 @@ export function Cases({ view, summary, place, go, onStale }: Props) {
         <Filters summary={summary} query={query} filter={filter} />
       </div>
       <div class={selected === undefined ? "vn-split vn-single" : "vn-split"}>
-        <div class="vn-list">
+        <div class="vn-list" aria-busy={moving}>
           <ul class="vn-scroll" aria-label="Cases">
             {page.rows.map((row, index) => (
               <Row
@@ -142,6 +144,14 @@ function Filters(props: { summary: Summary; query: Query; filter(change: Partial
         aria-keyshortcuts="/"
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={(event) => {
+          const clears = event.key === "Escape" && Boolean(text || query.text);
+          if (event.isComposing || !(clears || event.key === "Enter")) return;
+          event.preventDefault();
+          if (clears) setText("");
+          filter({ text: clears ? "" : text });
+          event.currentTarget.closest<HTMLElement>(".vn")?.focus({ preventScroll: true });
+        }}
       />
       {summary.tags.length > 0 && choice("tag", "Tag", among("Any tag", summary.tags))}
       {summary.checks.length > 1 && choice("check", "Check not passed", among("Any check", summary.checks))}
@@ -151,8 +161,14 @@ function Filters(props: { summary: Summary; query: Query; filter(change: Partial
 }
 
 function Row({ row, selected, onSelect }: { row: CaseRow; selected: boolean; onSelect(): void }) {
+  const ref = useInSight<HTMLLIElement>(selected);
+  // A focus that is in the list follows the selection.
+  useLayoutEffect(() => {
+    if (selected && ref.current?.parentElement?.contains(document.activeElement))
+      ref.current.querySelector("button")?.focus({ preventScroll: true });
+  }, [selected]);
   return (
-    <li ref={useInSight<HTMLLIElement>(selected)}>
+    <li ref={ref}>
       <button
         type="button"
         class="vn-row"
@@ -165,7 +181,14 @@ function Row({ row, selected, onSelect }: { row: CaseRow; selected: boolean; onS
           {row.id}
         </span>
         <span class={`vn-row-status vn-${row.status}`}>{row.word}</span>
-        <span class="vn-row-reason">{row.reason || row.label}</span>
+        <span class="vn-row-reason">
+          {row.marks.map((mark) => (
+            <span key={mark} class="vn-tag">
+              {mark}
+            </span>
+          ))}
+          {row.reason || row.label}
+        </span>
         <span class="vn-row-measure">{row.measure}</span>
       </button>
     </li>

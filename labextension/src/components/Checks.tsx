@@ -1,10 +1,18 @@
+import { useState } from "preact/hooks";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
-import { Button, Icon } from "./parts";
+import { Button, Excerpt, Icon, useFocusOn } from "./parts";
 import type { CheckView, Labelling } from "./views";
 
+interface Props {
+  checks: CheckView[];
+  mixed: boolean;
+  act: ActOnSample;
+  onMore(): void;
+}
+
 /** Each check's verdict on the case, with what it said of the sample on the screen. */
-export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boolean; act: ActOnSample }) {
+export function Checks({ checks, mixed, act, onMore }: Props) {
   // The keys go to the first judge that has no label yet, so that they work through them all.
   const open = checks.findIndex(({ labelling }) => labelling?.agrees === null);
   const keyed = open < 0 ? checks.findLastIndex(({ labelling }) => labelling) : open;
@@ -22,8 +30,8 @@ export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boo
                 <span class="vn-tag">this sample {check.passed ? "passed" : "failed"}</span>
               )}
             </div>
-            {check.detail && <p class="vn-reason">{check.detail}</p>}
-            {check.reasoning && <p class="vn-reason">{check.reasoning}</p>}
+            {check.detail && <Excerpt text={check.detail} onMore={onMore} />}
+            {check.reasoning && <Excerpt text={check.reasoning} onMore={onMore} />}
             {check.scores.length > 0 && (
               <div class="vn-line">
                 {check.scores.map((score) => (
@@ -38,7 +46,7 @@ export function Checks({ checks, mixed, act }: { checks: CheckView[]; mixed: boo
                 labelling={check.labelling}
                 passed={check.passed}
                 keyed={position === keyed}
-                act={(request) => act({ ...request, check: position })}
+                act={(request, then) => act({ ...request, check: position }, then)}
               />
             )}
             {check.raw && (
@@ -66,7 +74,9 @@ function Labels({
   act: ActOnSample;
 }) {
   const { editable } = useReview();
-  const { agrees, example, rates } = labelling;
+  const { agrees, reason, example, rates } = labelling;
+  const [asking, setAsking] = useState(false);
+  const close = () => setAsking(false);
   return (
     <>
       {editable && (
@@ -75,14 +85,14 @@ function Labels({
           <Button
             shortcut={keyed ? "y" : undefined}
             pressed={agrees === true}
-            onPress={() => act({ ask: "label", agrees: true })}
+            onPress={() => act({ ask: "label", agrees: true }, close)}
           >
             Agree
           </Button>
           <Button
             shortcut={keyed ? "w" : undefined}
             pressed={agrees === false}
-            onPress={() => act({ ask: "label", agrees: false })}
+            onPress={() => setAsking(true)}
           >
             Disagree
           </Button>
@@ -98,7 +108,37 @@ function Labels({
           )}
         </div>
       )}
+      {editable && asking && (
+        <Reason
+          start={agrees ? "" : reason}
+          onSave={(text) => act({ ask: "label", agrees: false, reason: text }, close)}
+          onClose={close}
+        />
+      )}
+      {!asking && agrees === false && <p>The reviewer disagrees{reason ? `: ${reason}` : "."}</p>}
       {rates && <p class="vn-muted">{rates}</p>}
     </>
+  );
+}
+
+function Reason({ start, onSave, onClose }: { start: string; onSave(text: string): void; onClose(): void }) {
+  const [text, setText] = useState(start);
+  return (
+    <div class="vn-line vn-why" ref={useFocusOn("input")} data-editing>
+      <input
+        type="text"
+        aria-label="Why the judge is wrong"
+        placeholder="Why is the judge wrong? (optional)"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === "Enter" && !event.isComposing && onSave(text)}
+      />
+      <Button kind="primary" onPress={() => onSave(text)}>
+        Save
+      </Button>
+      <Button shortcut="Escape" onPress={onClose}>
+        Cancel
+      </Button>
+    </div>
   );
 }

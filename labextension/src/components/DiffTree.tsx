@@ -2,41 +2,58 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
+import { Editor } from "./Editor";
 import { Button, count, Icon, Stepper, useInSight, WHOLE, Words } from "./parts";
-import { Editor, Rules } from "./Settle";
+import { Rules } from "./Settle";
 import type { DiffRow, SampleView } from "./views";
 
 interface Props {
   shown: object;
+  expanded: string[];
+  draftOf(path: string): string;
   sample: SampleView;
   diff: NonNullable<SampleView["diff"]>;
   act: ActOnSample;
   expand(id: string): void;
 }
 
+type Panel = "edit" | "rule";
+
 const SIGNS = { same: "", changed: "~", missing: "−", new: "+", moved: "↕", tolerated: "≈", ignored: "∅" };
 
 /** The golden beside the output. One difference at a time has the keys and the buttons. */
-export function DiffTree({ shown, sample, diff, act, expand }: Props) {
-  const { editable } = useReview();
+export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }: Props) {
+  const review = useReview();
+  const editable = review.editable && sample.usable;
   const [cursor, setCursor] = useState<number>();
-  const [keptEver, setKept] = useState<string[]>([]);
-  const [open, setOpen] = useState<{ difference: string; panel: "edit" | "rule" }>();
+  const [open, setOpen] = useState<{ row: string; panel: Panel }>();
   const differences = diff.rows.flatMap((row) => row.difference ?? []);
   const at = Math.min(cursor ?? 0, differences.length - 1);
-  const kept = keptEver.filter((id) => differences.includes(id));
+  const { kept } = diff;
   const close = () => setOpen(undefined);
+  const accept = (difference: string) => act({ ask: "merge", difference });
+  const panelOf = (row: DiffRow) => (open?.row === row.id ? open.panel : undefined);
+  const toggle = (row: DiffRow, panel: Panel) =>
+    setOpen(panelOf(row) === panel ? undefined : { row: row.id, panel });
+  const select = (to: number) => {
+    if (to !== at) close();
+    setCursor(to);
+  };
 
-  function controls(difference: string) {
-    const panel = open?.difference === difference ? open.panel : undefined;
-    const toggle = (wanted: "edit" | "rule") =>
-      setOpen(panel === wanted ? undefined : { difference, panel: wanted });
-    const about = { ask: "settling", ...shown, difference };
+  const editor = (row: DiffRow) =>
+    panelOf(row) === "edit" && (
+      <Editor
+        about={{ ...shown, row: row.id, expanded }}
+        place={draftOf(row.path)}
+        difference={row.difference}
+        act={act}
+        onClose={close}
+      />
+    );
+
+  function controls(row: DiffRow, difference: string) {
     const isKept = kept.includes(difference);
-    const keep = () => {
-      setKept(isKept ? kept.filter((id) => id !== difference) : [...kept, difference]);
-      if (!isKept) setCursor(at + 1);
-    };
+    const keep = () => act({ ask: "keep", difference, kept: !isKept }, () => isKept || select(at + 1));
     return (
       <div class="vn-controls">
         <div class="vn-line">
@@ -49,27 +66,26 @@ export function DiffTree({ shown, sample, diff, act, expand }: Props) {
           <Button
             shortcut="e"
             hint="Write the golden's value"
-            pressed={panel === "edit"}
-            onPress={() => toggle("edit")}
+            pressed={panelOf(row) === "edit"}
+            onPress={() => toggle(row, "edit")}
           >
             Edit
           </Button>
           {sample.takesRules && (
-            <Button shortcut="r" hint="Let it pass" pressed={panel === "rule"} onPress={() => toggle("rule")}>
+            <Button
+              shortcut="r"
+              hint="Let it pass"
+              pressed={panelOf(row) === "rule"}
+              onPress={() => toggle(row, "rule")}
+            >
               Rule
             </Button>
           )}
         </div>
-        {panel === "edit" && (
-          <Editor
-            about={about}
-            onSave={(edit) => act({ ask: "merge", difference, edit }, close)}
-            onClose={close}
-          />
-        )}
-        {panel === "rule" && (
+        {editor(row)}
+        {panelOf(row) === "rule" && (
           <Rules
-            about={about}
+            about={{ ask: "settling", ...shown, difference }}
             scoped
             onPick={(offer) => act({ ask: "rule", ...offer }, close)}
             onClose={close}
@@ -78,7 +94,35 @@ export function DiffTree({ shown, sample, diff, act, expand }: Props) {
       </div>
     );
   }
-  const accept = (difference: string) => act({ ask: "merge", difference });
+
+  function node(row: DiffRow) {
+    const { difference } = row;
+    const common = { row, expand, draft: review.drafts.has(draftOf(row.path)) };
+    if (row.folded) return <Fold key={row.id} row={row} expand={expand} />;
+    if (!difference) {
+      const onEdit = editable && row.golden !== undefined ? () => toggle(row, "edit") : undefined;
+      return (
+        <Node key={row.id} {...common} onEdit={onEdit}>
+          {onEdit && panelOf(row) === "edit" && <div class="vn-controls">{editor(row)}</div>}
+        </Node>
+      );
+    }
+    const selected = difference === differences[at];
+    const isKept = kept.includes(difference);
+    return (
+      <Node
+        key={row.id}
+        {...common}
+        selected={selected}
+        followed={selected && cursor !== undefined}
+        kept={isKept}
+        onSelect={() => select(differences.indexOf(difference))}
+        onAccept={editable && !selected && !isKept ? () => accept(difference) : undefined}
+      >
+        {editable && selected && controls(row, difference)}
+      </Node>
+    );
+  }
 
   return (
     <div class="vn-diff">
@@ -91,13 +135,7 @@ export function DiffTree({ shown, sample, diff, act, expand }: Props) {
           </Button>
         )}
         {differences.length > 1 && (
-          <Stepper
-            noun="difference"
-            keys={["p", "n"]}
-            at={at}
-            total={differences.length}
-            onMove={setCursor}
-          />
+          <Stepper noun="difference" keys={["p", "n"]} at={at} total={differences.length} onMove={select} />
         )}
       </div>
       <div class={diff.rows.some((row) => row.path !== WHOLE) ? "vn-tree" : "vn-tree vn-whole"}>
@@ -106,26 +144,7 @@ export function DiffTree({ shown, sample, diff, act, expand }: Props) {
           <span>{diff.against}</span>
           <span>Output</span>
         </div>
-        {diff.rows.map((row) => {
-          const { difference } = row;
-          if (row.folded) return <Fold key={row.id} row={row} expand={expand} />;
-          if (!difference) return <Node key={row.id} row={row} expand={expand} />;
-          const selected = difference === differences[at];
-          return (
-            <Node
-              key={row.id}
-              row={row}
-              expand={expand}
-              selected={selected}
-              followed={selected && cursor !== undefined}
-              kept={kept.includes(difference)}
-              onSelect={() => setCursor(differences.indexOf(difference))}
-              onAccept={editable && !selected ? () => accept(difference) : undefined}
-            >
-              {editable && selected && controls(difference)}
-            </Node>
-          );
-        })}
+        {diff.rows.map(node)}
       </div>
     </div>
   );
@@ -154,12 +173,15 @@ interface NodeProps {
   selected?: boolean;
   followed?: boolean;
   kept?: boolean;
+  draft: boolean;
+  onEdit?(): void;
   onSelect?(): void;
   onAccept?(): void;
   children?: ComponentChildren;
 }
 
-function Node({ row, expand, selected, followed, kept, onSelect, onAccept, children }: NodeProps) {
+function Node(props: NodeProps) {
+  const { row, expand, selected, followed, kept, draft, onSelect, onAccept, onEdit, children } = props;
   const { status, words, difference } = row;
   const parent = status === "changed" && !difference;
   const side = (text: string | undefined, other: "new" | "missing") =>
@@ -168,7 +190,7 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
     // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: n and p select from the keyboard.
     <div
       ref={useInSight<HTMLDivElement>(Boolean(followed))}
-      class={`vn-node vn-is-${parent ? "parent" : status}${kept ? " vn-kept" : ""}`}
+      class={`vn-node vn-is-${parent ? "parent" : status}${kept ? " vn-kept" : ""}${row.expandable ? " vn-closed" : ""}`}
       data-path={row.path}
       aria-current={difference ? selected : undefined}
       onClick={onSelect}
@@ -181,12 +203,11 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
           {row.section ?? (row.path === WHOLE ? "" : row.label)}
           {row.noisy && <span class="vn-tag">varies</span>}
           {kept && <span class="vn-tag">kept</span>}
+          {draft && <span class="vn-tag">draft</span>}
           {["tolerated", "ignored", "moved"].includes(status) && <span class="vn-tag">{status}</span>}
         </span>
       </span>
-      {status === "same" ? (
-        <span class={row.expandable ? "vn-both vn-clip" : "vn-both"}>{row.output}</span>
-      ) : parent && row.golden === row.output ? (
+      {parent && row.golden === row.output ? (
         <span class="vn-both" />
       ) : (
         <>
@@ -198,6 +219,11 @@ function Node({ row, expand, selected, followed, kept, onSelect, onAccept, child
         {row.expandable && (
           <Button kind="glyph" label={`Expand ${row.path}`} onPress={() => expand(row.id)}>
             <Icon name="down" />
+          </Button>
+        )}
+        {onEdit && (
+          <Button kind="glyph" label={`Edit ${row.path}`} onPress={onEdit}>
+            <Icon name="edit" />
           </Button>
         )}
         {onAccept && (

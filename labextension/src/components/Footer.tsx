@@ -22,10 +22,10 @@ export function Footer({ view, comparing, selected, actions }: Props) {
   const commands = view.commands.filter(({ ask }) => !offline && !(comparing && OF_ONE.includes(ask)));
   const [open, setOpen] = useState<"keys" | "codify">();
   const { said, busy, dismiss } = actions;
-  const { undo } = view;
+  const { undo, redo } = view;
   return (
     <footer class="vn-footer" aria-busy={busy}>
-      {open === "keys" && <Keys />}
+      {open === "keys" && <Keys editable={view.editable} onClose={() => setOpen(undefined)} />}
       {open === "codify" && editable && selected && (
         <Codify index={selected.index} onClose={() => setOpen(undefined)} />
       )}
@@ -42,6 +42,7 @@ export function Footer({ view, comparing, selected, actions }: Props) {
           </Button>
         ))}
         <span class="vn-gap" />
+        <span class="vn-muted vn-paused">Keys resume when you stop typing</span>
         {editable && undo && (
           <Button
             kind="quiet"
@@ -50,6 +51,16 @@ export function Footer({ view, comparing, selected, actions }: Props) {
             onPress={() => act({ ask: "undo", ...undo })}
           >
             <span class="vn-clip">Undo: {undo.description}</span>
+          </Button>
+        )}
+        {editable && redo && (
+          <Button
+            kind="quiet"
+            shortcut="U"
+            hint={redo.description}
+            onPress={() => act({ ask: "redo", ...redo })}
+          >
+            Redo
           </Button>
         )}
         <Button
@@ -100,10 +111,11 @@ function Message({ said, onDismiss }: { said: Said; onDismiss(): void }) {
   );
 }
 
-function Keys() {
+function Keys({ editable, onClose }: { editable: boolean; onClose(): void }) {
   return (
     <dl class="vn-keys">
-      {KEYS.map(([keys, meaning]) => (
+      <button type="button" hidden aria-keyshortcuts="Escape" onClick={onClose} />
+      {KEYS.filter(([, , writes]) => editable || !writes).map(([keys, meaning]) => (
         <div key={keys}>
           <dt>
             {keys.split(" ").map((key) => (

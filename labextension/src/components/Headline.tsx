@@ -1,15 +1,16 @@
 import { useReview } from "./context";
-import { Icon, number } from "./parts";
+import { Button, Icon, number } from "./parts";
 import type { View } from "./views";
 
 interface Props {
   view: View;
   comparing: boolean;
   onPart(part: number): void;
+  onNewer(): void;
 }
 
-export function Headline({ view, comparing, onPart }: Props) {
-  const { part } = useReview();
+export function Headline({ view, comparing, onPart, onNewer }: Props) {
+  const { part, offline } = useReview();
   const { progress, parts } = view;
   const summary = comparing ? null : view.summary;
   const several = parts.length > 1 && !comparing;
@@ -25,6 +26,15 @@ export function Headline({ view, comparing, onPart }: Props) {
           </span>
         ))}
         <span class="vn-gap" />
+        {/* Up here it moves nothing when it appears, as it may under a pointer that is about to click. */}
+        {view.newer && !offline && (
+          <span class="vn-newer">
+            A newer run exists.
+            <Button hint={`The run of ${view.newer}`} onPress={onNewer}>
+              Open it
+            </Button>
+          </span>
+        )}
         <span class={progress ? "vn-muted" : "vn-muted vn-started"} title={`Run ${view.id}`}>
           {progress ? `${number(progress.done)} of ${number(progress.total)} samples` : view.started}
         </span>

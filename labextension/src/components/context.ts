@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { ask, type Request, type Transport } from "./transport";
+import type { Edit } from "./views";
 
 export interface Review {
   transport: Transport;
@@ -12,6 +13,10 @@ export interface Review {
   /** Requests go unanswered, for now or for good. */
   offline: boolean;
   closed: boolean;
+  /** How many of this view's own actions have been answered. */
+  acted: number;
+  /** Edits that were typed and not saved, by case and path. */
+  drafts: Map<string, Edit>;
   /** Send an action, say what came of it, and call `then` if it was done. */
   act(request: Request, then?: () => void): void;
 }

@@ -6,14 +6,14 @@ import type { Transport } from "./transport";
 /**
  * Draw the review of a run in `element`, and return the function that removes it.
  * The page must have `styles/index.css`. With the class `vn-fill`, the review takes the element's whole height.
- * `start` is the id of the case to select.
+ * `start` is the id of the case to select, and `part` the number of the suite or variant that has it.
  */
-export function mount(element: HTMLElement, transport: Transport, start?: string): () => void {
+export function mount(element: HTMLElement, transport: Transport, start?: string, part = 0): () => void {
   element.classList.add("vn");
-  const release = handleKeys(element);
-  render(<App transport={transport} start={start} />, element);
+  const keyboard = handleKeys(element);
+  render(<App transport={transport} start={start} part={part} onSurprise={keyboard.pause} />, element);
   return () => {
-    release();
+    keyboard.release();
     render(null, element);
   };
 }

@@ -1,6 +1,6 @@
 /** The small pieces that every view is made of. */
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useReview } from "./context";
 import type { Notice, Page, Passage, Segment, Status } from "./views";
 
@@ -16,6 +16,7 @@ const SHAPES = {
   pending: "M3.5 8h.1M8 8h.1M12.5 8h.1",
   info: `${RING}M8 7.5v3.5M8 5v.1`,
   take: "M13 8H3.5M7.5 4l-4 4 4 4",
+  edit: "M2.5 13.5l.7-3 7.8-7.8 2.3 2.3-7.8 7.8zM9.5 4.2l2.3 2.3",
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   left: "M10 4L6 8l4 4",
@@ -140,17 +141,49 @@ export function Waiting({ error }: { error?: string }) {
   return <p class="vn-empty">{offline ? "This could not be loaded." : "Loading…"}</p>;
 }
 
-export function Passages({ passages }: { passages: Passage[] }) {
+export function Passages({ passages, onMore }: { passages: Passage[]; onMore?(): void }) {
   if (!passages.length) return null;
   return (
     <dl class="vn-passages">
       {passages.map(({ name, text }) => (
         <>
           <dt>{name}</dt>
-          <dd>{text}</dd>
+          <dd>
+            <Excerpt text={text} onMore={onMore} />
+          </dd>
         </>
       ))}
     </dl>
+  );
+}
+
+/** The first lines of a text, and a button for the rest. `onMore` fetches that of a text that came cut short. */
+export function Excerpt({ text, onMore }: { text: string; onMore?(): void }) {
+  const ref = useRef<HTMLParagraphElement>(null);
+  const [open, setOpen] = useState(false);
+  const [cut, setCut] = useState(false);
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element || open) return;
+    const observer = new ResizeObserver(() => setCut(element.scrollHeight > element.clientHeight + 1));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [text, open]);
+  const toggle = () => {
+    if (!open && text.endsWith("…")) onMore?.();
+    setOpen(!open);
+  };
+  return (
+    <div class="vn-excerpt">
+      <p ref={ref} class={open ? undefined : "vn-first-lines"}>
+        {text}
+      </p>
+      {cut && (
+        <button type="button" aria-expanded={open} onClick={toggle}>
+          {open ? "Show less" : "Show all"}
+        </button>
+      )}
+    </div>
   );
 }
 
@@ -192,6 +225,17 @@ export function useInSight<T extends HTMLElement>(selected: boolean) {
     const above = row.top - box.top - (pane.querySelector("thead")?.clientHeight ?? 0);
     pane.scrollTop += above < 0 ? above : Math.max(0, Math.min(above, row.bottom - box.bottom));
   }, [selected]);
+  return ref;
+}
+
+/** Once it is `ready`, brings a panel into sight and puts the focus in it. */
+export function useFocusOn(selector: string, ready = true) {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!ready) return;
+    ref.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true });
+    ref.current?.scrollIntoView({ block: "nearest" });
+  }, [selector, ready]);
   return ref;
 }
 

@@ -11,9 +11,14 @@ export interface Said {
 export type Actions = ReturnType<typeof useActions>;
 
 /** Actions go one at a time, and the next waits until the last one's result is on the screen. */
-export function useActions(transport: Transport, shown: object, reload: (keep: boolean) => Promise<void>) {
+export function useActions(
+  transport: Transport,
+  shown: () => object,
+  reload: (keep: boolean) => Promise<void>,
+) {
   const [said, say] = useState<Said>();
   const [busy, setBusy] = useState(false);
+  const [acted, setActed] = useState(0);
   const sending = useRef(false);
   const inPlace = useRef(false);
 
@@ -21,10 +26,11 @@ export function useActions(transport: Transport, shown: object, reload: (keep: b
     if (sending.current) return;
     sending.current = true;
     setBusy(true);
+    const sent = { ...shown(), ...request };
     try {
-      const done = await ask<Done>(transport, { ...shown, ...request });
+      const done = await ask<Done>(transport, sent);
       if ("question" in done) {
-        const confirm = () => act({ ...shown, ...request, confirmed: true }, then);
+        const confirm = () => act({ ...sent, confirmed: true }, then);
         say({ text: done.question, question: { answer: done.answer, confirm } });
       } else {
         say({ text: done.message });
@@ -34,11 +40,12 @@ export function useActions(transport: Transport, shown: object, reload: (keep: b
       say({ text: (error as Error).message, failed: true });
     }
     // Rows stay where they are after an action on one case, or its undo. After any other they are listed anew.
-    if (request.ask !== "undo") inPlace.current = "case" in request;
+    if (!["undo", "redo"].includes(request.ask)) inPlace.current = "case" in request;
+    setActed((old) => old + 1);
     await reload(inPlace.current);
     sending.current = false;
     setBusy(false);
   }
 
-  return { act, said, busy, dismiss: () => say(undefined) };
+  return { act, said, busy, acted, dismiss: () => say(undefined) };
 }

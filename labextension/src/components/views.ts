@@ -27,6 +27,11 @@ export interface Command {
   primary?: boolean;
 }
 
+export interface Step {
+  step: string;
+  description: string;
+}
+
 export interface Overview {
   id: string;
   title: string;
@@ -39,7 +44,10 @@ export interface Overview {
   compares: boolean;
   editable: boolean;
   commands: Command[];
-  undo: { step: string; description: string } | null;
+  undo: Step | null;
+  redo: Step | null;
+  /** When a newer run of the suite was started, if there is one. */
+  newer: string | null;
 }
 
 export interface Summary {
@@ -61,6 +69,8 @@ export interface CaseRow {
   word: string;
   reason: string;
   measure: string;
+  /** What the reviewer has said of it, such as `2 kept`. */
+  marks: string[];
 }
 
 export interface Page<Row> {
@@ -71,7 +81,7 @@ export interface Page<Row> {
 }
 
 export interface View extends Overview {
-  /** Changes when a verdict does. A report has none. */
+  /** Changes when a verdict does, or what Undo would take back. A report has none. */
   state?: string;
   summary: Summary | null;
   page: Page<CaseRow> & { blessable: number };
@@ -103,15 +113,21 @@ export interface Offer {
   ownCase: boolean;
 }
 
-export interface Settling {
-  offers: Offer[];
-  /** The value to start an edit from. */
+export interface Edit {
   text: string;
   json: boolean;
 }
 
+export interface Editing {
+  golden: Edit | null;
+  output: Edit | null;
+  /** Where the value is in the golden; null for one that only the output has. */
+  steps: (string | number)[] | null;
+}
+
 export interface Labelling {
   agrees: boolean | null;
+  reason: string;
   example: boolean;
   rates: string;
 }
@@ -142,9 +158,12 @@ export interface SampleView {
   traceback: string;
   output: string | null;
   clipped: boolean;
+  thinking: string;
   meta: Passage[];
-  diff: { rows: DiffRow[]; summary: string; differences: number; against: string } | null;
+  diff: { rows: DiffRow[]; summary: string; differences: number; kept: string[]; against: string } | null;
   blessable: boolean;
+  /** There is a golden to edit, and parts of the answer may go into it. */
+  usable: boolean;
   /** False where only a judge would read the golden. */
   needsGolden: boolean;
   takesRules: boolean;
@@ -162,7 +181,7 @@ export interface CaseView {
   checks: CheckView[];
   answers: { repeat: number; label: string; status: Status }[];
   sample: SampleView | null;
-  noise: { pattern: string; values: string[]; offer: Offer }[];
+  noise: { pattern: string; values: string[]; offers: Offer[] }[];
 }
 
 export interface GroupView {

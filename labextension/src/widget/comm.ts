@@ -76,7 +76,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
     subscribe(listener) {
       listeners.add(listener);
       // The state may come from a saved notebook, so it offers nothing until the kernel has answered.
-      listener({ event: "changed", view: { ...snapshot(), editable: false, commands: [] } });
+      listener({ event: "changed", view: { ...snapshot(), editable: false, commands: [], newer: null } });
       if (closed) listener({ event: "closed", reason: closed });
       return () => listeners.delete(listener);
     },

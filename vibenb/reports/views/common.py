@@ -52,11 +52,7 @@ def status_of(case: CaseResult) -> Shown:
         return "pending"
     if case.out_of_date:
         return "outdated"
-    if case.status == "error" and all(
-        check.judged == check.total for check in case.checks if check.status == "error"
-    ):
-        return "unsettled"
-    return case.status
+    return "unsettled" if case.unsettled else case.status
 
 
 def sample_status(sample: SampleResult) -> Status:
@@ -99,14 +95,14 @@ def laid_out(value: Json) -> str:
     return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
-def passage(name: str, value: Json) -> Json:
-    return {"name": name, "text": clip(laid_out(value), PASSAGE)}
+def passage(name: str, value: Json, most: int = PASSAGE) -> Json:
+    return {"name": name, "text": clip(laid_out(value), most)}
 
 
-def inputs(case: CaseResult, loaded: Json = ABSENT) -> list[Json]:
+def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list[Json]:
     """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
     info = case.info
     asked = info.input if loaded is ABSENT else loaded
-    found = [passage(turn["role"], turn["content"]) for turn in info.turns]
-    found += [passage("input", asked)] if asked is not None and not found else []
-    return found + [passage(name, value) for name, value in info.own.get("variables", {}).items()]
+    found = [passage(turn["role"], turn["content"], most) for turn in info.turns]
+    found += [passage("input", asked, most)] if asked is not None and not found else []
+    return found + [passage(name, value, most) for name, value in info.own.get("variables", {}).items()]

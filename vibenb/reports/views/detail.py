@@ -6,6 +6,7 @@ from typing import Final
 import msgspec
 
 from vibenb import diffing
+from vibenb.actions import keeping
 from vibenb.actions.answers import Answers
 from vibenb.diffing.paths import ROOT
 from vibenb.engine.references import Reference
@@ -27,10 +28,10 @@ from vibenb.reports.views.common import (
 from vibenb.reports.views.judging import Labels
 from vibenb.store.records import Body
 from vibenb.values import ABSENT, Json
-from vibenb.wording import clip
+from vibenb.wording import clip, listed
 
 _MORE: Final = 1_000_000
-"""Characters of an output that are shown on request."""
+"""Characters of an output, an input or a judge's words that are shown on request."""
 _AGAINST: Final = {"expected": "Expected", "outdated": "Old golden"}
 
 
@@ -54,6 +55,7 @@ def detail(
     body = suite.body(sample) if sample else Body()
     noise = settling.noise(answers, case) if noise is None else noise
     noisy = {each["pattern"] for each in noise}
+    most = _MORE if "texts" in expanded else PASSAGE
     return {
         "index": index,
         "id": case.id,
@@ -61,11 +63,12 @@ def detail(
         "word": word(status_of(case)),
         "tags": list(case.info.tags),
         "stamp": reference.stamp,
-        "input": inputs(case, body.input),
+        "input": inputs(case, body.input, most),
         "notices": list(_notices(case, sample)),
-        "checks": [_check(labels, case, sample, n) for n in range(len(case.checks) if sample else 0)],
+        "checks": [_check(labels, case, sample, n, most) for n in range(len(case.checks) if sample else 0)],
         "answers": [_answer(each, len(case.samples)) for each in folds],
-        "sample": sample and _sample(answers, case, sample, body, reference, expanded, noisy),
+        "sample": sample
+        and _sample(answers, case, sample, body, reference, expanded, noisy) | _asides(body, most),
         "noise": noise,
     }
 
@@ -88,9 +91,21 @@ def folded(answers: Answers, case: CaseResult) -> list[list[SampleResult]]:
 
 
 def can_bless(answers: Answers, case: CaseResult, sample: SampleResult, reference: Reference) -> bool:
-    if not sample.answer.can_be_judged or not any(check.info.reads_golden for check in case.checks):
+    if not _is_usable(case, sample):
         return False
-    return reference.value is ABSENT or not diffing.equal(reference.value, answers.value(case, sample))
+    if reference.value is ABSENT or not diffing.equal(reference.value, answers.value(case, sample)):
+        return True
+    # Equal values may still fail a comparison, as when the text "1" has become the number.
+    return any(
+        sample.outcomes and sample.outcomes[position].passed is False for position in answers.checks(case)
+    )
+
+
+def _is_usable(case: CaseResult, sample: SampleResult) -> bool:
+    answer = sample.answer
+    return (
+        answer.can_be_judged and not answer.secrets and any(check.info.reads_golden for check in case.checks)
+    )
 
 
 def _answer(fold: list[SampleResult], total: int) -> Json:
@@ -103,20 +118,27 @@ def _notices(case: CaseResult, sample: SampleResult | None) -> Iterator[Json]:
         yield notice("info", "The run did not reach this case.")
     elif sample.answer.state == "refused":
         yield notice("warning", "The model refused. Its refusal was judged as the answer.")
-    if case.golden == "outdated":
+    if sample and sample.answer.secrets:
+        yield notice(
+            "error",
+            f"This answer held the value of {listed(sample.answer.secrets)}, so it cannot be blessed.",
+        )
+    if case.out_of_date:
+        yield notice("warning", f"This answer is out of date, as {case.out_of_date}. Run the suite again.")
+    elif case.golden == "outdated":
         yield notice("warning", "The case was edited after its golden was blessed, so it needs a new one.")
     if case.needs_rerun:
         yield notice("warning", "A judge saw an earlier golden. Run the suite again for its verdict.")
 
 
-def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, position: int) -> Json:
+def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, position: int, most: int) -> Json:
     check = case.checks[position]
     outcome = sample.outcomes[position] if sample and sample.outcomes else None
     baseline = f"{check.baseline.passes} of {check.baseline.total} in the baseline" if check.baseline else ""
     # The diff below says all that a comparison's own line would.
     said = "" if outcome is None or outcome.counts else outcome.detail
     reasoning = outcome.reasoning if outcome else ""
-    status: Shown = "unsettled" if check.status == "error" and check.judged == check.total else check.status
+    status: Shown = "unsettled" if check.unsettled else check.status
     return {
         "description": check.info.description,
         "status": status,
@@ -124,13 +146,13 @@ def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, positi
         "passes": phrases.rate(check) if check.total > 1 and check.status != "unreviewed" else "",
         "baseline": "its baseline is stale" if check.stale else phrases.drop(check) or baseline,
         "passed": outcome and outcome.passed,
-        "detail": "" if said.rstrip("…") in reasoning else clip(said, PASSAGE),
-        "reasoning": clip(reasoning, PASSAGE),
+        "detail": "" if said.rstrip("…") in reasoning else clip(said, most),
+        "reasoning": clip(reasoning, most),
         "scores": [
             f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
             for each in (outcome.scores if outcome else ())
         ],
-        "raw": clip(outcome.raw, PASSAGE) if outcome else "",
+        "raw": clip(outcome.raw, most) if outcome else "",
         "labelling": sample and labels.of(case, sample, position),
     }
 
@@ -155,12 +177,18 @@ def _sample(
         "traceback": body.traceback[-PASSAGE:],
         "output": text and clip(text, most),
         "clipped": text is not None and len(text) > most and most < _MORE,
-        "meta": [passage(name, value) for name, value in body.meta.items()],
         "diff": diff,
         "blessable": can_bless(answers, case, sample, reference),
-        "needsGolden": bool(answers.checks(case)),
+        "usable": _is_usable(case, sample) and (reference.value is not ABSENT or reference.old is not ABSENT),
+        "needsGolden": any(check.info.needs_golden for check in case.checks),
         "takesRules": bool(answers.checks(case)) and reference.value is not ABSENT,
     }
+
+
+def _asides(body: Body, most: int) -> Json:
+    """What came with the answer, and is not part of it."""
+    meta = [passage(name, value, most) for name, value in body.meta.items()]
+    return {"thinking": clip(body.thinking, most), "meta": meta}
 
 
 def _diff(
@@ -182,8 +210,10 @@ def _diff(
     for row in rows:
         if row.get("difference") in varying:
             row["noisy"] = True
+    kept = keeping.kept(answers.suite).get(case.id)
     return {
         "rows": rows,
+        "kept": [each.id for each in diff.differences if each.id in kept] if kept else [],
         "summary": diff.summary(),
         "differences": len(diff.differences),
         "against": _AGAINST.get(reference.state, "Golden"),

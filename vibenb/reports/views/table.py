@@ -1,13 +1,17 @@
 """The list of a suite's cases: filtered, sorted and a line each."""
 
 from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import Final, Literal
 
 from msgspec import Struct
 
+from vibenb.actions import keeping
+from vibenb.actions.answers import Answers
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.views.common import LINE, ORDER, reason, status_of, word
+from vibenb.reports.views.judging import Labels
 from vibenb.store import runs
 from vibenb.store.records import Sample
 from vibenb.values import ABSENT, Json, as_text
@@ -76,7 +80,23 @@ def unmet(case: CaseResult) -> list[str]:
     return [check.info.description for check in case.checks if check.status != "passed"]
 
 
-def row(suite: SuiteResult, index: int, sort: Sort = "status") -> Json:
+class Marks:
+    """What the reviewer has said of a suite's cases, as it is when this is made."""
+
+    def __init__(self, suite: SuiteResult) -> None:
+        self._suite, self._labels, self._kept = suite, Labels(suite), keeping.kept(suite)
+
+    def of(self, case: CaseResult) -> list[str]:
+        names = self._kept.get(case.id)
+        kept = len(keeping.still_differing(self._answers, case, names)) if names else 0
+        return [f"{kept:,} kept"] * bool(kept) + ["judge disputed"] * self._labels.disputes(case)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers(self._suite)
+
+
+def row(suite: SuiteResult, index: int, sort: Sort = "status", marks: Marks | None = None) -> Json:
     case = suite.cases[index]
     status, label = status_of(case), case.info.label
     return {
@@ -87,6 +107,7 @@ def row(suite: SuiteResult, index: int, sort: Sort = "status") -> Json:
         "word": word(status),
         "reason": reason(case),
         "measure": _measure(case, sort),
+        "marks": marks.of(case) if marks else [],
     }
 
 

@@ -69,7 +69,8 @@ class Viewer:
         cases = part.suite.cases if part else []
         if running:
             found = [index for index in found if cases[index].samples and cases[index].checks]
-        rows = page(found, at, lambda index: table.row(parts[number].suite, index, query.sort))
+        marks = table.Marks(part.suite) if part and not running else None
+        rows = page(found, at, lambda index: table.row(parts[number].suite, index, query.sort, marks))
         kinds = (("experiment", header.experiment), ("replay", header.replay))
         return {
             "id": run.id,
@@ -86,6 +87,8 @@ class Viewer:
             "editable": False,
             "commands": [],
             "undo": None,
+            "redo": None,
+            "newer": None,
             "summary": part and self._summary(number, part, running=running),
             "page": rows
             | {"blessable": self._blessable(part.suite, found, query) if part and not running else 0},
@@ -95,7 +98,7 @@ class Viewer:
         """Of the listed cases or, with no filter, of those that have no golden."""
         cases = (suite.cases[index] for index in found)
         counter = self._counters.setdefault(suite, Blessable(suite))
-        return counter.among(case for case in cases if query.filters or not case.golden_digest)
+        return counter.among(cases, only_new=not query.filters)
 
     def _summary(self, number: int, part: Part, *, running: bool) -> Json:
         if running:
