@@ -41,6 +41,27 @@ def test_replies_with_no_usage_count_for_what_they_may_have_cost(project, model)
     assert 20 < len(model.requests) < 30
 
 
+def test_replies_that_are_lost_on_their_way_count_too(project, model):
+    model.respond = lambda request: Answer("q", usage=(10, 1000), cut=request.number > 0)
+    chat.write(project, 4, prices=PRICES, max_tokens=1000)
+    assert project.cli("run", "--max-cost", 0.03, "-o", "json", code=3).json["totalCost"] is None
+    assert len(model.requests) <= 7
+
+
+def test_a_function_that_runs_on_past_its_deadline_counts_too(project):
+    source = """
+        import time
+
+        def answer(ctx):
+            open(ctx.case_id + ".called", "w").close()
+            time.sleep(5)
+            ctx.report_cost(0.9)
+    """
+    chat.write_function(project, source, 10, limits={"timeout_per_run": 100})
+    project.cli("run", "--max-cost", 1, code=3)
+    assert len(list(project.folder.glob("*.called"))) == 1
+
+
 JOB = """
     import asyncio
 

@@ -78,9 +78,11 @@ def test_a_replayed_function_is_said_not_to_have_run(project):
     project.write("job.py", "def answer(ctx): return 'q'")
     project.write("vibenb.yaml", "tests: [{id: f, function: job.py:answer, cases: [{id: a, expected: q}]}]")
     project.cli("run", "--record", code=0)
-    project.write("job.py", "def answer(ctx): raise RuntimeError")
     assert "code was not exercised" in project.cli("run", "--replay", code=0).out
+    project.write("job.py", "def answer(ctx): raise RuntimeError")
+    assert "No recording" in project.cli("run", "--replay", code=3).out
     project.cli("run", "--record", "--cached", code=3)
+    project.write("job.py", "def answer(ctx): return 'q'")
     project.cli("run", "--replay", code=0)
 
 

@@ -88,6 +88,14 @@ class Budget:
                 )
             await self._settled.wait()
 
+    def pay_again(self, cost: float) -> bool:
+        """Count a reply that was lost on its way, if that leaves room for all the calls in flight."""
+        if self.cap is None:
+            return True
+        fits = self.spent + self._held + cost <= self.cap
+        self.spent += cost if fits else 0.0
+        return fits
+
     def settle(self, payee: str, quote: Quote, held: float, cost: float) -> None:
         account = self._accounts[payee]
         account.in_flight -= 1

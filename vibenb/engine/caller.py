@@ -153,7 +153,9 @@ class Caller:
         return quoted.most
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
-        reply = await self.plan.pool.complete(ask.endpoint, ask.request)
+        reply = await self.plan.pool.complete(
+            ask.endpoint, ask.request, lambda: self._budget.pay_again(unreported(self.plan, ask, 0))
+        )
         answer.state, answer.detail, answer.usage, answer.cost = (
             reply.stop,
             reply.detail,
@@ -184,6 +186,10 @@ class Caller:
         started = time.perf_counter()
         try:
             output = await functions.guarded(deadline, call[0], *call[1:], context)
+        except CallError as error:
+            # Only a timeout has no traceback. The function may run on, and spend what it never gets to report.
+            error.billable = not error.traceback and context.cost < self._function_quote.most
+            raise
         finally:
             answer.seconds = round(time.perf_counter() - started, 4)
             answer.cost, answer.body.meta = context.cost, dict(context.meta)

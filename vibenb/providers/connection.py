@@ -78,6 +78,7 @@ class Connection:
             self._parsed[key] = httpx.URL(url), httpx.Headers({**_HEADERS, **headers})
         target, fields = self._parsed[key]
         request = httpx.Request("POST", target, headers=fields, stream=httpx.ByteStream(body))
+        response = None
         try:
             response = await self._send(request)
             return response.status_code, response.headers, await self._read(response)
@@ -92,7 +93,9 @@ class Connection:
                 f"Cannot reach {self._route}. {step}: {_cause(error)}", reached=False
             ) from None
         except (httpx.RequestError, OSError) as error:
-            raise TransientError(f"The connection to {self._route} broke: {_cause(error)}") from None
+            broken = TransientError(f"The connection to {self._route} broke: {_cause(error)}")
+            broken.billable = response is not None and response.status_code == 200
+            raise broken from None
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         transport = self._transport

@@ -45,14 +45,16 @@ class Pool:
         """What tells this endpoint's answers from another's. It holds no credentials and needs no key."""
         return self._retrier(endpoint).provider.address
 
-    async def complete(self, endpoint: Endpoint, request: Request) -> Reply:
-        """The model's reply, or CallError."""
+    async def complete(
+        self, endpoint: Endpoint, request: Request, pay_again: Callable[[], bool] = lambda: True
+    ) -> Reply:
+        """The model's reply, or CallError. `pay_again` is asked before an attempt that follows a billed one."""
         deep = request.reasoning_effort in ("high", "xhigh", "max")
         timeout = self._timeout or (DEEP_REASONING_TIMEOUT if deep else DEFAULT_TIMEOUT)
         try:
             self.check(endpoint, request)
             async with self._slots:
-                reply = await self._retrier(endpoint).complete(request, timeout)
+                reply = await self._retrier(endpoint).complete(request, timeout, pay_again)
         except (CallError, SuiteError) as error:
             cause = error if isinstance(error, CallError) else CallError(str(error))
         else:

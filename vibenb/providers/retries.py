@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import random
 from collections import defaultdict
+from collections.abc import Callable
 
 from vibenb.errors import CallError, TransientError
 from vibenb.providers.base import Reply, Request
@@ -32,15 +33,15 @@ class Retrier:
         """For each model, the different requests that were given up since its last answer."""
         self._last_loss: dict[str, str] = {}
 
-    async def complete(self, request: Request, timeout: float) -> Reply:  # noqa: ASYNC109
-        """`timeout` covers all attempts and the pauses between them, except waits for a rate limit."""
+    async def complete(self, request: Request, seconds: float, pay_again: Callable[[], bool]) -> Reply:
+        """`seconds` covers all attempts and the pauses between them, except waits for a rate limit."""
         if len(lost := self._lost[request.model]) >= self._outage:
             raise CallError(
                 f"Not sent, because the last {self._outage} calls to {request.model} all failed. "
                 f"{self._last_loss[request.model]}"
             )
         try:
-            reply = await self._retry(request, timeout)
+            reply = await self._retry(request, seconds, pay_again)
         except TransientError as error:
             lost.add(hash((request.system, request.messages)))
             self._last_loss[request.model] = str(error)
@@ -54,7 +55,7 @@ class Retrier:
         lost.clear()
         return reply
 
-    async def _retry(self, request: Request, seconds: float) -> Reply:
+    async def _retry(self, request: Request, seconds: float, pay_again: Callable[[], bool]) -> Reply:
         now = asyncio.get_running_loop().time
         deadline = now() + seconds
         faults, throttles, waited = 0, 0, 0.0
@@ -85,9 +86,11 @@ class Retrier:
                 spent = faults >= attempts or now() + pause >= deadline
             if spent and not self._reached:
                 raise CallError(str(failure), fatal=True)
-            if spent:
+            if spent or (failure.billable and not pay_again()):
                 asked = f", asked to wait {failure.delay:g} s" if failure.delay else ""
-                raise TransientError(f"Gave up at attempt {faults + throttles}{asked}. {failure}")
+                lost = TransientError(f"Gave up at attempt {faults + throttles}{asked}. {failure}")
+                lost.billable = failure.billable
+                raise lost
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._stopped.wait()
