@@ -18,11 +18,10 @@ def test_a_gone_case_is_previewed_removed_with_its_records_and_brought_back(invo
 
     for case in ("march", "april"):
         own = {"format": 1, "suite": "invoices", "case": case}
-        Shelf(Store(project.folder), Rule, "invoices").write(
-            Rule(**own, path="number", rule={"ignore": True})
-        )
+        rule = Rule(**own, path="number", rule={"ignore": True})
+        Shelf(Store(project.folder), Rule, "invoices").write(rule, rule.key)
         label = Label(**own, id="1", criterion="c", check="judge", input="", output="", passed=True)
-        Shelf(Store(project.folder), Label, "invoices").write(label)
+        Shelf(Store(project.folder), Label, "invoices").write(label, label.key)
     invoices.suite(["march"])
     before = project.files()
 

@@ -1,13 +1,13 @@
 """Suites that run in this process: prepared together, so that nothing is paid for before all are known to be sound."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from vibenb.actions import selecting, stored_runs
+from vibenb import environment
+from vibenb.actions import overrides, selecting, spending, stored_runs
 from vibenb.actions.options import Options, Variant
 from vibenb.engine import rule_paths
 from vibenb.engine.budget import Budget
@@ -20,7 +20,9 @@ from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted
 from vibenb.memory import bulk
 from vibenb.providers.choose import parse_target
+from vibenb.spec import modules
 from vibenb.spec.definition import Definition
+from vibenb.spec.lookup import Lookup
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import ModelChoice
 from vibenb.store import baselines, runs
@@ -45,6 +47,8 @@ class Part:
     earlier: Earlier
     result: SuiteResult
     estimate: Estimate
+    overridden: set[str]
+    """The variables that its function must read for an experiment to mean anything."""
 
 
 class Batch:
@@ -62,10 +66,12 @@ class Batch:
         """Check a suite and plan its calls. Raises for anything that is wrong with it."""
         store = self._options.store_for(definition.folder)
         unfinished = list(_unfinished(store, self._options.resumes))
+        if definition.spec.function is not None:
+            overrides.require_distinct_models(definition.id, self._options.selection.variants)
         with self._in_folder(definition):
             for variant in self._options.selection.variants or [Variant(self._name(definition))]:
                 if plan := self._plan(definition, variant, store):
-                    self.parts.append(self._part(plan, unfinished))
+                    self.parts.append(self._part(plan, variant, unfinished))
 
     async def sample(
         self,
@@ -91,13 +97,21 @@ class Batch:
             for parts in groups.values():
                 writer = writers[parts[0].result.path]
                 runners = [Runner(part.plan, part.result, part.earlier, budget, writer) for part in parts]
-                with self._in_folder(parts[0].plan.definition), _environment(parts[0].plan.resolved.env):
-                    await self._watch(parts, runners, on_progress)
-                for part in parts:
-                    for message in rule_paths.after_running(part.plan, part.result):
-                        run.problems.append(Problem(suite=part.result.id, message=message, exit_code=2))
+                resolved = parts[0].plan.resolved
+                folders = resolved.lookup.folders if isinstance(resolved.lookup, Lookup) else []
+                async with environment.turn(resolved.env, list(folders)):
+                    with self._in_folder(resolved.definition), modules.running(folders):
+                        await self._watch(parts, runners, budget.cap, on_progress)
+                messages = [
+                    each for part in parts for each in rule_paths.after_running(part.plan, part.result)
+                ]
+                run.problems += [
+                    Problem(suite=parts[0].result.id, message=m, exit_code=2) for m in messages if m
+                ]
 
-    async def _watch(self, parts: list[Part], runners: list[Runner], on_progress: OnProgress) -> None:
+    async def _watch(
+        self, parts: list[Part], runners: list[Runner], cap: float | None, on_progress: OnProgress
+    ) -> None:
         def tick() -> None:
             for part in parts:
                 part.earlier.cache.flush()
@@ -105,11 +119,13 @@ class Batch:
             on_progress(Progress(parts[0].result.id, done, total))
 
         tick()
-        await together((runner.run(follow_up=self._options.follow_up) for runner in runners), tick)
+        affordable = partial(spending.affordable, [part.result for part in parts], cap, self._options)
+        follow_up = self._options.follow_up
+        await together((runner.run(follow_up=follow_up, affordable=affordable) for runner in runners), tick)
 
     def _name(self, definition: Definition) -> str:
-        overrides = " ".join(f"{key}={value}" for key, value in self._options.selection.variables.items())
-        return definition.variant or clip(overrides, 60)
+        changed = " ".join(f"{key}={value}" for key, value in self._options.selection.variables.items())
+        return definition.variant or clip(changed, 60)
 
     def _plan(self, definition: Definition, variant: Variant, store: Store) -> Plan | None:
         selection = self._options.selection
@@ -158,8 +174,10 @@ class Batch:
         return parse_target(name) if name else None
 
     @bulk()
-    def _part(self, plan: Plan, unfinished: Sequence[RunResult]) -> Part:
+    def _part(self, plan: Plan, variant: Variant, unfinished: Sequence[RunResult]) -> Part:
         options = self._options
+        overridden = overrides.overridden(plan, options.selection, variant)
+        overrides.before_running(plan, overridden)
         cases = [CaseResult(info) for info in plan.infos]
         result = SuiteResult(plan.info, plan.store, runs.path_of(plan.store, self._run_id), cases)
         if not is_experiment(options, [plan.definition]):
@@ -169,7 +187,9 @@ class Batch:
         repeats = samples_wanted(result)
         result.planned = sum(repeats)
         with contextlib.closing(earlier.cache):
-            return Part(plan, earlier, result, estimate(plan, earlier, repeats, priced=self._priced))
+            return Part(
+                plan, earlier, result, estimate(plan, earlier, repeats, priced=self._priced), overridden
+            )
 
     def _in_folder(self, definition: Definition) -> contextlib.AbstractContextManager[None]:
         """A function finds its files from the suite's folder, as it does in the notebook, wherever the CLI starts."""
@@ -193,17 +213,3 @@ def _unfinished(store: Store, run_id: str) -> Iterator[RunResult]:
         run = stored_runs.read([store], run_id)
         yield run
         run_id = run.header.resumes
-
-
-@contextlib.contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value

@@ -36,12 +36,16 @@ class _Client(NotebookClient):
 
     on_progress: OnProgress
     report: Report | None = None
+    error: tuple[str, str] | None = None
+    """The name and text of the first error that the cell showed. `%run`, `%%capture` and widgets only show theirs."""
 
     def output(
         self, outs: list[NotebookNode], msg: dict[str, Any], display_id: str | None, cell_index: int
     ) -> None:
         data = msg["content"].get("data", {})
-        if PROGRESS in data:
+        if msg["msg_type"] == "error":
+            self.error = self.error or (msg["content"]["ename"], msg["content"]["evalue"])
+        elif PROGRESS in data:
             self.on_progress(Progress(**data[PROGRESS]))
         elif REPORT in data:
             self.report = msgspec.convert(data[REPORT], Report)
@@ -58,11 +62,12 @@ async def run_notebook(
     with tempfile.TemporaryDirectory() as sockets:
         client = await _start(path, Path(sockets), on_progress)
         try:
+            await _execute(client, f"{_KERNEL_SIDE}.raise_for_commands()")
             for index, source in cells_to_run(path, [cell for cell in suites if cell is not None]):
                 definition = suites.get(index)
                 client.timeout, client.report = None if definition else orders.options.cell_timeout, None
                 code = _call(definition, source, orders) if definition else source
-                if failure := await _execute(client, code):
+                if failure := await _execute(client, code, shown_errors=definition is None):
                     waiting = ", ".join(each.id for each in suites.values() if (each.cell or 0) >= index)
                     message = (
                         f"{path.name}, cell {index + 1} {failure}\nSo {waiting} did not finish. {_ADVICE}"
@@ -117,25 +122,30 @@ async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _Client:
     return client
 
 
-async def _execute(client: _Client, source: str) -> str | None:
-    """Run code as a cell; say how it failed, if it did."""
+async def _execute(client: _Client, source: str, *, shown_errors: bool = True) -> str | None:
+    """Run code as a cell; say how it failed, if it did. An error that it only shows counts with `shown_errors`."""
     cell = client.nb.cells[0]
-    cell.source = source
+    cell.source, client.error = source, None
     try:
         await client.async_execute_cell(cell, 0)
     except CellExecutionError as error:
-        # Only the kernel knows the keys that the notebook put into its environment.
-        cell.source, client.report = f"{_KERNEL_SIDE}.report_error({error.evalue!r})", None
-        with contextlib.suppress(CellExecutionError, CellTimeoutError, DeadKernelError):
-            await client.async_execute_cell(cell, 0)
-        return f"raised {error.ename}: {client.report.refusal if client.report else ''}".removesuffix(": ")
+        return await _raised(client, error.ename, error.evalue)
     except CellTimeoutError:
         return f"was still running after {client.timeout} s (see --cell-timeout)."
     except DeadKernelError:
         if (task := asyncio.current_task()) and task.cancelling():  # nbclient reports Ctrl-C this way too.
             raise asyncio.CancelledError from None
         return "ended the kernel."
-    return None
+    return await _raised(client, *client.error) if client.error and shown_errors else None
+
+
+async def _raised(client: _Client, name: str, text: str) -> str:
+    """Only the kernel knows the keys that the notebook put into its environment, so it masks the text."""
+    cell = client.nb.cells[0]
+    cell.source, client.report = f"{_KERNEL_SIDE}.report_error({text!r})", None
+    with contextlib.suppress(CellExecutionError, CellTimeoutError, DeadKernelError):
+        await client.async_execute_cell(cell, 0)
+    return f"raised {name}: {client.report.refusal if client.report else ''}".removesuffix(": ")
 
 
 async def _stop(client: _Client) -> None:

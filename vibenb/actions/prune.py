@@ -1,4 +1,4 @@
-"""Removing goldens whose case is gone, which can be undone, and old working files, which cannot."""
+"""Removing goldens whose case or suite is gone, which can be undone, and old working files, which cannot."""
 
 import contextlib
 import datetime as dt
@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
+from vibenb.actions import homes as suite_homes
 from vibenb.actions.latest_answers import StoredRuns
 from vibenb.actions.project import Project
-from vibenb.actions.status import SuiteStatus, listed_cases, overview
-from vibenb.store import files, ids, journal, runs
+from vibenb.actions.status import Overview, SuiteStatus, listed_cases, overview
+from vibenb.store import files, homes, ids, journal, run_notes, runs
 from vibenb.store.cache import Cache
-from vibenb.store.goldens import Rule
 from vibenb.store.journal import Edit, Step
 from vibenb.store.kinds import SHELVED
-from vibenb.store.labels import Label
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
-from vibenb.wording import count
+from vibenb.wording import count, listed
 
 _LEFT_BEHIND: Final = dt.timedelta(hours=1)
 """A younger temporary file, or run with no end, may still be being written."""
@@ -30,6 +29,8 @@ class Gone:
     cases: list[str]
     removals: dict[str, list[Edit]]
     """By area of the store."""
+    whole: bool = False
+    """The suite itself is gone."""
 
 
 @dataclass
@@ -59,17 +60,24 @@ class Preview:
 
 def preview(project: Project, days: float, suite: str | None = None) -> Preview:
     """With a `suite`, only its goldens are looked at: the working files belong to all."""
-    found = overview(project, suite)
+    definitions, unreadable = project.survey
+    lost = [] if unreadable else suite_homes.lost_suites(project, definitions)
+    lost = [each for each in lost if suite in (None, each.suite)]
+    found = Overview([], []) if suite and lost else overview(project, suite)
     cutoff = ids.now() - dt.timedelta(days=days)
-    prunings = {store: Pruning(store, cutoff) for store in project.stores}
+    prunings = {store: Pruning(store, cutoff) for store in (*project.stores, *(each.store for each in lost))}
     result = Preview(list(prunings.values()), {}, found.problems)
-    for status in (each for each in found.suites if each.goldens):
+    for each in lost:
+        removals = _removals(each.store, each.suite, None, result.problems)
+        prunings[each.store].gone.append(Gone(each.suite, [], removals, whole=True))
+    whole = {each.suite for each in lost}
+    for status in (each for each in found.suites if each.goldens and (each.defined or each.id not in whole)):
         store = project.store_of(status.id)
         if why := _why_not(project, status):
             result.skipped[status.id] = why
         elif status.gone:
             prunings[store].gone.append(
-                Gone(status.id, status.gone, _removals(store, status, result.problems))
+                Gone(status.id, status.gone, _removals(store, status.id, status.gone, result.problems))
             )
     for pruning in prunings.values() if suite is None else ():
         _add_old_files(pruning, result.problems)
@@ -84,18 +92,26 @@ def _why_not(project: Project, status: SuiteStatus) -> str:
         return "a suite file cannot be read"
     if definition is None:
         return "no saved notebook or suite file here defines it"
+    store = Store.near(definition.folder)
+    if other := suite_homes.namesake(store, definition.id, definition.file, definition.folder):
+        return f"{store.relative(other)} has a suite of the same id"
     if definition.spec.lists_cases and listed_cases(definition) is None:
         return "its cases cannot be listed without running it"
     return ""
 
 
-def _removals(store: Store, status: SuiteStatus, problems: list[str]) -> dict[str, list[Edit]]:
-    """Each expects its file as it is now, so that what is blessed after the preview is not lost."""
-    gone, removals = set(status.gone), {}
+def _removals(
+    store: Store, suite: str, cases: list[str] | None, problems: list[str]
+) -> dict[str, list[Edit]]:
+    """Of these cases or, with None, of all.
+
+    Each expects its file as it is now, so that what is blessed after the preview is not lost.
+    """
+    gone, removals = set(map(ids.hidden, cases or ())), {}
     for kind in SHELVED:
-        shelf = Shelf(store, kind, status.id)
-        names = None if kind in (Rule, Label) else map(files.file_name, status.gone)
-        keys = [record.key for record in shelf.readable(problems, names) if record.case in gone]
+        shelf = Shelf(store, kind, suite)
+        records = shelf.readable(problems)
+        keys = [record.key for record in records if cases is None or ids.hidden(record.case) in gone]
         if keys:
             removals[kind.area] = [shelf.remove(key, shelf.read(key)[1]) for key in keys]
     return removals
@@ -137,9 +153,13 @@ def prune(pruning: Pruning) -> Step | None:
     if journal.in_gate():
         return None
     edits = [edit for gone in pruning.gone for edits in gone.removals.values() for edit in edits]
-    description = f"Prune {count(sum(len(gone.cases) for gone in pruning.gone), 'golden')}"
+    suites = [gone.suite for gone in pruning.gone if gone.whole]
+    edits += [homes.remove(pruning.store, suite) for suite in suites]
+    goldens = sum(len(gone.cases) for gone in pruning.gone)
+    description = f"Prune {listed([*suites, *([count(goldens, 'golden')] if goldens else [])])}"
     step = journal.commit(pruning.store, description, [gone.suite for gone in pruning.gone], edits)
-    for path in (*pruning.runs, *pruning.steps, *pruning.leftovers):
+    notes = (path for run in pruning.runs for path in run_notes.paths(pruning.store, run.stem))
+    for path in (*pruning.runs, *notes, *pruning.steps, *pruning.leftovers):
         with files.writing(path):
             path.unlink(missing_ok=True)
     with contextlib.closing(Cache(pruning.store)) as cache:

@@ -9,9 +9,8 @@ from typing import Any
 
 import msgspec
 
-from vibenb.actions import spending, stored_runs
+from vibenb.actions import homes, overrides, spending, stored_runs
 from vibenb.actions.batch import Batch, OnProgress, is_experiment
-from vibenb.actions.git import head_at
 from vibenb.actions.gone import note_gone
 from vibenb.actions.names import unknown
 from vibenb.actions.options import Options
@@ -25,6 +24,7 @@ from vibenb.errors import StoreError, UsageError, VibenbError
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import baselines, files, history, ids, journal, runs
+from vibenb.store.git import head_at
 from vibenb.store.records import End, Header, Problem
 from vibenb.values import to_json
 
@@ -53,6 +53,9 @@ class Job:
         self._skipped = namespace is not None and journal.in_gate()
         self.cap = spending.cap_of(definitions, options)
         self.stores = list(dict.fromkeys(options.store_for(definition.folder) for definition in definitions))
+        for each in self._own:
+            if each.source.text is not None:
+                homes.require_own(options.store_for(each.folder), each.id, each.file, each.folder)
         self.run = RunResult(self._header(definitions), baseline_file=options.baseline_file)
         live = {each.file for each in definitions if each.needs_kernel} if namespace is None else set()
         self._notebooks = [
@@ -72,9 +75,19 @@ class Job:
             spending.admit(self.estimates, self.cap, options, spent)
 
     @property
+    def _own(self) -> list[Definition]:
+        """The suites that speak for their ids. A variant borrows one, from wherever it is written."""
+        return [] if self._skipped else [each for each in self.definitions if not each.variant]
+
+    @property
     def files(self) -> list[Path]:
         """What was read to plan the suites that need no kernel."""
         return list(dict.fromkeys(path for part in self._batch.parts for path in part.plan.resolved.files))
+
+    @property
+    def executed(self) -> list[str]:
+        """The names of the notebooks whose cells are executed, even in a dry run."""
+        return [first.file.name for first, *_ in self._notebooks if first.file]
 
     @property
     def planned(self) -> list[SuiteResult]:
@@ -95,8 +108,12 @@ class Job:
             return
         self.loop = asyncio.get_running_loop()
         started, interrupted = time.perf_counter(), False
-        for store in () if self.options.dry_run else self.stores:
-            runs.create(store, self.run.header)
+        if not self.options.dry_run:
+            for store in self.stores:
+                runs.create(store, self.run.header)
+            for each in self._own:
+                if each.file or each.source.text is None:
+                    homes.follow(self.options.store_for(each.folder), each.id, each.file)
         try:
             for definitions in self._notebooks:
                 await self._in_kernel(definitions, on_progress)
@@ -116,6 +133,7 @@ class Job:
             self.run.problems.append(Problem(suite="", message=str(error)))
         finally:
             self._finish(End(seconds=round(time.perf_counter() - started, 3), interrupted=interrupted))
+        overrides.refuse_results(self.run)
 
     async def _in_kernel(self, definitions: list[Definition], on_progress: OnProgress) -> None:
         from vibenb.actions.kernel import Orders, run_notebook
@@ -146,6 +164,7 @@ class Job:
                 raise unknown(name, self._batch.case_ids, "case")
         if selection.tag and not self.estimates and not selection.shard:
             raise UsageError(f"No selected suite or case has the tag {selection.tag!r}. Check its spelling.")
+        spending.require_something_to_approve(self.estimates, self.options)
 
     def _discard(self) -> None:
         for store in self.stores:

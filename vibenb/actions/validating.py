@@ -9,13 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from vibenb.actions import spending
-from vibenb.actions.gone import unread_goldens
+from vibenb.actions import homes, spending
 from vibenb.actions.importing import sources
 from vibenb.actions.one_case import CaseView
 from vibenb.actions.options import Options, Selection
 from vibenb.actions.project import Project
-from vibenb.actions.renamed import lost_baselines
 from vibenb.actions.run import Job
 from vibenb.actions.stored_runs import readable_headers
 from vibenb.diffing import Differ, parse_path
@@ -28,7 +26,7 @@ from vibenb.store.kinds import SHELVED
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf, suites_with
 from vibenb.values import Json
-from vibenb.wording import count, listed
+from vibenb.wording import count
 
 Level = Literal["ok", "warning", "error"]
 
@@ -48,13 +46,16 @@ class Findings:
 def validate(project: Project, suite: str | None = None) -> Findings:
     """Every mistake at once. A suite's Python files are imported, but no notebook is executed."""
     findings = Findings()
+    damaged: list[str]
     definitions, problems = project.survey
     findings.add("error", *problems)
+    if not (definitions or problems):
+        homes.all_suites(project)
     for definition in definitions if problems else project.suites(suite):
         if definition.id.startswith(suite or ""):
             _check_suite(definition, findings)
     for store in project.stores:
-        damaged: list[str] = []
+        damaged = []
         read = _read_everything(store, damaged)
         findings.add("error", *damaged)
         if read and not damaged:
@@ -62,12 +63,19 @@ def validate(project: Project, suite: str | None = None) -> Findings:
     if ignored := sources.ignored_baseline(project.folder, definitions):
         findings.add("warning", ignored)
     findings.add("warning", *sources.unimported_goldens(project.folder, definitions))
-    with contextlib.suppress(StoreError):  # It has been named above.
-        findings.add("warning", *lost_baselines(project, definitions))
+    with _noting(damaged := []):
+        lost = [] if problems or suite else homes.lost_suites(project, definitions)
+        findings.add("error", *(homes.advice(each, project.folder) for each in lost))
+    findings.add("error", *damaged)
     return findings
 
 
 def _check_suite(definition: Definition, findings: Findings) -> None:
+    try:
+        homes.require_own(Store.near(definition.folder), definition.id, definition.file, definition.folder)
+    except VibenbError as error:
+        findings.add("error", str(error))
+        return
     if definition.needs_kernel:
         findings.add(
             "warning",
@@ -81,11 +89,6 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
     except VibenbError as error:
         findings.add("error", Scrubber(os.environ).text(str(error)))
         return
-    if unread := [case.id for suite in job.planned for case in unread_goldens(suite)]:
-        findings.add(
-            "warning",
-            f"{definition.id}: no check reads the goldens of {listed(unread)}. Add `- type: golden` to `expect`.",
-        )
     if cases := sum(each.cases for each in job.estimates):
         findings.add("ok", f"{definition.id}: {count(cases, 'case')}, ready to run.")
     else:

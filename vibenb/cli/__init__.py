@@ -19,6 +19,7 @@ COMMANDS = {
     "report": "Show a stored run or case, or write it in another format.",
     "bless": "Make a stored answer its case's golden.",
     "merge": "Take some differences into a golden, or a group of them into many.",
+    "rules": "List or remove the rules that were added by a click.",
     "changes": "Note experiments, and list, show or export the notes.",
     "init": "Write a first suite that runs.",
     "watch": "Run suites again whenever their files are saved.",
@@ -28,11 +29,13 @@ COMMANDS = {
     "join": "Join the shards of a run into one verdict.",
     "history": "Show the trend of past runs, and the first regression.",
     "review": "Open JupyterLab at the cases that await review.",
-    "undo": "Take back a bless, merge, rule, approval or prune.",
-    "prune": "Remove goldens whose case is gone, and old working files.",
+    "undo": "Take back a bless, merge, rule, approval, rename or prune.",
+    "rename": "Move a suite's goldens, baseline and history to a new id.",
+    "prune": "Remove goldens whose case or suite is gone, and old working files.",
     "validate": "Check suites, keys and stored files without a call.",
     "schema": "Print the JSON Schema of a suite file.",
     "import": "Bring over what vibecheck or wobble stored.",
+    "migrate": "Take the input text out of what release 0.1.0 stored.",
 }
 """Each is `command` in the module of its name, which loads only when it is used."""
 

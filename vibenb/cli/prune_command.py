@@ -28,7 +28,7 @@ from vibenb.wording import count, listed
 )
 @click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
 def command(project: Project, suite: str | None, days: int, yes: bool) -> int:
-    """Remove goldens whose case is gone, and trim old runs, undo steps and cached answers.
+    """Remove goldens whose case or suite is gone, and trim old runs, undo steps and cached answers.
 
     It shows what would go, and removes nothing without a yes. History, changes, each suite's latest plain run and
     each case's latest plain answer are kept. Exits 2 if a file cannot be read.
@@ -62,11 +62,13 @@ def _preview(found: Preview, days: int) -> Iterator[Block]:
 
 
 def _goldens(pruning: Pruning) -> Iterator[Block]:
-    if pruning.gone:
-        yield Heading("Goldens whose case is gone. These can be brought back with nbvibe undo.")
-    for gone in pruning.gone:
-        counts = ", ".join(count(len(edits), area.removesuffix("s")) for area, edits in gone.removals.items())
-        yield Text(f"{gone.suite} ({counts}): {listed(gone.cases, 200)}")
+    for whole, what in ((True, "Suites that are gone"), (False, "Goldens whose case is gone")):
+        if found := [gone for gone in pruning.gone if gone.whole == whole]:
+            yield Heading(f"{what}. These can be brought back with nbvibe undo.")
+        for gone in found:
+            sizes = (count(len(edits), area.removesuffix("s")) for area, edits in gone.removals.items())
+            which = "if it was only renamed, use nbvibe rename instead" if whole else listed(gone.cases, 200)
+            yield Text(f"{gone.suite} ({', '.join(sizes)}): {which}")
 
 
 def _working_files(pruning: Pruning, days: int) -> Iterator[Block]:

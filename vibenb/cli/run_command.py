@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from vibenb.actions import homes
 from vibenb.actions.options import Options
 from vibenb.actions.project import Project
-from vibenb.actions.renamed import lost_baselines
 from vibenb.actions.resuming import take_up
 from vibenb.cli import old_tools, options, outputs, running, showing
 from vibenb.errors import UsageError
@@ -58,21 +58,20 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
     Exit codes:
       0    every check passed, and nothing regressed
       1    a check failed or regressed, or a case has no golden
-      2    wrong usage, suite or stored file
+      2    wrong usage, suite or stored file, or a suite is gone
       3    incomplete: errors, budget reached or a replay miss
       130  interrupted; the answers so far are kept
     """
     wanted = running.options_of(given)
     if given["resume"] is None:
-        definitions = project.suites(suite)
+        whole = suite is None and homes.is_whole(wanted.selection)
+        definitions = homes.all_suites(project, wanted.baseline_file) if whole else project.suites(suite)
     else:
         definitions, wanted = take_up(project, suite, given["resume"], wanted)
     selection = wanted.selection
     options.require_baseline(wanted.baseline_file, selection.approving)
     old_tools.require_baseline(project, definitions, wanted)
     old_tools.mention_goldens(project, definitions)
-    for message in () if wanted.baseline else lost_baselines(project, definitions):
-        showing.note(message)
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, given["outputs"])

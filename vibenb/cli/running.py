@@ -84,7 +84,10 @@ def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
     from vibenb.reports import estimates
 
     as_json = outputs.Output("json", None) in wanted
-    click.echo((estimates.as_json if as_json else estimates.render)(job.estimates, job.cap))
+    if as_json:
+        click.echo(estimates.as_json(job.estimates, job.cap))
+    else:
+        click.echo(estimates.render(job.estimates, job.cap, job.executed))
     for problem in job.run.problems:
         note(problem.message)
     admit(job.estimates, job.cap, job.options)

@@ -17,7 +17,6 @@ from typing import Any
 
 from vibenb import threads
 from vibenb.errors import CallError
-from vibenb.spec.code import code_digest as code_digest
 from vibenb.values import Json, to_json
 
 DEADLINE = 600.0
@@ -46,6 +45,39 @@ class Context:
     def report_meta(self, key: str, value: object) -> None:
         """Keep a value beside the answer."""
         self.meta[str(key)] = to_json(value)
+
+
+class _Watched(dict[str, Any]):
+    """`ctx.vars` in an experiment, which is worth nothing if the function never reads what it changes."""
+
+    def __init__(self, values: Any = (), read: set[str] | None = None) -> None:
+        super().__init__(values)
+        self.read = set() if read is None else read
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Whoever copies them all may read any."""
+        return dict, (list(self.items()),)
+
+
+def _watch(name: str, *, one: bool) -> None:
+    method = getattr(dict, name)
+
+    def watching(self: _Watched, *arguments: Any) -> Any:
+        self.read.update(arguments[:1] if one else dict.keys(self))
+        return method(self, *arguments)
+
+    setattr(_Watched, name, watching)
+
+
+for _name in ("__getitem__", "__contains__", "get", "pop", "setdefault"):
+    _watch(_name, one=True)
+for _name in ("__iter__", "__repr__", "__eq__", "__or__", "__ror__", "items", "values", "copy", "popitem"):
+    _watch(_name, one=False)
+
+
+def watched(variables: dict[str, Any], read: set[str]) -> dict[str, Any]:
+    """`read` gains the name of each variable that is looked at."""
+    return _Watched(variables, read)
 
 
 def _failure(error: BaseException) -> CallError:
@@ -84,8 +116,12 @@ async def guarded(deadline: float, function: Callable[..., Any], *arguments: Any
 
 async def on_executor(executor: Executor, function: Callable[[Context], Any], context: Context) -> Any:
     # Executors such as Dask's run equal tasks once; the salt keeps every call a call.
-    future = executor.submit(_run_elsewhere, function, context, os.urandom(8))
-    output, error, context.cost, context.meta = await asyncio.wrap_future(future)
+    read = getattr(context.vars, "read", None)
+    sent = dataclasses.replace(context, vars=dict(dict.items(context.vars)))
+    future = executor.submit(_run_elsewhere, function, sent, read is not None, os.urandom(8))
+    output, error, context.cost, context.meta, names = await asyncio.wrap_future(future)
+    if read is not None:
+        read.update(names)
     if error is not None:
         failure, text = error
         failure.add_note(f"\nOn the executor:\n{text}")
@@ -93,15 +129,20 @@ async def on_executor(executor: Executor, function: Callable[[Context], Any], co
     return output
 
 
-def _run_elsewhere(function: Callable[[Context], Any], context: Context, _salt: bytes) -> tuple[Any, ...]:
+def _run_elsewhere(
+    function: Callable[[Context], Any], context: Context, watch: bool, _salt: bytes
+) -> tuple[Any, ...]:
     """What the function reported travels back with its result, also when it raises."""
+    read: set[str] = set()
+    if watch:
+        context.vars = _Watched(context.vars, read)
     try:
         output = function(context)
         if inspect.iscoroutine(output):
             output = asyncio.run(output)
     except Exception as error:
-        return None, (error, _failure(error).traceback), context.cost, context.meta
-    return output, None, context.cost, context.meta
+        return None, (error, _failure(error).traceback), context.cost, context.meta, read
+    return output, None, context.cost, context.meta, read
 
 
 def own_copy(value: Any, _copies: dict[int, Any] | None = None) -> Any:

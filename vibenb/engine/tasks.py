@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import contextvars
 import functools
+import os
 import threading
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
@@ -48,6 +49,10 @@ def _worker() -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
     thread = threading.Thread(target=loop.run_forever, name="vibenb", daemon=True)
     thread.start()
     return loop, thread
+
+
+if hasattr(os, "register_at_fork"):  # A forked child has the loop, but not its thread.
+    os.register_at_fork(after_in_child=_worker.cache_clear)
 
 
 def block_on(work: Work) -> None:

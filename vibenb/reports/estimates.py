@@ -7,9 +7,11 @@ from vibenb.engine.results import Cost
 from vibenb.reports import phrases
 from vibenb.reports.text import safe, table
 from vibenb.values import dump
+from vibenb.wording import listed
 
 
-def render(estimates: Sequence[Estimate], cap: float | None) -> str:
+def render(estimates: Sequence[Estimate], cap: float | None, executed: Sequence[str] = ()) -> str:
+    """`executed` names the notebooks whose ordinary cells had to run."""
     rows = [
         [
             f"{each.suite} [{each.variant}]" if each.variant else each.suite,
@@ -24,7 +26,7 @@ def render(estimates: Sequence[Estimate], cap: float | None) -> str:
     limit = "" if cap is None else f", under a cap of {phrases.money(cap)}"
     lines += [
         "",
-        f"{_calls(estimates):,} calls, estimated cost {_cost(estimates)}{limit}. Nothing was called.",
+        f"{_calls(estimates):,} calls, estimated cost {_cost(estimates)}{limit}. {_called(executed)}",
     ]
     if any(each.cost for each in estimates):
         lines.append(
@@ -37,6 +39,15 @@ def render(estimates: Sequence[Estimate], cap: float | None) -> str:
     if any(each.adaptive for each in estimates):
         lines.append("Under `runs: auto` these are the first samples. Suspects get more.")
     return "\n".join(lines)
+
+
+def _called(executed: Sequence[str]) -> str:
+    if not executed:
+        return "Nothing was called."
+    return (
+        f"None of them was made.\nThe other cells of {safe(listed(executed))} ran, since the suites need them. "
+        "Any calls of theirs were made, and are not counted here."
+    )
 
 
 def as_json(estimates: Sequence[Estimate], cap: float | None) -> str:

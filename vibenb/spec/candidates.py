@@ -29,12 +29,24 @@ def _may_hold_suites(file: Path) -> bool:
 
 def walk(folder: Path, endings: tuple[str, ...] = ("",)) -> Iterator[Path]:
     """The files under `folder` whose names end so, but for those in hidden and environment folders."""
+    for parent, _, names in _project_folders(folder):
+        yield from (Path(parent, name) for name in names if name.endswith(endings))
+
+
+def folders_holding(hidden: str, folder: Path) -> list[Path]:
+    """The folders, from `folder` down, that have a hidden folder of this name and that git does not ignore."""
+    found = [Path(parent) for parent, folders, _ in _project_folders(folder) if hidden in folders]
+    ignored = _ignored(found, folder) if found not in ([], [folder]) else set()
+    return [each for each in found if each not in ignored]
+
+
+def _project_folders(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
     for parent, folders, names in os.walk(folder):
         if parent != str(folder) and ("pyvenv.cfg" in names or "conda-meta" in folders):
             folders.clear()
             continue
+        yield parent, folders, names
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_THE_PROJECT]
-        yield from (Path(parent, name) for name in names if name.endswith(endings))
 
 
 def _ignored(paths: list[Path], folder: Path) -> set[Path]:

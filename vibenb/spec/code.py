@@ -106,7 +106,9 @@ class _Walk:
 
     def _arguments(self, function: object, values: Mapping[str, Any], depth: int) -> Json:
         changed = {
-            name for node in _nodes(getattr(function, "__code__", None)) for name in syntax.state(node)
+            name
+            for node in definitions_of(getattr(function, "__code__", None))
+            for name in syntax.state(node)
         }
         return {name: self.value(value, depth) for name, value in values.items() if name not in changed}
 
@@ -151,7 +153,7 @@ class _Walk:
             self._maker(function)
             inner = [each for each in cells.values() if type(each) is FunctionType and _is_users(each)]
             return [function.__name__, wrapped, self.value(inner, depth)]
-        nodes = _nodes(code)
+        nodes = definitions_of(code)
         own = {*code.co_varnames, *code.co_cellvars}
         self.state |= {name for node in nodes for name in syntax.state(node)} - own
         if file:
@@ -285,7 +287,7 @@ def _facts(source: bytes) -> tuple[str, set[str], set[str]]:
     return syntax.meaning(tree), syntax.imports(tree), changed
 
 
-def _nodes(code: CodeType | None) -> list[Any]:
+def definitions_of(code: CodeType | None) -> list[Any]:
     """The definition of a function; several where lambdas share a line, and none if the source is not kept."""
     if type(code) is not CodeType:
         return []
@@ -346,7 +348,7 @@ def _is_users(code: type | FunctionType) -> bool:
 def _is_written(member: object) -> bool:
     """Whether the user wrote this member of a class, which `dataclass` and the like also fill."""
     if type(member) is FunctionType:
-        return bool(_nodes(inspect.unwrap(member).__code__)) and _is_users(inspect.unwrap(member))
+        return bool(definitions_of(inspect.unwrap(member).__code__)) and _is_users(inspect.unwrap(member))
     return type(member) in (property, staticmethod, classmethod, functools.cached_property)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vibenb.errors import SuiteError
+from vibenb.errors import SuiteError, VibenbError
 from vibenb.spec.candidates import candidates
 from vibenb.spec.definition import Definition, read_notebook, read_suite_file
-from vibenb.spec.files import missing, read_bytes, shown
-from vibenb.spec.magic_line import MAGIC
+from vibenb.spec.files import missing, read_bytes, read_text, shown
+from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
+from vibenb.spec.notebooks import SKIP_TAG, code_cells
+from vibenb.spec.source import Source
 from vibenb.spec.stray import may_hold_suite
 
 
@@ -46,6 +48,28 @@ def survey(
                 SuiteError(f"{shown(path)} holds no suite. Save it, or leave it out.") for path in silent
             ]
     return list(found.values()), [str(problem) for problem in problems]
+
+
+def defines(file: Path, suite: str, *, skipped: bool = True) -> bool:
+    """Whether the file has this suite; with `skipped`, also in a cell that is tagged not to run.
+
+    A suite with a mistake in it is still there, so only its id is read.
+    """
+    text = b""
+    try:
+        text = read_bytes(file)
+        if file.suffix.lower() != ".ipynb":
+            data = Source(shown(file), read_text(file)).load() if b"tests" in text else None
+            tests = data.get("tests") if isinstance(data, dict) else None
+            return isinstance(tests, list) and any(
+                isinstance(each, dict) and str(each.get("id")) == suite for each in tests
+            )
+        cells = code_cells(file) if may_hold_suite(text) else []
+        magics = (split_cell(cell.source) for cell in cells if skipped or SKIP_TAG not in cell.tags)
+        lines = [parse_line(magic.line) for magic in magics if magic]
+    except VibenbError:
+        return suite.encode() in text and (b"tests:" in text or MAGIC.encode() in text)
+    return any(line.suite == suite and line.variant is None for line in lines)
 
 
 def _read(file: Path, problems: list[SuiteError], within: Path | None) -> list[Definition]:

@@ -44,6 +44,8 @@ class Lookup:
     namespace: Mapping[str, Any] | None
     files: list[Path]
     """Gains each source file that is imported."""
+    folders: list[Path] = field(default_factory=list)
+    """Gains each folder that is imported from."""
     _modules: dict[str, ModuleType] = field(default_factory=dict)
 
     def __call__(self, reference: Any) -> Any:
@@ -85,7 +87,11 @@ class Lookup:
             if not path.is_file():
                 raise SuiteError(missing(path))
         try:
-            module, files = modules.import_file(path) if path else modules.import_name(place, self.folder)
+            module, files = (
+                modules.import_file(path, self.folders)
+                if path
+                else modules.import_name(place, self.folder, self.folders)
+            )
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
                 advice = _advice(

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from vibenb.spec import import_path
 from vibenb.values import digest
 
 _STAMP = "__vibenb_stamp__"
@@ -19,11 +20,16 @@ _STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
 _VIBENB = str(Path(__file__).parent.parent / "_")[:-1]
 
 
-def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
-    """The module in `path`, and the user's source files that it may depend on."""
+def import_file(path: Path, folders: list[Path]) -> tuple[ModuleType, list[Path]]:
+    """The module in `path`, and the user's source files that it may depend on.
+
+    `folders` are those that its suite has imported from so far, and gains this module's.
+    """
     home = _home(path.parent)
     parts = [*path.parent.relative_to(home).parts, path.stem]
-    with _fresh([path.parent] if len(parts) == 1 else [home / parts[0]], [path.parent, home]) as files:
+    with _fresh(
+        [path.parent] if len(parts) == 1 else [home / parts[0]], [path.parent, home], folders
+    ) as files:
         name = ".".join(parts)
         if (
             len(parts) > 1
@@ -36,12 +42,27 @@ def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
     return module, files
 
 
-def import_name(name: str, folder: Path) -> tuple[ModuleType, list[Path]]:
+def import_name(name: str, folder: Path, folders: list[Path]) -> tuple[ModuleType, list[Path]]:
     """The module called `name`, looked for in `folder` first, and the source files that it may depend on."""
-    package = _origin(name.partition(".")[0])
+    with import_path.searching([folder, *folders]):
+        package = _origin(name.partition(".")[0])
     roots = [folder, package.parent] if package else [folder]
-    with _fresh(roots, [folder]) as files:
+    with _fresh(roots, [folder], folders) as files:
         return importlib.import_module(name), files
+
+
+@contextmanager
+def running(folders: list[Path]) -> Iterator[None]:
+    """While a suite runs, an import inside a function finds what one at the top of its file would."""
+    if not folders:
+        yield
+        return
+    with import_path.searching(folders):
+        for name, (module, path) in _users_modules([]).items():
+            if _is_shadowed(name, module, path, folders):
+                _forget(name, module)
+        with _stamping([], []):
+            yield
 
 
 def source_files() -> list[Path]:
@@ -118,24 +139,28 @@ def _execute(path: Path) -> ModuleType:
 
 
 @contextmanager
-def _fresh(roots: list[Path], search: list[Path]) -> Iterator[list[Path]]:
+def _fresh(roots: list[Path], search: list[Path], folders: list[Path]) -> Iterator[list[Path]]:
     """Forget the user's modules if any was edited, import with `search` first on the path, and stamp them."""
-    loaded = _users_modules(roots)
-    edited = any(_is_edited(module, path) for module, path in loaded.values())
-    for name, (module, path) in loaded.items():
-        if edited or _is_shadowed(name, module, path, search):
-            _forget(name, module)
-    importlib.invalidate_caches()
-    folders = list(dict.fromkeys(map(str, search)))
-    sys.path[:0] = folders
-    before = set(sys.modules)
+    folders += [folder for folder in dict.fromkeys(search) if folder not in folders]
     files: list[Path] = []
+    with import_path.searching([*search, *folders]):
+        loaded = _users_modules(roots)
+        if edited := any(_is_edited(module, path) for module, path in loaded.values()):
+            import_path.forget_all()
+        for name, (module, path) in loaded.items():
+            if edited or _is_shadowed(name, module, path, search):
+                _forget(name, module)
+        importlib.invalidate_caches()
+        with _stamping(roots, files):
+            yield files
+
+
+@contextmanager
+def _stamping(roots: list[Path], files: list[Path]) -> Iterator[None]:
+    before = set(sys.modules)
     try:
-        yield files
+        yield
     finally:
-        for folder in folders:
-            sys.path.remove(folder)
-        sys.path += [folder for folder in folders if folder not in sys.path]  # For imports inside functions.
         for module, path in _users_modules(roots, set(sys.modules) - before).values():
             stamp = vars(module).setdefault(_STAMP, _stamp(path))
             files.append(path)

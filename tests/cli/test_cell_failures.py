@@ -1,0 +1,25 @@
+"""What the ordinary cells of a notebook do under `nbvibe run`."""
+
+import pytest
+
+SUITE = "%%vibecheck s\nfunction: f\ncases: [{id: a, input: x}]\nexpect: [{type: contains, value: ok}]"
+DEFINE = "def f(ctx): return 'ok'"
+CELLS = {
+    "%run build.py": "ValueError: no index",
+    "%%capture\nraise ValueError('no index')": "ValueError: no index",
+    "import sys\n!{sys.executable} build.py\n!echo done": "CalledProcessError",
+}
+
+
+@pytest.mark.parametrize(("cell", "said"), CELLS.items())
+def test_a_failure_that_a_cell_only_shows_leaves_the_run_incomplete(project, cell, said):
+    project.write("build.py", "raise ValueError('no index')")
+    project.notebook("n.ipynb", DEFINE, cell, SUITE)
+    assert f"cell 2 raised {said}" in project.cli("run", code=3).text
+
+
+def test_a_dry_run_says_that_the_other_cells_ran(project):
+    project.notebook("n.ipynb", DEFINE, "!false || true", SUITE)
+    said = project.cli("run", "--dry-run", code=0).out
+    assert "The other cells of n.ipynb ran" in said
+    assert "Nothing was called" not in said
