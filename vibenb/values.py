@@ -7,7 +7,8 @@ import enum
 import hashlib
 import math
 import uuid
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from pathlib import PurePath
 from typing import Any, Final, TypeAlias
 
@@ -24,8 +25,8 @@ _MAX_INT_BITS: Final = 14_000  # Python refuses to read a longer integer back fr
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
-def to_json(value: object, _depth: int = 0) -> Json:
-    """Give `value` the form that it will have once stored and read back.
+def to_json(value: object, _depth: int = 0, step: Callable[[Any], object] | None = None) -> Json:
+    """Give `value` the form that it will have once stored and read back. `step` stands in for `simpler`.
 
     Raises ValueError for an object with no stable form, or one nested deeper than MAX_DEPTH.
     """
@@ -40,20 +41,20 @@ def to_json(value: object, _depth: int = 0) -> Json:
     if _depth >= MAX_DEPTH:
         raise ValueError(f"the value is nested more than {MAX_DEPTH} levels deep, or contains itself")
     if isinstance(value, list | tuple):
-        return [to_json(item, _depth + 1) for item in value]
+        return [to_json(item, _depth + 1, step) for item in value]
     if isinstance(value, Mapping):
         mapping = {
-            as_text(to_json(key, _depth + 1)): to_json(item, _depth + 1) for key, item in value.items()
+            as_text(to_json(key, _depth + 1)): to_json(item, _depth + 1, step) for key, item in value.items()
         }
         if len(mapping) < len(value):
             raise ValueError('two keys of one mapping are the same as text, such as 1 and "1"')
         return mapping
     if isinstance(value, set | frozenset):
-        return sorted((to_json(item, _depth + 1) for item in value), key=_sorted_json)
-    return to_json(_plain(value), _depth + 1)
+        return sorted((to_json(item, _depth + 1, step) for item in value), key=_sorted_json)
+    return to_json((step or simpler)(value), _depth + 1, step)
 
 
-def _plain(value: Any) -> object:
+def simpler(value: Any) -> object:
     """Take one step from a richer object toward JSON."""
     kind = type(value)
     library = kind.__module__.partition(".")[0]
@@ -128,3 +129,20 @@ def dump(value: Json) -> str:
 def digest(value: Json) -> str:
     """A short, stable name for a value, whatever the order of its keys."""
     return hashlib.blake2b(_sorted_json(value), digest_size=10).hexdigest()
+
+
+def unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    """An `object_pairs_hook` for `json.loads`, which would keep the last of two values. Raises KeyError."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return mapping
+
+
+def own_copy(value: Any) -> Any:
+    """Fresh lists, sets and dicts, so that user code which changes what it is given changes nothing else."""
+    if type(value) is dict:
+        return {key: own_copy(item) for key, item in value.items()}
+    if type(value) is set:
+        return set(value)
+    return [own_copy(item) for item in value] if type(value) is list else value

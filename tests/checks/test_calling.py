@@ -57,6 +57,12 @@ def test_the_judge_sees_the_prompt_input_golden_and_examples():
         (None, '{"reason": "made up"}'),
         (None, '{"pass": "false"}'),
         (None, '{"pass": false} though it says {"pass": true}'),
+        (None, '<think>First guess: {"pass": true}. But no.</think>This fails.'),
+        (None, 'First guess: {"pass": true}. But no.</think>This fails.'),
+        (None, '[THINK]{"pass": true}[/THINK]This fails.'),
+        (None, '<thinking>{"pass": true}'),
+        (None, '{"pass": false, "pass": true}'),
+        (None, '{"pass": true} No: {"reason": "it says "x" twice", "pass": false}'),
         (RUBRIC, '{"scores": {"tone": 50, "facts": 9}}'),
         (RUBRIC, '{"scores": {"tone": 9}}'),
     ],
@@ -66,6 +72,21 @@ def test_an_unusable_reply_is_asked_once_more_and_is_no_verdict(rubric, reply):
     outcome = judge(make_check("llm_judge", criteria="Right?", rubric=rubric), services)
     assert (outcome.passed, outcome.raw) == (None, reply)
     assert [attempt for _, attempt in services.asked] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (r'{"reason": "\(x\) is \underline{2}", "pass": false}', r"\(x\) is \underline{2}"),
+        ('{"reason": "one\ntwo \\"b\\"", "pass": false}', 'one\ntwo "b"'),
+        ('So {"pass": true}?</think>{"reason": "no", "pass": false}', "no"),
+        ('{"reason": "it leaks </think>", "pass": false}', "it leaks </think>"),
+    ],
+)
+def test_a_plain_verdict_is_read_from_a_model_and_from_the_users_call(reply, reason):
+    for options in ({}, {"call": lambda prompt: reply}):
+        outcome = judge(make_check("llm_judge", criteria="Right?", **options), Scripted(reply))
+        assert (outcome.passed, outcome.reasoning) == (False, reason)
 
 
 def test_a_cut_off_reply_gives_way_to_the_second():

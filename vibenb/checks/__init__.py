@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Services, Subject
+from vibenb.errors import SuiteError
 from vibenb.values import Json
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ _OTHERS = {
     "regex": "text:Regex",
     "json_schema": "json_schema:JsonSchema",
 }
+_DIALECTS = {
+    ("regex", "javascript"): "text:JavaScriptRegex",
+    ("max_length", "javascript"): "text:JavaScriptLength",
+    ("json_schema", "is-json"): "json_schema:IsJson",
+    ("json_schema", "contains-json"): "json_schema:ContainsJson",
+}
 _REFERENCES = {"call", "evaluator", "diff_schema"}
 
 
@@ -51,6 +58,12 @@ def build(spec: "CheckSpec", lookup: Callable[[Any], Any], diff_schema: Any = No
     if spec.type == "llm_judge":
         from vibenb.checks.llm_judge import LlmJudge
 
+        scored = isinstance(spec.rubric, list) and spec.rubric
+        if "threshold" in spec.model_fields_set and not (scored or hasattr(spec, "dialect")):
+            raise SuiteError(
+                "this judge says pass or fail, so its `threshold` has no effect. "
+                "Remove it, or list the dimensions to score under `rubric`."
+            )
         return LlmJudge(options, lookup(spec.call))
     if spec.type == "golden":
         diff_schema = spec.diff_schema or diff_schema
@@ -58,11 +71,14 @@ def build(spec: "CheckSpec", lookup: Callable[[Any], Any], diff_schema: Any = No
             options["schema"] = _plain_schema(spec.schema_, lookup)
     if spec.type in _COMPARISONS:
         return _load(_COMPARISONS[spec.type])(options, diff_schema and _plain_schema(diff_schema, lookup))
-    return _load(_OTHERS[spec.type])(options)
+    return _load(_DIALECTS.get((spec.type, getattr(spec, "dialect", "")), _OTHERS[spec.type]))(options)
 
 
 def restore(options: Mapping[str, Json], diff_schema: Json = None) -> LocalCheck | None:
-    """The check whose `options()` these are; None if it needs a model or the user's code."""
+    """The check whose `options()` these are; None if it needs a model or the user's code.
+
+    Options do not hold the dialect of another tool's check, so that comes back as our own.
+    """
     if options["type"] in _COMPARISONS:
         return _load(_COMPARISONS[options["type"]])(dict(options), diff_schema)
     return _load(_OTHERS[options["type"]])(dict(options)) if options["type"] in _OTHERS else None

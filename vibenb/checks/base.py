@@ -28,6 +28,8 @@ class Subject:
     """Both sides could have been numbers, as a model's reply and a table's cell could not: "4" is not 4."""
     placeholders: Mapping[str, str] = field(default_factory=dict)
     """The case's text for each `{{name}}` in a check's options."""
+    returned: str = ""
+    """`text` or `data`: what the function returned when its golden was blessed. Empty where either will do."""
 
 
 class Services(Protocol):
@@ -51,6 +53,8 @@ class Check(ABC):
     """Without a golden the case is unreviewed, and `judge` is not called."""
     reads_golden: bool = False
     """Its verdict can change with the golden."""
+    reads_expected: bool = False
+    """It takes the case's `expected` from the case itself."""
     diff_schema: Json = None
     """For display only, so it is not among the options."""
 

@@ -1,6 +1,6 @@
 """The user's own function judges the output."""
 
-import copy
+import dataclasses
 import functools
 import inspect
 from collections.abc import Mapping
@@ -12,9 +12,11 @@ from vibenb.checks.judge_reply import one_line
 from vibenb.checks.user_code import name_of, source_digest
 from vibenb.diffing.equality import preview
 from vibenb.errors import SuiteError
+from vibenb.marks import for_judging
 from vibenb.outcome import Outcome
 from vibenb.spec.resolved import Case
-from vibenb.values import ABSENT, Json, as_text, to_json
+from vibenb.spec.unread import words_in
+from vibenb.values import ABSENT, Json, as_text, own_copy, to_json
 
 _FORM = "def evaluate(output, input), which may also take `golden` and `case`"
 _BY_NAME = ("input", "golden", "case")
@@ -45,6 +47,7 @@ class Custom(CallingCheck):
             raise SuiteError(f"the evaluator cannot be called: {error}. Write {_FORM}") from None
         self.reads_golden = "golden" in self._named
         self.needs_golden = self.reads_golden and signature.parameters["golden"].default is signature.empty
+        self.reads_expected = "case" in self._named and "expected" in words_in([self._function])
         self._source = source_digest(self._function)
 
     def options(self) -> dict[str, Json]:
@@ -54,10 +57,16 @@ class Custom(CallingCheck):
         return f"custom {name_of(self._function)}"
 
     async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
-        output = copy.deepcopy(default_value(subject.output) if self.reads_golden else subject.output)
-        known = {"input": case.label if case.input is None else case.input, "case": case}
-        if self.reads_golden and subject.golden is not ABSENT:
-            known["golden"] = copy.deepcopy(default_value(subject.golden))
+        golden, output = subject.golden if self.reads_golden else ABSENT, subject.output
+        if self.reads_golden:
+            golden, output = default_value(golden), default_value(output)
+        golden, output = map(own_copy, for_judging(golden, output))
+        known = {"input": case.label if case.input is None else own_copy(case.input)}
+        if "case" in self._named:
+            data = {key: own_copy(getattr(case, key)) for key in ("input", "turns", "variables", "own")}
+            known["case"] = dataclasses.replace(case, **data)
+        if golden is not ABSENT:
+            known["golden"] = golden
         named = {name: known[name] for name in self._named if name in known}
         function = functools.partial(self._function, **named) if named else self._function
         arguments = [output, known["input"]] if self._takes_input else [output]

@@ -1,26 +1,32 @@
 """Finding the JSON in a model's reply, in time linear in its length."""
 
+import json
 import re
 from collections.abc import Iterator
 
 import msgspec
 
-from vibenb.values import ABSENT, MAX_DEPTH, Json, to_json
+from vibenb.diffing.equality import equal
+from vibenb.values import ABSENT, MAX_DEPTH, Json, to_json, unique_keys
 
 _FENCE_OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[5c]?\b)?", re.IGNORECASE)
-_FENCE_BEFORE = re.compile(r"(?:```|~~~)(?:json)?\s*\Z", re.IGNORECASE)
 _OPENING = re.compile(
     r"""\{\s*+(?:["'}]|//|\w++\s*+:)|\[\s*+(?:[\[\]{"]|(?:-?[0-9][0-9.eE+-]*+|true|false|null)\s*+[,\]])"""
 )
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_CITATION = re.compile(r"\[\[?[1-9][0-9]?(?:, ?[1-9][0-9]?)*\]?\]|\[ \]|\[\[[^\W\d][^\[\]]*\]\]")
+"""A footnote, a check box or a wiki link."""
 
 
 def parse_json(text: str) -> Json:
-    """The value of which all of `text` is the JSON, or ABSENT."""
+    """The value of which all of `text` is the JSON, or ABSENT. An object that repeats a key has no one value."""
     try:
         value = msgspec.json.decode(text)
+        # A key that was dropped takes its colon with it, so most texts need no second reading.
+        if text.count(":") != msgspec.json.encode(value).count(b":") or "\\u003" in text:
+            json.loads(text, object_pairs_hook=unique_keys)
         return to_json(value) if text.count("[") + text.count("{") >= MAX_DEPTH else value
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, KeyError, RecursionError):
         return ABSENT
 
 
@@ -31,23 +37,25 @@ def whole_json(text: str) -> Json:
 
 
 def dig_json(text: str) -> Json:
-    """The whole reply if it is JSON; else the longest object or array, a fenced one first; else ABSENT."""
+    """The whole reply if it is JSON; else the one object or array in it; else ABSENT.
+
+    Nothing is chosen among values that differ, even if one is broken: it may be the correction of the other.
+    """
     value = parse_json(_unfenced(text))
     if value is not ABSENT:
         return value
-
-    def rank(span: tuple[int, int]) -> tuple[bool, int]:
-        start, end = span
-        return bool(_FENCE_BEFORE.search(text, max(0, start - 40), start)), end - start
-
-    # If the likeliest span is broken, a footnote such as [1] must not stand in for it.
-    best = max(_spans(text), key=rank, default=None)
-    return parse_json(text[slice(*best)]) if best else ABSENT
+    first, *others = candidates(text) or [ABSENT]
+    return first if all(equal(first, other) for other in others) else ABSENT
 
 
-def embedded_json(text: str) -> Iterator[Json]:
-    """Each object and array in the text. Parts of a broken or cut-off one do not count."""
-    return (value for start, end in _spans(text) if (value := parse_json(text[start:end])) is not ABSENT)
+def candidates(text: str) -> list[Json]:
+    """Each object and array that could be the answer, with ABSENT for a broken one."""
+    found = {piece: parse_json(piece) for piece in pieces(text)}
+    rest = [value for piece, value in found.items() if not _CITATION.fullmatch(piece)]
+    # Beside a list of numbers, [7] is no footnote.
+    if not rest or any(type(each) is list and all(type(n) in (int, float) for n in each) for each in rest):
+        return list(found.values())
+    return rest
 
 
 def _unfenced(text: str) -> str:
@@ -58,7 +66,8 @@ def _unfenced(text: str) -> str:
     return text
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
+def pieces(text: str) -> Iterator[str]:
+    """The text of each outermost object and array, valid or not. A cut-off one runs to the end."""
     at = 0
     while opening := _OPENING.search(text, at):
         depth, at = 0, len(text)
@@ -67,4 +76,4 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
             if not depth:
                 at = token.end()
                 break
-        yield opening.start(), at
+        yield text[opening.start() : at]

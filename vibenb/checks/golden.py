@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from vibenb import diffing
+from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Row, Rules, Unmatched
 from vibenb.diffing.paths import ROOT
 from vibenb.outcome import Outcome
-from vibenb.values import ABSENT, Json, digest
+from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip
 
 _MAX_RULE_SETS = 256
@@ -57,7 +57,7 @@ class _Comparison(GoldenCheck):
                     self._with_clicks.clear()
                 self._with_clicks[name] = self._differ(subject.rules)
             differ = self._with_clicks[name]
-        golden, output = self.value(subject.golden), self.value(subject.output)
+        golden, output = marks.comparable(*self._sides(subject))
         kinds = {type(golden), type(output)}
         if self._parse != "text" and (kinds == {str} if subject.typed else str in kinds):
             golden, output = _as_scalars(golden, output, differ)
@@ -78,6 +78,15 @@ class _Comparison(GoldenCheck):
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
         return self._own.unmatched(map(self.value, documents))
+
+    def _sides(self, subject: Subject) -> tuple[Json, Json]:
+        """A function that gave data and now gives its text, or the reverse, breaks whatever calls it."""
+        golden, output = subject.golden, subject.output
+        if self._parse != "json" and subject.returned == "data" and type(output) is str:
+            return golden, output
+        if self._parse != "json" and subject.returned == "text" and type(output) is not str:
+            return as_text(golden), output
+        return self.value(golden), self.value(output)
 
     def _differ(self, clicked: Rules) -> Differ:
         return Differ(

@@ -3,6 +3,7 @@
 import msgspec
 
 from vibenb.checks.golden import default_value
+from vibenb.marks import for_judging
 from vibenb.spec.resolved import Case
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
@@ -45,6 +46,7 @@ def material(case: Case, golden: Json, output: Json) -> str:
         given["input"] = _input(case)
     elif case.system is None and case.variables:
         given["variables"] = case.own.get("variables", ABSENT)
+    golden, output = for_judging(golden, output)
     shown = output if golden is ABSENT else default_value(output)
     return _tagged(given | {"reference": golden, "output": shown})
 

@@ -1,11 +1,20 @@
 """Reading a verdict. Whatever is not plainly one is no verdict, and never a pass."""
 
-from vibenb.checks.extract import embedded_json
+import json
+import re
+
+from vibenb.checks.extract import pieces
 from vibenb.diffing.equality import preview
 from vibenb.diffing.tolerance import exact, is_number
 from vibenb.outcome import Outcome, Score
-from vibenb.values import Json, as_text
+from vibenb.providers import thinking
+from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import clip
+
+_ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
+_VERDICT = re.compile(
+    r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
+)
 
 
 def one_line(text: str) -> str:
@@ -15,8 +24,10 @@ def one_line(text: str) -> str:
 def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outcome:
     """With `weights`, the reply must score each of them; without, it must say `pass`."""
     wanted = "scores" if weights else "pass"
-    answer = reply.rpartition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
-    found = [value for value in embedded_json(answer) if type(value) is dict and wanted in value]
+    values = {piece: _leniently(piece) for piece in pieces(thinking.split(reply)[1])}
+    found = [value for value in values.values() if type(value) is dict and wanted in value]
+    if any(value is ABSENT and _VERDICT.search(piece) for piece, value in values.items()):
+        return Outcome(None, "it holds a verdict that is not valid JSON", raw=reply)
     if not found:
         return Outcome(None, f'it holds no JSON object with "{wanted}"', raw=reply)
     verdict = found[-1]
@@ -28,6 +39,15 @@ def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outco
     if type(verdict["pass"]) is not bool:
         return Outcome(None, f'"pass" is {preview(verdict["pass"])}, not true or false', raw=reply)
     return Outcome(verdict["pass"], one_line(reason), reason, raw=reply)
+
+
+def _leniently(piece: str) -> Json:
+    """JSON whose texts may hold a raw line break, or a backslash as in LaTeX. ABSENT for any other fault."""
+    repaired = _ESCAPE.sub(lambda found: found[1] or "\\\\", piece)
+    try:
+        return to_json(json.loads(repaired, strict=False, object_pairs_hook=unique_keys))
+    except (ValueError, KeyError, RecursionError):
+        return ABSENT
 
 
 def _scored(given: Json, weights: dict[str, float], threshold: float, reason: str, reply: str) -> Outcome:

@@ -1,6 +1,7 @@
 """A model judges the output, through a provider or through the user's own `call(prompt)`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec import structs
@@ -13,12 +14,21 @@ from vibenb.errors import SuiteError
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
 from vibenb.providers.choose import choose
+from vibenb.spec import templates
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
 _ADDRESS = ("model", "provider", "base_url", "api_key_env")
 _VENDORS = ("openai", "anthropic", "google")
+
+
+@dataclass(frozen=True, slots=True)
+class _Brief:
+    """What the judge is told about one case, and the weight of each dimension that it must score."""
+
+    instructions: str
+    weights: dict[str, float]
 
 
 class LlmJudge(CallingCheck):
@@ -41,7 +51,6 @@ class LlmJudge(CallingCheck):
             raise SuiteError(f"llm_judge has both `call` and `{stated}`; keep one")
         self._options = options | ({"call": source_digest(call)} if call else {})
         self._call = call
-        self._instructions = judge_prompt.instructions(options, list(self._weights))
 
     def options(self) -> dict[str, Json]:
         return self._options
@@ -51,31 +60,43 @@ class LlmJudge(CallingCheck):
         return f'llm_judge "{clip(one_line(about), 40)}"' if about else self.type
 
     def planned(self, case: Case) -> tuple[ModelChoice, Request] | None:
-        return None if self._call else self._request(case, judge_prompt.material(case, ABSENT, ""))
+        if self._call:
+            return None
+        return self._request(case, self._brief(case.placeholders), judge_prompt.material(case, ABSENT, ""))
 
     async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
         prompt = judge_prompt.material(case, subject.golden, subject.output)
-        outcome = await self._ask(prompt, case, services, 0)
+        brief = self._brief(subject.placeholders)
+        outcome = await self._ask(brief, prompt, case, services, 0)
         if outcome.passed is None:
             again = f"{prompt}\n\n{judge_prompt.RETRY.format(problem=outcome.detail)}"
-            outcome = await self._ask(again, case, services, 1)
+            outcome = await self._ask(brief, again, case, services, 1)
         if outcome.passed is None:
             return structs.replace(outcome, detail=f"the judge's reply was unusable twice: {outcome.detail}")
         return outcome
 
-    async def _ask(self, prompt: str, case: Case, services: Services, attempt: int) -> Outcome:
+    def _brief(self, placeholders: Mapping[str, str]) -> _Brief:
+        text_of = placeholders.__getitem__
+        filled = {key: templates.fill(self._options.get(key), text_of) for key in ("criteria", "rubric")}
+        weights: dict[str, float] = {}
+        for dimension, weight in self._weights.items():
+            name = templates.fill(dimension, text_of)
+            weights[name] = weights.get(name, 0) + weight
+        return _Brief(judge_prompt.instructions(self._options | filled, list(weights)), weights)
+
+    async def _ask(self, brief: _Brief, prompt: str, case: Case, services: Services, attempt: int) -> Outcome:
         if self._call:
-            text = await services.ask_function(self._call, f"{self._instructions}\n\n{prompt}", attempt)
+            text = await services.ask_function(self._call, f"{brief.instructions}\n\n{prompt}", attempt)
         else:
-            reply = await services.ask(*self._request(case, prompt), attempt)
+            reply = await services.ask(*self._request(case, brief, prompt), attempt)
             if reply.stop != "complete":
                 return Outcome(None, one_line(reply.detail) or f"it was {reply.stop}", raw=reply.content)
             text = reply.content
-        return read_reply(text, self._weights, float(self._options.get("threshold", 7)))
+        return read_reply(text, brief.weights, float(self._options.get("threshold", 7)))
 
-    def _request(self, case: Case, prompt: str) -> tuple[ModelChoice, Request]:
+    def _request(self, case: Case, brief: _Brief, prompt: str) -> tuple[ModelChoice, Request]:
         choice = self._choice(case.model)
-        return choice, Request(choice.model, (Message("user", prompt),), self._instructions)
+        return choice, Request(choice.model, (Message("user", prompt),), brief.instructions)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:
         """What the judge leaves out is the case's, unless that would mix one server's key with another's."""

@@ -1,4 +1,4 @@
-"""Regular expressions as JavaScript reads them, with a time limit."""
+"""Regular expressions as Python or JavaScript reads them, with a time limit."""
 
 import re
 from functools import lru_cache
@@ -17,6 +17,9 @@ _TOKEN = re.compile(
     r"\[(?P<negated>\^?)(?P<members>(?:[^\]\\]|\\.)*+)\]|\{(?P<least>[0-9]+)(?:,[0-9]*)?\}"
     r"|\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\c[A-Za-z]|\\.|.",
     re.DOTALL,
+)
+_PYTHON_TOKEN = re.compile(
+    r"\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\}|\{", re.DOTALL
 )
 _MEMBER = re.compile(r"\\c[A-Za-z]|\\.|\[", re.DOTALL)
 _FLAGS = re.compile(r"\(\?([a-z]+)[:)]")
@@ -40,12 +43,13 @@ _OUTSIDE: Final = {
 
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
+def compiled(pattern: str, ignore_case: bool = False, javascript: bool = True) -> "regex.Pattern[str]":
     """Raises SuiteError for a pattern that cannot be read."""
     import regex
 
     try:
-        return regex.compile(_translated(pattern), regex.V0 | (regex.IGNORECASE if ignore_case else 0))
+        translated = _from_javascript(pattern) if javascript else _from_python(pattern)
+        return regex.compile(translated, regex.V0 | (regex.IGNORECASE if ignore_case else 0))
     except (regex.error, ValueError, RecursionError) as error:
         cause = getattr(error, "msg", error)
         raise SuiteError(
@@ -53,12 +57,28 @@ def compiled(pattern: str, ignore_case: bool = False) -> "regex.Pattern[str]":
         ) from None
 
 
-def found(pattern: str, text: str, ignore_case: bool = False) -> bool:
+def found(pattern: str, text: str, ignore_case: bool = False, javascript: bool = True) -> bool:
     """Raises TimeoutError once the time is up."""
-    return compiled(pattern, ignore_case).search(text, timeout=SECONDS) is not None
+    return compiled(pattern, ignore_case, javascript).search(text, timeout=SECONDS) is not None
 
 
-def _translated(pattern: str) -> str:
+def literal(text: str) -> str:
+    """A piece of pattern that matches just this text, in either dialect and under any flags."""
+    escaped = (f"\\x{ord(char):02x}" if char.isascii() and not char.isalnum() else char for char in text)
+    return f"(?:{''.join(escaped)})"
+
+
+def _from_python(pattern: str) -> str:
+    """A brace that opens no count is plain, as in `re`; the engine would take `a{e}` for a fuzzy match."""
+
+    def piece(token: re.Match[str]) -> str:
+        return f"(?P={token['name']})" if token["name"] else r"\{" if token[0] == "{" else token[0]
+
+    _check_repeats(pattern)
+    return _PYTHON_TOKEN.sub(piece, pattern)
+
+
+def _from_javascript(pattern: str) -> str:
     flags = "".join(_FLAGS.findall(pattern))
     table = dict(_OUTSIDE)
     if "m" not in flags:

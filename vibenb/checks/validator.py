@@ -1,9 +1,12 @@
 """A `jsonschema` validator that refuses misspelt keywords, fetches nothing and cannot hang on a pattern."""
 
 import copy
+import functools
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Final
+from urllib.parse import quote
 
 import vibenb.light_jsonschema  # noqa: F401
 
@@ -37,6 +40,23 @@ _NOTES: Final = (
     "exclusiveMinimum", "exclusiveMaximum", "contentEncoding", "contentMediaType", "contentSchema",
 )  # fmt: skip
 _SHOWN: Final = 3
+_TYPE_HINTS: Final = re.compile(
+    r"u?int\d+|float|double|decimal|byte|binary|password|base64(url)?|(file-|directory-)?path|uuid\d|color"
+    r"|name-email|multi-host-uri|ipv(4|6|any)(address|interface|network)|json-string|fraction|phone|x-.*"
+)
+"""Formats that OpenAPI and pydantic write to describe a type. They are notes, like `description`."""
+
+
+def _is_iri(uri_format: str, value: Json) -> bool:
+    """An IRI is a URI that may hold any letter."""
+    encoded = re.sub(r"[^\x00-\x7f]+", lambda found: quote(found[0]), value) if type(value) is str else value
+    return _FORMATS.conforms(encoded, uri_format)
+
+
+_FORMATS: Final = jsonschema.FormatChecker(())
+_FORMATS.checkers = dict(jsonschema.Draft202012Validator.FORMAT_CHECKER.checkers)
+_FORMATS.checks("iri")(functools.partial(_is_iri, "uri"))
+_FORMATS.checks("iri-reference")(functools.partial(_is_iri, "uri-reference"))
 
 
 class Validator:
@@ -58,9 +78,7 @@ class Validator:
         resource = specification_with(draft.META_SCHEMA["$schema"]).create_resource(schema)
         _check_references(resource, Registry().resolver_with_root(resource))
         extended = jsonschema.validators.extend(draft, _KEYWORDS)  # type: ignore[no-untyped-call]
-        formats = jsonschema.FormatChecker(())
-        formats.checkers = {k: v for k, v in draft.FORMAT_CHECKER.checkers.items() if not k.startswith("iri")}
-        self._validator = extended(schema, registry=Registry(), format_checker=formats)
+        self._validator = extended(schema, registry=Registry(), format_checker=_FORMATS)
 
     def problems(self, value: Json) -> str:
         """Why the value is invalid, in one line; empty if it is valid."""
@@ -100,6 +118,11 @@ def _prepare(part: dict[str, Json], known: list[str]) -> None:
             match = closest(keyword, known)
             hint = f"Did you mean {match}?" if match else "A field belongs under `properties`."
             raise SuiteError(f"the JSON schema has the unknown keyword {keyword!r}. {hint}")
+    name = part.get("format")
+    if type(name) is str and name not in _FORMATS.checkers and not _TYPE_HINTS.fullmatch(name):
+        match = closest(name, list(_FORMATS.checkers))
+        hint = f"Did you mean {match}?" if match else "Use `pattern`, or remove it."
+        raise SuiteError(f"the JSON schema has the format {name!r}, which nothing checks. {hint}")
     by_pattern = part.get("patternProperties")
     for pattern in (part.get("pattern"), *(by_pattern if type(by_pattern) is dict else ())):
         if type(pattern) is str:

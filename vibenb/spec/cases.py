@@ -1,13 +1,16 @@
 """From a row to a case that is ready to run: variables layered, templates filled, checks and model chosen."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from vibenb.diffing.paths import ROOT
 from vibenb.errors import SuiteError
-from vibenb.spec import templates
-from vibenb.spec.checks import CheckSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, Rule
+from vibenb.spec import templates, unread
+from vibenb.spec.chats import spells_chat
+from vibenb.spec.checks import CheckSpec, CustomSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, Rule
 from vibenb.spec.identity import as_written, last_user_turn
+from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.spec.rows import Row
 from vibenb.spec.scalars import as_argument
@@ -36,6 +39,7 @@ class CaseBuilder:
         prompt: str | None,
         overrides: dict[str, Any],
         target: ModelChoice | None,
+        lookup: Callable[[Any], Any],
         *,
         strict: bool,
     ) -> None:
@@ -43,12 +47,21 @@ class CaseBuilder:
         self.spec, self.prompt, self.overrides, self.target = spec, prompt, overrides, target
         self.is_prompt = spec.function is None
         self.used = {*templates.names(prompt), *templates.names(spec.input)}
-        """Every variable that a template has asked for so far."""
+        """Every variable that a template or a check has asked for so far."""
+        self.in_templates = set(self.used)
         self.shows_input = "input" in self.used
         self.wraps_input = "input" in templates.names(spec.input)
         self.strict = strict and self.is_prompt  # A function may well format its own input.
         self.unfilled = templates.in_single_braces([prompt, spec.input])
         self.suite_checks = tuple(spec.expect)
+        self.used |= names_in(spec.expect)
+        self.placeholders = Placeholders(strict=self.strict)
+        self.lookup = lookup
+        self.shared_suspects = [
+            each for each in unread.suspects(spec.variables) if each[1] in ("reference", "check")
+        ]
+        self.read_by_code: dict[tuple[int, ...], set[str]] = {}
+        """By the ids of a case's `custom` checks, the names that they and the function seem to read."""
         self.default_checks = self.suite_checks or (GoldenSpec.model_validate({}),)
         self.tags = tuple(spec.tags)
         self.stated = _layered(ModelChoice(""), spec)
@@ -75,23 +88,26 @@ class CaseBuilder:
             case_id, own.get("input"), own.get("turns"), own.get("variables", {}), own.get("expected", ABSENT)
         )
         try:
-            return self.build(case_id, row, dict(own))
+            return self._build(case_id, row, dict(own))
         except SuiteError as error:
             raise SuiteError(f"{self.spec.id}/{case_id}: {error}") from None
 
     def build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
+        case = self._build(case_id, row, own)
+        if row.variables or self.shared_suspects:
+            self._refuse_unread(row, case.checks)
+        return case
+
+    def _build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
         given, turns, model = row.input, row.turns, self.model
+        self.used.update(row.read)
         if self.strict and (self.unfilled or row.written):
             self._refuse_unfilled(row, values)
 
-        def text_of(name: str) -> str:
-            self.used.add(name)
-            if name not in values:
-                raise _undefined(name, values)
-            return _text(values[name])
-
+        text_of = functools.partial(self._text_of, values)
         if written := row.written:
+            templates.refuse_foreign([given, turns], "the input")
             given, turns = templates.fill(given, text_of), templates.fill(turns, text_of)
             if written.model or written.provider or written.base_url or written.api_key_env:
                 model = self._model(_layered(self.stated, written))
@@ -106,24 +122,91 @@ class CaseBuilder:
         if "input" in (row.blanks or ()):
             del values["input"]
         checks = self._checks(row)
+        placeholders = self._placeholders(row, checks, values, given, turns)
+        templates.refuse_file(given, "the input", urls_too=self.is_prompt)
+        templates.refuse_file(row.expected, "`expected`", urls_too=False)
+        for turn in turns or ():
+            templates.refuse_file(turn["content"], "a turn", urls_too=self.is_prompt)
         if self.is_prompt:
             _check_sendable(given, turns, values, model)
+            if self.strict and turns and given is not None:
+                raise SuiteError(
+                    "the case has `turns`, so its `input` would not be sent. Make it the last turn."
+                )
             if isinstance(own.get("expected"), int | float) and not any(map(_parses_json, checks)):
                 own["expected"] = _text(row.expected)  # The reply `4` is text, and must equal `expected: 4`.
             given = None if given is None else _text(given)
+            if given and not turns and spells_chat(given):
+                raise SuiteError(
+                    "the input is a list of messages, but it would be sent as one. Call it `turns`, or in a table "
+                    "name its column with `columns: {turns: NAME}`. To send it as text, put some words before it."
+                )
             values = {name: as_written(value) for name, value in values.items()}
         else:
+            for name, value in values.items():
+                templates.refuse_file(value, f"`{name}`", urls_too=False)
             given = given.path if type(given) is Attachment else as_argument(given)
             values = {name: as_argument(value) for name, value in values.items()}
         label = row.description or _label(given, turns) or case_id
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
-        return Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
+        case = Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
+        case.placeholders = placeholders
+        return case
+
+    def _placeholders(
+        self,
+        row: Row,
+        checks: tuple[CheckSpec, ...],
+        values: dict[str, Any],
+        given: Any,
+        turns: list[dict[str, str]] | None,
+    ) -> dict[str, str]:
+        """`{{input}}` is what it is in the prompt; failing that, what is sent."""
+        if not self.placeholders.wanted(checks):
+            return {}
+        sent = last_user_turn(turns) if turns else given
+        known = values if sent is None or "input" in values else values | {"input": sent}
+        known = known if row.expected is ABSENT else known | {"expected": row.expected}
+
+        def text_of(name: str) -> str:
+            if name == "expected" and row.alternatives:
+                raise SuiteError(
+                    "{{expected}} takes one right answer, and this case lists several. Keep one."
+                )
+            return self._text_of(known, name)
+
+        return self.placeholders.texts(checks, known, text_of)
+
+    def _text_of(self, values: Mapping[str, Any], name: str) -> str:
+        self.used.add(name)
+        if name not in values:
+            raise _undefined(name, values)
+        templates.refuse_file(values[name], f"`{name}`", urls_too=self.is_prompt)
+        return _text(values[name])
+
+    def _refuse_unread(self, row: Row, checks: tuple[CheckSpec, ...]) -> None:
+        for name, meaning in (*unread.suspects(row.variables), *self.shared_suspects):
+            chosen = meaning != "check" and "expected" in self.spec.columns
+            settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
+            if settled or name in self.used or name in self.spec.columns:
+                continue
+            if name not in self._read_by_code([check for check in checks if isinstance(check, CustomSpec)]):
+                raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
+
+    def _read_by_code(self, checks: list[CustomSpec]) -> set[str]:
+        key = tuple(map(id, checks))
+        if key not in self.read_by_code:
+            named = [self.spec.function, self.spec.inputs, *(check.evaluator for check in checks)]
+            found = [self.lookup(each) for each in named if each is not None]
+            self.read_by_code[key] = unread.words_in(getattr(each, "evaluate", each) for each in found)
+        return self.read_by_code[key]
 
     def _refuse_unfilled(self, row: Row, values: Mapping[str, Any]) -> None:
         own = [row.input, row.turns] if row.written else []
         known = {*values, *(["input"] if row.input is not None else [])}
         slips = (self.unfilled | templates.in_single_braces(own) - {"input"}) & known
-        if slips := slips and slips - self.used - set(templates.names(own)):
+        self.in_templates.update(templates.names(own))
+        if slips := slips - self.in_templates:
             name = min(slips)
             where = "prompt" if name in templates.in_single_braces(self.prompt) else "input"
             raise SuiteError(
@@ -156,6 +239,8 @@ def _label(given: Any, turns: list[dict[str, str]] | None) -> str | None:
 
 
 def _undefined(name: str, values: Mapping[str, Any]) -> SuiteError:
+    if name in ("input", "expected"):
+        return SuiteError(f"{{{{{name}}}}} has no value in this case. Give the case an `{name}`.")
     match = closest(name, values)
     advice = f"Did you mean `{match}`?" if match else "Add it under `variables`, or as a column."
     return SuiteError(f"{{{{{name}}}}} has no value in this case. {advice}")

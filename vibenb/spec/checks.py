@@ -1,7 +1,7 @@
 """The options of every check, as a suite states them."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
@@ -191,6 +191,28 @@ class CustomSpec(Options):
     evaluator: Reference = Field(description="The function: `name`, `package.module:name` or `path.py:name`.")
 
 
+class JavaScriptRegex(RegexSpec):
+    """This and the next four are checks as wobble or promptfoo mean them. A dialect is in no fingerprint."""
+
+    dialect: ClassVar[str] = "javascript"
+
+
+class JavaScriptLength(MaxLengthSpec):
+    dialect: ClassVar[str] = "javascript"
+
+
+class WobbleJudge(LlmJudgeSpec):
+    dialect: ClassVar[str] = "wobble"
+
+
+class IsJson(JsonSchemaSpec):
+    dialect: ClassVar[str] = "is-json"
+
+
+class ContainsJson(JsonSchemaSpec):
+    dialect: ClassVar[str] = "contains-json"
+
+
 CheckSpec = Annotated[
     GoldenSpec
     | ExactMatchSpec
@@ -206,3 +228,36 @@ CheckSpec = Annotated[
     | CustomSpec,
     Field(discriminator="type"),
 ]
+
+
+class Dialects:
+    """Turns checks into those of another tool. Checks that were one object stay one."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[int, type], tuple[CheckSpec, CheckSpec]] = {}
+        """The original is kept too, so that no other object takes its id."""
+
+    def recast(self, check: CheckSpec, kind: "type[CheckSpec] | None") -> CheckSpec:
+        if kind is None:
+            return check
+        if (id(check), kind) not in self._made:
+            self._made[id(check), kind] = check, kind.model_construct(check.model_fields_set, **vars(check))
+        return self._made[id(check), kind][1]
+
+    def of_wobble(self, checks: Iterable[CheckSpec]) -> list[CheckSpec]:
+        kinds: dict[str, type[CheckSpec]] = {
+            "regex": JavaScriptRegex,
+            "max_length": JavaScriptLength,
+            "llm_judge": WobbleJudge,
+        }
+        return [self.recast(check, kinds.get(check.type)) for check in checks]
+
+
+def templates_of(check: CheckSpec) -> list[str]:
+    """The options in which `{{name}}` is filled for each case."""
+    if isinstance(check, TextSpec):
+        return [check.value]
+    if not isinstance(check, LlmJudgeSpec):
+        return []
+    rubric = [each.dimension for each in check.rubric] if isinstance(check.rubric, list) else [check.rubric]
+    return [text for text in (check.criteria, *rubric) if text]

@@ -1,11 +1,13 @@
 """Reading users' files, and naming them in messages."""
 
+import re
 from pathlib import Path
 
 from vibenb.errors import SuiteError
 from vibenb.spec.spelling import closest
 
 MAX_BYTES = 512 * 2**20
+_LFS_POINTER = re.compile(rb"(?:\xef\xbb\xbf)?version https://\S+/spec/v1\s+(?:ext-.*\s+)*oid sha256:")
 
 
 def shown(path: Path) -> str:
@@ -29,11 +31,16 @@ def missing(path: Path) -> str:
 def read_bytes(path: Path) -> bytes:
     try:
         check_size(path, path.stat().st_size)
-        return path.read_bytes()
+        data = path.read_bytes()
     except FileNotFoundError:
         raise SuiteError(missing(path)) from None
     except OSError as error:
         raise SuiteError(f"{shown(path)} cannot be read: {error.strerror}.") from None
+    if _LFS_POINTER.match(data):
+        raise SuiteError(
+            f"{shown(path)} is a Git LFS pointer, not the file itself. Fetch it with: git lfs pull"
+        )
+    return data
 
 
 def read_text(path: Path) -> str:

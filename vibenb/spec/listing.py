@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from vibenb.errors import SuiteError
 from vibenb.spec import tables, templates
+from vibenb.spec.chats import spells_chat
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.identity import made_id, own_data
+from vibenb.spec.placeholders import names_in
 from vibenb.spec.rows import Row, RowReader, known_columns
 from vibenb.spec.source import conflict
 from vibenb.values import Json
@@ -39,6 +41,24 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
         raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")
     except SuiteError as error:
         raise SuiteError(f"{definition.where('prompt_file')}: {error}") from None
+
+
+def check_templates(definition: Definition, prompt: str | None) -> None:
+    """Refuse a prompt or an `input` template that plainly means more than its text."""
+    spec = definition.spec
+    key = "prompt_file" if spec.prompt_file else "prompt"
+    try:
+        if prompt and spells_chat(prompt, in_yaml=True):
+            raise SuiteError(
+                "the prompt is a list of messages, but it would be sent as one system prompt. Keep the system "
+                "message's text there, and put the others in the suite's `input` or in each case's `turns`."
+            )
+        templates.refuse_foreign(prompt, "the prompt")
+        templates.refuse_file(prompt, "the prompt")
+        key = "input"
+        templates.refuse_foreign(spec.input, "the input")
+    except SuiteError as error:
+        raise SuiteError(f"{definition.where(key)}: {error}") from None
 
 
 def list_cases(definition: Definition, prompt: str | None, data: Any, files: list[Path]) -> Iterator[Listed]:
@@ -74,7 +94,7 @@ def _rows(
     inline = partial(definition.where, "cases")
     for index, case in enumerate(spec.cases or ()):
         yield inline, index, Row.inline(case)
-    used = {*templates.names(prompt), *templates.names(spec.input)}
+    used = {*templates.names(prompt), *templates.names(spec.input), *names_in(spec.expect)}
     for key in ("cases_file", "cases_from"):
         if getattr(spec, key) is None:
             continue
@@ -82,7 +102,7 @@ def _rows(
             table = _table(definition, key, used, data, files)
         except SuiteError as error:
             raise SuiteError(f"{definition.where(key)}: {error}") from None
-        reader, empty = RowReader(spec, used, table), True
+        reader, empty = RowReader(spec, used, table, definition.version), True
         for number, row in reader:
             if empty and not table.is_json:
                 _check_columns(definition, reader)

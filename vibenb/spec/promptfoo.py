@@ -1,24 +1,76 @@
-"""The special columns of promptfoo's test CSVs. What cannot be honoured is refused, never dropped."""
+"""promptfoo's tests: the special columns of its CSVs, and `assert`. What cannot be honoured is refused."""
 
 import csv
 import re
+from collections.abc import Collection
 from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
+from vibenb.spec.checks import ContainsJson, IsJson, JavaScriptRegex
+from vibenb.spec.scalars import expected_output, typed
+from vibenb.values import as_text, to_json
+
+DIALECT = "__dialect"
+"""In a check that is made here, the key of the class that it must become once it is validated."""
 
 _ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
-_LACKING = {
-    "javascript", "fn", "eval", "python", "ruby", "webhook", "similar", "levenshtein", "bleu", "gleu",
-    "meteor", "cost", "latency", "perplexity", "factuality", "classifier", "moderation", "guardrails", "pi",
-    "is-xml", "is-sql", "is-html", "is-refusal", "is-valid-openai-tools-call", "is-valid-function-call",
-    "is-valid-openai-function-call", "contains-xml", "contains-sql", "contains-html", "answer-relevance",
-    "context-faithfulness", "context-recall", "context-relevance", "file", "package",
-}  # fmt: skip
+_TYPES = re.compile(
+    r"equals|i?contains(-all|-any)?|starts-with|regex|llm-rubric|(is|contains)-(json|xml|sql|html)|is-refusal"
+    r"|is-valid-(openai-)?(function|tools)-call|javascript|python|ruby|webhook|similar|levenshtein|bleu|gleu"
+    r"|meteor|rouge-[nls]|cost|latency|perplexity(-score)?|factuality|classifier|moderation|guardrails|pi"
+    r"|g-eval|model-graded-(closedqa|factuality)|(answer|conversation)-relevance|finish-reason|word-count"
+    r"|context-(faithfulness|recall|relevance)|tool-call-f1|skill-used|search-rubric|select-best|max-score"
+    r"|trace-(error-spans|span-count|span-duration)|trajectory"
+)
+_PREFIXES = ("fn:", "eval:", "grade:", "file://")
 _SUPPORTED = (
     "equals, contains, icontains, their -all, -any and not- forms, starts-with, regex, is-json, "
     "contains-json and llm-rubric"
 )
+_CHANGE_THE_TEST = ("options", "provider", "providers", "prompts", "providerOutput", "assertScoringFunction")
+
+
+def is_assertion(kind: str) -> bool:
+    return _TYPES.fullmatch(kind.removeprefix("not-")) is not None
+
+
+def apply_test(case: dict[str, Any], used: Collection[str]) -> None:
+    """For a row with `assert` among its variables: move what promptfoo's keys say to where it belongs.
+
+    A key that the suite uses as a variable stays one.
+    """
+    variables = case["variables"]
+    assertions = variables.pop("assert")
+    own = {name for name in variables if name not in used}
+    keys = {name: variables.pop(name) for name in ("description", "threshold") if name in own}
+    for name in _CHANGE_THE_TEST:
+        if name in own and to_json(variables[name]):
+            raise SuiteError(f"promptfoo's `{name}` is not supported. Remove it, or rename it.")
+    if "vars" in own and isinstance(variables["vars"], dict):
+        variables |= variables.pop("vars")
+    for assertion in assertions if isinstance(assertions, list) else [assertions]:
+        case["expect"] = [*case.get("expect", ()), *_written_out(assertion, case)]
+    for name, value in keys.items():
+        apply(f"__{name}", as_text(to_json(value)), case)
+
+
+def _written_out(assertion: Any, case: dict[str, Any]) -> list[dict[str, Any]]:
+    if isinstance(assertion, str) and (match := _ASSERTION.fullmatch(assertion)) and is_assertion(match[2]):
+        return _checks(assertion, case)
+    if not isinstance(assertion, dict) or not isinstance(kind := assertion.get("type"), str):
+        raise SuiteError("`assert` should be a list of assertions, each with a `type`. Or rename the column.")
+    if not is_assertion(kind) and ("_" in kind or kind in ("golden", "custom")):
+        return [assertion]  # One of our own.
+    for key, value in assertion.items():
+        if key == "metric":
+            apply("__metric", str(value), case)
+        elif key not in ("type", "value") and value is not None and not (key == "weight" and typed(value)):
+            raise SuiteError(f"`{key}` in the assertion `{kind}` is not supported. Remove it.")
+    checks = _translate(kind.removeprefix("not-"), kind.startswith("not-"), assertion.get("value"), case)
+    if checks is None:
+        raise _no_equivalent(kind)
+    return checks
 
 
 def apply(column: str, cell: str, case: dict[str, Any]) -> None:
@@ -57,46 +109,39 @@ def _threshold(cell: str, case: dict[str, Any]) -> None:
 
 
 def _checks(cell: str, case: dict[str, Any]) -> list[dict[str, Any]]:
-    if any(name in case["variables"] for name in templates.names(cell)):
-        raise SuiteError(f"`{cell}` uses a variable, but cells are never templates. Write the value out.")
+    """As in promptfoo, a cell that does not start with the name of an assertion is the expected text."""
     match = _ASSERTION.fullmatch(cell)
-    if match is None:
+    if match is None or not (is_assertion(match[2]) or cell.startswith(_PREFIXES)):
         return _equals(cell, case)
     negated, kind, threshold, value = match.groups()
     checks = None if threshold else _translate(kind, bool(negated), value and value.strip(), case)
-    if checks is not None:
-        return checks
-    is_assertion = (negated or "-" in kind or kind in ("regex", "equals")) if value is not None else False
-    if threshold or is_assertion or (kind in _LACKING and (value is not None or "-" in kind)):
-        raise SuiteError(
-            f"the assertion `{cell[:60]}` has no equivalent here. "
-            f"Use a `custom` check, or one of {_SUPPORTED}."
-        )
-    return _equals(cell, case)
+    if checks is None:
+        raise _no_equivalent(cell, " If it is the expected text, put `equals:` before it.")
+    return checks
 
 
-def _translate(
-    kind: str, negated: bool, value: str | None, case: dict[str, Any]
-) -> list[dict[str, Any]] | None:
-    if value and value.startswith("file://"):
-        raise SuiteError(f"`{value}` names a file, which is not supported. Put its content in the cell.")
+def _no_equivalent(assertion: str, advice: str = "") -> SuiteError:
+    return SuiteError(
+        f"the assertion `{assertion[:60]}` has no equivalent here. "
+        f"Use a `custom` check, or one of {_SUPPORTED}.{advice}"
+    )
+
+
+def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> list[dict[str, Any]] | None:
+    templates.refuse_file(value, f"the value of `{kind}`")
     if kind in ("is-json", "contains-json"):
-        if negated or value:
-            raise SuiteError(f"only a bare `{kind}` is supported. Use a `json_schema` check.")
-        whole = [{"type": "regex", "value": r"^\s*[\[{][\s\S]*[\]}]\s*$"}] if kind == "is-json" else []
-        return [{"type": "json_schema", "schema": {}}, *whole]
+        if negated or (value and not isinstance(value, dict)):
+            raise SuiteError(f"this form of `{kind}` is not supported. Use a `json_schema` check.")
+        dialect = IsJson if kind == "is-json" else ContainsJson
+        return [{"type": "json_schema", "schema": value or {}, DIALECT: dialect}]
     if value is None:
         return None
     if contains := re.fullmatch(r"(i?)contains(-all|-any)?", kind):
         options = {"case_sensitive": not contains[1]}
-        texts = [value]
-        if contains[2]:
-            texts = [
-                text.strip() for text in next(csv.reader([value], skipinitialspace=True)) if text.strip()
-            ] or [""]
+        texts = _several(value) if contains[2] else [value]
         if contains[2] == "-any" and not negated:
-            pattern = "|".join(re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text) for text in texts)
-            return [{"type": "regex", "value": pattern, **options}]
+            pattern = "|".join(templates.around_names(text, _escaped) for text in texts)
+            return [{"type": "regex", "value": pattern, **options, DIALECT: JavaScriptRegex}]
         if contains[2] == "-all" and negated:
             return None
         return [
@@ -104,14 +149,42 @@ def _translate(
         ]
     if negated:
         return None
-    if kind in ("starts-with", "regex"):
-        return [{"type": kind.replace("-", "_"), "value": value}]
+    if kind == "regex":
+        if name := next(templates.names(value), None):
+            raise SuiteError(
+                f"in promptfoo's `regex`, {{{{{name}}}}} would be a pattern, but here it is plain text. "
+                "Write the pattern out, or use a `regex` check under `expect`."
+            )
+        return [{"type": "regex", "value": value, DIALECT: JavaScriptRegex}]
+    if kind == "starts-with":
+        return [{"type": "starts_with", "value": value}]
     if kind in ("llm-rubric", "grade"):
         return [{"type": "llm_judge", "criteria": value}]
     return _equals(value, case) if kind == "equals" else None
 
 
-def _equals(value: str, case: dict[str, Any]) -> list[dict[str, Any]]:
-    if case.setdefault("expected", value) != value:
+def _several(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        value = [text.strip() for text in next(csv.reader([as_text(to_json(value))], skipinitialspace=True))]
+    texts = [text for each in value if (text := as_text(to_json(each)))]
+    if len(texts) == 1 and next(templates.names(texts), None):
+        raise SuiteError(f"`{texts[0]}` may stand for several texts. Write them out, or use `contains`.")
+    return texts or [""]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
+
+
+def _equals(value: Any, case: dict[str, Any]) -> list[dict[str, Any]]:
+    def text_of(name: str) -> str:
+        if name not in case["variables"]:
+            raise SuiteError(f"{{{{{name}}}}} has no value in this row. Add a column of that name.")
+        case.setdefault("read", set()).add(name)
+        return as_text(to_json(case["variables"][name]))
+
+    templates.refuse_foreign(value, "the expected output")
+    value = templates.fill(value, text_of)
+    if expected_output(case.setdefault("expected", value)) != expected_output(value):
         raise SuiteError("the row expects two different outputs. Keep one.")
     return [{"type": "exact_match"}]

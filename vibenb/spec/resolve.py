@@ -12,7 +12,7 @@ from vibenb.memory import bulk
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
-from vibenb.spec.listing import list_cases, read_prompt
+from vibenb.spec.listing import check_templates, list_cases, read_prompt
 from vibenb.spec.lookup import Lookup, users_traceback
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.spelling import suggest
@@ -45,7 +45,8 @@ def resolve(
     function, inputs = (_function(definition, lookup, key) for key in ("function", "inputs"))
     written = read_prompt(definition, files)
     prompt = str(overrides["prompt"]) if is_prompt and "prompt" in overrides else written
-    builder = CaseBuilder(spec, prompt, overrides, target, strict=definition.version != 1)
+    check_templates(definition, prompt)
+    builder = CaseBuilder(spec, prompt, overrides, target, lookup, strict=definition.version != 1)
     data = _data(definition, lookup)
     with bulk():
         cases = list(_cases(definition, builder, written, data, files))

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,19 +11,20 @@ import msgspec
 from pydantic import TypeAdapter, ValidationError
 
 from vibenb.errors import SuiteError
-from vibenb.spec import promptfoo
-from vibenb.spec.checks import CheckSpec
+from vibenb.spec import promptfoo, templates, unread
+from vibenb.spec.chats import is_chat, plain_turn
+from vibenb.spec.checks import CheckSpec, Dialects
+from vibenb.spec.placeholders import names_in
 from vibenb.spec.scalars import expected_output, is_null
 from vibenb.spec.source import explain
 from vibenb.spec.spelling import folded, suggest
 from vibenb.spec.suite import CaseSpec, Check, SuiteSpec, Turn
 from vibenb.spec.tables import Table
-from vibenb.values import ABSENT, Json, as_text, to_json
+from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 
 KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected")
 
 _ANSWERS = ("ideal", "target", "answer")
-_EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
 
 
 @dataclass(slots=True)
@@ -43,6 +45,8 @@ class Row:
     description: str | None = None
     written: CaseSpec | None = None
     """Set for a case in the suite's own YAML, whose input and turns are templates."""
+    read: Collection[str] = ()
+    """The variables that went into its `expected`."""
 
     @classmethod
     def inline(cls, case: CaseSpec) -> "Row":
@@ -64,11 +68,14 @@ def _adapter(key: str) -> TypeAdapter[Any]:
 
 
 class RowReader:
-    def __init__(self, spec: SuiteSpec, used: Collection[str], table: Table) -> None:
-        """`used` holds the variables that the suite's templates use."""
+    def __init__(self, spec: SuiteSpec, used: Collection[str], table: Table, version: int = 2) -> None:
+        """`used` holds the variables that the suite's templates and checks use."""
+        self.version = version
+        self.dialects = Dialects()
+        self.has_evaluator = any(check.type == "custom" for check in spec.expect)
         self.table = table
         self.is_prompt = spec.function is None
-        self.used = used
+        self.used = {*used, *spec.columns}
         self.mapped = {folded(column): key for key, column in spec.columns.items()}
         self.columns = spec.columns
         self.spellings = {folded(name): name for name in (*spec.variables, *used)}
@@ -152,16 +159,25 @@ class RowReader:
             case["tags"] = _tags(case["tags"])
         if "expect" in case:
             case["expect"] = self._structured(case, "expect", list)
+        if "assert" in variables and "assert" not in self.used:
+            self._promptfoo_test(case)
         if special:
             self._promptfoo(special, case)
         return self._finish(case, blanks)
 
+    def _promptfoo_test(self, case: dict[str, Any]) -> None:
+        variables = case["variables"]
+        for name in variables.keys() & {"assert", "vars"}:
+            variables[name] = _container(variables[name])
+        promptfoo.apply_test(case, self.used)
+        for name, cell in variables.items():
+            templates.refuse_file(cell, f"`{name}`")
+        if "input" in variables and "input" not in case:
+            case["input"] = variables.pop("input")
+
     def _promptfoo(self, special: list[tuple[str, str]], case: dict[str, Any]) -> None:
         for name, cell in case["variables"].items():
-            if isinstance(cell, str) and cell.startswith("file://"):
-                raise SuiteError(
-                    f"`{name}` names a file, which is not supported. Put its content in the cell."
-                )
+            templates.refuse_file(cell, f"`{name}`")
         for name, cell in sorted(special, key=lambda each: each[0] == "__threshold"):
             if cell:
                 promptfoo.apply(name, cell, case)
@@ -170,29 +186,51 @@ class RowReader:
         row = Row(
             input=case.get("input"), variables=case["variables"], blanks=blanks, tags=case.get("tags", ())
         )
-        row.description = case.get("description")
+        row.description, row.read = case.get("description"), case.get("read", ())
         if "id" in case:
             name = to_json(case["id"])
             row.id = as_text(int(name) if type(name) is float and name.is_integer() else name).strip() or None
-        is_chat = type(row.input) is not str and _is_chat(row.input)
+        chat = type(row.input) is not str and is_chat(row.input)
         if "turns" in case:
             row.turns = self._turns(self._structured(case, "turns", list))
-        elif is_chat and self.is_prompt:
+        elif chat and self.is_prompt:
             row.input, row.turns = None, self._turns(row.input)
         if "expect" in case:
-            row.expect = self._validate("expect", case["expect"])
+            row.expect = self._checks(case["expect"])
         if "expected" in case:
             self._expected(row, case["expected"], folded(self.columns.get("expected", "")) in _ANSWERS)
-        elif self.table.is_json and (is_chat or row.turns or (self.is_prompt and "input" in case)):
-            answers = [name for name in _ANSWERS if name in row.variables and name not in self.used]
-            if len(answers) > 1:
-                raise SuiteError(
-                    f"`{answers[0]}` or `{answers[1]}` could be the expected output. "
-                    f"Choose with `columns: {{expected: {answers[0]}}}`."
-                )
-            if answers:
-                self._expected(row, row.variables.pop(answers[0]), is_answer=True)
+        elif row.variables:
+            is_question = self.table.is_json and bool(
+                chat or row.turns or (self.is_prompt and "input" in case)
+            )
+            self._take_reference(row, is_question)
         return row
+
+    def _take_reference(self, row: Row, is_question: bool) -> None:
+        """Make `expected` of another tool's name for it, if nothing else can be reading that variable.
+
+        The user's code is not known here, so what that might read is left for `CaseBuilder` to look into.
+        """
+        names = [name for name in _ANSWERS if name in row.variables] if is_question else []
+        if self.is_prompt and not (self.has_evaluator or "expected" in self.columns):
+            plain = [name for name, meaning in unread.suspects(row.variables) if meaning == "reference"]
+            if plain and not any(check.type == "custom" for check in row.expect):
+                names += [name for name in plain if name not in names]
+        names = names and [name for name in names if name not in self.used | names_in(row.expect)]
+        if len(names) > 1:
+            raise SuiteError(
+                f"`{names[0]}` or `{names[1]}` could be the expected output. "
+                f"Choose with `columns: {{expected: {names[-1]}}}`."
+            )
+        if names:
+            self._expected(row, row.variables.pop(names[0]), is_answer=names[0] in _ANSWERS)
+
+    def _checks(self, written: list[Any]) -> list[CheckSpec]:
+        kinds = [each.pop(promptfoo.DIALECT, None) if type(each) is dict else None for each in written]
+        checks = self._validate("expect", written)
+        if any(kinds):
+            checks = list(map(self.dialects.recast, checks, kinds))
+        return self.dialects.of_wobble(checks) if self.version == 1 else checks
 
     def _expected(self, row: Row, cell: Any, is_answer: bool) -> None:
         value = expected_output(cell)
@@ -207,8 +245,7 @@ class RowReader:
         row.expected = _parsed(value) if self.table.is_text else value
 
     def _structured(self, case: dict[str, Any], key: str, kind: type) -> Any:
-        value = _parsed(case[key])
-        value = to_json(value) if isinstance(value, tuple) or hasattr(value, "dtype") else value
+        value = _container(case[key])
         if is_null(value):
             return kind()
         if not isinstance(value, kind):
@@ -218,7 +255,7 @@ class RowReader:
         return value
 
     def _turns(self, turns: Any) -> list[dict[str, str]] | None:
-        return [dict(turn) for turn in self._validate("turns", [_plain_turn(turn) for turn in turns])] or None
+        return [dict(turn) for turn in self._validate("turns", [plain_turn(turn) for turn in turns])] or None
 
     def _validate(self, key: str, value: Any) -> Any:
         try:
@@ -231,38 +268,23 @@ def _parsed(cell: Any) -> Any:
     """A cell that is wholly a JSON object or array, parsed; any other as it is."""
     if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")):
         try:
-            return to_json(msgspec.json.decode(cell.encode()))
+            value = to_json(msgspec.json.decode(cell.encode()))
+            json.loads(cell, object_pairs_hook=unique_keys)
+            return value
+        except KeyError as error:
+            raise SuiteError(f"a cell of JSON has the key {error} twice. Keep one.") from None
         except (msgspec.DecodeError, RecursionError):
             return cell
     return cell
+
+
+def _container(cell: Any) -> Any:
+    """A list or a mapping, from whichever form the kind of table gives it."""
+    value = _parsed(cell)
+    return to_json(value) if isinstance(value, tuple) or hasattr(value, "dtype") else value
 
 
 def _tags(cell: Any) -> list[str]:
     value = to_json(_parsed(cell))
     tags = value if isinstance(value, list) else as_text(value).split(",")
     return [text for tag in tags if (text := as_text(tag).strip())]
-
-
-def _is_chat(value: Any) -> bool:
-    if not (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1):
-        return False
-    return len(value) > 0 and all(
-        isinstance(turn, dict) and {"role", "content"} <= turn.keys() for turn in value
-    )
-
-
-def _plain_turn(turn: Any) -> Any:
-    """Read the chat formats' other spellings: few-shot examples by name, and content as text parts."""
-    if not isinstance(turn, dict):
-        return turn
-    turn = {key: value for key, value in turn.items() if value is not None}
-    if turn.get("role") == "developer":
-        turn["role"] = "system"
-    if str(turn.get("name")) in _EXAMPLE_ROLES:
-        turn["role"] = _EXAMPLE_ROLES[turn.pop("name")]
-    parts = turn.get("content")
-    if isinstance(parts, list) and all(
-        isinstance(part, dict) and type(part.get("text")) is str for part in parts
-    ):
-        turn["content"] = "\n".join(part["text"] for part in parts)
-    return turn

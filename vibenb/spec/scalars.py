@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from vibenb.values import Json, to_json
+from vibenb.marks import marked_json
+from vibenb.values import Json
 
 
 class Plain(str):
@@ -40,7 +41,7 @@ def as_argument(value: Any) -> Any:
 
 def expected_output(value: Any) -> Json:
     """With YAML's types. A lone scalar keeps both readings, because a model answers `1.10` as text."""
-    return value if type(value) is Plain else to_json(typed(value))
+    return value if type(value) is Plain else marked_json(typed(value))
 
 
 def is_null(value: Any) -> bool:

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from vibenb.spec.checks import CheckSpec, CustomSpec, DiffSchema, GoldenSpec, LlmJudgeSpec
+from vibenb.spec.checks import CheckSpec, CustomSpec, Dialects, DiffSchema, GoldenSpec, LlmJudgeSpec
 from vibenb.spec.options import Data, Options, Reference, Text, problem
 from vibenb.spec.scalars import Plain, expected_output
 
@@ -122,6 +122,20 @@ class Turn(Options):
     role: Literal["user", "assistant", "system"] = Field(description="Who speaks.")
     content: Text = Field(description="What they say.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_text(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (
+            data.get("role") in ("tool", "function")
+            or data.get("type") in ("function_call", "function_call_output")
+            or data.keys() & {"tool_calls", "function_call"}
+        ):
+            raise problem(
+                "a turn that calls a tool, or gives its result, cannot be sent. "
+                "Write it as text, or test a `function` that sends the conversation."
+            )
+        return data
+
 
 class ModelKeys(Options):
     model: Name | None = Field(None, description="The model, such as `claude-haiku-5-5`.")
@@ -218,7 +232,10 @@ class SuiteSpec(Defaults):
             raise problem(
                 "`executor` runs a `function`, and there is none. Remove it.", "executor", on_key=True
             )
-        if self.columns and not given & {"cases_file", "cases_from"}:
+        if any(key != column for key, column in self.columns.items()) and not given & {
+            "cases_file",
+            "cases_from",
+        }:
             raise problem(
                 "`columns` needs a table. Add `cases_file` or `cases_from`.", "columns", on_key=True
             )
@@ -238,7 +255,7 @@ class SuiteSpec(Defaults):
             for check in checks:
                 if type(check) is GoldenSpec:
                     found += check.schema_, check.diff_schema
-                elif type(check) is LlmJudgeSpec:
+                elif isinstance(check, LlmJudgeSpec):
                     found.append(check.call)
                 elif type(check) is CustomSpec:
                     found.append(check.evaluator)
@@ -257,10 +274,22 @@ class SuiteFile(Defaults):
         defaults = defaults | {
             key: getattr(self, key) for key in self.model_fields_set - {"version", "tests"}
         }
-        return [_folded(suite, dict(defaults)) for suite in self.tests]
+        tests = map(_as_wobble_means_it, self.tests) if self.version == 1 else self.tests
+        return [_folded(suite, dict(defaults)) for suite in tests]
 
 
 _WOBBLE_DEFAULTS: dict[str, Any] = {"model": "gpt-4o", "provider": "openai", "runs": 10, "concurrency": 5}
+
+
+def _as_wobble_means_it(suite: SuiteSpec) -> SuiteSpec:
+    dialects = Dialects()
+    update: dict[str, Any] = {"expect": dialects.of_wobble(suite.expect)}
+    if suite.cases:
+        update["cases"] = [
+            case.model_copy(update={"expect": dialects.of_wobble(case.expect)}) if case.expect else case
+            for case in suite.cases
+        ]
+    return suite.model_copy(update=update)
 
 
 def _folded(suite: SuiteSpec, defaults: dict[str, Any]) -> SuiteSpec:

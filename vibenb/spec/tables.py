@@ -14,7 +14,9 @@ from vibenb.spec import grids
 from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
 from vibenb.spec.grids import Record
 from vibenb.spec.source import Source, conflict
+from vibenb.values import unique_keys
 
+_decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _BINARY = {
     ".pdf", ".doc", ".docx", ".pptx", ".odt", ".msg", ".zip", ".parquet", *_SHEETS, ".png", ".jpg", ".jpeg",
@@ -142,7 +144,9 @@ def _parquet(path: Path) -> list[dict[Any, Any]]:
 def _json(text: str, name: str, line: int = 1) -> Any:
     """The standard library's reader, because files that Python wrote hold NaN."""
     try:
-        return json.loads(text)
+        return _decode(text)
+    except KeyError as error:
+        message = f"an object has the key {error} twice. Keep one."
     except json.JSONDecodeError as error:
         advice = (
             "Correct it." if name.lower().endswith(".json") else "Write one whole JSON value on each line."

@@ -1,12 +1,24 @@
-"""`{{name}}` in prompts and inputs. Filling is one pass, so a variable's value is never a template."""
+"""`{{name}}` in prompts, inputs and checks. Filling is one pass, so a variable's value is never a template."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from vibenb.errors import SuiteError
+from vibenb.wording import clip
+
 _PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
 """Doubled braces around nothing, a quote or a line break are JSON in a prompt, and stay as they are."""
 _SINGLE = re.compile(r"(?<![{$])\{(\w+)\}(?!\})")
+_FOREIGN = re.compile(
+    r"\{%[-+]?\s*+[a-z]\w*+[^%]*+(?:%(?!\})[^%]*+){0,8}%\}"  # A statement.
+    r"|\{#(?:[^{}#]|#(?!\})|\{\{[^{}]*+\}\})*+#\}"  # A comment.
+    r"|\{\{-?\s*+[\w.\[\]]++\s*+\|[^{}]*+\}\}"  # A filter.
+    r"""|\{\{-?\s*+(?:"[^"\n]*+"|'[^'\n]*+')\s*+(?:[|~+]|if\b)[^{}]*+\}\}"""  # An expression on a text.
+    r"|\{\{[#/][a-z][^{}]*+\}\}"  # A block of Handlebars or Mustache.
+    r"|\{\{[ \t]*+(?:\n\s*+[A-Za-z_][\w.]*+|[A-Za-z_][\w.]*+[ \t]*+\n)\s*+\}\}"  # A name over several lines.
+)
+_FILE = re.compile(r"\s*file://(?P<absolute>/)?[^\s/][^\n]*")
 
 
 def names(template: Any) -> Iterator[str]:
@@ -17,6 +29,31 @@ def names(template: Any) -> Iterator[str]:
 def in_single_braces(template: Any) -> set[str]:
     """The names that it holds as an f-string would."""
     return {name for text in _texts(template) for name in _SINGLE.findall(text)}
+
+
+def refuse_foreign(template: Any, what: str) -> None:
+    """Another tool's template would be taken for plain text."""
+    for text in _texts(template):
+        if found := _FOREIGN.search(text):
+            raise SuiteError(
+                f"{what} has `{clip(' '.join(found[0].split()), 40)}`, but only {{{{name}}}} is filled here. "
+                "Put the text that it stands for in a variable; a variable's value is used as it is."
+            )
+
+
+def refuse_file(value: Any, what: str, *, urls_too: bool = True) -> None:
+    """A value that is only `file://doc.md` stands for that file in promptfoo. Its name is no use to a model.
+
+    `file:///tmp/doc.md` is also an ordinary URL, which a function may open and a check may look for.
+    """
+    for text in value if type(value) is list else (value,):
+        if isinstance(text, str) and "file://" in text:
+            found = _FILE.fullmatch(text.rstrip())
+            if found and (urls_too or not found["absolute"]):
+                raise SuiteError(
+                    f"{what} is `{clip(text.strip(), 60)}`, but such a file is not read. Put its text there, "
+                    "or use `prompt_file`, or a folder as `cases_file`."
+                )
 
 
 def _texts(template: Any) -> Iterator[str]:
@@ -39,3 +76,9 @@ def fill(template: Any, text_of: Callable[[str], str]) -> Any:
     if isinstance(template, dict):
         return {key: fill(item, text_of) for key, item in template.items()}
     return [fill(item, text_of) for item in template] if isinstance(template, list) else template
+
+
+def around_names(template: str, change: Callable[[str], str]) -> str:
+    """The template with all but its placeholders changed."""
+    parts = _PLACEHOLDER.split(template)
+    return "".join("{{" + part + "}}" if number % 2 else change(part) for number, part in enumerate(parts))
