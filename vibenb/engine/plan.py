@@ -274,17 +274,18 @@ class Plan:
         )
 
     def _settings(self) -> dict[str, str]:
-        """Only what the suite sets for all its cases, so that a run of some of them gives the same."""
+        """Of the suite as it is written, so that a run of some of its cases gives the same."""
         resolved, spec = self.resolved, self.definition.spec
-        references = (getattr(check, key, None) for check in spec.expect for key in ("evaluator", "call"))
-        addresses = {
-            url for each in (*(spec.cases or ()), *spec.expect) if (url := getattr(each, "base_url", None))
-        }
+        cases = spec.cases or ()
+        written = {id(check): check for each in (spec, *cases) for check in each.expect or ()}.values()
+        references = (getattr(check, key, None) for check in written for key in ("evaluator", "call"))
+        functions = {id(function): function for function in map(resolved.lookup, filter(None, references))}
+        addresses = {url for each in (*cases, *written) if (url := getattr(each, "base_url", None))}
         found = {
             "env": self.scrubber.value(spec.env),
             "timeout": self.limits.timeout_per_run,
             "inputs loader": resolved.inputs and code_digest(resolved.inputs),
-            "code of checks": [code_digest(resolved.lookup(each)) for each in references if each],
+            "code of checks": sorted(set(map(code_digest, functions.values()))),
             "base_url of a case or judge": sorted(addresses),
         }
         return {name: digest(value) for name, value in found.items() if value}
