@@ -47,6 +47,9 @@ def test_both_tags_or_either_mark_thinking(opens, closes):
         ('Say "no"</think>"yes"', 'Say "no"', '"yes"'),
         ("```json\n1\n</think>\n```json\n2\n```", "```json\n1", "```json\n2\n```"),
         ("<think>```\n1\n</think>\n```\n2\n```", "```\n1", "```\n2\n```"),
+        ("Try:\n```\n1\n</think>\n\n```\n2\n```", "Try:\n```\n1", "```\n2\n```"),
+        ("I use the <think> tag.\n</think>\n\nyes", "I use the <think> tag.", "yes"),
+        ("Hm.</think> token expired", "Hm.", "token expired"),
         ("a ` b</think>Use `ls`.", "a ` b", "Use `ls`."),
     ],
 )

@@ -50,7 +50,7 @@ def split(text: str) -> tuple[str, str]:
             answer.append(before)
         elif inside:
             thoughts.append(before)
-        elif mentioned or re.match(r" (tag|token)s?\b", text[tag.end() : tag.end() + 9]):
+        elif _is_closing_mention(tag, opened=mentioned):
             mentioned = False
             continue
         else:
@@ -65,10 +65,11 @@ def split(text: str) -> tuple[str, str]:
 
 
 def _unquoted_tags(text: str) -> Iterator[re.Match[str]]:
-    """Where a reply starts with a tag and seems never to close it, a stray quote in the thinking hid the end."""
+    """A stray quote in the thinking can hide its end. That shows as a tag or a code block that never closes."""
     tags = [found for found in _QUOTED_OR_TAG.finditer(text) if found["opens"] or found["closes"]]
     yield from tags
-    if len(tags) == 1 and tags[0]["opens"] and not text[: tags[0].start()].strip():
+    never_closed = len(tags) == 1 and tags[0]["opens"] and not text[: tags[0].start()].strip()
+    if never_closed or (not tags and text.count("```") % 2):
         closing = [found for found in _TAG.finditer(text) if found["closes"]]
         yield from (tag for tag in closing[-1:] if text[tag.start() - 1] not in "`\"'")
 
@@ -81,3 +82,11 @@ def _is_mention(tag: re.Match[str], *, first: bool) -> bool:
     in_sentence = text[tag.start() - 1] in " (" and text[tag.end() : tag.end() + 1] in tuple(" ,.;:)…")
     after_word = text[max(tag.start() - 2, 0)] not in ".!?\n"
     return tag[0].lower() in _ALSO_ELEMENTS or (in_sentence and after_word)
+
+
+def _is_closing_mention(tag: re.Match[str], *, opened: bool) -> bool:
+    """`opened` is whether an opening tag was mentioned before it."""
+    before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 9]
+    if opened:
+        return before != "\n" or tag[0].lower().replace("/", "") in _ALSO_ELEMENTS
+    return before == " " and bool(re.match(r" (tag|token)s?\b", after))
