@@ -95,3 +95,11 @@ def test_git_gets_no_input_text_and_the_ids_that_are_shown_still_work(project, m
     model.respond = lambda request: "worse"
     report = project.cli("run", "-o", "json", code=1).json
     assert (report["goneGoldens"], report["removedChecks"], len(report["regressions"])) == ([], [], 1)
+
+
+def test_a_function_that_returned_data_may_not_return_its_text(run):
+    run({"total": 10}).bless()
+    fenced = run('```json\n{"total": 10}\n```')
+    assert fenced.counts == {"failed": 1}
+    fenced.bless()
+    assert fenced.passed and not run({"total": 10}).passed

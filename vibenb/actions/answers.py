@@ -47,6 +47,12 @@ class Answers:
         """The answer as it would be blessed."""
         return self.check(case).value(self.suite.body(sample).output)
 
+    def returned(self, sample: SampleResult) -> str:
+        """Whether a function returned `text` or `data`, which a golden remembers. A model has only text."""
+        if not self.suite.info.target.function or self.suite.header.door == "import":
+            return ""
+        return "text" if type(self.suite.body(sample).output) is str else "data"
+
     def alike(self, case: CaseResult) -> list[Alike]:
         """The answers that can be judged, the commonest first."""
         by_text: dict[str, Alike] = {}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from vibenb.actions import homes
 from vibenb.engine import reopen, summary
 from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.verdicts import decide, pair
@@ -48,10 +49,15 @@ def approve(run: RunResult) -> Approval:
         suites = [suite for suite in run.suites if suite.store == store]
         changes = {key: record for suite in suites for key, record in _changes(run, suite, approval).items()}
         names = [suite.id for suite in suites]
+        claims = homes.claim(store, [suite.info for suite in suites], run.header.door) if changes else []
         if run.baseline_file:
             baselines.write_file(store, run.baseline_file, changes)
         elif step := journal.commit(
-            store, f"Approve {', '.join(names)}", names, baselines.edits(store, changes), approval.steps
+            store,
+            f"Approve {', '.join(names)}",
+            names,
+            baselines.edits(store, changes) + claims,
+            approval.steps,
         ):
             approval.steps.append(step)
     if approval.approved:

@@ -20,7 +20,8 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
-from vibenb.values import ABSENT, Json, digest
+from vibenb.store.goldens import digest_of_golden
+from vibenb.values import ABSENT
 from vibenb.wording import count, listed
 
 
@@ -57,7 +58,7 @@ def bless(
         why = case.samples[0].answer.detail if case.samples else "it was not run."
         raise UsageError(f"{name} has no complete answer to keep: {why}")
     require_no_secret(suite, case, sample)
-    new = _new_golden(answers, case, answers.value(case, sample), stamp)
+    new = _new_golden(answers, case, sample, stamp)
     if not force:
         require_current(suite, case, new.replaces, new.value)
         if doubt := _kept_doubt(answers, case):
@@ -71,7 +72,7 @@ def doubts(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     """What a reviewer should know before blessing this sample; empty if there is nothing."""
     answers = Answers(suite)
     value = answers.value(case, judged_sample(suite, case, repeat))
-    new = NewGolden(suite, case, value, answers.references.of(case.info))
+    new = NewGolden(suite, case, value, answers.references.of(case.info), "")
     found = [out_of_date(suite, case, new.replaces, value), _kept_doubt(answers, case)]
     if new.overrides_expected:
         expected = preview(case.info.own["expected"], 100)
@@ -122,8 +123,7 @@ def bless_all(
         elif keeping.still_differing(answers, case, kept.get(case.id)):
             edited.skipped.append(Skipped(suite, case, "has a difference that was kept"))
         elif not _matches(answers, case, majority):
-            value = answers.value(case, majority)
-            edited.written.append(_new_golden(answers, case, value, reference=reference))
+            edited.written.append(_new_golden(answers, case, majority, reference=reference))
     edited.steps = write_goldens(run, f"Bless {count(len(edited.written), 'case')}", edited.written)
     return edited
 
@@ -166,19 +166,21 @@ def _matches(answers: Answers, case: CaseResult, sample: SampleResult) -> bool:
     if compared := answers.checks(case):
         return all(sample.outcomes[position].passed for position in compared)
     verdicts = (sample.outcomes[n].passed for n, check in enumerate(case.checks) if check.info.reads_golden)
-    return False not in verdicts or digest(answers.value(case, sample)) == case.golden_digest
+    names = (digest_of_golden(answers.value(case, sample), each) for each in ("", answers.returned(sample)))
+    return False not in verdicts or case.golden_digest in names
 
 
 def _new_golden(
     answers: Answers,
     case: CaseResult,
-    value: Json,
+    sample: SampleResult,
     stamp: str | None = None,
     reference: Reference | None = None,
 ) -> NewGolden:
     reference = reference or answers.references.of(case.info)
     require_unchanged(answers.suite, case, reference, stamp)
+    value = answers.value(case, sample)
     if (old := reference.stored) is not ABSENT:
         # The same value, but in the old order of keys, so that git shows only what changed.
         value = merge(old, diff(old, value).differences)
-    return NewGolden(answers.suite, case, value, reference)
+    return NewGolden(answers.suite, case, value, reference, answers.returned(sample))

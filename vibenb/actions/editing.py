@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from vibenb.actions import homes
 from vibenb.actions.review_queue import note_verdicts
 from vibenb.diffing import diff
 from vibenb.engine.currency import GOLDEN_REPLACED, Currency
@@ -10,9 +11,10 @@ from vibenb.engine.references import Reference
 from vibenb.engine.reopen import refresh, rejudge
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
+from vibenb.marks import unmarked
 from vibenb.memory import bulk
 from vibenb.store import files, journal, run_notes
-from vibenb.store.goldens import Golden
+from vibenb.store.goldens import Golden, digest_of_golden
 from vibenb.store.journal import Step
 from vibenb.store.shelf import Shelf
 from vibenb.values import ABSENT, Json, digest
@@ -27,11 +29,16 @@ class NewGolden:
     case: CaseResult
     value: Json
     replaces: Reference
+    returned: str
+
+    @property
+    def digest(self) -> str:
+        return digest_of_golden(self.value, self.returned)
 
     @property
     def overrides_expected(self) -> bool:
         own = self.case.info.own
-        return "expected" in own and digest(own["expected"]) != digest(self.value)
+        return "expected" in own and digest(own["expected"]) != digest(unmarked(self.value))
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,11 @@ def out_of_date(suite: SuiteResult, case: CaseResult, reference: Reference, valu
     """For an answer that is out of date: why, and what writing `value` as its golden would undo."""
     if not (reason := Currency(suite).reason(case, reference)):
         return ""
-    if reason == GOLDEN_REPLACED and digest(value) == reference.digest:
+    if (
+        reason == GOLDEN_REPLACED
+        and reference.state == "blessed"
+        and digest(value) == digest(reference.value)
+    ):
         return ""
     lines = [f"This answer to {suite.id}/{case.id} is out of date: {reason}."]
     if reference.stored is not ABSENT and (changes := diff(reference.stored, value).differences):
@@ -111,8 +122,9 @@ def write_goldens(
             for new in here
             for edit in shelves[new.suite.id].replace(new.case.id, _record(run, new), new.replaces.stamp)
         ]
+        edits += homes.claim(store, [new.suite.info for new in here], run.header.door)
         if of_run:
-            run_notes.note_written(store, run.id, ((new.case.id, digest(new.value)) for new in here))
+            run_notes.note_written(store, run.id, ((new.case.id, new.digest) for new in here))
         try:
             if step := journal.commit(store, description, sorted(shelves), edits, steps):
                 steps.append(step)
@@ -145,7 +157,12 @@ def _rejudge(run: RunResult, suite: SuiteResult, cases: list[CaseResult]) -> Non
 def _record(run: RunResult, new: NewGolden) -> Golden:
     case = new.case.info
     golden = Golden(
-        format=files.FORMAT, suite=new.suite.id, case=case.stored_id, listed=case.listed, output=new.value
+        format=files.FORMAT,
+        suite=new.suite.id,
+        case=case.stored_id,
+        listed=case.listed,
+        returned=new.returned,
+        output=new.value,
     )
     if run.header.door != "import":  # That never saw the case's data.
         golden.remember(case.own, new.suite.info.used)

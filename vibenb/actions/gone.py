@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import RunResult
 from vibenb.store import files, ids
 from vibenb.store.goldens import Golden
 from vibenb.store.root import Store
@@ -15,14 +15,6 @@ def note_gone(run: RunResult) -> None:
         if not suite.info.filtered:
             cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
             suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
-
-
-def unread_goldens(suite: SuiteResult) -> list[CaseResult]:
-    """Giving a case its first check takes away the `golden` check that it had by default."""
-    readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
-    cases = [case for case in suite.cases if readers.isdisjoint(case.info.checks)]
-    names = set(Shelf(suite.store, Golden, suite.id).names()) if cases else ()
-    return [case for case in cases if files.file_name(case.id) in names] if names else []
 
 
 def gone_goldens(

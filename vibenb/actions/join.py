@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from vibenb.actions import stored_runs
+from vibenb.actions import homes, stored_runs
 from vibenb.actions.gone import note_gone
+from vibenb.actions.options import Selection
 from vibenb.actions.project import Project
 from vibenb.actions.shards import Shard, read_shards
 from vibenb.engine import reopen, rule_paths, summary
@@ -37,6 +39,8 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
     if header.selection.get("approving") and not approving:
         raise UsageError("These shards were sampled for a baseline. Join them with --write-baseline.")
     known = {definition.id: definition for definition in project.suites()}
+    if set(known) <= set(header.suites) and homes.is_whole(msgspec.convert(header.selection, Selection)):
+        homes.all_suites(project, baseline)  # Refuses if a suite is gone.
     if absent := [name for name in header.suites if name not in known]:
         raise UsageError(
             f"The shards ran the suite {absent[0]!r}, which is not here. Join them in a checkout of the same commit, "

@@ -51,7 +51,7 @@ def merge_case(
     taken = choose(found)
     if not taken:
         return Edited()
-    new = NewGolden(suite, case, merge(found.golden, taken), reference)
+    new = NewGolden(suite, case, merge(found.golden, taken), reference, answers.returned(sample))
     if not force:
         require_current(suite, case, reference, new.value)
     what = (taken[0].path or "the value") if len(taken) == 1 else count(len(taken), "difference")
@@ -88,7 +88,7 @@ def set_value(
         ) from None
     place = tuple(Item(step) if isinstance(step, int) else step for step in steps)
     change = Difference("changed", place, old, to_json(value))
-    new = NewGolden(suite, case, merge(golden, [change]), reference)
+    new = NewGolden(suite, case, merge(golden, [change]), reference, reference.returned)
     # An edit by hand does not make the answers of an out-of-date run current.
     steps_taken = write_goldens(run, f"Edit {change.path or 'the value'} of {name}", [new], of_run=is_current)
     return Edited([new], [], steps_taken)
@@ -136,7 +136,8 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
             edited.skipped.append(Skipped(suite, case, "has that difference kept"))
             taken = [each for each in taken if each.id not in kept[case.id]]
         if found and taken:
-            edited.written.append(NewGolden(suite, case, merge(found.golden, taken), reference))
+            value = merge(found.golden, taken)
+            edited.written.append(NewGolden(suite, case, value, reference, answers.returned(majority)))
     what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
     description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
     edited.steps = write_goldens(run, description, edited.written)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from vibenb import diffing
+from vibenb.marks import comparable, marked_json, unmarked
 from vibenb.memory import bulk
-from vibenb.values import Json, to_json
+from vibenb.values import Json
 
 
 @bulk()
@@ -17,9 +18,10 @@ def diff(
     ignore_order: bool = False,
 ) -> diffing.Diff:
     """Compare two values field by field. `schema` is `{"sections": [...]}` or a pydantic model."""
-    return diffing.diff(to_json(golden), to_json(output), schema, rules, ignore_order=ignore_order)
+    sides = comparable(marked_json(golden), marked_json(output))
+    return diffing.diff(*sides, schema, rules, ignore_order=ignore_order)
 
 
 def merge(golden: object, differences: Iterable[diffing.Difference]) -> Json:
     """The golden with these differences taken. Any subset of one diff may be given, in any order."""
-    return diffing.merge(to_json(golden), differences)
+    return unmarked(diffing.merge(marked_json(golden), differences))

@@ -8,6 +8,7 @@ from vibenb.actions import stored_runs
 from vibenb.actions.project import Project
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
+from vibenb.marks import unmarked
 from vibenb.store import journal
 from vibenb.values import Json
 
@@ -66,7 +67,7 @@ class Run:
         from vibenb.actions.answers import judged_sample
 
         part, found = stored_runs.find_case(self._result, case, suite, variant)
-        return part.body(judged_sample(part, found, sample - 1)).output
+        return unmarked(part.body(judged_sample(part, found, sample - 1)).output)
 
     def diff(self, case: str, *, suite: str | None = None, variant: str | None = None) -> "Diff":
         """Today's golden beside the sample that best explains the case's status."""

@@ -6,7 +6,7 @@ the request. In a review, it is the checkout, the case and the golden that the r
 
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Final
 
@@ -106,14 +106,13 @@ class Currency:
         return _list_cases(paths[0], info.id, info.variant, store.root, touched)
 
 
+def _with_contents(paths: Iterable[Path]) -> Iterator[Path]:
+    return (each for path in paths for each in (path, *(path.rglob("*") if path.is_dir() else ())))
+
+
 def _last_touched(paths: Iterable[Path]) -> float:
-    latest = 0.0
-    for path in paths:
-        for each in (path, *path.rglob("*")) if path.is_dir() else (path,):
-            if each.exists():
-                status = each.stat()
-                latest = max(latest, status.st_mtime, status.st_ctime)
-    return latest
+    found = (path.stat() for path in _with_contents(paths) if path.exists())
+    return max((max(each.st_mtime, each.st_ctime) for each in found), default=0.0)
 
 
 @functools.lru_cache(maxsize=32)
@@ -131,7 +130,8 @@ def _list_cases(
         if definition is None or not definition.spec.lists_cases or definition.spec.cases_from is not None:
             return None
         names = filter(None, (definition.spec.cases_file, definition.spec.prompt_file))
-        if not all((definition.folder / name).resolve().is_relative_to(root) for name in names):
+        paths = _with_contents(definition.folder / name for name in names)
+        if not all(path.resolve().is_relative_to(root) for path in paths):
             return None
         return {case.id: case.own for case in list_cases(definition, read_prompt(definition, []), None, [])}
     except SuiteError:

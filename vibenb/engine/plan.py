@@ -1,6 +1,5 @@
 """One suite made ready to run: all that can be checked without a call is checked here."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from vibenb import checks
+from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
 from vibenb.engine import calibration
 from vibenb.engine.functions import DEADLINE, remembered
@@ -62,7 +61,7 @@ class Plan:
         self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
         self.limits = definition.spec.limits
-        self.env = {**os.environ, **resolved.env}
+        self.env = {**environment.current(), **resolved.env}
         self._chosen: dict[ModelChoice, tuple[Endpoint, str]] = {}
         self._origins: dict[Endpoint, str] = {}
         used = variables_read(resolved)
@@ -191,9 +190,7 @@ class Plan:
         blessed = bool(self._goldens and name_among(case.id, self._goldens))
         if case.made and not blessed and "expected" not in case.own and self._has_lost_golden:
             self._lost.add(case.id)
-        reads_expected = "expected" in case.placeholders or any(
-            getattr(check, "reads_expected", False) for check in built
-        )
+        reads_expected = "expected" in case.placeholders or any(check.reads_expected for check in built)
         if is_read or not (
             blessed or case.id in self._lost or ("expected" in case.own and not reads_expected)
         ):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from vibenb.checks.base import Subject
 from vibenb.store import ids
-from vibenb.store.goldens import Golden, Rule
+from vibenb.store.goldens import Golden, Rule, digest_of_golden
 from vibenb.store.records import CaseInfo, Target
 from vibenb.store.root import Store
 from vibenb.store.shelf import Shelf
@@ -26,6 +26,8 @@ class Reference:
     """Of the golden's file; empty when there is none."""
     old: Json = ABSENT
     """For an outdated golden, its output: the case was edited after that was blessed."""
+    returned: str = ""
+    """As in the golden's file."""
 
     @property
     def stored(self) -> Json:
@@ -39,7 +41,9 @@ class Reference:
 
     def subject(self, output: Json, rules: Rules, target: Target) -> Subject:
         from_table = self.state == "expected" and isinstance(self.value, str)
-        return Subject(output, self.value, rules, typed=bool(target.function) and not from_table)
+        return Subject(
+            output, self.value, rules, typed=bool(target.function) and not from_table, returned=self.returned
+        )
 
 
 NO_REFERENCE = Reference()
@@ -66,7 +70,8 @@ class References:
             return Reference("expected", case.own["expected"], digest(case.own["expected"]))
         if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
-        return Reference("blessed", golden.output, digest(golden.output), stamp)
+        name = digest_of_golden(golden.output, golden.returned)
+        return Reference("blessed", golden.output, name, stamp, returned=golden.returned)
 
     def rules(self, case_id: str) -> Rules:
         return self._rules[self._scope(case_id)]

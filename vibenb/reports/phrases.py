@@ -107,6 +107,8 @@ def replay_note(run: RunResult) -> str:
         if any(suite.info.target.function for suite in run.suites)
         else ""
     )
+    if run.header.door == "notebook" or any(suite.info.cell is not None for suite in run.suites):
+        return f"Replay: these answers are recordings. Calls by the notebook's other cells are not replayed.{code}"
     return f"Replay: these answers are recordings, and nothing was called.{code}"
 
 

@@ -17,6 +17,8 @@ class Golden(Shelved, kw_only=True):
     """The variables that the digest covers: those that a prompt's templates read. None is all."""
     listed: bool = False
     """For a case with no data of its own: its suite listed it, so it goes when it is taken off the list."""
+    returned: str = ""
+    """For a function: whether it returned `text` or `data`. Empty where either will do."""
     output: Json
 
     @property
@@ -34,6 +36,10 @@ class Golden(Shelved, kw_only=True):
         """Tie it to a case's data, and keep none of that text."""
         self.source, self.variables = (None, used) if own else ({}, None)
         self.case_digest = digest_of_case(own, used) if own else ""
+
+
+def digest_of_golden(output: Json, returned: str) -> str:
+    return digest([output, returned] if returned else output)
 
 
 def digest_of_case(own: Mapping[str, Json], variables: Collection[str] | None) -> str:

@@ -1,1 +1,0 @@
-from vibenb.store.git import head_at as head_at
