@@ -282,3 +282,10 @@ os.wait() if os.fork() else asyncio.run(ask("child"))
 def test_thinking_that_is_sent_apart_is_kept_apart(model, call):
     reply = call(model)
     assert (reply.thinking, reply.content) == ("Let me think.", "Hi")
+
+
+def test_tool_arguments_that_repeat_a_key_stay_text(server, call):
+    arguments = '{"total":999,"total":2}'
+    message = {"tool_calls": [{"function": {"name": "pay", "arguments": arguments}}]}
+    server.respond = lambda request: Answer(body={"choices": [{"message": message}]})
+    assert call().tool_calls[0].arguments == arguments

@@ -15,6 +15,7 @@ from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
 from vibenb.engine.run_secrets import RunSecrets
 from vibenb.errors import CallError
+from vibenb.marks import marked_json
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.thinking import split
 from vibenb.spec.code import code_digest
@@ -173,6 +174,8 @@ class Caller:
         case, resolved, deadline = self.plan.cases[index], self.plan.resolved, self.plan.deadline
         assert resolved.function is not None and answer.body is not None
         given, variables = functions.own_copy(case.turns or case.input), functions.own_copy(case.variables)
+        if self.plan.info.variant:
+            variables = functions.watched(variables, resolved.used)
         context = functions.Context(case.id, given, variables, repeat)
         if resolved.inputs is not None:
             loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
@@ -227,7 +230,7 @@ def _set_thinking_aside(answer: Answer, body: Body) -> None:
 def _keep(answer: Answer, output: object) -> None:
     assert answer.body is not None
     try:
-        answer.body.output = to_json(output)
+        answer.body.output = marked_json(output)
     except ValueError as error:
         raise CallError(f"In the output, {error}.") from None
 

@@ -10,7 +10,7 @@ from vibenb.errors import SuiteError, TransientError
 from vibenb.providers.access import Access, Service
 from vibenb.providers.base import Endpoint, Reply, Request
 from vibenb.providers.failures import Failure, readable
-from vibenb.values import Json
+from vibenb.values import Json, unique_keys
 
 if TYPE_CHECKING:
     from vibenb.providers.connection import Connection
@@ -121,9 +121,11 @@ def ended_early(reason: object) -> str:
 
 def parse_arguments(arguments: Json) -> Json:
     """A tool call's arguments. Text that the model failed to write as JSON stays text, for checks to see."""
+    if not isinstance(arguments, str):
+        return arguments
     try:
-        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
+        return json.loads(arguments or "{}", object_pairs_hook=unique_keys)
+    except (ValueError, KeyError, RecursionError):
         return arguments
 
 
