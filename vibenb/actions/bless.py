@@ -40,6 +40,8 @@ def bless(
     """
     name = f"{suite.id}/{case.id}"
     if not any(check.info.reads_golden for check in case.checks):
+        for each in case.samples:
+            require_no_secret(suite, case, each)
         raise UsageError(
             f"No check of {name} reads a golden. Add `- type: golden` to its `expect`, and run it again."
         )

@@ -83,7 +83,10 @@ class _Suite:
                 continue
             said.add(why)
             if check.status == "unreviewed":
-                yield f"      {why} Keep this output with: {self._bless(case)}"
+                step = (
+                    f"Keep this output with: {self._bless(case)}" if case.samples else "It was not sampled."
+                )
+                yield f"      {why} {step}"
             elif check.status == "error" and not any(sample.outcomes for sample in case.samples):
                 yield f"      {safe(why)}"
             elif check.status != "passed" or self._verbose:
@@ -135,7 +138,7 @@ class _Suite:
             if any(c.status == "failed" and c.info.needs_golden for c in case.checks)
             and "expected" not in case.info.own  # A bulk bless skips these, and the suite says what is right.
         ]
-        if len(by_status["unreviewed"]) + len(compared) > 1:
+        if sum(bool(case.samples) for case in by_status["unreviewed"]) + len(compared) > 1:
             yield f"Keep all new and changed outputs with: {self._bless(None)}"
         elif compared:
             yield f"If the change is right, keep it with: {self._bless(compared[0])}"
