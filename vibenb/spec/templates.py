@@ -52,7 +52,7 @@ def refuse_file(value: Any, what: str, *, urls_too: bool = True) -> None:
             if found and (urls_too or not found["absolute"]):
                 raise SuiteError(
                     f"{what} is `{clip(text.strip(), 60)}`, but such a file is not read. Put its text there, "
-                    "or use `prompt_file`, or a folder as `cases_file`."
+                    "or use `prompt_file`, or a folder as `cases_file`. If you mean the address, put a word before it."
                 )
 
 
