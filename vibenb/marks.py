@@ -19,7 +19,10 @@ INDEX: Final = "__index__"
 
 def marked_json(value: object) -> Json:
     """As `to_json`, with the marks, and with the fields that a subclass adds to a declared type."""
-    return to_json(value, step=_step)
+    try:
+        return to_json(value, step=_step)
+    except RecursionError:
+        raise ValueError("the value is nested too deeply, or contains itself") from None
 
 
 def unmarked(value: Json) -> Json:
@@ -47,9 +50,9 @@ def for_judging(golden: Json, output: Json) -> tuple[Json, Json]:
 
 
 def _step(value: Any) -> object:
-    plain = simpler(value)
     if _is_record(type(value)):
-        return _completed(plain, value, ())
+        return _completed(value, value, ())
+    plain = simpler(value)
     if hasattr(value, "iloc") and value.ndim == 2 and _has_unnamed_labels(value.index):
         rows = typing.cast("list[dict[Any, Any]]", plain)
         return [{INDEX: label, **row} for label, row in zip(value.index, rows, strict=True)]
@@ -68,7 +71,7 @@ def _is_record(kind: Any) -> bool:
 
 
 def _completed(plain: Any, value: Any, declared: tuple[Any, ...]) -> Any:
-    """`plain` is what `value` was dumped as, in a field that declares those classes.
+    """`plain` is what `value` was dumped as, in a field that declares those classes, or else `value` itself.
 
     The class is named unless the declaration leaves no choice.
     """
@@ -80,13 +83,14 @@ def _completed(plain: Any, value: Any, declared: tuple[Any, ...]) -> Any:
             return {key: _completed(item, value.get(key), declared) for key, item in plain.items()}
         return plain
     fields = _fields(kind)
-    plain = simpler(value) if plain is value else plain
+    is_whole = plain is value
+    plain = simpler(value) if is_whole else plain
     if getattr(kind, "__pydantic_root_model__", False):
         return _completed(plain, value.root, fields["root"][1])
     if not isinstance(plain, dict):
         return plain
-    if kind not in declared and (bases := [base for base in declared if base in kind.__mro__[:-1]]):
-        inherited = {key for base in bases for key in _fields(base)}
+    if not is_whole and kind not in declared:
+        inherited = {key for base in declared if base in kind.__mro__ for key in _fields(base)}
         whole = typing.cast("dict[str, Any]", simpler(value))
         plain = plain | {key: item for key, item in whole.items() if key not in inherited}
     named = {} if declared == (kind,) else {CLASS: kind.__name__}

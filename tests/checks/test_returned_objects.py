@@ -33,6 +33,10 @@ class Plan(pydantic.BaseModel):
     later: dict[str, list[Action]] = {}
 
 
+class Envelope(pydantic.BaseModel):
+    body: pydantic.BaseModel
+
+
 class Plans(pydantic.RootModel[list[Action]]):
     pass
 
@@ -76,6 +80,7 @@ def status(*arguments, **keys):
         (Plan(action=Refund(amount=10)), Plan(action=Refund(amount=9999))),
         (Plan(later={"a": [Refund(amount=10)]}), Plan(later={"a": [Refund(amount=9999)]})),
         (Plans([Refund(amount=10)]), Plans([Refund(amount=9999)])),
+        (Envelope(body=Refund(amount=10)), Envelope(body=Refund(amount=9999))),
         (Approve(), Reject()),
         (Plan(), Plan(action=Reject())),
         (Plan(action=Approve()), Plan()),

@@ -127,6 +127,7 @@ def test_the_users_code_may_read_such_a_variable(load, refusal):
     assert load(rows, expect=[evaluator])[0].variables
     assert load([{"input": "q", "target": "French"}], function=lambda ctx: _helper(ctx.vars))[0].variables
     assert "`columns: {expected: ground_truth}`" in refusal(load, rows, function=lambda ctx: ctx.input)
+    assert "looks like" in refusal(load, [{"input": "q", "answer": "4"}], function=lambda ctx: {"answer": 5})
 
 
 @pytest.mark.parametrize(

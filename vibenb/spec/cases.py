@@ -198,7 +198,9 @@ class CaseBuilder:
         if key not in self.read_by_code:
             named = [self.spec.function, self.spec.inputs, *(check.evaluator for check in checks)]
             found = [self.lookup(each) for each in named if each is not None]
-            self.read_by_code[key] = unread.words_in(getattr(each, "evaluate", each) for each in found)
+            words = unread.words_in(getattr(each, "evaluate", each) for each in found)
+            reaches_them = self.spec.inputs or words & {".vars", ".variables", ".own"}
+            self.read_by_code[key] = words if reaches_them else set()
         return self.read_by_code[key]
 
     def _refuse_unfilled(self, row: Row, values: Mapping[str, Any]) -> None:

@@ -37,8 +37,8 @@ class Placeholders:
             for name in slips.keys() & values.keys():
                 raise SuiteError(f"the {check.type} check has {slips[name]}")
             for name in names:
-                texts[name] = text_of(name)
-                if not texts[name].strip():
+                texts[name] = text_of(name).strip()
+                if not texts[name]:
                     raise SuiteError(
                         f"{{{{{name}}}}} is empty in this case, so the {check.type} check would check nothing. "
                         "Fill it in, or give the check only to the cases that have it."

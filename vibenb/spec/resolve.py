@@ -1,12 +1,12 @@
 """From a suite as written to one that is ready to run. All that can be refused is refused here, unpaid."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal
 
+from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
 from vibenb.spec.cases import CaseBuilder
@@ -178,7 +178,7 @@ def _environment(definition: Definition) -> dict[str, str]:
 
     def value_of(match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        return env.get(name, os.environ.get(name, ""))
+        return env.get(name, environment.current().get(name, ""))
 
     for name, value in definition.spec.env.items():
         env[name] = re.sub(pattern, value_of, value)

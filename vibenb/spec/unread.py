@@ -71,7 +71,8 @@ def words_in(functions: Iterable[Callable[..., Any]]) -> set[str]:
     """The names that the functions may read from a mapping, as far as their code shows.
 
     These are the texts in them, and in the helpers and constants of their own module that they use, with
-    the fields of each text that is a format, and the parameters that `**` can fill.
+    the fields of each text that is a format, and the helpers' parameters, which `**` can fill. An attribute
+    is given with a dot before it.
     """
     words: set[str] = set()
     seen: set[int] = set()
@@ -86,15 +87,18 @@ def words_in(functions: Iterable[Callable[..., Any]]) -> set[str]:
             for item in value:
                 visit(item, scope)
         elif isinstance(value, CodeType):
-            words.update(value.co_varnames[: value.co_argcount + value.co_kwonlyargcount])
+            words.update(f".{name}" for name in value.co_names)
             for item in (*value.co_consts, *map(scope.get, value.co_names)):
                 visit(item, scope)
         elif inspect.isfunction(inner := _innermost(value)) and inner.__globals__ is scope:
-            visit(inner.__code__, scope)
+            code = inner.__code__
+            words.update(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+            visit(code, scope)
 
     for function in map(_innermost, functions):
         function = function if inspect.isfunction(function) else type(function).__call__
-        visit(function, getattr(function, "__globals__", {}))
+        if inspect.isfunction(function):
+            visit(function.__code__, function.__globals__)
     return words
 
 
