@@ -54,7 +54,11 @@ def test_a_judge_gets_its_criteria_and_dimensions_filled_and_git_gets_none_of_it
     briefs = sorted(request.system for request in model.requests if request.system)
     assert "Answers Bye" in briefs[0] and "Answers Hello" in briefs[1]
     project.cli("baseline", "approve")
-    kept = [path for name in ("history", "baselines") for path in project.folder.glob(f".vibenb/{name}/**/*.json*")]
+    kept = [
+        path
+        for name in ("history", "baselines")
+        for path in project.folder.glob(f".vibenb/{name}/**/*.json*")
+    ]
     assert len(kept) > 1
     assert not any("Zanzibar" in path.read_text() for path in kept)
 
