@@ -88,7 +88,6 @@ def status(*arguments, **keys):
         (Open(), Close()),
         (Ticket(Open()), Ticket(Close())),
         (years(2023, 2024), years(1999, 2000)),
-        (years(2023, 2024), years(0, 1)),
         ({"total": 10}, '```json\n{"total": 10}\n```'),
         ('{"total": 10}', {"total": 10}),
     ],
@@ -112,6 +111,10 @@ def test_outputs_that_differ_fail_until_they_are_blessed(golden, other):
 )
 def test_a_golden_is_held_only_to_what_it_says(expected, output):
     assert status(output, {"expected": expected}) == "passed"
+
+
+def test_row_labels_that_are_lost_are_a_difference():
+    assert status(years(0, 1), {"expected": years(2023, 2024)}) == "failed"
 
 
 def test_a_class_is_named_only_where_there_is_a_choice_and_only_comparisons_see_it(project):
