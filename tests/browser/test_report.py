@@ -86,3 +86,59 @@ def test_a_huge_comparison_is_bounded_and_says_what_it_left_out(opened, project,
     review.shows("left out to keep the page small")
     review.press("a")
     review.counts("100 passed of 100")
+
+
+@pytest.fixture
+def red(project):
+    """Three suites, of which the first passes."""
+    project.write("f.py", f"def f(ctx): return {MARKUP!r} if ctx.case_id in ctx.vars['bad'] else 'fine'")
+    cases = ", ".join(f"{{id: c{number:02}}}" for number in range(40))
+    suites = [
+        f"{{id: {name}, function: f.py:f, variables: {{bad: {bad}}}, cases: [{cases}],"
+        " expect: [{type: contains, value: fine}]}"
+        for name, bad in (("alpha", "[]"), ("beta", "[c07]"), ("gamma", "[c03, c31]"))
+    ]
+    project.write("vibenb.yaml", f"tests: [{', '.join(suites)}]")
+    project.git("init")
+    project.git("add", "f.py")
+    project.git("commit", "-m", "Start")
+    return project.cli("run", "-o", "html", code=1).out
+
+
+def test_a_red_run_opens_on_its_verdict_commit_and_failures(opened, project, red):
+    review = opened(red)
+    page = review.root.page
+    whole = page.get_by_label("The whole run")
+    expect(whole.get_by_role("heading")).to_have_text("✗ Failed 117 passed, 3 failed of 120")
+    expect(whole).to_contain_text(project.git("rev-parse", "--short=12", "HEAD").strip())
+    assert page.title().startswith("✗ Failed") and page.evaluate("window.hit") is None
+    review.counts("39 passed, 1 failed of 40")
+    whole.get_by_role("button", name="gamma/c31").click()
+    expect(review.case).to_have_text("c31")
+    review.keys("k")
+    expect(review.case).to_have_text("c03")
+    review.keys("?")
+    keys = review.root.locator(".vn-keys")
+    expect(keys).to_contain_text("Search")
+    for editing in ("Bless", "Accept", "Edit", "Undo"):
+        expect(keys).not_to_contain_text(editing)
+    whole.get_by_role("button", name="alpha", exact=True).click()
+    review.counts("40 passed of 40")
+
+
+def test_a_red_run_and_a_red_comparison_read_so_with_scripts_off(browser, project, model, red):
+    model.respond = lambda request: "Sorry." if request.model == "gpt-4o" else "No."
+    suite = (
+        "{id: desk, model: gpt-4o, cases: [{id: late, input: Hi}], expect: [{type: contains, value: Sorry}]}"
+    )
+    project.write("vibenb.yaml", f"tests: [{suite}]")
+    compared = project.cli("compare", "-m", "gpt-4o,gpt-4o-mini", "-o", "html", code=1).out
+    with Tab(browser, offline=True, java_script_enabled=False) as tab:
+        for text, failure, below in (
+            (red, "gamma/c31", "alpha"),
+            (compared, "desk [gpt-4o-mini]/late", "Pass rate"),
+        ):
+            tab.page.goto(project.write("report.html", text).as_uri())
+            expect(tab.page.get_by_role("heading")).to_contain_text("✗ Failed")
+            expect(tab.page.get_by_text(failure)).to_be_in_viewport()
+            expect(tab.page.locator(".vn-static").last).to_contain_text(below)

@@ -1,6 +1,15 @@
 /** A read-only transport over what `vibenb/reports/html.py` put in the page. It only picks and pages. */
+import type { Beside, Comparison } from "../components/Compare";
+import type { Groups } from "../components/Groups";
 import type { Reply, Request, Transport } from "../components/transport";
-import type { Beside, CaseRow, CaseView, Comparison, Groups, Page, Query, View } from "../components/views";
+import {
+  type CaseRow,
+  type CaseView,
+  NO_FILTER,
+  type Page,
+  type Query,
+  type View,
+} from "../components/views";
 
 interface Entry {
   row: CaseRow;
@@ -62,6 +71,11 @@ function answer(data: Data, request: Request): unknown {
         page: { ...pageOf(rows, request.at as number, part.view.page.size), blessable: 0 },
       };
     }
+    case "position": {
+      const order = part.orders[NO_FILTER.sort] ?? [];
+      const at = order.findIndex((index) => part.entries[index]?.row.id === request.id);
+      return at < 0 ? undefined : at;
+    }
     case "case": {
       const details = part.entries[request.case as number]?.details ?? [];
       return request.repeat === null
@@ -87,7 +101,7 @@ export function overData(data: Data): Transport {
   return {
     async request(request): Promise<Reply> {
       const result = answer(data, request);
-      return result ? { result } : { error: data.leftOut };
+      return result === undefined || result === null ? { error: data.leftOut } : { result };
     },
     subscribe: () => () => {},
   };

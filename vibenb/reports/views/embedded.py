@@ -6,10 +6,9 @@ from typing import Final
 import msgspec
 
 from vibenb.actions.answers import Answers
-from vibenb.reports.views import compared, table
+from vibenb.reports.views import compared, grouped, table
 from vibenb.reports.views.common import PAGE, notice
 from vibenb.reports.views.detail import detail
-from vibenb.reports.views.grouped import MOST, grouped
 from vibenb.reports.views.judging import Labels
 from vibenb.reports.views.table import Query
 from vibenb.reports.views.viewer import Viewer
@@ -46,15 +45,15 @@ def embedded(viewer: Viewer) -> Json:
 
 def _part(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
     suite, view = viewer.part(number).suite, viewer.view(number, Query(), tabs=number == 0)
-    answers, labels = Answers(suite), Labels(suite)
+    answers, labels, marks = Answers(suite), Labels(suite), table.Marks(suite)
     grouping = viewer.grouping(number) if view["summary"]["hasGoldens"] else None
     groups: dict[str, list[str]] = {}
-    for group in grouping[0][:MOST] if grouping else ():
+    for group in grouping[0][: grouped.MOST] if grouping else ():
         for case_id in group.cases:
             groups.setdefault(case_id, []).append(group.id)
     entries = {
         index: {
-            "row": table.row(suite, index),
+            "row": table.row(suite, index, marks=marks),
             "tags": suite.cases[index].info.tags,
             "unmet": table.unmet(suite.cases[index]),
             "groups": groups.get(suite.cases[index].id, []),
@@ -72,7 +71,7 @@ def _part(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
         "view": view,
         "entries": entries,
         "orders": {sort: [index for index in order if index in entries] for sort, order in orders.items()},
-        "groups": grouping and grouped(*grouping),
+        "groups": grouping and grouped.view(suite, *grouping),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Final
 from vibenb.values import Json
 
 ROWS: Final = 12
-_SIGNS: Final = {
+SIGNS: Final = {
     "passed": "✓",
     "failed": "✗",
     "regressed": "↓",
@@ -37,7 +37,7 @@ def _cases(view: Json) -> list[str]:
     page = view["page"]
     parts = [[each["name"], each["tally"]] for each in view["parts"]]
     rows = [
-        [row["id"], f"{_SIGNS[row['status']]} {row['word']}", row["reason"] or row["label"][:80]]
+        [row["id"], f"{SIGNS[row['status']]} {row['word']}", row["reason"] or row["label"][:80]]
         for row in page["rows"][:ROWS]
     ]
     more = page["total"] - len(rows)
@@ -54,7 +54,10 @@ def _compared(comparison: Json) -> list[str]:
         for each in comparison["columns"]
     ]
     heads = ["Variant", "Pass rate", "Cases", "Cost", "Latency"]
-    return [table(heads, rows), *map(paragraph, comparison["sentences"])]
+    return [
+        table(heads, rows),
+        *map(paragraph, filter(None, [*comparison["sentences"], comparison["agreement"]])),
+    ]
 
 
 def _rate(rate: Json) -> str:
