@@ -1,5 +1,7 @@
 """The History view, in real JupyterLab with no network."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -92,4 +94,26 @@ def test_history_and_its_charts_draw_from_python_and_read_when_reopened(tab, hom
     expect(saved.locator("tbody tr")).to_have_count(3)
     expect(saved.locator("del")).to_be_visible()
     expect(saved).to_contain_text(f"stopped passing: {MARKUP}")
-    expect(tab.cell(0).locator("img")).to_have_count(0)
+    drawn = "images => images.filter(each => each.naturalWidth && each.src.startsWith('data:')).length"
+    expect(saved.get_by_role("img", name="Pass rate of each run")).to_be_visible()
+    assert tab.cell(0).locator("img").count() == saved.locator("img").evaluate_all(drawn) == 4
+    assert len(json.dumps(json.loads(path.read_text())["cells"][0])) < 15_000
+
+
+def test_each_saved_summary_has_a_line_that_brings_its_buttons_back_in_a_new_kernel(tab, home, runs):
+    suite = "%%vibecheck echo\nfunction: echo\ncases: [{id: a}]"
+    compare = f"%vibecheck compare {runs[1].id} {runs[2].id}"
+    setup = "%load_ext vibenb\ndef echo(ctx): return 1"
+    path = home.notebook("past.ipynb", setup, suite, compare, "%vibecheck history desk", "")
+    tab.open(path)
+    tab.run_all()
+    expect(tab.cell(3).locator(".vn-chart svg")).to_have_count(4)
+    tab.save()
+    tab.close_all()
+    tab.lab.stop_kernels()
+
+    tab.open(path)
+    for index, button in ((1, "Bless"), (2, "Compare"), (3, "Refresh")):
+        line = tab.cell(index).get_by_text("To get the buttons back").locator("code")
+        tab.run(4, line.inner_text())
+        expect(tab.cell(4).locator(".vn").get_by_role("button", name=button).first).to_be_visible()

@@ -43,9 +43,9 @@ def test_run_bless_change_and_gate(tab, home):
     review.shows("has stopped")
     expect(review.button("Bless")).to_have_count(0)
     expect(review.button("Sample again")).to_have_count(0)
-    command = re.search("%vibecheck review .*", review.root.inner_text())[0]
+    command = re.search("import vibenb; .*", review.root.inner_text())[0]
     tab.wait_for_kernel()
-    tab.run(0, f"%load_ext vibenb\n{command}")
+    tab.run(0, command)
     Review(tab.cell(0)).press(re.compile("Undo: Bless invoices"))
     Review(tab.cell(0)).counts("1 unreviewed of 1")
     assert not home.files(".vibenb/goldens")

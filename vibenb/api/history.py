@@ -29,7 +29,7 @@ class History:
         """A row for each run, oldest first. The counts are of checks."""
         from vibenb.reports.history.frames import runs_frame
 
-        return runs_frame(self._trend, self._regression)
+        return runs_frame(self._trend, self._regressions)
 
     @property
     def cases(self) -> "pd.DataFrame":
@@ -40,9 +40,8 @@ class History:
 
     @property
     def first_regression(self) -> str | None:
-        """The first of these runs at which a check stopped passing, and what changed there, in words."""
-        found = self._regression
-        return terminal.render_regression(found, self._trend.log) if found else None
+        """The regression that is still open, else the first of these runs, and what changed there, in words."""
+        return terminal.render_regressions(self._regressions, self._trend.log)
 
     def check(self, case: str, check: str | None = None) -> "pd.DataFrame":
         """A row for each run of one check. `case` is an id or an input; `check` a type, if there are several."""
@@ -56,10 +55,10 @@ class History:
         return check_frame(one)
 
     def pass_rate_chart(self) -> "alt.LayerChart":
-        """With its 95% interval, and marks for changes, approvals and the first regression."""
+        """With its 95% interval, and marks for changes, approvals and regressions."""
         from vibenb.reports.history import charts
 
-        return charts.pass_rate(self._trend, self._regression)
+        return charts.pass_rate(self._trend, self._regressions)
 
     def cost_chart(self) -> "alt.LayerChart":
         from vibenb.reports.history import charts
@@ -86,8 +85,8 @@ class History:
         show_history(self._project, self._trend.suite, self._last, experiments=self._experiments)
 
     @cached_property
-    def _regression(self) -> past.Regression | None:
-        found = past.first_regression(self._trend)
+    def _regressions(self) -> past.Regressions:
+        found = past.find_regressions(self._trend)
         self._name_damage()
         return found
 

@@ -69,12 +69,12 @@ def command(
             click.echo(dump(records.check_records(one)) if as_json else terminal.render_check(one))
         else:
             trend = history.trend(log, suite, last, experiments=experiments)
-            first = history.first_regression(trend)
+            found = history.find_regressions(trend)
             config = ["--history", shown(path)] if path else hints.config(project)
             click.echo(
-                dump(records.run_records(trend, first))
+                dump(records.run_records(trend, found))
                 if as_json
-                else terminal.render_trend(trend, first, config)
+                else terminal.render_trend(trend, found, config)
             )
     finally:
         if log.damaged:

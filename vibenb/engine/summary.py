@@ -1,6 +1,8 @@
 """What history keeps of a run."""
 
+import functools
 import statistics
+from collections.abc import Iterable
 
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.memory import bulk
@@ -8,6 +10,8 @@ from vibenb.store import files, history, ids
 from vibenb.store.history import (
     CasePoint,
     CheckPoint,
+    Setup,
+    Spread,
     SuiteDetails,
     SuiteSummary,
     Summary,
@@ -36,21 +40,20 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
             replay=header.replay,
             commit=header.commit,
             seconds=run.end.seconds if run.end else 0.0,
-            suites=[_summarise(suite, approval) for suite in suites],
+            problems=len(run.problems),
+            suites=[_summarise(suite, header.format, approval) for suite in suites],
         )
-        details = [
-            SuiteDetails([_point(case, header.format) for case in each.cases], each.info.target.prompt)
-            for each in suites
-        ]
+        details = [_details(suite, header.format) for suite in suites]
         history.write(store, summary, details, private=private)
 
 
-def _summarise(suite: SuiteResult, approval: bool) -> SuiteSummary:
+def _summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSummary:
     info = suite.info
     digested = (
         approval and not info.file and bool(info.variables)
     )  # They are in no file that the user commits.
     new = [sample for sample in suite.samples() if not sample.line.reused]
+    checks = [check for case in suite.cases for check in case.checks]
     fresh = [sample.passed for sample in new]
     times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(
@@ -65,6 +68,10 @@ def _summarise(suite: SuiteResult, approval: bool) -> SuiteSummary:
         digested=digested,
         cases=dict(suite.counts),
         checks=dict(suite.check_counts),
+        unsettled_cases=sum(case.unsettled for case in suite.cases),
+        unsettled_checks=sum(check.unsettled for check in checks),
+        credit=round(sum(check.passes / check.total for check in checks if check.status == "passed"), 6),
+        lapses=sum(map(_lapses, suite.cases)),
         regressed=suite.regressed,
         passes=fresh.count(True),
         judged=len(fresh) - fresh.count(None),
@@ -74,9 +81,56 @@ def _summarise(suite: SuiteResult, approval: bool) -> SuiteSummary:
         inputs=digest({case.id: case.info.own for case in suite.cases}),
         expect=digest([info.threshold, sorted({digest(check.options) for check in info.checks})]),
         goldens=digest({case.id: case.golden_digest for case in suite.cases if case.golden_digest}),
+        setup=None if run_format == 1 else _setup(suite),
         verdicts=digest(
             {case.id: {check.key: check.status for check in case.checks} for case in suite.cases}
         ),
+    )
+
+
+def _lapses(case: CaseResult) -> int:
+    return sum(not sample.passed for sample in case.samples) if case.status == "passed" else 0
+
+
+def _setup(suite: SuiteResult) -> Setup:
+    info, cases = suite.info, suite.cases
+    each_check = [digest([check.options, check.examples]) for check in info.checks]
+    checks_of = functools.cache(lambda numbers: digest(sorted(each_check[number] for number in numbers)))
+    spreads = {
+        "cases' models": _spread({case.id: case.info.model for case in cases}, named=True),
+        "judge's model": _spread({case.id: case.info.judge for case in cases}, named=True),
+        "checks": _spread({case.id: checks_of(case.info.checks) for case in cases}, each_check),
+        "rules": _spread({case.id: case.rules_digest for case in cases}),
+    }
+    settings = info.settings | {
+        "input template": info.target.template,
+        "base_url or provider plugin": info.target.origin,
+        "regression_threshold": str(info.regression_threshold),
+    }
+    return Setup(
+        runs=f"auto, at most {info.max_runs}" if info.runs == "auto" and info.max_runs else str(info.runs),
+        suite={name: value for name, value in settings.items() if value},
+        cases={name: spread for name, spread in spreads.items() if spread.values},
+        sent=digest({case.id: case.info.filled for case in cases if case.info.filled}),
+    )
+
+
+def _spread(by_case: dict[str, str], values: Iterable[str] = (), *, named: bool = False) -> Spread:
+    owners = {case: value for case, value in by_case.items() if value}
+    distinct = sorted(set(values or owners.values()))
+    return Spread(digest(distinct), digest(owners), distinct if named else []) if owners else Spread()
+
+
+def _details(suite: SuiteResult, run_format: int) -> SuiteDetails:
+    cases = list(enumerate(suite.cases))
+    return SuiteDetails(
+        [_point(case, run_format) for case in suite.cases],
+        suite.info.target.prompt,
+        unsettled=[place for place, case in cases if case.unsettled],
+        lapsed=[place for place, case in cases if _lapses(case)],
+        unsettled_checks=[
+            (place, each.key) for place, case in cases for each in case.checks if each.unsettled
+        ],
     )
 
 

@@ -1,6 +1,7 @@
 """A short static summary, and after it a widget that hides it while it lives."""
 
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, Final
 
@@ -29,6 +30,8 @@ class PairedWidget(anywidget.AnyWidget):
     """Only the first view is widget state. All else is fetched when it is looked at."""
 
     snapshot = traitlets.Unicode().tag(sync=True)
+    reopen = traitlets.Unicode().tag(sync=True)
+    """A line that brings the widget back in a new kernel; empty if only its cell can."""
     _by_cell: ClassVar[dict[str, tuple[str, list["PairedWidget"]]]] = {}
 
     def __init__(self, view: Json, answer: Callable[[Json], Json]) -> None:
@@ -76,10 +79,17 @@ class PairedWidget(anywidget.AnyWidget):
 
     def _bundle(self, view: Json) -> dict[str, str]:
         html, text = self._static(view)
+        self.reopen = self._reopening(view)
+        how = f"run: <code>{escape(self.reopen)}</code>" if self.reopen else "run the cell again."
+        html += f'<p class="tex2jax_ignore mathjax_ignore"><small>To get the buttons back, {how}</small></p>'
         return {"text/html": _HIDE_DEAD_WIDGET + html, "text/plain": text}
 
     def _answered(self, request: Json, reply: Json) -> None:
         """Save the summary again, if the request may have changed it."""
+        raise NotImplementedError
+
+    def _reopening(self, view: Json) -> str:
+        """The value of `reopen`."""
         raise NotImplementedError
 
     def _static(self, view: Json) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from typing import Final, get_args
 
 import msgspec
 
-from vibenb.notebook import requests
+from vibenb.notebook import reopening, requests
 from vibenb.notebook.paired import STYLES, PairedWidget, asset
 from vibenb.notebook.session import Session
 from vibenb.reports.views.compared import compared
@@ -51,6 +51,9 @@ class ReviewWidget(PairedWidget):
         self.snapshot = msgspec.json.encode(view).decode()
         if view["progress"] is None:
             self._save(view)
+
+    def _reopening(self, view: Json) -> str:
+        return reopening.review(self._session.viewer.runs)
 
     def _static(self, view: Json) -> tuple[str, str]:
         self._state = view.get("state")

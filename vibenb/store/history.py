@@ -16,6 +16,28 @@ from vibenb.values import Json, digest
 Status = Literal["failed", "regressed", "error", "unreviewed", "passed"]
 
 
+class Spread(Struct, omit_defaults=True):
+    """Something that each case has for itself, such as its model."""
+
+    values: str = ""
+    """A digest of the values that occur, which a new case seldom changes."""
+    owners: str = ""
+    """A digest of which case has which."""
+    names: list[str] = []
+    """The values, where they are names of models."""
+
+
+class Setup(Struct, omit_defaults=True, kw_only=True):
+    """The rest of what can change a verdict. The keys are the words that history uses for an edit."""
+
+    runs: str
+    suite: dict[str, str] = {}
+    """Digests that are the same whichever cases ran."""
+    cases: dict[str, Spread] = {}
+    sent: str = ""
+    """A digest of the inputs with their templates filled."""
+
+
 class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     id: str
     variant: str = ""
@@ -30,6 +52,13 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """`variables` holds digests of the values."""
     cases: dict[Status, int]
     checks: dict[Status, int]
+    unsettled_cases: int = 0
+    unsettled_checks: int = 0
+    """Those among the errors that only need more samples."""
+    credit: float | None = None
+    """The checks that passed, each counted by the share of its answers that did. Format 1 lacks it."""
+    lapses: int = 0
+    """Answers that failed or errored in cases that passed all the same."""
     regressed: bool = False
     """The suite as a whole dropped, under `runs: auto`."""
     passes: int
@@ -43,6 +72,8 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     expect: str = ""
     goldens: str = ""
     """Digests of the cases, their checks and their goldens, to tell when each was edited. Empty is unknown."""
+    setup: Setup | None = None
+    """None for a run of format 1 or an imported one."""
     verdicts: str = ""
     """A digest of every check's status. Runs that share it need their details read only once."""
 
@@ -57,6 +88,8 @@ class Summary(files.Versioned, kw_only=True, omit_defaults=True):
     replay: bool = False
     commit: str = ""
     seconds: float = 0.0
+    problems: int = 0
+    """What went wrong outside any case, such as a notebook cell that raised."""
     suites: list[SuiteSummary]
 
 
@@ -83,6 +116,11 @@ class CasePoint(Struct, array_like=True, gc=False):
 class SuiteDetails(Struct, omit_defaults=True):
     cases: list[CasePoint]
     prompt: str = ""
+    unsettled: list[int] = []
+    lapsed: list[int] = []
+    """The places of the cases that are unsettled, and of those that passed though not on every answer."""
+    unsettled_checks: list[tuple[int, str]] = []
+    """The place of the case, and the check's key."""
 
 
 class CaseStatus(Struct, array_like=True, gc=False):
@@ -95,6 +133,8 @@ class SuiteStatuses(Struct):
     """The details without the checks, which take most of the time to read."""
 
     cases: list[CaseStatus]
+    unsettled: list[int] = []
+    lapsed: list[int] = []
 
 
 def label_digest(label: str) -> str:

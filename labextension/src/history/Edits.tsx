@@ -1,5 +1,5 @@
 import { Button, Icon, Words } from "../components/parts";
-import type { Edit, Opening, Regression, RunRow } from "./views";
+import type { Edit, Opening, Regression } from "./views";
 
 export function Edits({ edits }: { edits: Edit[] }) {
   return (
@@ -20,16 +20,16 @@ export function Edits({ edits }: { edits: Edit[] }) {
 
 interface Props {
   regression: Regression;
-  run: RunRow;
   onOpen(opening: Opening): void;
 }
 
-export function FirstRegression({ regression, run, onOpen }: Props) {
+export function LeadingRegression({ regression, onOpen }: Props) {
+  const { title, open, run, others } = regression;
   return (
-    <section class="vn-regression" aria-label="First regression">
+    <section class="vn-regression" data-open={String(open)} aria-label={title}>
       <div class="vn-line">
-        <Icon name="regressed" />
-        <strong>First regression</strong>
+        <Icon name={open ? "regressed" : "info"} />
+        <strong>{title}</strong>
         <span class="vn-muted">{[`${run.time} UTC`, regression.commits].filter(Boolean).join(" · ")}</span>
         <span class="vn-gap" />
         <Button onPress={() => onOpen({ run, suite: regression.suite, case: regression.case })}>
@@ -39,6 +39,11 @@ export function FirstRegression({ regression, run, onOpen }: Props) {
       <p>{regression.broke}</p>
       <p class="vn-muted">{regression.since}</p>
       <Edits edits={regression.edits} />
+      {others.map((text) => (
+        <p key={text} class="vn-muted">
+          {text}
+        </p>
+      ))}
     </section>
   );
 }

@@ -10,14 +10,14 @@ interface Props {
 }
 
 export function Headline({ view, span, closed, onSpan, onRefresh }: Props) {
-  const [latest] = view.runs;
+  const { latest } = view;
   const lengths = [...new Set([10, 30, 100, 500, span.last ?? 10])].sort((a, b) => a - b);
   return (
     <header class="vn-headline">
       <div class="vn-line">
         <Icon name={latest?.status ?? "info"} />
         <strong class="vn-title">{view.title}</strong>
-        {latest && <span class="vn-tally">{latest.tally} in the latest run</span>}
+        {latest && <span class="vn-tally">{latest.text}</span>}
         <span class="vn-gap" />
         <fieldset class="vn-line" disabled={closed} aria-label="Runs to show">
           {view.hasExperiments && (

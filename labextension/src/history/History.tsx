@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Notices, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
 import { Chart, type Datum, hideTooltip } from "./Chart";
-import { FirstRegression } from "./Edits";
+import { LeadingRegression } from "./Edits";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
 import { OpenRun } from "./OpenRun";
@@ -46,8 +46,6 @@ export function History({ transport, first }: Props) {
   if (!view) return <Waiting error={problem} />;
 
   const { charts, regression, runs } = view;
-  const numbered = (number?: number) => runs.find((run) => run.number === number);
-  const regressed = numbered(regression?.number);
   const open = (chosen: Opening) => {
     if (closed) return;
     hideTooltip();
@@ -55,7 +53,7 @@ export function History({ transport, first }: Props) {
     setOpening(chosen);
   };
   const pick = (datum: Datum) => {
-    const run = numbered(datum.run);
+    const run = runs.find(({ number }) => number === datum.run);
     if (run) open({ run, suite: datum.suite, case: datum.case });
   };
   const shown = JSON.stringify(view.span);
@@ -83,9 +81,7 @@ export function History({ transport, first }: Props) {
         {charts ? (
           <>
             <Chart spec={charts.rate} onPick={pick} />
-            {regression && regressed && (
-              <FirstRegression regression={regression} run={regressed} onOpen={open} />
-            )}
+            {regression && <LeadingRegression regression={regression} onOpen={open} />}
             <div class="vn-pair">
               {[charts.cost, charts.latency].map((spec) => spec && <Chart spec={spec} onPick={pick} />)}
             </div>

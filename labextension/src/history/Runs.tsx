@@ -39,7 +39,9 @@ export function Runs({ runs, onOpen }: { runs: RunRow[]; onOpen(opening: Opening
                 <td class="vn-figure vn-spare">{run.cost}</td>
                 <td class="vn-figure vn-spare">{run.latency}</td>
                 <td class="vn-notes">
-                  {run.first && <Badge status="regressed">first regression</Badge>}
+                  {run.regression && (
+                    <Badge status={run.open ? "regressed" : "pending"}>{run.regression}</Badge>
+                  )}
                   {run.notes.join(" · ")}
                 </td>
               </tr>

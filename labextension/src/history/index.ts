@@ -8,7 +8,7 @@ import "./history.css";
 export { mountHistory };
 
 function render({ model, el }: { model: Model; el: HTMLElement }) {
-  const transport = overComm(model, () => "To carry on in a new kernel: %vibecheck history");
+  const transport = overComm(model, () => `To carry on in a new kernel: ${model.get("reopen")}`);
   const root = el.appendChild(document.createElement("div"));
   const first = JSON.parse(model.get("snapshot") as string);
   const cleanups = [

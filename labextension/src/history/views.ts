@@ -11,12 +11,15 @@ export interface Span {
 /** A Vega-Lite specification, made by Altair. */
 export type Spec = Record<string, unknown>;
 
-export interface RunRow {
-  /** What the charts call it. */
-  number: number;
+export interface RunName {
   id: string;
   variant: string;
   time: string;
+}
+
+export interface RunRow extends RunName {
+  /** What the charts call it. */
+  number: number;
   status: Status;
   tally: string;
   rate: string;
@@ -24,7 +27,9 @@ export interface RunRow {
   whole: boolean;
   cost: string;
   latency: string;
-  first: boolean;
+  /** The note on a regression that began here, and whether that is still open. */
+  regression: string;
+  open: boolean;
   notes: string[];
 }
 
@@ -34,7 +39,11 @@ export interface Edit {
 }
 
 export interface Regression {
-  number: number;
+  title: string;
+  open: boolean;
+  run: RunName;
+  /** A line for each other regression. */
+  others: string[];
   broke: string;
   since: string;
   edits: Edit[];
@@ -50,6 +59,7 @@ export interface HistoryView {
   hasExperiments: boolean;
   facts: string[];
   notices: Notice[];
+  latest: { status: Status | "info"; text: string } | null;
   empty: string;
   /** Newest first. */
   runs: RunRow[];
@@ -80,7 +90,7 @@ export interface RunView {
 
 /** A run to open, and the suite and case to open it at. */
 export interface Opening {
-  run: RunRow;
+  run: RunName;
   suite?: string;
   case?: string;
 }

@@ -6,8 +6,8 @@ import { shieldKeys } from "./shield";
 
 function render({ model, el }: { model: Model; el: HTMLElement }) {
   const transport = overComm(model, () => {
-    const { id, summary } = JSON.parse(model.get("snapshot") as string);
-    return summary ? `To carry on in a new kernel: %vibecheck review ${id}` : "Run the cell again.";
+    const line = model.get("reopen");
+    return line ? `To carry on in a new kernel: ${line}` : "Run the cell again.";
   });
   const root = el.appendChild(document.createElement("div"));
   const cleanups = [mount(root, attentive(transport, root, model)), shieldKeys(root), transport.release];

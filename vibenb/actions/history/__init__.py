@@ -4,7 +4,7 @@ from vibenb.actions.history.changes import Change
 from vibenb.actions.history.checks import CheckTrend, check_trend
 from vibenb.actions.history.log import Entry, Log, read_log, read_path, read_project
 from vibenb.actions.history.matrix import Matrix, matrix
-from vibenb.actions.history.regressions import Regression, first_regression
+from vibenb.actions.history.regressions import Regression, Regressions, find_regressions
 from vibenb.actions.history.trend import Point, Trend, trend
 
 __all__ = [
@@ -15,9 +15,10 @@ __all__ = [
     "Matrix",
     "Point",
     "Regression",
+    "Regressions",
     "Trend",
     "check_trend",
-    "first_regression",
+    "find_regressions",
     "matrix",
     "read_log",
     "read_path",

@@ -1,20 +1,19 @@
 """What differs between two runs of a suite."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from vibenb.actions.history.log import Entry, Log
-from vibenb.store.history import digests
+from vibenb.store.history import Spread, SuiteSummary, digests
 from vibenb.values import ABSENT, Json, as_text, digest
-from vibenb.wording import clip
+from vibenb.wording import clip, listed
 
-Kind = Literal["prompt", "model", "function", "parameters", "variables", "cases", "checks", "goldens"]
 _LONGEST_VALUE = 60
 
 
 @dataclass(slots=True)
 class Change:
-    kind: Kind
+    kind: str
+    """Such as `prompt`, `model` or `checks`."""
     old: Entry
     new: Entry
     detail: str = ""
@@ -33,42 +32,78 @@ class Change:
 
 
 def of_target(old: Entry, new: Entry) -> list[Change]:
-    """An imported run names no target, so nothing is said to differ from it."""
+    """What holds for every case. An imported run names no target, so nothing is said to differ from it."""
     a, b = old.suite, new.suite
     if not (a.target and b.target):
         return []
-    found = []
-    if a.prompt != b.prompt:
-        found.append(Change("prompt", old, new))
+    found = {"prompt": ""} if a.prompt != b.prompt else {}
     if a.target != b.target:
-        found.append(Change("function" if b.code else "model", old, new, f"{a.target} → {b.target}"))
-    elif a.code != b.code:
-        found.append(Change("function", old, new))
+        found["function" if b.code else "model"] = f"{a.target} → {b.target}"
+    elif a.code != b.code and bool(a.setup) == bool(b.setup):  # Format 1 digested less of the code.
+        found["function"] = ""
     if detail := _values(a.parameters, b.parameters):
-        found.append(Change("parameters", old, new, detail))
+        found["parameters"] = detail
     if a.digested or b.digested:
-        before, after = (each.variables if each.digested else digests(each.variables) for each in (a, b))
-        if before != after:
-            found.append(Change("variables", old, new))
+        found |= {"variables": ""} if _digests(a) != _digests(b) else {}
     elif detail := _values(a.variables, b.variables):
-        found.append(Change("variables", old, new, detail))
-    return found
+        found["variables"] = detail
+    if a.setup and b.setup:
+        was, now = a.setup.suite, b.setup.suite
+        found |= {kind: "" for kind in was | now if was.get(kind) != now.get(kind)}
+        if a.setup.runs != b.setup.runs:
+            found["runs"] = f"{a.setup.runs} → {b.setup.runs}"
+    return [Change(kind, old, new, detail) for kind, detail in found.items()]
 
 
 def of_cases(old: Entry, new: Entry) -> list[Change]:
-    """Only whole runs can be compared: a filtered one has other cases without any having been edited."""
+    """What depends on which cases ran."""
     a, b = old.suite, new.suite
-    if a.filtered or b.filtered or not (a.inputs and b.inputs):
+    if not _comparable(a, b):
         return []
-    found = []
-    if a.inputs != b.inputs:
+    found, same_cases = {}, a.inputs == b.inputs
+    if not same_cases:
         before, after = sum(a.cases.values()), sum(b.cases.values())
-        found.append(Change("cases", old, new, f"{before:,} → {after:,}" if before != after else ""))
+        found["cases"] = f"{before:,} → {after:,}" if before != after else ""
     if a.expect != b.expect:
-        found.append(Change("checks", old, new))
+        found["checks"] = ""
     if a.goldens != b.goldens:
-        found.append(Change("goldens", old, new))
-    return found
+        found["goldens"] = ""
+    if a.setup and b.setup:
+        for kind in a.setup.cases | b.setup.cases:
+            was, now = a.setup.cases.get(kind, Spread()), b.setup.cases.get(kind, Spread())
+            if was.values != now.values or (same_cases and was.owners != now.owners):
+                found[kind] = f"{_names(was)} → {_names(now)}" if was.names != now.names else ""
+        explained = not same_cases or {"input template", "variables"} & {c.kind for c in of_target(old, new)}
+        if a.setup.sent != b.setup.sent and not explained:
+            found["text filled into the inputs"] = ""
+    return [Change(kind, old, new, detail) for kind, detail in found.items()]
+
+
+def not_known(old: Entry, new: Entry) -> str:
+    """Why the two may differ in more than is found; empty if they cannot."""
+    a, b = old.suite, new.suite
+    if not (a.target and b.target):
+        return "an imported run names no prompt or model"
+    if not (a.setup and b.setup):
+        return "vibenb 0.1.0 kept no record of the input template, cases' models, `base_url`, `env` or helper code"
+    if not _comparable(a, b):
+        return (
+            "the two ran different selections of cases, so an edit to cases, checks or goldens would not show"
+        )
+    return ""
+
+
+def _comparable(a: SuiteSummary, b: SuiteSummary) -> bool:
+    """A filtered run has other cases without any having been edited."""
+    return bool(a.inputs and b.inputs) and (a.inputs == b.inputs or not (a.filtered or b.filtered))
+
+
+def _digests(suite: SuiteSummary) -> dict[str, Json]:
+    return suite.variables if suite.digested else digests(suite.variables)
+
+
+def _names(spread: Spread) -> str:
+    return listed(spread.names, 3) or "(unset)"
 
 
 def _values(old: dict[str, Json], new: dict[str, Json]) -> str:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from vibenb.actions.history.log import Entry, Log
-from vibenb.actions.history.regressions import Regression, Standing
+from vibenb.actions.history.log import Entry, Log, Shown
+from vibenb.actions.history.regressions import Regression, Regressions, Standing
 from vibenb.actions.history.trend import Point, trend
 from vibenb.actions.names import find, unknown
 from vibenb.errors import UsageError
@@ -22,6 +22,16 @@ class CheckTrend:
     """Only the runs that have the check."""
     regressions: list[Regression]
     """Each time that it stopped passing, over the whole history."""
+    unsettled: set[Point]
+
+    @property
+    def found(self) -> Regressions:
+        return Regressions(
+            next(iter(self.regressions), None), [each for each in self.regressions if each.open]
+        )
+
+    def status(self, point: Point, check: CheckPoint) -> Shown:
+        return "unsettled" if point in self.unsettled else check.status
 
 
 def check_trend(
@@ -38,14 +48,18 @@ def check_trend(
     suites = log.suites if suite is None else [log.pick(suite)]
     suite, case = _find_case(log, [e for e in log.entries if e.suite.id in suites], case, by_input)
     seen: list[tuple[Point, list[CheckPoint]]] = []
+    unsettled: list[tuple[Point, str]] = []
     for point in trend(log, suite, experiments=experiments).points:
-        details = log.details(point.entries[0])
-        seen += [(point, each.checks) for each in (details.cases if details else ()) if each.id == case]
+        if details := log.details(point.entries[0]):
+            for place in [place for place, each in enumerate(details.cases) if each.id == case]:
+                seen.append((point, details.cases[place].checks))
+                unsettled += [(point, key) for at, key in details.unsettled_checks if at == place]
     if not seen:
         raise UsageError(f"{suite}/{case} has run only in experiments. Show those too with --all.")
     key = _find_check(f"{suite}/{case}", seen, check)
     points = [(point, each) for point, checks in seen for each in checks if each.key == key]
-    return CheckTrend(log, suite, case, key, points[-last:] if last else points, _regressions(case, points))
+    shown, waiting = points[-last:] if last else points, {point for point, each in unsettled if each == key}
+    return CheckTrend(log, suite, case, key, shown, _regressions(case, points), waiting)
 
 
 def _find_case(log: Log, entries: list[Entry], text: str, by_input: bool) -> tuple[str, str]:
@@ -87,8 +101,11 @@ def _find_check(case: str, seen: list[tuple[Point, list[CheckPoint]]], key: str 
 
 def _regressions(case: str, points: list[tuple[Point, CheckPoint]]) -> list[Regression]:
     standing = Standing()
-    return [
+    found = [
         Regression(point.entries[0], standing.passed, [(case, check.key)])
         for point, check in points
         if not point.run.experiment and standing.breaks(point.entries[0], check)
     ]
+    if found:
+        found[-1].open = standing.failing
+    return found

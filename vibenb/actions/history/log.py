@@ -5,16 +5,18 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from vibenb.actions.history.case_names import CaseNames, in_run_files, in_saved_suite
 from vibenb.actions.names import pick
 from vibenb.actions.project import Project
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history
-from vibenb.store.history import SuiteDetails, SuiteStatuses, SuiteSummary, Summary
+from vibenb.store.history import CasePoint, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
 from vibenb.store.root import FOLDER, Store
 
+Shown = Status | Literal["unsettled"]
+"""An unsettled case or check is stored as an error, though it only needs more samples."""
 T = TypeVar("T", SuiteDetails, SuiteStatuses)
 
 
@@ -64,7 +66,22 @@ class Log:
         return self._body(entry, list[SuiteDetails])
 
     def statuses(self, entry: Entry) -> SuiteStatuses | None:
-        return self._body(entry, list[SuiteStatuses])
+        found = self._body(entry, list[SuiteStatuses])
+        if found and entry.suite.lapses and not found.lapsed and (details := self.details(entry)):
+            found.lapsed = [place for place, case in enumerate(details.cases) if _lapses(case)]
+        return found
+
+    def weigh(self, entry: Entry) -> None:
+        """Work out the credit and lapses that a summary of format 1 lacks, where its answers show any."""
+        suite = entry.suite
+        if suite.credit is not None:
+            return
+        suite.credit = suite.checks.get("passed", 0)
+        failing = suite.cases.get("failed", 0) + suite.cases.get("regressed", 0)
+        if suite.judged - suite.passes > failing and (details := self.details(entry)):
+            passed = [each for case in details.cases for each in case.checks if each.status == "passed"]
+            suite.credit = sum(each.passes / each.judged if each.judged else 1 for each in passed)
+            suite.lapses = sum(map(_lapses, details.cases))
 
     def _body(self, entry: Entry, kind: type[list[T]]) -> T | None:
         """A file holds all the suites of its run, which are mostly asked for in turn."""
@@ -113,6 +130,10 @@ class Log:
                     yield path, summary
             except StoreError as error:
                 self.damaged[path] = str(error)
+
+
+def _lapses(case: CasePoint) -> int:
+    return max((each.judged - each.passes for each in case.checks), default=0) * (case.status == "passed")
 
 
 def read_log(stores: Sequence[Store], defined: Sequence[str] = ()) -> Log:

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from vibenb.actions.history.log import Log
+from vibenb.actions.history.log import Log, Shown
 from vibenb.actions.history.regressions import FAILING
 from vibenb.actions.history.trend import Point
-from vibenb.store.history import CaseStatus, Status
+from vibenb.store.history import SuiteStatuses
 
-Statuses = list[Status | None]
+Cell = Shown | Literal["lapsed"]
+"""A case that lapsed passed, though not on every answer."""
+Statuses = list[Cell | None]
 """One for each run; None where the run did not have the case."""
 
 
@@ -27,23 +30,30 @@ class Matrix:
 
 def matrix(log: Log, points: Sequence[Point]) -> Matrix:
     suites: dict[str, dict[str, Statuses]] = defaultdict(lambda: defaultdict(lambda: [None] * len(points)))
-    latest: dict[str, tuple[str, list[CaseStatus]]] = {}
+    latest: dict[str, tuple[str, list[tuple[str, Cell]]]] = {}
     last_whole: dict[str, int] = {}
     for column, point in enumerate(points):
         for entry in point.entries:
             suite = entry.suite
             verdicts, cases = latest.get(suite.id, ("", []))
-            if not verdicts or verdicts != suite.verdicts:
+            shared = "" if suite.lapses or suite.checks.get("error") else suite.verdicts
+            if not shared or shared != verdicts:
                 found = log.statuses(entry)
-                latest[suite.id] = verdicts, cases = (suite.verdicts, found.cases) if found else ("", [])
+                latest[suite.id] = verdicts, cases = (shared, _cells(found)) if found else ("", [])
             if cases and not suite.filtered:
                 last_whole[suite.id] = column
             by_case = suites[suite.id]
-            for case in cases:
-                by_case[case.id][column] = case.status
+            for case, cell in cases:
+                by_case[case][column] = cell
     rows = {(name, case): row for name, by_case in suites.items() for case, row in by_case.items()}
     order = sorted(rows, key=lambda name: (_urgency(rows[name], last_whole.get(name[0], 0)), name))
     return Matrix(points, {name: rows[name] for name in order})
+
+
+def _cells(found: SuiteStatuses) -> list[tuple[str, Cell]]:
+    marks: dict[int, Cell] = dict.fromkeys(found.unsettled, "unsettled")
+    marks |= dict.fromkeys(found.lapsed, "lapsed")
+    return [(case.id, marks.get(place, case.status)) for place, case in enumerate(found.cases)]
 
 
 def _urgency(row: Statuses, last_whole: int) -> tuple[int, int]:
@@ -56,5 +66,5 @@ def _urgency(row: Statuses, last_whole: int) -> tuple[int, int]:
     now = next(status for status in reversed(row) if status)
     failures = row.count("failed") + row.count("regressed")
     if now in FAILING:
-        return (0 if "passed" in seen else 1), -failures
-    return (3 if now == "passed" else 2), -failures
+        return (0 if seen & {"passed", "lapsed"} else 1), -failures
+    return (3 if now in ("passed", "lapsed") else 2), -failures

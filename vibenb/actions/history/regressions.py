@@ -1,4 +1,4 @@
-"""The run at which something that had passed stopped passing, and what changed there."""
+"""The runs at which something that had passed stopped passing, and what changed there."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from vibenb.actions.history.trend import Point, Trend
 from vibenb.store.history import CheckPoint
 
 FAILING = ("failed", "regressed")
+Name = tuple[str, str]
+"""A case, and the key of one of its checks."""
 
 
 @dataclass
@@ -18,13 +20,33 @@ class Regression:
     entry: Entry
     before: Entry | None
     """The latest run in which one of the checks passed. None for a drop from a baseline older than history."""
-    checks: list[tuple[str, str]]
-    """The case and key of each. Empty where only the suite as a whole dropped."""
+    checks: list[Name]
+    """Empty where only the suite as a whole dropped."""
+    open: bool = False
+    """It has not passed since."""
 
     @property
     def changes(self) -> list[Change]:
         old, new = self.before, self.entry
         return [*of_target(old, new), *of_cases(old, new)] if old else []
+
+
+@dataclass
+class Regressions:
+    first: Regression | None
+    """The first among the runs shown, with all that broke there."""
+    open: list[Regression]
+    """Oldest first, over the whole history. Each has only the checks that have not passed since."""
+
+    @property
+    def lead(self) -> Regression | None:
+        """The one to look at: the longest-standing of those that are open, else the first."""
+        return self.open[0] if self.open else self.first
+
+    @property
+    def others(self) -> list[Regression]:
+        lead, first = self.lead, self.first
+        return [*self.open[1:], *([first] if first and first is not lead and not first.open else [])]
 
 
 @dataclass(slots=True)
@@ -54,15 +76,26 @@ class Standing:
         return self.passed is not None or check.status == "regressed"
 
 
-def first_regression(trend: Trend) -> Regression | None:
-    """The first among the trend's plain runs. Errors and unreviewed cases neither begin nor end one."""
-    shown, earlier = _by_suite(trend.points), _by_suite(trend.earlier)
-    found = [
-        regression
-        for suite, entries in shown.items()
-        if (regression := _first(trend.log, _lead_in(earlier[suite]), entries))
-    ]
-    return min(found, key=lambda regression: regression.entry.run.id, default=None)
+def find_regressions(trend: Trend) -> Regressions:
+    """Among the trend's plain runs. Errors, unsettled and unreviewed cases neither begin nor end one."""
+    log, shown, earlier = trend.log, _by_suite(trend.points), _by_suite(trend.earlier)
+    firsts = (_first(log, _lead_in(earlier[suite]), entries) for suite, entries in shown.items())
+    first = min(filter(None, firsts), key=_run_id, default=None)
+    whole = _by_suite([*trend.earlier, *trend.points]).values()
+    living = [entries for entries in whole if trend.suite or not _is_gone(log, entries[-1])]
+    still = sorted((each for entries in living for each in _open(log, entries)), key=_run_id)
+    if first:
+        first.open = any(each.entry is first.entry for each in still)
+    return Regressions(first, still)
+
+
+def _run_id(regression: Regression) -> str:
+    return regression.entry.run.id
+
+
+def _is_gone(log: Log, latest: Entry) -> bool:
+    """The CLI found the suite in a file, and the project has it no longer."""
+    return latest.run.door in ("cli", "import") and bool(log.defined) and latest.suite.id not in log.defined
 
 
 def _by_suite(points: list[Point]) -> dict[str, list[Entry]]:
@@ -73,13 +106,15 @@ def _by_suite(points: list[Point]) -> dict[str, list[Entry]]:
     return entries
 
 
+def _judged_all(entry: Entry) -> bool:
+    suite = entry.suite
+    return not (suite.filtered or suite.checks.get("error") or suite.checks.get("unreviewed"))
+
+
 def _lead_in(earlier: list[Entry]) -> list[Entry]:
     """The earlier runs that tell how each check stood: those since the last one that judged every case."""
-    for place in range(len(earlier) - 1, -1, -1):
-        suite = earlier[place].suite
-        if not (suite.filtered or suite.checks.get("error") or suite.checks.get("unreviewed")):
-            return earlier[place:]
-    return earlier
+    place = next((n for n in reversed(range(len(earlier))) if _judged_all(earlier[n])), 0)
+    return earlier[place:]
 
 
 def _first(log: Log, lead_in: list[Entry], entries: list[Entry]) -> Regression | None:
@@ -88,32 +123,91 @@ def _first(log: Log, lead_in: list[Entry], entries: list[Entry]) -> Regression |
     if not entries:
         return None
     earlier = set(lead_in)
-    standings: dict[tuple[str, str], Standing] = defaultdict(Standing)
+    standings: dict[Name, Standing] = defaultdict(Standing)
     previous = None
-    for _, group in groupby([*lead_in, *entries], _outcome):
-        alike = list(group)
-        entry, broken = alike[0], []
-        for name, check in _checks(log, alike):
-            if standings[name].breaks(alike[-1], check):
-                broken.append(name)
+    for alike in _groups([*lead_in, *entries]):
+        entry = alike[0]
+        broken = [name for name, check in _checks(log, alike) if standings[name].breaks(alike[-1], check)]
         dropped = entry.suite.regressed and not (previous and previous.suite.regressed)
         if (broken or dropped) and entry not in earlier:
-            since = filter(None, (standings[name].passed for name in broken))
-            return Regression(entry, max(since, key=lambda each: each.run.id, default=previous), broken)
+            return Regression(entry, _latest([standings[name].passed for name in broken]) or previous, broken)
         previous = alike[-1]
-        # The verdicts are the same, but a bless takes the latest of the answers.
-        for name, check in _checks(log, alike[:0:-1]) if previous.suite.checks.keys() - {"passed"} else ():
+        for name, check in _last_answers(log, alike):
             standings[name].breaks(previous, check)
     return None
 
 
-def _outcome(entry: Entry) -> tuple[str, str, bool]:
-    return entry.suite.verdicts or entry.path, entry.suite.goldens, entry.suite.regressed
+def _open(log: Log, entries: list[Entry]) -> list[Regression]:
+    began: dict[Entry, dict[Name, Entry | None]] = defaultdict(dict)
+    for name, trail in _trails(log, entries).items():
+        standing, start = Standing(), None
+        for alike, check in reversed(trail):
+            if standing.breaks(alike[-1], check):
+                start = alike[0]
+        if start and standing.failing:
+            began[start][name] = standing.passed
+    found = {
+        entry: Regression(entry, _latest([*passed.values()]), [*passed], open=True)
+        for entry, passed in began.items()
+    }
+    if drop := _open_drop(entries):
+        found.setdefault(drop.entry, drop)
+    return [*found.values()]
 
 
-def _checks(log: Log, alike: list[Entry]) -> Iterator[tuple[tuple[str, str], CheckPoint]]:
-    """Those of the first entry that can be read, by case and key."""
+def _trails(log: Log, entries: list[Entry]) -> dict[Name, list[tuple[list[Entry], CheckPoint]]]:
+    """The checks that the suite still has and that do not pass now, each back to its last pass, newest first."""
+    trails: dict[Name, list[tuple[list[Entry], CheckPoint]]] = {}
+    passed: set[Name] = set()
+    all_met = False
+    for alike in reversed(_groups(entries)):
+        whole = not alike[-1].suite.filtered
+        if trails.keys() <= passed and (all_met or (whole and alike[-1].suite.checks.keys() == {"passed"})):
+            break
+        checks = [*_last_answers(log, alike), *_checks(log, alike)]
+        wanted = [(n, check) for n, check in checks if (n in trails or not all_met) and n not in passed]
+        for name, check in wanted:
+            if check.status == "passed":
+                passed.add(name)
+            if check.status != "passed" or name in trails:
+                trails.setdefault(name, []).append((alike, check))
+        all_met |= whole and bool(checks)
+    return trails
+
+
+def _open_drop(entries: list[Entry]) -> Regression | None:
+    """The suite as a whole is below its baseline until a run that judged every case says otherwise."""
+    began = None
+    for entry in reversed(entries):
+        if entry.suite.regressed:
+            began = entry
+        elif _judged_all(entry):
+            return Regression(began, entry, [], open=True) if began else None
+    return Regression(began, None, [], open=True) if began else None
+
+
+def _latest(entries: list[Entry | None]) -> Entry | None:
+    return max(filter(None, entries), key=lambda entry: entry.run.id, default=None)
+
+
+def _groups(entries: list[Entry]) -> list[list[Entry]]:
+    """Runs in a row with the same verdicts, whose details need be read only once."""
+    return [list(alike) for _, alike in groupby(entries, _outcome)]
+
+
+def _outcome(entry: Entry) -> tuple[str, str, bool, bool]:
+    suite = entry.suite
+    return suite.verdicts or entry.path, suite.goldens, suite.regressed, suite.filtered
+
+
+def _checks(log: Log, alike: list[Entry]) -> Iterator[tuple[Name, CheckPoint]]:
+    """Those of the first entry that can be read."""
     details = next(filter(None, map(log.details, alike)), None)
     return (
         ((case.id, check.key), check) for case in (details.cases if details else ()) for check in case.checks
     )
+
+
+def _last_answers(log: Log, alike: list[Entry]) -> Iterator[tuple[Name, CheckPoint]]:
+    """The verdicts are the same throughout, but a bless takes the latest of the answers."""
+    return _checks(log, alike[:0:-1] if alike[-1].suite.checks.keys() - {"passed"} else [])

@@ -1,13 +1,13 @@
 """Pass rate, cost and latency from run to run, for one suite or for all."""
 
 import datetime as dt
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from vibenb.actions.history.changes import Change, of_cases, of_target
-from vibenb.actions.history.log import Entry, Log
+from vibenb.actions.history.log import Entry, Log, Shown
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
 from vibenb.store.history import Status, Summary
@@ -16,7 +16,7 @@ Scope = Literal["whole", "filtered", "some suites", "reused", "replay", "experim
 """Only a `whole` run, of every case and on new answers, says how the rate has moved."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Point:
     """One run, or one variant of a comparison."""
 
@@ -47,13 +47,21 @@ class Point:
     def approved(self) -> bool:
         return any(entry.approved for entry in self.entries)
 
-    @property
-    def cases(self) -> dict[Status, int]:
-        return _total([entry.suite.cases for entry in self.entries])
+    @cached_property
+    def cases(self) -> dict[Shown, int]:
+        return _total([(entry.suite.cases, entry.suite.unsettled_cases) for entry in self.entries])
+
+    @cached_property
+    def checks(self) -> dict[Shown, int]:
+        return _total([(entry.suite.checks, entry.suite.unsettled_checks) for entry in self.entries])
 
     @property
-    def checks(self) -> dict[Status, int]:
-        return _total([entry.suite.checks for entry in self.entries])
+    def lapses(self) -> int:
+        return sum(entry.suite.lapses for entry in self.entries)
+
+    @property
+    def dropped(self) -> bool:
+        return any(entry.suite.regressed for entry in self.entries)
 
     @property
     def passed(self) -> int:
@@ -66,9 +74,10 @@ class Point:
 
     @property
     def rate(self) -> float | None:
-        """Of the checks that reached a verdict. Errors and unreviewed ones are in neither count."""
-        passed, failed = self.passed, self.failed
-        return passed / (passed + failed) if passed or failed else None
+        """Of all the checks. Only one that passed counts, and only by the share of its answers that passed."""
+        if not (self.passed or self.failed):
+            return None
+        return sum(entry.suite.credit or 0 for entry in self.entries) / sum(self.checks.values())
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -76,8 +85,7 @@ class Point:
         rate = self.rate
         if rate is None or self.reused:
             return None
-        cases = self.cases
-        trials = max(1, cases.get("passed", 0) + cases.get("failed", 0) + cases.get("regressed", 0))
+        trials = max(1, sum(self.cases.values()))
         return wilson(rate * trials, trials)
 
     @property
@@ -137,6 +145,9 @@ def trend(log: Log, suite: str | None = None, last: int | None = None, *, experi
     points = _follow(asked)
     _set_scopes(points, log.defined)
     cut = max(0, len(points) - last) if last else 0
+    for point in points[cut:]:
+        for entry in point.entries:
+            log.weigh(entry)
     left_out = set() if experiments else {point.run_id for point in runs.values() if point.run.experiment}
     return Trend(log, suite, points[cut:], points[:cut], len(asked) - len(points), len(left_out))
 
@@ -150,7 +161,7 @@ def _follow(points: list[Point]) -> list[Point]:
         for entry in point.entries:
             if old := latest.get(entry.suite.id):
                 point.changes += of_target(old, entry)
-            if old := unfiltered.get(entry.suite.id):
+            if old := (latest if entry.suite.filtered else unfiltered).get(entry.suite.id):
                 point.changes += of_cases(old, entry)
         if not point.changes and all(_repeats(latest.get(each.suite.id), each) for each in point.entries):
             for entry in point.entries:
@@ -168,7 +179,8 @@ def _follow(points: list[Point]) -> list[Point]:
 def _repeats(old: Entry | None, new: Entry) -> bool:
     suite = new.suite
     nothing_new = suite.reused and not suite.judged and suite.latency is None and not suite.cost
-    return bool(old and nothing_new and suite.verdicts and old.suite.verdicts == suite.verdicts)
+    same = old and old.suite.verdicts == suite.verdicts and old.run.problems == new.run.problems
+    return bool(nothing_new and suite.verdicts and same)
 
 
 def _set_scopes(points: list[Point], defined: Iterable[str]) -> None:
@@ -192,10 +204,13 @@ def _set_scopes(points: list[Point], defined: Iterable[str]) -> None:
             point.scope = "reused"
 
 
-def _total(counts: list[dict[Status, int]]) -> dict[Status, int]:
-    if len(counts) == 1:
-        return counts[0]
-    total: Counter[Status] = Counter()
-    for each in counts:
-        total.update(each)
-    return total
+def _total(counts: list[tuple[dict[Status, int], int]]) -> dict[Shown, int]:
+    """Each count comes with the number of its errors that are only unsettled."""
+    total: dict[Shown, int] = {}
+    for each, unsettled in counts:
+        for status, number in each.items():
+            total[status] = total.get(status, 0) + number
+        if unsettled:
+            total["error"] -= unsettled
+            total["unsettled"] = total.get("unsettled", 0) + unsettled
+    return {status: number for status, number in total.items() if number}

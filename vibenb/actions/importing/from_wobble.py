@@ -99,7 +99,7 @@ def baseline(cases: Cases, path: Path, wishes: Wishes) -> Imported:
 
 def _baselines(
     test: str, suite: str, known: list[Known], left: dict[str, Tally], shared: list[str]
-) -> list[Baseline]:
+) -> list[tuple[str, Baseline]]:
     """From the last check to the first, as the last to have a key is the one whose count wobble kept."""
     present, records = set(left), []
     for case in reversed(known):
@@ -117,29 +117,22 @@ def _baselines(
             elif not present.isdisjoint(keys):
                 shared.insert(0, f"{suite}/{case.info.id} [{name}]")
         if entries:
-            label = case.info.label[: baselines.LONGEST_LABEL]
-            records.append(
-                Baseline(
-                    format=files.FORMAT,
-                    suite=suite,
-                    case=case.info.id,
-                    label=label,
-                    target="",
-                    checks=entries,
-                )
+            record = Baseline(
+                format=files.FORMAT, suite=suite, case=case.info.stored_id, target="", checks=entries
             )
+            records.append((case.info.id, record))
     return records
 
 
 def _write_baselines(
-    store: Store, suite: str, records: list[Baseline], wishes: Wishes, done: Imported
+    store: Store, suite: str, records: list[tuple[str, Baseline]], wishes: Wishes, done: Imported
 ) -> None:
     ours, changes = baselines.read(store, suite, wishes.baseline), {}
-    for record in reversed(records):
-        exists = record.case in ours
-        same = exists and ours[record.case].checks == record.checks
-        if done.wants("baseline", f"{suite}/{record.case}", wishes, exists=exists, same=same):
-            changes[suite, record.case] = record
+    for case, record in reversed(records):
+        old = ours.get(ids.hidden(case))
+        same = old is not None and old.checks == record.checks
+        if done.wants("baseline", f"{suite}/{case}", wishes, exists=old is not None, same=same):
+            changes[suite, case] = record
     if wishes.baseline:
         baselines.write_file(store, wishes.baseline, changes)
     else:

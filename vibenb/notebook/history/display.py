@@ -37,6 +37,6 @@ def show_history(
         HistoryWidget(session).show()
     else:
         trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
-        click.echo(terminal.render_trend(trend, history.first_regression(trend)))
+        click.echo(terminal.render_trend(trend, history.find_regressions(trend)))
         for problem in trend.log.damaged.values():
             click.echo(safe(f"Left out of this history: {problem}"))

@@ -73,7 +73,7 @@ class HistorySession:
         defined: Sequence[str] = (),
         read_only: bool = False,
     ) -> None:
-        self._stores, self._read_only = stores, read_only
+        self.stores, self._read_only = stores, read_only
         self._defined = defined
         self._start = Span(suite or None, last or RUNS_AT_FIRST, experiments)
         self._lock = threading.Lock()
@@ -102,14 +102,14 @@ class HistorySession:
 
     def view(self, span: Span | None = None) -> Json:
         """Reads the store afresh. A project whose suites run one at a time opens at the one that ran last."""
-        self._log, self._matrix = history.read_log(self._stores, self._defined), None
+        self._log, self._matrix = history.read_log(self.stores, self._defined), None
         trend = self._trend(span or self._start)
         if span is None and trend.points and trend.points[-1].scope == "some suites":
             trend = self._trend(
                 msgspec.structs.replace(self._start, suite=trend.points[-1].entries[0].suite.id)
             )
         shown = span or msgspec.structs.replace(self._start, suite=trend.suite)
-        return views.overview(trend, history.first_regression(trend)) | {"span": msgspec.to_builtins(shown)}
+        return views.overview(trend, history.find_regressions(trend)) | {"span": msgspec.to_builtins(shown)}
 
     def _trend(self, span: Span) -> history.Trend:
         return history.trend(self._log, span.suite, span.last, experiments=span.experiments)
@@ -131,7 +131,7 @@ class HistorySession:
         raise UsageError(f"Run {request.run} is no longer in the history. Go back and refresh.")
 
     def _missing(self, run_id: str) -> str:
-        if any(run_id in runs.list_ids(store) for store in self._stores):
+        if any(run_id in runs.list_ids(store) for store in self.stores):
             return ""
         return (
             "The outputs of this run are not on this machine: history keeps only its verdicts. "
@@ -142,8 +142,8 @@ class HistorySession:
         if self._review is None or self._review[0] != (run_id, suite):
             if missing := self._missing(run_id):
                 raise UsageError(missing)
-            run = stored_runs.read(self._stores, run_id)
+            run = stored_runs.read(self.stores, run_id)
             run.suites = stored_runs.find_suites(run, suite)
             refresh(run)
-            self._review = (run_id, suite), Session(run, read_only=self._read_only)
+            self._review = (run_id, suite), Session(run, read_only=self._read_only, offers_newer=False)
         return self._review[1]

@@ -9,37 +9,40 @@ import vibenb.light_jsonschema  # noqa: F401
 # isort: split
 import altair as alt
 
-from vibenb.actions.history import Matrix, Point, Regression, Trend
+from vibenb.actions.history import Matrix, Point, Regressions, Trend
+from vibenb.actions.history.matrix import Cell
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.offline_charts import Layers
 from vibenb.reports.history.records import begins, changes
-from vibenb.reports.phrases import STATUS_WORDS, tally
 from vibenb.store.ids import show_time
 from vibenb.values import Json
 
 BLUE, GREEN, RED, AMBER, PURPLE, GREY = "#3b82d6", "#2e9e5b", "#dc3d43", "#d98a0b", "#9467d0", "#8b929c"
+OLIVE = "#8f9a27"
 _WIDTH = 640
 _PIXELS = f"(width || {_WIDTH})"
 """Among joined charts, Vega has no width of one's own to give."""
 _CROWDED = 120
 """With more runs than this, ordinary points are left to the line."""
-_KINDS = {
+KINDS = {
     "whole run": (BLUE, "circle"),
-    "some errored or unreviewed": (AMBER, "triangle-up"),
+    "some without a verdict": (AMBER, "triangle-up"),
     "partial, reused or experiment": (GREY, "diamond"),
 }
-_CELLS = {
+CELLS = {
     "passed": (GREEN, "✓"),
+    "passed, not on every answer": (OLIVE, "≈"),
     "failed": (RED, "✕"),
     "regressed": (PURPLE, "↓"),
     "errored": (AMBER, "!"),
+    "unsettled": (BLUE, "~"),
     "unreviewed": (GREY, "?"),
 }
 
 
-def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
+def pass_rate(trend: Trend, found: Regressions) -> alt.LayerChart:
     """The line and its band join only whole runs. A run with no verdict at all is a question mark."""
-    rows = [_row(trend, point, regression) for point in trend.points]
+    rows = [_row(trend, point, found) for point in trend.points]
     marked = [row for row in rows if row["mark"]]
     for row, following in zip(marked, [*marked[1:], None], strict=False):
         row["room"] = (following["run"] - row["run"]) / len(rows) if following else 1
@@ -51,15 +54,16 @@ def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
         for field in ("rate:Q", "low:Q")
     )
     whole = base.transform_filter("datum.whole && isValid(datum.rate)")
-    marks, first = base.transform_filter("datum.mark"), base.transform_filter("datum.first")
+    marks, broke = base.transform_filter("datum.mark"), base.transform_filter("datum.regression")
+    alarm = alt.condition("datum.open", alt.value(RED), alt.value(GREY))
     crowded = len(rows) > _CROWDED
-    kinds = [kind for kind in _KINDS if any(row["kind"] == kind for row in rows)]
+    kinds = [kind for kind in KINDS if any(row["kind"] == kind for row in rows)]
     legend = (
         alt.Legend(title=None, orient="bottom", offset=6, labelLimit=220) if kinds != ["whole run"] else None
     )
     dots = base.mark_point(filled=True, size=24 if crowded else 64, opacity=1).encode(
-        color=alt.Color("kind:N", scale=_scale(kinds, [_KINDS[k][0] for k in kinds]), legend=legend),
-        shape=alt.Shape("kind:N", scale=_scale(kinds, [_KINDS[k][1] for k in kinds]), legend=legend),
+        color=alt.Color("kind:N", scale=_scale(kinds, [KINDS[k][0] for k in kinds]), legend=legend),
+        shape=alt.Shape("kind:N", scale=_scale(kinds, [KINDS[k][1] for k in kinds]), legend=legend),
     )
     rated = "isValid(datum.rate)" + (" && datum.kind != 'whole run'" if crowded else "")
     late = f"datum.run > {rows[len(rows) // 2]['run'] if rows else 0}"
@@ -77,16 +81,16 @@ def pass_rate(trend: Trend, regression: Regression | None) -> alt.LayerChart:
             limit=alt.ExprRef(f"datum.room * {_PIXELS} - 6"),
             opacity=alt.ExprRef(f"datum.room * {_PIXELS} > 34 ? 1 : 0"),
         ).encode(text="mark:N"),
-        first.mark_rule(color=RED, strokeWidth=1.5),
-        first.mark_text(
-            text="first regression",
-            color=RED,
+        broke.mark_rule(strokeWidth=1.5).encode(color=alarm),
+        broke.transform_filter("datum.leads")
+        .mark_text(
             fontWeight="bold",
             y="height",
             dy=-20,
             align=alt.ExprRef(f"{late} ? 'right' : 'left'"),
             dx=alt.ExprRef(f"{late} ? -6 : 6"),
-        ),
+        )
+        .encode(text="regression:N", color=alarm),
         whole.mark_line(color=BLUE, strokeWidth=1 if crowded else 2).encode(y=y),
         base.transform_filter("datum.approved && isValid(datum.rate)")
         .mark_point(shape="square", size=220, color=GREEN, strokeWidth=1.5, opacity=1)
@@ -151,15 +155,15 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
             "row": place,
             "Case": label,
             "Time (UTC)": show_time(point.time),
-            "Status": STATUS_WORDS[status],
-            "sign": _CELLS[STATUS_WORDS[status]][1],
+            "Status": _word(status),
+            "sign": CELLS[_word(status)][1],
         }
         for place, (name, label) in enumerate(zip(names, labels, strict=True))
         for point, status in zip(matrix.points, matrix.rows[name], strict=True)
         if status
     ]
-    present = [status for status in _CELLS if any(row["Status"] == status for row in rows)]
-    signs = json.dumps({status: _CELLS[status][1] for status in present}, ensure_ascii=False)
+    present = [status for status in CELLS if any(row["Status"] == status for row in rows)]
+    signs = json.dumps({status: CELLS[status][1] for status in present}, ensure_ascii=False)
     axis = alt.Axis(
         labelLimit=alt.ExprRef(f"clamp({_PIXELS} / 3, 90, 200)"), ticks=False, domain=False, labelPadding=6
     )
@@ -168,15 +172,17 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
     )
     size = f"{_PIXELS} / {max(1, len(matrix.points))}"
     legend = alt.Legend(
-        title=None, orient="bottom", offset=6, labelExpr=f"{signs}[datum.label] + ' ' + datum.label"
+        title=None,
+        orient="bottom",
+        offset=6,
+        labelLimit=220,
+        labelExpr=f"{signs}[datum.label] + ' ' + datum.label",
     )
     layers = [
         _columns(base, 1)
         .mark_rect(xOffset=1, x2Offset=-1, height=18, cornerRadius=2, cursor="pointer")
         .encode(
-            color=alt.Color(
-                "Status:N", scale=_scale(present, [_CELLS[s][0] for s in present]), legend=legend
-            ),
+            color=alt.Color("Status:N", scale=_scale(present, [CELLS[s][0] for s in present]), legend=legend),
             opacity=alt.condition("datum.Status == 'passed'", alt.value(0.2), alt.value(1)),
             tooltip=_tooltip(["Case", "Time (UTC)", "Status"]),
         ),
@@ -191,6 +197,10 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
     return _chart(layers, rows, 20 * max(1, len(names)), "Status of each case in each run")
 
 
+def _word(cell: Cell) -> str:
+    return "passed, not on every answer" if cell == "lapsed" else words.WORDS[cell]
+
+
 def _place(point: Point) -> dict[str, Json]:
     return {
         "run": point.number,
@@ -200,9 +210,9 @@ def _place(point: Point) -> dict[str, Json]:
     }
 
 
-def _row(trend: Trend, point: Point, regression: Regression | None) -> dict[str, Json]:
-    rate, bounds, cases = point.rate, point.interval, point.cases
-    whole, gaps, aside = _KINDS
+def _row(trend: Trend, point: Point, found: Regressions) -> dict[str, Json]:
+    rate, bounds = point.rate, point.interval
+    whole, gaps, aside = KINDS
     marks = [
         *dict.fromkeys(change.kind for change in point.changes),
         *(["approved"] if point.approved else []),
@@ -214,9 +224,11 @@ def _row(trend: Trend, point: Point, regression: Regression | None) -> dict[str,
         "kind": aside if point.scope != "whole" else gaps if words.gaps(point) else whole,
         "mark": ", ".join(marks),
         "approved": point.approved,
-        "first": begins(regression, point),
+        "regression": words.mark(found, point),
+        "open": any(begins(each, point) for each in found.open),
+        "leads": begins(found.lead, point),
         "Checks passed": words.rate(point),
-        "Cases": tally(cases),
+        "Cases": words.cases(point),
         "Changed": "; ".join(changes(trend, point)) or "–",
     }
 

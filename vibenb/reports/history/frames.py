@@ -2,18 +2,29 @@
 
 import pandas as pd
 
-from vibenb.actions.history import CheckTrend, Matrix, Regression, Trend
+from vibenb.actions.history import CheckTrend, Matrix, Regressions, Trend
 from vibenb.reports.history.records import check_records, run_records
 from vibenb.values import Json
 
 _BEFORE = {"runId": "run", "runAt": "time", "passRate": "pass_rate", "low": "low", "high": "high"}
 _AFTER = {name: name for name in ("variant", "commit", "changes", "approved")}
-_AFTER |= {"firstRegression": "first_regression"}
+_AFTER |= {"firstRegression": "first_regression", "openRegressions": "open_regression"}
 
 
-def runs_frame(trend: Trend, regression: Regression | None) -> pd.DataFrame:
-    records = [record | {"reused": record["samples"]["reused"]} for record in run_records(trend, regression)]
-    own = ("passed", "failed", "errors", "unreviewed", "reused", "cost", "latency", "scope", "suites")
+def runs_frame(trend: Trend, found: Regressions) -> pd.DataFrame:
+    records = [record | {"reused": record["samples"]["reused"]} for record in run_records(trend, found)]
+    own = (
+        "passed",
+        "failed",
+        "errors",
+        "unsettled",
+        "unreviewed",
+        "reused",
+        "cost",
+        "latency",
+        "scope",
+        "suites",
+    )
     return _frame(records, {name: name for name in own}).astype({"cost": float, "latency": float})
 
 
@@ -24,7 +35,7 @@ def check_frame(trend: CheckTrend) -> pd.DataFrame:
 def cases_frame(matrix: Matrix) -> pd.DataFrame:
     runs = [f"{point.run_id} {point.variant}".strip() for point in matrix.points]
     return pd.DataFrame(
-        list(matrix.rows.values()),
+        [["passed" if cell == "lapsed" else cell for cell in row] for row in matrix.rows.values()],
         index=pd.MultiIndex.from_tuples(list(matrix.rows), names=["suite", "case"]),
         columns=pd.Index(runs, name="run"),
     )
@@ -35,6 +46,7 @@ def _frame(records: list[dict[str, Json]], own: dict[str, str]) -> pd.DataFrame:
         record["low"], record["high"] = record["interval"] or (None, None)
         record["changes"] = "; ".join(record["changes"])
         record["firstRegression"] = record["firstRegression"] is not None
+        record["openRegressions"] = bool(record["openRegressions"])
     names = _BEFORE | own | _AFTER
     frame = pd.DataFrame(records, columns=list(names)).rename(columns=names)
     frame["time"] = pd.to_datetime(frame["time"], utc=True)

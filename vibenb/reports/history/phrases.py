@@ -1,12 +1,19 @@
 """The words for a past run and a regression, so that the terminal, the charts and the view say them alike."""
 
-from vibenb.actions.history import Point, Regression, Trend
+from vibenb.actions.history import Point, Regression, Regressions, Trend
+from vibenb.actions.history.changes import not_known
+from vibenb.actions.history.log import Shown
 from vibenb.actions.history.trend import Scope
-from vibenb.reports.phrases import duration, money
+from vibenb.reports.phrases import STATUS_WORDS, duration, money, tally
 from vibenb.store.ids import show_time
-from vibenb.wording import count, interval, listed, percent
+from vibenb.wording import count, interval, listed, more, percent
 
 NO_RUNS = "There is no history yet. Every finished run adds to it: run a %%vibecheck cell, or nbvibe run"
+WORDS: dict[Shown, str] = {
+    **{status: STATUS_WORDS[status] for status in STATUS_WORDS},
+    "unsettled": "unsettled",
+}
+_MOST_OTHERS = 5
 _SCOPES: dict[Scope, str] = {
     "whole": "",
     "filtered": "only some cases",
@@ -27,8 +34,13 @@ def rate(point: Point) -> str:
     """`80% (8 of 10; 95% interval 49–94%)`."""
     if point.rate is None:
         return "no verdict"
+    less = ", less their wrong answers" if point.lapses else ""
     bounds = f"; 95% interval {interval(point.interval)}" if point.interval else ""
-    return f"{percent(point.rate)} ({point.passed:,} of {point.passed + point.failed:,}{bounds})"
+    return f"{percent(point.rate)} ({point.passed:,} of {sum(point.checks.values()):,}{less}{bounds})"
+
+
+def cases(point: Point) -> str:
+    return tally(point.cases, WORDS)
 
 
 def latency(point: Point) -> str:
@@ -36,11 +48,22 @@ def latency(point: Point) -> str:
 
 
 def gaps(point: Point) -> bool:
-    return bool(point.checks.get("error") or point.checks.get("unreviewed"))
+    return bool(point.checks.keys() & {"error", "unsettled", "unreviewed"} or point.run.problems)
+
+
+def flaws(point: Point) -> list[str]:
+    """What was wrong with a run that its tally of cases does not tell."""
+    found = [
+        "dropped as a whole" if point.dropped else "",
+        f"{count(point.run.problems, 'problem')} outside the cases" if point.run.problems else "",
+        f"{count(point.lapses, 'answer')} failed or errored in cases that passed" if point.lapses else "",
+    ]
+    return list(filter(None, found))
 
 
 def notes(point: Point) -> str:
-    return "; ".join(filter(None, [scope(point), "approved as the baseline" if point.approved else ""]))
+    approved = "approved as the baseline" if point.approved else ""
+    return "; ".join(filter(None, [scope(point), *flaws(point), approved]))
 
 
 def scope(point: Point) -> str:
@@ -57,6 +80,32 @@ def left_out(trend: Trend) -> str:
     return f"Not shown: {', '.join(filter(None, parts))}." if any(parts) else ""
 
 
+def title(found: Regressions, regression: Regression) -> str:
+    if not regression.open:
+        return "First regression, no longer open"
+    is_first = found.first is not None and found.first.entry is regression.entry
+    return "First regression, still open" if is_first else "Open regression"
+
+
+def mark(found: Regressions, point: Point) -> str:
+    """The note on a run at which one began."""
+    is_open = any(each.entry in point.entries for each in found.open)
+    if found.first and found.first.entry in point.entries:
+        return "first regression" if is_open else "first regression (closed)"
+    return "open regression" if is_open else ""
+
+
+def others(found: Regressions) -> list[str]:
+    """A line for each that does not lead."""
+    lines = []
+    for each in found.others:
+        edits = f" Changed: {'; '.join(change.text for change in each.changes)}." if each.changes else ""
+        lines.append(
+            f"{title(found, each)}: {show_time(each.entry.run.started)} UTC. {what_broke(each)}{edits}"
+        )
+    return lines[:_MOST_OTHERS] + more(len(lines) - _MOST_OTHERS)
+
+
 def what_broke(regression: Regression) -> str:
     suite, checks = regression.entry.suite.id, regression.checks
     if not checks:
@@ -71,13 +120,15 @@ def since(regression: Regression) -> str:
     if before is None:
         return "It is below its baseline, and no earlier run here passed, so what changed is not known."
     passing = f"the run of {show_time(before.run.started)} UTC"
-    if not (before.suite.target and regression.entry.suite.target):
-        return f"What changed since {passing} is not known: an imported run names no prompt or model."
+    unknown = not_known(before, regression.entry)
     if regression.changes:
-        return f"Changed since {passing}:"
+        return f"Changed since {passing}{f' (there may be more: {unknown})' if unknown else ''}:"
+    if unknown:
+        return f"What changed since {passing} is not known: {unknown}."
+    same = f"cases, checks and settings are as in {passing}."
     if regression.entry.suite.code:
-        return f"The function and its variables are as in {passing}. Look to what it calls, or to chance."
-    return f"The prompt, model, parameters and variables are as in {passing}. Look to sampling noise or the provider."
+        return f"The function, {same} Look to the data and services that it uses, or to chance."
+    return f"The prompt, model, {same} Look to sampling noise or the provider."
 
 
 def commits(regression: Regression) -> str:

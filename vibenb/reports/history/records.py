@@ -1,12 +1,12 @@
 """History as plain records: wobble's JSON keys and ours, which the DataFrames, charts and view share."""
 
-from vibenb.actions.history import CheckTrend, Point, Regression, Trend
+from vibenb.actions.history import CheckTrend, Point, Regression, Regressions, Trend
 from vibenb.engine.stats import wilson
 from vibenb.store.ids import iso_time
 from vibenb.values import Json
 
 
-def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, Json]]:
+def run_records(trend: Trend, found: Regressions) -> list[dict[str, Json]]:
     """Counts are of checks, as wobble's are."""
     records = []
     for point in trend.points:
@@ -20,6 +20,7 @@ def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, J
                 "cost": point.cost,
                 "errors": checks.get("error", 0),
                 "unreviewed": checks.get("unreviewed", 0),
+                "unsettled": checks.get("unsettled", 0),
                 "interval": point.interval,
                 "latency": point.latency,
                 "cases": point.cases,
@@ -27,7 +28,7 @@ def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, J
                 "suites": [entry.suite.id for entry in point.entries],
                 "scope": point.scope,
                 **_about(point, changes(trend, point)),
-                "firstRegression": _regression(regression) if begins(regression, point) else None,
+                **_regressions(found, point),
             }
         )
     return records
@@ -35,7 +36,7 @@ def run_records(trend: Trend, regression: Regression | None) -> list[dict[str, J
 
 def check_records(trend: CheckTrend) -> list[dict[str, Json]]:
     """Counts are of new answers, so a run that reused all of its answers has a status but no rate."""
-    first = next(iter(trend.regressions), None)
+    found = trend.found
     return [
         {
             "runAt": iso_time(point.time),
@@ -43,10 +44,10 @@ def check_records(trend: CheckTrend) -> list[dict[str, Json]]:
             "totalRuns": check.judged,
             "passRate": check.passes / check.judged if check.judged else None,
             "passed": check.status == "passed",
-            "status": check.status,
+            "status": trend.status(point, check),
             "interval": wilson(check.passes, check.judged) if check.judged else None,
             **_about(point, [change.text for change in point.changes]),
-            "firstRegression": _regression(first) if begins(first, point) else None,
+            **_regressions(found, point),
         }
         for point, check in trend.points
     ]
@@ -70,9 +71,17 @@ def _about(point: Point, changed: list[str]) -> dict[str, Json]:
     }
 
 
+def _regressions(found: Regressions, point: Point) -> dict[str, Json]:
+    return {
+        "firstRegression": _regression(found.first) if begins(found.first, point) else None,
+        "openRegressions": [_regression(each) for each in found.open if begins(each, point)],
+    }
+
+
 def _regression(regression: Regression | None) -> Json:
     return regression and {
         "testId": regression.entry.suite.id,
+        "open": regression.open,
         "checks": [{"caseId": case, "evalType": key} for case, key in regression.checks],
         "lastPassedRunId": regression.before and regression.before.run_id,
         "lastPassedCommit": regression.before and regression.before.run.commit,

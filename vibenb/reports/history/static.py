@@ -2,13 +2,15 @@
 
 from html import escape
 
-from vibenb.reports.views.static import ROWS, paragraph, table
+from vibenb.reports.history import pictures
+from vibenb.reports.views.static import ROWS, SIGNS, paragraph, table
 from vibenb.values import Json
 
+_SMALL_CHARTS = {"cost": pictures.cost, "latency": pictures.latency}
 _TAGS = {"missing": "del", "new": "ins", "same": "span"}
 
 
-def static(view: Json) -> str:
+def static(view: Json, heat: Json) -> str:
     rows = [
         [
             run["time"],
@@ -17,27 +19,38 @@ def static(view: Json) -> str:
             run["interval"],
             run["cost"],
             run["latency"],
-            "; ".join(["first regression", *run["notes"]] if run["first"] else run["notes"]),
+            "; ".join(filter(None, [run["regression"], *run["notes"]])),
         ]
         for run in view["runs"][:ROWS]
     ]
     heads = ["Run (UTC)", "Cases", "Checks passed", "95% interval", "Cost", "Latency", "Notes"]
     more = len(view["runs"]) - len(rows)
+    latest = f"{SIGNS.get(view['latest']['status'], '')} {view['latest']['text']}" if view["latest"] else ""
+    charts = view["charts"] or {}
+    pair = [draw(charts[name]) for name, draw in _SMALL_CHARTS.items() if charts.get(name)]
     blocks = [
-        f"<p><b>History: {escape(view['title'])}</b><br><small>{escape(' · '.join(view['facts']))}</small></p>",
+        f"<p><b>History: {escape(view['title'])}</b> {escape(latest)}<br>",
+        f"<small>{escape(' · '.join(view['facts']))}</small></p>",
         *(paragraph(notice["text"]) for notice in view["notices"]),
+        f"<p>{pictures.pass_rate(charts['rate'])}</p>" if charts else "",
+        *(_regression(view) if view["regression"] else ()),
+        f"<p>{''.join(pair)}</p>" if pair else "",
+        f"<p>{pictures.heat_map(heat['spec'], heat['caption'])}</p>"
+        if heat and heat["cases"]["total"]
+        else "",
         table(heads, rows) or paragraph(view["empty"]),
         f"<p><small>and {more:,} earlier</small></p>" if more > 0 else "",
-        *(_regression(view) if view["regression"] else ()),
     ]
     return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
 def _regression(view: Json) -> list[str]:
     found = view["regression"]
-    time = next(run["time"] for run in view["runs"] if run["first"])
-    blocks = [paragraph(f"First regression, {time} UTC. {found['broke']}"), paragraph(found["since"])]
+    blocks = [
+        paragraph(f"{found['title']}: {found['run']['time']} UTC. {found['broke']}"),
+        paragraph(found["since"]),
+    ]
     for edit in found["edits"]:
         words = (f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in edit.get("words", ()))
         blocks += [paragraph(edit["text"]), f"<pre>{''.join(words)}</pre>" if "words" in edit else ""]
-    return [*blocks, paragraph(found["commits"]) if found["commits"] else ""]
+    return [*blocks, *map(paragraph, filter(None, [found["commits"], *found["others"]]))]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import click
 
-from vibenb.actions.history import CheckTrend, Log, Point, Regression, Trend
+from vibenb.actions.history import CheckTrend, Log, Point, Regression, Regressions, Trend
+from vibenb.actions.history.log import Shown
 from vibenb.reports.history import phrases as words
-from vibenb.reports.history.records import begins, changes
-from vibenb.reports.phrases import STATUS_WORDS
+from vibenb.reports.history.records import changes
 from vibenb.reports.text import command, safe, styled, table
 from vibenb.store.ids import show_time
 from vibenb.wording import count, interval, more, percent
@@ -17,11 +17,15 @@ _MOST_DIFF_LINES = 40
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
 
 
-def render_trend(trend: Trend, regression: Regression | None, config: Sequence[str] = ()) -> str:
+def render_trend(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> str:
     """`config` holds the options that lead another command to this history."""
     if not trend.points:
         return f"{words.NO_RUNS}\n{words.left_out(trend)}".strip()
-    header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed", "Errored", "Unreviewed"]
+    gaps: list[Shown] = ["error", "unreviewed"]
+    if any("unsettled" in point.checks for point in trend.points):
+        gaps.append("unsettled")
+    header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed"]
+    header += [*(words.WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
     rows = [
         [
             show_time(point.time),
@@ -29,57 +33,67 @@ def render_trend(trend: Trend, regression: Regression | None, config: Sequence[s
             percent(point.rate) if point.scope == "whole" else f"({percent(point.rate)})",
             interval(point.interval),
             *(f"{count:,}" for count in (point.passed, point.failed)),
-            *(f"{point.checks.get(status, 0):,}" for status in ("error", "unreviewed")),
+            *(f"{point.checks.get(status, 0):,}" for status in gaps),
             words.cost(point),
             words.latency(point),
-            _notes(point, changes(trend, point), regression, words.scope(point)),
+            _notes(point, changes(trend, point), found, [words.scope(point), *words.flaws(point)]),
         ]
         for point in trend.points
     ]
     title = f"{trend.suite or 'All suites'}: {count(len(rows), 'run')}, counted in checks"
-    lines = [styled(title, bold=True), *table([*header, "Cost", "Latency", "Notes"], rows, range(2, 10))]
+    lines = [styled(title, bold=True), *table([*header, "Notes"], rows, range(2, len(header)))]
     if any(point.scope != "whole" for point in trend.points):
         lines.append("A rate in brackets is not from new answers to every case, so is no part of the trend.")
     lines += filter(None, [words.left_out(trend)])
-    if regression is None:
+    if (regression := found.lead) is None:
         return "\n".join([*lines, "", "No regression in these runs."])
-    lines += _regression("First regression", regression, trend.log)
+    lines += _regression(words.title(found, regression), regression, trend.log)
     for case, key in regression.checks[:1]:
         suite = regression.entry.suite.id
         follow = command("history", "show", *config, f"--test={suite}", f"--case={case}", "-e", key)
         lines.append(f"Follow it with: {follow}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_others(found)])
 
 
 def render_check(trend: CheckTrend) -> str:
-    first = next(iter(trend.regressions), None)
+    found = trend.found
     rows = []
     for point, check in trend.points:
         aside = words.scope(point) if point.scope == "experiment" or point.reused else ""
+        status = trend.status(point, check)
         rows.append(
             [
                 show_time(point.time),
-                styled(STATUS_WORDS[check.status], _COLOURS.get(check.status, "yellow")),
+                styled(words.WORDS[status], _COLOURS.get(status, "yellow")),
                 _bar(check.passes / check.judged if check.judged else None),
                 f"{check.passes} of {check.judged}" if check.judged else "–",
-                _notes(point, [change.text for change in point.changes], first, aside),
+                _notes(point, [change.text for change in point.changes], found, [aside]),
             ]
         )
     lines = [
         styled(f"{trend.suite}/{trend.case} ({trend.key}): {count(len(rows), 'run')}", bold=True),
         *table(["Run (UTC)", "Status", "Pass rate", "New answers", "Notes"], rows, [3]),
     ]
-    if first is None:
+    if found.lead is None:
         return "\n".join([*lines, "", "No regression: it has never failed after passing."])
-    lines += _regression("First regression", first, trend.log)
-    if len(trend.regressions) > 1:
-        title = f"Latest of {len(trend.regressions):,} regressions"
-        lines += _regression(title, trend.regressions[-1], trend.log)
+    first, latest = trend.regressions[0], trend.regressions[-1]
+    lines += _regression(words.title(found, found.lead), found.lead, trend.log)
+    if latest is not first and latest.open:
+        lines += _regression(words.title(found, first), first, trend.log)
+    elif latest is not first:
+        lines += _regression(f"Latest of {len(trend.regressions):,} regressions", latest, trend.log)
     return "\n".join(lines)
 
 
-def render_regression(regression: Regression, log: Log) -> str:
-    return click.unstyle("\n".join(_regression("First regression", regression, log))).strip()
+def render_regressions(found: Regressions, log: Log) -> str | None:
+    if found.lead is None:
+        return None
+    lines = [*_regression(words.title(found, found.lead), found.lead, log), *_others(found)]
+    return click.unstyle("\n".join(lines)).strip()
+
+
+def _others(found: Regressions) -> list[str]:
+    return ["", *map(safe, lines)] if (lines := words.others(found)) else []
 
 
 def _bar(rate: float | None) -> str:
@@ -89,10 +103,10 @@ def _bar(rate: float | None) -> str:
     return "█" * filled + "░" * (10 - filled)
 
 
-def _notes(point: Point, changed: list[str], regression: Regression | None, scope: str) -> str:
+def _notes(point: Point, changed: list[str], found: Regressions, remarks: list[str]) -> str:
     notes = [
-        "FIRST REGRESSION" if begins(regression, point) else "",
-        scope,
+        words.mark(found, point).upper(),
+        *remarks,
         *changed,
         "approved" if point.approved else "",
     ]
@@ -103,7 +117,11 @@ def _regression(title: str, regression: Regression, log: Log) -> list[str]:
     entry = regression.entry
     lines = [
         "",
-        styled(f"{title}: {show_time(entry.run.started)} UTC, run {entry.run_id}", "red", bold=True),
+        styled(
+            f"{title}: {show_time(entry.run.started)} UTC, run {entry.run_id}",
+            "red" if regression.open else None,
+            bold=True,
+        ),
         safe(words.what_broke(regression)),
         words.since(regression),
     ]

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Final
 
-from vibenb.actions.history import Change, Log, Matrix, Point, Regression, Trend
+from vibenb.actions.history import Change, Log, Matrix, Point, Regression, Regressions, Trend
+from vibenb.actions.history.regressions import FAILING
 from vibenb.diffing import words as word_diff
-from vibenb.engine.results import STATUSES
 from vibenb.reports.history import charts
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import begins, changes
-from vibenb.reports.phrases import tally
+from vibenb.reports.views.common import ORDER
 from vibenb.store.ids import show_time
 from vibenb.values import Json
 from vibenb.wording import count, interval, percent
@@ -22,20 +22,21 @@ _CONTEXT: Final = 120
 """Characters of a prompt kept on each side of an edit."""
 
 
-def overview(trend: Trend, regression: Regression | None) -> dict[str, Json]:
+def overview(trend: Trend, found: Regressions) -> dict[str, Json]:
     points, log = trend.points, trend.log
     facts = [count(len(points), "run"), "times in UTC"] if points else []
-    if points and regression is None:
-        facts.append("no regression")
+    if points:
+        facts.append(count(len(found.open), "open regression") if found.lead else "no regression")
     return {
         "title": trend.suite or "All suites",
         "suites": sorted({*log.suites, *filter(None, [trend.suite])}),
         "hasExperiments": any(entry.run.experiment for entry in log.entries),
         "facts": [*facts, *filter(None, [words.left_out(trend)])],
+        "latest": _latest(trend, found),
         "empty": words.NO_RUNS,
-        "runs": [_run_row(trend, point, regression) for point in reversed(points)],
-        "regression": _regression(trend, regression) if regression else None,
-        "charts": _charts(trend, regression) if points else None,
+        "runs": [_run_row(trend, point, found) for point in reversed(points)],
+        "regression": _regression(trend, found, found.lead) if found.lead else None,
+        "charts": _charts(trend, found) if points else None,
         "notices": damage(log),
     }
 
@@ -60,7 +61,7 @@ def heat(trend: Trend, matrix: Matrix, cases: int, runs: int, text: str) -> dict
 
 def run(trend: Trend, point: Point) -> dict[str, Json]:
     commit = point.run.commit and f"git commit {point.run.commit}"
-    facts = [tally(point.cases), words.notes(point), commit]
+    facts = [words.cases(point), words.notes(point), commit]
     return {"facts": list(filter(None, facts)), "edits": [_edit(trend, change) for change in point.changes]}
 
 
@@ -72,9 +73,9 @@ def damage(log: Log) -> list[Json]:
     return [{"level": "warning", "text": text} for text in texts]
 
 
-def _charts(trend: Trend, regression: Regression | None) -> Json:
+def _charts(trend: Trend, found: Regressions) -> Json:
     return {
-        "rate": _spec(charts.pass_rate(trend, regression)),
+        "rate": _spec(charts.pass_rate(trend, found)),
         "cost": _spec(charts.cost(trend)) if any(point.cost for point in trend.points) else None,
         "latency": _spec(charts.latency(trend)) if any(point.latency for point in trend.points) else None,
     }
@@ -86,29 +87,53 @@ def _spec(chart: "alt.LayerChart") -> Json:
     return {key: value for key, value in spec.items() if key not in ("config", "usermeta", "background")}
 
 
-def _run_row(trend: Trend, point: Point, regression: Regression | None) -> Json:
-    cases = point.cases
-    dropped = any(entry.suite.regressed for entry in point.entries)
+def _status(point: Point) -> str:
+    found = {*point.cases, point.dropped and "regressed", point.run.problems and "error"}
+    return next((status for status in ORDER if status in found), "error")
+
+
+def _latest(trend: Trend, found: Regressions) -> Json:
+    """The headline. A run of part of the project does not turn it green while the rest is red."""
+    plain = [point for point in trend.points if not point.run.experiment] or trend.points
+    if not plain:
+        return None
+    point = plain[-1]
+    status, partial = _status(point), point.scope in ("filtered", "some suites")
+    if found.open and status not in FAILING:
+        status = "regressed"
+    elif partial and status == "passed":
+        status = "info"
+    remarks = "; ".join(filter(None, [words.scope(point), *words.flaws(point)]))
+    text = f"{words.cases(point)} in the latest run"
+    return {"status": status, "text": f"{text} ({remarks})" if remarks else text}
+
+
+def _run_row(trend: Trend, point: Point, found: Regressions) -> Json:
     return {
         "number": point.number,
         "id": point.run_id,
         "variant": point.variant,
         "time": show_time(point.time),
-        "status": next((s for s in STATUSES if cases.get(s) or (dropped and s == "regressed")), "error"),
-        "tally": tally(cases),
+        "status": _status(point),
+        "tally": words.cases(point),
         "rate": percent(point.rate),
         "interval": interval(point.interval),
         "whole": point.scope == "whole",
         "cost": words.cost(point),
         "latency": words.latency(point),
-        "first": begins(regression, point),
+        "regression": words.mark(found, point),
+        "open": any(begins(each, point) for each in found.open),
         "notes": [*filter(None, [words.notes(point)]), *changes(trend, point)],
     }
 
 
-def _regression(trend: Trend, regression: Regression) -> Json:
+def _regression(trend: Trend, found: Regressions, regression: Regression) -> Json:
+    point = next(point for point in (*trend.points, *trend.earlier) if begins(regression, point))
     return {
-        "number": next(point.number for point in trend.points if begins(regression, point)),
+        "title": words.title(found, regression),
+        "open": regression.open,
+        "run": {"id": point.run_id, "variant": point.variant, "time": show_time(point.time)},
+        "others": words.others(found),
         "broke": words.what_broke(regression),
         "since": words.since(regression),
         "edits": [_edit(trend, change) for change in regression.changes],
