@@ -7,6 +7,7 @@ import textwrap
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.model_server import ModelServer
 from tests.support.review import Review
 
 MARKUP = '<img src=x onerror="window.hit=1"></td><script>window.hit=1</script>'
@@ -281,17 +282,18 @@ def test_an_edit_keeps_its_draft_and_its_letters(show, home):
     review.says("Redid")
     assert home.golden("edit", "p")["note"] == "Dear Sir,\nabubau"
 
-    review.select("q")
-    review.press("3 unchanged")
     expect(review.field("same").locator(".vn-golden, .vn-new")).to_have_text(['"x"', '"x"'])
     review.press("Edit same")
     box.fill("y")
     review.press("Save")
-    review.counts("2 failed of 2")
+    expect(review.field("same").locator(".vn-golden")).to_have_text("y")
+
+    review.select("q")
     review.press("Edit golden")
-    box.fill(json.dumps(old))
+    box.fill(json.dumps(old | {"n": 7}))
     review.press("Save")
-    review.says("It passes now")
+    review.counts("2 failed of 2")
+    assert home.golden("edit", "q") == old | {"n": 7}
 
 
 def test_keys_typed_ahead_wait_for_their_case_and_esc_leaves(show, home, lab_tab):
@@ -337,12 +339,31 @@ def test_a_golden_blessed_in_a_terminal_is_not_overwritten_unseen(show, home, la
     review.counts("1 out of date of 1")
     review.press("Bless")
     review.says("nothing was written")
-    review.press("Bless")
+    review.keys("b")
+    lab_tab.page.keyboard.type("b b b b b b ", delay=40)  # No stray space answers the question.
     review.says("n: 3 -> 2")
     review.press("Cancel")
     assert home.golden("late", "one") == {"n": 3}
     review.press("Open it")
     review.counts("1 passed of 1")
+
+
+def test_thinking_is_folded_and_stays_out_of_the_golden(show, home):
+    with ModelServer() as server:
+        server.respond = lambda request: "<think>Two and two.</think>Four"
+        review = show(f"""
+            __import__("os").environ.update({server.env})
+            keys = dict(model="gpt-4o-mini", prompt="Add.", expect=[dict(type="golden")])
+            Suite("thinks", cases=[dict(id="sum", input="2+2")], **keys).run()
+        """)
+    thinking = review.root.get_by_text("Two and two.")
+    expect(thinking).to_be_attached()
+    expect(thinking).to_be_hidden()
+    review.root.get_by_text("Thinking").click()
+    expect(thinking).to_be_visible()
+    review.press("Bless")
+    review.says("Blessed")
+    assert home.golden("thinks", "sum") == "Four"
 
 
 @pytest.fixture

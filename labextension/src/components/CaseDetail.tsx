@@ -65,8 +65,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
     if (!current) return;
     // The same sample stays on the screen, even if another needs a look more once this is done.
     if (answers.length > 1) choose({ ...choice, repeat: sample?.repeat ?? null });
-    // The stamp guards this case, so what happened to the others meanwhile does not hold it up.
-    review.act({ ...shown, stamp, state: "", ...request }, then);
+    review.act({ ...shown, stamp, ...request }, then);
   };
   const expand = (id: string) => expanded.includes(id) || choose({ ...choice, expanded: [...expanded, id] });
   const more = () => expand("texts");
@@ -100,7 +99,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
         )}
         {review.editable && sample?.blessable && (
           <Button
-            kind={sample.needsGolden ? "primary" : undefined}
+            kind={sample.needsGolden && data.status !== "outdated" ? "primary" : undefined}
             shortcut="b"
             hint="Make this output the golden"
             onPress={(byKey) => act({ ask: "bless" }, byKey ? onSettled : undefined)}

@@ -96,6 +96,12 @@ export function handleKeys(root: HTMLElement): Keyboard {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const arrow = target.closest(".vn-reading") ? undefined : ARROWS[event.key];
     const key = arrow ?? event.key;
+    // Space and Enter are typing too, and would press the button that a question has focused.
+    if (!arrow && !editor() && root.hasAttribute("data-keys-paused") && /^(.|Enter)$/u.test(key)) {
+      event.preventDefault();
+      setPaused(true);
+      return root.setAttribute("data-keys-paused", "ignoring");
+    }
     if (!/^\S$/u.test(key)) return;
     // While an editor is open, a letter is text wherever the focus has gone.
     if (editor()) {
@@ -103,10 +109,6 @@ export function handleKeys(root: HTMLElement): Keyboard {
       return setPaused(true);
     }
     event.preventDefault();
-    if (!arrow && root.hasAttribute("data-keys-paused")) {
-      setPaused(true);
-      return root.setAttribute("data-keys-paused", "ignoring");
-    }
     const isNext = !waiting.length && isReady(key);
     if (event.repeat && !(isNext && control(key)?.matches("[data-repeats]"))) return;
     if (isNext) obey(key);

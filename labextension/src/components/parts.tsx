@@ -234,7 +234,8 @@ export function useFocusOn(selector: string, ready = true) {
   useLayoutEffect(() => {
     if (!ready) return;
     ref.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true });
-    ref.current?.scrollIntoView({ block: "nearest" });
+    // The review as well, or its footer would float over the panel.
+    for (const each of [ref.current, ref.current?.closest(".vn")]) each?.scrollIntoView({ block: "nearest" });
   }, [selector, ready]);
   return ref;
 }

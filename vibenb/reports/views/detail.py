@@ -146,7 +146,9 @@ def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, positi
         "passes": phrases.rate(check) if check.total > 1 and check.status != "unreviewed" else "",
         "baseline": "its baseline is stale" if check.stale else phrases.drop(check) or baseline,
         "passed": outcome and outcome.passed,
-        "detail": "" if said.rstrip("…") in reasoning else clip(said, most),
+        "detail": ""
+        if " ".join(said.rstrip("…").split()) in " ".join(reasoning.split())
+        else clip(said, most),
         "reasoning": clip(reasoning, most),
         "scores": [
             f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
