@@ -184,61 +184,6 @@ export interface CaseView {
   noise: { pattern: string; values: string[]; offers: Offer[] }[];
 }
 
-export interface GroupView {
-  id: string;
-  pattern: string;
-  kind: "changed" | "missing" | "new" | "moved";
-  golden: string | null;
-  output: string | null;
-  cases: number;
-  examples: string;
-}
-
-export interface Groups {
-  groups: GroupView[];
-  accuracy: { pattern: string; matched: number; present: number; percent: string }[];
-  leftOut: string;
-}
-
-export interface Column {
-  name: string;
-  tally: string;
-  rate: { value: number; low: number; high: number; text: string; interval: string } | null;
-  cost: string;
-  latency: string;
-}
-
-export interface CompareRow {
-  id: string;
-  label: string;
-  disagrees: boolean;
-  cells: ({ status: Status; text: string } | null)[];
-}
-
-export interface Comparison {
-  columns: Column[];
-  sentences: string[];
-  disagreements: number;
-  page: Page<CompareRow>;
-}
-
-export interface Side {
-  name: string;
-  status: Status;
-  word: string;
-  reason: string;
-  /** The output, with what sets it apart from the first column's. */
-  words: Segment[];
-  summary: string;
-  bless: { part: number; case: number; repeat: number; stamp: string } | null;
-}
-
-export interface Beside {
-  id: string;
-  input: Passage[];
-  sides: Side[];
-}
-
 export interface Change {
   title: string;
   verdict: Notice;
