@@ -167,7 +167,7 @@ def _key(difference: Difference) -> _Key:
 def _change(difference: Difference, key: _Key) -> _Change:
     sort, gap, share = likeness(difference), 0.0, 0.0
     if sort == BY_AN_AMOUNT and max(abs(difference.golden), abs(difference.output)) < 1e300:
-        gap = float(difference.output - difference.golden)
+        gap = float(f"{difference.output - difference.golden:.6g}")  # The other digits are rounding errors.
         share = gap / (abs(difference.golden) or 1)
     in_list = bool(difference.steps) and isinstance(difference.steps[-1], Item)
     whole_item = in_list and difference.kind in ("new", "missing")
