@@ -63,7 +63,7 @@ export function GroupList({ onShow }: { onShow(group: string): void }) {
             const key = (name: string) => (index === at ? name : undefined);
             return (
               <Group key={group.id} group={group} selected={index === at} onSelect={() => select(index)}>
-                <div class="vn-line">
+                <div class="vn-line vn-decisions">
                   {review.editable && (
                     <>
                       <Button
