@@ -9,8 +9,7 @@ from vibenb.actions.answers import Answers, judged_sample
 from vibenb.checks.base import Subject
 from vibenb.engine.results import CaseResult
 from vibenb.errors import ConflictError
-from vibenb.reports.views.common import laid_out
-from vibenb.values import ABSENT, Json
+from vibenb.values import Json
 
 _MOST_ANSWERS: Final = 20
 
@@ -20,9 +19,7 @@ def for_difference(answers: Answers, case: CaseResult, repeat: int, name: str) -
     difference = next((each for each in diff.differences if each.id == name), None) if diff else None
     if diff is None or difference is None:
         raise ConflictError("That difference is no longer there. Look at the case again.")
-    value = difference.golden if difference.output is ABSENT else difference.output
-    offers = [_offer(each) for each in diffing.offers(diff, difference)]
-    return {"offers": offers, "text": laid_out(value), "json": not isinstance(value, str)}
+    return {"offers": [_offer(each) for each in diffing.offers(diff, difference)]}
 
 
 def for_group(answers: Answers, group: diffing.Group) -> Json:
@@ -47,7 +44,6 @@ def noise(answers: Answers, case: CaseResult) -> list[Json]:
     differ = answers.check(case).diff(Subject(values[0], values[0], rules)).differ
     return [
         {"pattern": each.pattern, "values": each.values, "offers": [*map(_offer, each.offers)]}
-        | {"offer": _offer(each.offers[0])}
         for each in diffing.noise(values, differ)
     ]
 
