@@ -131,7 +131,9 @@ def test_a_rule_stored_under_the_readable_id_holds_and_moves_when_it_is_added_to
 
 
 def test_an_experiment_is_compared_with_the_latest_run_of_the_whole_suite(project):
-    suite = Suite("s", folder=project.folder, function=lambda ctx: ctx.vars["v"], cases=CASES, variables={"v": 1})
+    suite = Suite(
+        "s", folder=project.folder, function=lambda ctx: ctx.vars["v"], cases=CASES, variables={"v": 1}
+    )
     suite.run()
     suite.run(cases=["a"])
     session = opened(project, suite.run(variables={"v": 2}).id)

@@ -46,11 +46,3 @@ def _group(group: Group, outlook: Outlook) -> Json:
         "kept": outlook.kept,
         "skips": report.skips(outlook),
     }
-
-
-def grouped(groups: Sequence[Group], accuracy: Sequence[FieldAccuracy]) -> Json:
-    shown = [_group(group, Outlook(group.cases, kept=False)) for group in groups[:MOST]]
-    fields = [
-        field._asdict() | {"percent": percent(field.matched / field.present)} for field in accuracy[:MOST]
-    ]
-    return {"groups": shown, "accuracy": fields, "rules": [], "leftOut": ""}
