@@ -128,6 +128,7 @@ def test_a_judge_is_labelled_in_one_click(show, server, home):
     review = show(f"%%vibecheck judged\n{PROMPT}{body}")
     review.shows("It is polite.")
     review.press("Disagree")
+    review.press("Save")
     review.shows("missed failures 1 of 1")
     review.press("Use as an example")
     review.shows("calibration example")

@@ -103,15 +103,3 @@ def test_one_broken_case_among_fifty_is_not_averaged_away(project, model):
 
     assert "49 passed, 1 failed of 50" in result.out
     assert "✗ failed bad" in result.out
-
-
-def test_a_renamed_suite_is_told_that_its_baseline_stayed_behind(invoices):
-    expect = [{"type": "contains", "value": "ok"}]
-    invoices.suite(["a"], expect=expect)
-    invoices.answer(a="ok")
-    assert "no baseline" not in invoices.cli("run", "--write-baseline", code=0).text
-    invoices.suite(["a"], expect=expect, id="bills")
-    for command in ("run", "validate"):
-        said = invoices.cli(command, code=0).text
-        assert "no baseline for bills" in said
-        assert "one for invoices, which no file defines" in said

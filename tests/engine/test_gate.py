@@ -74,6 +74,7 @@ def test_a_steady_suite_costs_three_calls_a_case_and_says_what_it_could_have_see
         ("FFP", PERFECT, {"threshold": 0.2}, (15, "regressed")),
         ("FFP", (7, 20), {"threshold": 0.2}, (3, "passed")),
         ("F", None, {"threshold": 0}, (50, "failed")),
+        ("F" * 14 + "P", None, {"threshold": 0.2}, (15, "passed")),
         ("FFFFP", None, {"threshold": 0}, (6, "passed")),
         ("F", None, {"threshold": 0.1}, (50, "incomplete")),
     ],

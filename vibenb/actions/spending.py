@@ -33,18 +33,19 @@ def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, co
     if cap is not None and unpriced:
         raise BudgetError(
             f"The cap of ${dollars(cap)} cannot be held: {unpriced[0]} has no known price. State it, in dollars per "
-            f"million tokens, with `prices: {{{unpriced[0]!r}: {{input: 0.1, output: 0.5}}}}`. Nothing was called."
+            f"million tokens, with `prices: {{{unpriced[0]!r}: {{input: 0.1, output: 0.5}}}}`. "
+            "None of the suite's calls was made."
         )
     if cap is not None and cost > cap:
         setting = "limits.max_cost_per_run" if options.max_cost is None else "--max-cost"
         raise BudgetError(
             f"{calls:,} calls would cost about ${dollars(cost)}, which is over the cap of ${dollars(cap)}. "
-            f"Nothing was called. Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
+            f"None of the suite's calls was made. Raise {setting}, lower limits.max_tokens_per_case or run fewer cases."
         )
     if cap is None and options.ask_first and not options.agreed and is_large(calls, cost):
         price = "at an unknown price" if unpriced or not cost else f"for about ${cost:,.2f}"
         raise BudgetError(
-            f"This would make {calls:,} calls {price}. Nothing was called yet. To go ahead, add --yes "
+            f"This would make {calls:,} calls {price}. None of the suite's calls was made. To go ahead, add --yes "
             "(in Python, yes=True), or give the suite a cap: `limits: {max_cost_per_run: 5}`."
         )
 

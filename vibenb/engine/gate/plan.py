@@ -104,7 +104,7 @@ class Plan:
             # No test can show a rate to lie under 0, so there the rule is one pass.
             return Finding("incomplete" if self.threshold else "failed")
         # A cap too low to prove anything must not turn a plainly bad check into a pass.
-        looks_bad = min(below, dropped) <= _STRONG or passes / judged < self.threshold / 2
+        looks_bad = min(below, dropped) <= _STRONG or (last and passes / judged < self.threshold / 2)
         if looks_bad and taken < DEFAULT_CAP and not self.approving:
             return Finding("incomplete")
         return Finding("passed", borderline=suspect)
