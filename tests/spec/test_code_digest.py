@@ -1,5 +1,6 @@
 """What changes the digest of a user's code, and what must not."""
 
+import os
 import sys
 
 import pytest
@@ -141,3 +142,19 @@ def test_a_notebook_counts_the_modules_that_it_uses(tmp_path, monkeypatch):
             sys.modules.pop("late", None)
             digests.add(code_digest(kernel(cell)["f"]))
         assert len(digests) == 2
+
+
+@pytest.mark.parametrize("text", ["X = 'ONE'\ndef g(): return X", "def g(): return 'ONE'"])
+def test_a_module_that_was_edited_but_not_reloaded_does_not_pass_for_the_new_code(
+    tmp_path, monkeypatch, text
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    cell = "from late import g\ndef f(ctx): return g()"
+    (tmp_path / "late.py").write_text(text)
+    old = kernel(cell)["f"]
+    (tmp_path / "late.py").write_text(text.replace("ONE", "THREE"))
+    behind = code_digest(old)
+    del sys.modules["late"]
+    reloaded = code_digest(kernel(cell)["f"])
+    os.utime(tmp_path / "late.py", (0, 0))
+    assert behind != reloaded == code_digest(kernel(cell)["f"])

@@ -10,7 +10,7 @@ from vibenb.engine.plan import Plan
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.providers.choose import parse_target
-from vibenb.spec.code import definitions_of
+from vibenb.spec.objects import definitions_of
 from vibenb.spec.spelling import closest
 
 _POINTLESS = "so changing that tries nothing"

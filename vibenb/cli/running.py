@@ -71,8 +71,11 @@ def approve(run: RunResult) -> int:
     note(f"Approved {count(approval.approved, 'check')} as the baseline.")
     if approval.unreviewed:
         store = next((each for each in run.suites if each.check_counts["unreviewed"]), run.suites[0]).store
-        bless = command("bless", *hints.place(store), "--all")
-        note(f"Left out {count(approval.unreviewed, 'check')} with no golden. Bless first with: {bless}")
+        again, bless = (command(*words, *hints.place(store)) for words in (["run"], ["bless", "--new"]))
+        note(
+            f"Left out {count(approval.unreviewed, 'check')} with no golden. "
+            f"Get their answers with `{again}`, and keep the right ones with: {bless}"
+        )
     if approval.incomplete:
         names = listed(f"{suite.id}/{case.id}" for suite, case, _ in approval.incomplete)
         note(f"Kept the old baseline of {count(len(approval.incomplete), 'incomplete check')}: {names}")

@@ -8,20 +8,19 @@ value that is no constant, since a run changes it or it comes from the machine.
 import ast
 import dis
 import functools
-import inspect
-import linecache
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from vibenb.spec import modules, syntax
+from vibenb.spec import modules, objects, syntax
 from vibenb.values import Json, digest
 
 _DEEPEST = 30
+_IPYTHONS = {"In", "Out", "_", "__", "___", "get_ipython", "exit", "quit", "open"}
 
 
 def code_digest(code: object) -> str:
@@ -31,7 +30,7 @@ def code_digest(code: object) -> str:
         walk = _Walk(state)
         described = walk.value(code)
         if walk.state == state:
-            return digest([described, sorted(walk.facts)])
+            return digest([described, sorted(walk.facts | walk.not_reloaded())])
         state = walk.state
 
 
@@ -40,6 +39,17 @@ class _Walk:
         self.state = set(state)
         self.facts: set[str] = set()
         self._seen: dict[object, object] = {}
+        self._functions: list[FunctionType] = []
+
+    def not_reloaded(self) -> set[str]:
+        """Old code that this process still runs, whose answers must not pass for those of the edited file."""
+        found = set()
+        for namespace in self._namespaces:
+            file = modules.users_file(namespace)
+            if file and file in self._seen and file.is_file() and modules.may_be_behind(namespace, file):
+                for old in objects.behind_their_file(namespace, file, self._functions):
+                    found.add(old if isinstance(old, str) else digest(self._bytecode(old)))
+        return found
 
     def value(self, value: Any, depth: int = 0) -> Json:
         """Plain data as it is. Any other object gives its name, and adds its code to the facts."""
@@ -52,8 +62,8 @@ class _Walk:
         kind = type(value)
         if issubclass(kind, Enum):
             return [self.value(kind), value.name]
-        if issubclass(kind, dict | list | tuple | set | frozenset):
-            if ("inside", id(value)) in self._seen:
+        if issubclass(kind, objects.CONTAINERS):
+            if ("inside", id(value)) in self._seen or objects.is_bulk(value):
                 return None
             self._seen["inside", id(value)] = value
             items = [
@@ -83,17 +93,17 @@ class _Walk:
         if issubclass(kind, staticmethod | classmethod):
             return self.value(value.__func__, depth)
         if issubclass(kind, functools.cached_property):
-            self.state.add(f".{value.attrname}")
             return self.value(value.func, depth)
-        attributes = _attributes(value)
+        attributes = objects.attributes(value)
         code = [self.value(kind), self.value(attributes.get("__wrapped__"), depth)]
         made_in_a_file = self._maker(value)
         if issubclass(kind, functools.partial):
-            arguments = {} if made_in_a_file else dict(zip(_parameters(value.func), value.args, strict=False))
-            rest = [] if made_in_a_file else [value.args[len(arguments) :]]
-            named = arguments | ({} if made_in_a_file else value.keywords)
-            return [self.value([value.func, *rest], depth), self._arguments(value.func, named, depth)]
-        if made_in_a_file or not _is_users(kind):
+            if made_in_a_file:
+                return self.value(value.func, depth)
+            named = dict(zip(objects.positional_names(value.func), value.args, strict=False))
+            rest = self.value([value.func, value.args[len(named) :]], depth)
+            return [rest, self._arguments(value.func, named | value.keywords, depth)]
+        if made_in_a_file or not objects.is_users(kind):
             return code
         return [code, self._settings(attributes, depth)]
 
@@ -107,38 +117,27 @@ class _Walk:
     def _arguments(self, function: object, values: Mapping[str, Any], depth: int) -> Json:
         changed = {
             name
-            for node in definitions_of(getattr(function, "__code__", None))
+            for node in objects.definitions_of(getattr(function, "__code__", None))
             for name in syntax.state(node)
         }
         return {name: self.value(value, depth) for name, value in values.items() if name not in changed}
 
     def _class(self, kind: type) -> Json:
-        if not _is_users(kind):
+        if not objects.is_users(kind):
             return None
-        namespace = _namespace(kind)
+        namespace, members = objects.namespace_of(kind), dict(vars(kind))
+        self.state |= {
+            f".{name}" for name, each in members.items() if type(each) is functools.cached_property
+        }
+        methods, constants = {}, {}
         if file := modules.users_file(namespace):
             self._file(file)
             self.state |= _facts(file.read_bytes())[2] if file.is_file() else set()
-            members = {
-                name: member
-                for name, member in vars(kind).items()
-                if type(member) is functools.cached_property
-            }
         else:
-            members = {name: member for name, member in vars(kind).items() if _is_written(member)}
+            methods = {name: self.value(each) for name, each in members.items() if objects.is_written(each)}
             if not self._statements(kind.__name__, namespace):
-                plain = {
-                    name: member for name, member in vars(kind).items() if type(member) in (str, int, float)
-                }
-                members |= plain
-        described = {
-            name: self.value(member) for name, member in sorted(members.items()) if name not in _DUNDER_DATA
-        }
-        return [
-            kind.__qualname__,
-            self.value(kind.__bases__),
-            {k: v for k, v in described.items() if f".{k}" not in self.state},
-        ]
+                constants = {name: each for name, each in members.items() if type(each) in (str, int, float)}
+        return [kind.__qualname__, self.value(kind.__bases__), methods, self._settings(constants, 0)]
 
     def _function(self, function: FunctionType, depth: int) -> Json:
         code, namespace = function.__code__, function.__globals__
@@ -151,13 +150,14 @@ class _Walk:
         if not file and "__file__" in namespace and "_ih" not in namespace:
             # A library's decorator. Its own variables change with its version.
             self._maker(function)
-            inner = [each for each in cells.values() if type(each) is FunctionType and _is_users(each)]
+            inner = [each for each in cells.values() if type(each) is FunctionType and objects.is_users(each)]
             return [function.__name__, wrapped, self.value(inner, depth)]
-        nodes = definitions_of(code)
+        nodes = objects.definitions_of(code)
         own = {*code.co_varnames, *code.co_cellvars}
         self.state |= {name for node in nodes for name in syntax.state(node)} - own
         if file:
             self._file(file)
+            self._functions.append(function)
             source: Json = code.co_name if code.co_name != "<lambda>" else list(map(syntax.meaning, nodes))
             if "<locals>" not in code.co_qualname or self._maker(function):
                 return [
@@ -170,7 +170,7 @@ class _Walk:
             for node in nodes:
                 self._imports(syntax.imports(node), Path.cwd())
             outside = {name for node in nodes for name in syntax.names_read(node)} - own - set(cells)
-            for name in sorted(outside | set(_globals(code))):
+            for name in sorted(outside | objects.globals_read(code)):
                 self._name(name, namespace)
         names = reversed(code.co_varnames[: code.co_argcount])
         defaults = dict(zip(names, reversed(function.__defaults__ or ()), strict=False))
@@ -194,8 +194,8 @@ class _Walk:
             return
         self._seen[name, id(namespace)] = namespace
         value = namespace[name]
-        if _is_data(value):
-            if self._is_constant(name, namespace):
+        if objects.is_data(value):
+            if not objects.is_bulk(value) and self._is_constant(name, namespace):
                 self.facts.add(f"{name} {digest(self.value(value))}")
                 return
         elif name not in self.state or type(value) is FunctionType:
@@ -207,9 +207,7 @@ class _Walk:
         self, name: str, namespace: Mapping[str, Any], asked: frozenset[str] = frozenset()
     ) -> bool:
         made = syntax.making(name, namespace.get("_ih", []))
-        start = getattr(made.binding, "value", None)
-        starts_empty = isinstance(start, ast.List | ast.Dict) and not list(ast.iter_child_nodes(start))[1:]
-        if name in self.state or starts_empty or any(map(syntax.reads_the_machine, made.statements)):
+        if name in self.state or made.starts_empty or any(map(syntax.reads_the_machine, made.statements)):
             return False
         sources = (
             {each for statement in made.statements for each in syntax.names_read(statement)} - asked - {name}
@@ -242,10 +240,7 @@ class _Walk:
                     if tree and any(syntax.binds(statement, name) for statement in tree.body):
                         self._file(file)
                         in_a_file = True
-                elif (
-                    type(getattr(syntax.making(name, namespace["_ih"]).binding, "value", None))
-                    is not ast.Name
-                ):
+                elif not syntax.making(name, namespace["_ih"]).is_alias:
                     self._statements(name, namespace)
         return in_a_file
 
@@ -263,16 +258,12 @@ class _Walk:
                     meaning, imported, _ = _facts(path.read_bytes())
                     self.facts.add(f"{path.name} {meaning}")
                     waiting += [file for name in imported for file in modules.files_of(name, path.parent)]
-                    waiting += modules.files_of(".", path.parent)
+                    waiting += modules.packages_above(path)
 
     def _imports(self, names: set[str], folder: Path) -> None:
         for name in names:
             for file in modules.files_of(name, folder):
                 self._file(file)
-
-
-_IPYTHONS = {"In", "Out", "_", "__", "___", "get_ipython", "exit", "quit", "open"}
-_DUNDER_DATA = {"__module__", "__firstlineno__", "__qualname__", "__annotate_func__"}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -285,74 +276,3 @@ def _facts(source: bytes) -> tuple[str, set[str], set[str]]:
     methods = (node for each in classes for node in each.body if isinstance(node, syntax.FUNCTIONS))
     changed = {name for method in methods for name in syntax.state(method) if name.startswith(".")}
     return syntax.meaning(tree), syntax.imports(tree), changed
-
-
-def definitions_of(code: CodeType | None) -> list[Any]:
-    """The definition of a function; several where lambdas share a line, and none if the source is not kept."""
-    if type(code) is not CodeType:
-        return []
-    linecache.checkcache(code.co_filename)
-    tree = syntax.parse("".join(linecache.getlines(code.co_filename)))
-    return [
-        node
-        for node in (ast.walk(tree) if tree else ())
-        if isinstance(node, syntax.FUNCTIONS)
-        and getattr(node, "name", "<lambda>") == code.co_name
-        and code.co_firstlineno
-        in (node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ())))
-    ]
-
-
-def _globals(code: CodeType) -> Iterator[str]:
-    yield from (
-        each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-    )
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield from _globals(constant)
-
-
-def _parameters(function: Any) -> list[str]:
-    try:
-        return [
-            each.name
-            for each in inspect.signature(function).parameters.values()
-            if each.kind < each.VAR_POSITIONAL
-        ]
-    except (TypeError, ValueError):
-        return []
-
-
-def _attributes(value: object) -> dict[str, Any]:
-    """Read without asking the object, which may be a lazy proxy."""
-    found: dict[str, Any] = {}
-    with suppress(AttributeError, TypeError):
-        found |= object.__getattribute__(value, "__dict__")
-    for name in (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())):
-        with suppress(AttributeError):
-            found[name] = object.__getattribute__(value, name)
-    return {name: each for name, each in found.items() if type(name) is str}
-
-
-def _namespace(code: type | FunctionType) -> Mapping[str, Any]:
-    if isinstance(code, FunctionType):
-        return code.__globals__
-    return getattr(sys.modules.get(code.__module__), "__dict__", {})
-
-
-def _is_users(code: type | FunctionType) -> bool:
-    namespace = _namespace(code)
-    return bool(modules.users_file(namespace)) or namespace.get("__name__", "__main__") == "__main__"
-
-
-def _is_written(member: object) -> bool:
-    """Whether the user wrote this member of a class, which `dataclass` and the like also fill."""
-    if type(member) is FunctionType:
-        return bool(definitions_of(inspect.unwrap(member).__code__)) and _is_users(inspect.unwrap(member))
-    return type(member) in (property, staticmethod, classmethod, functools.cached_property)
-
-
-def _is_data(value: object) -> bool:
-    return value is None or issubclass(
-        type(value), str | bytes | int | float | dict | list | tuple | set | frozenset
-    )

@@ -94,6 +94,22 @@ def files_of(name: str, folder: Path) -> list[Path]:
     return [file for file in files if _is_users(str(file))]
 
 
+def packages_above(file: Path) -> list[Path]:
+    home = _home(file.parent)
+    return [folder / "__init__.py" for folder in file.parents if home in folder.parents]
+
+
+def may_be_behind(namespace: Mapping[str, Any], path: Path) -> bool:
+    """Whether the file may have been edited since the module with these globals was imported."""
+    stamp = _stamp(path)
+    if _STAMP in namespace or stamp is None:
+        return bool(namespace.get(_STAMP) != stamp)
+    import psutil
+
+    # The user imported it, at some time since the process began.
+    return stamp[0] / 1e9 > psutil.Process().create_time()
+
+
 def _files_under(folder: Path, parts: list[str]) -> list[Path]:
     files = []
     for part in parts:
@@ -145,7 +161,7 @@ def _fresh(roots: list[Path], search: list[Path], folders: list[Path]) -> Iterat
     files: list[Path] = []
     with import_path.searching([*search, *folders]):
         loaded = _users_modules(roots)
-        if edited := any(_is_edited(module, path) for module, path in loaded.values()):
+        if edited := any(may_be_behind(vars(module), path) for module, path in loaded.values()):
             import_path.forget_all()
         for name, (module, path) in loaded.items():
             if edited or _is_shadowed(name, module, path, search):
@@ -188,16 +204,6 @@ def _stamp(path: Path) -> tuple[int, int] | None:
         status = path.stat()
         return status.st_mtime_ns, status.st_size
     return None
-
-
-def _is_edited(module: ModuleType, path: Path) -> bool:
-    stamp = _stamp(path)
-    if _STAMP in vars(module) or stamp is None:
-        return bool(vars(module).get(_STAMP) != stamp)
-    import psutil
-
-    # The user imported it, at some time since the process began.
-    return stamp[0] / 1e9 > psutil.Process().create_time()
 
 
 def _is_shadowed(name: str, module: ModuleType, path: Path, search: list[Path]) -> bool:

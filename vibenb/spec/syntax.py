@@ -71,7 +71,15 @@ def names_read(tree: ast.AST) -> set[str]:
 
 def reads_the_machine(tree: ast.AST) -> bool:
     """Whether it asks for something that another machine, or a later moment, answers differently."""
-    return any(_last_name(node) in _OF_THE_MACHINE for node in ast.walk(tree))
+    names = set(map(_last_name, ast.walk(tree)))
+    return bool(names & _OF_THE_MACHINE) and not names & {
+        "read",
+        "read_text",
+    }  # A file reads the same anywhere.
+
+
+def is_set_once(name: str, tree: ast.AST) -> bool:
+    return sum(type(n) is ast.Name and n.id == name and type(n.ctx) is ast.Store for n in ast.walk(tree)) == 1
 
 
 def state(function: ast.AST) -> set[str]:
@@ -106,6 +114,18 @@ class Making:
     @property
     def statements(self) -> list[ast.stmt]:
         return [self.binding, *self.changes] if self.binding else self.changes
+
+    @property
+    def is_alias(self) -> bool:
+        return type(getattr(self.binding, "value", None)) is ast.Name
+
+    @property
+    def starts_empty(self) -> bool:
+        """Such a list or dict may be filled by any code that is handed it."""
+        match getattr(self.binding, "value", None):
+            case ast.List(elts=[]) | ast.Dict(keys=[]):
+                return True
+        return False
 
 
 def making(name: str, cells: list[str]) -> Making:
