@@ -105,6 +105,9 @@ class Batch:
                 messages = [
                     each for part in parts for each in rule_paths.after_running(part.plan, part.result)
                 ]
+                messages += {
+                    overrides.after_running(part.plan, part.result, part.overridden) for part in parts
+                }
                 run.problems += [
                     Problem(suite=parts[0].result.id, message=m, exit_code=2) for m in messages if m
                 ]

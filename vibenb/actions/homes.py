@@ -48,15 +48,18 @@ def lost_suites(
     project: Project, defined: "Sequence[Definition]", baseline: Path | None = None
 ) -> list[Lost]:
     """Those that lay within the project's paths. `defined` are the suites that are there."""
-    places, lost = _places(project), []
+    places = _places(project)
+    lost: list[Lost] = []
     for store in stores_of(project):
-        kept = {*suites_with(store, Golden), *suites_with(store, Baseline)}
-        kept |= {record.suite for record in baselines.read_all(store, baseline)} if baseline else set()
+        # Only the command line writes a baseline file, which may serve several stores.
+        filed = {record.suite for record in baselines.read_all(store, baseline)} if baseline else set()
+        filed -= {*(each.id for each in defined), *(each.suite for each in lost)}
+        kept = {*suites_with(store, Golden), *suites_with(store, Baseline), *filed}
         here = {each.id for each in defined if each.id in kept and Store.near(each.folder) == store}
         for suite in sorted(kept - here):
             home = homes.read(store, suite)
             was_at = store.root / (home.file if home else "")
-            if any(map(was_at.is_relative_to, places)) and _is_lost(store, suite):
+            if any(map(was_at.is_relative_to, places)) and _is_lost(store, suite, filed=suite in filed):
                 lost.append(Lost(store, suite, home.file if home else ""))
     return lost
 
@@ -69,7 +72,8 @@ def advice(lost: Lost, folder: Path, baseline: Path | None = None) -> str:
         return f"The suite `{suite}` {place}, but {baseline} has its baseline. Put it back, or correct that file."
     config = "" if store == Store.near(folder) else f" -c {shlex.quote(str(store.root))}"
     return (
-        f"The suite `{suite}` {place}, but its goldens or baseline remain, and nothing checks them. Put it back, or:\n"
+        f"The suite `{suite}` {place}, but its goldens or baseline remain, and nothing checks them. "
+        "Put it back and save, or:\n"
         f"  if it was renamed:  nbvibe rename{config} {shlex.quote(suite)} NEW\n"
         f"  if it was removed:  nbvibe prune{config} -t {shlex.quote(suite)}\n"
         "  if it is now made in Python, or in a file that must be named, run it there once"
@@ -142,16 +146,15 @@ def claim(store: Store, suites: Iterable[SuiteInfo], door: str) -> list[Edit]:
             written = store.relative(found) if found else written
         else:
             continue
-        if written or _came_from_a_file(store, suite):
-            edits.append(homes.put(store, suite, written))
+        edits.append(homes.put(store, suite, written))
     return edits
 
 
-def _is_lost(store: Store, suite: str) -> bool:
+def _is_lost(store: Store, suite: str, *, filed: bool = False) -> bool:
     if home := homes.read(store, suite):
         at_home = not home.file or _defines(store, store.root / home.file, suite)
         return not at_home and not any(_files_with(store, suite))
-    if not _came_from_a_file(store, suite):
+    if not (filed or _came_from_a_file(store, suite)):
         return False
     # It may be in a file that is only ever run by its path.
     return not any(_files_with(store, suite, walk(store.root, (".yaml", ".yml", ".json", ".ipynb"))))

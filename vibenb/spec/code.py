@@ -39,6 +39,7 @@ class _Walk:
         self.state = set(state)
         self.facts: set[str] = set()
         self._seen: dict[object, object] = {}
+        self._files_of = functools.cache(modules.files_of)
         self._functions: list[FunctionType] = []
 
     def not_reloaded(self) -> set[str]:
@@ -132,7 +133,7 @@ class _Walk:
         methods, constants = {}, {}
         if file := modules.users_file(namespace):
             self._file(file)
-            self.state |= _facts(file.read_bytes())[2] if file.is_file() else set()
+            self.state |= _changed_attributes(file)
         else:
             methods = {name: self.value(each) for name, each in members.items() if objects.is_written(each)}
             if not self._statements(kind.__name__, namespace):
@@ -153,6 +154,11 @@ class _Walk:
             inner = [each for each in cells.values() if type(each) is FunctionType and objects.is_users(each)]
             return [function.__name__, wrapped, self.value(inner, depth)]
         nodes = objects.definitions_of(code)
+        if (
+            not nodes and code.co_qualname == code.co_name
+        ):  # `%%time` keeps no source, but the history has its cell.
+            binding = syntax.making(code.co_name, namespace.get("_ih", [])).binding
+            nodes = [binding] if isinstance(binding, syntax.FUNCTIONS) else []
         own = {*code.co_varnames, *code.co_cellvars}
         self.state |= {name for node in nodes for name in syntax.state(node)} - own
         if file:
@@ -181,7 +187,7 @@ class _Walk:
         return [source, wrapped, captured, self._arguments(function, defaults, depth)]
 
     def _bytecode(self, code: CodeType) -> Json:
-        """For code whose source is not kept, as under `%%time`. This alone depends on the version of Python."""
+        """For code whose source is not kept, as under `exec`. This alone depends on the version of Python."""
         self.state |= {each.argval for each in dis.get_instructions(code) if each.opname == "STORE_GLOBAL"}
         constants = [
             self._bytecode(each) if type(each) is CodeType else self.value(each) for each in code.co_consts
@@ -255,9 +261,9 @@ class _Walk:
             if (path := waiting.pop()) not in self._seen:
                 self._seen[path] = path
                 with suppress(OSError):
-                    meaning, imported, _ = _facts(path.read_bytes())
+                    meaning, imported = _read(path.read_bytes())
                     self.facts.add(f"{path.name} {meaning}")
-                    waiting += [file for name in imported for file in modules.files_of(name, path.parent)]
+                    waiting += [file for name in imported for file in self._files_of(name, path.parent)]
                     waiting += modules.packages_above(path)
 
     def _imports(self, names: set[str], folder: Path) -> None:
@@ -267,12 +273,17 @@ class _Walk:
 
 
 @functools.lru_cache(maxsize=4096)
-def _facts(source: bytes) -> tuple[str, set[str], set[str]]:
-    """A file's meaning, what it imports, and the attributes that its functions change."""
+def _read(source: bytes) -> tuple[str, set[str]]:
+    """A file's meaning, and what it imports."""
     tree = syntax.parse(source)
     if tree is None:
-        return digest(source.replace(b"\r\n", b"\n").hex()), set(), set()
-    classes = (node for node in ast.walk(tree) if type(node) is ast.ClassDef)
+        return digest(source.replace(b"\r\n", b"\n").hex()), set()
+    dynamic = b"import_module" in source or b"__import__" in source
+    return syntax.meaning(tree), syntax.imports(tree, calls=dynamic)
+
+
+def _changed_attributes(file: Path) -> set[str]:
+    tree = syntax.parse(file.read_bytes()) if file.is_file() else None
+    classes = (node for node in syntax.statements(tree) if type(node) is ast.ClassDef) if tree else ()
     methods = (node for each in classes for node in each.body if isinstance(node, syntax.FUNCTIONS))
-    changed = {name for method in methods for name in syntax.state(method) if name.startswith(".")}
-    return syntax.meaning(tree), syntax.imports(tree), changed
+    return {name for method in methods for name in syntax.state(method) if name.startswith(".")}

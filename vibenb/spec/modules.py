@@ -115,6 +115,8 @@ def _files_under(folder: Path, parts: list[str]) -> list[Path]:
     for part in parts:
         folder /= part
         files += [file for file in (folder / "__init__.py", folder.with_suffix(".py")) if file.is_file()][:1]
+        if not folder.is_dir():
+            break
     return files
 
 

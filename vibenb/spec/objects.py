@@ -74,9 +74,10 @@ def is_users(code: type | FunctionType) -> bool:
 
 def is_written(member: object) -> bool:
     """Whether the user wrote this member of a class, which `dataclass` and the like also fill."""
-    if type(member) is FunctionType:
-        return bool(definitions_of(inspect.unwrap(member).__code__)) and is_users(inspect.unwrap(member))
-    return type(member) in (property, staticmethod, classmethod, functools.cached_property)
+    if type(member) in (property, staticmethod, classmethod, functools.cached_property):
+        member = next(getattr(member, name) for name in ("fget", "__func__", "func") if hasattr(member, name))
+    function = inspect.unwrap(member) if type(member) is FunctionType else None
+    return type(function) is FunctionType and is_users(function) and bool(definitions_of(function.__code__))
 
 
 def is_data(value: object) -> bool:

@@ -51,10 +51,22 @@ def meaning(tree: ast.AST) -> str:
     return digest(words)
 
 
-def imports(tree: ast.AST) -> set[str]:
-    """Every dotted name that may be a module which it imports. A relative one keeps its dots."""
+def statements(tree: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. It is much quicker than a walk through every expression."""
+    yield tree
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        if type(inner := getattr(tree, block, None)) is list:
+            for each in inner:
+                yield from statements(each)
+
+
+def imports(tree: ast.AST, *, calls: bool = True) -> set[str]:
+    """Every dotted name that may be a module which it imports. A relative one keeps its dots.
+
+    `calls` also looks for `importlib.import_module("name")`.
+    """
     found = set()
-    for node in ast.walk(tree):
+    for node in ast.walk(tree) if calls else statements(tree):
         if type(node) is ast.Import:
             found |= {alias.name for alias in node.names}
         elif type(node) is ast.ImportFrom:
@@ -131,7 +143,7 @@ class Making:
 def making(name: str, cells: list[str]) -> Making:
     """From the cells that a kernel has run, oldest first. Of a change that was run again, the last counts."""
     changes: dict[str, ast.stmt] = {}
-    for tree in (parse(cell) for cell in reversed(cells) if name in cell):
+    for tree in (_parse_cell(cell) for cell in reversed(cells) if name in cell):
         after: list[ast.stmt] = []
         for statement in reversed(tree.body if tree else []):
             if binds(statement, name):
@@ -142,6 +154,14 @@ def making(name: str, cells: list[str]) -> Making:
             for place in _places_changed(statement, name):
                 changes.setdefault(place, statement)
     return Making(None, list(changes.values()))
+
+
+def _parse_cell(cell: str) -> ast.Module | None:
+    tree = parse(cell)
+    match tree.body if tree else None:
+        case [ast.Expr(ast.Call(args=[ast.Constant("time" | "capture"), _, ast.Constant(str(body))]))]:
+            return parse(body)
+    return tree
 
 
 def binds(statement: ast.stmt, name: str) -> bool:

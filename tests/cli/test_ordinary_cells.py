@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.kernel import Kernel
+
 SUITE = "%%vibecheck s\nfunction: f\ncases: [{id: a, input: x}]\nexpect: [{type: contains, value: ok}]"
 DEFINE = "def f(ctx): return 'ok'"
 CELLS = {
@@ -23,3 +25,20 @@ def test_a_dry_run_says_that_the_other_cells_ran(project):
     said = project.cli("run", "--dry-run", code=0).out
     assert "The other cells of n.ipynb ran" in said
     assert "Nothing was called" not in said
+
+
+def test_what_a_live_kernel_recorded_replays_until_the_code_that_it_names_changes(project):
+    project.write("helper.py", "def tidy(text): return text.strip()")
+    cells = [
+        "import dataclasses, os, time\nimport helper\n%load_ext vibenb",
+        "PROMPT = 'ok, '\nSTARTED, calls = time.time(), []",
+        "@dataclasses.dataclass\nclass Reply:\n    text: str",
+        "def f(ctx):\n    calls.append(STARTED)\n    return Reply(helper.tidy(PROMPT + ctx.input)).text",
+    ]
+    with Kernel(project.folder, project.env) as kernel:
+        for cell in ("PROMPT = 'a draft'", *cells, SUITE, *cells[2:], SUITE.replace(" s\n", " s --record\n")):
+            assert kernel.finish(kernel.start(cell)).status == "ok"
+    project.notebook("n.ipynb", *cells, SUITE)
+    project.cli("run", "--replay", code=0)
+    project.notebook("n.ipynb", *(cell.replace("ok, ", "ok: ") for cell in cells), SUITE)
+    project.cli("run", "--replay", code=3)
