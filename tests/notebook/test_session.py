@@ -352,3 +352,14 @@ def test_a_golden_that_only_a_custom_check_reads_can_be_blessed(reviewed, projec
     ask(session, "bless", **shown(session))
     ask(session, "bless_all")
     assert [project.golden("s", case) for case in "ab"] == [2, 2]
+
+
+def test_an_answer_that_held_a_secret_offers_no_way_into_a_golden(reviewed, project, monkeypatch):
+    reviewed({"a": ["no key"]}, bless=True)
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-made-up-0123456789abcdefghij")
+    session = reviewed({"a": [f"the key is {key}"]})
+    case = ask(session, "case", case=0)
+    assert (case["sample"]["blessable"], case["sample"]["usable"]) == (False, False)
+    assert "OPENAI_API_KEY" in case["notices"][0]["text"]
+    assert "error" in session.answer({"ask": "bless", **shown(session), "confirmed": True})
+    assert project.golden("s", "a") == "no key"
