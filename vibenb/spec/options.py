@@ -4,8 +4,16 @@ import functools
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from vibenb.spec.scalars import is_null, typed
 from vibenb.spec.spelling import suggest
@@ -51,12 +59,31 @@ class Options(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, data: Any) -> Any:
+    def _known_keys(cls, data: Any, info: ValidationInfo) -> Any:
         """Refuse unknown keys, and read a key with no value as not set."""
         if not isinstance(data, Mapping):
             return data
         known = keys_of(cls)
         for key in data:
             if key not in known:
-                raise problem(f"unknown key `{key}`. {suggest(str(key), known)}", key, on_key=True)
+                raise _every_mistake(cls, data, info.context)
         return {key: value for key, value in data.items() if key == "expected" or not is_null(value)}
+
+
+def _every_mistake(model: type[Options], data: Mapping[Any, Any], context: Any) -> ValidationError:
+    """Each unknown key, and what is wrong under the known ones. What seems to be missing may only be misspelt."""
+    known = keys_of(model)
+    unknown = (
+        problem(f"unknown key `{key}`. {suggest(str(key), known)}", key, on_key=True)
+        for key in data
+        if key not in known
+    )
+    mistakes = [InitErrorDetails(type=each, loc=(), input=data) for each in unknown]
+    try:
+        model.model_validate({key: value for key, value in data.items() if key in known}, context=context)
+    except ValidationError as error:
+        for each in error.errors():
+            if len(each["loc"]) > (1 if each["type"] == "missing" else 0):
+                same = PydanticCustomError(each["type"], each["msg"], each.get("ctx"))
+                mistakes.append(InitErrorDetails(type=same, loc=each["loc"], input=each["input"]))
+    return ValidationError.from_exception_data(model.__name__, mistakes)

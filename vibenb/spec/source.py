@@ -19,7 +19,8 @@ Value = TypeVar("Value")
 
 UNRESOLVED = "this is an unresolved merge conflict. Resolve it first."
 
-_MOST_PROBLEMS = 10
+_MOST_SAID = 10
+_MOST_PLACED = 200
 _CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
 _MAPPING = "should be a mapping of `key: value` lines."
 _WORDING = {
@@ -99,18 +100,19 @@ class Source:
             with bulk():
                 return validator(data, context={})
         except ValidationError as error:
-            details = error.errors(include_url=False, include_input=False)[:_MOST_PROBLEMS]
+            details = error.errors(include_url=False, include_input=False)[:_MOST_PLACED]
         problems = [(*explain(detail), detail.get("ctx", {}).get("on_key", False)) for detail in details]
         if self.text is None:
-            raise PlacedError("\n".join(f"{self.where(*at, *keys)}: {text}" for keys, text, _ in problems))
+            said = (f"{self.where(*at, *keys)}: {text}" for keys, text, _ in problems[:_MOST_SAID])
+            raise PlacedError("\n".join(said))
         with bulk():
             places = yaml_reader.Places(self.text)
         raise self.refusal([(*places.of([*at, *keys], on_key), text) for keys, text, on_key in problems])
 
     def refusal(self, places: Sequence[tuple[int, int, str]]) -> PlacedError:
         ordered = sorted(set(places))
-        lines = (f"{self.name}, line {line + self.lines_above}: {message}" for line, _, message in ordered)
-        return PlacedError("\n".join(lines), ordered)
+        lines = [f"{self.name}, line {line + self.lines_above}: {message}" for line, _, message in ordered]
+        return PlacedError("\n".join(lines[:_MOST_SAID]), ordered)
 
 
 def _syntax(error: yaml.MarkedYAMLError) -> tuple[int, int, str]:

@@ -1,12 +1,14 @@
-"""Help with writing suites: a notebook to start from, and the mistakes in a cell."""
+"""Help with writing suites: a notebook to start from, what may be written, and the mistakes in a cell."""
 
 from msgspec import Struct
 
 from vibenb.actions.init import free_id
 from vibenb.actions.starter import Starter, starter_notebook
 from vibenb.errors import UsageError
+from vibenb.notebook.server.mistakes import mistakes
 from vibenb.notebook.server.root import Root
-from vibenb.spec.definition import cell_problems
+from vibenb.providers import registry
+from vibenb.spec.definition import json_schema
 from vibenb.spec.magic_line import parse_line, split_cell
 from vibenb.values import Json
 
@@ -20,14 +22,24 @@ def starter(root: Root, path: str) -> Json:
     return starter_notebook(Starter(free_id(root.project(path)), function=True))
 
 
+def schema() -> Json:
+    """What completion offers. Any text may name a provider, so the JSON Schema alone lists none."""
+    found = json_schema("cell")
+    for model in (found, *found["$defs"].values()):
+        if provider := model.get("properties", {}).get("provider"):
+            provider["anyOf"].append({"enum": list(registry.names())})
+    return found
+
+
 def problems(source: str) -> list[Json]:
     """The mistakes in a whole cell, its first line too, with lines and columns from 1."""
     magic = split_cell(source)
     if magic is None:
         return []
-    found = [(line + magic.lines_above, column, text) for line, column, text in cell_problems(magic.body)]
+    found, given = [], None
     try:
-        parse_line(magic.line)
+        given = parse_line(magic.line)
     except UsageError as error:
-        found.insert(0, (magic.lines_above, 1, str(error)))
+        found.append((magic.lines_above, 1, str(error)))
+    found += [(line + magic.lines_above, column, text) for line, column, text in mistakes(magic.body, given)]
     return [{"line": line, "column": column, "message": message} for line, column, message in found]

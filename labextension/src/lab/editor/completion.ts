@@ -3,9 +3,12 @@
 import {
   acceptCompletion,
   autocompletion,
+  type Completion,
   type CompletionResult,
   closeCompletion,
+  insertCompletionText,
   moveCompletionSelection,
+  pickedCompletion,
   startCompletion,
 } from "@codemirror/autocomplete";
 import type { EditorState, Extension } from "@codemirror/state";
@@ -33,7 +36,7 @@ export function completion(schema: Schema): Extension {
   return [
     autocompletion({
       override: [({ state, pos, explicit }) => complete(schema, state, pos, explicit)],
-      activateOnCompletion: ({ apply }) => String(apply).endsWith(": "),
+      activateOnCompletion: ({ type }) => type === "key",
       defaultKeymap: false,
       icons: false,
       tooltipClass: () => "vibenb-completion",
@@ -57,12 +60,31 @@ function complete(schema: Schema, state: EditorState, at: number, asked: boolean
   const magic = lines.findIndex((text) => text.trim());
   const place = placeAt(lines.slice(magic + 1), line.number - magic - 2, at - line.from);
   if (!place || !(asked || place.word || /\S +$/.test(line.text.slice(0, at - line.from)))) return null;
-  const options = suggestions(schema, place.levels).map(({ label, text, description }) => ({
-    label,
-    apply: text,
-    detail: description.replaceAll("`", ""),
-  }));
+  const after = line.text.slice(at - line.from);
+  const rest = /^[\w-]*/.exec(after)?.[0] ?? "";
+  // Within a key that has its colon and value already, only the name is replaced.
+  const renames = /^\s*:(\s|$)/.test(after.slice(rest.length));
+  const space = state.sliceDoc(at - 1, at) === ":" ? " " : "";
+  const offers = new Map<string, Completion>();
+  for (const { label, text, description } of suggestions(schema, place.levels)) {
+    const written = renames ? text.replace(/: .*/, "") : text;
+    offers.set(written, {
+      label: renames ? written : label,
+      detail: description.replaceAll("`", ""),
+      type: written.endsWith(": ") ? "key" : undefined,
+      apply: (view, picked, from, to) =>
+        view.dispatch({
+          ...insertCompletionText(view.state, space + written, from, to + rest.length),
+          annotations: pickedCompletion.of(picked),
+        }),
+    });
+  }
   // A value that is typed out in full must not swallow the Enter that follows it.
-  if (!options.length || options.some(({ apply }) => apply === place.word)) return null;
-  return { from: at - place.word.length, options };
+  if (!offers.size || offers.has(place.word + rest)) return null;
+  const [from, options] = [at - place.word.length, [...offers.values()]];
+  if (!asked || options.some(({ label }) => label.includes(place.word))) return { from, options };
+  // A misspelt word is the start of nothing, so all are offered, those that start most alike first.
+  const alike = ({ label }: Completion) =>
+    [...place.word].findIndex((letter, index) => letter !== label[index]);
+  return { from, options: options.sort((a, b) => alike(b) - alike(a)), filter: false };
 }

@@ -31,7 +31,7 @@ export function placeAt(lines: string[], row: number, column: number): Place | n
     const indent = line.length - line.trimStart().length;
     if (indent > textBeyond || (number !== row && /^\s*(#|$)/.test(line))) return;
     const { mapping, value } = enter(open, line, indent);
-    textBeyond = mapping.key !== undefined && value && !/^[#&[{]/.test(value) ? mapping.column : Infinity;
+    textBeyond = isText(mapping, value) ? mapping.column : Infinity;
     if (number === row) {
       const levels = open.map((level) => ({ ...level }));
       if (mapping.key === undefined && /^[[{]/.test(value)) levels.pop();
@@ -39,6 +39,26 @@ export function placeAt(lines: string[], row: number, column: number): Place | n
     }
   });
   return place;
+}
+
+/** The column at which the line after these starts: under a list item's first key, or deeper after `key:`. */
+export function nextColumn(lines: string[]): number {
+  const open: Level[] = [];
+  let [column, textBeyond] = [0, Infinity];
+  for (const line of lines) {
+    column = line.length - line.trimStart().length;
+    if (column > textBeyond || /^\s*(#|$)/.test(line)) continue;
+    const { mapping, value } = enter(open, line, column);
+    textBeyond = isText(mapping, value) ? mapping.column : Infinity;
+    const opens = /^(&\S+\s*)?([|>][-+\d]*|[[{])?\s*(#.*)?$/.test(value);
+    if (mapping.key !== undefined) column = mapping.column + (opens ? 2 : 0);
+    else if (opens) column = mapping.column;
+  }
+  return column;
+}
+
+function isText(mapping: Mapping, value: string): boolean {
+  return mapping.key !== undefined && value !== "" && !/^[#&[{]/.test(value);
 }
 
 /** Close the levels that this line ends and open those that it starts. */

@@ -1,6 +1,6 @@
 /** All that a `%%vibecheck` cell's editor gains. It is loaded with the first such cell. */
 
-import { indentUnit } from "@codemirror/language";
+import { indentService, indentUnit } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { Decoration, EditorView, tooltips } from "@codemirror/view";
 import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
@@ -8,6 +8,7 @@ import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
 import { MAGIC } from "../cells";
 import { get } from "../server";
 import { completion, noCompletion } from "./completion";
+import { nextColumn } from "./place";
 import { problems } from "./problems";
 import type { Schema } from "./suggestions";
 import "./editor.css";
@@ -23,6 +24,12 @@ const magicLine = EditorView.decorations.compute(["doc"], ({ doc }) => {
   return Decoration.set(Decoration.line({ class: "vibenb-magic-line" }).range(line.from));
 });
 
+const indentation = indentService.of(({ state, simulatedBreak }, at) => {
+  if (simulatedBreak !== at) return undefined;
+  const lines = state.sliceDoc(0, at).split("\n");
+  return nextColumn(lines.slice(lines.findIndex((text) => text.trim()) + 1));
+});
+
 export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<Editing> {
   const [yaml, schema] = await Promise.all([
     languages.getLanguage("text/x-yaml"),
@@ -31,6 +38,7 @@ export async function suiteEditing(languages: IEditorLanguageRegistry): Promise<
   const on = [
     yaml?.support ?? [],
     indentUnit.of("  "),
+    indentation,
     magicLine,
     completion(schema),
     problems,

@@ -1,0 +1,193 @@
+"""What a run would refuse in a cell, as far as its text alone tells. No code is run and no file is read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from vibenb import checks
+from vibenb.errors import PlacedError, SuiteError, UsageError, VibenbError
+from vibenb.providers import registry
+from vibenb.providers.choose import parse_target
+from vibenb.spec.cases import CaseBuilder
+from vibenb.spec.checks import GoldenSpec
+from vibenb.spec.definition import Definition, cell_problems, from_cell
+from vibenb.spec.identity import own_data
+from vibenb.spec.listing import check_templates, list_cases
+from vibenb.spec.magic_line import MagicLine
+from vibenb.spec.rows import Row
+from vibenb.spec.source import Key, Source
+from vibenb.spec.suite import CaseSpec, Check, SuiteSpec
+from vibenb.spec.yaml_reader import Places
+
+_MOST: Final = 50
+_NO_TARGET: Final = "nothing answers these cases. Give the suite a `model` or a `function`."
+_NO_SCHEMA: Final = {"schema_": None, "diff_schema": None}
+_check: Final[TypeAdapter[Any]] = TypeAdapter(Check)
+
+
+class _Mistake(NamedTuple):
+    keys: tuple[Key, ...]
+    message: str
+    on_key: bool = False
+
+
+class _NeedsCodeError(Exception):
+    """What was being checked names an object of the user's, so only a run can tell."""
+
+
+def mistakes(body: str, line: MagicLine | None) -> list[tuple[int, int, str]]:
+    """The line and column of each, from 1 within the body, and its message.
+
+    Each part is checked by itself, so that a mistake in one does not hide those in the others.
+    """
+    found, source = cell_problems(body), Source("cell", body, 1)
+    try:
+        data = source.load()
+    except PlacedError:
+        return found
+    if not isinstance(data, dict):
+        return found
+    deeper = [each for keys, holder in _holders(data) for each in _in_holder(keys, holder)]
+    if found:
+        deeper += _repeats(_only_ids(data, source))
+    else:
+        definition = from_cell(str(data.get("id") or "cell"), body, Path())
+        deeper += [*_in_templates(definition), *_repeats(definition)]
+        deeper += [*_in_cases(definition.spec, line), *_stray_rules(definition.spec)]
+    places = Places(body)
+    return sorted({*found, *((*places.of(keys, on_key), text) for keys, text, on_key in deeper[:_MOST])})
+
+
+def _holders(data: dict[str, Any]) -> Iterator[tuple[tuple[Key, ...], dict[str, Any]]]:
+    """The suite and its cases, which may each name a provider and have checks."""
+    yield (), data
+    yield from ((("cases", index), case) for index, case in _mappings(data.get("cases")))
+
+
+def _mappings(items: Any) -> list[tuple[int, dict[str, Any]]]:
+    numbered = enumerate(items) if isinstance(items, list) else ()
+    return [(index, item) for index, item in numbered if isinstance(item, dict)]
+
+
+def _in_holder(keys: tuple[Key, ...], holder: dict[str, Any]) -> Iterator[_Mistake]:
+    yield from _in_provider(keys, holder.get("provider"))
+    for index, written in _mappings(holder.get("expect")):
+        yield from _in_provider((*keys, "expect", index), written.get("provider"))
+        with suppress(ValidationError):  # The model of the whole suite has reported it.
+            yield from _in_check((*keys, "expect", index), _check.validate_python(written))
+
+
+def _in_provider(keys: tuple[Key, ...], name: Any) -> Iterator[_Mistake]:
+    if isinstance(name, str) and not name.endswith(".py") and not registry.find(name):
+        try:
+            with suppress(_NeedsCodeError):
+                registry.load(name, Path(), _no_code)
+        except SuiteError as error:
+            yield _Mistake((*keys, "provider"), str(error))
+
+
+def _in_check(keys: tuple[Key, ...], spec: Any) -> Iterator[_Mistake]:
+    if isinstance(spec, GoldenSpec):
+        for path, rule in spec.rules.items():
+            if refusal := _refusal(spec.model_copy(update={"rules": {path: rule}, **_NO_SCHEMA})):
+                yield _Mistake((*keys, "rules", path), refusal, on_key=True)
+        spec = spec.model_copy(update={"rules": {}})
+    if refusal := _refusal(spec):
+        yield _Mistake((*keys, "value" if hasattr(spec, "value") else "type"), refusal)
+
+
+def _refusal(spec: Any) -> str:
+    try:
+        with suppress(_NeedsCodeError):
+            checks.build(spec, _no_code)
+    except SuiteError as error:
+        return str(error)
+    return ""
+
+
+def _no_code(reference: Any) -> Any:
+    if isinstance(reference, str):
+        raise _NeedsCodeError
+    return reference
+
+
+def _stray_rules(spec: SuiteSpec) -> Iterator[_Mistake]:
+    """Misspelt paths, where the cell itself has every case's right output."""
+    cases = spec.cases or []
+    if spec.cases_file or spec.cases_from or not cases or any(case.expected is None for case in cases):
+        return
+    for index, check in enumerate(spec.expect):
+        if isinstance(check, GoldenSpec):
+            with suppress(SuiteError):
+                built = checks.build(check.model_copy(update=_NO_SCHEMA), _no_code)
+                assert isinstance(built, checks.GoldenCheck)
+                outputs = [own_data(Row.inline(case), spec.function is None)["expected"] for case in cases]
+                for miss in (each for each in built.unmatched(outputs) if each.suggestion):
+                    yield _Mistake(("expect", index, "rules", miss.path), str(miss), on_key=True)
+
+
+def _only_ids(data: dict[str, Any], source: Source) -> Definition:
+    """A suite with the same case ids in the same places, and nothing else that could be wrong."""
+    written = dict(_mappings(data.get("cases")))
+    cases = [_stand_in(index) for index in range(max(written, default=-1) + 1)]
+    for index, case in written.items():
+        with suppress(ValidationError):
+            cases[index] = CaseSpec.model_validate({"id": case.get("id"), "input": index})
+    return Definition(SuiteSpec.model_construct(id="cell", function="f", cases=cases), Path(), source)
+
+
+def _stand_in(index: int) -> CaseSpec:
+    return CaseSpec.model_construct(id=f"\0{index}")
+
+
+def _in_templates(definition: Definition) -> Iterator[_Mistake]:
+    for key, others in (("prompt", "input"), ("input", "prompt")):
+        alone = definition.spec.model_copy(update={others: None, "prompt_file": None})
+        try:
+            check_templates(replace(definition, spec=alone), alone.prompt)
+        except SuiteError as error:
+            yield _Mistake((key,), str(error).removeprefix(f"{definition.where(key)}: "), on_key=True)
+
+
+def _repeats(definition: Definition) -> Iterator[_Mistake]:
+    """Listing stops at a case whose id is taken, so that one is set aside and the listing starts again."""
+    cases = list(definition.spec.cases or ())
+    for _ in range(_MOST):
+        spec = definition.spec.model_copy(update={"cases": cases, "cases_file": None, "cases_from": None})
+        index = 0
+        try:
+            for listed in list_cases(replace(definition, spec=spec), None, None, []):
+                index = listed.number + 1
+        except SuiteError as error:
+            message = str(error).removeprefix(f"{definition.where('cases', index)}: ")
+            yield _Mistake(("cases", index, "id"), message.replace(f"{definition.source.name}, line", "line"))
+            cases[index] = _stand_in(index)
+        else:
+            return
+
+
+def _in_cases(spec: SuiteSpec, line: MagicLine | None) -> Iterator[_Mistake]:
+    """Whether something answers each case, and its templates can be filled."""
+    try:
+        target = parse_target(line.targets[0]) if line and line.targets else None
+    except UsageError:
+        return
+    overrides = dict(line.variables) if line else {}
+    builder = CaseBuilder(spec, spec.prompt, overrides, target, _no_code, strict=True)
+    if builder.is_prompt and builder.model is None and not any(case.model for case in spec.cases or ()):
+        key = min({"cases", "cases_file", "cases_from"} & spec.model_fields_set)
+        yield _Mistake((key,), _NO_TARGET, on_key=True)
+        return
+    if spec.prompt_file:  # Which variables it reads is not known.
+        return
+    for index, case in enumerate(spec.cases or ()):
+        try:
+            row = Row.inline(case)
+            with suppress(_NeedsCodeError):
+                builder.build("case", row, own_data(row, builder.is_prompt))
+        except (VibenbError, ValueError) as error:
+            yield _Mistake(("cases", index), str(error))
