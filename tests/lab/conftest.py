@@ -39,7 +39,10 @@ def lab(tmp_path_factory, installed, policy, _no_vendor):
         extension=True,
         python=installed.python,
         env=installed.env | {"PYTHONPATH": str(policy.folder)},
-        arguments=["--ServerApp.authorizer_class=policy.Listed"],
+        arguments=[
+            "--ServerApp.authorizer_class=policy.Listed",
+            "--ServerApp.jpserver_extensions=jupyter_server_terminals=True",
+        ],
     ) as server:
         yield server
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 from tests.lab import orders
@@ -101,6 +102,35 @@ def test_completion_knows_where_in_the_suite_it_is(editor):
     expect(editor.cell.locator(".cm-line")).to_have_text(["%%vibecheck demo", "prompt: |", "  mod", "  "])
 
 
+def test_completion_mends_a_word_and_offers_providers(editor):
+    for body, left, line in [
+        ("cases:\n  - inptu: hello", 7, "  - input: hello"),
+        ("cases:\n  - inptu: hello", 9, "  - input: hello"),
+        ("provider: opnai", 0, "provider: openai"),
+        ("provider:", 0, "provider: anthropic"),
+    ]:
+        editor.write(body)
+        for _ in range(left):
+            editor.keys.press("ArrowLeft")
+        editor.keys.press("Control+Space")
+        expect(editor.offers.first).to_be_visible()
+        editor.choose("Enter")
+        expect(editor.last_line).to_have_text(line)
+    editor.write("", "provider: ")
+    expect(editor.offers.filter(has_text="ollama")).to_be_visible()
+
+
+def test_enter_indents_to_where_the_yaml_goes_on(editor):
+    editor.write("cases:", "\n- id: a\ninput: |\nkey:\n- b: c\nd")
+    editor.keys.press("Enter")
+    editor.keys.press("Backspace")
+    editor.keys.type("tags:\n- x\n- y")
+    source = editor.tab.page.evaluate("jupyterapp.shell.currentWidget.model.sharedModel.cells[0].source")
+    assert yaml.safe_load(source.partition("\n")[2]) == {
+        "cases": [{"id": "a", "input": "key:\n- b: c\nd\n", "tags": ["x", "y"]}]
+    }
+
+
 def test_mistakes_are_underlined_while_typing(editor):
     editor.write("function: f\n", "modle: x")
     expect(editor.underlined).to_have_text(["modle"])
@@ -109,6 +139,8 @@ def test_mistakes_are_underlined_while_typing(editor):
 
     editor.write("function: f\nruns: many\nexpect: [{value: 😀, type: contians}]")
     expect(editor.underlined).to_have_text(["many", "contians"])
+    editor.write("provider: opnai\ntemprature: 0\ncases: [{id: a, inptu: x, tgas: y}, {id: a}]")
+    expect(editor.underlined).to_have_text(["opnai", "temprature", "inptu", "tgas", "a"])
     editor.write("function: f")
     expect(editor.underlined).to_have_count(0)
     editor.keys.press("ArrowUp")
@@ -128,9 +160,7 @@ def test_the_launcher_makes_a_notebook_whose_suites_run_from_the_palette(tab, ho
     from_palette(tab, "Run This Notebook's Suites")
     expect(tab.cell(3).locator(".vn-tally")).to_have_text("2 passed of 2")
     tab.wait_for_kernel()
-    tab.command("vibenb:run-suites")
-    expect(tab.page.locator(".jp-CodeCell .jp-InputPrompt")).to_have_text(["[1]:", "[2]:", "[4]:"])
-    assert len(orders.run_files(home)) == 2
+    assert len(orders.run_files(home)) == 1
 
 
 def test_an_inserted_suite_is_one_that_ci_can_read(tab, home, model):

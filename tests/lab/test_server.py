@@ -12,7 +12,7 @@ from tests.lab import orders
 from tests.support.project import Scratch
 
 ENDPOINTS = [
-    *(("GET", route) for route in ("panel", "revision", "starter", "schema", "bundles/lab")),
+    *(("GET", route) for route in ("panel", "revision", "starter", "schema", "bundles/lab", "views/0/state")),
     *(("POST", route) for route in ("views", "views/0", "problems")),
     ("DELETE", "views/0"),
 ]
@@ -114,9 +114,13 @@ def test_names_inside_a_run_file_cannot_lead_a_write_out_of_the_store(lab, chang
     text = (
         run.read_text().replace('"orders"', '"../../../up"').replace('"id":"ink"', '"id":"../../../../ink"')
     )
+    path = f"{changed.folder.name}/ci.vibenb-run"
+    changed.write("vibenb.yaml", "tests: [{id: ../../../up, function: f}]")
     changed.write("ci.vibenb-run", text.replace(run.stem, "../../../run"))
+    assert "Check the id" in refusal(open_view(lab, changed, path=path))
+    changed.write("ci.vibenb-run", text)
     before = set(lab.root.parent.rglob("*.json*"))
-    ask = asker(lab, changed, path=f"{changed.folder.name}/ci.vibenb-run")
+    ask = asker(lab, changed, path=path)
     assert "Blessed" in bless(ask)["result"]["message"]
     assert "Approved 1 check" in ask("approve")["result"]["message"]
     written = set(lab.root.rglob("*.json*")) - before

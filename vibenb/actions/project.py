@@ -62,10 +62,6 @@ class Project:
         """Of the suites that can be read."""
         return [definition.id for definition in self.survey[0]]
 
-    def may_read(self, definition: "Definition") -> bool:
-        """Whether the prompt file and the table of cases that a suite names may be opened."""
-        return True
-
     def reads(self, file: Path) -> bool:
         """Whether this is a suite's prompt or cases, or is kept in a store."""
         named = [path for definition in self.survey[0] for path in definition.named_files()]

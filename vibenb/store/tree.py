@@ -18,26 +18,36 @@ def require_within(store: Store, folder: Path) -> None:
 
 
 def revision(store: Store, within: Path) -> str:
-    """Changes when a file is added, removed or replaced, as vibenb and git do it, at no cost per file.
+    """Changes when a file is added, removed, replaced or edited in place. No file is opened.
 
     The cache is left out, since merely reading may write to it.
     """
     cache = str(store.folder / "cache")
-    return _stamp(each for each in _folders(store.folder, within) if not each[0].startswith(cache))
+    return revision_of(
+        _files(each for each in _folders(store.folder, within) if not each[0].startswith(cache))
+    )
 
 
 def references_revision(store: Store) -> str:
     """The same, of only what a run is held to: goldens, rules and baselines."""
     anywhere, areas = Path(store.folder.anchor), ("goldens", "rules", "baselines")
-    return _stamp(each for area in areas for each in _folders(store.folder / area, anywhere))
+    return revision_of(_files(each for area in areas for each in _folders(store.folder / area, anywhere)))
 
 
-def _stamp(folders: Iterable[_Folder]) -> str:
-    marks = [
-        (Path(folder).stat().st_mtime_ns, sum(entry.inode() for entry in entries))
-        for folder, entries in folders
-    ]
-    return files.stamp(repr(marks).encode())
+def revision_of(paths: Iterable[str | Path]) -> str:
+    """The same, of any files."""
+    marks = []
+    for path in paths:
+        try:
+            found = os.stat(path)  # noqa: PTH116 - a Path costs more than the call
+        except OSError:
+            continue
+        marks.append(f"{path} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_size} {found.st_ino}")
+    return files.stamp(os.fsencode("\n".join(marks)))
+
+
+def _files(folders: Iterable[_Folder]) -> Iterator[str]:
+    return (entry.path for _, entries in folders for entry in entries if not entry.is_dir())
 
 
 def _folders(top: Path, within: Path) -> Iterator[_Folder]:

@@ -1,5 +1,5 @@
 /** The suite cells of an open notebook. */
-import { NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
+import type { NotebookPanel } from "@jupyterlab/notebook";
 
 export const MAGIC = /^\s*%%vibecheck(?!\S)/;
 
@@ -17,7 +17,6 @@ type Cell = NotebookPanel["content"]["widgets"][number];
 
 const source = (cell: Cell) => (cell.model.type === "code" ? cell.model.sharedModel.getSource() : "");
 const isSuite = (cell: Cell) => MAGIC.test(source(cell));
-const tagged = (cell: Cell, tag: string) => Boolean(cell.model.getMetadata("tags")?.includes(tag));
 
 function firstLineWords(cell: Cell): string[] {
   const line = isSuite(cell) ? (source(cell).trimStart().split("\n")[0] ?? "") : "";
@@ -54,32 +53,6 @@ export function insertSuite({ content, context }: NotebookPanel): void {
   content.mode = "edit";
 }
 
-/** Runs suites with the cells that CI would run for them, less those that this kernel has run as they stand. */
-export class SuiteRunner {
-  private readonly ran = new WeakMap<object, Map<string, string>>();
-
-  watch({ content, sessionContext }: NotebookPanel): void {
-    const ran = new Map<string, string>();
-    this.ran.set(content, ran);
-    NotebookActions.executed.connect((_, { notebook, cell, success }) => {
-      if (notebook === content && success) ran.set(cell.model.id, source(cell));
-    }, content);
-    sessionContext.kernelChanged.connect(() => ran.clear());
-    sessionContext.statusChanged.connect((_, status) => status.endsWith("restarting") && ran.clear());
-  }
-
-  /** False if the notebook has no suite. */
-  async run({ content, sessionContext }: NotebookPanel): Promise<boolean> {
-    await sessionContext.ready;
-    const all = content.widgets.filter((cell) => source(cell) && !tagged(cell, "skip-vibecheck"));
-    const hasSetup = all.some((cell) => tagged(cell, "vibecheck-setup"));
-    const needed = (cell: Cell) =>
-      (!hasSetup || tagged(cell, "vibecheck-setup") || source(cell).trim() === LOAD) &&
-      this.ran.get(content)?.get(cell.model.id) !== source(cell);
-    const cells = all
-      .slice(0, all.findLastIndex(isSuite) + 1)
-      .filter((cell) => isSuite(cell) || needed(cell));
-    if (cells.length) await NotebookActions.runCells(content, cells, sessionContext);
-    return cells.length > 0;
-  }
+export function hasSuite({ content }: NotebookPanel): boolean {
+  return content.widgets.some(isSuite);
 }

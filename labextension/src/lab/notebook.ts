@@ -1,28 +1,33 @@
 /** The commands that make and run suites. */
 import type { JupyterFrontEndPlugin } from "@jupyterlab/application";
-import { ICommandPalette, Notification, showErrorMessage } from "@jupyterlab/apputils";
+import {
+  ICommandPalette,
+  ISessionContextDialogs,
+  Notification,
+  showErrorMessage,
+} from "@jupyterlab/apputils";
 import { IDefaultFileBrowser } from "@jupyterlab/filebrowser";
 import { ILauncher } from "@jupyterlab/launcher";
 import { INotebookTracker } from "@jupyterlab/notebook";
-import { insertSuite, SuiteRunner } from "./cells";
+import { hasSuite, insertSuite } from "./cells";
 import { icon } from "./icon";
+import { runInNotebook } from "./running";
 import { get, reason } from "./server";
 
 export const notebookPlugin: JupyterFrontEndPlugin<void> = {
   id: "vibenb:notebook",
   description: "Starts a vibecheck notebook, inserts a suite cell and runs a notebook's suites.",
   autoStart: true,
-  requires: [INotebookTracker],
+  requires: [INotebookTracker, ISessionContextDialogs],
   optional: [ICommandPalette, ILauncher, IDefaultFileBrowser],
   activate(
     { commands, serviceManager: { contents }, shell },
     notebooks: INotebookTracker,
+    dialogs: ISessionContextDialogs,
     palette: ICommandPalette | null,
     launcher: ILauncher | null,
     files: IDefaultFileBrowser | null,
   ) {
-    const runner = new SuiteRunner();
-    notebooks.widgetAdded.connect((_, panel) => runner.watch(panel));
     const isEnabled = () =>
       notebooks.currentWidget !== null && notebooks.currentWidget === shell.currentWidget;
 
@@ -50,14 +55,12 @@ export const notebookPlugin: JupyterFrontEndPlugin<void> = {
     });
     commands.addCommand("vibenb:run-suites", {
       label: "Run This Notebook's Suites",
-      caption: "Run every %%vibecheck cell, after the cells above that have not run yet",
+      caption: "Save, restart the kernel and run the cells that CI would",
       isEnabled,
       async execute() {
-        if (notebooks.currentWidget && !(await runner.run(notebooks.currentWidget))) {
-          Notification.info("This notebook has no suite. Add one with: Insert Suite Cell", {
-            autoClose: 5000,
-          });
-        }
+        const notebook = notebooks.currentWidget;
+        if (notebook && hasSuite(notebook)) return runInNotebook(notebook, dialogs);
+        Notification.info("This notebook has no suite. Add one with: Insert Suite Cell", { autoClose: 5000 });
       },
     });
 

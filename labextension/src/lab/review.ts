@@ -5,14 +5,15 @@ import {
   type JupyterFrontEnd,
   type JupyterFrontEndPlugin,
 } from "@jupyterlab/application";
-import { ICommandPalette, MainAreaWidget, WidgetTracker } from "@jupyterlab/apputils";
-import { PageConfig, PathExt } from "@jupyterlab/coreutils";
+import { ICommandPalette, ISessionContextDialogs, MainAreaWidget, WidgetTracker } from "@jupyterlab/apputils";
+import { PageConfig } from "@jupyterlab/coreutils";
 import { DocumentWidget } from "@jupyterlab/docregistry";
 import { IDefaultFileBrowser } from "@jupyterlab/filebrowser";
 import { ILauncher } from "@jupyterlab/launcher";
 import { NotebookPanel } from "@jupyterlab/notebook";
 import { revealSuite } from "./cells";
 import { icon } from "./icon";
+import { runInNotebook, runInTerminal } from "./running";
 import { SidePanel } from "./side_panel";
 import type { Target } from "./target";
 import { View } from "./view";
@@ -25,9 +26,11 @@ export const reviewPlugin: JupyterFrontEndPlugin<void> = {
   id: "vibenb:review",
   description: "Lists a project's suites and the cases that await review, and opens them with no kernel.",
   autoStart: true,
+  requires: [ISessionContextDialogs],
   optional: [ILabShell, ILayoutRestorer, ICommandPalette, ILauncher, IDefaultFileBrowser],
   activate(
     app,
+    dialogs: ISessionContextDialogs,
     shell: ILabShell | null,
     restorer: ILayoutRestorer | null,
     palette: ICommandPalette | null,
@@ -40,6 +43,11 @@ export const reviewPlugin: JupyterFrontEndPlugin<void> = {
     const panel = new SidePanel({
       open: (target) => void commands.execute(OPEN, target),
       jump: ({ file, id }) => void jump(app, file, id),
+      async run({ file, id, command }) {
+        if (command) return runInTerminal(app, file, command);
+        const opened = await jump(app, file, id);
+        if (opened instanceof NotebookPanel) await runInNotebook(opened, dialogs, id);
+      },
       newNotebook: () => void commands.execute("vibenb:new-notebook"),
     });
     shell.add(panel, "left", { rank: 250 });
@@ -110,7 +118,7 @@ function addTabs({ commands, shell }: JupyterFrontEnd, restorer: ILayoutRestorer
 function followUser(app: JupyterFrontEnd, panel: SidePanel, files: IDefaultFileBrowser | null): void {
   const followDocument = () => {
     const current = app.shell.currentWidget;
-    if (current instanceof DocumentWidget) panel.follow(PathExt.dirname(current.context.path));
+    if (current instanceof DocumentWidget) void panel.followDocument(current.context.path);
   };
   app.shell.currentChanged?.connect(followDocument);
   files?.model.pathChanged.connect((_, { newValue }) => panel.follow(newValue));
@@ -119,14 +127,15 @@ function followUser(app: JupyterFrontEnd, panel: SidePanel, files: IDefaultFileB
   window.addEventListener("focus", () => panel.refresh());
 }
 
-async function jump({ commands }: JupyterFrontEnd, path: string, suite: string): Promise<void> {
+async function jump({ commands }: JupyterFrontEnd, path: string, suite: string): Promise<unknown> {
   const opened = await commands.execute("docmanager:open", { path });
   await opened?.context.ready;
   await opened?.revealed;
-  if (opened instanceof NotebookPanel) return revealSuite(opened, suite);
+  if (opened instanceof NotebookPanel) return revealSuite(opened, suite).then(() => opened);
   const lines: string[] = opened?.context.model.toString().split("\n") ?? [];
   const line = lines.findIndex(
     (text) => /^ {0,4}[- ] id: *["']?(.*?)["']?\s*(#.*)?$/.exec(text)?.[1] === suite,
   );
   if (line >= 0) opened.content.editor?.setCursorPosition({ line, column: 0 });
+  return opened;
 }

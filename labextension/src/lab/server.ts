@@ -24,6 +24,8 @@ async function request<T>(url: string, init: RequestInit): Promise<T> {
   if (!response.headers.get("Content-Type")?.includes("json")) {
     throw new Error("The Jupyter server was started before vibenb was installed. Restart it.");
   }
+  if (response.status === 403)
+    throw new Error("The Jupyter server refuses this page. Reload it, and log in.");
   const body = await response.json();
   if (!response.ok) throw new Error(body.message);
   return body;
@@ -31,12 +33,6 @@ async function request<T>(url: string, init: RequestInit): Promise<T> {
 
 export function remove(route: string): Promise<null> {
   return request(address(route), { method: "DELETE" });
-}
-
-/** Changes whenever anything does in the stores that serve these files or folders. */
-export async function revision(paths: string[]): Promise<string> {
-  const query = new URLSearchParams(paths.map((path) => ["path", path]));
-  return request(`${address("revision")}?${query}`, {});
 }
 
 export function reason(error: unknown): string {

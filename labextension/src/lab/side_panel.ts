@@ -1,11 +1,12 @@
-/** The side panel: it keeps up with one project's store, and `drawing/Panel.tsx` draws it. */
+/** The side panel: it keeps up with one project, and `drawing/Panel.tsx` draws it. */
+import { PathExt } from "@jupyterlab/coreutils";
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
 import { type Bundles, bundle } from "./bundles";
 import type { Links, Project } from "./drawing/project";
 import { whileVisible } from "./following";
 import { icon } from "./icon";
-import { get, reason, revision } from "./server";
+import { get, reason } from "./server";
 
 export class SidePanel extends Widget {
   private folder = "";
@@ -29,7 +30,19 @@ export class SidePanel extends Widget {
   follow(folder: string): void {
     if (folder === this.folder) return;
     this.folder = folder;
+    this.project = undefined;
     this.refresh();
+  }
+
+  /** Going to a file of the project that is shown keeps the whole of it, though its folder has a store of its own. */
+  async followDocument(path: string): Promise<void> {
+    await this.loading;
+    const within = (folder: string) => !folder || path.startsWith(`${folder}/`);
+    const { project } = this;
+    const mayHoldOthers =
+      /\.(ipynb|ya?ml)$/.test(path) && !project?.suites.some(({ store }) => within(store));
+    if (!project?.suites.length || !within(project.folder) || mayHoldOthers)
+      this.follow(PathExt.dirname(path));
   }
 
   refresh(): void {
@@ -55,7 +68,7 @@ export class SidePanel extends Widget {
   private async look(): Promise<void> {
     await this.loading;
     const { project } = this;
-    const now = project && (await revision(project.stores).catch(() => undefined));
+    const now = project && (await get<string>("revision", { path: this.folder }).catch(() => undefined));
     if (this.failed || (project === this.project && now !== project?.revision)) await this.load();
     if (this.failed) throw new Error("The project could not be read.");
   }

@@ -10,11 +10,17 @@ export type Target = {
   case?: string;
 };
 
-export interface Opened {
-  view: string;
+/** What may change while a view is open. */
+export interface ViewState {
   revision: string;
-  /** The ids of the runs that it shows, the point of reference first. */
-  runs: string[];
   /** The suite's stored runs, newest first. */
   choices: { id: string; label: string }[];
+}
+
+export interface Opened extends ViewState {
+  view: string;
+  /** Of a run file: whose goldens it is held to, if not those beside it. */
+  notice: string;
+  /** The ids of the runs that it shows, the point of reference first. */
+  runs: string[];
 }

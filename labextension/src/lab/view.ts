@@ -3,15 +3,20 @@ import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
 import type { Pushed, Reply, Request, Transport } from "../components/transport";
 import { bundle } from "./bundles";
+import type { Drawn } from "./drawing";
 import { whileVisible } from "./following";
-import { post, reason, remove, revision } from "./server";
-import type { Opened, Target } from "./target";
+import { get, post, reason, remove } from "./server";
+import type { Opened, Target, ViewState } from "./target";
 
 export class View extends Widget {
   private opened?: Opened;
   private listeners = new Set<(pushed: Pushed) => void>();
-  private erase?: () => void;
+  private drawn?: Drawn;
+  /** Why it could not be opened. */
+  private failure = "";
   private openings = 0;
+  /** The last of them that came to an end. */
+  private settled = 0;
 
   constructor(public target: Target) {
     super();
@@ -22,10 +27,8 @@ export class View extends Widget {
 
   retarget(target: Target): void {
     this.target = target;
-    this.open(++this.openings).catch((error) => {
-      this.release();
-      this.node.textContent = reason(error);
-    });
+    this.failure = "";
+    void this.reopen(false);
   }
 
   override dispose(): void {
@@ -39,18 +42,35 @@ export class View extends Widget {
     (this.node.querySelector<HTMLElement>(".vn-tab-body") ?? this.node).focus({ preventScroll: true });
   }
 
-  private async open(opening: number): Promise<void> {
-    const { target } = this;
+  /** With the runs that are shown, though there may be newer ones by now. */
+  private shownTarget(): Target {
+    const runs = this.opened?.runs ?? [];
+    return runs.length ? { ...this.target, run: runs.at(-1), against: runs.at(-2) ?? "" } : this.target;
+  }
+
+  private async reopen(same = true): Promise<void> {
+    const opening = ++this.openings;
+    await this.open(opening, same).catch((error) => {
+      this.release();
+      this.node.textContent = this.failure = reason(error);
+    });
+    this.settled = Math.max(this.settled, opening);
+  }
+
+  private async open(opening: number, same: boolean): Promise<void> {
+    const target = same ? this.shownTarget() : this.target;
     const [{ drawTab }, charts, opened] = await Promise.all([
       bundle("lab"),
       target.kind === "history" ? bundle("history") : undefined,
       post<Opened>("views", target).catch(reason),
     ]);
     if (opening !== this.openings) return close(opened);
+    if (opened === this.failure) return;
     const focused = this.node.contains(document.activeElement);
     this.release();
     this.opened = typeof opened === "string" ? undefined : opened;
-    this.erase = drawTab(this.node, {
+    this.failure = typeof opened === "string" ? opened : "";
+    this.drawn = drawTab(this.node, {
       target,
       opened,
       transport: this.transport(),
@@ -61,9 +81,9 @@ export class View extends Widget {
   }
 
   private release(): void {
-    this.erase?.();
+    this.drawn?.erase();
     close(this.opened);
-    this.erase = this.opened = undefined;
+    this.drawn = this.opened = undefined;
   }
 
   private transport(): Transport {
@@ -79,19 +99,33 @@ export class View extends Widget {
 
   /** A request is never sent again by itself: what it would act on may not be what was shown. */
   private async ask(opened: Opened | undefined, request: Request): Promise<Reply> {
-    const reply = await post<Reply | null>(`views/${opened?.view}`, request);
+    if (request.ask === "open_newer" && this.target.suite) {
+      this.retarget({ ...this.target, run: undefined, case: undefined }); // So that the Run list names it.
+      return { result: { message: "" } };
+    }
+    const reply = await post<Reply | null>(`views/${opened?.view}`, request).catch((error) => {
+      if (opened) opened.revision = ""; // So that it is drawn again once the server answers.
+      throw error;
+    });
     if (reply) return reply;
-    if (opened === this.opened) this.retarget(this.target);
-    return { error: "The server had closed this view, so nothing was changed." };
+    if (opened === this.opened) void this.reopen();
+    return { error: "This view had to be opened again, so nothing was changed." };
   }
 
-  /** Keep up with the store. */
+  /** Keep up with the store, with a run file that is replaced, and with a server that is restarted. */
   private async look(): Promise<void> {
-    const { opened, target } = this;
-    const now = opened && (await revision([target.path]));
-    if (!now || now === opened.revision || opened !== this.opened) return;
-    opened.revision = now;
-    for (const listener of this.listeners) listener({ event: "changed" });
+    const { opened, openings } = this;
+    if (this.settled !== openings) return;
+    const now = opened && (await get<ViewState | null>(`views/${opened.view}/state`));
+    if (openings !== this.openings || opened !== this.opened) return;
+    if (now === null || this.failure) {
+      await this.reopen();
+      if (this.failure) throw new Error(this.failure);
+    } else if (opened && now && now.revision !== opened.revision) {
+      Object.assign(opened, now);
+      this.drawn?.redraw();
+      for (const listener of this.listeners) listener({ event: "changed" });
+    }
   }
 }
 

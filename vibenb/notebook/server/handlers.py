@@ -15,10 +15,10 @@ from jupyter_server.utils import url_path_join
 from tornado import web
 
 from vibenb.errors import UsageError, VibenbError
-from vibenb.notebook.server import editor, panel
+from vibenb.notebook.server import editor
+from vibenb.notebook.server.panel import Panel
 from vibenb.notebook.server.root import Root
 from vibenb.notebook.server.views import Target, Views
-from vibenb.spec.definition import json_schema
 from vibenb.values import Json
 
 T = TypeVar("T")
@@ -34,8 +34,8 @@ class _Handler(APIHandler):
     auth_resource = "contents"
     """Goldens are the user's files, so the right to read or write those is what counts."""
 
-    def initialize(self, root: Root, views: Views) -> None:
-        self.root, self.views = root, views
+    def initialize(self, root: Root, panel: Panel, views: Views) -> None:
+        self.root, self.panel, self.views = root, panel, views
 
     async def reply(self, work: Callable[[], Json]) -> None:
         try:
@@ -55,8 +55,8 @@ class _Handler(APIHandler):
         allowed = self.authorizer.is_authorized(self, self.current_user, "write", self.auth_resource)
         return not await ensure_async(allowed)
 
-    def paths(self) -> list[str]:
-        return self.get_query_arguments("path", strip=False) or [""]
+    def named_path(self) -> str:
+        return self.get_query_argument("path", "", strip=False)
 
 
 class _Panel(_Handler):
@@ -64,7 +64,7 @@ class _Panel(_Handler):
 
     @_guarded
     async def get(self) -> None:
-        await self.reply(lambda: panel.panel(self.root, self.paths()[0]))
+        await self.reply(lambda: self.panel.show(self.named_path()))
 
 
 class _Revision(_Handler):
@@ -73,7 +73,7 @@ class _Revision(_Handler):
     @_guarded
     async def get(self) -> None:
         await asyncio.to_thread(self.views.wait)
-        await self.reply(lambda: self.root.revision(self.paths()))
+        await self.reply(lambda: self.panel.revision(self.named_path()))
 
 
 class _Views(_Handler):
@@ -95,16 +95,25 @@ class _View(_Handler):
         await self.reply(lambda: self.views.close(name))
 
 
+class _ViewState(_Handler):
+    _track_activity = False
+
+    @_guarded
+    async def get(self, name: str) -> None:
+        await asyncio.to_thread(self.views.wait)
+        await self.reply(lambda: self.views.state(name))
+
+
 class _Starter(_Handler):
     @_guarded
     async def get(self) -> None:
-        await self.reply(lambda: editor.starter(self.root, self.paths()[0]))
+        await self.reply(lambda: editor.starter(self.root, self.named_path()))
 
 
 class _Schema(_Handler):
     @_guarded
     async def get(self) -> None:
-        await self.reply(lambda: json_schema("cell"))
+        await self.reply(editor.schema)
 
 
 class _Problems(_Handler):
@@ -127,6 +136,7 @@ _HANDLERS = {
     "revision": _Revision,
     "views": _Views,
     "views/([0-9a-f]+)": _View,
+    "views/([0-9a-f]+)/state": _ViewState,
     "starter": _Starter,
     "schema": _Schema,
     "problems": _Problems,
@@ -136,7 +146,7 @@ _HANDLERS = {
 
 def routes(server: ServerApp) -> list[Any]:
     root = Root(Path(server.root_dir).resolve())
-    shared = {"root": root, "views": Views(root)}
+    shared = {"root": root, "panel": Panel(root), "views": Views(root)}
     return [
         (url_path_join(server.base_url, "vibenb", route), each, shared) for route, each in _HANDLERS.items()
     ]

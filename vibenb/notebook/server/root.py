@@ -1,6 +1,7 @@
 """The folder that the server serves, and the projects in it. Nothing outside it is read or written."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions.project import Project
 from vibenb.errors import UsageError
-from vibenb.store import tree
+from vibenb.spec.candidates import candidates
+from vibenb.store import files, tree
+from vibenb.store.git import head_at
 from vibenb.store.root import Store, find_root
 
 if TYPE_CHECKING:
@@ -30,15 +33,14 @@ class Root:
         return found
 
     def holds(self, path: Path) -> bool:
-        """Whether this file, or this folder with all that is in it, lies within, wherever links lead."""
-        found = Path(os.path.realpath(path))
-        if not found.is_relative_to(self.folder):
-            return False
-        links = (each for each in found.rglob("*") if each.is_symlink())
-        return all(Path(os.path.realpath(link)).is_relative_to(self.folder) for link in links)
+        return Path(os.path.realpath(path)).is_relative_to(self.folder)
 
     def name(self, path: Path) -> str:
         return "/".join(path.relative_to(self.folder).parts)
+
+    def relative(self, message: str) -> str:
+        """With the paths in it as the file browser shows them."""
+        return message.replace(f"{self.folder}{os.sep}", "")
 
     def project(self, path: str) -> "ServedProject":
         """The project that holds this file or folder."""
@@ -50,9 +52,15 @@ class Root:
         tree.require_within(Store(home), self.folder)
         return Store.near(home)
 
-    def revision(self, paths: list[str]) -> str:
-        """Changes whenever anything does in the stores that serve these files or folders."""
-        return "".join(tree.revision(Store(self._home(path)), self.folder) for path in paths)
+    def projects(self) -> "list[ServedProject]":
+        """Each one that has a notebook or a suite file."""
+        homes = {find_root(file.parent) for file in candidates([self.folder])}
+        return [ServedProject(self, home) for home in sorted(homes) if home.is_relative_to(self.folder)]
+
+    def revision(self, stores: Iterable[Store]) -> str:
+        """Changes whenever anything does in these stores, or their checkouts move to another commit or branch."""
+        marks = [(tree.revision(store, self.folder), head_at(store.root)) for store in stores]
+        return files.stamp(repr(marks).encode())
 
     def _home(self, path: str) -> Path:
         found = self.locate(path)
@@ -75,9 +83,6 @@ class ServedProject(Project):
         from vibenb.spec.discover import survey
 
         return survey([], self.folder, within=self._root.folder)
-
-    def may_read(self, definition: "Definition") -> bool:
-        return all(map(self._root.holds, definition.named_files()))
 
     @cached_property
     def stores(self) -> list[Store]:

@@ -3,26 +3,33 @@
 import secrets
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Final, Literal
 
+import msgspec
 from msgspec import Struct
 
-from vibenb.actions import stored_runs
+from vibenb.actions import run_home, stored_runs
+from vibenb.actions.options import Selection
 from vibenb.actions.stored_runs import readable_headers
-from vibenb.engine.reopen import refresh
+from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.notebook.history.session import HistorySession
 from vibenb.notebook.server.root import Root
 from vibenb.notebook.session import Session
+from vibenb.reports.phrases import assignments
+from vibenb.store import tree
 from vibenb.store.ids import show_time
 from vibenb.store.records import Header
 from vibenb.store.root import Store
-from vibenb.values import Json, as_text
+from vibenb.values import Json
+from vibenb.wording import clip, count, listed
 
 _MOST_OPEN: Final = 16
 """A browser that is closed says nothing, so the longest unused are dropped. Their tabs open them again."""
 _MOST_OFFERED: Final = 100
+_DOORS: Final = {"cli": "terminal", "python": "Python", "import": "imported"}
 
 
 class Target(Struct, frozen=True):
@@ -35,12 +42,25 @@ class Target(Struct, frozen=True):
     """The run to compare with; empty for none, so that a run's own variants are compared."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Open:
     session: Session | HistorySession
-    path: str
+    target: Target
     read_only: bool
+    stores: list[Store]
+    shown: list[str]
+    """The ids of its runs."""
+    written: list[Path]
+    """The files and tables of their suites."""
+    file: tuple[Path, str] | None
+    """The run file that was opened, and its revision then."""
+    state: dict[str, Json] = field(default_factory=dict)
     busy: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def replaced(self) -> bool:
+        """Outputs are read from the file when they are shown, so it must be the one that was opened."""
+        return self.file is not None and tree.revision_of([self.file[0]]) != self.file[1]
 
 
 class Views:
@@ -51,36 +71,44 @@ class Views:
 
     def open(self, target: Target, *, read_only: bool) -> Json:
         store, path = self._root.store(target.path), self._root.locate(target.path)
-        revision = self._root.revision([target.path])
-        shown: list[RunResult] = []
-        headers: list[Header] = []
+        file = (path, tree.revision_of([path])) if path.is_file() else None
+        revision = self._root.revision([store])  # First, so that a change made meanwhile is not missed.
+        stores, shown, notice = [store], [], ""
         session: Session | HistorySession
         if target.kind == "history":
             defined = [*self._root.project(target.path).suite_ids, *filter(None, [target.suite])]
             session = HistorySession([store], target.suite, defined=defined, read_only=read_only)
+        elif file:
+            shown = [self._from_file(store, target.path)]
+            stores = shown[0].stores
+            refusals = [each.refusal for each in stores if each.refusal]
+            notice = self._root.relative("\n".join(refusals)) or self._where(stores, store)
+            session = Session(*shown, read_only=read_only or len(refusals) == len(stores))
         else:
-            if path.is_file():
-                shown = [stored_runs.open_file(store, path)]
-            else:
-                headers = [each for each in readable_headers(store, []) if target.suite in each.suites]
-                shown = _runs(store, target, headers)
+            shown = _runs(store, target, _headers(store, target.suite))
             session = Session(*shown, read_only=read_only)
-        name, ids = secrets.token_hex(16), [run.id for run in shown]
+        name = secrets.token_hex(16)
+        view = _Open(session, target, read_only, stores, [run.id for run in shown], _written(shown), file)
         with self._lock:
             self._open = dict(list(self._open.items())[1 - _MOST_OPEN :])
-            self._open[name] = _Open(session, target.path, read_only)
-        offered = [each for place, each in enumerate(headers) if place < _MOST_OFFERED or each.id in ids]
-        choices = [{"id": each.id, "label": _label(each)} for each in offered]
-        return {"view": name, "revision": revision, "runs": ids, "choices": choices}
+            self._open[name] = view
+        revision += tree.revision_of(view.written)
+        return self._state(view) | {"view": name, "revision": revision, "runs": view.shown, "notice": notice}
+
+    def state(self, name: str) -> Json:
+        """Its revision, and the runs to choose from; None if the view must be opened again."""
+        view = self._open.get(name)
+        return None if view is None or view.replaced else self._state(view)
 
     def answer(self, name: str, request: Json, *, read_only: bool) -> Json:
         """The session's reply; None if the view must be opened again."""
         with self._lock:
             view = self._open.pop(name, None)
-            if view is None or view.read_only != read_only:
+            if view is None or view.read_only != read_only or view.replaced:
                 return None
             self._open[name] = view
-        self._root.store(view.path)  # A link may have been put there since.
+        for store in view.stores:
+            tree.require_within(store, self._root.folder)  # A link may have been put there since.
         with view.busy:
             return view.session.answer(request)
 
@@ -95,6 +123,40 @@ class Views:
     def close(self, name: str) -> None:
         with self._lock:
             self._open.pop(name, None)
+
+    def _from_file(self, nearest: Store, path: str) -> RunResult:
+        run = read_run(nearest, self._root.locate(path))
+        run_home.settle(run, [self._root.project(path)], self._root.projects)
+        for store in run.stores:
+            tree.require_within(store, self._root.folder)
+        refresh(run)
+        return run
+
+    def _where(self, stores: list[Store], nearest: Store) -> str:
+        folders = listed(self._root.name(store.folder) for store in stores)
+        return "" if stores == [nearest] else f"This run is held to the goldens in {folders}."
+
+    def _state(self, view: _Open) -> dict[str, Json]:
+        revision = self._root.revision(view.stores) + tree.revision_of(view.written)
+        if revision != view.state.get("revision"):
+            headers = _headers(view.stores[0], view.target.suite) if view.shown and not view.file else []
+            offered = [
+                each for place, each in enumerate(headers) if place < _MOST_OFFERED or each.id in view.shown
+            ]
+            view.state = {
+                "revision": revision,
+                "choices": [{"id": each.id, "label": run_label(each)} for each in offered],
+            }
+        return view.state
+
+
+def _written(shown: list[RunResult]) -> list[Path]:
+    suites = [suite for run in shown for suite in run.suites]
+    return [each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name]
+
+
+def _headers(store: Store, suite: str) -> list[Header]:
+    return [each for each in readable_headers(store, []) if suite in each.suites]
 
 
 def _runs(store: Store, target: Target, headers: list[Header]) -> list[RunResult]:
@@ -125,7 +187,25 @@ def _suite_in(store: Store, run_id: str, suite: str) -> RunResult:
     return run
 
 
-def _label(header: Header) -> str:
-    chosen = ", ".join(f"{key}: {as_text(value)}" for key, value in header.selection.items())
-    kind = "experiment" if header.experiment else header.door
-    return " · ".join(filter(None, [f"{show_time(header.started)} UTC", kind, " ".join(chosen.split())[:80]]))
+def run_label(header: Header) -> str:
+    """Such as `2027-01-02 16:15 UTC · notebook · tone=formal · only ink, pens`."""
+    chosen = msgspec.convert(header.selection, Selection)
+    cases = listed(chosen.cases, 3) if chosen.cases else ""
+    facts = [
+        "experiment" if header.experiment else _DOORS.get(header.door, header.door),
+        " vs ".join(each.name for each in chosen.variants) or assignments(chosen.variables),
+        "sweep" if chosen.sweep else cases and f"only {cases}",
+        chosen.tag and f"tagged {chosen.tag}",
+        "adaptive sampling"
+        if chosen.runs == "auto"
+        else chosen.runs and f"{count(chosen.runs, 'sample')} a case",
+        chosen.shard and f"part {chosen.shard[0]} of {chosen.shard[1]}",
+        chosen.approving and "for a baseline",
+        chosen.labelled and "labelled answers judged again",
+        chosen.skip_judges and "without judges",
+        header.replay and "replay",
+        header.resumes and "resumed",
+        header.branch and f"on {header.branch}",
+    ]
+    said = (clip(" ".join(str(fact).split()), 60) for fact in facts if fact)
+    return " · ".join([f"{show_time(header.started)} UTC", *said])

@@ -46,6 +46,7 @@ function Sections({ project: { suites }, links }: { project: Project; links: Lin
     );
   }
   const waiting = suites.reduce((sum, suite) => sum + suite.waiting, 0);
+  const outdated = suites.reduce((sum, suite) => sum + suite.outdated, 0);
   return (
     <>
       <details open class="vn-project-section">
@@ -63,7 +64,12 @@ function Sections({ project: { suites }, links }: { project: Project; links: Lin
           Review queue <span class="vn-tag">{number(waiting)}</span>
         </summary>
         {suites.map((suite) => suite.waiting > 0 && <Queue key={suite.id} suite={suite} links={links} />)}
-        {!waiting && (
+        {outdated > 0 && (
+          <p class="vn-empty">
+            <Icon name="outdated" /> Left out: {count(outdated, "case")} out of date.
+          </p>
+        )}
+        {!waiting && !outdated && (
           <p class="vn-empty">
             <Icon name="passed" /> Nothing awaits review.
           </p>

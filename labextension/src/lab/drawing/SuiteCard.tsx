@@ -5,7 +5,7 @@ import type { Links, PastRun, Suite } from "./project";
 export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
   const { id, last, trend, file } = suite;
   const open = (kind: Target["kind"]) => () => links.open({ kind, path: suite.store, suite: id });
-  const facts = last ? age(last.started) : "";
+  const inCell = file.endsWith(".ipynb");
   return (
     <li class="vn-suite" aria-label={id}>
       <button
@@ -19,9 +19,26 @@ export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
         <Trend runs={trend} />
         <span class="vn-suite-tally">
           {last?.tally ?? `No finished run · ${count(suite.goldens, "golden")}`}
+          {last && (
+            <span class="vn-muted" title={`Last run: ${new Date(last.started).toLocaleString()}`}>
+              {age(last.started)}
+            </span>
+          )}
         </span>
       </button>
+      {suite.outdated > 0 && <p class="vn-suite-outdated vn-outdated">Out of date, run again</p>}
       <div class="vn-suite-links">
+        {(inCell || suite.command) && (
+          <Button
+            kind={suite.outdated ? "primary" : "quiet"}
+            hint={
+              inCell ? "Run its cell as CI would, in a new kernel" : "Run it in a terminal, with nbvibe run"
+            }
+            onPress={() => links.run(suite)}
+          >
+            Run
+          </Button>
+        )}
         <Button kind="quiet" hint="Set its runs or variants side by side" onPress={open("compare")}>
           Compare
         </Button>
@@ -30,15 +47,9 @@ export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
         </Button>
         {file && (
           <Button kind="quiet" hint={`Go to it in ${file}`} onPress={() => links.jump(suite)}>
-            {file.endsWith(".ipynb") ? "Cell" : "File"}
+            {inCell ? "Cell" : "File"}
           </Button>
         )}
-        <span
-          class="vn-clip vn-muted"
-          title={last ? `Last run: ${new Date(last.started).toLocaleString()}` : ""}
-        >
-          {facts}
-        </span>
       </div>
     </li>
   );

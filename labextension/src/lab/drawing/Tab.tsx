@@ -34,6 +34,11 @@ export function Tab({ target, opened, transport, mountHistory, retarget }: TabPr
   }
   return (
     <div class="vn-tab">
+      {opened.notice && (
+        <div class="vn vn-tab-notice">
+          <Notices notices={[{ level: "info", text: opened.notice }]} />
+        </div>
+      )}
       {opened.choices.length > 1 && <RunChoice target={target} opened={opened} retarget={retarget} />}
       <div ref={body} class="vn-fill vn-tab-body" />
     </div>

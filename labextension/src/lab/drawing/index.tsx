@@ -5,11 +5,17 @@ import type { Links, Project } from "./project";
 import { Tab, type TabProps } from "./Tab";
 import "./lab.css";
 
-/** Returns the function that removes it. */
-export function drawTab(element: HTMLElement, props: TabProps): () => void {
+export interface Drawn {
+  /** Its frame, with what `props` hold now. The review inside keeps its place. */
+  redraw(): void;
+  erase(): void;
+}
+
+export function drawTab(element: HTMLElement, props: TabProps): Drawn {
+  const redraw = () => render(<Tab {...props} />, element);
   element.textContent = "";
-  render(<Tab {...props} />, element);
-  return () => render(null, element);
+  redraw();
+  return { redraw, erase: () => render(null, element) };
 }
 
 export function drawPanel(element: HTMLElement, state: Project | string | undefined, links: Links): void {

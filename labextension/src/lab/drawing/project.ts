@@ -23,9 +23,13 @@ export interface Suite {
   store: string;
   /** Empty for a suite that no saved file defines. */
   file: string;
+  /** What runs it in a terminal, in its file's folder. Empty for a cell. */
+  command: string;
   last: PastRun | null;
   trend: PastRun[];
   goldens: number;
+  /** How many of the last run's cases must be run again before they say anything. */
+  outdated: number;
   /** How many cases await review. `queue` has the first of them. */
   waiting: number;
   queue: Waiting[];
@@ -33,7 +37,7 @@ export interface Suite {
 
 export interface Project {
   name: string;
-  stores: string[];
+  folder: string;
   revision: string;
   suites: Suite[];
   problems: string[];
@@ -42,6 +46,7 @@ export interface Project {
 export interface Links {
   open(target: Target): void;
   jump(suite: Suite): void;
+  run(suite: Suite): void;
   newNotebook(): void;
   refresh(): void;
 }

@@ -1,0 +1,75 @@
+"""The kernel's side of running a notebook's suites from JupyterLab: a new kernel does what CI's would."""
+
+import os
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Final
+
+from vibenb.actions.project import Project
+from vibenb.errors import UsageError
+from vibenb.notebook import place
+from vibenb.spec.magic_line import MAGIC, MagicLine, parse_line, split_cell
+from vibenb.spec.notebooks import cells_to_run, code_cells
+from vibenb.store.journal import GATE_VARIABLE
+
+_KEY: Final = re.compile(r"_KEY\b|_TOKEN\b")
+
+
+def begin(shell: Any, notebook: str, suite: str | None) -> list[int]:
+    """The indexes of the saved notebook's cells to run next, for one suite or all. They then run as in CI."""
+    path = place.folder(shell) / notebook
+    definitions = Project(path.parent, [path]).suites(suite)
+    cells = [each.cell for each in definitions if each.cell is not None]
+    if any(each.needs_kernel for each in definitions) or _may_set_key(path):
+        cells = [index for index, _ in cells_to_run(path, cells)]
+    shell.extension_manager.load_extension("vibenb")
+    _NextCells(shell, len(cells))
+    return cells
+
+
+def _may_set_key(path: Path) -> bool:
+    """CI has its own keys, and runs no cell for them. Here the notebook's code may be where they come from."""
+    return any(_KEY.search(cell.source) for cell in code_cells(path) if not split_cell(cell.source))
+
+
+class _NextCells:
+    """For so many cells, or until one fails: suites run without the options that CI ignores, and what the other
+    cells would bless, approve or sweep is left undone."""
+
+    def __init__(self, shell: Any, count: int) -> None:
+        self._shell, self._left = shell, count
+        shell.input_transformers_cleanup.append(self._without_options)
+        shell.events.register("pre_run_cell", self._before)
+        shell.events.register("post_run_cell", self._after)
+
+    def _without_options(self, lines: list[str]) -> list[str]:
+        if (line := _first_line("".join(lines))) is None:
+            return lines
+        kept = [line.suite, *["--fresh"] * line.fresh, *["--yes"] * line.yes]
+        kept += ["--out", line.out] if line.out else []
+        return [f"{MAGIC} {shlex.join(kept)}\n", *lines[1:]]
+
+    def _before(self, cell: Any) -> None:
+        if split_cell(cell.raw_cell) is None:
+            os.environ[GATE_VARIABLE] = "1"
+        elif (line := _first_line(cell.raw_cell)) and (ignored := replace(line, fresh=False).ignored_options):
+            print(f"Run as in CI, without: {ignored}")
+
+    def _after(self, result: Any) -> None:
+        os.environ.pop(GATE_VARIABLE, None)
+        self._left -= 1
+        if not self._left or result is None or not result.success:
+            self._shell.input_transformers_cleanup.remove(self._without_options)
+            self._shell.events.unregister("pre_run_cell", self._before)
+            self._shell.events.unregister("post_run_cell", self._after)
+
+
+def _first_line(source: str) -> MagicLine | None:
+    """None for a cell that is no suite. A mistake in the line is left for the magic to report."""
+    magic = split_cell(source)
+    try:
+        return parse_line(magic.line) if magic else None
+    except UsageError:
+        return None
