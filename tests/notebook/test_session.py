@@ -363,3 +363,14 @@ def test_an_answer_that_held_a_secret_offers_no_way_into_a_golden(reviewed, proj
     assert "OPENAI_API_KEY" in case["notices"][0]["text"]
     assert "error" in session.answer({"ask": "bless", **shown(session), "confirmed": True})
     assert project.golden("s", "a") == "no key"
+
+
+def test_a_look_notices_a_case_that_was_edited_in_the_suites_file(project):
+    project.write("echo.py", "def answer(ctx):\n    return ctx.input\n")
+    suite = "tests: [{id: s, function: 'echo:answer', cases: [{id: a, input: %s}]}]"
+    project.write("vibenb.yaml", suite % "before")
+    project.cli("run", code=1)
+    session = Session(stored_runs.latest([Store.near(project.folder)]))
+    assert ask(session, "view", look=True)["summary"]["tally"] == "1 unreviewed of 1"
+    project.write("vibenb.yaml", suite % "after")
+    assert ask(session, "view", look=True)["summary"]["tally"] == "1 out of date of 1"

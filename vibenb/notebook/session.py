@@ -23,7 +23,7 @@ from vibenb.reports.views.editing import editing
 from vibenb.reports.views.judging import Labels
 from vibenb.reports.views.table import Query
 from vibenb.reports.views.viewer import Viewer
-from vibenb.store import tree
+from vibenb.store import git, tree
 from vibenb.store.ids import show_time
 from vibenb.store.journal import Step
 from vibenb.store.records import Header
@@ -47,6 +47,7 @@ class Session:
         self._compared = compared.Listings()
         self._revision = self._revision_now()
         """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
+        self._checkout = self._checkout_now()
 
     def answer(self, request: Json) -> Json:
         """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
@@ -67,8 +68,11 @@ class Session:
 
     def view(self, request: requests.View) -> Json:
         if not self._revision:
-            self._revision = self._revision_now()
-        elif request.look and self._revision != self._revision_now():
+            self._revision, self._checkout = self._revision_now(), self._checkout_now()
+        elif request.look and (self._revision, self._checkout) != (
+            self._revision_now(),
+            self._checkout_now(),
+        ):
             self._refresh()
         view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
         view["state"] = self._state()
@@ -129,6 +133,17 @@ class Session:
 
     def _revision_now(self) -> list[str]:
         return [tree.references_revision(store) for store in self._stores()]
+
+    def _checkout_now(self) -> list[str]:
+        """Changes with the branch, and with the files that hold the suites' cases. Either can outdate answers."""
+        suites = (suite for run in self.viewer.runs for suite in run.suites)
+        written = {
+            each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name
+        }
+        return [
+            *(str(git.head_at(store.root)) for store in self._stores()),
+            tree.revision_of(sorted(written)),
+        ]
 
     def _state(self) -> str:
         """Changes when a verdict does, or what Undo would take back."""
@@ -257,10 +272,10 @@ class Session:
         return False
 
     def _refresh(self) -> None:
-        revision = self._revision_now()
+        revisions = self._revision_now(), self._checkout_now()
         for run in self.viewer.runs:
             reopen.refresh(run)
-        self._revision = revision
+        self._revision, self._checkout = revisions
 
     def _suite_ids(self) -> set[str]:
         return {suite.id for run in self.viewer.runs for suite in run.suites}
