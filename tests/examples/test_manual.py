@@ -71,7 +71,9 @@ BARE_SUITE = {
     "id": "part",
     "model": "claude-haiku-5-5",
     "prompt": "Be brief.",
-    "cases": [{"input": "Hello."}],
+    "cases": [
+        {"input": "Hello.", "variables": {"ssn": "078-05-1120", "language": "French"}, "expected": "Hi."}
+    ],
 }
 
 NEVER_ENDS = ("watch", "review")
@@ -162,10 +164,16 @@ def test_suites_and_parts_of_suites_run(block, folder):
     bare = {key: value for key, value in BARE_SUITE.items() if key != "cases" or "cases_file" not in keys}
     text = block.text if "tests" in keys else json.dumps({"tests": [bare | keys]})
     (folder / "vibenb.yaml").write_text(text, encoding="utf-8")
+    shutil.rmtree(folder / ".vibenb/goldens/invoices")  # They were blessed for other cases than a page's.
+    golden = {"format": 1, "suite": "invoices", "case": "march", "output": INVOICE}
+    Scratch(folder).write(".vibenb/goldens/invoices/march.json", json.dumps(golden))
     if "base_url" in keys:
         assert invoke(folder, "status").return_value in (None, 0)
     else:
-        report = json.loads(invoke(folder, "run", "-o", "json").stdout)
+        suite = yaml.safe_load(text)["tests"][0][
+            "id"
+        ]  # The folder has goldens of suites that this file lacks.
+        report = json.loads(invoke(folder, "run", "-t", suite, "-o", "json").stdout)
         assert report["results"][0]["caseResults"]
         assert not report["errors"]
 

@@ -69,7 +69,9 @@ def test_a_value_is_never_a_template_and_a_list_is_one_case(cell):
 
 def test_a_system_turn_replaces_the_prompt(cell):
     turns = "[{role: system, content: s}, {role: user, content: u}]"
-    assert cell(f"model: m\nprompt: '{{{{unset}}}}'\ncases: [{{turns: {turns}}}]").cases[0].system is None
+    cases = f"[{{turns: {turns}}}, {{input: a, variables: {{unset: b}}}}]"
+    resolved = cell(f"model: m\nprompt: '{{{{unset}}}}'\ncases: {cases}")
+    assert [case.system for case in resolved.cases] == [None, "b"]
 
 
 def test_the_suites_input_may_wrap_the_cases_own(cell):

@@ -171,6 +171,7 @@ def test_a_row_that_cannot_be_honoured_is_refused(load, refusal, row, words):
         ("prompt: file://prompt.txt", "such a file is not read"),
         ("prompt: '{{doc}}'\nvariables: {doc: 'file://doc.md'}", "`doc` is `file://doc.md`"),
         ("variables: {assert: [{type: contains, value: a}]}", "looks like a check"),
+        ("input: 'Given {{context}}'", "so this is never sent"),
         ("prompt_file: chat.json", "is a list of messages"),
         ("prompt_file: chat.yaml", "is a list of messages"),
         ("prompt_file: pointer.csv", "git lfs pull"),
@@ -188,6 +189,12 @@ def test_a_suite_that_cannot_be_honoured_is_refused(write, cell, refusal, body, 
     for name in ("pointer.csv", "pointer.parquet", "pointer.xlsx", "scans/a.pdf"):
         write(name, POINTER)
     assert words in refusal(cell, f"model: m\ncases: [{{input: q}}]\n{body}")
+
+
+def test_a_prompt_that_every_case_replaces_is_refused(load, refusal):
+    rows = [{"turns": [{"role": "system", "content": "s"}, {"role": "user", "content": "u"}]}]
+    assert "the prompt is never sent" in refusal(load, rows, prompt="Be brief.")
+    assert [case.system for case in load([*rows, "Hi"], prompt="Be brief.")] == [None, "Be brief."]
 
 
 def test_what_only_looks_like_it_stays_data(load):

@@ -51,6 +51,8 @@ class CaseBuilder:
         self.in_templates = set(self.used)
         self.shows_input = "input" in self.used
         self.wraps_input = "input" in templates.names(spec.input)
+        self.filled_input = False
+        """Whether the suite's `input` has gone into any case."""
         self.strict = strict and self.is_prompt  # A function may well format its own input.
         self.unfilled = templates.in_single_braces([prompt, spec.input])
         self.suite_checks = tuple(spec.expect)
@@ -94,14 +96,15 @@ class CaseBuilder:
 
     def build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
         case = self._build(case_id, row, own)
-        if row.variables or self.shared_suspects:
-            self._refuse_unread(row, case.checks)
+        for name, meaning in unread.suspects(row.variables) + self.shared_suspects:
+            self._refuse_unread(name, meaning, row, case.checks)
         return case
 
     def _build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
         given, turns, model = row.input, row.turns, self.model
-        self.used.update(row.read)
+        if row.read:
+            self.used.update(row.read)
         if self.strict and (self.unfilled or row.written):
             self._refuse_unfilled(row, values)
 
@@ -117,12 +120,14 @@ class CaseBuilder:
         system = None if replaced else templates.fill(self.prompt, text_of)
         if self.spec.input is not None and not turns and (given is None or self.wraps_input):
             given = templates.fill(self.spec.input, text_of)
+            self.filled_input = True
         if self.is_prompt and given is None and not turns and "input" in (row.blanks or ()):
             raise SuiteError("the `input` is empty. Fill it in, or remove the row.")
         if "input" in (row.blanks or ()):
             del values["input"]
         checks = self._checks(row)
-        placeholders = self._placeholders(row, checks, values, given, turns)
+        wanted = self.placeholders.wanted(checks)
+        placeholders = self._placeholders(row, checks, values, given, turns) if wanted else {}
         templates.refuse_file(given, "the input", urls_too=self.is_prompt)
         templates.refuse_file(row.expected, "`expected`", urls_too=False)
         for turn in turns or ():
@@ -162,8 +167,6 @@ class CaseBuilder:
         turns: list[dict[str, str]] | None,
     ) -> dict[str, str]:
         """`{{input}}` is what it is in the prompt; failing that, what is sent."""
-        if not self.placeholders.wanted(checks):
-            return {}
         sent = last_user_turn(turns) if turns else given
         known = values if sent is None or "input" in values else values | {"input": sent}
         known = known if row.expected is ABSENT else known | {"expected": row.expected}
@@ -184,14 +187,15 @@ class CaseBuilder:
         templates.refuse_file(values[name], f"`{name}`", urls_too=self.is_prompt)
         return _text(values[name])
 
-    def _refuse_unread(self, row: Row, checks: tuple[CheckSpec, ...]) -> None:
-        for name, meaning in (*unread.suspects(row.variables), *self.shared_suspects):
-            chosen = meaning != "check" and "expected" in self.spec.columns
-            settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
-            if settled or name in self.used or name in self.spec.columns:
-                continue
-            if name not in self._read_by_code([check for check in checks if isinstance(check, CustomSpec)]):
-                raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
+    def _refuse_unread(
+        self, name: str, meaning: unread.Meaning, row: Row, checks: tuple[CheckSpec, ...]
+    ) -> None:
+        chosen = meaning != "check" and "expected" in self.spec.columns
+        settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
+        if settled or name in self.used or name in self.spec.columns:
+            return
+        if name not in self._read_by_code([check for check in checks if isinstance(check, CustomSpec)]):
+            raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
 
     def _read_by_code(self, checks: list[CustomSpec]) -> set[str]:
         key = tuple(map(id, checks))

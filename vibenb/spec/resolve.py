@@ -9,6 +9,7 @@ from typing import Any, Literal
 from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
+from vibenb.spec import templates
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
@@ -50,6 +51,8 @@ def resolve(
     data = _data(definition, lookup)
     with bulk():
         cases = list(_cases(definition, builder, written, data, files))
+    if builder.strict:
+        _refuse_unsent(definition, builder, cases)
     if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
         advice = suggest(min(unused), [*sorted(builder.used), *_PROMPT_KEYS])
         raise UsageError(f"Nothing in the suite `{spec.id}` uses the variable `{min(unused)}`. {advice}")
@@ -96,6 +99,21 @@ def _cases(
             yield builder.build(case_id, row, own)
         except (SuiteError, ValueError) as error:
             raise SuiteError(f"{where(number)}: {error}") from None
+
+
+def _refuse_unsent(definition: Definition, builder: CaseBuilder, cases: list[Case]) -> None:
+    """A template that no case sends could be edited at will, and the suite would stay green."""
+    if builder.prompt and all(case.system is None for case in cases):
+        key = "prompt_file" if definition.spec.prompt_file else "prompt"
+        raise SuiteError(
+            f"{definition.where(key)}: every case has a `system` turn, which replaces the prompt, so the prompt "
+            "is never sent. Remove it, or those turns."
+        )
+    if any(templates.names(definition.spec.input)) and not builder.filled_input:
+        raise SuiteError(
+            f"{definition.where('input')}: every case has an input or turns of its own, so this is never sent. "
+            "Put {{input}} in it to wrap each input, or remove it."
+        )
 
 
 def _named(definition: Definition, lookup: Lookup, key: str) -> Any:

@@ -199,7 +199,7 @@ class RowReader:
             row.expect = self._checks(case["expect"])
         if "expected" in case:
             self._expected(row, case["expected"], folded(self.columns.get("expected", "")) in _ANSWERS)
-        elif row.variables:
+        elif any(map(unread.meaning_of, row.variables)):
             is_question = self.table.is_json and bool(
                 chat or row.turns or (self.is_prompt and "input" in case)
             )

@@ -46,14 +46,19 @@ def refuse_file(value: Any, what: str, *, urls_too: bool = True) -> None:
 
     `file:///tmp/doc.md` is also an ordinary URL, which a function may open and a check may look for.
     """
-    for text in value if type(value) is list else (value,):
-        if isinstance(text, str) and "file://" in text:
-            found = _FILE.fullmatch(text.rstrip())
-            if found and (urls_too or not found["absolute"]):
-                raise SuiteError(
-                    f"{what} is `{clip(text.strip(), 60)}`, but such a file is not read. Put its text there, "
-                    "or use `prompt_file`, or a folder as `cases_file`. If you mean the address, put a word before it."
-                )
+    if not isinstance(value, str):
+        for item in value if type(value) is list else ():
+            if isinstance(item, str):
+                refuse_file(item, what, urls_too=urls_too)
+    elif (
+        "file://" in value
+        and (found := _FILE.fullmatch(value.rstrip()))
+        and (urls_too or not found["absolute"])
+    ):
+        raise SuiteError(
+            f"{what} is `{clip(value.strip(), 60)}`, but such a file is not read. Put its text there, "
+            "or use `prompt_file`, or a folder as `cases_file`. If you mean the address, put a word before it."
+        )
 
 
 def _texts(template: Any) -> Iterator[str]:

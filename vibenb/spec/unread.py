@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import CodeType
 from typing import Any, Literal, get_args
 
@@ -42,11 +42,13 @@ def meaning_of(name: str) -> Meaning | None:
     return next((meaning for meaning, names in _NAMES.items() if names.fullmatch(letters)), None)
 
 
-def suspects(variables: Mapping[str, Any]) -> Iterator[tuple[str, Meaning]]:
+def suspects(variables: Mapping[str, Any]) -> list[tuple[str, Meaning]]:
+    found: list[tuple[str, Meaning]] = []
     for name, value in variables.items():
         meaning = meaning_of(name) or ("check" if type(value) is not str and _are_checks(value) else None)
         if meaning and not (value is None or (type(value) in (list, dict, str) and not value)):
-            yield name, meaning
+            found.append((name, meaning))
+    return found
 
 
 def _are_checks(value: Any) -> bool:
