@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 import vibenb
+from tests.support.kernel import Kernel
 from vibenb.actions import homes
 from vibenb.actions.project import Project
-from vibenb.errors import SuiteError, UsageError
+from vibenb.errors import UsageError
 
 JOB = "def echo(ctx):\n    open('calls.log', 'a').write('x')\n    return ctx.input\n"
 
@@ -115,6 +116,15 @@ def test_suites_made_in_python_or_run_by_path_are_not_missed(project):
     assert lost(project) == []
 
 
+def test_shards_that_ran_every_suite_by_path_are_not_joined_while_one_is_gone(project):
+    suites(project, "vibenb.yaml", kept="hello")
+    project.notebook("n.ipynb", cell("dropped"))
+    blessed(project)
+    (project.folder / "n.ipynb").unlink()
+    shard = project.cli("run", "vibenb.yaml", "--shard", "1/1", "-o", "json", code=0).json["runId"]
+    assert "nbvibe prune -t dropped" in project.cli("join", f".vibenb/runs/{shard}.vibenb-run", code=2).err
+
+
 def test_a_store_whose_only_suite_was_deleted_is_found(project):
     suites(project, "a/vibenb.yaml", one="hello")
     suites(project, "b/vibenb.yaml", two="hello")
@@ -137,8 +147,9 @@ def test_two_folders_with_one_id_keep_off_each_others_goldens_but_a_move_just_wo
         ["bless", "--all", "--force", "-c", "b", "--from-run", theirs],
     ):
         assert "in a/vibenb.yaml and in b/vibenb.yaml" in project.cli(*command, code=2).text
-    with pytest.raises(SuiteError, match="defined twice"):
-        homes.require_own(Project(project.folder).stores[0], "same", None, project.folder / "b")
+    with Kernel(project.folder / "b", project.env) as kernel:
+        kernel.finish(kernel.start("%load_ext vibenb"))
+        assert "in a/vibenb.yaml and in this cell" in kernel.finish(kernel.start(cell("same"))).error
     project.write("b/vibenb.yaml", (project.folder / "b/vibenb.yaml").read_text().replace('"a"', '"z"'))
     assert "a/vibenb.yaml has a suite of the same id" in project.cli("prune", "-c", "b", "--yes", code=0).out
     assert project.golden("same", "a") == "from a"
