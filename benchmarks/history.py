@@ -13,7 +13,7 @@ from pathlib import Path
 import vibenb
 from vibenb.notebook.history.session import HistorySession
 from vibenb.store import files, history, ids
-from vibenb.store.history import CasePoint, CheckPoint, SuiteDetails, SuiteSummary, Summary
+from vibenb.store.history import CasePoint, CheckPoint, Setup, SuiteDetails, SuiteSummary, Summary
 from vibenb.store.root import Store
 from vibenb.values import digest
 
@@ -40,6 +40,8 @@ def fill(folder, runs, cases):
             checks=counts,
             passes=counts["passed"],
             judged=cases,
+            credit=counts["passed"],
+            setup=Setup(runs="1"),
             cost=rng.uniform(0.02, 0.03),
             latency=rng.uniform(0.5, 0.7),
             inputs="same",

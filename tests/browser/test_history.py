@@ -99,6 +99,12 @@ def test_history_and_its_charts_draw_from_python_and_read_when_reopened(tab, hom
     assert tab.cell(0).locator("img").count() == saved.locator("img").evaluate_all(drawn) == 4
     assert len(json.dumps(json.loads(path.read_text())["cells"][0])) < 15_000
 
+    tab.close_all()
+    path.write_text(path.read_text().replace("import os", "import os  # Edited elsewhere, so not trusted."))
+    tab.open(path, kernel=False)
+    expect(tab.cell(0).get_by_role("img", name="Pass rate of each run")).to_be_visible()
+    assert tab.cell(0).locator("style").count() == 0 and tab.cell(0).locator("img").evaluate_all(drawn) == 4
+
 
 def test_each_saved_summary_has_a_line_that_brings_its_buttons_back_in_a_new_kernel(tab, home, runs):
     suite = "%%vibecheck echo\nfunction: echo\ncases: [{id: a}]"

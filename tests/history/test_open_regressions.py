@@ -104,3 +104,5 @@ def test_a_case_that_only_needs_more_samples_is_unsettled(desk):
         "text": "2 passed, 1 unsettled of 3 in the latest run",
     }
     assert heat(desk)[0]["late"] == "unsettled" and "Unsettled" in desk.project.cli("history", code=0).out
+    assert "2 passed, 1 unsettled of 3" in desk.project.cli("runs", code=0).out
+    assert "~ unsettled" in desk.project.cli("runs", "late", code=0).out

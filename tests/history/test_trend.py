@@ -218,6 +218,10 @@ def test_a_suite_that_drops_as_a_whole_regresses_though_no_case_does(desk):
     )
     desk.suite(cases=cases, runs="auto").run()
     assert "desk as a whole dropped" in desk.history().first_regression
+    assert desk.history().runs["open_regression"].iloc[-1]
+    assert "dropped as a whole" in desk.project.cli("runs", code=0).out
+    desk.run(cases=cases, runs="auto")
+    assert not desk.history().runs["open_regression"].any()
 
 
 def test_a_blessed_answer_counts_as_a_pass_though_no_run_saw_it_pass(desk):

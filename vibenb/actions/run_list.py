@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vibenb.actions import stored_runs
 from vibenb.actions.names import pick, unknown
-from vibenb.engine.results import Cost, SuiteResult
+from vibenb.engine.results import Cost, SuiteResult, worst
 from vibenb.store import history, ids
 from vibenb.store.history import Status, Summary
 from vibenb.store.records import Header
@@ -23,6 +23,16 @@ class Listed:
     seconds: float
     cost: float | None
     case: str = ""
+    unsettled: int = 0
+    """The errors in `counts` that only needed more samples."""
+    dropped: bool = False
+    problems: int = 0
+
+    @property
+    def status(self) -> Status | None:
+        """A run can be red though each of its cases passed."""
+        beyond = Counter[Status]({"regressed": int(self.dropped), "error": self.problems})
+        return worst(self.counts + beyond)
 
 
 def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limit: int) -> list[Listed]:
@@ -52,7 +62,16 @@ def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed
     if summaries := [summary for _, summary in _summaries(stores, header)]:
         parts = [part for summary in summaries for part in summary.suites if part.id in names]
         counts = sum((Counter(part.cases) for part in parts), Counter[Status]())
-        return Listed(header, names, counts, summaries[0].seconds, Cost.of(part.cost for part in parts).total)
+        return Listed(
+            header,
+            names,
+            counts,
+            summaries[0].seconds,
+            Cost.of(part.cost for part in parts).total,
+            unsettled=sum(part.unsettled_cases for part in parts),
+            dropped=any(part.regressed for part in parts),
+            problems=summaries[0].problems,
+        )
     run = stored_runs.read(stores, header.id)
     run.suites = [part for part in run.suites if part.id in names]
     return Listed(header, names, Counter(), run.end.seconds if run.end else 0.0, run.cost.total)
@@ -67,17 +86,20 @@ def _of_case(
             for each in (each for each in part.cases if each.samples):
                 seen[each.id] = None
                 if case in (each.id, f"{part.id}/{each.id}"):
-                    counts = _status(header, part, each.id)
-                    yield Listed(header, [part.id], counts, each.seconds, part.cost_of(each).total, each.id)
+                    points = list(_points(header, part, each.id))
+                    counts, unsettled = Counter(status for status, _ in points), sum(u for _, u in points)
+                    cost = part.cost_of(each).total
+                    yield Listed(header, [part.id], counts, each.seconds, cost, each.id, unsettled)
 
 
-def _status(header: Header, suite: SuiteResult, case: str) -> Counter[Status]:
-    info = suite.info
-    return Counter(
-        point.status
+def _points(header: Header, suite: SuiteResult, case: str) -> Iterator[tuple[Status, bool]]:
+    """The case's status at the time, and whether it was unsettled."""
+    info, name = suite.info, ids.hidden(case)
+    return (
+        (point.status, place in details.unsettled)
         for store, summary in _summaries([suite.store], header)
         for part, details in zip(summary.suites, history.details(store, summary), strict=False)
         if (part.id, part.variant) == (info.id, info.variant)
-        for point in details.cases
-        if ids.hidden(point.id) == ids.hidden(case)
+        for place, point in enumerate(details.cases)
+        if ids.hidden(point.id) == name
     )

@@ -89,7 +89,9 @@ def _summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumm
 
 
 def _lapses(case: CaseResult) -> int:
-    return sum(not sample.passed for sample in case.samples) if case.status == "passed" else 0
+    if case.status != "passed" or len(case.samples) == 1:
+        return 0
+    return sum(not sample.passed for sample in case.samples)
 
 
 def _setup(suite: SuiteResult) -> Setup:

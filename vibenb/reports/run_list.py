@@ -1,17 +1,18 @@
 """The stored runs, as a table and as JSON."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vibenb.actions.run_list import Listed
-from vibenb.engine.results import worst
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.json_report import milliseconds, present
 from vibenb.reports.phrases import MARKS, assignments, verdict
+from vibenb.reports.views.common import WORDS
 from vibenb.store.ids import iso_time
 from vibenb.store.records import Header
 from vibenb.values import ABSENT, Json
-from vibenb.wording import clip, listed
+from vibenb.wording import clip, count, listed
 
 
 def blocks(runs: Sequence[Listed]) -> Iterator[Block]:
@@ -42,7 +43,7 @@ def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
             durationMs=milliseconds(each.seconds),
             cost=ABSENT if each.cost is None else each.cost,
             workers=each.suites,
-            status=worst(each.counts),
+            status=each.status,
             cases=dict(each.counts),
             experiment=each.header.experiment,
             vars=each.header.variables,
@@ -54,10 +55,18 @@ def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
 
 
 def _result(run: Listed) -> Text:
-    status = worst(run.counts)
+    status = run.status
     if status is None:
         return Text("no verdict")
-    return verdict(status) if run.case else Text(phrases.tally(run.counts), MARKS[status][1])
+    if run.case:
+        return Text("~ unsettled", MARKS[status][1]) if run.unsettled else verdict(status)
+    counts = Counter[str](run.counts.elements()) + Counter(error=-run.unsettled, unsettled=run.unsettled)
+    said = [
+        phrases.tally(counts, WORDS),
+        "dropped as a whole" if run.dropped else "",
+        count(run.problems, "problem") if run.problems else "",
+    ]
+    return Text("; ".join(filter(None, said)), MARKS[status][1])
 
 
 def _kind(header: Header) -> str:

@@ -8,6 +8,7 @@ from typing import Literal
 from vibenb.actions.history.log import Log, Shown
 from vibenb.actions.history.regressions import FAILING
 from vibenb.actions.history.trend import Point
+from vibenb.memory import bulk
 from vibenb.store.history import SuiteStatuses
 
 Cell = Shown | Literal["lapsed"]
@@ -28,6 +29,7 @@ class Matrix:
         return sum(set(row) <= {"passed", None} for row in self.rows.values())
 
 
+@bulk()
 def matrix(log: Log, points: Sequence[Point]) -> Matrix:
     suites: dict[str, dict[str, Statuses]] = defaultdict(lambda: defaultdict(lambda: [None] * len(points)))
     latest: dict[str, tuple[str, list[tuple[str, Cell]]]] = {}

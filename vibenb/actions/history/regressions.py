@@ -8,6 +8,7 @@ from itertools import groupby
 from vibenb.actions.history.changes import Change, of_cases, of_target
 from vibenb.actions.history.log import Entry, Log
 from vibenb.actions.history.trend import Point, Trend
+from vibenb.memory import bulk
 from vibenb.store.history import CheckPoint
 
 FAILING = ("failed", "regressed")
@@ -76,6 +77,7 @@ class Standing:
         return self.passed is not None or check.status == "regressed"
 
 
+@bulk()
 def find_regressions(trend: Trend) -> Regressions:
     """Among the trend's plain runs. Errors, unsettled and unreviewed cases neither begin nor end one."""
     log, shown, earlier = trend.log, _by_suite(trend.points), _by_suite(trend.earlier)
@@ -164,7 +166,8 @@ def _trails(log: Log, entries: list[Entry]) -> dict[Name, list[tuple[list[Entry]
         whole = not alike[-1].suite.filtered
         if trails.keys() <= passed and (all_met or (whole and alike[-1].suite.checks.keys() == {"passed"})):
             break
-        checks = [*_last_answers(log, alike), *_checks(log, alike)]
+        cases = {case for case, _ in trails.keys() - passed} if all_met else None
+        checks = [*_last_answers(log, alike, cases), *_checks(log, alike, cases)]
         wanted = [(n, check) for n, check in checks if (n in trails or not all_met) and n not in passed]
         for name, check in wanted:
             if check.status == "passed":
@@ -200,14 +203,15 @@ def _outcome(entry: Entry) -> tuple[str, str, bool, bool]:
     return suite.verdicts or entry.path, suite.goldens, suite.regressed, suite.filtered
 
 
-def _checks(log: Log, alike: list[Entry]) -> Iterator[tuple[Name, CheckPoint]]:
-    """Those of the first entry that can be read."""
+def _checks(log: Log, alike: list[Entry], cases: set[str] | None = None) -> Iterator[tuple[Name, CheckPoint]]:
+    """Those of the first entry that can be read; with `cases`, only theirs."""
     details = next(filter(None, map(log.details, alike)), None)
-    return (
-        ((case.id, check.key), check) for case in (details.cases if details else ()) for check in case.checks
-    )
+    wanted = (case for case in (details.cases if details else ()) if cases is None or case.id in cases)
+    return (((case.id, check.key), check) for case in wanted for check in case.checks)
 
 
-def _last_answers(log: Log, alike: list[Entry]) -> Iterator[tuple[Name, CheckPoint]]:
+def _last_answers(
+    log: Log, alike: list[Entry], cases: set[str] | None = None
+) -> Iterator[tuple[Name, CheckPoint]]:
     """The verdicts are the same throughout, but a bless takes the latest of the answers."""
-    return _checks(log, alike[:0:-1] if alike[-1].suite.checks.keys() - {"passed"} else [])
+    return _checks(log, alike[:0:-1] if alike[-1].suite.checks.keys() - {"passed"} else [], cases)

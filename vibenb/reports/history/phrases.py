@@ -109,7 +109,7 @@ def others(found: Regressions) -> list[str]:
 def what_broke(regression: Regression) -> str:
     suite, checks = regression.entry.suite.id, regression.checks
     if not checks:
-        return f"{suite} as a whole dropped below its baseline."
+        return f"{suite} as a whole dropped below its baseline or threshold."
     names = listed((f"{case} ({key})" for case, key in checks), 5)
     return f"{count(len(checks), 'check')} of {suite} stopped passing: {names}."
 
@@ -118,7 +118,7 @@ def since(regression: Regression) -> str:
     """Leads the list of changes, or says why there is none."""
     before = regression.before
     if before is None:
-        return "It is below its baseline, and no earlier run here passed, so what changed is not known."
+        return "No earlier run here passed, so what changed is not known."
     passing = f"the run of {show_time(before.run.started)} UTC"
     unknown = not_known(before, regression.entry)
     if regression.changes:
