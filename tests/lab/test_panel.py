@@ -84,13 +84,13 @@ def test_a_queued_case_is_blessed_merged_and_undone(tab, changed):
 def test_no_action_is_taken_on_a_view_that_an_edit_has_outdated(tab, changed):
     """The view that follows an action may be overtaken by the one that follows the store's change."""
     queue(show_panel(tab, changed)).first.click()
-    view, held = main_view(tab), []
+    view, held, released = main_view(tab), [], False
     bless = view.get_by_role("button", name="Bless", exact=True)
     expect(bless).to_be_enabled()
 
     def hold_views(route):
         is_view = (route.request.post_data_json or {}).get("ask") == "view"
-        held.append(route) if is_view else route.continue_()
+        held.append(route) if is_view and not released else route.continue_()
 
     with tab.page.route("**/vibenb/views/*", hold_views):
         bless.click()
@@ -100,7 +100,9 @@ def test_no_action_is_taken_on_a_view_that_an_edit_has_outdated(tab, changed):
             held[0].continue_()
         tab.page.evaluate("() => new Promise((done) => setTimeout(done, 100))")
         assert view.locator(".vn-footer").get_attribute("aria-busy") == "true"
-        held[1].continue_()
+        released = True
+        for route in held[1:]:
+            route.continue_()
         expect(view.locator(".vn-footer")).to_have_attribute("aria-busy", "false")
     expect(view.get_by_role("button", name="Undo: Bless orders/ink")).to_be_visible()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.lab.orders import from_palette, show_panel
+from tests.lab.orders import show_panel
 from vibenb.notebook.server.panel import run_command
 
 PRICES = """
@@ -26,6 +26,11 @@ def set_source(tab, index, source):
     )
 
 
+def run_suites(tab):
+    """Without waiting for the command, which may be waiting for an answer."""
+    tab.page.evaluate("() => void jupyterapp.commands.execute('vibenb:run-suites')")
+
+
 def answer(tab, button):
     tab.page.locator(".jp-Dialog").get_by_text(button, exact=True).click()
 
@@ -39,18 +44,19 @@ def test_a_notebooks_suites_get_the_verdict_of_ci(tab, home):
         ("raise SystemError", "skip-vibecheck"),
         PRICES,
         "run.bless()",
+        "",
         "%%vibecheck prices --variant copy\nfunction: missing",
         "%%vibecheck last\nfunction: price\ncases: [{id: one, input: 0, expected: 0}]",
     )
     tab.open(notebook)
     tally = tab.cell(4).locator(".vn-tally")
-    from_palette(tab, "Run This Notebook's Suites")
+    run_suites(tab)
     expect(tally).to_have_text("2 passed of 2")
     expect(tab.cell(4)).to_contain_text("Run as in CI, without: --case small")
     tab.wait_for_kernel()
 
     set_source(tab, 0, "rate = 3")
-    from_palette(tab, "Run This Notebook's Suites")
+    run_suites(tab)
     answer(tab, "Restart")
     expect(tally).to_have_text("1 passed, 1 failed of 2")
     tab.wait_for_kernel()
@@ -66,16 +72,26 @@ def test_a_notebooks_suites_get_the_verdict_of_ci(tab, home):
     answer(tab, "Restart")
     expect(tab.cell(1)).to_contain_text("NameError")
 
+    home.write("broken.py", "raise KeyError")
+    for source, cell, error in [("!false", 0, "CalledProcessError"), ("%run broken.py", 1, "CI stops at")]:
+        tab.wait_for_kernel()
+        set_source(tab, 0, f"rate = 2\n{source}")
+        run_suites(tab)
+        answer(tab, "Restart")
+        expect(tab.cell(cell)).to_contain_text(error)
+    tab.run(1)
+    expect(tab.cell(1)).not_to_contain_text("CI stops at")
+
 
 def test_cells_that_ci_does_not_run_cannot_change_the_verdict(tab, home):
     home.write("rates.py", "RATE = 3\ndef price(ctx):\n    return ctx.input * RATE")
     suite = PRICES.replace("function: price", "function: rates:price")
     tab.open(home.notebook("prices.ipynb", "import rates\nrates.RATE = 2", suite))
-    from_palette(tab, "Run This Notebook's Suites")
+    run_suites(tab)
     expect(tab.cell(1).locator(".vn-tally")).to_have_text("1 passed, 1 failed of 2")
 
     set_source(tab, 0, "%%vibecheck prices\nfunction: rates:price")
-    from_palette(tab, "Run This Notebook's Suites")
+    run_suites(tab)
     answer(tab, "Restart")
     expect(tab.page.locator(".jp-Dialog")).to_contain_text("`prices` is defined twice")
     answer(tab, "Close")

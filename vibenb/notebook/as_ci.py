@@ -3,15 +3,17 @@
 import os
 import re
 import shlex
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
+from vibenb.actions.kernel_side import raise_for_commands
 from vibenb.actions.project import Project
 from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.spec.magic_line import MAGIC, MagicLine, parse_line, split_cell
-from vibenb.spec.notebooks import cells_to_run, code_cells
+from vibenb.spec.notebooks import SKIP_TAG, cells_to_run, code_cells
 from vibenb.store.journal import GATE_VARIABLE
 
 _KEY: Final = re.compile(r"_KEY\b|_TOKEN\b")
@@ -23,7 +25,7 @@ def begin(shell: Any, notebook: str, suite: str | None) -> list[int]:
     definitions = Project(path.parent, [path]).suites(suite)
     cells = [each.cell for each in definitions if each.cell is not None]
     if any(each.needs_kernel for each in definitions) or _may_set_key(path):
-        cells = [index for index, _ in cells_to_run(path, cells)]
+        cells = [index for index, source in cells_to_run(path, cells) if source.strip()]
     shell.extension_manager.load_extension("vibenb")
     _NextCells(shell, len(cells))
     return cells
@@ -36,15 +38,24 @@ def _may_set_key(path: Path) -> bool:
 
 class _NextCells:
     """For so many cells, or until one fails: suites run without the options that CI ignores, and what the other
-    cells would bless, approve or sweep is left undone."""
+    cells would bless, approve or sweep is left undone. A `!command` that fails, or an error that a cell only
+    shows, stops them."""
 
     def __init__(self, shell: Any, count: int) -> None:
         self._shell, self._left = shell, count
-        shell.input_transformers_cleanup.append(self._without_options)
+        self._system, self._last_error = shell.system, _last_error()
+        self._stopped = self._in_suite = False
+        raise_for_commands()
+        shell.input_transformers_cleanup.append(self._transform)
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
 
-    def _without_options(self, lines: list[str]) -> list[str]:
+    def _transform(self, lines: list[str]) -> list[str]:
+        if self._stopped:
+            raise UsageError(
+                "CI stops at the error in the cell before this one, so this was not run. "
+                f"Fix that cell or, if the suites do not need it, tag it {SKIP_TAG}."
+            )
         if (line := _first_line("".join(lines))) is None:
             return lines
         kept = [line.suite, *["--fresh"] * line.fresh, *["--yes"] * line.yes]
@@ -52,7 +63,9 @@ class _NextCells:
         return [f"{MAGIC} {shlex.join(kept)}\n", *lines[1:]]
 
     def _before(self, cell: Any) -> None:
-        if split_cell(cell.raw_cell) is None:
+        self._in_suite = split_cell(cell.raw_cell) is not None
+        self._last_error = _last_error()
+        if not self._in_suite:
             os.environ[GATE_VARIABLE] = "1"
         elif (line := _first_line(cell.raw_cell)) and (ignored := replace(line, fresh=False).ignored_options):
             print(f"Run as in CI, without: {ignored}")
@@ -60,10 +73,17 @@ class _NextCells:
     def _after(self, result: Any) -> None:
         os.environ.pop(GATE_VARIABLE, None)
         self._left -= 1
+        self._stopped = not self._in_suite and _last_error() is not self._last_error
         if not self._left or result is None or not result.success:
-            self._shell.input_transformers_cleanup.remove(self._without_options)
+            self._shell.system = self._system
+            self._shell.input_transformers_cleanup.remove(self._transform)
             self._shell.events.unregister("pre_run_cell", self._before)
             self._shell.events.unregister("post_run_cell", self._after)
+
+
+def _last_error() -> object:
+    """IPython keeps here each error that it shows."""
+    return getattr(sys, "last_value", None)
 
 
 def _first_line(source: str) -> MagicLine | None:
