@@ -48,7 +48,7 @@ def review(page, cases):
     return times
 
 
-def hold_to(targets, columns):
+def compare_with(targets, columns):
     """The targets are for 10,000 cases. Exits 1 if one is missed."""
     times = columns.get(size("10000"), {})
     if missed := [f"{name}: over {most} s" for name, most in targets.items() if times.get(name, 0) > most]:

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import vibenb
-from vibenb.notebook.history.session import HistorySession
+from vibenb.review.history.session import HistorySession
 from vibenb.store import files, history, ids
 from vibenb.store.history import CasePoint, CheckPoint, Setup, SuiteDetails, SuiteSummary, Summary
 from vibenb.store.root import Store

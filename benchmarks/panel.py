@@ -70,7 +70,7 @@ def main():
     with chromium() as browser:
         columns = {size: measure(browser, size) for size in sizes}
     print_growth(columns)
-    clicks.hold_to(TARGETS, columns)
+    clicks.compare_with(TARGETS, columns)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def main():
     ):
         columns = {size: measure(tab, size) for size in sizes}
     print_growth(columns)
-    clicks.hold_to(TARGETS, columns)
+    clicks.compare_with(TARGETS, columns)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from vibenb import Suite
-from vibenb.actions import prune, review_queue
-from vibenb.actions.project import Project
-from vibenb.actions.status import overview
+from vibenb.actions.project import prune
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import review_queue
+from vibenb.actions.runs.status import overview
 
 
 @pytest.fixture

@@ -6,9 +6,8 @@ from playwright.sync_api import expect
 from tests.support.lab import Tab
 from tests.support.review import Review
 from vibenb import Suite
-from vibenb.actions import stored_runs
-from vibenb.reports import html
-from vibenb.reports.views import embedded
+from vibenb.actions.runs import stored_runs
+from vibenb.review import embedded, html_report
 from vibenb.store.root import Store
 
 MARKUP = "</script><script>window.hit=1</script><!--"
@@ -71,7 +70,7 @@ def test_a_huge_comparison_is_bounded_and_says_what_it_left_out(opened, project,
         expect=[{"type": "contains", "value": "word"}],
     ).run(variants={"a": {"v": "a"}, "b": {"v": "b"}})
     stores = [Store.near(project.folder)]
-    page = html.render(stored_runs.open_run(stores, next(stored_runs.headers(stores)).id))
+    page = html_report.render(stored_runs.open_run(stores, next(stored_runs.headers(stores)).id))
     assert len(page) < 400_000
 
     review = opened(page)

@@ -7,8 +7,8 @@ import pytest
 
 import vibenb
 from tests.support.kernel import Kernel
-from vibenb.actions import homes
-from vibenb.actions.project import Project
+from vibenb.actions.project import homes
+from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
 
 JOB = "def echo(ctx):\n    open('calls.log', 'a').write('x')\n    return ctx.input\n"

@@ -7,10 +7,11 @@ import pytest
 
 import vibenb
 from tests.support.invoices import invoice
-from vibenb.actions import keeping, stored_runs
-from vibenb.actions.answers import Answers
-from vibenb.actions.project import Project
-from vibenb.actions.status import overview
+from vibenb.actions.goldens import keeping
+from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.status import overview
 from vibenb.errors import UsageError
 
 

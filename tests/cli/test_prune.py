@@ -4,10 +4,10 @@ import json
 import os
 
 from tests.support.invoices import invoice
-from vibenb.store.goldens import Rule
+from vibenb.store.goldens import ClickedRule
 from vibenb.store.labels import Label
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
 
 
 def test_a_gone_case_is_previewed_removed_with_its_records_and_brought_back(invoices):
@@ -18,10 +18,10 @@ def test_a_gone_case_is_previewed_removed_with_its_records_and_brought_back(invo
 
     for case in ("march", "april"):
         own = {"format": 1, "suite": "invoices", "case": case}
-        rule = Rule(**own, path="number", rule={"ignore": True})
-        Shelf(Store(project.folder), Rule, "invoices").write(rule, rule.key)
+        rule = ClickedRule(**own, path="number", rule={"ignore": True})
+        RecordFolder(Store(project.folder), ClickedRule, "invoices").write(rule, rule.key)
         label = Label(**own, id="1", criterion="c", check="judge", input="", output="", passed=True)
-        Shelf(Store(project.folder), Label, "invoices").write(label, label.key)
+        RecordFolder(Store(project.folder), Label, "invoices").write(label, label.key)
     invoices.suite(["march"])
     before = project.files()
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from vibenb import Suite
-from vibenb.actions import stored_runs
+from vibenb.actions.runs import stored_runs
 from vibenb.errors import UsageError
-from vibenb.notebook.session import Session
+from vibenb.review.session import Session
 from vibenb.store.root import Store
 
 SAYS_OK = [{"type": "contains", "value": "ok"}]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.examples import manual, notebooks
 from tests.support.kernel import Kernel
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 
 SUMMARY = re.compile(r"(?:\d+ \w+, )*\d+ \w+ of \d+")
 SHOWN = {

@@ -6,9 +6,9 @@ import pytest
 
 import vibenb
 from tests.support.model_server import ModelServer
-from vibenb.actions import rules
-from vibenb.actions.options import Options
-from vibenb.actions.run import Job
+from vibenb.actions.goldens import rules
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options
 from vibenb.engine.tasks import block_on
 from vibenb.spec.definition import from_cell
 

@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from vibenb.actions.options import Options
-from vibenb.actions.run import Job
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options
 from vibenb.engine.tasks import block_on
-from vibenb.notebook.history.session import HistorySession
+from vibenb.review.history.session import HistorySession
 from vibenb.spec.definition import from_python
 from vibenb.store.root import Store
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from vibenb.notebook.history.session import HistorySession
+from vibenb.review.history.session import HistorySession
 from vibenb.store.ids import hidden
 from vibenb.store.root import Store
 

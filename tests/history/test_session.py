@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from vibenb.notebook.history.session import HistorySession
+from vibenb.review.history.session import HistorySession
 from vibenb.store.root import Store
 
 

@@ -6,11 +6,11 @@ import pytest
 
 from tests.notebook.test_session import ask
 from vibenb import Suite
-from vibenb.actions import stored_runs
-from vibenb.notebook.session import Session
-from vibenb.store.goldens import Rule
+from vibenb.actions.runs import stored_runs
+from vibenb.review.session import Session
+from vibenb.store.goldens import ClickedRule
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
 
 CASES = [{"id": "a"}, {"id": "b"}, {"id": "c"}]
 
@@ -117,8 +117,8 @@ def test_a_rule_for_one_case_keeps_its_input_out_of_git_and_is_listed_removed_an
 
 def test_a_rule_stored_under_the_readable_id_holds_and_moves_when_it_is_added_to(project, private):
     name = ask(private, "case", case=0)["id"]
-    old = Rule(format=1, suite="s", case=name, path="n", rule={"alternatives": [2]})
-    Shelf(Store.near(project.folder), Rule, "s").write(old, old.key)
+    old = ClickedRule(format=1, suite="s", case=name, path="n", rule={"alternatives": [2]})
+    RecordFolder(Store.near(project.folder), ClickedRule, "s").write(old, old.key)
     session = opened(project)
     assert ask(session, "view")["summary"]["tally"] == "1 passed of 1"
     (listed,) = ask(session, "groups")["rules"]

@@ -199,14 +199,14 @@ def test_running_a_cell_again_releases_its_earlier_run(kernel):
 
 
 def test_under_the_gate_magics_do_nothing(kernel):
-    kernel.run("%env VIBENB_GATE=1")
+    kernel.run("%env VIBENB_AS_CI=1")
     try:
         shown = [
             kernel.run(source)
             for source in ("%vibecheck review nothing", "%%vibecheck gated\nfunction: echo")
         ]
     finally:
-        kernel.run("import os\ndel os.environ['VIBENB_GATE']")
+        kernel.run("import os\ndel os.environ['VIBENB_AS_CI']")
     assert [(each.html, each.printed) for each in shown] == [("", "")] * 2
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from vibenb import Suite
-from vibenb.actions import stored_runs
-from vibenb.notebook.session import Session
+from vibenb.actions.runs import stored_runs
+from vibenb.review.session import Session
 from vibenb.store.root import Store
 
 

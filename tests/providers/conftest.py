@@ -7,8 +7,8 @@ from vibenb.providers import retries
 from vibenb.providers.base import Message, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.pool import Pool
-from vibenb.spec.lookup import Lookup
 from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.user_code.lookup import Lookup
 
 
 @pytest.fixture

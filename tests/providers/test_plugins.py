@@ -120,7 +120,8 @@ def test_a_plugins_code_includes_its_helpers_and_not_its_place(name, project):
         project.write(f"{folder}/acme-1.dist-info/METADATA", "Name: acme\nVersion: 1\n")
         project.write(f"{folder}/acme-1.dist-info/entry_points.txt", "[vibenb.providers]\nacme = my:Acme\n")
         script = (
-            "from pathlib import Path; from vibenb.providers import registry; from vibenb.spec.lookup import Lookup;"
+            "from pathlib import Path; from vibenb.providers import registry;"
+            "from vibenb.spec.user_code.lookup import Lookup;"
             f"print(registry.code_of({name!r}, Path.cwd(), Lookup(Path.cwd(), None, [])))"
         )
         return subprocess.check_output([sys.executable, "-c", script], cwd=project.folder / folder)

@@ -7,8 +7,8 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from vibenb.spec.code import code_digest
-from vibenb.spec.lookup import Lookup
+from vibenb.spec.user_code.digests import code_digest
+from vibenb.spec.user_code.lookup import Lookup
 
 APP = """\
 import functools

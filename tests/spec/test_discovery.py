@@ -4,9 +4,9 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
 from vibenb.spec.definition import read_notebook
-from vibenb.spec.discover import discover, survey
-from vibenb.spec.magic_line import parse_line, split_cell
-from vibenb.spec.notebooks import cells_to_run
+from vibenb.spec.discovery.discover import discover, survey
+from vibenb.spec.discovery.magic_line import parse_line, split_cell
+from vibenb.spec.discovery.notebooks import cells_to_run
 
 BODY = "model: m\ncases: [{input: a}]\n"
 

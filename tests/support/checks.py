@@ -4,7 +4,7 @@ from pydantic import TypeAdapter
 
 from vibenb import checks
 from vibenb.spec.checks import CheckSpec
-from vibenb.spec.lookup import Lookup
+from vibenb.spec.user_code.lookup import Lookup
 
 _SPECS = TypeAdapter(CheckSpec)
 

@@ -8,10 +8,9 @@ from pathlib import Path
 import filelock  # noqa: F401
 
 import vibenb
-from vibenb.actions import approve, bless, merge  # noqa: F401
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
-from vibenb.actions.run import Job
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options
 from vibenb.engine import tasks
 from vibenb.spec.definition import from_cell
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibenb.actions import history as past
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.reports.history import terminal
 
 if TYPE_CHECKING:

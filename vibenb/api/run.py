@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vibenb.actions import stored_runs
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.marks import unmarked
@@ -15,10 +15,10 @@ from vibenb.values import Json
 if TYPE_CHECKING:
     import pandas as pd
 
-    from vibenb.actions.approve import Approval
-    from vibenb.actions.editing import Edited
-    from vibenb.actions.labels import JudgeRates
-    from vibenb.actions.run import Job
+    from vibenb.actions.goldens.approve import Approval
+    from vibenb.actions.goldens.editing import Edited
+    from vibenb.actions.goldens.labels import JudgeRates
+    from vibenb.actions.run.job import Job
     from vibenb.diffing import Diff, Group
     from vibenb.notebook.display import Compared
     from vibenb.store.labels import Label
@@ -64,14 +64,14 @@ class Run:
     def output(
         self, case: str, sample: int = 1, *, suite: str | None = None, variant: str | None = None
     ) -> Json:
-        from vibenb.actions.answers import judged_sample
+        from vibenb.actions.goldens.answers import judged_sample
 
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         return unmarked(part.body(judged_sample(part, found, sample - 1)).output)
 
     def diff(self, case: str, *, suite: str | None = None, variant: str | None = None) -> "Diff":
         """Today's golden beside the sample that best explains the case's status."""
-        from vibenb.actions.answers import Answers
+        from vibenb.actions.goldens.answers import Answers
 
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         diff = Answers(part).diff(found, found.telling) if found.telling else None
@@ -92,9 +92,9 @@ class Run:
 
         An answer that is out of date is taken only with `force`.
         """
-        from vibenb.actions import bless, editing
+        from vibenb.actions.goldens import bless, editing
 
-        if journal.in_gate():
+        if journal.running_as_ci():
             return editing.Edited()
         if case is None and sample is not None:
             raise UsageError("`sample` goes with a case. Without one, each case gives its majority answer.")
@@ -107,21 +107,21 @@ class Run:
 
     def groups(self, *, suite: str | None = None, variant: str | None = None) -> "list[Group]":
         """The run's differences, gathered by field and by old and new value."""
-        from vibenb.actions.grouping import group_differences
+        from vibenb.actions.goldens.grouping import group_differences
 
         return group_differences(self._one(suite, variant)).groups() if self._result.suites else []
 
     def accept(self, *groups: "Group", suite: str | None = None, variant: str | None = None) -> "Edited":
         """Merge these groups' differences into the goldens of all their cases."""
-        from vibenb.actions import editing, merge
+        from vibenb.actions.goldens import editing, merge
 
-        if journal.in_gate() or not groups:
+        if journal.running_as_ci() or not groups:
             return editing.Edited()
         return merge.accept_groups(self._result, self._one(suite, variant), groups)
 
     def approve(self) -> "Approval":
         """Make this run's pass counts the baseline."""
-        from vibenb.actions.approve import approve
+        from vibenb.actions.goldens.approve import approve
 
         return approve(self._result)
 
@@ -141,9 +141,9 @@ class Run:
 
         With `promote`, later runs show the label to the judge as a calibration example.
         """
-        from vibenb.actions import labels
+        from vibenb.actions.goldens import labels
 
-        if journal.in_gate():
+        if journal.running_as_ci():
             return None
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         place = labels.pick(part, found, sample, check)
@@ -151,7 +151,7 @@ class Run:
 
     def judge_rates(self, *, suite: str | None = None, variant: str | None = None) -> "list[JudgeRates]":
         """How often this run's judges miss a failure or raise a false alarm, on labels that are not examples."""
-        from vibenb.actions.labels import rates
+        from vibenb.actions.goldens.labels import rates
 
         return [
             each for part in stored_runs.find_suites(self._result, suite, variant) for each in rates(part)
@@ -159,14 +159,14 @@ class Run:
 
     def undo(self) -> str:
         """Take back the latest change to this run's suites, and say what it was."""
-        from vibenb.actions.undo import undo_in
+        from vibenb.actions.goldens.undo import undo_in
 
         undone = undo_in(self._result)
         return undone.description if undone else ""
 
     def redo(self) -> str:
         """Make again what `undo` last took back, and say what it was."""
-        from vibenb.actions.undo import redo_in
+        from vibenb.actions.goldens.undo import redo_in
 
         redone = redo_in(self._result)
         return redone.description if redone else ""

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from vibenb.actions.options import Options, Selection, Variant, variants_of
-from vibenb.actions.run import Job
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options, Selection, Variant, variants_of
 from vibenb.api.run import Run
 from vibenb.engine.tasks import block_on
 from vibenb.errors import UsageError

@@ -9,7 +9,7 @@ from vibenb.outcome import Outcome
 from vibenb.values import Json
 
 if TYPE_CHECKING:
-    from vibenb.diffing import Diff, Row, Unmatched
+    from vibenb.diffing import Diff, TreeRow, Unmatched
     from vibenb.providers.base import Reply, Request
     from vibenb.spec.resolved import Case, ModelChoice
 
@@ -89,7 +89,7 @@ class GoldenCheck(LocalCheck):
         """Merge its differences into its own `golden`, which is parsed where the subject's was JSON text."""
 
     @abstractmethod
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[Row]":
+    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[TreeRow]":
         """Golden beside output. With no golden, the output alone."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ from vibenb.errors import SuiteError
 from vibenb.marks import for_judging
 from vibenb.outcome import Outcome
 from vibenb.spec.resolved import Case
-from vibenb.spec.unread import words_in
+from vibenb.spec.tables.unread import words_in
 from vibenb.values import ABSENT, Json, as_text, own_copy, to_json
 
 _FORM = "def evaluate(output, input), which may also take `golden` and `case`"

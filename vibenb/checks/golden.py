@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
-from vibenb.diffing import Diff, Differ, Row, Rules, Unmatched
+from vibenb.diffing import Diff, Differ, Rules, TreeRow, Unmatched
 from vibenb.diffing.paths import ROOT
 from vibenb.outcome import Outcome
 from vibenb.values import ABSENT, Json, as_text, digest
@@ -73,7 +73,7 @@ class _Comparison(GoldenCheck):
         detail = clip(str(diff.differences[0]), 200) + (f" (and {more} more)" if more else "")
         return Outcome(False, detail, counts=diff.counts)
 
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> list[Row]:
+    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> list[TreeRow]:
         return diffing.tree(self.diff(subject), expanded, display=self._display)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:

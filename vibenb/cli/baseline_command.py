@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from vibenb.actions import baseline
-from vibenb.actions.importing import sources
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import baseline
+from vibenb.actions.project.project import Project
 from vibenb.cli import options, outputs, running, showing
 from vibenb.errors import UsageError
+from vibenb.importers import sources
 from vibenb.reports import baselines, hints
 from vibenb.reports.text import command as next_command
 

@@ -2,8 +2,9 @@
 
 import click
 
-from vibenb.actions import bless, stored_runs
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import bless
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
 from vibenb.cli import options
 from vibenb.errors import UsageError
 from vibenb.reports import edits

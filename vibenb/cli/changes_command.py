@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from vibenb.actions import changes, stored_runs
-from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import changes
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
 from vibenb.cli import options, outputs, showing
 from vibenb.errors import UsageError
 from vibenb.reports import blocks, hints

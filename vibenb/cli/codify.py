@@ -3,10 +3,12 @@
 import click
 import msgspec
 
-from vibenb.actions import changes, evaluating, stored_runs, sweep
-from vibenb.actions.one_case import CaseView
-from vibenb.actions.options import Options
-from vibenb.actions.sweep import Sweep
+from vibenb.actions.goldens import changes
+from vibenb.actions.run import evaluating, sweep
+from vibenb.actions.run.options import Options
+from vibenb.actions.run.sweep import Sweep
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
 from vibenb.errors import UsageError, VibenbError

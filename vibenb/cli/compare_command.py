@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from vibenb.actions import variants
-from vibenb.actions.comparison import compare_all
-from vibenb.actions.options import variants_of
-from vibenb.actions.project import Project
+from vibenb.actions.compare import variants
+from vibenb.actions.compare.comparison import compare_all
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.options import variants_of
 from vibenb.cli import options, outputs, running
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
@@ -95,9 +95,9 @@ def _report(wanted: list[outputs.Output], runs: list[RunResult], verbose: bool) 
             case "markdown":
                 return comparisons.markdown(run, compared)
             case "html":
-                from vibenb.reports import html
+                from vibenb.review import html_report
 
-                return html.render(*runs)
+                return html_report.render(*runs)
         return formats.render(output.format, run)
 
     outputs.write_each(wanted, render)

@@ -4,10 +4,10 @@ from itertools import chain
 
 import click
 
-from vibenb.actions import evaluating
-from vibenb.actions.locating import suite_of_case
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import evaluating
+from vibenb.actions.run.options import Options
+from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import old_tools, options, running, showing
 from vibenb.reports import case_json, case_report
 from vibenb.values import Json

@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 
 from vibenb.actions import history
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.cli import options
 from vibenb.errors import StoreError, UsageError
+from vibenb.importers import wobble_files
 from vibenb.reports import hints
 from vibenb.reports.history import records, terminal
 from vibenb.reports.history.phrases import NO_RUNS
 from vibenb.spec.files import shown
-from vibenb.store import wobble
 from vibenb.values import dump
 
 
@@ -60,7 +60,7 @@ def command(
             if as_json:
                 click.echo("[]")
             click.echo(NO_RUNS, err=as_json)
-            if (project.folder / wobble.FOLDER / wobble.HISTORY).is_file():
+            if (project.folder / wobble_files.FOLDER / wobble_files.HISTORY).is_file():
                 click.echo("There is one of wobble's here. Bring it over with: nbvibe import", err=as_json)
         elif names:
             one = history.check_trend(

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from vibenb.actions.importing.everything import import_all
-from vibenb.actions.importing.outcome import Imported, Wishes
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.cli import options, showing
 from vibenb.errors import StoreError, UsageError
+from vibenb.importers.everything import import_all
+from vibenb.importers.outcome import Imported, Wishes
 from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text
 from vibenb.reports.text import command as next_command

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import click
 
-from vibenb.actions import init
 from vibenb.actions.names import pick
-from vibenb.actions.project import Project
-from vibenb.actions.starter import MODELS, Starter
+from vibenb.actions.project import init
+from vibenb.actions.project.project import Project
+from vibenb.actions.project.starter import MODELS, Starter
 from vibenb.cli import options, showing
 from vibenb.errors import UsageError
 from vibenb.providers.choose import choose
 from vibenb.reports import text
+from vibenb.spec.discovery.magic_line import parse_runs
 from vibenb.spec.files import shown
-from vibenb.spec.magic_line import parse_runs
 from vibenb.spec.resolved import ModelChoice
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from vibenb.actions.join import join
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.join import join
 from vibenb.cli import options, outputs, running
 
 

@@ -2,9 +2,10 @@
 
 import click
 
-from vibenb.actions import labels, project_labels, stored_runs
-from vibenb.actions.options import Options, Selection
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import labels, project_labels
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.options import Options, Selection
+from vibenb.actions.runs import stored_runs
 from vibenb.cli import options, running, showing
 from vibenb.reports import labels as report
 from vibenb.reports import text

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from vibenb.actions import choosing, merge, stored_runs
-from vibenb.actions.grouping import group_differences, outlooks
-from vibenb.actions.locating import case_and_run
-from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import difference_lookup, merge
+from vibenb.actions.goldens.grouping import group_differences, outlooks
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
+from vibenb.actions.runs.run_lookup import case_and_run
 from vibenb.cli import merge_dialogue, options, showing
 from vibenb.diffing import Diff, Difference, Group
 from vibenb.engine.results import RunResult, SuiteResult
@@ -63,7 +64,7 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
 
     def choose(found: Diff) -> Sequence[Difference]:
         if any(paths):
-            return choosing.by_path(found, *paths)
+            return difference_lookup.by_path(found, *paths)
         showing.say(Heading(f"{view.name}, from run {result.id}"), *case_report.differences(view))
         if found.differences and not showing.can_ask():
             raise UsageError(
@@ -91,7 +92,8 @@ def _merge_groups(
         showing.note(line)
     if accepted:
         named = {
-            group.id for group in choosing.groups_named([g for gs in found.values() for g in gs], accepted)
+            group.id
+            for group in difference_lookup.groups_named([g for gs in found.values() for g in gs], accepted)
         }
         holders = [suite for suite, groups in found.items() if any(group.id in named for group in groups)]
         stored_runs.require_one(run, holders)

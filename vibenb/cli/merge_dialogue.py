@@ -5,10 +5,10 @@ from typing import Final
 
 import click
 
-from vibenb.actions import sections
-from vibenb.actions.choosing import typed_value
-from vibenb.actions.grouping import Outlook
-from vibenb.actions.sections import Part
+from vibenb.actions.goldens import sections
+from vibenb.actions.goldens.difference_lookup import typed_value
+from vibenb.actions.goldens.grouping import Outlook
+from vibenb.actions.goldens.sections import DiffSection
 from vibenb.checks.base import GoldenCheck
 from vibenb.cli.showing import ask, say
 from vibenb.diffing import Diff, Difference, Group, both, diff, merge
@@ -60,7 +60,7 @@ def choose_groups(groups: Sequence[Group], outlooks: Sequence[Outlook]) -> list[
     return taken if taken and click.confirm(question) else []
 
 
-def _part(part: Part, place: str) -> list[Difference]:
+def _part(part: DiffSection, place: str) -> list[Difference]:
     differences = part.differences
     _show(f"{part.label} {place}", differences)
     if len(differences) == 1:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from vibenb.actions.importing import sources
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.options import Options
 from vibenb.cli.showing import note
 from vibenb.errors import UsageError
+from vibenb.importers import sources
 from vibenb.spec.definition import Definition
 
 

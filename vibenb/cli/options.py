@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import click
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
-from vibenb.spec.magic_line import parse_runs, parse_variables
+from vibenb.spec.discovery.magic_line import parse_runs, parse_variables
 
 
 def project(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import click
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.cli.options import project_of
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports.formats import FORMATS, Rendered, render

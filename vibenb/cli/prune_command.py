@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import click
 
-from vibenb.actions import prune
-from vibenb.actions.project import Project
-from vibenb.actions.prune import Preview, Pruning
+from vibenb.actions.project import prune
+from vibenb.actions.project.project import Project
+from vibenb.actions.project.prune import Preview, Pruning
 from vibenb.cli import options, showing
 from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text, problems

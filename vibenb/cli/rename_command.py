@@ -2,8 +2,8 @@
 
 import click
 
-from vibenb.actions.project import Project
-from vibenb.actions.rename import rename
+from vibenb.actions.project.project import Project
+from vibenb.actions.project.rename import rename
 from vibenb.cli import options, showing
 from vibenb.reports import hints
 from vibenb.reports.blocks import Text

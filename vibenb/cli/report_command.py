@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from vibenb.actions import stored_runs, two_runs
-from vibenb.actions.locating import case_and_run
-from vibenb.actions.one_case import CaseView
-from vibenb.actions.project import Project
+from vibenb.actions.compare import two_runs
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
+from vibenb.actions.runs.run_lookup import case_and_run
 from vibenb.cli import options, outputs, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.cli import options
 
 

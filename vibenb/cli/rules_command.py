@@ -2,8 +2,8 @@
 
 import click
 
-from vibenb.actions import rules
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import rules
+from vibenb.actions.project.project import Project
 from vibenb.cli import options, showing
 from vibenb.reports import hints
 from vibenb.reports import rules as report

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from vibenb.actions import homes
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
-from vibenb.actions.resuming import take_up
+from vibenb.actions.project import homes
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.options import Options
+from vibenb.actions.run.resuming import take_up
 from vibenb.cli import old_tools, options, outputs, running, showing
 from vibenb.errors import UsageError
 

@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 
 import click
 
-from vibenb.actions.batch import Progress
-from vibenb.actions.options import Options, Selection
-from vibenb.actions.run import Job
+from vibenb.actions.run.batch import Progress
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options, Selection
 from vibenb.cli import outputs
 from vibenb.cli.showing import note
 from vibenb.engine.results import RunResult
@@ -63,7 +63,7 @@ async def with_progress(job: Job) -> None:
 
 def approve(run: RunResult) -> int:
     """Make the run the baseline, say what that did, and give the exit code."""
-    from vibenb.actions import approve
+    from vibenb.actions.goldens import approve
 
     if run.interrupted:
         return run.exit_code
@@ -83,7 +83,7 @@ def approve(run: RunResult) -> int:
 
 
 def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
-    from vibenb.actions.spending import admit
+    from vibenb.actions.run.spending import admit
     from vibenb.reports import estimates
 
     as_json = outputs.Output("json", None) in wanted

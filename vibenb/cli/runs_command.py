@@ -2,8 +2,8 @@
 
 import click
 
-from vibenb.actions.project import Project
-from vibenb.actions.run_list import list_runs
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs.run_list import list_runs
 from vibenb.cli import options, showing
 from vibenb.reports import run_list
 

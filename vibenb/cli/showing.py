@@ -12,7 +12,7 @@ from vibenb.reports.text import safe
 from vibenb.values import Json, dump
 
 if TYPE_CHECKING:
-    from vibenb.actions.one_case import CaseView
+    from vibenb.actions.runs.one_case import CaseView
 
 option = click.option(
     "-f",
@@ -42,7 +42,7 @@ def note(message: str) -> None:
 
 
 def mention_experiment(view: "CaseView") -> None:
-    from vibenb.actions.locating import newer_experiment
+    from vibenb.actions.runs.run_lookup import newer_experiment
 
     if newer := newer_experiment([view.suite.store], view.run.id, view.suite.id, view.case.id):
         note(f"This is the latest plain run. For the experiment after it, add: --from-run {newer}")

@@ -4,9 +4,9 @@ from itertools import chain
 
 import click
 
-from vibenb.actions.case_table import case_rows
-from vibenb.actions.project import Project
-from vibenb.actions.status import overview
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs.case_table import case_rows
+from vibenb.actions.runs.status import overview
 from vibenb.cli import old_tools, options, showing
 from vibenb.reports import hints, status
 

@@ -2,10 +2,10 @@
 
 import click
 
-from vibenb.actions import sweep
-from vibenb.actions.locating import suite_of_case
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import sweep
+from vibenb.actions.run.options import Options
+from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import old_tools, options, running, showing
 from vibenb.reports import hints, sweeps
 from vibenb.reports.blocks import Text

@@ -4,8 +4,8 @@ from itertools import islice
 
 import click
 
-from vibenb.actions import undo
-from vibenb.actions.project import Project
+from vibenb.actions.goldens import undo
+from vibenb.actions.project.project import Project
 from vibenb.cli import options
 from vibenb.reports.text import safe, table
 from vibenb.store.ids import show_time

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import click
 import msgspec
 
-from vibenb.actions import evaluating, validating
-from vibenb.actions.locating import suite_of_case
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
-from vibenb.actions.validating import Findings
+from vibenb.actions.project import validating
+from vibenb.actions.project.project import Project
+from vibenb.actions.project.validating import Findings
+from vibenb.actions.run import evaluating
+from vibenb.actions.run.options import Options
+from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running, showing
 from vibenb.reports import case_report, phrases
 from vibenb.reports.blocks import Block, Text

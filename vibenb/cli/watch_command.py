@@ -8,9 +8,9 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from vibenb.actions.options import Options, Selection
-from vibenb.actions.project import Project
-from vibenb.actions.watching import Watcher
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.options import Options, Selection
+from vibenb.actions.run.watching import Watcher
 from vibenb.cli import options
 from vibenb.cli.watch_pass import run_apart
 from vibenb.reports.text import safe

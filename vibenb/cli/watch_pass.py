@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from vibenb.actions import spending
-from vibenb.actions.options import Options
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import spending
+from vibenb.actions.run.options import Options
 from vibenb.errors import BudgetError, VibenbError
 from vibenb.reports.text import error_text
-from vibenb.spec.modules import source_files
+from vibenb.spec.user_code.modules import source_files
 
 _GRACE = 10.0
 """Seconds for the process to store its answers and leave."""

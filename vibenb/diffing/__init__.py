@@ -8,7 +8,7 @@ from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
 from vibenb.diffing.merging import both, merge
 from vibenb.diffing.options import Rules, combine_rules
 from vibenb.diffing.paths import format_path, parse_path
-from vibenb.diffing.rows import Row, tree
+from vibenb.diffing.rows import TreeRow, tree
 from vibenb.diffing.schema import schema_from_model
 from vibenb.diffing.settling import Noise, Offer, noise, offers
 from vibenb.diffing.word_diff import Segment, words
@@ -22,9 +22,9 @@ __all__ = [
     "Grouping",
     "Noise",
     "Offer",
-    "Row",
     "Rules",
     "Segment",
+    "TreeRow",
     "Unmatched",
     "Values",
     "both",

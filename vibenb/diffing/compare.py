@@ -12,7 +12,7 @@ from vibenb.memory import bulk
 from vibenb.values import ABSENT, Json
 
 
-class Comparison:
+class Walk:
     """Collects the differences of one pair of documents."""
 
     def __init__(self, alignments: dict[tuple[int, int, Policy], Alignment] | None = None) -> None:
@@ -41,7 +41,7 @@ class Comparison:
                     rule = policy.field(name)
                     if not (rule.ignored or self.is_match(ours, theirs, rule)):
                         return False
-        trial = Comparison(self._alignments)
+        trial = Walk(self._alignments)
         trial.compare(golden, output, policy, ())
         return not trial.differences
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vibenb.diffing.options import closest
 from vibenb.diffing.paths import ANY_ITEM, Steps, format_path
-from vibenb.diffing.policy import Automaton, Entry, Policy
+from vibenb.diffing.policy import Automaton, PathOptions, Policy
 from vibenb.values import Json
 
 
@@ -24,7 +24,7 @@ def find_unmatched(named: Sequence[tuple[str, Steps]], documents: Iterable[Json]
     """Reads no more documents than it must. A path that only ever meets null or an empty list is let be."""
     if not named:
         return []
-    search = _Search(Automaton(Entry(steps, {"what": what}) for what, steps in named))
+    search = _Search(Automaton(PathOptions(steps, {"what": what}) for what, steps in named))
     for document in documents:
         search.visit(document, search.automaton.root)
         if not search.wanted:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
-from vibenb.diffing.compare import Comparison
+from vibenb.diffing.compare import Walk
 from vibenb.diffing.coverage import Unmatched, find_unmatched
 from vibenb.diffing.difference import Diff
 from vibenb.diffing.options import Rules, checked_rule, combine_rules
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Steps, parse_path
-from vibenb.diffing.policy import Automaton, Entry, Policy
+from vibenb.diffing.policy import Automaton, PathOptions, Policy
 from vibenb.diffing.schema import Schema, read_schema
 from vibenb.errors import SuiteError
 from vibenb.values import Json
@@ -35,11 +35,11 @@ class Differ:
             raise SuiteError("`fields` is empty, so nothing would be compared; name a field or leave it out")
         self.schema, self.rules, self.ignore_order, self.fields = schema, rules or {}, ignore_order, fields
         sections, compare_unlisted = Schema([], True) if schema is None else read_schema(schema)
-        entries = [Entry(steps, options, _SECTIONS) for steps, options in sections]
+        entries = [PathOptions(steps, options, _SECTIONS) for steps, options in sections]
         entries += _rule_entries(self.rules)
         self._named = [("field", _field(name)) for name in fields or ()]
         self._named += [] if compare_unlisted else [("section", steps) for steps, _ in sections]
-        scope = [Entry(steps, {"ignore": False}, _SCOPE) for _, steps in self._named]
+        scope = [PathOptions(steps, {"ignore": False}, _SCOPE) for _, steps in self._named]
         for entry in entries:
             if entry.layer == _RULES:
                 self._named.append(("rule", entry.steps))
@@ -48,11 +48,11 @@ class Differ:
         self._whole = self._listed = Automaton(entries, ignore_order).root
         if scope:
             self._listed = Automaton(
-                [Entry((), {"ignore": True}, _SCOPE), *scope, *entries], ignore_order
+                [PathOptions((), {"ignore": True}, _SCOPE), *scope, *entries], ignore_order
             ).root
 
     def diff(self, golden: Json, output: Json) -> Diff:
-        comparison = Comparison()
+        comparison = Walk()
         comparison.compare(golden, output, self.policy(golden, output), ())
         return Diff(comparison.differences, comparison.matches, golden, output, self, comparison)
 
@@ -75,9 +75,9 @@ class Differ:
         return [miss for miss in found if miss.what != "key" or not miss.path.startswith(lists)]
 
 
-def _rule_entries(rules: Rules) -> list[Entry]:
+def _rule_entries(rules: Rules) -> list[PathOptions]:
     entries = [
-        Entry(parse_path(str(path)), checked_rule(rule, f"the rule for {path}"), _RULES)
+        PathOptions(parse_path(str(path)), checked_rule(rule, f"the rule for {path}"), _RULES)
         for path, rule in rules.items()
     ]
     ignoring = [entry for entry in entries if "ignore" in entry.options]

@@ -12,7 +12,7 @@ from vibenb.outcome import Counts
 from vibenb.values import ABSENT, Json, digest
 
 if TYPE_CHECKING:
-    from vibenb.diffing.compare import Comparison
+    from vibenb.diffing.compare import Walk
     from vibenb.diffing.differ import Differ
 
 Kind = Literal["changed", "missing", "new", "moved"]
@@ -74,7 +74,7 @@ class Diff:
     golden: Json
     output: Json
     differ: "Differ"
-    walk: "Comparison"
+    walk: "Walk"
     """It knows how each pair of lists was aligned."""
 
     @property

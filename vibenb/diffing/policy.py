@@ -18,7 +18,7 @@ _MAX_REMEMBERED_KEYS: Final = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PathOptions:
     """Options for a path. A later layer wins, then the more specific path, then the later entry."""
 
     steps: Steps
@@ -31,8 +31,8 @@ class Entry:
 
 
 class Automaton:
-    def __init__(self, entries: Iterable[Entry], ignore_order: bool = False) -> None:
-        self.entries = sorted(entries, key=Entry.rank)
+    def __init__(self, entries: Iterable[PathOptions], ignore_order: bool = False) -> None:
+        self.entries = sorted(entries, key=PathOptions.rank)
         self.ignore_order = ignore_order
         self._states: dict[tuple[frozenset[tuple[int, int]], frozenset[int]], Policy] = {}
         self.root = self.state([(number, 0) for number in range(len(self.entries))], frozenset())

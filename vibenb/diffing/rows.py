@@ -27,7 +27,7 @@ _EXPANDED_WIDTH: Final = 200_000
 _CONTEXT: Final = 80
 
 
-class Row(Struct, omit_defaults=True):
+class TreeRow(Struct, omit_defaults=True):
     """`msgspec.to_builtins` makes it JSON, without the fields that are at their default."""
 
     id: str
@@ -59,7 +59,7 @@ class _Node(NamedTuple):
     note: str = ""
 
 
-def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None = None) -> list[Row]:
+def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None = None) -> list[TreeRow]:
     """Rows in reading order. The labels of `display`'s schema replace those of the diff's own."""
     policy = diff.differ.policy(diff.golden, diff.output)
     labels = display.policy(diff.golden, diff.output) if display else policy
@@ -78,7 +78,7 @@ def values_at(diff: Diff, row: str, expanded: Collection[str] = ()) -> tuple[Ste
 
 class _Builder:
     def __init__(self, diff: Diff, expanded: set[str]) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[TreeRow] = []
         self.nodes: dict[str, _Node] = {}
         self._expanded = expanded
         self._comparison = diff.walk
@@ -92,7 +92,7 @@ class _Builder:
         path = format_path(node.steps)
         last = node.steps[-1] if node.steps else None
         label = preview(last, _WIDTH)[1:-1] if isinstance(last, str) else format_path(node.steps[-1:])
-        row = Row(digest([path, golden is ABSENT]), depth, label + node.note, path, status)
+        row = TreeRow(digest([path, golden is ABSENT]), depth, label + node.note, path, status)
         row.difference, row.section = difference.id if difference else None, node.display.label
         self.nodes[row.id] = node
         asked = row.id in self._expanded
@@ -123,7 +123,7 @@ class _Builder:
         )
 
     def _add_children(
-        self, node: _Node, parent: Row, depth: int, inherited: Status | None, unfold: bool
+        self, node: _Node, parent: TreeRow, depth: int, inherited: Status | None, unfold: bool
     ) -> None:
         quiet, child = self._children(node)
         if inherited:
@@ -137,7 +137,7 @@ class _Builder:
             is_run = end - at > 1
             if at >= shown_until and (is_run or room <= 0):
                 end = end if is_run else len(quiet)
-                fold = Row(
+                fold = TreeRow(
                     f"{parent.id}:{at}", depth, "", parent.path, "same", folded=end - at, expandable=True
                 )
                 if fold.id not in self._expanded:
@@ -212,7 +212,7 @@ def _summary(value: Json, opened: bool) -> str | None:
     return f"[{len(value)} item{plural}]" if type(value) is list else f"{{{len(value)} field{plural}}}"
 
 
-def _leaf(row: Row, golden: Json, output: Json, expanded: bool) -> Row:
+def _leaf(row: TreeRow, golden: Json, output: Json, expanded: bool) -> TreeRow:
     width = _EXPANDED_WIDTH if expanded else _WIDTH if row.depth else 10 * _WIDTH
     differs = row.status != "same" and type(golden) is str and type(output) is str
     texts = contrast(golden, output, width) if differs else (preview(golden, width), preview(output, width))

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vibenb.engine import functions
+from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import FREE, Budget, Quote, function_quote
 from vibenb.engine.currency import origin_of
-from vibenb.engine.earlier import Earlier
 from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
 from vibenb.engine.run_secrets import RunSecrets
@@ -18,8 +18,8 @@ from vibenb.errors import CallError
 from vibenb.marks import marked_json
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.thinking import split
-from vibenb.spec.code import code_digest
 from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.user_code.digests import code_digest
 from vibenb.store.records import Answer, Body, Call, Sample
 from vibenb.store.runs import Writer
 from vibenb.values import ABSENT, Json, digest, to_json
@@ -36,7 +36,7 @@ Run = Callable[[Answer], Awaitable[None]]
 
 
 class Caller:
-    def __init__(self, plan: Plan, earlier: Earlier, budget: Budget, writer: Writer) -> None:
+    def __init__(self, plan: Plan, earlier: AnswerCache, budget: Budget, writer: Writer) -> None:
         self.plan, self.earlier = plan, earlier
         self.judge_calls: list[Call] = []
         self._budget, self._writer = budget, writer

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Quote
-from vibenb.engine.earlier import Earlier
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
@@ -40,7 +40,7 @@ class Estimate:
     """Under `runs: auto` these are the first samples; suspects get more."""
 
 
-def estimate(plan: Plan, earlier: Earlier, repeats: list[int], *, priced: bool) -> Estimate:
+def estimate(plan: Plan, earlier: AnswerCache, repeats: list[int], *, priced: bool) -> Estimate:
     """Count the calls, and check each that will be made. Pricing is skipped where nothing depends on it."""
     _check_names(plan)
     is_function = plan.resolved.function is not None

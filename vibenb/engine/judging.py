@@ -18,7 +18,7 @@ async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) ->
     plan, reference = caller.plan, NO_REFERENCE
     if plan.reads_golden(case.info):
         reference = plan.references.of(case.info)
-        case.hold_to(reference, plan.references.rules_digest(case.id))
+        case.compare_with(reference, plan.references.rules_digest(case.id))
     subject = reference.subject(output, plan.references.rules(case.id), plan.info.target)
     subject.placeholders = plan.cases[line.case].placeholders
     outcomes = []

@@ -18,14 +18,14 @@ from vibenb.providers.base import Endpoint, Message, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.checks import CheckSpec, GoldenSpec
-from vibenb.spec.code import code_digest
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
-from vibenb.spec.tables import split_sheet
+from vibenb.spec.tables.sources import split_sheet
+from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import ids
 from vibenb.store.labels import Label
+from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf, name_among
 from vibenb.values import Json, as_text, digest, to_json
 
 if TYPE_CHECKING:
@@ -214,7 +214,7 @@ class Plan:
 
     @cached_property
     def _promoted(self) -> list[Label]:
-        return [label for label in Shelf(self.store, Label, self.definition.id) if label.example]
+        return [label for label in RecordFolder(self.store, Label, self.definition.id) if label.example]
 
     def _examples(self, spec: CheckSpec) -> list[Label]:
         criterion = calibration.criterion_of(spec)

@@ -6,10 +6,10 @@ from typing import Literal
 
 from vibenb.checks.base import Subject
 from vibenb.store import ids
-from vibenb.store.goldens import Golden, Rule, digest_of_golden
+from vibenb.store.goldens import ClickedRule, Golden, digest_of_golden
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import CaseInfo, Target
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf
 from vibenb.values import ABSENT, Json, digest
 
 GoldenState = Literal["blessed", "expected", "outdated", "none"]
@@ -53,9 +53,9 @@ class References:
     def __init__(self, store: Store, suite: str, used: Collection[str] | None = None) -> None:
         """`used` are the variables that the suite reads; None is all."""
         self._used = used
-        self.goldens = Shelf(store, Golden, suite)
+        self.goldens = RecordFolder(store, Golden, suite)
         self._rules: dict[str, dict[str, Mapping[str, Json]]] = {"": {}}
-        for record in Shelf(store, Rule, suite):
+        for record in RecordFolder(store, ClickedRule, suite):
             self._rules.setdefault(ids.hidden(record.case), {})[record.path] = record.rule
         shared = self._rules[""]
         for case, own in self._rules.items():

@@ -107,7 +107,7 @@ def _rejudge_case(
     suite: SuiteResult, case: CaseResult, references: References, restored: dict[int, GoldenCheck]
 ) -> Reference:
     reference = references.of(case.info)
-    case.hold_to(reference, references.rules_digest(case.id))
+    case.compare_with(reference, references.rules_digest(case.id))
     for sample in case.samples:
         seen = sample.current
         if (

@@ -11,7 +11,7 @@ from pathlib import Path
 from vibenb.engine.references import NO_REFERENCE, GoldenState, Reference
 from vibenb.outcome import Outcome
 from vibenb.store import runs
-from vibenb.store.baselines import Baseline, Entry
+from vibenb.store.baselines import ApprovedCheck, Baseline
 from vibenb.store.history import Status
 from vibenb.store.records import (
     Answer,
@@ -75,7 +75,7 @@ class CheckResult:
     passes: int
     judged: int
     total: int
-    baseline: Entry | None = None
+    baseline: ApprovedCheck | None = None
     stale: bool = False
     """Its baseline entry was approved for other options or another golden, so is not applied."""
     regressed: bool = False
@@ -125,7 +125,7 @@ class CaseResult:
         bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
         return sample
 
-    def hold_to(self, reference: Reference = NO_REFERENCE, rules_digest: str = "") -> None:
+    def compare_with(self, reference: Reference = NO_REFERENCE, rules_digest: str = "") -> None:
         self.golden, self.golden_digest, self.stamp = reference.state, reference.digest, reference.stamp
         self.rules_digest = rules_digest
 
@@ -163,14 +163,14 @@ class SuiteResult:
     cases: list[CaseResult] = field(default_factory=list)
     judge_calls: list[Call] = field(default_factory=list)
     baseline: dict[str, Baseline] = field(default_factory=dict)
-    removed: list[tuple[Baseline, Entry]] = field(default_factory=list)
+    removed: list[tuple[Baseline, ApprovedCheck]] = field(default_factory=list)
     """Baseline entries whose case or check is gone."""
     gone: list[str] = field(default_factory=list)
     """Goldens whose case is gone. Only a run of all the cases knows, and only when it has just ended."""
     regressed: bool = False
     """Under `runs: auto`, the suite as a whole has dropped."""
     notes: list[str] = field(default_factory=list)
-    """The gate's verdict in plain words."""
+    """What adaptive sampling concluded, in plain words."""
     planned: int = 0
     done: int = 0
     """Samples asked for and finished so far, while it runs."""

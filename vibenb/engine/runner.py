@@ -5,9 +5,9 @@ import itertools
 import sys
 from collections.abc import Callable, Iterator
 
+from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
 from vibenb.engine.caller import Caller
-from vibenb.engine.earlier import Earlier
 from vibenb.engine.judging import judge
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import SuiteResult
@@ -23,7 +23,7 @@ class Runner:
         self,
         plan: Plan,
         suite: SuiteResult,
-        earlier: Earlier,
+        earlier: AnswerCache,
         budget: Budget,
         writer: Writer,
     ) -> None:

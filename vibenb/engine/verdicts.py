@@ -10,13 +10,13 @@ from vibenb.engine.results import STATUSES, CaseResult, CheckResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.outcome import Outcome
 from vibenb.store import ids
-from vibenb.store.baselines import Entry
+from vibenb.store.baselines import ApprovedCheck
 from vibenb.store.history import Status
 from vibenb.store.records import CaseInfo, CheckInfo
 from vibenb.values import digest
 
 if TYPE_CHECKING:
-    from vibenb.engine.gate import Evidence
+    from vibenb.engine.adaptive import Evidence
 
 NO_GOLDEN = Outcome(None, "No golden yet.")
 _OPEN: Status = "error"
@@ -31,11 +31,11 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
         return [
             0 if info.approving and _nothing_to_approve(suite, case) else info.runs for case in suite.cases
         ]
-    from vibenb.engine import gate
+    from vibenb.engine import adaptive
 
     _count(suite, suite.cases)
     evidence = [_evidence(case) for case in suite.cases]
-    return gate.wanted(
+    return adaptive.wanted(
         evidence,
         threshold=info.threshold,
         cap=info.max_runs,
@@ -55,7 +55,7 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
     _count(suite, cases)
     if suite.info.runs == "auto":
         cases = suite.cases
-        _apply_gate(suite)
+        _apply_adaptive(suite)
     else:
         for case in cases:
             for check in case.checks:
@@ -119,10 +119,10 @@ def check_keys(types: list[str]) -> list[str]:
     return keys
 
 
-def pair(checks: list[CheckResult], entries: list[Entry]) -> list[Entry | None]:
+def pair(checks: list[CheckResult], entries: list[ApprovedCheck]) -> list[ApprovedCheck | None]:
     """Each check's entry: that of its fingerprint, so that order does not count, else another of its type."""
     left = list(entries)
-    paired: list[Entry | None] = [None] * len(checks)
+    paired: list[ApprovedCheck | None] = [None] * len(checks)
     for exact in (True, False):
         for position, check in enumerate(checks):
             for entry in left if paired[position] is None else ():
@@ -180,22 +180,24 @@ def _apply_threshold(check: CheckResult, threshold: float, allowed_drop: float) 
 
 
 def _evidence(case: CaseResult) -> "Evidence":
-    from vibenb.engine.gate import Evidence
+    from vibenb.engine.adaptive import Evidence
 
-    gated = [(position, check) for position, check in enumerate(case.checks) if check.status == _OPEN]
-    rows: list[list[bool | None]] = [[None] * len(gated)] * case.checks[0].total
+    undecided = [(position, check) for position, check in enumerate(case.checks) if check.status == _OPEN]
+    rows: list[list[bool | None]] = [[None] * len(undecided)] * case.checks[0].total
     for sample in case.samples:
         if sample.current:
-            rows[sample.repeat] = [sample.current.outcomes[position].passed for position, _ in gated]
-    return Evidence(rows, [(c.baseline.passes, c.baseline.total) if c.baseline else None for _, c in gated])
+            rows[sample.repeat] = [sample.current.outcomes[position].passed for position, _ in undecided]
+    return Evidence(
+        rows, [(c.baseline.passes, c.baseline.total) if c.baseline else None for _, c in undecided]
+    )
 
 
-def _apply_gate(suite: SuiteResult) -> None:
-    from vibenb.engine import gate
+def _apply_adaptive(suite: SuiteResult) -> None:
+    from vibenb.engine import adaptive
 
     info = suite.info
     evidence = [_evidence(case) for case in suite.cases]
-    decision = gate.decide(
+    decision = adaptive.decide(
         evidence,
         threshold=info.threshold,
         cap=info.max_runs,

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
-from vibenb.actions.kernel_side import raise_for_commands
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
+from vibenb.actions.run.kernel_side import raise_for_commands
 from vibenb.errors import UsageError
 from vibenb.notebook import place
-from vibenb.spec.magic_line import MAGIC, MagicLine, parse_line, split_cell
-from vibenb.spec.notebooks import SKIP_TAG, cells_to_run, code_cells
-from vibenb.store.journal import GATE_VARIABLE
+from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell
+from vibenb.spec.discovery.notebooks import SKIP_TAG, cells_to_run, code_cells
+from vibenb.store.journal import AS_CI_VARIABLE
 
 _KEY: Final = re.compile(r"_KEY\b|_TOKEN\b")
 
@@ -66,12 +66,12 @@ class _NextCells:
         self._in_suite = split_cell(cell.raw_cell) is not None
         self._last_error = _last_error()
         if not self._in_suite:
-            os.environ[GATE_VARIABLE] = "1"
+            os.environ[AS_CI_VARIABLE] = "1"
         elif (line := _first_line(cell.raw_cell)) and (ignored := replace(line, fresh=False).ignored_options):
             print(f"Run as in CI, without: {ignored}")
 
     def _after(self, result: Any) -> None:
-        os.environ.pop(GATE_VARIABLE, None)
+        os.environ.pop(AS_CI_VARIABLE, None)
         self._left -= 1
         self._stopped = not self._in_suite and _last_error() is not self._last_error
         if not self._left or result is None or not result.success:

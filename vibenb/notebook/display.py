@@ -9,8 +9,8 @@ from vibenb.errors import UsageError
 from vibenb.store import journal
 
 if TYPE_CHECKING:
-    from vibenb.actions.run import Job
-    from vibenb.notebook.session import Session
+    from vibenb.actions.run.job import Job
+    from vibenb.review.session import Session
 
 
 def has_kernel() -> bool:
@@ -21,7 +21,7 @@ def has_kernel() -> bool:
 
 def show_run(result: RunResult, job: "Job | None" = None) -> None:
     """A run that was kept in a variable, held to the store as it is now."""
-    if not journal.in_gate():
+    if not journal.running_as_ci():
         reopen.refresh(result)
         show_current(result, job)
 
@@ -30,7 +30,7 @@ def show_current(result: RunResult, job: "Job | None" = None) -> None:
     """With its job, the run can be sampled again from the widget."""
     if has_kernel():
         from vibenb.notebook.live import LiveSession
-        from vibenb.notebook.session import Session
+        from vibenb.review.session import Session
 
         show(LiveSession(job) if job else Session(result))
     else:
@@ -49,11 +49,11 @@ class Compared:
     """Runs side by side. In a notebook it displays as the comparison widget."""
 
     def __init__(self, runs: Sequence[RunResult]) -> None:
-        from vibenb.reports.views.viewer import Viewer
+        from vibenb.review.viewer import Viewer
 
         self._runs = list({run.id: run for run in runs}.values())
         self._viewer = Viewer(self._runs)
-        if not journal.in_gate() and (not self._viewer.parts or len(self._viewer.columns(0)) < 2):
+        if not journal.running_as_ci() and (not self._viewer.parts or len(self._viewer.columns(0)) < 2):
             raise UsageError("There is nothing to compare. Name two different runs of one suite.")
 
     @property
@@ -65,13 +65,13 @@ class Compared:
         return "\n".join(self.sentences)
 
     def _ipython_display_(self) -> None:
-        if not journal.in_gate():
+        if not journal.running_as_ci():
             for run in self._runs:
                 reopen.refresh(run)
             self.show_current()
 
     def show_current(self) -> None:
-        from vibenb.notebook.session import Session
+        from vibenb.review.session import Session
 
         if has_kernel():
             show(Session(*self._runs))

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.display import publish_display_data
 
-from vibenb.actions import changes as noted
-from vibenb.actions import sweep as sweeping
+from vibenb.actions.goldens import changes as noted
 from vibenb.actions.names import pick
-from vibenb.actions.project import Project
-from vibenb.actions.status import overview
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import sweep as sweeping
+from vibenb.actions.runs.status import overview
 from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.reports import blocks
 from vibenb.reports import changes as drawn_changes
 from vibenb.reports import status as drawn_status
-from vibenb.spec.magic_line import MAGIC, parse_line
+from vibenb.spec.discovery.magic_line import MAGIC, parse_line
 from vibenb.wording import listed
 
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ import importlib
 from pathlib import Path
 from typing import Any, Final
 
-from vibenb.actions import stored_runs
+from vibenb.actions.runs import stored_runs
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
 from vibenb.notebook import place
 from vibenb.notebook.display import Compared, show_current
-from vibenb.spec.magic_line import MAGIC, split_words
+from vibenb.spec.discovery.magic_line import MAGIC, split_words
 from vibenb.spec.spelling import suggest
 from vibenb.store import journal, runs
 from vibenb.store.root import Store
@@ -27,7 +27,7 @@ SUBCOMMANDS: Final = {
 
 
 def run(shell: Any, line: str) -> None:
-    if journal.in_gate():
+    if journal.running_as_ci():
         return
     name, *words = split_words(line) or [""]
     if name not in SUBCOMMANDS:

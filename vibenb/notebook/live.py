@@ -8,20 +8,21 @@ from typing import Any, Final
 
 import msgspec
 
-from vibenb.actions import spending, sweep
-from vibenb.actions.approve import approve
-from vibenb.actions.batch import Progress
-from vibenb.actions.run import Job
-from vibenb.engine.gate import DEFAULT_CAP
+from vibenb.actions.goldens.approve import approve
+from vibenb.actions.run import spending, sweep
+from vibenb.actions.run.batch import Progress
+from vibenb.actions.run.job import Job
+from vibenb.engine.adaptive import DEFAULT_CAP
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.engine.verdicts import decide, samples_wanted
 from vibenb.errors import BudgetError, UsageError, VibenbError
-from vibenb.notebook import interrupts, requests
-from vibenb.notebook.decisions import Done, Question, case_at
-from vibenb.notebook.session import Session, approved, command
+from vibenb.notebook import interrupts
 from vibenb.reports import phrases
-from vibenb.reports.views.common import Part, notice
-from vibenb.reports.views.viewer import Viewer
+from vibenb.review import requests
+from vibenb.review.common import ReviewedSuite, notice
+from vibenb.review.decisions import Done, Question, case_at
+from vibenb.review.session import Session, approved, command
+from vibenb.review.viewer import Viewer
 from vibenb.values import Json
 from vibenb.wording import count
 
@@ -94,7 +95,7 @@ class LiveSession(Session):
             if case.status == "error" and all(sample.answer.can_be_judged for sample in case.samples):
                 case.checks = []
 
-    def _commands(self, part: Part) -> Iterator[Json]:
+    def _commands(self, part: ReviewedSuite) -> Iterator[Json]:
         if self._can_sample(part):
             goes_on = not (self.job.options.replay or self.job.run.interrupted)
             if goes_on and self._suspects(part.suite):
@@ -126,10 +127,10 @@ class LiveSession(Session):
 
         return self.viewer.kept(("errors", suite.info.part), [suite], find)
 
-    def _can_sample(self, part: Part) -> bool:
+    def _can_sample(self, part: ReviewedSuite) -> bool:
         return part.run is self.job.run
 
-    def _sweep(self, part: Part, case: CaseResult) -> sweep.Sweep | None:
+    def _sweep(self, part: ReviewedSuite, case: CaseResult) -> sweep.Sweep | None:
         return self._swept.get(case.id) or super()._sweep(part, case)
 
     def _perform(self, request: requests.Action) -> Done | Question:
@@ -172,7 +173,7 @@ class LiveSession(Session):
         """The options of a job that keeps this run's answers, and takes no other run's."""
         return {"selection": self.job.options.selection, "resumes": self.job.run.id, "reuse": False}
 
-    def _approve(self, part: Part, request: requests.Approve) -> Done | Question:
+    def _approve(self, part: ReviewedSuite, request: requests.Approve) -> Done | Question:
         info = part.suite.info
         if info.runs != "auto" or info.approving or not self._can_sample(part):
             return super()._approve(part, request)

@@ -8,9 +8,9 @@ from typing import Any, Final
 
 from msgspec.structs import replace
 
-from vibenb.actions.options import Options, Selection, variants_of
-from vibenb.actions.run import Job
-from vibenb.actions.sweep import nothing_to_sweep
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options, Selection, variants_of
+from vibenb.actions.run.sweep import nothing_to_sweep
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
 from vibenb.errors import BudgetError, Interrupted
@@ -18,7 +18,7 @@ from vibenb.notebook import display, line_magic, place
 from vibenb.notebook.golden_magics import start_sweep
 from vibenb.notebook.live import LiveSession
 from vibenb.spec.definition import Definition, from_cell
-from vibenb.spec.magic_line import MagicLine, parse_line, split_words
+from vibenb.spec.discovery.magic_line import MagicLine, parse_line, split_words
 from vibenb.store import journal
 from vibenb.wording import count
 
@@ -73,7 +73,7 @@ class Vibecheck:
             await _follow(session)
 
     async def run_sweep(self, line: str) -> None:
-        if not journal.in_gate():
+        if not journal.running_as_ci():
             await _follow(start_sweep(self, split_words(line)[1:]))
 
     def awaiting(self, lines: list[str]) -> list[str]:
@@ -89,7 +89,7 @@ class Vibecheck:
 
     def _prepare(self, line: str, cell: str) -> LiveSession | None:
         """Check the suite and show its widget. Under `nbvibe run`, the CLI decides which suites run."""
-        if journal.in_gate():
+        if journal.running_as_ci():
             return None
         shell, given = self._shell, parse_line(line)
         definition = from_cell(

@@ -5,11 +5,12 @@ from typing import Final, get_args
 
 import msgspec
 
-from vibenb.notebook import reopening, requests
+from vibenb.notebook import reopening
 from vibenb.notebook.paired import STYLES, PairedWidget, asset
-from vibenb.notebook.session import Session
-from vibenb.reports.views.compared import compared
-from vibenb.reports.views.static import static
+from vibenb.review import requests
+from vibenb.review.compared import compared
+from vibenb.review.session import Session
+from vibenb.review.static import static
 from vibenb.values import Json
 
 _LULL: Final = 0.3

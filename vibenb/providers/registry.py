@@ -76,8 +76,8 @@ def code_of(name: str, folder: Path, lookup: Callable[[Any], Any]) -> str:
     """
     if name in BUILT_IN:
         return ""
-    from vibenb.spec.code import code_digest
-    from vibenb.spec.modules import users_file
+    from vibenb.spec.user_code.digests import code_digest
+    from vibenb.spec.user_code.modules import users_file
 
     found, _ = load(name, folder, lookup)
     if name.endswith(".py"):

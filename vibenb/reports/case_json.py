@@ -2,11 +2,11 @@
 
 from msgspec import structs
 
-from vibenb.actions.changes import input_of
-from vibenb.actions.one_case import CaseView, blessed_at
+from vibenb.actions.goldens.changes import input_of
+from vibenb.actions.runs.one_case import CaseView, blessed_at
 from vibenb.reports import phrases
 from vibenb.reports.json_report import milliseconds, present
-from vibenb.store.changes import Altered, Comparison, Section
+from vibenb.store.changes import Altered, Section, StoredDiff
 from vibenb.store.ids import iso_time
 from vibenb.values import ABSENT, Json, as_text
 
@@ -80,7 +80,7 @@ def _verdict(view: CaseView) -> dict[str, Json] | None:
     )
 
 
-def diff(comparison: Comparison | None) -> dict[str, Json] | None:
+def diff(comparison: StoredDiff | None) -> dict[str, Json] | None:
     if comparison is None:
         return None
     return {"sections": [*map(_section, comparison.sections)], "summary": structs.asdict(comparison.counts)}

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.one_case import CaseView
+from vibenb.actions.runs.one_case import CaseView
 from vibenb.engine.results import RunResult
 from vibenb.reports import blocks, hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
 from vibenb.reports.diff_lines import tree_lines
 from vibenb.reports.phrases import MARKS
 from vibenb.reports.text import command, quoted
-from vibenb.store.changes import Comparison, Section
+from vibenb.store.changes import Section, StoredDiff
 from vibenb.store.ids import iso_time
 from vibenb.values import ABSENT, Json, dump
 
@@ -57,7 +57,7 @@ def differences(view: CaseView, sides: tuple[str, str] = ("Golden", "Output")) -
     yield Text(view.diff.summary() if view.diff.differences else f"No difference: {view.diff.summary()}")
 
 
-def section_table(comparison: Comparison, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
+def section_table(comparison: StoredDiff, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
     sections = comparison.sections
     if len(sections) > _SECTIONS:
         sections = [each for each in sections if each.differences][:_SECTIONS]

@@ -9,7 +9,7 @@ from vibenb.reports.case_report import section_table, value_lines
 from vibenb.reports.diff_lines import difference_lines
 from vibenb.reports.json_report import present
 from vibenb.reports.phrases import assignments
-from vibenb.store.changes import Change, Comparison
+from vibenb.store.changes import NotedChange, StoredDiff
 from vibenb.store.ids import iso_time, show_time
 from vibenb.values import ABSENT, Json, as_text, dump
 from vibenb.wording import clip, listed
@@ -18,15 +18,15 @@ NONE_YET = Text("No change is noted. Note one with:", command="nbvibe changes ad
 _DIFFERENCES = 200
 
 
-def listing(changes: Sequence[Change]) -> Iterator[Block]:
+def listing(changes: Sequence[NotedChange]) -> Iterator[Block]:
     rows = [
         [c.id, iso_time(c.time), f"{c.suite}/{c.case}", clip(c.note, 60), clip(assignments(c.variables), 60)]
         for c in changes
     ]
-    yield Table(["Change", "Time", "Case", "Note", "Variables"], rows) if rows else NONE_YET
+    yield Table(["NotedChange", "Time", "Case", "Note", "Variables"], rows) if rows else NONE_YET
 
 
-def one(change: Change) -> Iterator[Block]:
+def one(change: NotedChange) -> Iterator[Block]:
     yield Heading(f"Change {change.id}: {change.suite}/{change.case}")
     facts = {
         "Time": iso_time(change.time),
@@ -44,7 +44,7 @@ def one(change: Change) -> Iterator[Block]:
         yield from (Heading("Input"), value_lines(change.input))
 
 
-def changelog(changes: Sequence[Change], case: str | None) -> str:
+def changelog(changes: Sequence[NotedChange], case: str | None) -> str:
     """In vibecheck's layout, with the differences themselves."""
     parts = ["# Changelog", *([f"> Dataset: {md.text(case)}"] if case else [])]
     for change in changes:
@@ -68,7 +68,7 @@ def changelog(changes: Sequence[Change], case: str | None) -> str:
     return "\n\n".join(parts)
 
 
-def summary_json(change: Change) -> dict[str, Json]:
+def summary_json(change: NotedChange) -> dict[str, Json]:
     return present(
         id=change.id,
         timestamp=iso_time(change.time),
@@ -79,7 +79,7 @@ def summary_json(change: Change) -> dict[str, Json]:
     )
 
 
-def as_json(change: Change) -> dict[str, Json]:
+def as_json(change: NotedChange) -> dict[str, Json]:
     return summary_json(change) | present(
         runId=change.run,
         runTimestamp=iso_time(change.run_time),
@@ -96,13 +96,13 @@ def _size(counts: Counts) -> str:
     return f"{sizes}, {counts.moved:,} moved" if counts.moved else sizes
 
 
-def _swept(change: Change) -> str:
+def _swept(change: NotedChange) -> str:
     return ", ".join(
         f"{len(cases):,} {verdict}" + (f" ({listed(cases)})" if verdict != "clean" else "")
         for verdict, cases in change.sweep.items()
     )
 
 
-def _differences(comparison: Comparison) -> list[str]:
+def _differences(comparison: StoredDiff) -> list[str]:
     found = [each for section in comparison.sections for each in section.differences]
     return difference_lines(found, _DIFFERENCES)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from vibenb.actions.comparison import CheckRow, Column, Comparison, Row
+from vibenb.actions.compare.comparison import CheckRow, Column, ComparedCase, Comparison
 from vibenb.engine.results import CheckResult, Cost, RunResult
 from vibenb.reports import json_report, md, phrases
 from vibenb.reports.markdown import bounded
@@ -76,7 +76,9 @@ def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> Iterator[str]:
     )
 
 
-def _rows(comparison: Comparison, *, everything: bool) -> tuple[list[tuple[Row, CheckRow]], list[str]]:
+def _rows(
+    comparison: Comparison, *, everything: bool
+) -> tuple[list[tuple[ComparedCase, CheckRow]], list[str]]:
     """The rows to show: of a long table, those that disagree first. Then a line about the rest."""
     rows = [(row, check) for row in comparison.rows for check in row.checks]
     if everything or len(rows) <= _ROWS:

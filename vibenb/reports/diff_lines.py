@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from vibenb.diffing import Difference, Row, Segment, diff, preview, tree
+from vibenb.diffing import Difference, Segment, TreeRow, diff, preview, tree
 from vibenb.diffing.equality import told_apart
 from vibenb.diffing.rows import Status
 from vibenb.reports.text import safe, styled
@@ -25,7 +25,7 @@ _SHORT: Final = 40
 _QUIET_WIDTH: Final = 80
 
 
-def tree_lines(rows: Iterable[Row]) -> Iterator[str]:
+def tree_lines(rows: Iterable[TreeRow]) -> Iterator[str]:
     for row in rows:
         name = f"{row.section} ({row.label})" if row.section and row.section != row.label else row.label
         name = "" if row.path == "$" and not row.depth and not row.folded else name
@@ -59,7 +59,7 @@ def _alone(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
         yield styled(f"{sign} {path}: {preview(value, 400)}", colour)
 
 
-def _value(row: Row) -> str:
+def _value(row: TreeRow) -> str:
     golden, output = row.golden, row.output
     if row.status in ("same", "ignored"):
         shown = clip(output or golden or "", _QUIET_WIDTH)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.editing import Edited
+from vibenb.actions.goldens.editing import Edited
 from vibenb.diffing import diff, preview
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe

@@ -9,7 +9,7 @@ from vibenb.reports import phrases
 from vibenb.values import ABSENT, as_text
 
 if TYPE_CHECKING:
-    from vibenb.actions.answers import Answers
+    from vibenb.actions.goldens.answers import Answers
     from vibenb.diffing.difference import Difference
 
 
@@ -43,6 +43,6 @@ class Explainer:
 
     @cached_property
     def _answers(self) -> "Answers":
-        from vibenb.actions.answers import Answers
+        from vibenb.actions.goldens.answers import Answers
 
         return Answers(self._suite)

@@ -11,17 +11,17 @@ Rendered = str | Iterator[str]
 """Whole, or a piece at a time."""
 
 FORMATS = {
-    "terminal": "terminal",
-    "json": "json_report",
-    "junit": "junit",
-    "markdown": "markdown",
-    "html": "html",
+    "terminal": "reports.terminal",
+    "json": "reports.json_report",
+    "junit": "reports.junit",
+    "markdown": "reports.markdown",
+    "html": "review.html_report",
 }
-"""Each is a module here with `render(run)`."""
+"""Each is a module with `render(run)`."""
 
 
 def render(name: str, run: "RunResult", *, verbose: bool = False, colour: bool = False) -> Rendered:
-    module = importlib.import_module(f"vibenb.reports.{FORMATS[name]}")
+    module = importlib.import_module(f"vibenb.{FORMATS[name]}")
     text: Rendered = (
         module.render(run, verbose=verbose, colour=colour) if name == "terminal" else module.render(run)
     )

@@ -5,8 +5,8 @@ from typing import Final
 
 import pandas as pd
 
-from vibenb.actions.changes import input_of
-from vibenb.actions.grouping import group_differences
+from vibenb.actions.goldens.changes import input_of
+from vibenb.actions.goldens.grouping import group_differences
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.reports import phrases

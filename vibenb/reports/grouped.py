@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.grouping import Outlook, outlooks
+from vibenb.actions.goldens.grouping import Outlook, outlooks
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import SuiteResult
 from vibenb.reports.blocks import Block, Heading, Table, Text

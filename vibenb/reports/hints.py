@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.spec.files import shown
 from vibenb.store import runs

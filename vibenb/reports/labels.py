@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.labels import JudgeRates, Rate
+from vibenb.actions.goldens.labels import JudgeRates, Rate
 from vibenb.reports.text import safe, styled, table
 from vibenb.store.labels import Label
 from vibenb.values import Json, as_text, dump

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final
 
-from vibenb.actions.rules import StoredRule
+from vibenb.actions.goldens.rules import StoredRule
 from vibenb.diffing import preview
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.text import command

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.run_list import Listed
+from vibenb.actions.runs.run_list import Listed
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.json_report import milliseconds, present
 from vibenb.reports.phrases import MARKS, assignments, verdict
-from vibenb.reports.views.common import WORDS
+from vibenb.review.common import WORDS
 from vibenb.store.ids import iso_time
 from vibenb.store.records import Header
 from vibenb.values import ABSENT, Json

@@ -5,8 +5,8 @@ from typing import Final
 
 from msgspec import structs
 
-from vibenb.actions.one_case import CaseView
-from vibenb.actions.sweep import Sweep, Swept, Verdict
+from vibenb.actions.run.sweep import Sweep, Swept, Verdict
+from vibenb.actions.runs.one_case import CaseView
 from vibenb.outcome import Counts
 from vibenb.reports import case_json, case_report, phrases
 from vibenb.reports.blocks import Block, Table, Text

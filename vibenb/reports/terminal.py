@@ -16,7 +16,7 @@ from vibenb.values import ABSENT, as_text
 from vibenb.wording import listed
 
 if TYPE_CHECKING:
-    from vibenb.actions.answers import Answers
+    from vibenb.actions.goldens.answers import Answers
 
 _CASES, _NAMES, _DIFFERENCES, _WIDTH = 25, 200, 10, 200
 """How much is shown without --verbose."""
@@ -155,6 +155,6 @@ class _Suite:
 
     @cached_property
     def _answers(self) -> "Answers":
-        from vibenb.actions.answers import Answers
+        from vibenb.actions.goldens.answers import Answers
 
         return Answers(self._suite)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.grouping import group_differences
-from vibenb.actions.two_runs import Contrast
+from vibenb.actions.compare.two_runs import Contrast
+from vibenb.actions.goldens.grouping import group_differences
 from vibenb.engine.results import RunResult
 from vibenb.reports import grouped, hints, json_report
 from vibenb.reports.blocks import Block, Heading, Table, Text

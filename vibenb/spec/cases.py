@@ -6,17 +6,18 @@ from typing import Any
 
 from vibenb.diffing.paths import ROOT
 from vibenb.errors import SuiteError
-from vibenb.spec import templates, unread
-from vibenb.spec.chats import spells_chat
-from vibenb.spec.checks import CheckSpec, CustomSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, Rule
+from vibenb.spec import templates
+from vibenb.spec.checks import CheckSpec, CustomSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, RuleSpec
 from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
-from vibenb.spec.rows import Row
 from vibenb.spec.scalars import as_argument
 from vibenb.spec.spelling import closest
 from vibenb.spec.suite import ModelKeys, SuiteSpec
-from vibenb.spec.tables import Attachment
+from vibenb.spec.tables import unread
+from vibenb.spec.tables.chats import spells_chat
+from vibenb.spec.tables.rows import WrittenCase
+from vibenb.spec.tables.sources import Attachment
 from vibenb.values import ABSENT, Json, as_text
 
 
@@ -86,7 +87,7 @@ class CaseBuilder:
         return target
 
     def unlisted(self, case_id: str, own: Mapping[str, Json]) -> Case:
-        row = Row(
+        row = WrittenCase(
             case_id, own.get("input"), own.get("turns"), own.get("variables", {}), own.get("expected", ABSENT)
         )
         try:
@@ -94,13 +95,13 @@ class CaseBuilder:
         except SuiteError as error:
             raise SuiteError(f"{self.spec.id}/{case_id}: {error}") from None
 
-    def build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
+    def build(self, case_id: str, row: WrittenCase, own: dict[str, Json]) -> Case:
         case = self._build(case_id, row, own)
         for name, meaning in unread.suspects(row.variables) + self.shared_suspects:
             self._refuse_unread(name, meaning, row, case.checks)
         return case
 
-    def _build(self, case_id: str, row: Row, own: dict[str, Json]) -> Case:
+    def _build(self, case_id: str, row: WrittenCase, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
         given, turns, model = row.input, row.turns, self.model
         if row.read:
@@ -160,7 +161,7 @@ class CaseBuilder:
 
     def _placeholders(
         self,
-        row: Row,
+        row: WrittenCase,
         checks: tuple[CheckSpec, ...],
         values: dict[str, Any],
         given: Any,
@@ -188,7 +189,7 @@ class CaseBuilder:
         return _text(values[name])
 
     def _refuse_unread(
-        self, name: str, meaning: unread.Meaning, row: Row, checks: tuple[CheckSpec, ...]
+        self, name: str, meaning: unread.Meaning, row: WrittenCase, checks: tuple[CheckSpec, ...]
     ) -> None:
         chosen = meaning != "check" and "expected" in self.spec.columns
         settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
@@ -207,7 +208,7 @@ class CaseBuilder:
             self.read_by_code[key] = words if reaches_them else set()
         return self.read_by_code[key]
 
-    def _refuse_unfilled(self, row: Row, values: Mapping[str, Any]) -> None:
+    def _refuse_unfilled(self, row: WrittenCase, values: Mapping[str, Any]) -> None:
         own = [row.input, row.turns] if row.written else []
         known = {*values, *(["input"] if row.input is not None else [])}
         slips = (self.unfilled | templates.in_single_braces(own) - {"input"}) & known
@@ -220,7 +221,7 @@ class CaseBuilder:
                 f"To fill it in, write {{{{{name}}}}}; to send it as it is, use another word."
             )
 
-    def _checks(self, row: Row) -> tuple[CheckSpec, ...]:
+    def _checks(self, row: WrittenCase) -> tuple[CheckSpec, ...]:
         checks = (*self.suite_checks, *row.expect) if row.expect else self.default_checks
         return tuple(_accepting(check, row.alternatives) for check in checks) if row.alternatives else checks
 
@@ -276,6 +277,6 @@ def _accepting(check: CheckSpec, answers: list[str]) -> CheckSpec:
         raise SuiteError(f"`{check.type}` takes one right answer, and this case lists several. Use `golden`.")
     if not isinstance(check, GoldenSpec):
         return check
-    rule = check.rules.get(ROOT) or Rule.model_validate({})
+    rule = check.rules.get(ROOT) or RuleSpec.model_validate({})
     rule = rule.model_copy(update={"alternatives": [*(rule.alternatives or ()), *answers]})
     return check.model_copy(update={"rules": check.rules | {ROOT: rule}})

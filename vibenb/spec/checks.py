@@ -10,7 +10,7 @@ from vibenb.spec.options import Data, Options, Reference, Text, problem
 Kind = Literal["scalar", "keyed-array", "set", "ordered-array"]
 
 
-class Rule(Options):
+class RuleSpec(Options):
     """How the values at one path are compared. An option left at None is not set."""
 
     ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
@@ -68,7 +68,7 @@ class GoldenSpec(_Comparison):
     """The output equals the golden, field by field."""
 
     type: Literal["golden"] = Field("golden", description="Compare with the golden, field by field.")
-    rules: dict[Text, Rule] = Field({}, description="How to compare, by path, such as `lines[*].price`.")
+    rules: dict[Text, RuleSpec] = Field({}, description="How to compare, by path, such as `lines[*].price`.")
     schema_: DiffSchema | None = Field(
         None, alias="schema", description="Compare only these sections, or the fields of a pydantic model."
     )

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vibenb.errors import PlacedError, SuiteError, UsageError
-from vibenb.spec import kernel_need, stray
+from vibenb.spec.discovery import kernel_need, stray
+from vibenb.spec.discovery.magic_line import MAGIC, parse_line, split_cell
+from vibenb.spec.discovery.notebooks import SKIP_TAG, code_cells
 from vibenb.spec.files import read_text, shown
-from vibenb.spec.magic_line import MAGIC, parse_line, split_cell
-from vibenb.spec.notebooks import SKIP_TAG, code_cells
-from vibenb.spec.source import Key, Source
 from vibenb.spec.suite import SuiteFile, SuiteSpec
+from vibenb.spec.yaml.source import Key, Source
 from vibenb.values import Json
 
 
@@ -39,7 +39,7 @@ class Definition:
 
     def named_files(self) -> list[Path]:
         """Its prompt file, and its table or folder of cases."""
-        from vibenb.spec.tables import split_sheet
+        from vibenb.spec.tables.sources import split_sheet
 
         names = self.spec.prompt_file, self.spec.cases_file
         return [split_sheet(self.folder / name)[0] for name in names if name]

@@ -6,10 +6,10 @@ import unicodedata
 from typing import Any
 
 from vibenb.errors import SuiteError
-from vibenb.spec.rows import Row
 from vibenb.spec.scalars import Plain, as_argument
 from vibenb.spec.spelling import folded
-from vibenb.spec.tables import Attachment
+from vibenb.spec.tables.rows import WrittenCase
+from vibenb.spec.tables.sources import Attachment
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
 _SLUG_LENGTH = 32
@@ -29,7 +29,7 @@ def as_written(value: Any) -> Json:
     return to_json(value)
 
 
-def own_data(row: Row, is_prompt: bool) -> dict[str, Json]:
+def own_data(row: WrittenCase, is_prompt: bool) -> dict[str, Json]:
     own: dict[str, Json] = {}
     if row.input is not None:
         own["input"] = _remembered(row.input, row, is_prompt)
@@ -44,7 +44,7 @@ def own_data(row: Row, is_prompt: bool) -> dict[str, Json]:
     return own
 
 
-def _remembered(value: Any, row: Row, is_prompt: bool) -> Json:
+def _remembered(value: Any, row: WrittenCase, is_prompt: bool) -> Json:
     try:
         if type(value) is str:
             return value if value.isascii() else to_json(value)

@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vibenb.errors import SuiteError
-from vibenb.spec import tables, templates
-from vibenb.spec.chats import spells_chat
+from vibenb.spec import templates
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.identity import made_id, own_data
 from vibenb.spec.placeholders import names_in
-from vibenb.spec.rows import Row, RowReader, known_columns
-from vibenb.spec.source import conflict
+from vibenb.spec.tables import sources
+from vibenb.spec.tables.chats import spells_chat
+from vibenb.spec.tables.rows import RowReader, WrittenCase, known_columns
+from vibenb.spec.yaml.source import conflict
 from vibenb.values import Json
 
 
 class Listed(NamedTuple):
     id: str
-    row: Row
+    row: WrittenCase
     own: dict[str, Json]
     where: Callable[[int], str]
     number: int
@@ -81,7 +82,7 @@ def list_cases(definition: Definition, prompt: str | None, data: Any, files: lis
         yield Listed(case_id, row, own, where, number)
 
 
-def _repeated(row: Row, where: Callable[[int], str], number: int) -> str:
+def _repeated(row: WrittenCase, where: Callable[[int], str], number: int) -> str:
     if row.id:
         return f"the case id `{row.id}` is already used at {where(number)}. Give each case its own."
     return f"this case has the same input and variables as {where(number)}. Remove one, or give each an `id`."
@@ -89,11 +90,11 @@ def _repeated(row: Row, where: Callable[[int], str], number: int) -> str:
 
 def _rows(
     definition: Definition, prompt: str | None, data: Any, files: list[Path]
-) -> Iterator[tuple[Callable[[int], str], int, Row]]:
+) -> Iterator[tuple[Callable[[int], str], int, WrittenCase]]:
     spec = definition.spec
     inline = partial(definition.where, "cases")
     for index, case in enumerate(spec.cases or ()):
-        yield inline, index, Row.inline(case)
+        yield inline, index, WrittenCase.inline(case)
     used = {*templates.names(prompt), *templates.names(spec.input), *names_in(spec.expect)}
     for key in ("cases_file", "cases_from"):
         if getattr(spec, key) is None:
@@ -113,15 +114,15 @@ def _rows(
         _check_columns(definition, reader)
 
 
-def _table(definition: Definition, key: str, used: set[str], data: Any, files: list[Path]) -> tables.Table:
+def _table(definition: Definition, key: str, used: set[str], data: Any, files: list[Path]) -> sources.Table:
     spec = definition.spec
     if key == "cases_from":
-        return tables.from_object(
+        return sources.from_object(
             data, f"`{spec.cases_from if isinstance(spec.cases_from, str) else 'cases'}`"
         )
     path = definition.folder / str(spec.cases_file)
-    files.append(tables.split_sheet(path)[0])
-    table = tables.read_table(path, known_columns(spec, used))
+    files.append(sources.split_sheet(path)[0])
+    table = sources.read_table(path, known_columns(spec, used))
     files += table.files
     return table
 

@@ -8,14 +8,15 @@ from typing import ClassVar
 from msgspec import Struct
 
 from vibenb.errors import StoreError
-from vibenb.store import files, ids, journal, wobble
+from vibenb.importers import wobble_files
+from vibenb.store import files, ids, journal
+from vibenb.store.record_folder import CaseRecord, RecordFolder, suites_with
 from vibenb.store.root import Store
-from vibenb.store.shelf import Shelf, Shelved, suites_with
 
 LONGEST_LABEL = 200
 
 
-class Entry(Struct, frozen=True):
+class ApprovedCheck(Struct, frozen=True):
     type: str
     check: str
     """The check in a few words."""
@@ -25,7 +26,7 @@ class Entry(Struct, frozen=True):
     total: int
 
 
-class Baseline(Shelved, kw_only=True):
+class Baseline(CaseRecord, kw_only=True):
     area: ClassVar[str] = "baselines"
     label: str = ""
     """The start of the case's input, which only format 1 kept."""
@@ -33,7 +34,7 @@ class Baseline(Shelved, kw_only=True):
     """The model or function that gave these counts."""
     prompt: str = ""
     """A digest of the prompt."""
-    checks: list[Entry]
+    checks: list[ApprovedCheck]
 
 
 class BaselineFile(files.Versioned, kw_only=True):
@@ -46,29 +47,31 @@ Changes = Mapping[tuple[str, str], Baseline | None]
 
 def read(store: Store, suite: str, file: Path | None = None) -> dict[str, Baseline]:
     """By `ids.hidden` of the case's id."""
-    records = Shelf(store, Baseline, suite) if file is None else _read_file(file)
+    records = RecordFolder(store, Baseline, suite) if file is None else _read_file(file)
     return {ids.hidden(record.case): record for record in records if record.suite == suite}
 
 
 def read_all(store: Store, file: Path | None = None) -> list[Baseline]:
     if file is not None:
         return _read_file(file)
-    return [record for suite in suites_with(store, Baseline) for record in Shelf(store, Baseline, suite)]
+    return [
+        record for suite in suites_with(store, Baseline) for record in RecordFolder(store, Baseline, suite)
+    ]
 
 
 def edits(store: Store, changes: Changes) -> list[journal.Edit]:
-    shelves = {suite: Shelf(store, Baseline, suite) for suite in {suite for suite, _ in changes}}
+    folders = {suite: RecordFolder(store, Baseline, suite) for suite in {suite for suite, _ in changes}}
     return [
         edit
         for (suite, case), record in changes.items()
         for edit in (
-            [shelves[suite].remove(case)] if record is None else shelves[suite].replace(case, record)
+            [folders[suite].remove(case)] if record is None else folders[suite].replace(case, record)
         )
     ]
 
 
 def write_file(store: Store, file: Path, changes: Changes) -> None:
-    if journal.in_gate() or not changes:
+    if journal.running_as_ci() or not changes:
         return
     with journal.locked(store):
         old = [((record.suite, record.case), record) for record in _read_file(file)]
@@ -88,7 +91,7 @@ def _read_file(file: Path) -> list[Baseline]:
 
 def _refuse_wobbles(file: Path) -> None:
     try:
-        wobble.read_baseline(file)
+        wobble_files.read_baseline(file)
     except StoreError:
         return
     raise StoreError(

@@ -32,12 +32,12 @@ class Section(Struct, omit_defaults=True):
     differences: list[Altered] = []
 
 
-class Comparison(Struct):
+class StoredDiff(Struct):
     counts: Counts
     sections: list[Section]
 
 
-class Change(files.Versioned, kw_only=True, omit_defaults=True):
+class NotedChange(files.Versioned, kw_only=True, omit_defaults=True):
     id: str
     time: dt.datetime
     suite: str
@@ -50,7 +50,7 @@ class Change(files.Versioned, kw_only=True, omit_defaults=True):
     target: str = ""
     input: Json = ABSENT
     meta: dict[str, Json] = {}
-    diff: Comparison | None = None
+    diff: StoredDiff | None = None
     """None if the case had no golden."""
     sweep: dict[str, list[str]] = {}
     """The other cases by verdict, if they were swept before it was saved."""
@@ -65,11 +65,11 @@ def list_ids(store: Store) -> list[str]:
     return files.names_in(store.folder / "changes", ".json")
 
 
-def read(store: Store, change_id: str) -> Change:
+def read(store: Store, change_id: str) -> NotedChange:
     path = path_of(store, change_id)
-    return files.decode(files.read_bytes(path) or b"", Change, path)
+    return files.decode(files.read_bytes(path) or b"", NotedChange, path)
 
 
-def write(store: Store, change: Change) -> None:
+def write(store: Store, change: NotedChange) -> None:
     store.create()
     files.replace(path_of(store, change.id), files.encode(change))

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from vibenb.store.shelf import Shelved
+from vibenb.store.record_folder import CaseRecord
 from vibenb.values import Json, digest
 
 
-class Golden(Shelved, kw_only=True):
+class Golden(CaseRecord, kw_only=True):
     area: ClassVar[str] = "goldens"
     source: dict[str, Json] | None = None
     """The case's own data, as format 1 kept it. Now it is only ever `{}`, for a case that has none."""
@@ -52,7 +52,7 @@ def digest_of_case(own: Mapping[str, Json], variables: Collection[str] | None) -
     return digest({**own, "variables": kept})
 
 
-class Rule(Shelved, kw_only=True):
+class ClickedRule(CaseRecord, kw_only=True):
     """`case` is empty for a rule of the whole suite."""
 
     area: ClassVar[str] = "rules"

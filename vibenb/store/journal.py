@@ -14,7 +14,7 @@ from vibenb.errors import ConflictError, StoreError, UsageError
 from vibenb.store import files, ids
 from vibenb.store.root import Store
 
-GATE_VARIABLE = "VIBENB_GATE"
+AS_CI_VARIABLE = "VIBENB_AS_CI"
 """Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
 
 
@@ -39,8 +39,8 @@ class Step(files.Versioned, kw_only=True):
     suites: list[str]
 
 
-def in_gate() -> bool:
-    return bool(os.environ.get(GATE_VARIABLE))
+def running_as_ci() -> bool:
+    return bool(os.environ.get(AS_CI_VARIABLE))
 
 
 @contextlib.contextmanager
@@ -66,7 +66,7 @@ def commit(
 
     `beside` are the same action's steps in other stores. They share an id, and are undone together.
     """
-    if in_gate() or not edits:
+    if running_as_ci() or not edits:
         return None
     with locked(store):
         changes = [change for edit in edits if (change := _plan(store, edit))]

@@ -3,9 +3,9 @@
 from typing import Final
 
 from vibenb.store.baselines import Baseline
-from vibenb.store.goldens import Golden, Rule
+from vibenb.store.goldens import ClickedRule, Golden
 from vibenb.store.labels import Label
+from vibenb.store.record_folder import CaseRecord
 from vibenb.store.recordings import Recording
-from vibenb.store.shelf import Shelved
 
-SHELVED: Final[tuple[type[Shelved], ...]] = (Golden, Rule, Baseline, Recording, Label)
+CASE_RECORDS: Final[tuple[type[CaseRecord], ...]] = (Golden, ClickedRule, Baseline, Recording, Label)

@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from vibenb.store.shelf import Shelved
+from vibenb.store.record_folder import CaseRecord
 from vibenb.values import Json
 
 
-class Label(Shelved, kw_only=True):
+class Label(CaseRecord, kw_only=True):
     """It speaks of an input and an output under a criterion, so it outlives any one judge."""
 
     area: ClassVar[str] = "labels"

@@ -5,11 +5,11 @@ from typing import ClassVar
 import msgspec
 
 from vibenb.providers.secrets import MASK
+from vibenb.store.record_folder import CaseRecord
 from vibenb.store.records import Answer
-from vibenb.store.shelf import Shelved
 
 
-class Recording(Shelved, kw_only=True):
+class Recording(CaseRecord, kw_only=True):
     area: ClassVar[str] = "recordings"
     variants: dict[str, dict[str, Answer]]
     """By variant (empty for the plain suite), then by the key of the request."""

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.errors import StoreError
 from vibenb.store import ids, runs
 from vibenb.store.records import CaseInfo, SuiteInfo

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vibenb.actions.history.log import Entry, Log
+from vibenb.actions.history.log import Log, SuiteRun
 from vibenb.store.history import Spread, SuiteSummary, digests
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip, listed
@@ -11,11 +11,11 @@ _LONGEST_VALUE = 60
 
 
 @dataclass(slots=True)
-class Change:
+class SuiteEdit:
     kind: str
     """Such as `prompt`, `model` or `checks`."""
-    old: Entry
-    new: Entry
+    old: SuiteRun
+    new: SuiteRun
     detail: str = ""
     """Such as `temperature 0 → 0.7`."""
 
@@ -31,7 +31,7 @@ class Change:
         return (old.prompt, new.prompt) if old and new else None
 
 
-def of_target(old: Entry, new: Entry) -> list[Change]:
+def of_target(old: SuiteRun, new: SuiteRun) -> list[SuiteEdit]:
     """What holds for every case. An imported run names no target, so nothing is said to differ from it."""
     a, b = old.suite, new.suite
     if not (a.target and b.target):
@@ -52,10 +52,10 @@ def of_target(old: Entry, new: Entry) -> list[Change]:
         found |= {kind: "" for kind in was | now if was.get(kind) != now.get(kind)}
         if a.setup.runs != b.setup.runs:
             found["runs"] = f"{a.setup.runs} → {b.setup.runs}"
-    return [Change(kind, old, new, detail) for kind, detail in found.items()]
+    return [SuiteEdit(kind, old, new, detail) for kind, detail in found.items()]
 
 
-def of_cases(old: Entry, new: Entry) -> list[Change]:
+def of_cases(old: SuiteRun, new: SuiteRun) -> list[SuiteEdit]:
     """What depends on which cases ran."""
     a, b = old.suite, new.suite
     if not _comparable(a, b):
@@ -76,10 +76,10 @@ def of_cases(old: Entry, new: Entry) -> list[Change]:
         explained = not same_cases or {"input template", "variables"} & {c.kind for c in of_target(old, new)}
         if a.setup.sent != b.setup.sent and not explained:
             found["text filled into the inputs"] = ""
-    return [Change(kind, old, new, detail) for kind, detail in found.items()]
+    return [SuiteEdit(kind, old, new, detail) for kind, detail in found.items()]
 
 
-def not_known(old: Entry, new: Entry) -> str:
+def not_known(old: SuiteRun, new: SuiteRun) -> str:
     """Why the two may differ in more than is found; empty if they cannot."""
     a, b = old.suite, new.suite
     if not (a.target and b.target):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vibenb.actions.history.log import Entry, Log, Shown
+from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.actions.history.regressions import Regression, Regressions, Standing
 from vibenb.actions.history.trend import Point, trend
 from vibenb.actions.names import find, unknown
@@ -62,7 +62,7 @@ def check_trend(
     return CheckTrend(log, suite, case, key, shown, _regressions(case, points), waiting)
 
 
-def _find_case(log: Log, entries: list[Entry], text: str, by_input: bool) -> tuple[str, str]:
+def _find_case(log: Log, entries: list[SuiteRun], text: str, by_input: bool) -> tuple[str, str]:
     label = label_digest(text) if by_input else None
     labels: dict[tuple[str, str], set[str]] = {}
     for entry in {(e.suite.id, e.suite.inputs or e.path): e for e in entries}.values():

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from vibenb.actions.history.case_names import CaseNames, in_run_files, in_saved_suite
 from vibenb.actions.names import pick
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history
 from vibenb.store.history import CasePoint, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
@@ -21,7 +21,7 @@ T = TypeVar("T", SuiteDetails, SuiteStatuses)
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class SuiteRun:
     """One suite in one run."""
 
     run: Summary
@@ -42,7 +42,7 @@ class Entry:
 
 @dataclass
 class Log:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[SuiteRun] = field(default_factory=list)
     """Oldest first."""
     defined: Sequence[str] = ()
     """The suites that the project has today."""
@@ -61,17 +61,17 @@ class Log:
         """A suite by its id or the start of it. One that has not run yet has an empty history."""
         return pick(suite, [*self.suites, *self.defined], "suite")
 
-    def details(self, entry: Entry) -> SuiteDetails | None:
+    def details(self, entry: SuiteRun) -> SuiteDetails | None:
         """None if its file is damaged, or gone."""
         return self._body(entry, list[SuiteDetails])
 
-    def statuses(self, entry: Entry) -> SuiteStatuses | None:
+    def statuses(self, entry: SuiteRun) -> SuiteStatuses | None:
         found = self._body(entry, list[SuiteStatuses])
         if found and entry.suite.lapses and not found.lapsed and (details := self.details(entry)):
             found.lapsed = [place for place, case in enumerate(details.cases) if _lapses(case)]
         return found
 
-    def weigh(self, entry: Entry) -> None:
+    def weigh(self, entry: SuiteRun) -> None:
         """Work out the credit and lapses that a summary of format 1 lacks, where its answers show any."""
         suite = entry.suite
         if suite.credit is not None:
@@ -83,7 +83,7 @@ class Log:
             suite.credit = sum(each.passes / each.judged if each.judged else 1 for each in passed)
             suite.lapses = sum(map(_lapses, details.cases))
 
-    def _body(self, entry: Entry, kind: type[list[T]]) -> T | None:
+    def _body(self, entry: SuiteRun, kind: type[list[T]]) -> T | None:
         """A file holds all the suites of its run, which are mostly asked for in turn."""
         if self._last_read[:2] != (entry.path, kind):
             try:
@@ -101,7 +101,7 @@ class Log:
         return found[entry.place]
 
     def _readable_ids(self, suite: str) -> Iterator[list[str]]:
-        editions: dict[str, list[Entry]] = {}
+        editions: dict[str, list[SuiteRun]] = {}
         for entry in reversed(self.entries):
             if entry.suite.id == suite:
                 editions.setdefault(entry.suite.inputs or entry.path, []).append(entry)
@@ -115,10 +115,10 @@ class Log:
 
     def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
         """An approval marks its run. If that run was another machine's own, the approval stands in for it."""
-        known: dict[tuple[str, str, str], Entry] = {}
+        known: dict[tuple[str, str, str], SuiteRun] = {}
         for path, run in sorted(summaries, key=lambda pair: (bool(pair[1].approves), pair[1].id)):
             for place, suite in enumerate(run.suites):
-                entry = Entry(run, suite, place, path)
+                entry = SuiteRun(run, suite, place, path)
                 entry = known.setdefault((entry.run_id, suite.id, suite.variant), entry)
                 entry.approved |= bool(run.approves)
         self.entries = sorted(known.values(), key=lambda entry: entry.run.id)

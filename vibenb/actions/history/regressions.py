@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from vibenb.actions.history.changes import Change, of_cases, of_target
-from vibenb.actions.history.log import Entry, Log
+from vibenb.actions.history.changes import SuiteEdit, of_cases, of_target
+from vibenb.actions.history.log import Log, SuiteRun
 from vibenb.actions.history.trend import Point, Trend
 from vibenb.memory import bulk
 from vibenb.store.history import CheckPoint
@@ -18,8 +18,8 @@ Name = tuple[str, str]
 
 @dataclass
 class Regression:
-    entry: Entry
-    before: Entry | None
+    entry: SuiteRun
+    before: SuiteRun | None
     """The latest run in which one of the checks passed. None for a drop from a baseline older than history."""
     checks: list[Name]
     """Empty where only the suite as a whole dropped."""
@@ -27,7 +27,7 @@ class Regression:
     """It has not passed since."""
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[SuiteEdit]:
         old, new = self.before, self.entry
         return [*of_target(old, new), *of_cases(old, new)] if old else []
 
@@ -54,12 +54,12 @@ class Regressions:
 class Standing:
     """One check, followed from run to run."""
 
-    passed: Entry | None = None
+    passed: SuiteRun | None = None
     """The latest run in which it passed, or whose answer was then blessed."""
     failing: bool = False
-    awaiting: tuple[Entry, CheckPoint] | None = None
+    awaiting: tuple[SuiteRun, CheckPoint] | None = None
 
-    def breaks(self, entry: Entry, check: CheckPoint) -> bool:
+    def breaks(self, entry: SuiteRun, check: CheckPoint) -> bool:
         """Take in the next run, and say whether a regression begins there."""
         if check.status == "passed":
             self.passed, self.failing, self.awaiting = entry, False, None
@@ -95,12 +95,12 @@ def _run_id(regression: Regression) -> str:
     return regression.entry.run.id
 
 
-def _is_gone(log: Log, latest: Entry) -> bool:
+def _is_gone(log: Log, latest: SuiteRun) -> bool:
     """The CLI found the suite in a file, and the project has it no longer."""
     return latest.run.door in ("cli", "import") and bool(log.defined) and latest.suite.id not in log.defined
 
 
-def _by_suite(points: list[Point]) -> dict[str, list[Entry]]:
+def _by_suite(points: list[Point]) -> dict[str, list[SuiteRun]]:
     entries = defaultdict(list)
     for point in points:
         for entry in () if point.run.experiment else point.entries:
@@ -108,18 +108,18 @@ def _by_suite(points: list[Point]) -> dict[str, list[Entry]]:
     return entries
 
 
-def _judged_all(entry: Entry) -> bool:
+def _judged_all(entry: SuiteRun) -> bool:
     suite = entry.suite
     return not (suite.filtered or suite.checks.get("error") or suite.checks.get("unreviewed"))
 
 
-def _lead_in(earlier: list[Entry]) -> list[Entry]:
+def _lead_in(earlier: list[SuiteRun]) -> list[SuiteRun]:
     """The earlier runs that tell how each check stood: those since the last one that judged every case."""
     place = next((n for n in reversed(range(len(earlier))) if _judged_all(earlier[n])), 0)
     return earlier[place:]
 
 
-def _first(log: Log, lead_in: list[Entry], entries: list[Entry]) -> Regression | None:
+def _first(log: Log, lead_in: list[SuiteRun], entries: list[SuiteRun]) -> Regression | None:
     while entries and not entries[-1].has_failure:
         entries.pop()
     if not entries:
@@ -139,8 +139,8 @@ def _first(log: Log, lead_in: list[Entry], entries: list[Entry]) -> Regression |
     return None
 
 
-def _open(log: Log, entries: list[Entry]) -> list[Regression]:
-    began: dict[Entry, dict[Name, Entry | None]] = defaultdict(dict)
+def _open(log: Log, entries: list[SuiteRun]) -> list[Regression]:
+    began: dict[SuiteRun, dict[Name, SuiteRun | None]] = defaultdict(dict)
     for name, trail in _trails(log, entries).items():
         standing, start = Standing(), None
         for alike, check in reversed(trail):
@@ -157,9 +157,9 @@ def _open(log: Log, entries: list[Entry]) -> list[Regression]:
     return [*found.values()]
 
 
-def _trails(log: Log, entries: list[Entry]) -> dict[Name, list[tuple[list[Entry], CheckPoint]]]:
+def _trails(log: Log, entries: list[SuiteRun]) -> dict[Name, list[tuple[list[SuiteRun], CheckPoint]]]:
     """The checks that the suite still has and that do not pass now, each back to its last pass, newest first."""
-    trails: dict[Name, list[tuple[list[Entry], CheckPoint]]] = {}
+    trails: dict[Name, list[tuple[list[SuiteRun], CheckPoint]]] = {}
     passed: set[Name] = set()
     all_met = False
     for alike in reversed(_groups(entries)):
@@ -178,7 +178,7 @@ def _trails(log: Log, entries: list[Entry]) -> dict[Name, list[tuple[list[Entry]
     return trails
 
 
-def _open_drop(entries: list[Entry]) -> Regression | None:
+def _open_drop(entries: list[SuiteRun]) -> Regression | None:
     """The suite as a whole is below its baseline until a run that judged every case says otherwise."""
     began = None
     for entry in reversed(entries):
@@ -189,21 +189,23 @@ def _open_drop(entries: list[Entry]) -> Regression | None:
     return Regression(began, None, [], open=True) if began else None
 
 
-def _latest(entries: list[Entry | None]) -> Entry | None:
+def _latest(entries: list[SuiteRun | None]) -> SuiteRun | None:
     return max(filter(None, entries), key=lambda entry: entry.run.id, default=None)
 
 
-def _groups(entries: list[Entry]) -> list[list[Entry]]:
+def _groups(entries: list[SuiteRun]) -> list[list[SuiteRun]]:
     """Runs in a row with the same verdicts, whose details need be read only once."""
     return [list(alike) for _, alike in groupby(entries, _outcome)]
 
 
-def _outcome(entry: Entry) -> tuple[str, str, bool, bool]:
+def _outcome(entry: SuiteRun) -> tuple[str, str, bool, bool]:
     suite = entry.suite
     return suite.verdicts or entry.path, suite.goldens, suite.regressed, suite.filtered
 
 
-def _checks(log: Log, alike: list[Entry], cases: set[str] | None = None) -> Iterator[tuple[Name, CheckPoint]]:
+def _checks(
+    log: Log, alike: list[SuiteRun], cases: set[str] | None = None
+) -> Iterator[tuple[Name, CheckPoint]]:
     """Those of the first entry that can be read; with `cases`, only theirs."""
     details = next(filter(None, map(log.details, alike)), None)
     wanted = (case for case in (details.cases if details else ()) if cases is None or case.id in cases)
@@ -211,7 +213,7 @@ def _checks(log: Log, alike: list[Entry], cases: set[str] | None = None) -> Iter
 
 
 def _last_answers(
-    log: Log, alike: list[Entry], cases: set[str] | None = None
+    log: Log, alike: list[SuiteRun], cases: set[str] | None = None
 ) -> Iterator[tuple[Name, CheckPoint]]:
     """The verdicts are the same throughout, but a bless takes the latest of the answers."""
     return _checks(log, alike[:0:-1] if alike[-1].suite.checks.keys() - {"passed"} else [], cases)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from vibenb.actions.history.changes import Change, of_cases, of_target
-from vibenb.actions.history.log import Entry, Log, Shown
+from vibenb.actions.history.changes import SuiteEdit, of_cases, of_target
+from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
 from vibenb.store.history import Status, Summary
@@ -20,11 +20,11 @@ Scope = Literal["whole", "filtered", "some suites", "reused", "replay", "experim
 class Point:
     """One run, or one variant of a comparison."""
 
-    entries: list[Entry]
+    entries: list[SuiteRun]
     number: int = 0
     """Its place in the whole history, from 1."""
     scope: Scope = "whole"
-    changes: list[Change] = field(default_factory=list)
+    changes: list[SuiteEdit] = field(default_factory=list)
     """Since the plain run before it."""
 
     @property
@@ -154,8 +154,8 @@ def trend(log: Log, suite: str | None = None, last: int | None = None, *, experi
 
 def _follow(points: list[Point]) -> list[Point]:
     """Number the runs and find what changed at each, leaving out those that tell nothing new."""
-    latest: dict[str, Entry] = {}
-    unfiltered: dict[str, Entry] = {}
+    latest: dict[str, SuiteRun] = {}
+    unfiltered: dict[str, SuiteRun] = {}
     kept: list[Point] = []
     for point in points:
         for entry in point.entries:
@@ -176,7 +176,7 @@ def _follow(points: list[Point]) -> list[Point]:
     return kept
 
 
-def _repeats(old: Entry | None, new: Entry) -> bool:
+def _repeats(old: SuiteRun | None, new: SuiteRun) -> bool:
     suite = new.suite
     nothing_new = suite.reused and not suite.judged and suite.latency is None and not suite.cost
     same = old and old.suite.verdicts == suite.verdicts and old.run.problems == new.run.problems

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from vibenb.actions import history
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.notebook.display import has_kernel
@@ -25,11 +25,11 @@ def magic(shell: Any, words: list[str]) -> None:
 def show_history(
     project: Project, suite: str | None = None, last: int | None = None, *, experiments: bool = False
 ) -> None:
-    if journal.in_gate():
+    if journal.running_as_ci():
         return
     if has_kernel():
-        from vibenb.notebook.history.session import HistorySession
         from vibenb.notebook.history.widget import HistoryWidget
+        from vibenb.review.history.session import HistorySession
 
         session = HistorySession(
             project.stores, suite, last, experiments=experiments, defined=project.suite_ids

@@ -1,9 +1,9 @@
 """The History view, in a notebook."""
 
 from vibenb.notebook import reopening
-from vibenb.notebook.history.session import RUNS_AT_FIRST, HistorySession
 from vibenb.notebook.paired import STYLES, PairedWidget, asset
-from vibenb.reports.history.static import static
+from vibenb.review.history.session import RUNS_AT_FIRST, HistorySession
+from vibenb.review.history.static import static
 from vibenb.values import Json
 
 

@@ -2,14 +2,14 @@
 
 from msgspec import Struct
 
-from vibenb.actions.init import free_id
-from vibenb.actions.starter import Starter, starter_notebook
+from vibenb.actions.project.init import free_id
+from vibenb.actions.project.starter import Starter, starter_notebook
 from vibenb.errors import UsageError
 from vibenb.notebook.server.mistakes import mistakes
 from vibenb.notebook.server.root import Root
 from vibenb.providers import registry
 from vibenb.spec.definition import json_schema
-from vibenb.spec.magic_line import parse_line, split_cell
+from vibenb.spec.discovery.magic_line import parse_line, split_cell
 from vibenb.values import Json
 
 

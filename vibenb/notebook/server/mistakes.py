@@ -15,13 +15,13 @@ from vibenb.providers.choose import parse_target
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.definition import Definition, cell_problems, from_cell
+from vibenb.spec.discovery.magic_line import MagicLine
 from vibenb.spec.identity import own_data
 from vibenb.spec.listing import check_templates, list_cases
-from vibenb.spec.magic_line import MagicLine
-from vibenb.spec.rows import Row
-from vibenb.spec.source import Key, Source
 from vibenb.spec.suite import CaseSpec, Check, SuiteSpec
-from vibenb.spec.yaml_reader import Places
+from vibenb.spec.tables.rows import WrittenCase
+from vibenb.spec.yaml.source import Key, Source
+from vibenb.spec.yaml.yaml_reader import Places
 
 _MOST: Final = 50
 _NO_TARGET: Final = "nothing answers these cases. Give the suite a `model` or a `function`."
@@ -125,7 +125,9 @@ def _stray_rules(spec: SuiteSpec) -> Iterator[_Mistake]:
             with suppress(SuiteError):
                 built = checks.build(check.model_copy(update=_NO_SCHEMA), _no_code)
                 assert isinstance(built, checks.GoldenCheck)
-                outputs = [own_data(Row.inline(case), spec.function is None)["expected"] for case in cases]
+                outputs = [
+                    own_data(WrittenCase.inline(case), spec.function is None)["expected"] for case in cases
+                ]
                 for miss in (each for each in built.unmatched(outputs) if each.suggestion):
                     yield _Mistake(("expect", index, "rules", miss.path), str(miss), on_key=True)
 
@@ -186,7 +188,7 @@ def _in_cases(spec: SuiteSpec, line: MagicLine | None) -> Iterator[_Mistake]:
         return
     for index, case in enumerate(spec.cases or ()):
         try:
-            row = Row.inline(case)
+            row = WrittenCase.inline(case)
             with suppress(_NeedsCodeError):
                 builder.build("case", row, own_data(row, builder.is_prompt))
         except (VibenbError, ValueError) as error:

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from vibenb.actions.status import PastRun, SuiteStatus, overview
+from vibenb.actions.runs.status import PastRun, SuiteStatus, overview
 from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import STATUS_WORDS, tally
-from vibenb.spec.candidates import SUITE_FILES, walk
 from vibenb.spec.definition import Definition
+from vibenb.spec.discovery.candidates import SUITE_FILES, walk
 from vibenb.store import tree
 from vibenb.store.root import Store
 from vibenb.store.verdict_index import Standing

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vibenb.actions.project import Project
+from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
-from vibenb.spec.candidates import candidates
+from vibenb.spec.discovery.candidates import candidates
 from vibenb.store import files, tree
 from vibenb.store.git import head_at
 from vibenb.store.root import Store, find_root
@@ -80,7 +80,7 @@ class ServedProject(Project):
 
     @cached_property
     def survey(self) -> "tuple[list[Definition], list[str]]":
-        from vibenb.spec.discover import survey
+        from vibenb.spec.discovery.discover import survey
 
         return survey([], self.folder, within=self._root.folder)
 

@@ -9,16 +9,16 @@ from typing import Final, Literal
 import msgspec
 from msgspec import Struct
 
-from vibenb.actions import run_home, stored_runs
-from vibenb.actions.options import Selection
-from vibenb.actions.stored_runs import readable_headers
+from vibenb.actions.run.options import Selection
+from vibenb.actions.runs import run_home, stored_runs
+from vibenb.actions.runs.stored_runs import readable_headers
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
-from vibenb.notebook.history.session import HistorySession
 from vibenb.notebook.server.root import Root
-from vibenb.notebook.session import Session
 from vibenb.reports.phrases import assignments
+from vibenb.review.history.session import HistorySession
+from vibenb.review.session import Session
 from vibenb.store import tree
 from vibenb.store.ids import show_time
 from vibenb.store.records import Header

@@ -1,0 +1,1 @@
+"""Models, prompts and runs side by side."""

@@ -1,0 +1,62 @@
+"""What differs between the answers of two runs, case by case."""
+
+from dataclasses import dataclass, field
+
+from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
+from vibenb.checks.base import Subject
+from vibenb.diffing import Group, Grouping
+from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.outcome import Counts
+
+
+@dataclass
+class Contrast:
+    same: int = 0
+    differing: dict[str, Counts] = field(default_factory=dict)
+    unpaired: list[str] = field(default_factory=list)
+    """Cases that only one of the runs has a complete answer to."""
+    groups: list[Group] = field(default_factory=list)
+
+
+def same_case(view: CaseView, other: RunResult) -> CaseView:
+    """The view's case in another run. One whose id only starts alike will not do."""
+    found = CaseView(other, *stored_runs.find_case(other, view.case.id, view.suite.id))
+    if found.case.id != view.case.id:
+        raise UsageError(f"Run {other.id} has no case {view.case.id!r}. List its runs with: nbvibe runs CASE")
+    return found
+
+
+def contrast_runs(run: RunResult, other: RunResult) -> dict[str, Contrast]:
+    """By name, for each suite that both runs have."""
+    shared = [suite for suite in run.suites if any(each.id == suite.id for each in other.suites)]
+    if not shared:
+        raise UsageError(f"Runs {run.id} and {other.id} share no suite. List the runs with: nbvibe runs")
+    return {suite.name: _contrast(suite, stored_runs.find_suite(other, suite.id)) for suite in shared}
+
+
+def _contrast(suite: SuiteResult, against: SuiteResult) -> Contrast:
+    """Each case's commonest answer, under `suite`'s rules, with that of `against` in the golden's place."""
+    found, grouping = Contrast(), Grouping()
+    answers, others = Answers(suite), Answers(against)
+    before = {case.id: case for case in against.cases}
+    for case in suite.cases:
+        other = before.pop(case.id, None)
+        ours, theirs = answers.commonest(case), others.commonest(other) if other else None
+        if ours is None or theirs is None:
+            found.unpaired.append(case.id)
+            continue
+        subject = Subject(
+            suite.body(ours).output, against.body(theirs).output, answers.references.rules(case.id)
+        )
+        diff = answers.check(case).diff(subject)
+        grouping.add(case.id, diff)
+        if diff.differences:
+            found.differing[case.id] = diff.counts
+        else:
+            found.same += 1
+    found.unpaired += before
+    found.groups = grouping.groups()
+    return found

@@ -1,0 +1,1 @@
+"""A reviewer's decisions: goldens, rules, baselines, labels and noted changes."""

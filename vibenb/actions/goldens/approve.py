@@ -1,0 +1,112 @@
+"""Making a run's pass counts the baseline."""
+
+from dataclasses import dataclass, field
+
+from vibenb.actions.project import homes
+from vibenb.engine import reopen, summary
+from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
+from vibenb.engine.verdicts import decide, pair
+from vibenb.errors import UsageError
+from vibenb.memory import bulk
+from vibenb.store import baselines, files, ids, journal
+from vibenb.store.baselines import ApprovedCheck, Baseline
+from vibenb.store.journal import Step
+from vibenb.values import digest
+
+
+@dataclass
+class Approval:
+    approved: int = 0
+    unreviewed: int = 0
+    """Checks with no golden, which have nothing to approve."""
+    incomplete: list[tuple[SuiteResult, CaseResult, CheckResult]] = field(default_factory=list)
+    """These keep their old baseline."""
+    steps: list[Step] = field(default_factory=list)
+    exit_code: int = 0
+
+    def __repr__(self) -> str:
+        left_out = f"{len(self.incomplete):,} incomplete, {self.unreviewed:,} unreviewed"
+        return f"<Checks: {self.approved:,} approved, {left_out}>"
+
+
+@bulk()
+def approve(run: RunResult) -> Approval:
+    """Only the run's own cases are touched, and an outage never replaces what was approved before."""
+    approval = Approval()
+    if journal.running_as_ci():
+        return approval
+    if run.header.experiment:
+        raise UsageError(
+            f"Run {run.id} is an experiment, and a baseline speaks of the suite as it is written. "
+            "Put the change into the suite, run that, and approve it."
+        )
+    if run.header.selection.get("skip_judges"):
+        raise UsageError(
+            f"Run {run.id} was made with --no-diff, which leaves out checks, so their baseline would be lost. "
+            "Make a whole one with: nbvibe baseline approve"
+        )
+    for store in run.stores:
+        suites = [suite for suite in run.suites if suite.store == store]
+        changes = {key: record for suite in suites for key, record in _changes(run, suite, approval).items()}
+        names = [suite.id for suite in suites]
+        claims = homes.claim(store, [suite.info for suite in suites], run.header.door) if changes else []
+        if run.baseline_file:
+            baselines.write_file(store, run.baseline_file, changes)
+        elif step := journal.commit(
+            store,
+            f"Approve {', '.join(names)}",
+            names,
+            baselines.edits(store, changes) + claims,
+            approval.steps,
+        ):
+            approval.steps.append(step)
+    if approval.approved:
+        summary.remember(run, approval=True)
+    for suite in run.suites:
+        reopen.read_baseline(run, suite)
+        decide(suite)
+    approval.exit_code = 3 if approval.incomplete or run.problems or run.unfinished else 0
+    if approval.unreviewed and not approval.approved:
+        approval.exit_code = approval.exit_code or 1
+    return approval
+
+
+def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baselines.Changes:
+    old, target = baselines.read(suite.store, suite.id, run.baseline_file), suite.info.target
+    changes: dict[tuple[str, str], Baseline | None] = {}
+    prompt = digest(target.prompt) if target.prompt else ""
+    for case in suite.cases:
+        before = old.pop(ids.hidden(case.id), None)
+        entries, fresh = [], False
+        for check, entry in zip(case.checks, pair(case.checks, before.checks if before else []), strict=True):
+            if check.status == "unreviewed":
+                approval.unreviewed += 1
+            elif _is_complete(case, check):
+                entry = ApprovedCheck(
+                    check.info.type, check.info.description, check.fingerprint, check.passes, check.judged
+                )
+                approval.approved += 1
+                fresh = True
+            else:
+                approval.incomplete.append((suite, case, check))
+            entries += [entry] if entry else []
+        if fresh:
+            changes[suite.id, case.id] = Baseline(
+                format=files.FORMAT,
+                suite=suite.id,
+                case=case.info.stored_id,
+                target=target.name,
+                prompt=prompt,
+                checks=entries,
+            )
+    if changes and not suite.info.filtered:
+        changes |= {(suite.id, gone.case): None for gone in old.values()}
+    return changes
+
+
+def _is_complete(case: CaseResult, check: CheckResult) -> bool:
+    if case.out_of_date:
+        return False
+    if case.needs_rerun and check.info.reads_golden and not check.info.needs_golden:
+        return False
+    return check.judged == check.total > 0 or check.status == "passed"

@@ -1,0 +1,188 @@
+"""Making an answer its case's golden."""
+
+from collections.abc import Iterable
+
+from vibenb.actions.goldens import keeping
+from vibenb.actions.goldens.answers import Answers, judged_sample
+from vibenb.actions.goldens.editing import (
+    Edited,
+    NewGolden,
+    Skipped,
+    out_of_date,
+    require_current,
+    require_no_secret,
+    require_unchanged,
+    write_goldens,
+)
+from vibenb.diffing import diff, merge, preview
+from vibenb.engine.currency import Currency
+from vibenb.engine.references import Reference
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.memory import bulk
+from vibenb.store.goldens import digest_of_golden
+from vibenb.values import ABSENT
+from vibenb.wording import count, listed
+
+
+def bless(
+    run: RunResult,
+    suite: SuiteResult,
+    case: CaseResult,
+    repeat: int | None = None,
+    stamp: str | None = None,
+    *,
+    force: bool = False,
+) -> Edited:
+    """Bless one sample or, with no `repeat`, the majority answer. `stamp` is the golden's as it was shown.
+
+    Without `force`, an answer that is out of date, or has a difference that was kept, is refused.
+    """
+    name = f"{suite.id}/{case.id}"
+    if not any(check.info.reads_golden for check in case.checks):
+        for each in case.samples:
+            require_no_secret(suite, case, each)
+        raise UsageError(
+            f"No check of {name} reads a golden. Add `- type: golden` to its `expect`, and run it again."
+        )
+    answers = Answers(suite)
+    if repeat is not None:
+        sample = judged_sample(suite, case, repeat)
+    elif majority := answers.majority(case):
+        sample = majority
+    elif groups := answers.alike(case):
+        numbers = ", ".join(str(group[0].repeat + 1) for group in groups)
+        raise UsageError(
+            f"{name} has no majority answer: samples {numbers} all differ. "
+            "Choose one by adding --sample N (in Python, sample=N)."
+        )
+    else:
+        why = case.samples[0].answer.detail if case.samples else "it was not run."
+        raise UsageError(f"{name} has no complete answer to keep: {why}")
+    require_no_secret(suite, case, sample)
+    new = _new_golden(answers, case, sample, stamp)
+    if not force:
+        require_current(suite, case, new.replaces, new.value)
+        if doubt := _kept_doubt(answers, case):
+            raise UsageError(
+                f"{doubt} Nothing was written. To go ahead, add --force (in Python, force=True)."
+            )
+    return Edited([new], [], write_goldens(run, f"Bless {name}", [new]))
+
+
+def doubts(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
+    """What a reviewer should know before blessing this sample; empty if there is nothing."""
+    answers = Answers(suite)
+    value = answers.value(case, judged_sample(suite, case, repeat))
+    new = NewGolden(suite, case, value, answers.references.of(case.info), "")
+    found = [out_of_date(suite, case, new.replaces, value), _kept_doubt(answers, case)]
+    if new.overrides_expected:
+        expected = preview(case.info.own["expected"], 100)
+        found.append(f"This would override the `expected` value that {case.id} has, {expected}.")
+    return "\n".join(filter(None, found))
+
+
+def _kept_doubt(answers: Answers, case: CaseResult) -> str:
+    kept = keeping.still_differing(answers, case, keeping.kept(answers.suite).get(case.id))
+    paths = listed(each.path or "the whole value" for each in kept)
+    return f"In the review of this run, the golden of {case.id} was kept at {paths}." if kept else ""
+
+
+@bulk()
+def bless_all(
+    run: RunResult,
+    cases: Iterable[tuple[SuiteResult, CaseResult]],
+    *,
+    only_new: bool = False,
+    force: bool = False,
+) -> Edited:
+    """Bless the majority answer of each case that has no golden or, unless `only_new`, differs from it.
+
+    `force` also takes answers that are out of date.
+    """
+    edited = Edited()
+    readers: dict[SuiteResult, tuple[Answers, Currency, dict[str, set[str]]]] = {}
+    seen = set()
+    for suite, case in cases:
+        if not awaits_golden(case) or (only_new and case.golden_digest):
+            continue
+        if (suite.id, case.id) in seen:
+            raise UsageError(
+                f"Run {run.id} has several answers to each case. Choose one variant to bless from."
+            )
+        seen.add((suite.id, case.id))
+        if suite not in readers:
+            readers[suite] = Answers(suite), Currency(suite), keeping.kept(suite)
+        answers, currency, kept = readers[suite]
+        reference = answers.references.of(case.info)
+        majority = bulk_answer(answers, case, "" if force else currency.reason(case, reference))
+        if isinstance(majority, str):
+            edited.skipped.append(Skipped(suite, case, majority))
+        elif only_new and case.stamp:
+            edited.skipped.append(
+                Skipped(suite, case, "has a golden from before it was edited, so is not new")
+            )
+        elif keeping.still_differing(answers, case, kept.get(case.id)):
+            edited.skipped.append(Skipped(suite, case, "has a difference that was kept"))
+        elif not _matches(answers, case, majority):
+            edited.written.append(_new_golden(answers, case, majority, reference=reference))
+    edited.steps = write_goldens(run, f"Bless {count(len(edited.written), 'case')}", edited.written)
+    return edited
+
+
+def awaits_golden(case: CaseResult) -> bool:
+    """Whether a check reads the case's golden, and either there is none or some sample did not pass it."""
+    readers = [check for check in case.checks if check.info.reads_golden]
+    return bool(readers) and not (
+        case.golden_digest and all(each.passes == each.total > 0 for each in readers)
+    )
+
+
+def bulk_obstacle(case: CaseResult, out_of_date: str | None = None) -> str:
+    """Why an action on many cases leaves this one alone, as far as is known without its outputs."""
+    if reason := case.out_of_date if out_of_date is None else out_of_date:
+        return f"is out of date ({reason}) and must be run again"
+    if "expected" in case.info.own:
+        return "has an `expected` value"
+    return "holds a secret" if any(sample.answer.secrets for sample in case.samples) else ""
+
+
+def bulk_answer(answers: Answers, case: CaseResult, out_of_date: str | None = None) -> SampleResult | str:
+    """The answer that an action on many cases may take from this one, or why there is none."""
+    if obstacle := bulk_obstacle(case, out_of_date):
+        return obstacle
+    majority = answers.majority(case)
+    if majority is None:
+        return (
+            "has no majority answer"
+            if any(s.answer.can_be_judged for s in case.samples)
+            else "was not judged"
+        )
+    return "was refused by the model" if majority.answer.state == "refused" else majority
+
+
+def _matches(answers: Answers, case: CaseResult, sample: SampleResult) -> bool:
+    """By the comparisons with the golden or, where only a judge or a custom check reads it, by those."""
+    if not (case.golden_digest and sample.outcomes):
+        return False
+    if compared := answers.checks(case):
+        return all(sample.outcomes[position].passed for position in compared)
+    verdicts = (sample.outcomes[n].passed for n, check in enumerate(case.checks) if check.info.reads_golden)
+    names = (digest_of_golden(answers.value(case, sample), each) for each in ("", answers.returned(sample)))
+    return False not in verdicts or case.golden_digest in names
+
+
+def _new_golden(
+    answers: Answers,
+    case: CaseResult,
+    sample: SampleResult,
+    stamp: str | None = None,
+    reference: Reference | None = None,
+) -> NewGolden:
+    reference = reference or answers.references.of(case.info)
+    require_unchanged(answers.suite, case, reference, stamp)
+    value = answers.value(case, sample)
+    if (old := reference.stored) is not ABSENT:
+        # The same value, but in the old order of keys, so that git shows only what changed.
+        value = merge(old, diff(old, value).differences)
+    return NewGolden(answers.suite, case, value, reference, answers.returned(sample))

@@ -1,0 +1,144 @@
+"""Taking some of an answer's differences into its golden: in one case, or a group of them across a run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from vibenb.actions.goldens import keeping
+from vibenb.actions.goldens.answers import Answers, judged_sample
+from vibenb.actions.goldens.bless import bulk_answer
+from vibenb.actions.goldens.editing import (
+    Edited,
+    NewGolden,
+    Skipped,
+    require_current,
+    require_no_secret,
+    require_unchanged,
+    write_goldens,
+)
+from vibenb.diffing import Diff, Difference, Group, merge
+from vibenb.diffing.paths import Item
+from vibenb.engine.currency import Currency
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError
+from vibenb.memory import bulk
+from vibenb.values import ABSENT, Json, to_json
+from vibenb.wording import count
+
+Choose = Callable[[Diff], Sequence[Difference]]
+
+
+def merge_case(
+    run: RunResult,
+    suite: SuiteResult,
+    case: CaseResult,
+    repeat: int,
+    choose: Choose,
+    stamp: str | None = None,
+    *,
+    force: bool = False,
+) -> Edited:
+    """Write the golden with the differences that `choose` takes from this sample's diff.
+
+    Without `force`, an answer that is out of date is refused.
+    """
+    answers, name = Answers(suite), f"{suite.id}/{case.id}"
+    reference = answers.references.of(case.info)
+    require_unchanged(suite, case, reference, stamp)
+    require_no_secret(suite, case, sample := judged_sample(suite, case, repeat))
+    found = answers.diff(case, sample, reference)
+    if found is None:
+        raise UsageError(f"{name} has no golden to merge into. Bless it first.")
+    taken = choose(found)
+    if not taken:
+        return Edited()
+    new = NewGolden(suite, case, merge(found.golden, taken), reference, answers.returned(sample))
+    if not force:
+        require_current(suite, case, reference, new.value)
+    what = (taken[0].path or "the value") if len(taken) == 1 else count(len(taken), "difference")
+    return Edited([new], [], write_goldens(run, f"Merge {what} into {name}", [new]))
+
+
+def set_value(
+    run: RunResult,
+    suite: SuiteResult,
+    case: CaseResult,
+    steps: Sequence[str | int],
+    value: Json,
+    stamp: str | None,
+) -> Edited:
+    """Write one value of the golden by hand, whether or not it differs. `steps` are keys and list positions."""
+    answers, name = Answers(suite), f"{suite.id}/{case.id}"
+    reference = answers.references.of(case.info)
+    require_unchanged(suite, case, reference, stamp)
+    golden = reference.old if reference.value is ABSENT else reference.value
+    if golden is ABSENT:
+        raise UsageError(f"{name} has no golden to edit. Bless it first.")
+    is_current = not Currency(suite).reason(case, reference)
+    if not is_current and reference.state == "outdated":
+        raise UsageError(
+            f"The golden of {name} is of another version of the case than this run. Run it again."
+        )
+    old = golden = answers.check(case).value(golden)
+    try:
+        for step in steps:
+            old = old[step]
+    except (LookupError, TypeError):
+        raise ConflictError(
+            "The golden has no such value, so nothing was written. Look at the case again."
+        ) from None
+    place = tuple(Item(step) if isinstance(step, int) else step for step in steps)
+    change = Difference("changed", place, old, to_json(value))
+    new = NewGolden(suite, case, merge(golden, [change]), reference, reference.returned)
+    # An edit by hand does not make the answers of an out-of-date run current.
+    steps_taken = write_goldens(run, f"Edit {change.path or 'the value'} of {name}", [new], of_run=is_current)
+    return Edited([new], [], steps_taken)
+
+
+def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) -> Choose:
+    """Accept some differences as they are, and put hand-written values in the place of others."""
+
+    def choose(found: Diff) -> list[Difference]:
+        known = {difference.id: difference for difference in found.differences}
+        if not known.keys() >= {*accepted, *(edits or ())}:
+            raise ConflictError(
+                "That difference is no longer there, so nothing was written. Look at the case again."
+            )
+        edited = [known[name].edited(to_json(value)) for name, value in (edits or {}).items()]
+        return [*(known[name] for name in accepted), *edited]
+
+    return choose
+
+
+@bulk()
+def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -> Edited:
+    """Merge these groups' differences, and no others, into every case that has them."""
+    edited, answers, currency, kept = Edited(), Answers(suite), Currency(suite), keeping.kept(suite)
+    members = {case for group in groups for case in group.cases}
+    by_pattern: dict[tuple[str, str], list[Group]] = defaultdict(list)
+    for group in groups:
+        for member in group.cases:
+            by_pattern[member, group.pattern].append(group)
+    for case in suite.cases:
+        if case.id not in members:
+            continue
+        reference = answers.references.of(case.info)
+        majority = bulk_answer(answers, case, currency.reason(case, reference))
+        if isinstance(majority, str):
+            edited.skipped.append(Skipped(suite, case, majority))
+            continue
+        require_unchanged(suite, case, reference)
+        found = answers.diff(case, majority, reference)
+        differences = found.differences if found else ()
+        taken = [
+            each for each in differences if any(g.contains(each) for g in by_pattern[case.id, each.pattern])
+        ]
+        if case.id in kept and any(each.id in kept[case.id] for each in taken):
+            edited.skipped.append(Skipped(suite, case, "has that difference kept"))
+            taken = [each for each in taken if each.id not in kept[case.id]]
+        if found and taken:
+            value = merge(found.golden, taken)
+            edited.written.append(NewGolden(suite, case, value, reference, answers.returned(majority)))
+    what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
+    description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
+    edited.steps = write_goldens(run, description, edited.written)
+    return edited

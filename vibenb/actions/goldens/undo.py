@@ -1,0 +1,75 @@
+"""Taking back a bless, merge, rule, approval or prune, and making it again, also after a restart."""
+
+import heapq
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, repeat
+from typing import TYPE_CHECKING, NamedTuple
+
+from vibenb.errors import UsageError
+from vibenb.store import ids, journal
+from vibenb.store.journal import Step
+from vibenb.store.root import Store
+
+if TYPE_CHECKING:
+    from vibenb.engine.results import RunResult
+
+
+class Undone(NamedTuple):
+    description: str
+    paths: list[str]
+
+
+def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
+    """Newest first; with `suites`, only the steps that touched one of them."""
+    return _steps(stores, suites, undone=False)
+
+
+def redoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
+    """What was undone since the last new step, oldest first."""
+    return _steps(stores, suites, undone=True)
+
+
+def undo(
+    stores: Sequence[Store],
+    name: str | None = None,
+    suites: Collection[str] | None = None,
+    *,
+    redo: bool = False,
+) -> Undone | None:
+    """Undo, or redo, the named step or the next one, in every store that it wrote to."""
+    if journal.running_as_ci():
+        return None
+    verb, steps = "redo" if redo else "undo", _steps(stores, suites, undone=redo)
+    if name is not None:
+        steps = iter(known := list(steps))
+        listing = "nbvibe undo --list" + " --redo" * redo
+        name = ids.match(name, (step.id for _, step in known), f"{verb}able step", listing)
+    for step_id, group in groupby(steps, lambda pair: pair[1].id):
+        if name in (None, step_id):
+            parts = list(group)
+            paths = [path for store, step in parts for path in journal.undo(store, step, undone=redo)]
+            return Undone("; ".join(dict.fromkeys(step.description for _, step in parts)), paths)
+    raise UsageError(f"There is nothing to {verb}.")
+
+
+def undo_in(
+    run: "RunResult", name: str | None = None, suites: Collection[str] = (), *, redo: bool = False
+) -> Undone | None:
+    """Undo a step that touched the run's suites or these others, and bring the verdicts that it bears on up to date."""
+    from vibenb.actions.goldens.editing import judge_again
+
+    if undone := undo(run.stores, name, {*suites, *(suite.id for suite in run.suites)}, redo=redo):
+        judge_again(run, undone.paths)
+    return undone
+
+
+def redo_in(run: "RunResult", name: str | None = None, suites: Collection[str] = ()) -> Undone | None:
+    return undo_in(run, name, suites, redo=True)
+
+
+def _steps(
+    stores: Sequence[Store], suites: Collection[str] | None, *, undone: bool
+) -> Iterator[tuple[Store, Step]]:
+    each_store = (zip(repeat(store), journal.steps(store, undone=undone)) for store in stores)
+    found = heapq.merge(*each_store, key=lambda pair: pair[1].id, reverse=not undone)
+    return (pair for pair in found if suites is None or any(suite in suites for suite in pair[1].suites))

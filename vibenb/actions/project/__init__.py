@@ -1,0 +1,1 @@
+"""A project as a whole: its suites and stores, and keeping them in order."""

@@ -1,0 +1,106 @@
+"""Rewriting what store format 1 put into git, so that it holds no input text. It means the same afterwards."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from vibenb.actions.project.project import Project
+from vibenb.engine.plan import variables_read
+from vibenb.spec.definition import Definition
+from vibenb.spec.identity import made_id
+from vibenb.spec.resolve import resolve
+from vibenb.store import files, history, ids, journal
+from vibenb.store.baselines import Baseline
+from vibenb.store.goldens import ClickedRule, Golden
+from vibenb.store.journal import Edit, Step
+from vibenb.store.record_folder import CaseRecord, RecordFolder, suites_with
+from vibenb.store.recordings import Recording
+from vibenb.store.root import Store
+from vibenb.values import Json
+from vibenb.wording import count
+
+
+@dataclass
+class Migrated:
+    files: int = 0
+    left: list[str] = field(default_factory=list)
+    """Goldens that keep their input, because their suite lists no cases and takes them from there."""
+    steps: list[Step] = field(default_factory=list)
+
+
+def migrate(project: Project) -> Migrated:
+    """As one step that can be undone. Nothing is called."""
+    done = Migrated()
+    definitions = {each.id: each for each in project.survey[0]}
+    for store in project.stores:
+        suites = {
+            suite for kind in (Golden, ClickedRule, Baseline, Recording) for suite in suites_with(store, kind)
+        }
+        migrations = {suite: _Suite(store, suite, definitions.get(suite)) for suite in sorted(suites)}
+        rewritten = [edits for suite in migrations.values() for edits in suite.rewritten(done.left)]
+        rewritten += _history(store, lambda suite, case: _stored_id(migrations.get(suite), case))  # noqa: B023
+        done.files += len(rewritten)
+        edits = [edit for each in rewritten for edit in each]
+        if step := journal.commit(
+            store, f"Migrate {count(len(rewritten), 'file')}", [*migrations], edits, done.steps
+        ):
+            done.steps.append(step)
+    return done
+
+
+class _Suite:
+    def __init__(self, store: Store, name: str, definition: Definition | None) -> None:
+        self._store, self._name = store, name
+        self._needs_sources = definition is not None and not definition.spec.lists_cases
+        self._used: list[str] | None = None
+        self.given = {
+            golden.case
+            for golden in RecordFolder(store, Golden, name)
+            if not (golden.source and golden.case.startswith(made_id(golden.source)))
+        }
+        """The ids that the user chose, which stay readable however much they look like made ones."""
+        if definition and definition.spec.function is None and not definition.needs_kernel:
+            resolved = resolve(definition)
+            self._used = variables_read(resolved)
+            self.given |= {case.id for case in resolved.cases if not case.made}
+
+    def rewritten(self, left: list[str]) -> Iterator[list[Edit]]:
+        """The edits for each of its files of format 1."""
+        for kind in (Golden, ClickedRule, Baseline, Recording):
+            folder = RecordFolder(self._store, kind, self._name)
+            for record in (each for each in folder if each.format == 1):
+                key = record.key
+                if folder.read(key)[0] != record:  # A merge brought it back beside the file that replaced it.
+                    yield [Edit(folder.put(record).path, None)]
+                elif isinstance(record, Golden) and record.source and self._needs_sources:
+                    left.append(f"{self._name}/{record.case}")
+                else:
+                    self._drop_input(record)
+                    yield folder.replace(key, record, folder.read(key)[1])
+
+    def _drop_input(self, record: CaseRecord) -> None:
+        record.case = _stored_id(self, record.case)
+        if isinstance(record, Golden) and record.source:
+            record.remember(record.source, self._used)
+        elif isinstance(record, Baseline):
+            record.label = ""
+
+
+def _stored_id(suite: _Suite | None, case: str) -> str:
+    return case if suite and case in suite.given else ids.hidden(case)
+
+
+def _history(store: Store, stored_id: Callable[[str, str], str]) -> Iterator[list[Edit]]:
+    """Only the ids change. A summary stays of format 1, as it lacks what later ones know."""
+    for path in history.paths_in(history.folders(store)[:1]):
+        before, summary = files.read_bytes(path) or b"", files.read_head(path, history.Summary)
+        details = files.read_body(path, list[dict[str, Json]])
+        if summary is None or details is None or summary.format != 1:
+            continue
+        for suite, part in zip(summary.suites, details, strict=False):
+            for case in part["cases"]:
+                case[0] = stored_id(suite.id, case[0])
+        after = before.partition(b"\n")[0] + b"\n" + msgspec.json.encode(details) + b"\n"
+        if after != before:
+            yield [Edit(path, after, files.stamp(before))]

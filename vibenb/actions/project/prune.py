@@ -1,0 +1,168 @@
+"""Removing goldens whose case or suite is gone, which can be undone, and old working files, which cannot."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Final
+
+from vibenb.actions.project import homes as suite_homes
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs.latest_answers import StoredRuns
+from vibenb.actions.runs.status import Overview, SuiteStatus, listed_cases, overview
+from vibenb.store import files, homes, ids, journal, run_notes, runs
+from vibenb.store.cache import Cache
+from vibenb.store.journal import Edit, Step
+from vibenb.store.kinds import CASE_RECORDS
+from vibenb.store.record_folder import RecordFolder
+from vibenb.store.root import Store
+from vibenb.wording import count, listed
+
+_LEFT_BEHIND: Final = dt.timedelta(hours=1)
+"""A younger temporary file, or run with no end, may still be being written."""
+
+
+@dataclass
+class Gone:
+    suite: str
+    cases: list[str]
+    removals: dict[str, list[Edit]]
+    """By area of the store."""
+    whole: bool = False
+    """The suite itself is gone."""
+
+
+@dataclass
+class Pruning:
+    """What would go from one store."""
+
+    store: Store
+    cutoff: dt.datetime
+    gone: list[Gone] = field(default_factory=list)
+    runs: list[Path] = field(default_factory=list)
+    steps: list[Path] = field(default_factory=list)
+    leftovers: list[Path] = field(default_factory=list)
+    cached: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.gone or self.runs or self.steps or self.leftovers or self.cached)
+
+
+@dataclass
+class Preview:
+    prunings: list[Pruning]
+    skipped: dict[str, str]
+    """Suites whose goldens are left alone, and why."""
+    problems: list[str]
+
+
+def preview(project: Project, days: float, suite: str | None = None) -> Preview:
+    """With a `suite`, only its goldens are looked at: the working files belong to all."""
+    definitions, unreadable = project.survey
+    lost = [] if unreadable else suite_homes.lost_suites(project, definitions)
+    lost = [each for each in lost if suite in (None, each.suite)]
+    found = Overview([], []) if suite and lost else overview(project, suite)
+    cutoff = ids.now() - dt.timedelta(days=days)
+    prunings = {store: Pruning(store, cutoff) for store in (*project.stores, *(each.store for each in lost))}
+    result = Preview(list(prunings.values()), {}, found.problems)
+    for each in lost:
+        removals = _removals(each.store, each.suite, None, result.problems)
+        prunings[each.store].gone.append(Gone(each.suite, [], removals, whole=True))
+    whole = {each.suite for each in lost}
+    for status in (each for each in found.suites if each.goldens and (each.defined or each.id not in whole)):
+        store = project.store_of(status.id)
+        if why := _why_not(project, status):
+            result.skipped[status.id] = why
+        elif status.gone:
+            prunings[store].gone.append(
+                Gone(status.id, status.gone, _removals(store, status.id, status.gone, result.problems))
+            )
+    for pruning in prunings.values() if suite is None else ():
+        _add_old_files(pruning, result.problems)
+    result.problems = list(dict.fromkeys(result.problems))
+    return result
+
+
+def _why_not(project: Project, status: SuiteStatus) -> str:
+    definitions, unreadable = project.survey
+    definition = next((each for each in definitions if each.id == status.id), None)
+    if unreadable:
+        return "a suite file cannot be read"
+    if definition is None:
+        return "no saved notebook or suite file here defines it"
+    store = Store.near(definition.folder)
+    if other := suite_homes.namesake(store, definition.id, definition.file, definition.folder):
+        return f"{store.relative(other)} has a suite of the same id"
+    if definition.spec.lists_cases and listed_cases(definition) is None:
+        return "its cases cannot be listed without running it"
+    return ""
+
+
+def _removals(
+    store: Store, suite: str, cases: list[str] | None, problems: list[str]
+) -> dict[str, list[Edit]]:
+    """Of these cases or, with None, of all.
+
+    Each expects its file as it is now, so that what is blessed after the preview is not lost.
+    """
+    gone, removals = set(map(ids.hidden, cases or ())), {}
+    for kind in CASE_RECORDS:
+        stored_records = RecordFolder(store, kind, suite)
+        records = stored_records.readable(problems)
+        keys = [record.key for record in records if cases is None or ids.hidden(record.case) in gone]
+        if keys:
+            removals[kind.area] = [stored_records.remove(key, stored_records.read(key)[1]) for key in keys]
+    return removals
+
+
+def _add_old_files(pruning: Pruning, problems: list[str]) -> None:
+    store, cutoff = pruning.store, pruning.cutoff
+    stored = StoredRuns(store, problems)
+    needed = {run for suite in stored.plain for run in _needed(stored, suite)}
+    old = (runs.path_of(store, h.id) for h in stored.headers if h.started < cutoff and h.id not in needed)
+    pruning.runs = [path for path in old if not _under_way(path)]
+    pruning.steps = [journal.path_of(store, step.id) for step in journal.steps(store) if step.time < cutoff]
+    pruning.leftovers = [path for path in store.folder.rglob(".*.tmp") if not _is_recent(path)]
+    with contextlib.closing(Cache(store)) as cache:
+        pruning.cached = cache.trim(cutoff.timestamp(), preview=True)
+
+
+def _needed(stored: StoredRuns, suite: str) -> Iterator[str]:
+    """Without the run that holds a case's latest answer, an older answer would pass for that."""
+    yield stored.plain[suite][0].id
+    yield from (
+        header.id for header, part in stored.latest_answers(suite) if part.cases or not part.info.filtered
+    )
+
+
+def _under_way(path: Path) -> bool:
+    return _is_recent(path) and not runs.has_ended(path)
+
+
+def _is_recent(path: Path) -> bool:
+    try:
+        return path.stat().st_mtime > (ids.now() - _LEFT_BEHIND).timestamp()
+    except FileNotFoundError:
+        return True
+
+
+def prune(pruning: Pruning) -> Step | None:
+    """Remove just what was previewed. Gives the step that brings the goldens back."""
+    if journal.running_as_ci():
+        return None
+    edits = [edit for gone in pruning.gone for edits in gone.removals.values() for edit in edits]
+    suites = [gone.suite for gone in pruning.gone if gone.whole]
+    edits += [homes.remove(pruning.store, suite) for suite in suites]
+    goldens = sum(len(gone.cases) for gone in pruning.gone)
+    description = f"Prune {listed([*suites, *([count(goldens, 'golden')] if goldens else [])])}"
+    step = journal.commit(pruning.store, description, [gone.suite for gone in pruning.gone], edits)
+    notes = (path for run in pruning.runs for path in run_notes.paths(pruning.store, run.stem))
+    for path in (*pruning.runs, *notes, *pruning.steps, *pruning.leftovers):
+        with files.writing(path):
+            path.unlink(missing_ok=True)
+    with contextlib.closing(Cache(pruning.store)) as cache:
+        if pruning.cached:
+            cache.trim(pruning.cutoff.timestamp(), preview=False)
+    return step

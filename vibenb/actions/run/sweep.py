@@ -1,0 +1,93 @@
+"""Trying the cases that have a golden, often with other variables, to see what a change would break."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Final, Literal
+
+from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.run.options import Selection
+from vibenb.engine.results import CaseResult, Cost, RunResult, SuiteResult
+from vibenb.errors import UsageError
+from vibenb.outcome import Counts
+from vibenb.store.history import Status
+from vibenb.values import Json
+
+Verdict = Literal["clean", "regression", "skipped", "error"]
+VERDICTS: Final[dict[Status, Verdict]] = {
+    "passed": "clean",
+    "failed": "regression",
+    "regressed": "regression",
+    "unreviewed": "skipped",
+    "error": "error",
+}
+"""A case is skipped when it was edited after its golden was blessed."""
+
+
+@dataclass(frozen=True)
+class Swept:
+    suite: SuiteResult
+    case: CaseResult
+    verdict: Verdict
+    counts: Counts | None
+    """The size of its diff; None where there was no answer to compare."""
+    cost: Cost
+    answers: Answers
+    """Shared by the rows of a suite."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    run: RunResult
+    rows: list[Swept]
+
+    @property
+    def tally(self) -> Counter[Verdict]:
+        return Counter(row.verdict for row in self.rows)
+
+    @property
+    def clean(self) -> bool:
+        """Every case was judged and passed. An error or an interruption is never clean."""
+        return bool(self.rows) and self.run.exit_code == 0
+
+
+def selection(variables: Mapping[str, Json] | None = None, leave_out: str | None = None) -> Selection:
+    """What to give a `Job`: every case with a golden or, given one to leave out, its siblings."""
+    cases = () if leave_out is None else (leave_out,)
+    return Selection(variables=dict(variables or {}), cases=cases, sweep=True, unlisted=True)
+
+
+def summarise(run: RunResult) -> Sweep:
+    """A row for each case of a sweep's run. One that found no case is refused, not passed."""
+    rows = [row for suite in run.suites for row in _rows(suite)]
+    if not rows and not run.problems and not run.interrupted:
+        raise nothing_to_sweep(run)
+    return Sweep(run, rows)
+
+
+def nothing_to_sweep(run: RunResult) -> UsageError:
+    which = "no other case" if run.header.selection.get("cases") else "no case"
+    suites = ", ".join(run.header.suites)
+    return UsageError(f"There is nothing to sweep: {which} of {suites} has a golden. Bless some first.")
+
+
+def _rows(suite: SuiteResult) -> list[Swept]:
+    answers, rows = Answers(suite), []
+    costs: dict[int, list[float | None]] = {}
+    for call in suite.calls():
+        costs.setdefault(call.case, []).append(call.spent)
+    for index, case in enumerate(suite.cases):
+        cost = Cost.of(costs.get(index, ()))
+        rows.append(Swept(suite, case, VERDICTS[case.status], _counts(answers, case), cost, answers))
+    return rows
+
+
+def _counts(answers: Answers, case: CaseResult) -> Counts | None:
+    """Those that a comparison gave; where a judge read the golden instead, those of a plain diff."""
+    if (sample := case.telling) is None:
+        return None
+    for outcome in sorted(sample.outcomes, key=lambda each: each.passed is not False):
+        if outcome.counts:
+            return outcome.counts
+    diff = answers.diff(case, sample)
+    return diff.counts if diff else None

@@ -1,0 +1,1 @@
+"""Finding stored runs again, and what awaits review in them."""

@@ -1,0 +1,148 @@
+"""The cases that await review: their latest plain answer has no golden, or fails against today's.
+
+An answer that is out of date awaits a new run instead.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from vibenb.actions.runs.latest_answers import Answered
+from vibenb.engine.currency import Currency
+from vibenb.engine.references import Reference, References
+from vibenb.engine.reopen import rejudge
+from vibenb.engine.results import CaseResult, SuiteResult
+from vibenb.engine.verdicts import decide
+from vibenb.errors import StoreError
+from vibenb.store import verdict_index
+from vibenb.store.goldens import Golden
+from vibenb.store.record_folder import RecordFolder, name_among
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+from vibenb.store.verdict_index import Standing, Verdict
+
+_MANY: Final = 500
+_CLOCK_SLACK: Final = 2.0
+"""File systems keep coarser time than runs do."""
+
+
+class Waiting(Struct, frozen=True, gc=False):
+    suite: str
+    case: str
+    run: str
+    """The id of the run that holds the answer."""
+    status: Literal["failed", "unreviewed"]
+    detail: str
+
+
+def waiting(
+    store: Store, suite: str, answers: Sequence[Answered], problems: list[str]
+) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
+    """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
+
+    A golden is read only if it, or a rule, is not as the run saw it.
+    """
+    references = References(store, suite)
+    touched, known = references.goldens.touched(), verdict_index.read(store, suite)
+    verdicts: dict[str, Verdict] = {}
+    queue: list[Waiting] = []
+    statuses: dict[tuple[str, str], Standing] = {}
+    for header, part in answers:
+        compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
+        before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
+        bases, as_judged, stale = {}, [], []
+        currency = Currency(part)
+        for case in part.cases:
+            if currency.reason(case):
+                statuses[header.id, case.id] = "outdated"
+                continue
+            name = name_among(case.id, touched)
+            if compared.isdisjoint(case.info.checks) and not (
+                (name or case.info.lost_golden)
+                and any(part.info.checks[n].reads_golden for n in case.info.checks)
+            ):
+                continue
+            written, rules = touched.get(name, 0), references.rules_digest(case.id)
+            golden = _golden_seen(case, rules) if 0 < written < before_run else ""
+            if golden and all(sample.passed for sample in case.samples):
+                continue
+            bases[case.id] = basis = _basis(header, case, written, rules)
+            if (verdict := known.get(case.id)) and verdict.basis == basis:
+                verdicts[case.id] = verdict
+            elif golden:
+                case.compare_with(Reference("blessed", digest=golden), rules)
+                as_judged.append(case)
+            else:
+                stale.append(case)
+        if as_judged:
+            decide(dataclasses.replace(part, cases=as_judged))
+        for case in (*as_judged, *_judged(part, stale, problems)):
+            verdicts[case.id] = _verdict(case, bases[case.id])
+        for name in (name for name in bases if name in verdicts):
+            verdict = verdicts[name]
+            statuses[header.id, name] = verdict.overall
+            if verdict.status in ("failed", "unreviewed"):
+                queue.append(Waiting(suite, name, header.id, verdict.status, verdict.detail))
+    if verdicts != known:
+        verdict_index.write(store, suite, verdicts)
+    return sorted(queue, key=lambda each: each.status != "failed"), statuses
+
+
+def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult]) -> None:
+    """After many goldens were written and their cases judged again, spare the next look that work."""
+    if len(cases) < _MANY or header.experiment or any(case.out_of_date for case in cases):
+        return
+    touched, verdicts = (
+        RecordFolder(suite.store, Golden, suite.id).touched(),
+        verdict_index.read(suite.store, suite.id),
+    )
+    for case in cases:
+        written = touched.get(name_among(case.id, touched), 0)
+        verdicts[case.id] = _verdict(case, _basis(header, case, written, case.rules_digest))
+    verdict_index.write(suite.store, suite.id, verdicts)
+
+
+def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
+    return f"{header.id} {len(case.samples)} {written} {rules}"
+
+
+def _golden_seen(case: CaseResult, rules: str) -> str:
+    """The digest of the golden that the run's checks saw, if they saw one, and under these rules."""
+    seen = [sample.judged for sample in case.samples if sample.answer.can_be_judged]
+    return seen[0].golden if seen[0] and all(each and each.rules == rules for each in seen) else ""
+
+
+def _judged(part: SuiteResult, cases: list[CaseResult], problems: list[str]) -> list[CaseResult]:
+    """The cases held to today's goldens, less those whose golden cannot be read."""
+    try:
+        if cases:
+            rejudge(dataclasses.replace(part, cases=cases))
+    except StoreError as error:
+        if len(cases) == 1:
+            problems.append(str(error))
+            return []
+        half = len(cases) // 2
+        return _judged(part, cases[:half], problems) + _judged(part, cases[half:], problems)
+    return cases
+
+
+def _verdict(case: CaseResult, basis: str) -> Verdict:
+    if case.out_of_date:
+        return Verdict(basis, "passed", "", "outdated")
+    for position, check in enumerate(case.checks):
+        if check.status == "unreviewed":
+            edited = case.golden == "outdated"
+            return Verdict(
+                basis, "unreviewed", "edited since it was blessed" if edited else "no golden yet", case.status
+            )
+        if check.status == "failed" and check.info.needs_golden:
+            outcomes = (sample.outcomes[position] for sample in case.samples if sample.outcomes)
+            return Verdict(
+                basis,
+                "failed",
+                next((each.detail for each in outcomes if each.passed is False), ""),
+                case.status,
+            )
+    return Verdict(basis, "passed", "", case.status)

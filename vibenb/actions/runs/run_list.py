@@ -1,0 +1,105 @@
+"""The stored runs, of the project or of one case, with what each concluded at the time."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from vibenb.actions.names import pick, unknown
+from vibenb.actions.runs import stored_runs
+from vibenb.engine.results import Cost, SuiteResult, worst
+from vibenb.store import history, ids
+from vibenb.store.history import Status, Summary
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+
+
+@dataclass(frozen=True)
+class Listed:
+    header: Header
+    suites: list[str]
+    counts: Counter[Status]
+    """Cases by status. Empty for a run that drew no verdicts: one that was imported, cut short or a shard."""
+    seconds: float
+    cost: float | None
+    case: str = ""
+    unsettled: int = 0
+    """The errors in `counts` that only needed more samples."""
+    dropped: bool = False
+    problems: int = 0
+
+    @property
+    def status(self) -> Status | None:
+        """A run can be red though each of its cases passed."""
+        beyond = Counter[Status]({"regressed": int(self.dropped), "error": self.problems})
+        return worst(self.counts + beyond)
+
+
+def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limit: int) -> list[Listed]:
+    """The latest `limit`, oldest first."""
+    headers = list(stored_runs.headers(stores))
+    if suite is not None and headers:
+        suite = pick(suite, [each for header in headers for each in header.suites], "stored run of suite")
+        headers = [header for header in headers if suite in header.suites]
+    if case is None:
+        return [_whole(stores, header, suite) for header in headers[:limit]][::-1]
+    seen: dict[str, None] = {}
+    found = list(itertools.islice(_of_case(stores, headers, suite, case, seen), limit))
+    if not found and seen:
+        whole_id = pick(case, list(seen), "stored run of case")
+        found = list(itertools.islice(_of_case(stores, headers, suite, whole_id, seen), limit))
+    if not found and headers:
+        raise unknown(case, list(seen), "stored run of case")
+    return found[::-1]
+
+
+def _summaries(stores: Sequence[Store], header: Header) -> list[tuple[Store, Summary]]:
+    return [(store, summary) for store in stores if (summary := history.summary_of(store, header.id))]
+
+
+def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed:
+    names = header.suites if suite is None else [suite]
+    if summaries := [summary for _, summary in _summaries(stores, header)]:
+        parts = [part for summary in summaries for part in summary.suites if part.id in names]
+        counts = sum((Counter(part.cases) for part in parts), Counter[Status]())
+        return Listed(
+            header,
+            names,
+            counts,
+            summaries[0].seconds,
+            Cost.of(part.cost for part in parts).total,
+            unsettled=sum(part.unsettled_cases for part in parts),
+            dropped=any(part.regressed for part in parts),
+            problems=summaries[0].problems,
+        )
+    run = stored_runs.read(stores, header.id)
+    run.suites = [part for part in run.suites if part.id in names]
+    return Listed(header, names, Counter(), run.end.seconds if run.end else 0.0, run.cost.total)
+
+
+def _of_case(
+    stores: Sequence[Store], headers: list[Header], suite: str | None, case: str, seen: dict[str, None]
+) -> Iterator[Listed]:
+    for header in headers:
+        run = stored_runs.read(stores, header.id)
+        for part in (each for each in run.suites if suite in (None, each.id)):
+            for each in (each for each in part.cases if each.samples):
+                seen[each.id] = None
+                if case in (each.id, f"{part.id}/{each.id}"):
+                    points = list(_points(header, part, each.id))
+                    counts, unsettled = Counter(status for status, _ in points), sum(u for _, u in points)
+                    cost = part.cost_of(each).total
+                    yield Listed(header, [part.id], counts, each.seconds, cost, each.id, unsettled)
+
+
+def _points(header: Header, suite: SuiteResult, case: str) -> Iterator[tuple[Status, bool]]:
+    """The case's status at the time, and whether it was unsettled."""
+    info, name = suite.info, ids.hidden(case)
+    return (
+        (point.status, place in details.unsettled)
+        for store, summary in _summaries([suite.store], header)
+        for part, details in zip(summary.suites, history.details(store, summary), strict=False)
+        if (part.id, part.variant) == (info.id, info.variant)
+        for place, point in enumerate(details.cases)
+        if ids.hidden(point.id) == name
+    )

@@ -1,0 +1,188 @@
+"""Where each suite stands. No project code is executed, and nothing is called."""
+
+import datetime as dt
+import functools
+from collections import Counter
+from typing import TYPE_CHECKING, Final
+
+from msgspec import Struct
+
+from vibenb.actions.goldens.gone import gone_goldens
+from vibenb.actions.names import pick
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import review_queue
+from vibenb.actions.runs.latest_answers import StoredRuns
+from vibenb.actions.runs.review_queue import Waiting
+from vibenb.errors import StoreError
+from vibenb.memory import bulk
+from vibenb.store import history, ids
+from vibenb.store.goldens import Golden
+from vibenb.store.history import Status
+from vibenb.store.record_folder import RecordFolder, suites_with
+from vibenb.store.records import Door
+from vibenb.store.root import Store
+from vibenb.store.verdict_index import Standing
+
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
+
+TREND: Final = 20
+
+
+class PastRun(Struct, frozen=True, gc=False):
+    id: str
+    started: dt.datetime
+    door: Door
+    counts: dict[Status, int]
+    """Cases by status, as the run judged them."""
+    filtered: bool
+    stored: bool
+    """Its answers can be opened here. History is shared through git; run files are not."""
+    regressed: bool
+    """The suite as a whole dropped, under `runs: auto`."""
+
+
+class SuiteStatus(Struct, kw_only=True):
+    """`msgspec.to_builtins` makes it JSON."""
+
+    id: str
+    defined: bool
+    """False for a suite that only the store knows: one made in Python, not saved yet, or removed."""
+    file: str
+    """From the store's root; empty if it is not defined."""
+    cell: int | None
+    cases: int | None
+    """None where only running it would tell."""
+    goldens: int
+    last: PastRun | None
+    """The latest plain run, which may be of only some cases."""
+    counts: dict[Standing, int]
+    """That run's cases by status, held to today's goldens and rules, or `outdated`. One that regressed stays so."""
+    trend: list[PastRun]
+    """The latest plain runs of all its cases, oldest first."""
+    gone: list[str]
+    """Goldens whose case is gone."""
+    queue: list[Waiting]
+
+
+class Overview(Struct):
+    suites: list[SuiteStatus]
+    problems: list[str]
+    """What is wrong with each file that had to be read and could not be."""
+
+
+def overview(project: Project, suite: str | None = None, *, list_cases: bool = True) -> Overview:
+    """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one.
+
+    Without `list_cases`, no table is read to count the cases, and no golden is known to be gone.
+    """
+    definitions = {definition.id: definition for definition in project.survey[0]}
+    problems = list(project.survey[1])
+    readers = {store: _Reader(store, problems) for store in project.stores}
+    homes = {name: readers[Store.near(definition.folder)] for name, definition in definitions.items()}
+    for reader in readers.values():
+        homes |= {name: reader for name in reader.suites() if name not in homes}
+    names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
+    with bulk():
+        suites = [homes[name].status(name, definitions.get(name), list_cases) for name in names]
+    # A run's header also names the suites that it kept in other stores.
+    suites = [each for each in suites if suite or each.defined or each.goldens or each.last or each.queue]
+    return Overview(suites, list(dict.fromkeys(problems)))
+
+
+def listed_cases(definition: "Definition | None") -> list[str] | None:
+    """The suite's case ids, where they can be had without running any of its code."""
+    from vibenb.spec.resolve import case_ids
+
+    return case_ids(definition) if definition else None
+
+
+class _Reader:
+    def __init__(self, store: Store, problems: list[str]) -> None:
+        self._store, self._problems = store, problems
+        self._runs = StoredRuns(store, problems)
+        self._details = functools.cache(self._read_details)
+        self._past: dict[str, list[PastRun]] = {}
+        stored = {header.id for header in self._runs.headers}
+        try:
+            summaries = history.summaries(store)
+        except StoreError as error:
+            problems.append(str(error))
+            summaries = []
+        for each in summaries:
+            for part in () if each.experiment or each.approves else each.suites:
+                past = PastRun(
+                    each.id,
+                    each.started,
+                    each.door,
+                    part.cases,
+                    part.filtered,
+                    each.id in stored,
+                    part.regressed,
+                )
+                self._past.setdefault(part.id, []).append(past)
+
+    def suites(self) -> list[str]:
+        try:
+            return sorted({*self._runs.plain, *suites_with(self._store, Golden)})
+        except StoreError as error:
+            self._problems.append(str(error))
+            return sorted(self._runs.plain)
+
+    def status(self, suite: str, definition: "Definition | None", list_cases: bool) -> SuiteStatus:
+        store, past = self._store, self._past.get(suite, [])
+        listed = listed_cases(definition) if list_cases else None
+        goldens = len(RecordFolder(store, Golden, suite).names())
+        trend = [each for each in past if not each.filtered][-TREND:]
+        cases, gone = sum(trend[-1].counts.values()) if trend else None, []
+        if definition and listed is not None:
+            function = definition.spec.function is not None
+            cases, gone = len(listed), gone_goldens(store, suite, listed, self._problems, function=function)
+        elif definition and not definition.spec.lists_cases:
+            cases = goldens
+        queue, statuses = self._queue(suite)
+        left_out = set(map(ids.hidden, gone))
+        return SuiteStatus(
+            id=suite,
+            defined=definition is not None,
+            file=store.relative(definition.file) if definition and definition.file else "",
+            cell=definition.cell if definition else None,
+            cases=cases,
+            goldens=goldens,
+            last=past[-1] if past else None,
+            counts=self._counts(suite, past[-1], statuses) if past else {},
+            trend=trend,
+            gone=gone,
+            queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
+        )
+
+    def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
+        answers = self._runs.latest_answers(suite)
+        try:
+            return review_queue.waiting(self._store, suite, answers, self._problems)
+        except StoreError as error:
+            self._problems.append(str(error))
+            return [], {}
+
+    def _read_details(self, run_id: str) -> list[tuple[str, history.SuiteDetails]]:
+        if (summary := history.summary_of(self._store, run_id)) is None:
+            return []
+        return list(
+            zip((part.id for part in summary.suites), history.details(self._store, summary), strict=False)
+        )
+
+    def _counts(
+        self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]
+    ) -> dict[Standing, int]:
+        then: dict[Standing, int] = dict(last.counts.items())
+        try:
+            parts = self._details(last.id) if today and last.stored else []
+        except StoreError as error:
+            self._problems.append(str(error))
+            return then
+        now = {ids.hidden(case): status for (run, case), status in today.items() if run == last.id}
+        counts: Counter[Standing] = Counter()
+        for case in (case for name, details in parts if name == suite for case in details.cases):
+            status = now.get(ids.hidden(case.id), case.status)
+            counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
+        return dict(counts) or then

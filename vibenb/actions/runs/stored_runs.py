@@ -1,0 +1,203 @@
+"""Finding a stored run again."""
+
+import contextlib
+import itertools
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Final
+
+from vibenb.actions.names import find, pick, unknown
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import run_home
+from vibenb.engine.reopen import read_run, refresh
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import StoreError, UsageError
+from vibenb.memory import bulk
+from vibenb.store import ids, runs
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+from vibenb.wording import listed
+
+LATEST: Final = "latest"
+"""Wherever a run is named, the latest plain one."""
+
+
+def headers(stores: Sequence[Store]) -> Iterator[Header]:
+    """Newest first."""
+    paths = {run_id: store for store in stores for run_id in runs.list_ids(store)}
+    return (runs.read_header(runs.path_of(paths[run_id], run_id)) for run_id in sorted(paths, reverse=True))
+
+
+def readable_headers(store: Store, problems: list[str]) -> Iterator[Header]:
+    """Newest first."""
+    for run_id in runs.list_ids(store):
+        try:
+            yield runs.read_header(runs.path_of(store, run_id))
+        except StoreError as error:
+            problems.append(str(error))
+
+
+def read(stores: Sequence[Store], run_id: str) -> RunResult:
+    """A run's samples, from every store that it wrote to, with no verdicts yet."""
+    parts = [read_run(store, path) for store in stores if (path := runs.path_of(store, run_id)).exists()]
+    if not parts:
+        raise UsageError(f"Run {run_id} is no longer stored. List the runs with: nbvibe runs")
+    run = parts[0]
+    order = {suite: place for place, suite in enumerate(run.header.suites)}
+    run.suites = sorted(
+        (suite for part in parts for suite in part.suites), key=lambda suite: order.get(suite.id, 0)
+    )
+    return run
+
+
+def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -> RunResult:
+    """A run by its id, its time, the start of either, its file or `latest`; held to today's goldens."""
+    if name == LATEST:
+        return latest(stores, baseline=baseline)
+    if name.endswith(runs.SUFFIX):
+        return open_file(stores[0], Path(name), baseline)
+    known = [run_id for store in stores for run_id in runs.list_ids(store)]
+    return _judged(read(stores, ids.match(name, known, "run", "nbvibe runs")), baseline)
+
+
+def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
+    """A run file from anywhere, such as a CI artifact, held to the goldens of the suites that it speaks of."""
+    run = read_run(store, path.resolve())
+    run_home.settle(run, [Project(store.root)])
+    return _judged(run, baseline)
+
+
+def latest(
+    stores: Sequence[Store],
+    suite: str | None = None,
+    case: str | None = None,
+    baseline: Path | None = None,
+    *,
+    experiments: bool = False,
+    whole: bool = False,
+) -> RunResult:
+    """The newest plain run, or the newest that has this suite and an answer to this case.
+
+    With `whole`, a run of only some of the cases is passed over.
+    """
+    everything = list(headers(stores))
+    plain = [header for header in everything if experiments or not header.experiment]
+    if suite is not None and plain:
+        suite = pick(suite, [each for header in plain for each in header.suites], "stored run of suite")
+    seen: list[str] = []
+    by_prefix: RunResult | None = None
+    for header in plain:
+        if suite is not None and suite not in header.suites:
+            continue
+        run = read(stores, header.id)
+        run.suites = [
+            each for each in run.suites if suite in (None, each.id) and not (whole and each.info.filtered)
+        ]
+        answered = [each.id for part in run.suites for each in part.cases if each.samples]
+        if case and ids.may_be_made(case):
+            case = next((each for each in answered if ids.hidden(each) == case), case)
+        qualified = case is not None and any(
+            case.removeprefix(f"{part.id}/") in answered for part in run.suites
+        )
+        if answered and (case is None or case in answered or qualified):
+            return _judged(run, baseline)
+        if case and by_prefix is None and any(each.startswith(case) for each in answered):
+            by_prefix = run
+        seen = list(dict.fromkeys(seen + answered))
+    if case is not None and find(case, seen, "case") and by_prefix:
+        return _judged(by_prefix, baseline)
+    kind = "run" if experiments else "plain run"
+    kind += " of all the cases" if whole else ""
+    lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
+    message = f"{lack} Make one with: {_command_to_run(suite, case)}"
+    if len(plain) < len(everything):
+        message += "\nAn experiment is taken only by name. List them with: nbvibe runs"
+    raise UsageError(message)
+
+
+def _command_to_run(suite: str | None, case: str | None) -> str:
+    if case is None:
+        return "nbvibe run"
+    options = ["-w", suite] if suite else []
+    return shlex.join(["nbvibe", "eval", *options, *(["--", case] if case.startswith("-") else [case])])
+
+
+def named_or_latest(
+    stores: Sequence[Store],
+    name: str | None,
+    suite: str | None = None,
+    case: str | None = None,
+    baseline: Path | None = None,
+) -> RunResult:
+    if name and name != LATEST:
+        return open_run(stores, name, baseline)
+    return latest(stores, suite, case, baseline)
+
+
+def newer_run(run: RunResult, suite: SuiteResult) -> Header | None:
+    """The newest plain run of the suite that began after this one and has ended."""
+    for run_id in itertools.takewhile(run.id.__lt__, runs.list_ids(suite.store)):
+        with contextlib.suppress(StoreError):  # A damaged run is no reason to stop reviewing this one.
+            header = runs.read_header(path := runs.path_of(suite.store, run_id))
+            if suite.id in header.suites and not header.experiment and runs.has_ended(path):
+                return header
+    return None
+
+
+def find_suites(run: RunResult, suite: str | None = None, variant: str | None = None) -> list[SuiteResult]:
+    found = run.suites
+    if suite is not None:
+        suite = pick(suite, [each.id for each in found], "suite")
+        found = [each for each in found if each.id == suite]
+    if variant is not None:
+        variant = pick(variant, [each.info.variant for each in found], "variant")
+        found = [each for each in found if each.info.variant == variant]
+    return found
+
+
+def find_suite(run: RunResult, suite: str | None = None, variant: str | None = None) -> SuiteResult:
+    found = find_suites(run, suite, variant)
+    require_one(run, found)
+    return found[0]
+
+
+def require_one(run: RunResult, found: Sequence[SuiteResult]) -> None:
+    if len({part.id for part in found}) > 1:
+        raise UsageError(
+            f"That fits several suites. Choose one with -t: {listed(part.id for part in found)}."
+        )
+    if len(found) > 1:
+        names = listed(part.info.variant for part in found)
+        raise UsageError(f"Run {run.id} has several variants. Choose one with --variant: {names}.")
+    if not found:
+        raise UsageError(f"Run {run.id} holds no suite. List the runs with: nbvibe runs")
+
+
+def find_cases(
+    run: RunResult, suite: str | None = None, variant: str | None = None
+) -> list[tuple[SuiteResult, CaseResult]]:
+    return [(part, case) for part in find_suites(run, suite, variant) for case in part.cases]
+
+
+@bulk()
+def find_case(
+    run: RunResult, case: str, suite: str | None = None, variant: str | None = None
+) -> tuple[SuiteResult, CaseResult]:
+    """A case by its id, the start of its id, or `suite/id` as reports print it."""
+    everything = find_cases(run, suite, variant)
+    found = [(part, each) for part, each in everything if each.id == case]
+    found = found or [(part, each) for part, each in everything if f"{part.id}/{each.id}" == case]
+    if not found and ids.may_be_made(case):
+        found = [(part, each) for part, each in everything if each.info.stored_id == case]
+    if not found:
+        case = pick(case, [each.id for _, each in everything], "case")
+        found = [(part, each) for part, each in everything if each.id == case]
+    require_one(run, [part for part, _ in found])
+    return found[0]
+
+
+def _judged(run: RunResult, baseline: Path | None) -> RunResult:
+    run.baseline_file = baseline
+    refresh(run)
+    return run

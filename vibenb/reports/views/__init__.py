@@ -1,1 +1,0 @@
-"""The JSON that the review components draw. Its shapes are declared in `labextension/src/components/views.ts`."""

@@ -1,0 +1,108 @@
+"""What every view shares: statuses as they are shown, notices, pages and bounded text."""
+
+from collections.abc import Callable, Sequence
+from typing import Final, Literal, NamedTuple, TypeVar
+
+import msgspec
+
+from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.store.history import Status
+from vibenb.values import ABSENT, Json
+from vibenb.wording import clip
+
+Shown = Status | Literal["unsettled", "outdated", "pending"]
+"""Three kinds of case have no verdict to show: a suspect that needs more samples, one whose answers are from
+before the project changed, and one that was not reached."""
+Level = Literal["info", "warning", "error"]
+
+ORDER: Final[tuple[Shown, ...]] = (
+    "failed",
+    "regressed",
+    "error",
+    "unsettled",
+    "unreviewed",
+    "outdated",
+    "passed",
+    "pending",
+)
+WORDS: Final[dict[Shown, str]] = {
+    **{status: phrases.STATUS_WORDS[status] for status in phrases.STATUS_WORDS},
+    "unsettled": "unsettled",
+    "outdated": "out of date",
+    "pending": "not run",
+}
+"""As they stand in a tally."""
+PAGE: Final = 50
+LINE: Final = 160
+PASSAGE: Final = 10_000
+T = TypeVar("T")
+
+
+class ReviewedSuite(NamedTuple):
+    """One suite on one target, and the run that it is from."""
+
+    run: RunResult
+    suite: SuiteResult
+    name: str
+
+
+def status_of(case: CaseResult) -> Shown:
+    if not (case.samples and case.checks):
+        return "pending"
+    if case.out_of_date:
+        return "outdated"
+    return "unsettled" if case.unsettled else case.status
+
+
+def sample_status(sample: SampleResult) -> Status:
+    if sample.passed is None:
+        return (
+            "unreviewed"
+            if sample.answer.can_be_judged and sample.current and not sample.current.golden
+            else "error"
+        )
+    return "passed" if sample.passed else "failed"
+
+
+def word(status: Shown) -> str:
+    return f"{WORDS[status]}, run again" if status == "outdated" else WORDS[status]
+
+
+def reason(case: CaseResult) -> str:
+    """One line on why a case has its status, where the status does not say it all."""
+    if case.out_of_date:
+        return clip(case.out_of_date, LINE)
+    if case.status == "passed" or not case.samples or (case.status == "unreviewed" and case.golden == "none"):
+        return ""
+    positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
+    return clip(phrases.reason(case, positions[0]), LINE) if positions else ""
+
+
+def notice(level: Level, text: str) -> Json:
+    return {"level": level, "text": clip(text, PASSAGE)}
+
+
+def page(items: Sequence[T], at: int, row: Callable[[T], Json], size: int = PAGE) -> Json:
+    """The page that holds position `at`."""
+    offset = max(0, min(at, len(items) - 1)) // size * size
+    rows = [row(item) for item in items[offset : offset + size]]
+    return {"rows": rows, "offset": offset, "size": size, "total": len(items)}
+
+
+def laid_out(value: Json) -> str:
+    """Text as it is; any other value as indented JSON."""
+    return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
+
+
+def passage(name: str, value: Json, most: int = PASSAGE) -> Json:
+    return {"name": name, "text": clip(laid_out(value), most)}
+
+
+def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list[Json]:
+    """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
+    info = case.info
+    asked = info.input if loaded is ABSENT else loaded
+    found = [passage(turn["role"], turn["content"], most) for turn in info.turns]
+    found += [passage("input", asked, most)] if asked is not None and not found else []
+    return found + [passage(name, value, most) for name, value in info.own.get("variables", {}).items()]

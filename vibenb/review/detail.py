@@ -1,0 +1,233 @@
+"""One case: what it was asked, what each check said, and one of its answers beside the golden."""
+
+from collections.abc import Collection, Iterator
+from typing import Final
+
+import msgspec
+
+from vibenb import diffing
+from vibenb.actions.goldens import keeping
+from vibenb.actions.goldens.answers import Answers
+from vibenb.diffing.paths import ROOT
+from vibenb.engine.references import Reference
+from vibenb.engine.results import CaseResult, SampleResult
+from vibenb.errors import UsageError
+from vibenb.reports import phrases
+from vibenb.review import settling
+from vibenb.review.common import (
+    PASSAGE,
+    Shown,
+    inputs,
+    laid_out,
+    notice,
+    passage,
+    sample_status,
+    status_of,
+    word,
+)
+from vibenb.review.judging import Labels
+from vibenb.store.records import Body
+from vibenb.values import ABSENT, Json
+from vibenb.wording import clip, listed
+
+_MORE: Final = 1_000_000
+"""Characters of an output, an input or a judge's words that are shown on request."""
+_AGAINST: Final = {"expected": "Expected", "outdated": "Old golden"}
+
+
+def detail(
+    answers: Answers,
+    labels: Labels,
+    index: int,
+    repeat: int | None = None,
+    expanded: Collection[str] = (),
+    *,
+    noise: list[Json] | None = None,
+) -> Json:
+    """With no `repeat`, the answer that most needs a look. `noise` is that of an earlier view of the case."""
+    suite = answers.suite
+    case = suite.cases[index]
+    reference, folds = answers.references.of(case.info), folded(answers, case)
+    fold = next((each for each in folds if repeat in (None, *(s.repeat for s in each))), None)
+    if fold is None and repeat is not None:
+        raise UsageError(f"{suite.id}/{case.id} has no sample {repeat + 1}.")
+    sample = fold[0] if fold else None
+    body = suite.body(sample) if sample else Body()
+    noise = settling.noise(answers, case) if noise is None else noise
+    noisy = {each["pattern"] for each in noise}
+    most = _MORE if "texts" in expanded else PASSAGE
+    return {
+        "index": index,
+        "id": case.id,
+        "status": status_of(case),
+        "word": word(status_of(case)),
+        "tags": list(case.info.tags),
+        "stamp": reference.stamp,
+        "input": inputs(case, body.input, most),
+        "notices": list(_notices(case, sample)),
+        "checks": [_check(labels, case, sample, n, most) for n in range(len(case.checks) if sample else 0)],
+        "answers": [_answer(each, len(case.samples)) for each in folds],
+        "sample": sample
+        and _sample(answers, case, sample, body, reference, expanded, noisy) | _asides(body, most),
+        "noise": noise,
+    }
+
+
+def folded(answers: Answers, case: CaseResult) -> list[list[SampleResult]]:
+    """Samples with one answer and the same verdicts, together. Those that failed come first, then the commonest."""
+    numbers = {sample.repeat: number for number, group in enumerate(answers.alike(case)) for sample in group}
+    folds: dict[object, list[SampleResult]] = {}
+    for sample in case.samples:
+        verdicts = tuple(outcome.passed for outcome in sample.outcomes)
+        key = (
+            numbers.get(sample.repeat, sample.line.digest),
+            sample.answer.state,
+            sample.answer.detail,
+            verdicts,
+        )
+        folds.setdefault(key, []).append(sample)
+    rank = {"failed": 0, "error": 1 if case.status == "error" else 4, "unreviewed": 2, "passed": 3}
+    return sorted(folds.values(), key=lambda fold: (rank[sample_status(fold[0])], -len(fold)))
+
+
+def can_bless(answers: Answers, case: CaseResult, sample: SampleResult, reference: Reference) -> bool:
+    if not _is_usable(case, sample):
+        return False
+    if reference.value is ABSENT or not diffing.equal(reference.value, answers.value(case, sample)):
+        return True
+    # Equal values may still fail a comparison, as when the text "1" has become the number.
+    return any(
+        sample.outcomes and sample.outcomes[position].passed is False for position in answers.checks(case)
+    )
+
+
+def _is_usable(case: CaseResult, sample: SampleResult) -> bool:
+    answer = sample.answer
+    return (
+        answer.can_be_judged and not answer.secrets and any(check.info.reads_golden for check in case.checks)
+    )
+
+
+def _answer(fold: list[SampleResult], total: int) -> Json:
+    label = f"Sample {fold[0].repeat + 1}" if len(fold) == 1 else f"{len(fold)} of {total} alike"
+    return {"repeat": fold[0].repeat, "label": label, "status": sample_status(fold[0])}
+
+
+def _notices(case: CaseResult, sample: SampleResult | None) -> Iterator[Json]:
+    if sample is None:
+        yield notice("info", "The run did not reach this case.")
+    elif sample.answer.state == "refused":
+        yield notice("warning", "The model refused. Its refusal was judged as the answer.")
+    if sample and sample.answer.secrets:
+        yield notice(
+            "error",
+            f"This answer held the value of {listed(sample.answer.secrets)}, so it cannot be blessed.",
+        )
+    if case.out_of_date:
+        yield notice("warning", f"This answer is out of date, as {case.out_of_date}. Run the suite again.")
+    elif case.golden == "outdated":
+        yield notice("warning", "The case was edited after its golden was blessed, so it needs a new one.")
+    if case.needs_rerun:
+        yield notice("warning", "A judge saw an earlier golden. Run the suite again for its verdict.")
+
+
+def _check(labels: Labels, case: CaseResult, sample: SampleResult | None, position: int, most: int) -> Json:
+    check = case.checks[position]
+    outcome = sample.outcomes[position] if sample and sample.outcomes else None
+    baseline = f"{check.baseline.passes} of {check.baseline.total} in the baseline" if check.baseline else ""
+    # The diff below says all that a comparison's own line would.
+    said = "" if outcome is None or outcome.counts else outcome.detail
+    reasoning = outcome.reasoning if outcome else ""
+    status: Shown = "unsettled" if check.unsettled else check.status
+    return {
+        "description": check.info.description,
+        "status": status,
+        "word": "incomplete" if status == "error" else word(status),
+        "passes": phrases.rate(check) if check.total > 1 and check.status != "unreviewed" else "",
+        "baseline": "its baseline is stale" if check.stale else phrases.drop(check) or baseline,
+        "passed": outcome and outcome.passed,
+        "detail": ""
+        if " ".join(said.rstrip("…").split()) in " ".join(reasoning.split())
+        else clip(said, most),
+        "reasoning": clip(reasoning, most),
+        "scores": [
+            f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
+            for each in (outcome.scores if outcome else ())
+        ],
+        "raw": clip(outcome.raw, most) if outcome else "",
+        "labelling": sample and labels.of(case, sample, position),
+    }
+
+
+def _sample(
+    answers: Answers,
+    case: CaseResult,
+    sample: SampleResult,
+    body: Body,
+    reference: Reference,
+    expanded: Collection[str],
+    noisy: Collection[str],
+) -> Json:
+    answer, most = sample.answer, _MORE if "output" in expanded else PASSAGE
+    text = None if body.output is ABSENT else laid_out(answers.check(case).value(body.output))
+    reads_golden = any(check.info.reads_golden for check in case.checks)
+    diff = _diff(answers, case, sample, reference, expanded, noisy) if reads_golden else None
+    return {
+        "repeat": sample.repeat,
+        "facts": list(_facts(sample)),
+        "problem": "" if answer.can_be_judged else clip(phrases.unanswered(answer), PASSAGE),
+        "traceback": body.traceback[-PASSAGE:],
+        "output": text and clip(text, most),
+        "clipped": text is not None and len(text) > most and most < _MORE,
+        "diff": diff,
+        "blessable": can_bless(answers, case, sample, reference),
+        "usable": _is_usable(case, sample) and (reference.value is not ABSENT or reference.old is not ABSENT),
+        "needsGolden": any(check.info.needs_golden for check in case.checks),
+        "takesRules": bool(answers.checks(case)) and reference.value is not ABSENT,
+    }
+
+
+def _asides(body: Body, most: int) -> Json:
+    """What came with the answer, and is not part of it."""
+    meta = [passage(name, value, most) for name, value in body.meta.items()]
+    return {"thinking": clip(body.thinking, most), "meta": meta}
+
+
+def _diff(
+    answers: Answers,
+    case: CaseResult,
+    sample: SampleResult,
+    reference: Reference,
+    expanded: Collection[str],
+    noisy: Collection[str],
+) -> Json:
+    diff = answers.diff(case, sample, reference)
+    if diff is None:
+        return None
+    schema = answers.check(case, sample).diff_schema
+    rows = msgspec.to_builtins(diffing.tree(diff, expanded, display=schema and diffing.Differ(schema)))
+    if [(row.get("path"), row.get("status")) for row in rows] == [(ROOT, "same")]:
+        return None  # Text that equals its golden reads best once, as the output.
+    varying = {each.id for each in diff.differences if each.pattern in noisy} if noisy else ()
+    for row in rows:
+        if row.get("difference") in varying:
+            row["noisy"] = True
+    kept = keeping.kept(answers.suite).get(case.id)
+    return {
+        "rows": rows,
+        "kept": [each.id for each in diff.differences if each.id in kept] if kept else [],
+        "summary": diff.summary(),
+        "differences": len(diff.differences),
+        "against": _AGAINST.get(reference.state, "Golden"),
+    }
+
+
+def _facts(sample: SampleResult) -> Iterator[str]:
+    answer = sample.answer
+    yield phrases.duration(answer.seconds)
+    if answer.usage:
+        yield f"{answer.usage.input_tokens:,} tokens in, {answer.usage.output_tokens:,} out"
+    if answer.cost != 0:
+        yield f"cost {phrases.money(answer.cost)}"
+    if sample.line.reused:
+        yield "replayed" if sample.line.source == "replay" else "reused"

@@ -1,0 +1,1 @@
+"""The History view: what it draws, and the session that answers it."""

@@ -1,0 +1,150 @@
+"""The other end of the History view."""
+
+import threading
+from collections.abc import Sequence
+from typing import Annotated, Final
+
+import msgspec
+from msgspec import Meta, Struct
+
+from vibenb.actions import history
+from vibenb.actions.runs import stored_runs
+from vibenb.engine.reopen import refresh
+from vibenb.errors import UsageError, VibenbError
+from vibenb.review.history import views
+from vibenb.review.requests import Index
+from vibenb.review.session import Session
+from vibenb.store import runs
+from vibenb.store.root import Store
+from vibenb.values import Json
+
+RUNS_AT_FIRST: Final = 100
+
+
+class Span(Struct, frozen=True):
+    """Which runs are shown. Requests carry it, as several views may share a session."""
+
+    suite: str | None
+    last: Annotated[int, Meta(ge=1)] | None
+    experiments: bool
+
+
+class _Request(Struct, tag_field="ask", tag=lambda name: name[1:].lower()):
+    pass
+
+
+class _History(_Request):
+    span: Span | None = None
+
+
+class _Heat(_Request):
+    span: Span
+    cases: Index = 0
+    runs: Index = 0
+    text: str = ""
+
+
+class _Run(_Request):
+    span: Span
+    run: str
+    variant: str = ""
+
+
+class _Review(_Request):
+    """A request of the review components, about a run that was opened from the history."""
+
+    run: str
+    suite: str | None
+    request: Json
+
+
+class HistorySession:
+    """Needs no kernel and runs none of a project's code. Any thread may use it.
+
+    `defined` names the suites that the project has today.
+    """
+
+    def __init__(
+        self,
+        stores: Sequence[Store],
+        suite: str | None = None,
+        last: int | None = None,
+        *,
+        experiments: bool = False,
+        defined: Sequence[str] = (),
+        read_only: bool = False,
+    ) -> None:
+        self.stores, self._read_only = stores, read_only
+        self._defined = defined
+        self._start = Span(suite or None, last or RUNS_AT_FIRST, experiments)
+        self._lock = threading.Lock()
+        self._log = history.Log()
+        self._matrix: tuple[object, history.Matrix] | None = None
+        self._review: tuple[object, Session] | None = None
+
+    def answer(self, request: Json) -> Json:
+        """`{"result": ...}`, or `{"error": ...}` with a message for the reader."""
+        try:
+            checked = msgspec.convert(request, _History | _Heat | _Run | _Review)
+            with self._lock:
+                match checked:
+                    case _History():
+                        return {"result": self.view(checked.span)}
+                    case _Heat():
+                        return {"result": self._heat(checked)}
+                    case _Run():
+                        return {"result": self._run(checked)}
+                    case _Review():
+                        return self._review_of(checked.run, checked.suite).answer(checked.request)
+        except VibenbError as error:
+            return {"error": str(error)}
+        except msgspec.DecodeError as error:
+            return {"error": f"The request was not understood: {error}. Reload the page."}
+
+    def view(self, span: Span | None = None) -> Json:
+        """Reads the store afresh. A project whose suites run one at a time opens at the one that ran last."""
+        self._log, self._matrix = history.read_log(self.stores, self._defined), None
+        trend = self._trend(span or self._start)
+        if span is None and trend.points and trend.points[-1].scope == "some suites":
+            trend = self._trend(
+                msgspec.structs.replace(self._start, suite=trend.points[-1].entries[0].suite.id)
+            )
+        shown = span or msgspec.structs.replace(self._start, suite=trend.suite)
+        return views.overview(trend, history.find_regressions(trend)) | {"span": msgspec.to_builtins(shown)}
+
+    def _trend(self, span: Span) -> history.Trend:
+        return history.trend(self._log, span.suite, span.last, experiments=span.experiments)
+
+    def _heat(self, request: _Heat) -> Json:
+        trend, key = self._trend(request.span), (request.span, request.runs)
+        named = len(self._log.damaged)
+        if self._matrix is None or self._matrix[0] != key:
+            points = trend.points[: max(1, len(trend.points) - request.runs)][-views.HEAT_RUNS :]
+            self._matrix = key, history.matrix(self._log, points)
+        page = views.heat(trend, self._matrix[1], request.cases, request.runs, request.text)
+        return page | {"notices": views.damage(self._log) if len(self._log.damaged) > named else []}
+
+    def _run(self, request: _Run) -> Json:
+        trend, self._review = self._trend(request.span), None
+        for point in (*trend.points, *trend.earlier):
+            if (point.run_id, point.variant) == (request.run, request.variant):
+                return views.run(trend, point) | {"missing": self._missing(point.run_id)}
+        raise UsageError(f"Run {request.run} is no longer in the history. Go back and refresh.")
+
+    def _missing(self, run_id: str) -> str:
+        if any(run_id in runs.list_ids(store) for store in self.stores):
+            return ""
+        return (
+            "The outputs of this run are not on this machine: history keeps only its verdicts. "
+            f"If it ran elsewhere, such as in CI, copy {run_id}{runs.SUFFIX} into .vibenb/runs to review it."
+        )
+
+    def _review_of(self, run_id: str, suite: str | None) -> Session:
+        if self._review is None or self._review[0] != (run_id, suite):
+            if missing := self._missing(run_id):
+                raise UsageError(missing)
+            run = stored_runs.read(self.stores, run_id)
+            run.suites = stored_runs.find_suites(run, suite)
+            refresh(run)
+            self._review = (run_id, suite), Session(run, read_only=self._read_only, offers_newer=False)
+        return self._review[1]

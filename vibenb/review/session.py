@@ -1,0 +1,304 @@
+"""The other end of the review components: it answers their requests about some runs."""
+
+import threading
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from vibenb.actions.goldens import changes, undo
+from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.goldens.approve import Approval, approve
+from vibenb.actions.run import sweep
+from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.one_case import CaseView
+from vibenb.engine import reopen
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError, VibenbError
+from vibenb.memory import bulk
+from vibenb.review import compared, grouped, requests, settling
+from vibenb.review.change import change
+from vibenb.review.common import ReviewedSuite
+from vibenb.review.decisions import Done, Question, case_at, decide
+from vibenb.review.detail import detail
+from vibenb.review.editing import editing
+from vibenb.review.judging import Labels
+from vibenb.review.table import Query
+from vibenb.review.viewer import Viewer
+from vibenb.store import git, tree
+from vibenb.store.ids import show_time
+from vibenb.store.journal import Step
+from vibenb.store.records import Header
+from vibenb.store.root import Store
+from vibenb.values import Json
+from vibenb.wording import count, listed
+
+
+class Session:
+    """Needs no kernel, makes no call and runs none of a project's code. Any thread may use it.
+
+    Given several runs, it opens at their comparison.
+    """
+
+    def __init__(self, *runs: RunResult, read_only: bool = False, offers_newer: bool = True) -> None:
+        self.viewer = Viewer(runs)
+        self.lock = threading.RLock()
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when the view has changed with no request, as it does while a run goes on."""
+        self._read_only, self._offers_newer = read_only, offers_newer
+        self._compared = compared.Listings()
+        self._revision = self._revision_now()
+        """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
+        self._checkout = self._checkout_now()
+
+    def answer(self, request: Json) -> Json:
+        """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
+        try:
+            checked = msgspec.convert(request, requests.AnyRequest)
+            with self.lock, bulk():
+                if isinstance(checked, requests.OpenNewer):
+                    return {"result": self._open_newer(self.viewer.part(checked.part))}
+                return {
+                    "result": self._act(checked)
+                    if isinstance(checked, requests.Action)
+                    else self._read(checked)
+                }
+        except VibenbError as error:
+            return {"error": str(error)}
+        except msgspec.DecodeError as error:
+            return {"error": f"The request was not understood: {error}. Reload the page."}
+
+    def view(self, request: requests.View) -> Json:
+        if not self._revision:
+            self._revision, self._checkout = self._revision_now(), self._checkout_now()
+        elif request.look and (self._revision, self._checkout) != (
+            self._revision_now(),
+            self._checkout_now(),
+        ):
+            self._refresh()
+        view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
+        view["state"] = self._state()
+        if view["summary"] is None:
+            return view
+        part = self.viewer.part(request.part)
+        if newer := self._newer(part):
+            view["newer"] = f"{show_time(newer.started)} UTC"
+        if self._read_only:
+            return view
+        return view | {
+            "editable": True,
+            "commands": list(self._commands(part)),
+            "undo": _next(undo.undoable(part.run.stores, self._suite_ids())),
+            "redo": _next(undo.redoable(part.run.stores, self._suite_ids())),
+        }
+
+    def stop(self) -> None:
+        """End any run that it has started."""
+
+    def _read(self, request: requests.Reading) -> Json:
+        viewer, number = self.viewer, request.part
+        if isinstance(request, requests.View):
+            return self.view(request)
+        part = viewer.part(number)
+        suite = part.suite
+        match request:
+            case requests.Position():
+                ids = [suite.cases[index].id for index in viewer.listing(number, Query(), keep=False)]
+                return ids.index(request.id) if request.id in ids else 0
+            case requests.Case():
+                answers = self._current(suite, case_at(suite, request.case))
+                return detail(answers, Labels(suite), request.case, request.repeat, request.expanded)
+            case requests.Settling():
+                case = case_at(suite, request.case)
+                return settling.for_difference(Answers(suite), case, request.repeat, request.difference)
+            case requests.Editing():
+                case = case_at(suite, request.case)
+                return editing(Answers(suite), case, request.repeat, request.row, request.expanded)
+            case requests.Groups():
+                return grouped.view(suite, *viewer.grouping(number))
+            case requests.GroupRules():
+                return settling.for_group(Answers(suite), viewer.group(number, request.group))
+            case requests.Compare():
+                comparison = viewer.comparison(number)
+                rows = self._compared.rows(
+                    comparison, request.listing, only_disagreements=request.disagreements
+                )
+                return compared.compared(comparison, rows, request.at)
+            case requests.Beside():
+                return self._beside(number, request.id)
+            case requests.Change():
+                case = case_at(suite, request.case)
+                return change(part, case, self._sweep(part, case), can_sweep=self._can_sample(part))
+
+    def _stores(self) -> list[Store]:
+        return list(dict.fromkeys(store for run in self.viewer.runs for store in run.stores))
+
+    def _revision_now(self) -> list[str]:
+        return [tree.references_revision(store) for store in self._stores()]
+
+    def _checkout_now(self) -> list[str]:
+        """Changes with the branch, and with the files that hold the suites' cases. Either can outdate answers."""
+        suites = (suite for run in self.viewer.runs for suite in run.suites)
+        written = {
+            each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name
+        }
+        return [
+            *(str(git.head_at(store.root)) for store in self._stores()),
+            tree.revision_of(sorted(written)),
+        ]
+
+    def _state(self) -> str:
+        """Changes when a verdict does, or what Undo would take back."""
+        last = None if self._read_only else _next(undo.undoable(self._stores(), self._suite_ids()))
+        return f"{self.viewer.state()} {last['step'] if last else ''}"
+
+    def _newer(self, part: ReviewedSuite) -> Header | None:
+        """Runs that are compared were chosen to be."""
+        is_single = self._offers_newer and len(self.viewer.runs) == 1
+        return stored_runs.newer_run(part.run, part.suite) if is_single else None
+
+    def _open_newer(self, part: ReviewedSuite) -> Json:
+        newer = self._newer(part)
+        if newer is None:
+            raise UsageError(f"This is the newest run of {part.suite.id}.")
+        run = stored_runs.read([part.suite.store], newer.id)
+        run.suites = stored_runs.find_suites(run, part.suite.id)
+        self.viewer = Viewer([run])
+        self._refresh()
+        return {"message": f"This is the run of {show_time(newer.started)} UTC."}
+
+    def _beside(self, number: int, case_id: str) -> Json:
+        comparison = self.viewer.comparison(number)
+        row = next((each for each in comparison.rows if each.id == case_id), None)
+        if row is None:
+            raise UsageError(f"None of the compared runs has a case {case_id!r}.")
+        for column, cell in zip(comparison.columns, row.cells, strict=True):
+            if cell:
+                self._current(column.suite, cell.case)
+        return compared.beside(comparison, row, self.viewer.readers(number))
+
+    def _current(self, suite: SuiteResult, case: CaseResult) -> Answers:
+        """Another process may have changed the case's golden or rules, and its verdict must match its diff."""
+        answers = Answers(suite)
+        now = answers.references.of(case.info).stamp, answers.references.rules_digest(case.id)
+        if any(check.info.reads_golden for check in case.checks) and now != (case.stamp, case.rules_digest):
+            reopen.rejudge(suite, [case])
+        return answers
+
+    def _act(self, request: requests.Action) -> Json:
+        if self._read_only:
+            raise UsageError("This review is read-only, so nothing was changed.")
+        if request.run not in ("", *(run.id for run in self.viewer.runs)):
+            raise ConflictError("The suite was sampled again after this was shown. Look at it again.")
+        if isinstance(request, requests.Writing) and request.state and request.state != self._state():
+            self._refresh()
+            raise ConflictError(
+                "The suite was changed elsewhere a moment ago, so nothing was written. Look at it again."
+            )
+        was_current = self._revision == self._revision_now()
+        done = self._perform(request)
+        if isinstance(done, Question):
+            return {"question": done.question, "answer": done.answer}
+        wrote = done.steps or done.undid
+        if wrote and len(self.viewer.runs) > 1:
+            self._refresh()
+        elif wrote and was_current:  # An action brings its own run up to date.
+            self._revision = self._revision_now()
+        return {"message": done.message}
+
+    def _perform(self, request: requests.Action) -> Done | Question:
+        if isinstance(request, requests.Deciding):
+            try:
+                return decide(self.viewer, request)
+            except ConflictError:
+                if not isinstance(request, requests.OnSample):  # The other cases may have changed as well.
+                    self._refresh()
+                raise
+        part = self.viewer.part(request.part)
+        match request:
+            case requests.Approve():
+                return self._approve(part, request)
+            case requests.Undo() | requests.Redo():
+                return self._undo(part, request)
+            case requests.Codify():
+                case = case_at(part.suite, request.case)
+                noted = changes.add(
+                    CaseView(part.run, part.suite, case), request.note, self._sweep(part, case)
+                )
+                return Done(f"Saved the change {noted.id}. The goldens are as they were.")
+            case requests.ComparePlain():
+                self.viewer = Viewer(
+                    [part.run, stored_runs.latest(part.run.stores, part.suite.id, whole=True)]
+                )
+                return Done()
+        raise UsageError("That needs the suite's code. Run its cell, or use: nbvibe run")
+
+    def _commands(self, part: ReviewedSuite) -> Iterator[Json]:
+        if not part.run.header.experiment:
+            yield command("approve", "Approve as baseline", "Hold later runs to this run's pass counts")
+        elif len(self.viewer.parts) == 1:
+            yield command("compare_plain", "Compare with the latest plain run", "Side by side, case by case")
+        if part.run.header.experiment or any(_differs(case) for case in part.suite.cases):
+            yield command("codify", "Codify the change", "Note this experiment, with its diff and its sweep")
+
+    def _approve(self, part: ReviewedSuite, request: requests.Approve) -> Done | Question:
+        info = part.suite.info
+        if info.runs == "auto" and not info.approving and not request.confirmed:
+            return Question(
+                "This run has few samples a case, so as a baseline it would show only large drops. "
+                "`nbvibe baseline approve`, or approving from the suite's cell, gathers enough.",
+                "Approve it anyway",
+            )
+        return approved(approve(part.run))
+
+    def _undo(self, part: ReviewedSuite, request: requests.Undo | requests.Redo) -> Done:
+        verb, take = (
+            ("Redid", undo.redo_in) if isinstance(request, requests.Redo) else ("Undid", undo.undo_in)
+        )
+        try:
+            undone = take(part.run, request.step, self._suite_ids())
+        except VibenbError:
+            self._refresh()
+            raise
+        return Done(f"{verb}: {undone.description}." if undone else "", undid=True)
+
+    def _sweep(self, part: ReviewedSuite, case: CaseResult) -> sweep.Sweep | None:
+        """A run of the whole suite is its own sweep."""
+        if part.suite.info.filtered:
+            return None
+        rows = sweep.summarise(part.run).rows
+        others = [row for row in rows if row.suite is part.suite and row.case is not case]
+        return sweep.Sweep(part.run, [row for row in others if row.case.golden != "none"])
+
+    def _can_sample(self, part: ReviewedSuite) -> bool:
+        return False
+
+    def _refresh(self) -> None:
+        revisions = self._revision_now(), self._checkout_now()
+        for run in self.viewer.runs:
+            reopen.refresh(run)
+        self._revision, self._checkout = revisions
+
+    def _suite_ids(self) -> set[str]:
+        return {suite.id for run in self.viewer.runs for suite in run.suites}
+
+
+def command(ask: str, label: str, hint: str, *, primary: bool = False) -> Json:
+    return {"ask": ask, "label": label, "hint": hint, "primary": primary}
+
+
+def approved(approval: Approval) -> Done:
+    said = [f"Approved {count(approval.approved, 'check')} as the baseline."]
+    if approval.unreviewed:
+        said.append(f"Left out {count(approval.unreviewed, 'check')} with no golden.")
+    if approval.incomplete:
+        cases = listed(case.id for _, case, _ in approval.incomplete)
+        said.append(f"Incomplete checks keep their old baseline: {cases}.")
+    return Done(" ".join(said), approval.steps)
+
+
+def _next(steps: Iterator[tuple[Store, Step]]) -> Json:
+    return next(({"step": step.id, "description": step.description} for _, step in steps), None)
+
+
+def _differs(case: CaseResult) -> bool:
+    return any(check.info.needs_golden and check.passes < check.judged for check in case.checks)

@@ -1,0 +1,102 @@
+"""The headline of one part, and what a reviewer should know before trusting it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from vibenb.engine.results import CheckResult, RunResult, SuiteResult
+from vibenb.reports import phrases
+from vibenb.review.common import ORDER, WORDS, Level, ReviewedSuite, Shown, notice, status_of
+from vibenb.values import Json
+from vibenb.wording import listed
+
+
+def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
+    """The worst status, the tally in words, and the counts."""
+    counts = Counter(map(status_of, suite.cases))
+    worst: Shown = next((status for status in ORDER if counts[status]), "pending")
+    tally = phrases.tally(counts, WORDS)
+    if counts["pending"] and worst == "passed":
+        worst = "pending"
+    return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
+
+
+def summary(part: ReviewedSuite, *, running: bool) -> Json:
+    run, suite, _ = part
+    status, tally, counts = standing(suite)
+    if running:
+        del counts["pending"]
+        tally = phrases.tally(counts, WORDS) + " so far" if counts.total() else ""
+    return {
+        "status": status,
+        "tally": tally,
+        "facts": [*_facts(run, suite), *([] if running else _against_baseline(suite))],
+        "notices": [] if running else list(_notices(suite)),
+        "counts": [{"status": s, "word": WORDS[s], "count": counts[s]} for s in ORDER if counts[s]],
+        "tags": sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
+        "checks": list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
+        "hasGoldens": any(check.needs_golden for check in suite.info.checks),
+    }
+
+
+def run_notices(run: RunResult, *, running: bool) -> Iterator[Json]:
+    for problem in run.problems:
+        yield notice("error", problem.message)
+    if note := phrases.replay_note(run):
+        yield notice("info", note)
+    if not running and run.suites and (run.interrupted or run.end is None):
+        in_cell = "The run did not finish. Its answers are kept; run the cell again to go on."
+        yield notice("warning", in_cell if run.header.door == "notebook" else phrases.unfinished(run))
+
+
+def _facts(run: RunResult, suite: SuiteResult) -> list[str]:
+    info = suite.info
+    samples = {1: "", "auto": "runs: auto"}.get(info.runs, f"{info.runs} samples a case")
+    time = phrases.duration(run.end.seconds) if run.end else ""
+    return list(filter(None, [info.target.name, samples, *phrases.facts([suite]), time]))
+
+
+def _against_baseline(suite: SuiteResult) -> list[str]:
+    held = suite.baseline and [case for case in suite.cases if any(check.baseline for check in case.checks)]
+    if not held:
+        return []
+    worse = sum(any(map(_is_worse, case.checks)) for case in held)
+    better = sum(any(check.improved for check in case.checks) for case in held)
+    changes = [f"{number:,} {how}" for number, how in ((worse, "worse"), (better, "better")) if number]
+    found = [f"{', '.join(changes)} than the baseline"] if changes else []
+    if suite.regressed and not worse:
+        found.append("below the baseline as a whole")
+    if unknown := sum(case.status in ("error", "unreviewed") or bool(case.out_of_date) for case in held):
+        found.append(f"{unknown:,} not yet compared with the baseline")
+    return found or ["no drop from the baseline"]
+
+
+def _is_worse(check: CheckResult) -> bool:
+    """A check that failed needs no proof of its drop."""
+    if check.status == "failed" and (entry := check.baseline):
+        return check.passes * entry.total < entry.passes * check.judged
+    return check.regressed
+
+
+def _notices(suite: SuiteResult) -> Iterator[Json]:
+    if suite.notes:
+        yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
+    remarks = phrases.remarks(suite)
+    for sample in suite.samples():
+        if sample.line.answer.state in ("truncated", "blocked"):
+            cut = remarks.setdefault(f"{sample.answer.state.capitalize()}, so not judged", [])
+            case = suite.cases[sample.line.case]
+            cut += [] if cut and cut[-1] is case else [case]
+    remarks["Edited since the golden was blessed"] = [
+        case for case in suite.cases if case.golden == "outdated"
+    ]
+    for note, cases in remarks.items():
+        if cases:
+            level: Level = "info" if note.startswith("Improved") else "warning"
+            yield notice(level, f"{note} ({len(cases):,}): {listed((case.id for case in cases), 5)}")
+    if unused := phrases.unused_columns(suite):
+        yield notice("info", unused)
+    if removed := phrases.removed(suite):
+        yield notice("info", removed)
+    if suite.gone:
+        gone = f"Goldens whose case is gone ({len(suite.gone):,}): {listed(suite.gone, 5)}."
+        yield notice("info", f"{gone} Remove them with: nbvibe prune")

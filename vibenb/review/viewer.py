@@ -1,0 +1,178 @@
+"""The views of some runs, with what is slow to work out kept for as long as it holds."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, Final, TypeVar
+
+from vibenb.actions.compare.comparison import Comparison, column_names, compare
+from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.goldens.grouping import Grouper
+from vibenb.diffing import FieldAccuracy, Group
+from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.errors import ConflictError, UsageError
+from vibenb.review import table
+from vibenb.review.blessable import Blessable
+from vibenb.review.common import ReviewedSuite, page
+from vibenb.review.summary import run_notices, standing, summary
+from vibenb.review.table import Query
+from vibenb.store.ids import show_time
+from vibenb.values import Json
+
+T = TypeVar("T")
+_LISTINGS: Final = 8
+_verdict = attrgetter("stamp", "rules_digest", "status", "out_of_date")
+
+
+class Viewer:
+    """Reads only, and runs none of a project's code. Several runs are there to be compared."""
+
+    def __init__(self, runs: Sequence[RunResult]) -> None:
+        self.runs = list(runs)
+        self._parts: tuple[list[list[SuiteResult]], list[ReviewedSuite]] = [], []
+        self._listings: dict[tuple[int, Query], list[int]] = {}
+        self._members: dict[tuple[int, str], set[str]] = {}
+        self._kept: dict[object, tuple[object, Any]] = {}
+        self._counters: dict[SuiteResult, Blessable] = {}
+        self._groupers: dict[SuiteResult, Grouper] = {}
+
+    @property
+    def parts(self) -> list[ReviewedSuite]:
+        """A run that is under way still gains suites, and sorts them when it ends."""
+        if (suites := [run.suites for run in self.runs]) != self._parts[0]:
+            pairs = [(run, suite) for run in self.runs for suite in run.suites]
+            parts = [
+                ReviewedSuite(*pair, name) for pair, name in zip(pairs, column_names(pairs), strict=True)
+            ]
+            self._parts = [[*each] for each in suites], parts
+        return self._parts[1]
+
+    def part(self, number: int) -> ReviewedSuite:
+        parts = self.parts
+        if not 0 <= number < len(parts):
+            raise UsageError(f"The run has no suite number {number + 1}. Open it again.")
+        return parts[number]
+
+    def view(
+        self,
+        number: int,
+        query: Query,
+        at: int = 0,
+        *,
+        keep: bool | None = False,
+        running: bool = False,
+        tabs: bool = True,
+    ) -> Json:
+        """The headline, and the page of cases that holds position `at`."""
+        parts = self.parts
+        part = self.part(number) if parts else None
+        run = part.run if part else self.runs[0]
+        header, columns = run.header, self.columns(number) if part else []
+        found = self.listing(number, query, keep=keep) if part else []
+        cases = part.suite.cases if part else []
+        if running:
+            found = [index for index in found if cases[index].samples and cases[index].checks]
+        marks = table.Marks(part.suite) if part and not running else None
+        rows = page(found, at, lambda index: table.row(parts[number].suite, index, query.sort, marks))
+        kinds = (("experiment", header.experiment), ("replay", header.replay))
+        return {
+            "id": run.id,
+            "title": part.suite.id if part else ", ".join(header.suites),
+            "started": f"{show_time(header.started)} UTC",
+            "labels": [
+                *([part.suite.info.variant] if part and part.suite.info.variant and len(parts) == 1 else []),
+                *(label for label, holds in kinds if holds),
+            ],
+            "notices": list(run_notices(run, running=running)),
+            "progress": None,
+            "parts": [_tab(each) for each in parts] if tabs and len(parts) > 1 else [],
+            "compares": len(columns) > 1,
+            "editable": False,
+            "commands": [],
+            "undo": None,
+            "redo": None,
+            "newer": None,
+            "summary": part and self._summary(number, part, running=running),
+            "page": rows
+            | {"blessable": self._blessable(part.suite, found, query) if part and not running else 0},
+        }
+
+    def _blessable(self, suite: SuiteResult, found: list[int], query: Query) -> int:
+        """Of the listed cases or, with no filter, of those that have no golden."""
+        cases = (suite.cases[index] for index in found)
+        counter = self._counters.setdefault(suite, Blessable(suite))
+        return counter.among(cases, only_new=not query.filters)
+
+    def _summary(self, number: int, part: ReviewedSuite, *, running: bool) -> Json:
+        if running:
+            return summary(part, running=True)
+        return self.kept(("summary", number), [part.suite], lambda: summary(part, running=False))
+
+    def listing(self, number: int, query: Query, *, keep: bool | None) -> list[int]:
+        """With `keep`, the cases as they were last listed: a row must not move because it was just settled.
+
+        None lists them anew without disturbing what is kept.
+        """
+        key = number, query
+        found = self._listings.get(key) if keep else None
+        if found is None:
+            members = self._members_of(number, query.group) if query.group else None
+            found = table.listing(self.part(number).suite, query, members)
+        if keep is not None:
+            self._listings.pop(key, None)
+            self._listings = dict(list(self._listings.items())[-_LISTINGS:]) | {key: found}
+        return found
+
+    def _members_of(self, number: int, name: str) -> set[str]:
+        """As they last were: a group's id changes when one of its cases is settled."""
+        for group in self.grouping(number)[0]:
+            if group.id == name:
+                self._members[number, name] = set(group.cases)
+        return self._members.get((number, name), set())
+
+    def grouping(self, number: int) -> tuple[list[Group], list[FieldAccuracy]]:
+        suite = self.part(number).suite
+
+        def make() -> tuple[list[Group], list[FieldAccuracy]]:
+            grouping = self._groupers.setdefault(suite, Grouper(suite)).current()
+            return grouping.groups(), grouping.accuracy()
+
+        return self.kept(("groups", number), [suite], make)
+
+    def group(self, number: int, name: str) -> Group:
+        found = next((group for group in self.grouping(number)[0] if group.id == name), None)
+        if found is None:
+            raise ConflictError("That group of differences is no longer there, so nothing was written.")
+        return found
+
+    def columns(self, number: int) -> list[int]:
+        """The parts that this one is compared with, and itself. Plain runs come first, as the point of reference."""
+        parts, own = self.parts, self.part(number).suite.id
+        one_each = len(self.runs) > 1 and len(parts) == len(self.runs)
+        numbers = [n for n, part in enumerate(parts) if one_each or part.suite.id == own]
+        return sorted(numbers, key=lambda n: parts[n].run.header.experiment)
+
+    def comparison(self, number: int) -> Comparison:
+        numbers, parts = self.columns(number), self.parts
+        pairs = [(parts[n].run, parts[n].suite) for n in numbers]
+        return self.kept(("comparison", *numbers), [suite for _, suite in pairs], lambda: compare(pairs))
+
+    def readers(self, number: int) -> dict[int, Answers]:
+        return {n: Answers(self.part(n).suite) for n in self.columns(number)}
+
+    def state(self) -> str:
+        """Changes when a verdict does, or a golden or rule behind one."""
+        suites = (suite for run in self.runs for suite in run.suites)
+        return str(hash(tuple(tuple(map(_verdict, suite.cases)) for suite in suites)))
+
+    def kept(self, name: object, suites: Sequence[SuiteResult], make: Callable[[], T]) -> T:
+        """What `make` gave, until a verdict of these suites, or a golden, rule or baseline behind one, has changed."""
+        state = [(suite.baseline, list(map(_verdict, suite.cases))) for suite in suites]
+        if name not in self._kept or self._kept[name][0] != state:
+            self._kept[name] = state, make()
+        value: T = self._kept[name][1]
+        return value
+
+
+def _tab(part: ReviewedSuite) -> Json:
+    status, tally, _ = standing(part.suite)
+    return {"name": part.name, "status": status, "tally": tally}

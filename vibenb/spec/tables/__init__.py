@@ -1,0 +1,1 @@
+"""Cases from CSV files, spreadsheets, JSON, DataFrames and folders."""

@@ -1,0 +1,112 @@
+"""Variables that are plainly a reference answer or a check, and so must not go unread."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
+from typing import Any, Literal, get_args
+
+from vibenb.errors import SuiteError
+from vibenb.spec.checks import CheckSpec
+from vibenb.spec.tables.promptfoo import is_assertion
+
+Meaning = Literal["reference", "part", "doubtful", "check"]
+"""A `reference` is the whole right answer by any reading. A `part` is some of it.
+
+A `doubtful` one may as well be plain data.
+"""
+
+_WHOLE = "(answer|output|response|completion|result)"
+_NAMES: dict[Meaning, re.Pattern[str]] = {
+    "reference": re.compile(
+        f"(expected|reference|correct|ideal|gold|golden|groundtruth){_WHOLE}|groundtruth|ideal"
+    ),
+    "part": re.compile("(expected|groundtruth).*"),
+    "doubtful": re.compile(
+        "references?|answers?|target|gold|golden"
+        f"|(reference|correct|ideal|gold|golden|target|true|accepted|acceptable)({_WHOLE}|label)s?"
+    ),
+    "check": re.compile(
+        r"expect|assert(ion)?s?\d*|checks|evaluators|expectations|graders|scorers|rubrics?|criteria"
+        "|(must|should)(not)?(contain|include|mention|match).*|(not|i)contains"
+    ),
+}
+_CHECK_TYPES = {spec.model_fields["type"].default for spec in get_args(get_args(CheckSpec)[0])}
+
+
+@functools.lru_cache(maxsize=4096)
+def meaning_of(name: str) -> Meaning | None:
+    """By the name alone, however it is spelt: `expected_output`, `Expected Output`, `expectedOutput`."""
+    letters = re.sub(r"[\W_]+", "", str(name)).casefold()
+    return next((meaning for meaning, names in _NAMES.items() if names.fullmatch(letters)), None)
+
+
+def suspects(variables: Mapping[str, Any]) -> list[tuple[str, Meaning]]:
+    found: list[tuple[str, Meaning]] = []
+    for name, value in variables.items():
+        meaning = meaning_of(name) or ("check" if type(value) is not str and _are_checks(value) else None)
+        if meaning and not (value is None or (type(value) in (list, dict, str) and not value)):
+            found.append((name, meaning))
+    return found
+
+
+def _are_checks(value: Any) -> bool:
+    first = value[0] if type(value) is list and value else value
+    if type(first) is not dict or "value" not in first or type(kind := first.get("type")) is not str:
+        return False
+    return kind in _CHECK_TYPES or ("-" in kind and is_assertion(kind)) or kind in ("equals", "icontains")
+
+
+def refusal(name: str, meaning: Meaning, *, from_table: bool) -> SuiteError:
+    keep = f"To keep it as a variable, add `columns: {{{name}: {name}}}`."
+    if meaning == "check":
+        use = f"Write it under `expect`, or use it in a check as {{{{{name}}}}}."
+        return SuiteError(f"`{name}` looks like a check, but nothing reads it. {use} {keep}")
+    use = f"add `columns: {{expected: {name}}}`" if from_table else "make it the case's `expected`"
+    return SuiteError(
+        f"`{name}` looks like the right answer, but nothing reads it. To compare with it, {use}. {keep}"
+    )
+
+
+def words_in(functions: Iterable[Callable[..., Any]]) -> set[str]:
+    """The names that the functions may read from a mapping, as far as their code shows.
+
+    These are the texts in them, and in the helpers and constants of their own module that they use, with
+    the fields of each text that is a format, and the helpers' parameters, which `**` can fill. An attribute
+    is given with a dot before it.
+    """
+    words: set[str] = set()
+    seen: set[int] = set()
+
+    def visit(value: Any, scope: dict[str, Any]) -> None:
+        if id(value) in seen:
+            return
+        seen.add(id(value))
+        if isinstance(value, str):
+            words.update([value], re.findall(r"[{$] *(\w+)", value))
+        elif isinstance(value, tuple | frozenset):
+            for item in value:
+                visit(item, scope)
+        elif isinstance(value, CodeType):
+            words.update(f".{name}" for name in value.co_names)
+            for item in (*value.co_consts, *map(scope.get, value.co_names)):
+                visit(item, scope)
+        elif inspect.isfunction(inner := _innermost(value)) and inner.__globals__ is scope:
+            code = inner.__code__
+            words.update(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+            visit(code, scope)
+
+    for function in map(_innermost, functions):
+        function = function if inspect.isfunction(function) else type(function).__call__
+        if inspect.isfunction(function):
+            visit(function.__code__, function.__globals__)
+    return words
+
+
+def _innermost(value: Any) -> Any:
+    """The plain function inside a partial, a method or a decorator."""
+    while isinstance(value, functools.partial):
+        value = value.func
+    value = value.__func__ if inspect.ismethod(value) else value
+    return inspect.unwrap(value) if inspect.isroutine(value) else value

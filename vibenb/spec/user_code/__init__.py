@@ -1,0 +1,1 @@
+"""Finding, importing and digesting the functions that a suite names."""

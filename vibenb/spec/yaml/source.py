@@ -1,0 +1,131 @@
+"""A piece of YAML and where it came from, so that every error can name its line."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from vibenb.errors import PlacedError
+from vibenb.memory import bulk
+from vibenb.spec.spelling import suggest
+from vibenb.spec.yaml import yaml_reader
+
+Key = str | int
+Value = TypeVar("Value")
+
+UNRESOLVED = "this is an unresolved merge conflict. Resolve it first."
+
+_MOST_SAID = 10
+_MOST_PLACED = 200
+_CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
+_MAPPING = "should be a mapping of `key: value` lines."
+_WORDING = {
+    "model_type": _MAPPING,
+    "dict_type": _MAPPING,
+    "model_attributes_type": _MAPPING,
+    "list_type": "should be a list: `[a, b]`, or lines that start with `- `.",
+    "string_type": "should be text. Put it in quotes.",
+    "too_short": "is empty. Fill it in or remove it.",
+    "string_too_short": "is empty. Fill it in.",
+    "int_parsing": "should be a whole number.",
+    "float_parsing": "should be a number.",
+    "bool_parsing": "should be true or false.",
+    "union_tag_not_found": "a check needs a `type`, such as `type: contains`.",
+}
+
+
+def conflict(text: str) -> tuple[int, str] | None:
+    """The line of a merge conflict in `text`, and what to say of it."""
+    start = text.find("<<<<<<< ")
+    if start < 0 or not _CONFLICT.match(text, start):
+        return None
+    return text.count("\n", 0, start) + 1, UNRESOLVED
+
+
+def explain(detail: ErrorDetails) -> tuple[list[Key], str]:
+    """The path of one of pydantic's errors, and its message in our voice."""
+    context = detail.get("ctx", {})
+    keys: list[Key] = [key for key in detail["loc"] if str(key).strip()]
+    kind = detail["type"]
+    if kind == "missing":
+        return keys, f"`{keys[-1]}` is missing. Add it."
+    if kind == "union_tag_invalid":
+        types = re.findall(r"\w+", context["expected_tags"])
+        return [*keys, "type"], f"unknown check `{context['tag']}`. {suggest(context['tag'], types)}"
+    message = _WORDING.get(kind) or context.get("text") or detail["msg"].removeprefix("Value error, ") + "."
+    message = message.removeprefix("Input ")
+    if message.startswith(("should ", "is ")) and (named := [key for key in keys if isinstance(key, str)]):
+        message = f"{'each of ' if isinstance(keys[-1], int) else ''}`{named[-1]}` {message}"
+    return [*keys, *context.get("keys", ())], message
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    """Such as `vibenb.yaml` or `review.ipynb, cell 3`."""
+    text: str | None = None
+    """None for a suite that was written in Python."""
+    lines_above: int = 0
+
+    def where(self, *keys: Key) -> str:
+        if self.text is not None:
+            with bulk():
+                line, _ = yaml_reader.Places(self.text).of(keys)
+            return f"{self.name}, line {line + self.lines_above}"
+        return ", ".join([self.name, ".".join(map(str, keys))]) if keys else self.name
+
+    def load(self) -> Any:
+        text = self.text or ""
+        try:
+            with bulk():
+                return yaml_reader.load(text)
+        except yaml.MarkedYAMLError as error:
+            if found := conflict(text):
+                raise self.refusal([(found[0], 1, found[1])]) from None
+            raise self.refusal([_syntax(error)]) from None
+        except (yaml.reader.ReaderError, UnicodeEncodeError):
+            odd = yaml.reader.Reader.NON_PRINTABLE.search(text)
+            line = text.count("\n", 0, odd.start() if odd else 0) + 1
+            raise self.refusal(
+                [(line, 1, "YAML does not allow a control character here. Remove it.")]
+            ) from None
+
+    def validate(self, validator: Callable[..., Value], data: Any, *at: Key) -> Value:
+        """Run a pydantic validator on `data`, which lies at the path `at`."""
+        try:
+            with bulk():
+                return validator(data, context={})
+        except ValidationError as error:
+            details = error.errors(include_url=False, include_input=False)[:_MOST_PLACED]
+        problems = [(*explain(detail), detail.get("ctx", {}).get("on_key", False)) for detail in details]
+        if self.text is None:
+            said = (f"{self.where(*at, *keys)}: {text}" for keys, text, _ in problems[:_MOST_SAID])
+            raise PlacedError("\n".join(said))
+        with bulk():
+            places = yaml_reader.Places(self.text)
+        raise self.refusal([(*places.of([*at, *keys], on_key), text) for keys, text, on_key in problems])
+
+    def refusal(self, places: Sequence[tuple[int, int, str]]) -> PlacedError:
+        ordered = sorted(set(places))
+        lines = [f"{self.name}, line {line + self.lines_above}: {message}" for line, _, message in ordered]
+        return PlacedError("\n".join(lines[:_MOST_SAID]), ordered)
+
+
+def _syntax(error: yaml.MarkedYAMLError) -> tuple[int, int, str]:
+    message, mark = str(error.problem), error.problem_mark
+    if not isinstance(error, yaml.constructor.ConstructorError):
+        advice = "Check the indentation, and put text that holds `: ` or starts with a symbol in quotes."
+        if "nesting" in message:
+            advice = f"Keep it within {yaml_reader.MAX_NESTING} levels deep."
+        elif "escape" in message or "hexdecimal" in message:
+            advice = "Use single quotes around text that holds a backslash."
+        elif "tab" in message or "cannot start any token" in message:
+            advice = "Indent with spaces, not tabs, and put text that starts with a symbol in quotes."
+        elif re.search("quoted scalar|flow|simple key", error.context or ""):
+            advice, mark = "Check the quotes, brackets and colons from here on.", error.context_mark
+        message = f"this is not valid YAML: {message}. {advice}"
+    return (mark.line + 1, mark.column + 1, message) if mark else (1, 1, message)
