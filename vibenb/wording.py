@@ -1,5 +1,6 @@
-"""Counts, rates, lists and long texts, put the same way in every message and report."""
+"""Counts, rates, lists, long texts and misspelt names, put the same way in every message and report."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -42,3 +43,24 @@ def percent(rate: float | None) -> str:
 def interval(bounds: tuple[float, float] | None) -> str:
     """`49–94%`."""
     return f"{percent(bounds[0])[:-1]}–{percent(bounds[1])}" if bounds else ""
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The known name that `word` is most likely a slip for, camelCase included."""
+    import difflib
+
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower()
+    names = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(snake, names, n=1, cutoff=cutoff)
+    return names[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str | None = None, *, quote: str = "`") -> str:
+    """The sentence that ends an error about `word`: the likeliest name, else `otherwise`, else the choices."""
+    names = list(known)
+    if match := closest(word, names):
+        return f"Did you mean {quote}{match}{quote}?"
+    if otherwise is not None:
+        return otherwise
+    rest = ", …" if len(names) > 30 else "."
+    return f"Choose from: {', '.join(names[:30])}{rest}" if names else "There are none."

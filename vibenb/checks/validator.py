@@ -19,12 +19,11 @@ from referencing.jsonschema import specification_with
 
 from vibenb.checks import patterns
 from vibenb.diffing.equality import preview
-from vibenb.diffing.options import closest
 from vibenb.diffing.paths import Item, format_path
 from vibenb.diffing.tolerance import exact, is_number
 from vibenb.errors import SuiteError
 from vibenb.values import Json
-from vibenb.wording import clip
+from vibenb.wording import clip, suggest
 
 _ONE: Final = (
     "items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "propertyNames",
@@ -115,13 +114,11 @@ def _subschemas(schema: Json) -> Iterator[dict[str, Json]]:
 def _prepare(part: dict[str, Json], known: list[str]) -> None:
     for keyword in part:
         if keyword not in known and not keyword.startswith("x-"):
-            match = closest(keyword, known)
-            hint = f"Did you mean {match}?" if match else "A field belongs under `properties`."
+            hint = suggest(keyword, known, "A field belongs under `properties`.", quote="")
             raise SuiteError(f"the JSON schema has the unknown keyword {keyword!r}. {hint}")
     name = part.get("format")
     if type(name) is str and name not in _FORMATS.checkers and not _TYPE_HINTS.fullmatch(name):
-        match = closest(name, list(_FORMATS.checkers))
-        hint = f"Did you mean {match}?" if match else "Use `pattern`, or remove it."
+        hint = suggest(name, _FORMATS.checkers, "Use `pattern`, or remove it.", quote="")
         raise SuiteError(f"the JSON schema has the format {name!r}, which nothing checks. {hint}")
     by_pattern = part.get("patternProperties")
     for pattern in (part.get("pattern"), *(by_pattern if type(by_pattern) is dict else ())):

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vibenb.diffing.options import closest
 from vibenb.diffing.paths import ANY_ITEM, Steps, format_path
 from vibenb.diffing.policy import Automaton, PathOptions, Policy
 from vibenb.values import Json
+from vibenb.wording import closest
 
 
 class Unmatched(NamedTuple):
@@ -67,7 +67,7 @@ class _Search:
             dotted = format_path((step, *after))
             if dotted in names:
                 better = (*before, dotted)
-            elif name := closest(step, names):
+            elif name := closest(step, names, cutoff=0.6):
                 better = (*before, name, *after)
             elif any(is_list for _, is_list, _ in there):
                 better = (*before, ANY_ITEM, *(() if step.isdigit() else (step,)), *after)

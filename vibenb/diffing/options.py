@@ -1,11 +1,12 @@
 """The options of a rule, and what is wrong with one as written."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Final, TypeAlias
 
 from vibenb.errors import SuiteError
 from vibenb.values import Json, to_json
+from vibenb.wording import suggest
 
 Rule: TypeAlias = Mapping[str, Json]
 Rules: TypeAlias = Mapping[str, Rule]
@@ -32,30 +33,16 @@ _OPTIONS: Final[dict[str, tuple[str, Callable[[Json], bool]]]] = {
 }
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
-    import difflib
-
-    by_lower = {choice.lower(): choice for choice in choices}
-    return next((by_lower[match] for match in difflib.get_close_matches(word.lower(), by_lower, 1)), None)
-
-
-def did_you_mean(word: object, choices: Iterable[str]) -> str:
-    """The sentence that ends an error about `word`."""
-    names = list(choices)
-    match = closest(str(word), names)
-    return f"Did you mean {match}?" if match else f"Use one of: {', '.join(names)}."
-
-
 def checked_rule(rule: object, place: str) -> dict[str, Json]:
     """The options that are set. Raises SuiteError, naming `place`."""
     if not isinstance(rule, Mapping) or not rule:
         raise SuiteError(f"{place} needs a mapping of options, such as {{ignore: true}}")
     for name, value in rule.items():
         if name not in _OPTIONS:
-            raise SuiteError(f"{place} has no option {name!r}. {did_you_mean(name, _OPTIONS)}")
+            raise SuiteError(f"{place} has no option {name!r}. {suggest(str(name), _OPTIONS, quote='')}")
         wanted, fits = _OPTIONS[name]
         if value is not None and not fits(value):
-            hint = f" {did_you_mean(value, KINDS)}" if name == "kind" else ""
+            hint = f" {suggest(str(value), KINDS, quote='')}" if name == "kind" else ""
             raise SuiteError(f"{place}: {name} must be {wanted}, not {value!r}.{hint}")
     try:
         options = {name: to_json(value) for name, value in rule.items() if value is not None}

@@ -6,10 +6,11 @@ from types import UnionType
 from typing import Annotated, Any, Final, NamedTuple, Union, get_args, get_origin
 
 from vibenb.diffing.keys import identifier_rank
-from vibenb.diffing.options import checked_rule, did_you_mean
+from vibenb.diffing.options import checked_rule
 from vibenb.diffing.paths import ANY_ITEM, Steps, format_path, parse_path
 from vibenb.errors import SuiteError
 from vibenb.values import Json
+from vibenb.wording import suggest
 
 _SECTION_KEYS: Final = ("path", "label", "kind", "key")
 _FUNCTION_KEYS: Final = ("eq", "display", "identity")
@@ -52,7 +53,7 @@ def _refuse_unknown(given: Iterable[object], known: tuple[str, ...], place: str)
         if name in _FUNCTION_KEYS:
             raise SuiteError(f"{place} cannot take the function `{name}`; use `rules` or a custom check")
         if name not in known:
-            raise SuiteError(f"{place} has no key {name!r}. {did_you_mean(name, known)}")
+            raise SuiteError(f"{place} has no key {name!r}. {suggest(str(name), known, quote='')}")
 
 
 def schema_from_model(model: Any) -> dict[str, Json]:

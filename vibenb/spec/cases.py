@@ -12,13 +12,13 @@ from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.spec.scalars import as_argument
-from vibenb.spec.spelling import closest
 from vibenb.spec.suite import ModelKeys, SuiteSpec
 from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment
 from vibenb.values import ABSENT, Json, as_text
+from vibenb.wording import suggest
 
 
 def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
@@ -248,8 +248,7 @@ def _label(given: Any, turns: list[dict[str, str]] | None) -> str | None:
 def _undefined(name: str, values: Mapping[str, Any]) -> SuiteError:
     if name in ("input", "expected"):
         return SuiteError(f"{{{{{name}}}}} has no value in this case. Give the case an `{name}`.")
-    match = closest(name, values)
-    advice = f"Did you mean `{match}`?" if match else "Add it under `variables`, or as a column."
+    advice = suggest(name, values, "Add it under `variables`, or as a column.")
     return SuiteError(f"{{{{{name}}}}} has no value in this case. {advice}")
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from vibenb.errors import SuiteError
-from vibenb.spec.spelling import closest
+from vibenb.wording import suggest
 
 MAX_BYTES = 512 * 2**20
 _LFS_POINTER = re.compile(rb"(?:\xef\xbb\xbf)?version https://\S+/spec/v1\s+(?:ext-.*\s+)*oid sha256:")
@@ -24,8 +24,7 @@ def check_size(path: Path, size: int) -> None:
 def missing(path: Path) -> str:
     """Say that `path` does not exist, with the likeliest file beside it."""
     beside = [other.name for other in path.parent.glob("*")]
-    match = closest(path.name, beside)
-    return f"{shown(path)} does not exist. " + (f"Did you mean `{match}`?" if match else "Check the path.")
+    return f"{shown(path)} does not exist. {suggest(path.name, beside, 'Check the path.')}"
 
 
 def read_bytes(path: Path) -> bytes:

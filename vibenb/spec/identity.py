@@ -7,7 +7,7 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec.scalars import Plain, as_argument
-from vibenb.spec.spelling import folded
+from vibenb.spec.tables import folded
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment
 from vibenb.values import ABSENT, Json, as_text, digest, to_json

@@ -16,8 +16,8 @@ from pydantic import (
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from vibenb.spec.scalars import is_null, typed
-from vibenb.spec.spelling import suggest
 from vibenb.values import as_text, to_json
+from vibenb.wording import suggest
 
 
 def problem(message: str, *keys: str | int, on_key: bool = False) -> PydanticCustomError:

@@ -15,10 +15,10 @@ from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
 from vibenb.spec.listing import check_templates, list_cases, read_prompt
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
-from vibenb.spec.spelling import suggest
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code.lookup import Lookup, users_traceback
 from vibenb.values import Json
+from vibenb.wording import suggest
 
 _PROMPT_KEYS = ("model", "provider", "prompt")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, NoReturn
 
 from vibenb.errors import UsageError
-from vibenb.spec.spelling import suggest
+from vibenb.wording import suggest
 
 MAGIC = "%%vibecheck"
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
-from vibenb.spec.spelling import folded, suggest
-from vibenb.spec.tables import number_formats
+from vibenb.spec.tables import folded, number_formats
 from vibenb.spec.yaml.source import UNRESOLVED
+from vibenb.wording import suggest
 
 MAX_CELLS = 50_000_000
 

@@ -1,6 +1,5 @@
 """From a table's records to the keys of cases: which column fills what."""
 
-import difflib
 import functools
 import json
 from collections.abc import Collection, Iterator
@@ -15,13 +14,13 @@ from vibenb.spec import templates
 from vibenb.spec.checks import CheckSpec, Dialects
 from vibenb.spec.placeholders import names_in
 from vibenb.spec.scalars import expected_output, is_null
-from vibenb.spec.spelling import folded, suggest
 from vibenb.spec.suite import CaseSpec, Check, SuiteSpec, Turn
-from vibenb.spec.tables import promptfoo, unread
+from vibenb.spec.tables import folded, promptfoo, unread
 from vibenb.spec.tables.chats import is_chat, plain_turn
 from vibenb.spec.tables.sources import Table
 from vibenb.spec.yaml.source import explain
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
+from vibenb.wording import closest, suggest
 
 KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected")
 
@@ -125,9 +124,9 @@ class RowReader:
             return name if ":" not in name else f"{name.partition(':')[0]}:{column.partition(':')[2]}"
         if name in self.spellings:
             return column if self.spellings[name] in columns else self.spellings[name]
-        if slip := difflib.get_close_matches(name, ("expect", "expected"), n=1, cutoff=0.85):
+        if slip := closest(name, ("expect", "expected"), cutoff=0.85):
             raise SuiteError(
-                f"the column `{column}` would be a variable, and check nothing. Did you mean `{slip[0]}`? "
+                f"the column `{column}` would be a variable, and check nothing. Did you mean `{slip}`? "
                 f"To keep it, add `columns: {{{column}: {column}}}`."
             )
         return column

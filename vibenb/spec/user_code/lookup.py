@@ -11,8 +11,8 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec.files import missing
-from vibenb.spec.spelling import closest
 from vibenb.spec.user_code import modules
+from vibenb.wording import suggest
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]s$")
 
@@ -104,5 +104,4 @@ class Lookup:
 
 
 def _advice(name: str, known: list[str], otherwise: str) -> str:
-    match = closest(name, (other for other in known if not other.startswith("_")))
-    return f"Did you mean `{match}`?" if match else otherwise
+    return suggest(name, (other for other in known if not other.startswith("_")), otherwise)

@@ -11,8 +11,8 @@ from pydantic_core import ErrorDetails
 
 from vibenb.errors import PlacedError
 from vibenb.memory import bulk
-from vibenb.spec.spelling import suggest
 from vibenb.spec.yaml import yaml_reader
+from vibenb.wording import suggest
 
 Key = str | int
 Value = TypeVar("Value")
