@@ -1,5 +1,6 @@
 """The JSON values that outputs, inputs and goldens are made of."""
 
+import copy
 import dataclasses
 import datetime as dt
 import decimal
@@ -7,9 +8,10 @@ import enum
 import hashlib
 import math
 import uuid
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any, Final, TypeAlias
 
 import msgspec
@@ -139,10 +141,35 @@ def unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return mapping
 
 
-def own_copy(value: Any) -> Any:
-    """Fresh lists, sets and dicts, so that user code which changes what it is given changes nothing else."""
-    if type(value) is dict:
-        return {key: own_copy(item) for key, item in value.items()}
-    if type(value) is set:
-        return set(value)
-    return [own_copy(item) for item in value] if type(value) is list else value
+def own_copy(value: Any, _copies: dict[int, Any] | None = None) -> Any:
+    """Fresh data, so that user code which changes what it is given changes nothing else.
+
+    An object that is more than data, such as a client or an index, stays the very object.
+    """
+    kind = type(value)
+    if kind in (str, int, float, bool, type(None)):
+        return value
+    copies = {} if _copies is None else _copies
+    if id(value) in copies:
+        return copies[id(value)]
+    if isinstance(value, tuple):
+        items = [own_copy(item, copies) for item in value]
+        return tuple(items) if kind is tuple else kind._make(items) if hasattr(kind, "_make") else value
+    if kind.__module__.partition(".")[0] in ("numpy", "pandas") and hasattr(kind, "copy"):
+        return value.copy()
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "model_dump") or kind is SimpleNamespace
+    if not is_record and not isinstance(value, dict | list | deque | set | bytearray):
+        return value
+    fresh = copies[id(value)] = copy.copy(value)
+    if isinstance(fresh, dict | list | deque):
+        for key, item in list(fresh.items() if isinstance(fresh, dict) else enumerate(fresh)):
+            fresh[key] = own_copy(item, copies)
+    elif is_record:
+        names = (
+            [each.name for each in dataclasses.fields(kind)]
+            if dataclasses.is_dataclass(kind)
+            else vars(fresh)
+        )
+        for name in [name for name in names if hasattr(fresh, name)]:
+            object.__setattr__(fresh, name, own_copy(getattr(fresh, name), copies))
+    return fresh

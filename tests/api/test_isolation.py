@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import vibenb
-from vibenb.engine.functions import own_copy
+from vibenb.values import own_copy
 
 OK = [{"type": "contains", "value": "ok"}]
 INSIDE = "def f(ctx):\n    import utils\n    return utils.ANSWER\n"

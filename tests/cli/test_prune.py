@@ -4,8 +4,8 @@ import json
 import os
 
 from tests.support.invoices import invoice
+from vibenb.store.case_records import Label
 from vibenb.store.goldens import ClickedRule
-from vibenb.store.labels import Label
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
 

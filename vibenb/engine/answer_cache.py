@@ -11,8 +11,8 @@ from vibenb.engine.results import RunResult
 from vibenb.providers.base import Endpoint
 from vibenb.store import runs
 from vibenb.store.cache import Cache
+from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.recordings import Recording
 from vibenb.store.records import Answer, Source
 from vibenb.values import Json, digest, to_json
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from vibenb.spec.checks import CheckSpec, Example, LlmJudgeSpec
-from vibenb.store.labels import Label
+from vibenb.store.case_records import Label
 from vibenb.values import digest
 
 

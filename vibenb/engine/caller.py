@@ -22,7 +22,7 @@ from vibenb.spec.resolved import ModelChoice
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store.records import Answer, Body, Call, Sample
 from vibenb.store.runs import Writer
-from vibenb.values import ABSENT, Json, digest, to_json
+from vibenb.values import ABSENT, Json, digest, own_copy, to_json
 
 _LONGEST_DETAIL = 2000
 
@@ -173,13 +173,13 @@ class Caller:
     async def _run_function(self, index: int, repeat: int, answer: Answer) -> None:
         case, resolved, deadline = self.plan.cases[index], self.plan.resolved, self.plan.deadline
         assert resolved.function is not None and answer.body is not None
-        given, variables = functions.own_copy(case.turns or case.input), functions.own_copy(case.variables)
+        given, variables = own_copy(case.turns or case.input), own_copy(case.variables)
         if self.plan.info.variant:
             variables = functions.watched(variables, resolved.used)
         context = functions.Context(case.id, given, variables, repeat)
         if resolved.inputs is not None:
             loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
-            context.input = functions.own_copy(loaded)
+            context.input = own_copy(loaded)
             answer.body.input = functions.remembered(context.input)
         call = (
             (functions.on_executor, resolved.executor, resolved.function)

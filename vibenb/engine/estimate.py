@@ -112,7 +112,7 @@ def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None
 
 
 def quote(plan: Plan, ask: Ask) -> Quote:
-    from vibenb.providers.anthropic import DEFAULT_MAX_TOKENS
+    from vibenb.providers.wire.anthropic import DEFAULT_MAX_TOKENS
 
     stated = ask.request.max_tokens
     limit = stated or (DEFAULT_MAX_TOKENS if ask.endpoint.provider == "anthropic" else LONGEST_REPLY)

@@ -1,18 +1,15 @@
 """Calling the user's functions, and telling what went wrong in their terms."""
 
 import asyncio
-import copy
 import dataclasses
 import inspect
 import math
 import os
 import traceback
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from vibenb import threads
@@ -143,40 +140,6 @@ def _run_elsewhere(
     except Exception as error:
         return None, (error, _failure(error).traceback), context.cost, context.meta, read
     return output, None, context.cost, context.meta, read
-
-
-def own_copy(value: Any, _copies: dict[int, Any] | None = None) -> Any:
-    """Fresh data, so that a function which changes its input does not change the next sample's.
-
-    An object that is more than data, such as a client or an index, stays the very object.
-    """
-    kind = type(value)
-    if kind in (str, int, float, bool, type(None)):
-        return value
-    copies = {} if _copies is None else _copies
-    if id(value) in copies:
-        return copies[id(value)]
-    if isinstance(value, tuple):
-        items = [own_copy(item, copies) for item in value]
-        return tuple(items) if kind is tuple else kind._make(items) if hasattr(kind, "_make") else value
-    if kind.__module__.partition(".")[0] in ("numpy", "pandas") and hasattr(kind, "copy"):
-        return value.copy()
-    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "model_dump") or kind is SimpleNamespace
-    if not is_record and not isinstance(value, dict | list | deque | set | bytearray):
-        return value
-    fresh = copies[id(value)] = copy.copy(value)
-    if isinstance(fresh, dict | list | deque):
-        for key, item in list(fresh.items() if isinstance(fresh, dict) else enumerate(fresh)):
-            fresh[key] = own_copy(item, copies)
-    elif is_record:
-        names = (
-            [each.name for each in dataclasses.fields(kind)]
-            if dataclasses.is_dataclass(kind)
-            else vars(fresh)
-        )
-        for name in [name for name in names if hasattr(fresh, name)]:
-            object.__setattr__(fresh, name, own_copy(getattr(fresh, name), copies))
-    return fresh
 
 
 def remembered(value: object) -> Json:

@@ -22,7 +22,7 @@ from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.tables.sources import split_sheet
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import ids
-from vibenb.store.labels import Label
+from vibenb.store.case_records import Label
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store

@@ -17,14 +17,14 @@ GROUP = "vibenb.providers"
 
 # Written as entry points are, but listed here, because reading every package's metadata slows start-up.
 BUILT_IN = {
-    "openai": "vibenb.providers.openai:OpenAI",
-    "anthropic": "vibenb.providers.anthropic:Anthropic",
-    "google": "vibenb.providers.google:Google",
-    "azure": "vibenb.providers.compatible:Azure",
-    "openrouter": "vibenb.providers.compatible:OpenRouter",
-    "ollama": "vibenb.providers.compatible:Ollama",
-    "vllm": "vibenb.providers.compatible:VLLM",
-    "llamacpp": "vibenb.providers.compatible:LlamaCpp",
+    "openai": "vibenb.providers.wire.openai:OpenAI",
+    "anthropic": "vibenb.providers.wire.anthropic:Anthropic",
+    "google": "vibenb.providers.wire.google:Google",
+    "azure": "vibenb.providers.wire.compatible:Azure",
+    "openrouter": "vibenb.providers.wire.compatible:OpenRouter",
+    "ollama": "vibenb.providers.wire.compatible:Ollama",
+    "vllm": "vibenb.providers.wire.compatible:VLLM",
+    "llamacpp": "vibenb.providers.wire.compatible:LlamaCpp",
 }
 
 _EXAMPLE = """\

@@ -1,11 +1,3 @@
-"""Every kind of record that is kept by suite and case."""
+from vibenb.store.case_records import CASE_RECORDS
 
-from typing import Final
-
-from vibenb.store.baselines import Baseline
-from vibenb.store.goldens import ClickedRule, Golden
-from vibenb.store.labels import Label
-from vibenb.store.record_folder import CaseRecord
-from vibenb.store.recordings import Recording
-
-CASE_RECORDS: Final[tuple[type[CaseRecord], ...]] = (Golden, ClickedRule, Baseline, Recording, Label)
+__all__ = ["CASE_RECORDS"]

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from vibenb.providers.access import Service
 from vibenb.providers.base import Endpoint, Reply, Request
-from vibenb.providers.openai import OpenAI
+from vibenb.providers.wire.openai import OpenAI
 from vibenb.values import Json
 
 

@@ -1,9 +1,9 @@
 """The bodies of OpenAI's Responses API, for the requests that chat cannot serve."""
 
-from vibenb.providers.adapter import cut_off, ended_early, joined_thoughts, parse_arguments, present
 from vibenb.providers.base import Reply, Request, ToolCall
-from vibenb.providers.chat import TOOL_MODES, read_usage
-from vibenb.providers.schemas import NO_PARAMETERS, for_openai
+from vibenb.providers.wire.adapter import cut_off, ended_early, joined_thoughts, parse_arguments, present
+from vibenb.providers.wire.chat import TOOL_MODES, read_usage
+from vibenb.providers.wire.schemas import NO_PARAMETERS, for_openai
 from vibenb.values import Json
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from vibenb.errors import CallError
-from vibenb.providers import chat, responses
 from vibenb.providers.access import Service
-from vibenb.providers.adapter import Adapter
 from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.wire import chat, responses
+from vibenb.providers.wire.adapter import Adapter
 from vibenb.values import Json
 
 _REASONS = re.compile(r"(ft:)?(gpt-[5-9]|o\d)")

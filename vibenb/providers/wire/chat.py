@@ -1,9 +1,16 @@
 """The bodies of OpenAI's Chat Completions API."""
 
 from vibenb.errors import TransientError
-from vibenb.providers.adapter import count, cut_off, ended_early, joined_thoughts, parse_arguments, present
 from vibenb.providers.base import Reply, Request, ToolCall, Usage
-from vibenb.providers.schemas import for_openai
+from vibenb.providers.wire.adapter import (
+    count,
+    cut_off,
+    ended_early,
+    joined_thoughts,
+    parse_arguments,
+    present,
+)
+from vibenb.providers.wire.schemas import for_openai
 from vibenb.values import Json
 
 TOOL_MODES = (None, "auto", "none", "required")

@@ -3,7 +3,8 @@
 import re
 
 from vibenb.providers.access import Service
-from vibenb.providers.adapter import (
+from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.wire.adapter import (
     Adapter,
     count,
     cut_off,
@@ -12,8 +13,7 @@ from vibenb.providers.adapter import (
     joined_thoughts,
     present,
 )
-from vibenb.providers.base import Reply, Request, ToolCall, Usage
-from vibenb.providers.schemas import NO_PARAMETERS, for_anthropic
+from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic
 from vibenb.values import Json
 
 DEFAULT_MAX_TOKENS = 8192

@@ -4,7 +4,8 @@ import re
 from urllib.parse import quote
 
 from vibenb.providers.access import Service
-from vibenb.providers.adapter import (
+from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.wire.adapter import (
     Adapter,
     count,
     cut_off,
@@ -13,7 +14,6 @@ from vibenb.providers.adapter import (
     joined_thoughts,
     present,
 )
-from vibenb.providers.base import Reply, Request, ToolCall, Usage
 from vibenb.values import Json
 
 _ROLES = {"user": "user", "assistant": "model"}

@@ -1,0 +1,1 @@
+"""How each API writes a request and a reply: an adapter for each, and what they share."""
