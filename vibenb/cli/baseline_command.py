@@ -10,7 +10,8 @@ from vibenb.actions.project.project import Project
 from vibenb.cli import options, outputs, running, showing
 from vibenb.errors import UsageError
 from vibenb.importers import sources
-from vibenb.reports import baselines, hints
+from vibenb.reports import hints
+from vibenb.reports.goldens import baselines
 from vibenb.reports.text import command as next_command
 
 _SAMPLING = ("runs", "max_cost", "dry_run", "cached", "record", "replay")

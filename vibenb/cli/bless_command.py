@@ -7,7 +7,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.cli import options
 from vibenb.errors import UsageError
-from vibenb.reports import edits
+from vibenb.reports.goldens import edits
 
 
 @click.command()

@@ -11,8 +11,8 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.cli import options, outputs, showing
 from vibenb.errors import UsageError
 from vibenb.reports import blocks, hints
-from vibenb.reports import changes as drawn
 from vibenb.reports.blocks import Text
+from vibenb.reports.goldens import changes as drawn
 from vibenb.reports.text import command as next_command
 from vibenb.reports.text import safe
 

@@ -12,8 +12,9 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.cli import running
 from vibenb.cli.showing import ask, say
 from vibenb.errors import UsageError, VibenbError
-from vibenb.reports import case_report, hints, sweeps
+from vibenb.reports import hints
 from vibenb.reports.blocks import Text
+from vibenb.reports.runs import case_report, sweeps
 from vibenb.reports.text import command
 from vibenb.spec.definition import Definition
 from vibenb.wording import count

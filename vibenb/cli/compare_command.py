@@ -12,7 +12,8 @@ from vibenb.actions.run.options import variants_of
 from vibenb.cli import options, outputs, running
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
-from vibenb.reports import comparisons, formats
+from vibenb.reports import formats
+from vibenb.reports.runs import comparisons
 
 _FOR_CALLS = (
     "tag", "cases", "variables", "runs", "judge", "dry_run", "max_cost", "cached", "record", "replay",

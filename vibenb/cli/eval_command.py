@@ -9,7 +9,7 @@ from vibenb.actions.run import evaluating
 from vibenb.actions.run.options import Options
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import old_tools, options, running, showing
-from vibenb.reports import case_json, case_report
+from vibenb.reports.runs import case_json, case_report
 from vibenb.values import Json
 
 

@@ -7,8 +7,8 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options, Selection
 from vibenb.actions.runs import stored_runs
 from vibenb.cli import options, running, showing
-from vibenb.reports import labels as report
 from vibenb.reports import text
+from vibenb.reports.goldens import labels as report
 from vibenb.values import as_text
 from vibenb.wording import count
 

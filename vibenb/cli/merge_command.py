@@ -15,8 +15,10 @@ from vibenb.cli import merge_dialogue, options, showing
 from vibenb.diffing import Diff, Difference, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
-from vibenb.reports import case_report, edits, grouped, hints
+from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text
+from vibenb.reports.goldens import edits, grouped
+from vibenb.reports.runs import case_report
 from vibenb.reports.text import command as next_command
 
 

@@ -15,7 +15,7 @@ from vibenb.diffing import Diff, Difference, Group, both, diff, merge
 from vibenb.errors import UsageError
 from vibenb.reports.blocks import Heading, Lines, Text
 from vibenb.reports.diff_lines import difference_lines
-from vibenb.reports.grouped import skips, value_lines
+from vibenb.reports.goldens.grouped import skips, value_lines
 from vibenb.values import ABSENT, Json, dump
 from vibenb.wording import count, listed
 

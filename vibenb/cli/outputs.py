@@ -154,7 +154,7 @@ def _write_red(outputs: Sequence[Output], message: str) -> None:
 def _refusal(form: str, message: str) -> str:
     message = error_text(message)
     if form == "junit":
-        from vibenb.reports.junit import refusal
+        from vibenb.reports.runs.junit import refusal
 
         return refusal(message)
     if form == "json":

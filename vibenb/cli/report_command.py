@@ -16,7 +16,8 @@ from vibenb.cli import options, outputs, showing
 from vibenb.cli.outputs import Output
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
-from vibenb.reports import blocks, case_json, case_report, json_report, whole_run
+from vibenb.reports import blocks
+from vibenb.reports.runs import case_json, case_report, json_report, whole_run
 
 _PRINTED = {"terminal": "table", "json": "json", "markdown": "md"}
 

@@ -6,8 +6,8 @@ from vibenb.actions.goldens import rules
 from vibenb.actions.project.project import Project
 from vibenb.cli import options, showing
 from vibenb.reports import hints
-from vibenb.reports import rules as report
 from vibenb.reports.blocks import Text
+from vibenb.reports.goldens import rules as report
 from vibenb.reports.text import command as next_command
 
 

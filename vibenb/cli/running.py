@@ -84,7 +84,7 @@ def approve(run: RunResult) -> int:
 
 def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
     from vibenb.actions.run.spending import admit
-    from vibenb.reports import estimates
+    from vibenb.reports.runs import estimates
 
     as_json = outputs.Output("json", None) in wanted
     if as_json:

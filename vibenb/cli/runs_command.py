@@ -5,7 +5,7 @@ import click
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs.run_list import list_runs
 from vibenb.cli import options, showing
-from vibenb.reports import run_list
+from vibenb.reports.runs import run_list
 
 
 @click.command()

@@ -8,7 +8,8 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs.case_table import case_rows
 from vibenb.actions.runs.status import overview
 from vibenb.cli import old_tools, options, showing
-from vibenb.reports import hints, status
+from vibenb.reports import hints
+from vibenb.reports.runs import status
 
 
 @click.command()

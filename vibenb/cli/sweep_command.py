@@ -7,8 +7,9 @@ from vibenb.actions.run import sweep
 from vibenb.actions.run.options import Options
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import old_tools, options, running, showing
-from vibenb.reports import hints, sweeps
+from vibenb.reports import hints
 from vibenb.reports.blocks import Text
+from vibenb.reports.runs import sweeps
 from vibenb.reports.text import command as next_command
 from vibenb.values import Json
 

@@ -12,8 +12,9 @@ from vibenb.actions.run import evaluating
 from vibenb.actions.run.options import Options
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running, showing
-from vibenb.reports import case_report, phrases
+from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Text
+from vibenb.reports.runs import case_report
 from vibenb.values import ABSENT, Json
 from vibenb.wording import count
 

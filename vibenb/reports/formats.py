@@ -11,9 +11,9 @@ Rendered = str | Iterator[str]
 """Whole, or a piece at a time."""
 
 FORMATS = {
-    "terminal": "reports.terminal",
-    "json": "reports.json_report",
-    "junit": "reports.junit",
+    "terminal": "reports.runs.run_report",
+    "json": "reports.runs.json_report",
+    "junit": "reports.runs.junit",
     "markdown": "reports.markdown",
     "html": "review.html_report",
 }

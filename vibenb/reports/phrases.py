@@ -21,7 +21,7 @@ STATUS_WORDS: dict[Status, str] = {
     "error": "errored",
     "unreviewed": "unreviewed",
 }
-_CASE_WORDS = {word: word for word in (*STATUS_WORDS.values(), "unsettled", "out of date")}
+_TALLY_WORDS = {**STATUS_WORDS, "unsettled": "unsettled", "outdated": "out of date"}
 
 
 MARKS: dict[Status, tuple[str, str]] = {
@@ -42,7 +42,7 @@ def assignments(variables: Mapping[str, Json]) -> str:
     return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
 
 
-def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = STATUS_WORDS) -> str:
+def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = _TALLY_WORDS) -> str:
     """`3 passed, 1 failed, 1 errored of 5`."""
     parts = [f"{counts[status]:,} {word}" for status, word in words.items() if counts.get(status)]
     return f"{', '.join(parts)} of {sum(counts.values()):,}" if parts else "no cases"
@@ -50,12 +50,10 @@ def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = STATUS_WORDS) ->
 
 def case_tally(suites: Sequence[SuiteResult]) -> str:
     """A tally that tells a case which needs more samples, or a new run, from one that errored or failed."""
-    words = (
-        "out of date" if case.out_of_date else "unsettled" if case.unsettled else STATUS_WORDS[case.status]
-        for suite in suites
-        for case in suite.cases
+    cases = (case for suite in suites for case in suite.cases)
+    return tally(
+        Counter("outdated" if c.out_of_date else "unsettled" if c.unsettled else c.status for c in cases)
     )
-    return tally(Counter(words), _CASE_WORDS)
 
 
 def money(dollars: float | None) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from vibenb.actions.compare.two_runs import Contrast
 from vibenb.actions.goldens.grouping import group_differences
 from vibenb.engine.results import RunResult
-from vibenb.reports import grouped, hints, json_report
+from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Table, Text
-from vibenb.reports.sweeps import COUNT_NAMES, count_cells
+from vibenb.reports.goldens import grouped
+from vibenb.reports.runs import json_report
+from vibenb.reports.runs.sweeps import COUNT_NAMES, count_cells
 from vibenb.reports.text import command
 from vibenb.values import Json
 from vibenb.wording import listed

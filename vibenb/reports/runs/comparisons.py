@@ -6,10 +6,11 @@ import click
 
 from vibenb.actions.compare.comparison import CheckRow, Column, ComparedCase, Comparison
 from vibenb.engine.results import CheckResult, Cost, RunResult
-from vibenb.reports import json_report, md, phrases
+from vibenb.reports import md, phrases
 from vibenb.reports.markdown import bounded
 from vibenb.reports.phrases import MARKS
-from vibenb.reports.terminal import mark
+from vibenb.reports.runs import json_report
+from vibenb.reports.runs.run_report import mark
 from vibenb.reports.text import quoted, safe, safe_lines, styled, table
 from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import interval, percent

@@ -8,9 +8,10 @@ from msgspec import structs
 from vibenb.actions.run.sweep import Sweep, Swept, Verdict
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.outcome import Counts
-from vibenb.reports import case_json, case_report, phrases
+from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.json_report import milliseconds, present
+from vibenb.reports.runs import case_json, case_report
+from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 

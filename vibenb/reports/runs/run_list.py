@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from vibenb.actions.runs.run_list import Listed
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.json_report import milliseconds, present
 from vibenb.reports.phrases import MARKS, assignments, verdict
-from vibenb.review.common import WORDS
+from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.store.ids import iso_time
 from vibenb.store.records import Header
 from vibenb.values import ABSENT, Json
@@ -62,7 +61,7 @@ def _result(run: Listed) -> Text:
         return Text("~ unsettled", MARKS[status][1]) if run.unsettled else verdict(status)
     counts = Counter[str](run.counts.elements()) + Counter(error=-run.unsettled, unsettled=run.unsettled)
     said = [
-        phrases.tally(counts, WORDS),
+        phrases.tally(counts),
         "dropped as a whole" if run.dropped else "",
         count(run.problems, "problem") if run.problems else "",
     ]

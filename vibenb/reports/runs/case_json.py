@@ -5,7 +5,7 @@ from msgspec import structs
 from vibenb.actions.goldens.changes import input_of
 from vibenb.actions.runs.one_case import CaseView, blessed_at
 from vibenb.reports import phrases
-from vibenb.reports.json_report import milliseconds, present
+from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.store.changes import Altered, Section, StoredDiff
 from vibenb.store.ids import iso_time
 from vibenb.values import ABSENT, Json, as_text

@@ -1,0 +1,1 @@
+"""Reports of what was decided: goldens, rules, baselines, labels and noted changes."""

@@ -1,0 +1,109 @@
+"""Noted changes: their list, one in full, and the changelog."""
+
+from collections.abc import Iterator, Sequence
+
+from vibenb.outcome import Counts
+from vibenb.reports import md
+from vibenb.reports.blocks import Block, Heading, Lines, Table, Text, plain
+from vibenb.reports.diff_lines import difference_lines
+from vibenb.reports.phrases import assignments
+from vibenb.reports.runs import case_json
+from vibenb.reports.runs.case_report import section_table, value_lines
+from vibenb.reports.runs.json_report import present
+from vibenb.store.changes import NotedChange, StoredDiff
+from vibenb.store.ids import iso_time, show_time
+from vibenb.values import ABSENT, Json, as_text, dump
+from vibenb.wording import clip, listed
+
+NONE_YET = Text("No change is noted. Note one with:", command="nbvibe changes add CASE --note TEXT")
+_DIFFERENCES = 200
+
+
+def listing(changes: Sequence[NotedChange]) -> Iterator[Block]:
+    rows = [
+        [c.id, iso_time(c.time), f"{c.suite}/{c.case}", clip(c.note, 60), clip(assignments(c.variables), 60)]
+        for c in changes
+    ]
+    yield Table(["NotedChange", "Time", "Case", "Note", "Variables"], rows) if rows else NONE_YET
+
+
+def one(change: NotedChange) -> Iterator[Block]:
+    yield Heading(f"Change {change.id}: {change.suite}/{change.case}")
+    facts = {
+        "Time": iso_time(change.time),
+        "Run": change.run,
+        "Target": change.target,
+        "Note": change.note,
+        "Variables": assignments(change.variables),
+        "Diff": _size(change.diff.counts) if change.diff else "there was no golden",
+        "Sweep": _swept(change),
+    }
+    yield from (Text(f"{name}: {fact}") for name, fact in facts.items() if fact)
+    if change.diff and (lines := _differences(change.diff)):
+        yield from (*section_table(change.diff), Lines(lines))
+    if change.input is not ABSENT:
+        yield from (Heading("Input"), value_lines(change.input))
+
+
+def changelog(changes: Sequence[NotedChange], case: str | None) -> str:
+    """In vibecheck's layout, with the differences themselves."""
+    parts = ["# Changelog", *([f"> Dataset: {md.text(case)}"] if case else [])]
+    for change in changes:
+        facts = {
+            "Dataset": md.text(change.case),
+            "Worker": md.text(change.suite),
+            "Run": iso_time(change.run_time),
+            "Note": md.text(change.note),
+            "Vars": ", ".join(
+                md.code(f"{name}={as_text(value)}") for name, value in change.variables.items()
+            ),
+            "Diff": _size(change.diff.counts) if change.diff else "",
+            "Sweep": md.text(_swept(change)),
+        }
+        parts.append(f"## {show_time(change.time)}")
+        parts.append("\n".join(f"- **{name}:** {fact}" for name, fact in facts.items() if fact))
+        if change.diff and (lines := _differences(change.diff)):
+            parts.append(md.details("Differences", md.fence(plain([Lines(lines)]))))
+        if change.input is not ABSENT:
+            parts.append(md.details("Inputs", md.fence(dump(change.input), "json")))
+    return "\n\n".join(parts)
+
+
+def summary_json(change: NotedChange) -> dict[str, Json]:
+    return present(
+        id=change.id,
+        timestamp=iso_time(change.time),
+        datasetId=change.case,
+        worker=change.suite,
+        note=change.note or ABSENT,
+        vars=change.variables,
+    )
+
+
+def as_json(change: NotedChange) -> dict[str, Json]:
+    return summary_json(change) | present(
+        runId=change.run,
+        runTimestamp=iso_time(change.run_time),
+        target=change.target or ABSENT,
+        inputs=change.input,
+        diff=case_json.diff(change.diff) or ABSENT,
+        metadata=change.meta or ABSENT,
+        sweep=change.sweep or ABSENT,
+    )
+
+
+def _size(counts: Counts) -> str:
+    sizes = f"{counts.matches:,} matched, {counts.changed:,} changed, {counts.missing:,} missing, {counts.new:,} new"
+    return f"{sizes}, {counts.moved:,} moved" if counts.moved else sizes
+
+
+def _swept(change: NotedChange) -> str:
+    return ", ".join(
+        f"{len(cases):,} {verdict}" + (f" ({listed(cases)})" if verdict != "clean" else "")
+        for verdict, cases in change.sweep.items()
+    )
+
+
+def _differences(comparison: StoredDiff) -> list[str]:
+    found = [each for section in comparison.sections for each in section.differences]
+    return difference_lines(found, _DIFFERENCES)
