@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.invoices import invoice
-from vibenb.importers import wobble_files
+from vibenb.importers import wobble
 
 TIME = "2026-03-04T09:15:00.250Z"
 
@@ -131,7 +131,7 @@ PASSING = {"passCount": 2, "totalRuns": 2, "passRate": 1, "evalType": "contains"
 
 @pytest.fixture
 def desk(project, model):
-    project.write("wobble_files.yaml", WOBBLE)
+    project.write("wobble.yaml", WOBBLE)
     entries = {f"desk::{label}::contains": PASSING for label in [*LABELS, "removed"]}
     project.write(".wobble/baseline.json", json.dumps({"version": 1, "writtenAt": TIME, "entries": entries}))
     return project
@@ -167,7 +167,7 @@ def test_a_damaged_wobble_baseline_stops_the_run(desk):
     ],
 )
 def test_the_older_baseline_forms_count_as_one_trial(project, content):
-    ((key, tally),) = wobble_files.read_baseline(project.write("old.json", json.dumps(content))).items()
+    ((key, tally),) = wobble.read_baseline(project.write("old.json", json.dumps(content))).items()
     assert (key, tally.passes, tally.total) == ("t::a::b::regex", 0, 1)
 
 

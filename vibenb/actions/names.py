@@ -1,10 +1,13 @@
 """Finding the one id that a person means by its start."""
 
-import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from vibenb.errors import UsageError
-from vibenb.wording import listed
+from vibenb.store import ids
+from vibenb.wording import listed, suggest
+
+T = TypeVar("T")
 
 
 def find(text: str, names: Iterable[str], noun: str) -> str | None:
@@ -25,6 +28,19 @@ def pick(text: str, names: Sequence[str], noun: str) -> str:
 
 
 def unknown(text: str, names: Sequence[str], noun: str) -> UsageError:
-    near = difflib.get_close_matches(text, names[:5000], 1)
-    hint = f" Did you mean {near[0]!r}?" if near else f" There are: {listed(names)}." if names else ""
-    return UsageError(f"There is no {noun} {text!r}.{hint}")
+    hint = suggest(text, names[:5000], f"There are: {listed(names)}." if names else "", quote="'")
+    return UsageError(f"There is no {noun} {text!r}. {hint}".rstrip())
+
+
+def cases_named(text: str, cases: Mapping[tuple[str, str], T], *, exact: bool = False) -> list[T]:
+    """What `text` names among `cases`, whose keys are a suite's id and a case's. Several suites may have it.
+
+    It is an id or `suite/id`, readable or as the store hides it; else, unless `exact`, the start of an id.
+    """
+    found = [key for key in cases if key[1] == text]
+    found = found or [key for key in cases if "/".join(key) == text]
+    if not found and ids.may_be_made(text.rpartition("/")[2]):
+        found = [key for key in cases if ids.hidden(key[1]) == ids.hidden(text.removeprefix(f"{key[0]}/"))]
+    if not (found or exact) and (begun := find(text, (case for _, case in cases), "case")):
+        found = [key for key in cases if key[1] == begun]
+    return [cases[key] for key in found]

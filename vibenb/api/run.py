@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from vibenb.actions.run.job import Job
     from vibenb.diffing import Diff, Group
     from vibenb.notebook.display import Compared
-    from vibenb.store.labels import Label
+    from vibenb.store.case_records import Label
 
 
 class Run:

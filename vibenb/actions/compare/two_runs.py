@@ -1,5 +1,7 @@
-"""What differs between the answers of two runs, case by case."""
+"""Stored runs to compare, and what differs between the answers of two, case by case."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vibenb.actions.goldens.answers import Answers
@@ -10,6 +12,30 @@ from vibenb.diffing import Group, Grouping
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.outcome import Counts
+from vibenb.store.root import Store
+
+
+def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None = None) -> list[RunResult]:
+    """Stored runs, with only the suites that are in them more than once. Nothing is called."""
+    runs = [stored_runs.open_run(stores, name) for name in names]
+    if len({run.id for run in runs}) < len(runs):
+        raise UsageError("One run is named twice. List the others with: nbvibe runs")
+    times = Counter(part.id for part in stored_runs.find_suites(as_one(runs), suite))
+    for run in runs:
+        run.suites = [part for part in run.suites if times[part.id] > 1]
+        if not run.suites:
+            raise UsageError(f"Run {run.id} has no suite to compare with another. Name runs of one suite.")
+    return runs
+
+
+def as_one(runs: Sequence[RunResult]) -> RunResult:
+    """For one exit code over all of them. It stands under the name of any that did not finish."""
+    lead = next((run for run in runs if run.unfinished), runs[-1])
+    suites, problems = (
+        [part for run in runs for part in run.suites],
+        [each for run in runs for each in run.problems],
+    )
+    return RunResult(lead.header, suites, problems, lead.end)
 
 
 @dataclass

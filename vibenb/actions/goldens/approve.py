@@ -1,16 +1,27 @@
-"""Making a run's pass counts the baseline."""
+"""The baseline: making a run's pass counts into it, and reading it."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import msgspec
+
+from vibenb.actions.names import pick
 from vibenb.actions.project import homes
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import presets
+from vibenb.actions.runs import stored_runs
 from vibenb.engine import reopen, summary
 from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.verdicts import decide, pair
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
+from vibenb.providers.secrets import Scrubber
 from vibenb.store import baselines, files, ids, journal
 from vibenb.store.baselines import ApprovedCheck, Baseline
 from vibenb.store.journal import Step
+from vibenb.store.records import CaseInfo
 from vibenb.values import digest
 
 
@@ -40,7 +51,7 @@ def approve(run: RunResult) -> Approval:
             f"Run {run.id} is an experiment, and a baseline speaks of the suite as it is written. "
             "Put the change into the suite, run that, and approve it."
         )
-    if run.header.selection.get("skip_judges"):
+    if not presets.of(run.header).all_checks:
         raise UsageError(
             f"Run {run.id} was made with --no-diff, which leaves out checks, so their baseline would be lost. "
             "Make a whole one with: nbvibe baseline approve"
@@ -110,3 +121,40 @@ def _is_complete(case: CaseResult, check: CheckResult) -> bool:
     if case.needs_rerun and check.info.reads_golden and not check.info.needs_golden:
         return False
     return check.judged == check.total > 0 or check.status == "passed"
+
+
+def approved(project: Project, suite: str | None, file: Path | None) -> list[Baseline]:
+    """A baseline holds no input text, so ids and labels come from the suite, where its cases can be listed."""
+    records = [
+        each for store in project.stores[: 1 if file else None] for each in baselines.read_all(store, file)
+    ]
+    if suite is not None:
+        suite = pick(suite, [*(each.suite for each in records), *project.definitions], "suite")
+    records = [each for each in records if suite in (None, each.suite)]
+    by_id, scrubber = {(each.suite, ids.hidden(each.case)): each for each in records}, Scrubber(os.environ)
+    for name in {each.suite for each in records}:
+        for case, own in (project.cases_of(name) or {}).items():
+            if record := by_id.get((name, ids.hidden(case))):
+                label = scrubber.text(CaseInfo(part=0, id=case, own=own, checks=()).label)
+                record.case, record.label = case, label[: baselines.LONGEST_LABEL]
+    return records
+
+
+def stored_run(
+    project: Project, name: str, suite: str | None, tag: str, cases: Sequence[str], file: Path | None
+) -> RunResult:
+    """The named run, or for `latest` the newest plain one, with only the selected suites and cases."""
+    run = stored_runs.named_or_latest(project.stores, name, suite, baseline=file)
+    run.suites = stored_runs.find_suites(run, suite)
+    if project.paths:
+        named = {definition.id for definition in project.suites()}
+        run.suites = [part for part in run.suites if part.id in named]
+    wanted = {id(stored_runs.find_case(run, case)[1]) for case in cases}
+    for part in run.suites:
+        kept = [c for c in part.cases if (not tag or tag in c.info.tags) and (not cases or id(c) in wanted)]
+        if len(kept) < len(part.cases):
+            part.cases, part.info = kept, msgspec.structs.replace(part.info, filtered=True)
+    run.suites = [part for part in run.suites if part.cases]
+    if not run.suites:
+        raise UsageError(f"Run {run.id} holds none of the selected cases. List the runs with: nbvibe runs")
+    return run

@@ -2,21 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from vibenb.actions import names
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import presets
+from vibenb.actions.runs import stored_runs
 from vibenb.engine.calibration import examples_for, names_of
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
 from vibenb.store import files, journal
+from vibenb.store.case_records import Label
 from vibenb.store.journal import Step
-from vibenb.store.labels import Label
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import CheckInfo
 from vibenb.store.root import Store
 from vibenb.values import digest
 from vibenb.wording import count
+
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
 
 _Judging = tuple[CaseResult, int]
 """A case, and the position of a judge among its checks."""
@@ -175,7 +183,7 @@ def rates(suite: SuiteResult) -> list[JudgeRates]:
     return list(found.values())
 
 
-def keep_verdicts(suite: SuiteResult) -> None:
+def _keep_verdicts(suite: SuiteResult) -> None:
     """Note on each label what this run's judge said of its answer."""
     folder = RecordFolder(suite.store, Label, suite.id)
     changed: dict[str, tuple[Label, str]] = {}
@@ -227,3 +235,44 @@ def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position:
         output=body.output,
         passed=False,
     )
+
+
+def all_labels(project: Project, suite: str | None = None) -> list[tuple[Store, Label]]:
+    return [(store, each) for store, name in project.holding(Label, suite) for each in stored(store, name)]
+
+
+def promote_named(project: Project, starts: Sequence[str], *, example: bool) -> int:
+    """Gives the number of labels that changed."""
+    known = all_labels(project)
+    ids = {names.pick(start, [label.id for _, label in known], "label") for start in starts}
+    chosen = [(store, label) for store, label in known if label.id in ids and label.example != example]
+    for store in dict.fromkeys(store for store, _ in chosen):
+        promote(store, [label for home, label in chosen if home == store], example)
+    return len(chosen)
+
+
+def latest_rates(project: Project, suite: str | None = None) -> list[JudgeRates]:
+    """From the newest run of each labelled suite that had the suite's own judge."""
+    own = [
+        h for h in stored_runs.headers(project.stores) if not h.experiment or presets.name_in(h) == "rejudge"
+    ]
+    found = []
+    for name in dict.fromkeys(label.suite for _, label in all_labels(project, suite)):
+        runs = (stored_runs.open_run(project.stores, header.id) for header in own if name in header.suites)
+        if part := next((part for run in runs for part in run.suites if part.id == name), None):
+            found += rates(part)
+    return found
+
+
+def labelled_suites(project: Project, suite: str | None = None) -> "list[Definition]":
+    labelled = {label.suite for _, label in all_labels(project, suite)}
+    return [each for each in project.suites(suite) if each.id in labelled]
+
+
+def keep_verdicts(run: RunResult) -> list[str]:
+    """Store what a run over the labelled answers said of them. Gives what kept the judge from a verdict."""
+    for suite in run.suites:
+        _keep_verdicts(suite)
+    outcomes = (outcome for suite in run.suites for sample in suite.samples() for outcome in sample.outcomes)
+    errors = [problem.message for problem in run.problems]
+    return list(dict.fromkeys(errors + [outcome.detail for outcome in outcomes if outcome.passed is None]))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vibenb.actions.names import pick
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs.latest_answers import StoredRuns
+from vibenb.actions.runs.review_queue import StoredRuns
 from vibenb.diffing import Differ
 from vibenb.engine.reopen import rejudge
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
@@ -13,7 +13,7 @@ from vibenb.errors import ConflictError
 from vibenb.store import files, ids, journal
 from vibenb.store.goldens import ClickedRule
 from vibenb.store.journal import Step
-from vibenb.store.record_folder import RecordFolder, suites_with
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
 from vibenb.values import Json, digest
 from vibenb.wording import count
@@ -59,10 +59,7 @@ def rules_of(store: Store, suite: str) -> list[StoredRule]:
 
 def all_rules(project: Project, suite: str | None = None) -> list[StoredRule]:
     """Of every suite, or the one that `suite` begins."""
-    folders = [(store, name) for store in project.stores for name in suites_with(store, ClickedRule)]
-    if suite is not None:
-        suite = pick(suite, [*(name for _, name in folders), *project.suite_ids], "suite")
-    return [each for store, name in folders if suite in (None, name) for each in rules_of(store, name)]
+    return [each for store, name in project.holding(ClickedRule, suite) for each in rules_of(store, name)]
 
 
 def case_ids(rules: Sequence[StoredRule]) -> list[str]:

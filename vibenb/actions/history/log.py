@@ -1,22 +1,25 @@
 """Reading a project's summaries. Only their first lines are read until a run's cases are asked for."""
 
 import contextlib
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from vibenb.actions.history.case_names import CaseNames, in_run_files, in_saved_suite
 from vibenb.actions.names import pick
 from vibenb.actions.project.project import Project
 from vibenb.errors import StoreError, UsageError
-from vibenb.store import files, history
+from vibenb.store import files, history, ids, runs
 from vibenb.store.history import CasePoint, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
+from vibenb.store.records import CaseInfo, SuiteInfo
 from vibenb.store.root import FOLDER, Store
 
 Shown = Status | Literal["unsettled"]
 """An unsettled case or check is stored as an error, though it only needs more samples."""
+_DIGEST = re.compile("case-[0-9a-f]{12}")
+"""A made id as summaries hold it, which is what `ids.hidden` gives."""
 T = TypeVar("T", SuiteDetails, SuiteStatuses)
 
 
@@ -40,6 +43,22 @@ class SuiteRun:
         return bool(checks.get("failed") or checks.get("regressed") or self.suite.regressed)
 
 
+class CaseNames(dict[str, str]):
+    """One name for each case of a suite, by its stored id. A source is read only when the earlier ones fall short."""
+
+    def __init__(self, sources: Iterator[Iterable[str]]) -> None:
+        self._sources = sources
+
+    def __missing__(self, stored: str) -> str:
+        while (
+            _DIGEST.fullmatch(stored)
+            and stored not in self
+            and (known := next(self._sources, None)) is not None
+        ):
+            self.update({ids.hidden(name): name for name in known if not _DIGEST.fullmatch(name)})
+        return self.setdefault(stored, stored)
+
+
 @dataclass
 class Log:
     entries: list[SuiteRun] = field(default_factory=list)
@@ -47,7 +66,8 @@ class Log:
     defined: Sequence[str] = ()
     """The suites that the project has today."""
     stores: Sequence[Store] = ()
-    """Where to look for the readable ids of cases."""
+    projects: Sequence[Project] = ()
+    """Both are where to look for the readable ids of cases."""
     damaged: dict[str, str] = field(default_factory=dict)
     """What is wrong with each file that could not be read. It grows as details are read."""
     _last_read: tuple[str, object, list[Any]] = ("", None, [])
@@ -105,16 +125,23 @@ class Log:
         for entry in reversed(self.entries):
             if entry.suite.id == suite:
                 editions.setdefault(entry.suite.inputs or entry.path, []).append(entry)
-        yield from in_run_files(self.stores, suite, ([e.run_id for e in each] for each in editions.values()))
-        yield from in_saved_suite(self.stores, suite)
+        yield from _in_run_files(self.stores, suite, ([e.run_id for e in each] for each in editions.values()))
+        yield from (list(project.cases_of(suite) or ()) for project in self.projects)
         for *_, oldest in editions.values():
             if oldest.run.format == 1:  # These held made ids as they are.
                 with contextlib.suppress(StoreError):
                     parts = files.read_body(oldest.path, list[SuiteStatuses]) or []
                     yield [case.id for part in parts for case in part.cases]
 
-    def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
+    def read(self, folders: Sequence[Path]) -> Self:
         """An approval marks its run. If that run was another machine's own, the approval stands in for it."""
+        summaries = []
+        for path in history.paths_in(folders):
+            try:
+                if summary := files.read_head(path, Summary):
+                    summaries.append((path, summary))
+            except StoreError as error:
+                self.damaged[path] = str(error)
         known: dict[tuple[str, str, str], SuiteRun] = {}
         for path, run in sorted(summaries, key=lambda pair: (bool(pair[1].approves), pair[1].id)):
             for place, suite in enumerate(run.suites):
@@ -122,29 +149,22 @@ class Log:
                 entry = known.setdefault((entry.run_id, suite.id, suite.variant), entry)
                 entry.approved |= bool(run.approves)
         self.entries = sorted(known.values(), key=lambda entry: entry.run.id)
-
-    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, Summary]]:
-        for path in paths:
-            try:
-                if summary := files.read_head(path, Summary):
-                    yield path, summary
-            except StoreError as error:
-                self.damaged[path] = str(error)
+        return self
 
 
 def _lapses(case: CasePoint) -> int:
     return max((each.judged - each.passes for each in case.checks), default=0) * (case.status == "passed")
 
 
-def read_log(stores: Sequence[Store], defined: Sequence[str] = ()) -> Log:
+def read_log(stores: Sequence[Store], defined: Sequence[str] = (), project: Project | None = None) -> Log:
     """Both the committed summaries and this machine's own."""
-    log = Log(defined=defined, stores=stores)
-    log.add(log.read(path for store in stores for path in history.paths_in(history.folders(store))))
-    return log
+    projects = [project] if project and not project.paths else [Project(store.root) for store in stores]
+    folders = [folder for store in stores for folder in history.folders(store)]
+    return Log(defined=defined, stores=stores, projects=projects).read(folders)
 
 
 def read_project(project: Project) -> Log:
-    return read_log(project.stores, project.suite_ids)
+    return read_log(project.stores, project.suite_ids, project)
 
 
 def read_path(path: Path, stores: Sequence[Store] = ()) -> Log:
@@ -161,6 +181,25 @@ def read_path(path: Path, stores: Sequence[Store] = ()) -> Log:
         raise UsageError(f"There is no folder {path}. Name a project, its {FOLDER} or a history folder.")
     if path.name == FOLDER or (path / FOLDER).is_dir():
         return read_log([Store.near(path.parent if path.name == FOLDER else path)])
-    log = Log(stores=stores)
-    log.add(log.read(history.paths_in([path])))
-    return log
+    return Log(stores=stores, projects=[Project(store.root) for store in stores]).read([path])
+
+
+def _in_run_files(stores: Sequence[Store], suite: str, editions: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Each of `editions` lists runs that had the same cases, so one file of each is enough."""
+    kept = {run_id: store for store in stores for run_id in runs.list_ids(store)}
+    for run_ids in editions:
+        if run_id := next(filter(kept.__contains__, run_ids), None):
+            with contextlib.suppress(StoreError):
+                yield list(_cases_of(kept[run_id], run_id, suite))
+
+
+def _cases_of(store: Store, run_id: str, suite: str) -> Iterator[str]:
+    """A part's cases follow its first line, so the answers need not be read."""
+    found = False
+    for line in runs.read_lines(runs.path_of(store, run_id)):
+        if not found:
+            found = isinstance(line, SuiteInfo) and line.id == suite
+        elif isinstance(line, CaseInfo):
+            yield line.id
+        else:
+            return

@@ -1,4 +1,4 @@
-"""Holding a suite's id to one file: noticing that the suite has gone, has moved, or has a namesake."""
+"""Holding what is stored to its suite: noticing that a suite or case has gone, has moved, or has a namesake."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Selection
 from vibenb.actions.runs.stored_runs import readable_headers
+from vibenb.engine.results import RunResult
 from vibenb.errors import SuiteError, UsageError
 from vibenb.spec.discovery.candidates import candidates, folders_holding, walk
-from vibenb.store import baselines, files, history, homes, journal
+from vibenb.store import baselines, files, history, homes, ids, journal
 from vibenb.store.baselines import Baseline
+from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.goldens import Golden
 from vibenb.store.journal import Edit
-from vibenb.store.kinds import CASE_RECORDS
 from vibenb.store.record_folder import RecordFolder, suites_with
 from vibenb.store.records import SuiteInfo
 from vibenb.store.root import FOLDER, Store
@@ -85,12 +86,12 @@ def all_suites(project: Project, baseline: Path | None = None) -> "list[Definiti
     found, problems = project.survey
     if not problems and (lost := lost_suites(project, found, baseline)):
         raise UsageError("\n".join(advice(each, project.folder, baseline) for each in lost))
-    return project.suites() if problems or not found else found
+    return project.suites()
 
 
 def is_whole(selection: Selection) -> bool:
     """Whether a run leaves out no suite or case, but for what other shards take."""
-    return not (selection.cases or selection.tag or selection.sweep or selection.labelled)
+    return not (selection.cases or selection.tag or selection.preset != "run")
 
 
 def namesake(store: Store, suite: str, file: Path | None, folder: Path) -> Path | None:
@@ -186,3 +187,23 @@ def _defines(store: Store, file: Path, suite: str, *, skipped: bool = True) -> b
     file = file.resolve()
     inside = file.is_relative_to(store.root) and file.is_file()
     return inside and defines(file, suite, skipped=skipped) and Store.near(file.parent) == store
+
+
+def note_gone(run: RunResult) -> None:
+    """Only a suite that ran whole can tell that a case has left it."""
+    for suite in run.suites:
+        if not suite.info.filtered:
+            cases, function = (case.id for case in suite.cases), bool(suite.info.target.function)
+            suite.gone = gone_goldens(suite.store, suite.id, cases, [], function=function)
+
+
+def gone_goldens(
+    store: Store, suite: str, cases: Iterable[str], problems: list[str], *, function: bool
+) -> list[str]:
+    """The ids of the goldens that belong to none of `cases`. Only those goldens are read."""
+    folder = RecordFolder(store, Golden, suite)
+    if not (names := folder.names()):
+        return []
+    listed = {files.file_name(name) for case in cases for name in (case, ids.hidden(case))}
+    unlisted = folder.readable(problems, (name for name in names if name not in listed))
+    return [golden.case for golden in unlisted if not (function and golden.stands_alone)]

@@ -1,23 +1,144 @@
-"""Starting a project: a first suite and, on request, a GitHub Actions workflow."""
+"""Starting a project: a first suite that runs as it is and, on request, a GitHub Actions workflow."""
 
-import dataclasses
 import importlib.metadata
 import itertools
 import json
 import os
+import re
 import shlex
+import textwrap
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Final
+from typing import Final, Literal
 
-from vibenb.actions.project import starter as starters
 from vibenb.actions.project.project import Project
-from vibenb.actions.project.starter import Starter
 from vibenb.errors import UsageError
 from vibenb.spec.discovery.candidates import SUITE_FILES
+from vibenb.spec.discovery.magic_line import MAGIC
 from vibenb.spec.files import shown
 from vibenb.store import files
 from vibenb.store.root import find_root
+from vibenb.values import Json
 from vibenb.wording import listed
+
+MODELS: Final = {"openai": "gpt-6-luna", "anthropic": "claude-haiku-5-5", "google": "gemini-3.5-flash-lite"}
+"""Each provider's cheap model."""
+
+PROMPT: Final = "You are a helpful assistant. Answer in one short sentence, with numbers as digits.\n"
+FUNCTION: Final = '''\
+def extract(ctx):
+    """Put your own pipeline here. It may be async, and may return text, JSON values or a DataFrame."""
+    quantity, _, item = ctx.input.partition(" ")
+    return {"item": item, "quantity": int(quantity)}
+'''
+_FUNCTION_CASES: Final = """\
+cases:  # `expected` is a case's golden until you bless one.
+  - id: pens
+    input: 3 pens
+    expected: {item: pens, quantity: 3}
+  - id: notebooks
+    input: 12 notebooks
+    expected: {item: notebooks, quantity: 12}
+"""
+_AUTO_RUNS: Final = "runs: auto  # A few samples a case, and more only of suspects."
+_QUESTION: Final = """\
+cases:
+  - id: sum
+    input: What is 2 + 2?
+    expect:
+      - {type: contains, value: "4"}
+      - {type: max_length, value: 200}
+"""
+_JUDGE: Final = """\
+      - type: llm_judge
+        criteria: The answer is correct and brief.
+"""
+_CONVERSATION: Final = """\
+  - id: follow-up
+    turns:
+      - {role: user, content: "What is 2 + 2?"}
+      - {role: assistant, content: It is 4.}
+      - {role: user, content: "And twice that?"}
+    expect:
+      - {type: contains, value: "8"}
+"""
+
+
+@dataclass(frozen=True)
+class Starter:
+    id: str = "example"
+    function: bool = False
+    """A Python function in place of a prompt. The fields below are for a prompt."""
+    provider: str = "openai"
+    model: str = ""
+    """By default, the provider's cheap one."""
+    runs: int | Literal["auto"] = "auto"
+    threshold: float | None = None
+    multi_turn: bool = False
+    judge: bool = False
+    max_cost: float | None = None
+    timeout: int | None = None
+    """Milliseconds per call."""
+
+
+def suite_file(starter: Starter, target_file: str) -> str:
+    """`target_file` is where `PROMPT` or `FUNCTION` is kept, from the suite file's folder."""
+    target = f"function: {target_file}:extract" if starter.function else f"prompt_file: {target_file}"
+    return f"version: 2\ntests:\n  - id: {starter.id}\n{textwrap.indent(_body(starter, target), ' ' * 4)}"
+
+
+def starter_notebook(starter: Starter) -> dict[str, Json]:
+    """The content of an `.ipynb` file."""
+    target = "function: extract" if starter.function else f"prompt: |\n  {PROMPT.strip()}"
+    subject = "`extract`" if starter.function else "the prompt"
+    cells = [
+        (
+            "markdown",
+            f"# Regression tests\n\nRun the cells, then edit {subject} and run them again to see what changed. "
+            "Once the notebook is saved, `nbvibe run` holds the same line in a terminal or in CI.",
+        ),
+        ("code", "%load_ext vibenb"),
+        *([("code", FUNCTION)] if starter.function else []),
+        ("code", f"{MAGIC} {starter.id}\n{_body(starter, target)}"),
+    ]
+    return {
+        "cells": [
+            {"cell_type": kind, "id": f"starter-{number}", "metadata": {}}
+            | ({"execution_count": None, "outputs": []} if kind == "code" else {})
+            | {"source": source.strip().splitlines(keepends=True)}
+            for number, (kind, source) in enumerate(cells)
+        ],
+        "metadata": {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+
+
+def _body(starter: Starter, target: str) -> str:
+    if starter.function:
+        return f"{target}\n{_FUNCTION_CASES}"
+    from vibenb.providers.choose import choose
+    from vibenb.spec.resolved import ModelChoice
+
+    model = starter.model or MODELS[starter.provider]
+    inferred = choose(ModelChoice(model))[0].provider
+    limits = {"max_cost_per_run": starter.max_cost, "timeout_per_run": starter.timeout}
+    stated = ", ".join(f"{name}: {value}" for name, value in limits.items() if value)
+    lines = [] if inferred == starter.provider else [f"provider: {starter.provider}"]
+    lines += [
+        f"model: {model if re.fullmatch(r'[A-Za-z][-./:A-Za-z0-9_]*(?<!:)', model) else json.dumps(model)}",
+        target,
+        _AUTO_RUNS if starter.runs == "auto" else f"runs: {starter.runs}",
+    ]
+    if starter.threshold is not None:
+        lines.append(f"threshold: {starter.threshold}")
+    if stated:
+        lines.append(f"limits: {{{stated}}}")
+    lines.append(
+        _QUESTION + (_JUDGE if starter.judge else "") + (_CONVERSATION if starter.multi_turn else "")
+    )
+    return "\n".join(lines)
+
 
 KEYS: Final = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
 _WORKFLOW: Final = """\
@@ -59,16 +180,14 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
     """Write all the files or, if one exists and `force` is not set, none. `config` is absolute."""
     if config.suffix not in (".ipynb", ".yaml", ".yml"):
         raise UsageError(f"{shown(config)} should end in .yaml for a suite file, or .ipynb for a notebook.")
-    starter = dataclasses.replace(starter, id=free_id(Project(config.parent), starter.id, replacing=config))
+    starter = replace(starter, id=free_id(Project(config.parent), starter.id, replacing=config))
     if config.suffix == ".ipynb":
-        contents = {config: json.dumps(starters.starter_notebook(starter), indent=1, sort_keys=True) + "\n"}
+        contents = {config: json.dumps(starter_notebook(starter), indent=1, sort_keys=True) + "\n"}
     else:
         target, text = (
-            ("pipeline.py", starters.FUNCTION)
-            if starter.function
-            else (f"prompts/{starter.id}.txt", starters.PROMPT)
+            ("pipeline.py", FUNCTION) if starter.function else (f"prompts/{starter.id}.txt", PROMPT)
         )
-        contents = {config: starters.suite_file(starter, target), config.parent / target: text}
+        contents = {config: suite_file(starter, target), config.parent / target: text}
     if workflow:
         root = next((each for each in config.parents if (each / ".git").exists()), Path.cwd())
         contents[root / ".github" / "workflows" / "vibenb.yml"] = _workflow(starter, config, root)
@@ -84,8 +203,7 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
 
 def free_id(project: Project, wanted: str = "example", replacing: Path | None = None) -> str:
     """An id that no suite of the project has."""
-    definitions, _ = project.survey
-    taken = {each.id for each in definitions if each.file != replacing}
+    taken = {each.id for each in project.definitions.values() if each.file != replacing}
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
 

@@ -12,10 +12,10 @@ from vibenb.spec.identity import made_id
 from vibenb.spec.resolve import resolve
 from vibenb.store import files, history, ids, journal
 from vibenb.store.baselines import Baseline
+from vibenb.store.case_records import Recording
 from vibenb.store.goldens import ClickedRule, Golden
 from vibenb.store.journal import Edit, Step
 from vibenb.store.record_folder import CaseRecord, RecordFolder, suites_with
-from vibenb.store.recordings import Recording
 from vibenb.store.root import Store
 from vibenb.values import Json
 from vibenb.wording import count

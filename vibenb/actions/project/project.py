@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibenb.actions.names import pick
-from vibenb.errors import UsageError
+from vibenb.errors import SuiteError, UsageError
+from vibenb.memory import bulk
 from vibenb.spec.discovery.candidates import candidates
+from vibenb.store.record_folder import CaseRecord, suites_with
 from vibenb.store.root import Store, find_root
+from vibenb.values import Json
 from vibenb.wording import listed
 
 if TYPE_CHECKING:
@@ -23,14 +26,16 @@ class Project:
         self.paths = [folder / path for path in paths]
 
     def suites(self, name: str | None = None) -> "list[Definition]":
-        """Every suite, or the named one. A file that cannot be read is an error."""
-        from vibenb.spec.discovery.discover import discover
-
-        found = discover(self.paths, find_root(self.folder))
-        if name is None:
-            return found
-        chosen = pick(name, [definition.id for definition in found], "suite")
-        return [definition for definition in found if definition.id == chosen]
+        """Every suite, or the named one. A file that cannot be read is an error, and so is finding none."""
+        found, problems = self.survey
+        if problems:
+            raise SuiteError("\n".join(problems))
+        if not found:
+            raise SuiteError(
+                f"No suite found in {', '.join(map(str, self.paths or [find_root(self.folder)]))}. "
+                "Save a notebook with a %%vibecheck cell, or start one with: nbvibe init"
+            )
+        return [*found] if name is None else [self.definitions[pick(name, [*self.definitions], "suite")]]
 
     def suite(self, name: str | None = None) -> "Definition":
         found = self.suites(name)
@@ -57,10 +62,37 @@ class Project:
             roots |= dict.fromkeys(find_root(definition.folder) for definition in self.survey[0])
         return [Store.near(root) for root in roots]
 
+    @cached_property
+    def definitions(self) -> "dict[str, Definition]":
+        """The suites that can be read, by id."""
+        return {definition.id: definition for definition in self.survey[0]}
+
     @property
     def suite_ids(self) -> list[str]:
-        """Of the suites that can be read."""
-        return [definition.id for definition in self.survey[0]]
+        return list(self.definitions)
+
+    def cases_of(self, suite: str) -> dict[str, dict[str, Json]] | None:
+        """Each case's own data, by id. None where they cannot all be listed without running the user's code."""
+        from vibenb.spec.listing import list_cases, read_prompt
+
+        definition = self.definitions.get(suite)
+        if not (definition and definition.spec.lists_cases) or definition.spec.cases_from is not None:
+            return None
+        try:
+            with bulk():
+                return {
+                    each.id: each.own
+                    for each in list_cases(definition, read_prompt(definition, []), None, [])
+                }
+        except SuiteError:
+            return None
+
+    def holding(self, kind: type[CaseRecord], suite: str | None = None) -> list[tuple[Store, str]]:
+        """Each suite that has records of this kind, or the one that `suite` begins, with its store."""
+        found = [(store, name) for store in self.stores for name in suites_with(store, kind)]
+        if suite is not None:
+            suite = pick(suite, [*(name for _, name in found), *self.definitions], "suite")
+        return [(store, name) for store, name in found if suite in (None, name)]
 
     def reads(self, file: Path) -> bool:
         """Whether this is a suite's prompt or cases, or is kept in a store."""
@@ -69,5 +101,4 @@ class Project:
         return any(file.is_relative_to(path.resolve()) for path in (*named, *stored))
 
     def store_of(self, suite: str) -> Store:
-        folder = next((definition.folder for definition in self.survey[0] if definition.id == suite), None)
-        return Store.near(folder) if folder else self.stores[0]
+        return Store.near(self.definitions[suite].folder) if suite in self.definitions else self.stores[0]

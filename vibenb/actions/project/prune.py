@@ -9,12 +9,12 @@ from typing import Final
 
 from vibenb.actions.project import homes as suite_homes
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs.latest_answers import StoredRuns
+from vibenb.actions.runs.review_queue import StoredRuns
 from vibenb.actions.runs.status import Overview, SuiteStatus, listed_cases, overview
 from vibenb.store import files, homes, ids, journal, run_notes, runs
 from vibenb.store.cache import Cache
+from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.journal import Edit, Step
-from vibenb.store.kinds import CASE_RECORDS
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
 from vibenb.wording import count, listed

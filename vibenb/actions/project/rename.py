@@ -13,8 +13,8 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs.stored_runs import readable_headers
 from vibenb.errors import UsageError
 from vibenb.store import changes, files, history, homes, journal, runs
+from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.journal import Edit, Step
-from vibenb.store.kinds import CASE_RECORDS
 from vibenb.store.record_folder import CaseRecord, RecordFolder, suites_with
 from vibenb.store.root import Store
 from vibenb.values import Json

@@ -18,12 +18,11 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.actions.runs.stored_runs import readable_headers
 from vibenb.diffing import Differ, parse_path
 from vibenb.errors import StoreError, VibenbError
-from vibenb.importers import sources
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import changes, files, history
+from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.goldens import ClickedRule, Golden
-from vibenb.store.kinds import CASE_RECORDS
 from vibenb.store.record_folder import RecordFolder, suites_with
 from vibenb.store.root import Store
 from vibenb.values import Json
@@ -61,9 +60,6 @@ def validate(project: Project, suite: str | None = None) -> Findings:
         findings.add("error", *damaged)
         if read and not damaged:
             findings.add("ok", f"{count(read, 'stored file')} can be read.")
-    if ignored := sources.ignored_baseline(project.folder, definitions):
-        findings.add("warning", ignored)
-    findings.add("warning", *sources.unimported_goldens(project.folder, definitions))
     with _noting(damaged := []):
         lost = [] if problems or suite else homes.lost_suites(project, definitions)
         findings.add("error", *(homes.advice(each, project.folder) for each in lost))
@@ -85,7 +81,7 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
         )
         return
     try:
-        job = Job([definition], Options(door="cli", selection=Selection(unlisted=True), dry_run=True))
+        job = Job([definition], Options(door="cli", selection=Selection(preset="eval"), dry_run=True))
         spending.admit(job.estimates, job.cap, job.options)
     except VibenbError as error:
         findings.add("error", Scrubber(os.environ).text(str(error)))

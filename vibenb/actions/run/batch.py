@@ -9,6 +9,7 @@ from typing import Any
 from vibenb import environment
 from vibenb.actions.run import case_selection, overrides, spending
 from vibenb.actions.run.options import Options, Variant
+from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.runs import stored_runs
 from vibenb.engine import rule_paths
 from vibenb.engine.answer_cache import AnswerCache
@@ -133,35 +134,27 @@ class Batch:
 
     def _plan(self, definition: Definition, variant: Variant, store: Store) -> Plan | None:
         selection = self._options.selection
-        variables = selection.variables | variant.variables
+        preset, variables = PRESETS[selection.preset], selection.variables | variant.variables
         target = parse_target(variant.target) if variant.target else None
         resolved = resolve(
             definition, namespace=self._namespace, variables=variables, runs=selection.runs, target=target
         )
-        everything = case_selection.all_cases(resolved, store, selection)
+        everything = case_selection.all_cases(resolved, store, preset)
         cases, found = case_selection.select(resolved, everything, store, selection)
         self.found |= found
         self.case_ids += [case.id for case in everything] if selection.cases else []
-        if selection.labelled:
-            cases = case_selection.labelled(definition.id, cases, store)
         selected, places = cases, []
         if selection.shard:
             places = case_selection.in_shard(definition.id, selected, selection.shard)
             cases = [selected[place] for place in places]
         if not cases:
             return None
-        if selection.skip_judges:
-            cases = [case_selection.without_judges(case) for case in cases]
-        filtered = (
-            len(selected) < len(everything) or selection.unlisted or selection.sweep or selection.labelled
-        )
+        filtered = len(selected) < len(everything) or selection.preset != "run"
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
         judge = self._judge(definition) if swaps_model or selection.judge else None
         partly = filtered or bool(selection.shard)
         plan_for = partial(Plan, resolved, store=store, variant=variant.name, filtered=partly, judge=judge)
-        plan = plan_for(cases)
-        if selection.sweep and not all(map(plan.reads_golden, plan.infos)):
-            plan = plan_for(case_selection.held_to_goldens(plan))
+        plan = preset.plan(plan_for, cases)
         plan.info.approving = selection.approving
         if selection.shard:
             plan.info.share = case_selection.share_of(plan.info, selected, places, filtered=filtered)
@@ -177,12 +170,12 @@ class Batch:
         )
         return parse_target(name) if name else None
 
-    @bulk()
     def _part(self, plan: Plan, variant: Variant, unfinished: Sequence[RunResult]) -> PlannedSuite:
         options = self._options
         overridden = overrides.overridden(plan, options.selection, variant)
         overrides.before_running(plan, overridden)
-        cases = [CaseResult(info) for info in plan.infos]
+        with bulk():
+            cases = [CaseResult(info) for info in plan.infos]
         result = SuiteResult(plan.info, plan.store, runs.path_of(plan.store, self._run_id), cases)
         if not is_experiment(options, [plan.definition]):
             result.baseline = baselines.read(plan.store, result.id, options.baseline_file)
@@ -206,7 +199,7 @@ def is_experiment(options: Options, definitions: Sequence[Definition]) -> bool:
         selection.variables
         or selection.variants
         or selection.judge
-        or selection.labelled
+        or not PRESETS[selection.preset].calls_target
         or any(d.variant for d in definitions)
     )
 

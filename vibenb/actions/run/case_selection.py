@@ -1,27 +1,22 @@
 """Choosing which of a suite's cases run."""
 
-from dataclasses import replace
-
-from vibenb.actions.names import find
+from vibenb.actions.names import cases_named
 from vibenb.actions.run.options import Selection
-from vibenb.engine.calibration import criterion_of
-from vibenb.engine.plan import Plan
+from vibenb.actions.run.presets import PRESETS, Preset
 from vibenb.errors import SuiteError
-from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.resolved import Case, Resolved
 from vibenb.store import ids
 from vibenb.store.goldens import Golden
-from vibenb.store.labels import Label
-from vibenb.store.record_folder import RecordFolder, name_among
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Share, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.values import digest, to_json
 
 
-def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Case]:
+def all_cases(resolved: Resolved, store: Store, preset: Preset) -> list[Case]:
     """The suite's own cases; for a function that lists none, those of its goldens."""
     definition = resolved.definition
-    if resolved.lists_cases and not (selection.sweep and resolved.function):
+    if resolved.lists_cases and not (preset.of_goldens and resolved.function):
         return resolved.cases
     listed = {ids.hidden(case.id) for case in resolved.cases}
     goldens = [
@@ -37,7 +32,7 @@ def all_cases(resolved: Resolved, store: Store, selection: Selection) -> list[Ca
         for golden in goldens
         if golden.stands_alone or not resolved.lists_cases
     ]
-    if not cases and not selection.unlisted:
+    if not cases and not preset.any_id:
         raise SuiteError(
             f"{definition.where()}: {definition.id} lists no cases and has no goldens to take them from. "
             "Add `cases`, or try one with: nbvibe eval CASE"
@@ -49,21 +44,11 @@ def select(
     resolved: Resolved, cases: list[Case], store: Store, selection: Selection
 ) -> tuple[list[Case], set[str]]:
     """The cases to run, and which of the names in the selection found one."""
-    suite = resolved.definition.id
-    goldens = RecordFolder(store, Golden, suite)
-    named = {
-        text: case for text in selection.cases if (case := _named(resolved, cases, text, selection, goldens))
-    }
-    if selection.sweep:
-        blessed, left_out = set(goldens.names()), {case.id for case in named.values()}
-        cases = [
-            c for c in cases if c.id not in left_out and (name_among(c.id, blessed) or "expected" in c.own)
-        ]
-    elif selection.cases:
-        cases = list({case.id: case for case in named.values()}.values())
-    if selection.tag:
-        cases = [case for case in cases if selection.tag in case.tags]
-    return cases, set(named)
+    preset = PRESETS[selection.preset]
+    found = {text: case for text in selection.cases if (case := _named(resolved, cases, text, preset, store))}
+    named = list({case.id: case for case in found.values()}.values()) if selection.cases else None
+    cases = preset.cases(cases, named, store, resolved.definition.id)
+    return [case for case in cases if not selection.tag or selection.tag in case.tags], set(found)
 
 
 def in_shard(suite: str, cases: list[Case], shard: tuple[int, int]) -> list[int]:
@@ -91,46 +76,13 @@ def share_of(info: SuiteInfo, cases: list[Case], places: list[int], *, filtered:
     )
 
 
-def labelled(suite: str, cases: list[Case], store: Store) -> list[Case]:
-    """A case for each label that can test a judge: that judge alone, and the labelled output as its answer."""
-    by_id = {case.id: case for case in cases}
-    return [
-        replace(case, checks=(spec,), answer=label.output)
-        for label in RecordFolder(store, Label, suite)
-        if not label.example and (case := by_id.get(label.case))
-        if label.input in (case.turns, case.own.get("input"), case.label)
-        for spec in case.checks
-        if criterion_of(spec) == label.criterion
-    ]
-
-
-def without_judges(case: Case) -> Case:
-    free = tuple(check for check in case.checks if check.type not in ("llm_judge", "custom"))
-    return replace(case, checks=free or (GoldenSpec.model_validate({}),))
-
-
-def held_to_goldens(plan: Plan) -> list[Case]:
-    """A sweep asks whether the goldens still hold, also of a case whose own checks cannot tell."""
-    golden = GoldenSpec.model_validate({})
-    return [
-        case if plan.reads_golden(info) else replace(case, checks=(*case.checks, golden))
-        for case, info in zip(plan.cases, plan.infos, strict=True)
-    ]
-
-
-def _named(
-    resolved: Resolved, cases: list[Case], text: str, selection: Selection, goldens: RecordFolder[Golden]
-) -> Case | None:
-    by_id = {case.id: case for case in cases}
-    if ids.may_be_made(text):
-        text = next((case.id for case in cases if ids.hidden(case.id) == text), text)
-    open_ended = selection.unlisted and resolved.function is not None
+def _named(resolved: Resolved, cases: list[Case], text: str, preset: Preset, store: Store) -> Case | None:
+    suite, open_ended = resolved.definition.id, preset.any_id and resolved.function is not None
     # Where any id is a case, `invoice-1` must not be taken as the start of `invoice-10`.
-    exact_only = open_ended and (not resolved.lists_cases or resolved.inputs is not None)
-    found = text if text in by_id else None if exact_only else find(text, by_id, "case")
-    if found is not None:
-        return by_id[found]
+    exact = open_ended and (not resolved.lists_cases or resolved.inputs is not None)
+    if found := cases_named(text, {(suite, case.id): case for case in cases}, exact=exact):
+        return found[0]
     if not open_ended:
         return None
-    golden, _ = goldens.read(text)
+    golden, _ = RecordFolder(store, Golden, suite).read(text)
     return resolved.make_case(text, (golden.source if golden else None) or {})

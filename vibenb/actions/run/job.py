@@ -9,12 +9,13 @@ from typing import Any
 
 import msgspec
 
-from vibenb.actions.goldens.gone import note_gone
 from vibenb.actions.names import unknown
 from vibenb.actions.project import homes
+from vibenb.actions.project.homes import note_gone
 from vibenb.actions.run import overrides, spending
 from vibenb.actions.run.batch import Batch, OnProgress, is_experiment
 from vibenb.actions.run.options import Options
+from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.runs import stored_runs
 from vibenb.engine import reopen, summary
 from vibenb.engine.budget import Budget
@@ -50,7 +51,7 @@ class Job:
         self.definitions, self.options, self._spent = definitions, options, spent
         self.loop: asyncio.AbstractEventLoop | None = None
         """Where it was executed. An async function's clients stay bound to that loop."""
-        self._namespace = namespace
+        self._namespace, self._preset = namespace, PRESETS[options.selection.preset]
         # Under `nbvibe run`, a notebook's own `Suite(...).run()` is not among the selected suites.
         self._skipped = namespace is not None and journal.running_as_ci()
         self.cap = spending.cap_of(definitions, options)
@@ -161,9 +162,11 @@ class Job:
 
     def _require_cases(self) -> None:
         selection = self.options.selection
-        for name in () if selection.sweep else selection.cases:
+        for name in () if self._preset.of_goldens else selection.cases:
             if name not in self._batch.found:
                 raise unknown(name, self._batch.case_ids, "case")
+        if not self.estimates:
+            self._preset.without_cases(self.run.header)
         if selection.tag and not self.estimates and not selection.shard:
             raise UsageError(f"No selected suite or case has the tag {selection.tag!r}. Check its spelling.")
         spending.require_something_to_approve(self.estimates, self.options)
@@ -196,7 +199,7 @@ class Job:
 
             record(self.run)
         # A shard enters history when it is joined; an interrupted run, when it is resumed.
-        if not end.interrupted and not self.run.header.shard and not self.options.selection.labelled:
+        if not end.interrupted and not self.run.header.shard and self._preset.calls_target:
             summary.remember(self.run)
             for store in self.stores if self.options.resumes else ():
                 history.remove(store, self.options.resumes)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
+import msgspec
 from msgspec import Struct
 
+from vibenb.actions.run import presets
 from vibenb.errors import UsageError
-from vibenb.store.records import Door
+from vibenb.spec.files import read_text
+from vibenb.store.records import Door, Header
 from vibenb.store.root import Store
 from vibenb.values import Json
 
@@ -45,18 +48,28 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The one model that judges every variant, where a check names none. By default the suite's own."""
     runs: int | Literal["auto"] | None = None
     cases: tuple[str, ...] = ()
-    unlisted: bool = False
-    """A function may be asked for a case that its suite does not list."""
     tag: str = ""
-    sweep: bool = False
-    """Only cases that have a golden, and `cases` are the ones left out."""
     shard: tuple[int, int] | None = None
     """Part I of N, from 1."""
     approving: bool = False
-    labelled: bool = False
-    """Call no target, but put the answers that have labels to the judges again."""
-    skip_judges: bool = False
-    """Leave out the checks that call a model or the user's code."""
+    preset: presets.Name = "run"
+    labelled: bool = False  # OLD
+
+    def __post_init__(self) -> None:  # OLD
+        if self.labelled:
+            msgspec.structs.force_setattr(self, "preset", "rejudge")
+
+    @property
+    def sweep(self) -> bool:  # OLD
+        return self.preset == "sweep"
+
+    @property
+    def skip_judges(self) -> bool:  # OLD
+        return self.preset == "probe"
+
+    @classmethod
+    def of(cls, header: Header, **changes: Json) -> Self:
+        return msgspec.convert(header.selection | {"preset": presets.name_in(header)} | changes, cls)
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -94,3 +107,27 @@ class Options(Struct, frozen=True, kw_only=True):
 
     def store_for(self, folder: Path) -> Store:
         return Store(Path(self.scratch)) if self.scratch else Store.near(folder)
+
+
+def named_variants(settings: Sequence[str]) -> list[Variant]:
+    """From `NAME:KEY=VALUE`, repeated for more keys. `KEY=VALUE` names itself, and `NAME` changes nothing."""
+    from vibenb.spec.discovery.magic_line import parse_variables
+
+    variants: dict[str, dict[str, Json]] = {}
+    for text in settings:
+        name, colon, setting = text.partition(":")
+        if "=" in name:
+            name, colon, setting = text, ":", text
+        if not name.strip():
+            raise UsageError(
+                f"The variant {text!r} has no name. Write NAME:KEY=VALUE, as in short:length=20."
+            )
+        variants.setdefault(name.strip(), {}).update(parse_variables([setting]) if colon else {})
+    return [Variant(name, variables=variables) for name, variables in variants.items()]
+
+
+def prompt_variants(files: Sequence[str]) -> list[Variant]:
+    variants = [Variant(file, variables={"prompt": read_text(Path(file)).strip()}) for file in files]
+    if empty := [each.name for each in variants if not each.variables["prompt"]]:
+        raise UsageError(f"{empty[0]} is empty. Write the prompt there.")
+    return variants

@@ -10,8 +10,8 @@ from vibenb.engine.plan import Plan
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.providers.choose import parse_target
-from vibenb.spec.spelling import closest
 from vibenb.spec.user_code.objects import definitions_of
+from vibenb.wording import suggest
 
 _POINTLESS = "so changing that tries nothing"
 _OTHER_FIELDS = ("case_id", "input", "repeat", "report_cost", "report_meta", "cost", "meta")
@@ -63,8 +63,7 @@ def refuse_results(run: RunResult) -> None:
 
 
 def _refusal(plan: Plan, name: str, read: Collection[str]) -> str:
-    match = closest(name, read)
-    advice = f"Did you mean `{match}`?" if match else f"Have it use ctx.vars[{name!r}]."
+    advice = suggest(name, read, f"Have it use ctx.vars[{name!r}].")
     return f"The function of `{plan.definition.id}` never reads the variable `{name}`, {_POINTLESS}. {advice}"
 
 

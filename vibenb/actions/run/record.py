@@ -5,8 +5,8 @@ from collections import defaultdict
 from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.store import files, journal, runs
+from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.recordings import Recording
 from vibenb.store.records import Answer, Call
 from vibenb.values import digest
 

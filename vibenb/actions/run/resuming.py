@@ -28,7 +28,7 @@ def take_up(
     lasting = header.options | given.lasting
     if given.record or given.replay:
         lasting |= {"record": given.record, "replay": given.replay}
-    selection = msgspec.convert(header.selection | msgspec.to_builtins(given.selection), Selection)
+    selection = Selection.of(header, **msgspec.to_builtins(given.selection))
     return definitions, msgspec.structs.replace(given, selection=selection, resumes=header.id, **lasting)
 
 

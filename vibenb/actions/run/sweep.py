@@ -54,21 +54,15 @@ class Sweep:
 def selection(variables: Mapping[str, Json] | None = None, leave_out: str | None = None) -> Selection:
     """What to give a `Job`: every case with a golden or, given one to leave out, its siblings."""
     cases = () if leave_out is None else (leave_out,)
-    return Selection(variables=dict(variables or {}), cases=cases, sweep=True, unlisted=True)
+    return Selection(variables=dict(variables or {}), cases=cases, preset="sweep")
 
 
 def summarise(run: RunResult) -> Sweep:
-    """A row for each case of a sweep's run. One that found no case is refused, not passed."""
-    rows = [row for suite in run.suites for row in _rows(suite)]
-    if not rows and not run.problems and not run.interrupted:
-        raise nothing_to_sweep(run)
-    return Sweep(run, rows)
+    return Sweep(run, [row for suite in run.suites for row in _rows(suite)])
 
 
-def nothing_to_sweep(run: RunResult) -> UsageError:
-    which = "no other case" if run.header.selection.get("cases") else "no case"
-    suites = ", ".join(run.header.suites)
-    return UsageError(f"There is nothing to sweep: {which} of {suites} has a golden. Bless some first.")
+def nothing_to_sweep(run: RunResult) -> UsageError:  # OLD
+    return UsageError("There is nothing to sweep.")
 
 
 def _rows(suite: SuiteResult) -> list[Swept]:

@@ -11,6 +11,7 @@ from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.diffing import Diff
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
+from vibenb.store import files
 from vibenb.store.changes import StoredDiff
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder
@@ -53,6 +54,11 @@ class CaseView:
     def answered(self) -> bool:
         return self.sample is not None and self.sample.answer.can_be_judged
 
+    @property
+    def other_goldens(self) -> int:
+        own = files.file_name(self.case.id)
+        return sum(name != own for name in self.answers.references.goldens.names())
+
     def require_answer(self) -> SampleResult:
         if self.sample is None or not self.answered:
             raise UsageError(f"{self.name} has no complete answer in run {self.run.id}. Name another run.")
@@ -77,6 +83,11 @@ class CaseView:
     @cached_property
     def comparison(self) -> StoredDiff | None:
         return sections.comparison(self.check, self.diff) if self.diff else None
+
+
+def only_case(run: RunResult) -> CaseView | None:
+    """The case of an `eval`; None if the run was stopped before it came to the case."""
+    return next((CaseView(run, suite, case) for suite in run.suites for case in suite.cases), None)
 
 
 def blessed_at(goldens: RecordFolder[Golden], case: str) -> dt.datetime | None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vibenb.actions.project.project import Project
+from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
 from vibenb.errors import UsageError
 from vibenb.store import ids, runs
@@ -66,7 +67,7 @@ def newer_experiment(stores: Sequence[Store], run_id: str, suite: str, case: str
     """The id of a later `eval` of this case with variables, which a command that names no run passes over."""
     later = itertools.takewhile(lambda header: header.id > run_id, stored_runs.headers(stores))
     for header in (each for each in later if each.experiment and suite in each.suites):
-        if not header.selection.get("sweep") and case in header.selection.get("cases", ()):
+        if presets.name_in(header) != "sweep" and case in header.selection.get("cases", ()):
             return header.id
     return None
 

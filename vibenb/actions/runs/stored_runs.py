@@ -1,21 +1,23 @@
-"""Finding a stored run again."""
+"""Finding a stored run again, the stores that it belongs to, and a suite or case in it."""
 
 import contextlib
 import itertools
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
 from vibenb.actions.names import find, pick, unknown
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs import run_home
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError, UsageError
 from vibenb.memory import bulk
 from vibenb.store import ids, runs
-from vibenb.store.records import Header
+from vibenb.store.goldens import Golden
+from vibenb.store.record_folder import RecordFolder
+from vibenb.store.records import Header, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.wording import listed
 
@@ -64,7 +66,7 @@ def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -
 def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
     """A run file from anywhere, such as a CI artifact, held to the goldens of the suites that it speaks of."""
     run = read_run(store, path.resolve())
-    run_home.settle(run, [Project(store.root)])
+    settle(run, [Project(store.root)])
     return _judged(run, baseline)
 
 
@@ -201,3 +203,51 @@ def _judged(run: RunResult, baseline: Path | None) -> RunResult:
     run.baseline_file = baseline
     refresh(run)
     return run
+
+
+def settle(run: RunResult, near: Sequence[Project], further: Callable[[], Iterable[Project]] = tuple) -> None:
+    """Give each suite of a run file from elsewhere its own store. `further` is searched if `near` has none.
+
+    A suite with no store, or with several, can still be looked at, but its store refuses every decision.
+    """
+    for part in run.suites:
+        suite = part.info
+        found = _written_in(near, suite) or _kept_in(near, suite)
+        if not found:
+            others = list(further())
+            found = _written_in(others, suite) or _kept_in(others, suite)
+        if not found and _may_be_its_own(part.store, run, suite):
+            found = [part.store]
+        part.store = found[0] if len(found) == 1 else replace(part.store, refusal=_refusal(suite, found))
+
+
+def _written_in(projects: Sequence[Project], suite: SuiteInfo) -> list[Store]:
+    """Of several suites with this id, those in a file of the same name come first."""
+    found = [each for project in projects for each in project.survey[0] if each.id == suite.id]
+    same = [each for each in found if each.file and Store.near(each.folder).relative(each.file) == suite.file]
+    return list(dict.fromkeys(Store.near(each.folder) for each in same or found))
+
+
+def _kept_in(projects: Sequence[Project], suite: SuiteInfo) -> list[Store]:
+    """For a suite that was made in Python, or whose file cannot be read now."""
+    stores = dict.fromkeys(store for project in projects for store in project.stores)
+    return [store for store in stores if RecordFolder(store, Golden, suite.id).names()]
+
+
+def _may_be_its_own(store: Store, run: RunResult, suite: SuiteInfo) -> bool:
+    """Nothing else tells where a suite belongs that no file defines and that has no golden yet."""
+    return runs.path_of(store, run.id).exists() or (not suite.file and store.folder.is_dir())
+
+
+def _refusal(suite: SuiteInfo, found: Sequence[Store]) -> str:
+    if found:
+        homes = listed(str(store.root) for store in found)
+        return (
+            f"Several projects have a suite `{suite.id}`, so this run can only be looked at: {homes}. "
+            "To decide anything, open the file in the one that it is meant for."
+        )
+    written = f" (from {suite.file})" if suite.file else ""
+    return (
+        f"No project here has the suite `{suite.id}`{written}, so this run can only be looked at. "
+        "To decide anything, open the file in that suite's project."
+    )

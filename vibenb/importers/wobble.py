@@ -1,19 +1,22 @@
-"""wobble's baseline and history. It knew a case by its label, and we know it by its id."""
+"""wobble's baseline and history, which are never written to. It knew a case by its label, and we by its id."""
 
+import datetime as dt
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta, Struct
 
 from vibenb.actions.project.project import Project
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import worst
 from vibenb.engine.verdicts import check_keys, inherited_judge
 from vibenb.errors import StoreError
-from vibenb.importers import foreign, wobble_files
-from vibenb.importers.outcome import Imported, Wishes
-from vibenb.importers.wobble_files import OldCase, OldLine, OldTest, Tally
+from vibenb.importers import foreign
+from vibenb.importers.foreign import Imported, Wishes
 from vibenb.spec.identity import last_user_turn, made_id
 from vibenb.spec.resolve import resolve
 from vibenb.store import baselines, files, ids, journal
@@ -32,6 +35,79 @@ from vibenb.store.records import CaseInfo, CheckInfo
 from vibenb.store.root import Store
 from vibenb.values import as_text, digest
 from vibenb.wording import clip, count, listed
+
+
+class Tally(Struct, rename="camel", kw_only=True):
+    """The oldest files say only whether a check passed."""
+
+    eval_type: str
+    pass_count: Annotated[int, Meta(ge=0)] | None = None
+    total_runs: Annotated[int, Meta(ge=1)] | None = None
+    passed: bool | None = None
+
+    def __post_init__(self) -> None:
+        if (self.pass_count is None) != (self.total_runs is None) or self.pass_count is self.passed is None:
+            raise ValueError("it needs `passCount` and `totalRuns`, or `passed`")
+        if self.passes > self.total:
+            raise ValueError("`passCount` is above `totalRuns`")
+
+    @property
+    def passes(self) -> int:
+        return int(bool(self.passed)) if self.pass_count is None else self.pass_count
+
+    @property
+    def total(self) -> int:
+        return self.total_runs or 1
+
+
+class _Listed(Tally, kw_only=True):
+    test_id: str
+    input: str
+
+
+class _Baseline(Struct):
+    entries: dict[str, Tally]
+
+
+class OldCase(Struct):
+    input: str
+    evals: list[Tally]
+
+
+class OldTest(Struct, rename="camel"):
+    test_id: str
+    cases: list[OldCase] = []
+    error: str | None = None
+
+
+class OldLine(Struct, rename="camel"):
+    run_at: dt.datetime
+    tests: list[OldTest]
+    total_cost: foreign.Amount | None = None
+
+
+def key(suite: str, label: str, kind: str) -> str:
+    """Keys are made and looked up, never split: a label may hold `::`."""
+    return f"{suite}::{label}::{kind}"
+
+
+def read_baseline(path: Path) -> dict[str, Tally]:
+    """By key, from any of the three forms."""
+    value = foreign.load(path)
+    if not isinstance(value, list):
+        return foreign.convert(value, _Baseline, path).entries
+    return {key(e.test_id, e.input, e.eval_type): e for e in foreign.convert(value, list[_Listed], path)}
+
+
+def read_history(path: Path, problems: list[str]) -> Iterator[OldLine]:
+    """What is wrong with a line is added to `problems`."""
+    for number, line in enumerate((files.read_bytes(path) or b"").splitlines(), 1):
+        place = f"{path}, line {number}"
+        try:
+            if line.strip():
+                yield foreign.convert(foreign.parse(line, place), OldLine, place)
+        except StoreError as error:
+            problems.append(str(error))
 
 
 @dataclass(frozen=True)
@@ -76,7 +152,7 @@ class Cases:
 def baseline(cases: Cases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
     try:
-        left = wobble_files.read_baseline(path)
+        left = read_baseline(path)
     except StoreError as error:
         done.damaged.append(str(error))
         return done
@@ -108,7 +184,7 @@ def _baselines(
         for check, name in reversed(
             [*zip(case.checks, check_keys([c.type for c in case.checks]), strict=True)]
         ):
-            keys = [wobble_files.key(test, label, check.type) for label in case.labels]
+            keys = [key(test, label, check.type) for label in case.labels]
             if tallies := [left.pop(key) for key in keys if key in left]:
                 # With no fingerprint, the count would go to the first check of its type.
                 fingerprint = digest(check.options) + inherited_judge(check, case.info)
@@ -149,7 +225,7 @@ def _write_baselines(
 def history(cases: Cases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
     homes: dict[str, Store] = {}
-    for line in wobble_files.read_history(path, done.damaged):
+    for line in read_history(path, done.damaged):
         parts: dict[Store, list[tuple[SuiteSummary, SuiteDetails]]] = {}
         for test in line.tests:
             suite = cases.tests.get(test.test_id, test.test_id)
