@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from vibenb.providers.base import ModelChoice as ModelChoice
 from vibenb.values import ABSENT, Json
 
 if TYPE_CHECKING:
@@ -12,16 +13,6 @@ if TYPE_CHECKING:
 
     from vibenb.spec.checks import CheckSpec
     from vibenb.spec.definition import Definition
-
-
-@dataclass(frozen=True, slots=True)
-class ModelChoice:
-    """A model as the suite, a case or a judge states it. Choosing the provider is left to `providers`."""
-
-    model: str
-    provider: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
 
 
 @dataclass(slots=True)
