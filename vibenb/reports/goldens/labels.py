@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from vibenb.actions.goldens.labels import JudgeRates, Rate
 from vibenb.reports.text import safe, styled, table
-from vibenb.store.labels import Label
+from vibenb.store.case_records import Label
 from vibenb.values import Json, as_text, dump
 from vibenb.wording import count, interval, percent
 
