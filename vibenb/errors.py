@@ -2,7 +2,13 @@
 
 
 class VibenbError(Exception):
-    """A problem that the user can fix. The message names the cause and the next step."""
+    """A problem that the user can fix. The message names the cause and the next step.
+
+    >>> try:
+    ...     run.output("no such case")
+    ... except vibenb.VibenbError as error:
+    ...     reason = str(error)
+    """
 
     exit_code = 2
 

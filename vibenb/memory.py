@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def bulk() -> Iterator[None]:
-    """Pause the garbage collector, which otherwise takes most of the time of making many small objects."""
+    """Pause the garbage collector, which otherwise takes most of the time of making many small objects.
+
+    Only for loading or folding stored data. The user's code must never run under it: its cycles would pile up.
+    """
     enabled = gc.isenabled()
     if enabled:
         gc.disable()

@@ -115,7 +115,7 @@ def test_azure_has_its_own_key_on_both_routes(other, call, make_pool):
     )
 
 
-def certificate(folder, name, issuer=None):
+def certificate(folder, name, issuer=None, authority=True):
     """Write NAME.pem and NAME.key. With no issuer it is an authority, as `openssl req -x509` makes one."""
     key, now = ec.generate_private_key(ec.SECP256R1()), dt.datetime.now(dt.UTC)
     subject = x509.Name.from_rfc4514_string(f"CN={name}")
@@ -125,7 +125,7 @@ def certificate(folder, name, issuer=None):
         x509.CertificateBuilder(
             signer, subject, key.public_key(), x509.random_serial_number(), now - day, now + day
         )
-        .add_extension(x509.BasicConstraints(issuer is None, None), True)
+        .add_extension(x509.BasicConstraints(authority and issuer is None, None), True)
         .add_extension(
             x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
         )
@@ -141,7 +141,7 @@ def certificate(folder, name, issuer=None):
 
 @pytest.fixture(params=["server", "ca"], ids=["issued", "self-signed"])
 def secure(request, tmp_path):
-    certificate(tmp_path, "server", certificate(tmp_path, "ca"))
+    certificate(tmp_path, "server", certificate(tmp_path, "ca", authority=request.param == "server"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / f"{request.param}.pem", tmp_path / f"{request.param}.key")
     with ModelServer(tls=context) as server:
@@ -158,6 +158,16 @@ def test_a_private_authority_is_trusted_only_when_named(secure, call, make_pool,
     for variable in ({"SSL_CERT_FILE": str(tmp_path / "ca.pem")}, {"SSL_CERT_DIR": str(tmp_path)}):
         assert call(pool=make_pool(secure.env | variable)).content == "Hi"
     assert "Check SSL_CERT_FILE" in str(call(pool=make_pool(secure.env | {"SSL_CERT_FILE": "missing.pem"})))
+
+
+def test_an_authority_that_serves_as_its_own_server_is_refused_with_the_remedy(call, make_pool, tmp_path):
+    certificate(tmp_path, "ca")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "ca.pem", tmp_path / "ca.key")
+    with ModelServer(tls=context) as server:
+        error = call(pool=make_pool(server.env | {"SSL_CERT_FILE": str(tmp_path / "ca.pem")}))
+    assert "basicConstraints=critical,CA:FALSE" in str(error)
+    assert not server.requests
 
 
 def test_plain_calls_follow_the_proxy_variables_of_the_suite(server, other, call, make_pool, monkeypatch):

@@ -219,7 +219,7 @@ def test_a_truncated_reply_names_the_limit_and_keeps_its_usage(model, text, serv
 def test_missing_usage_is_unknown_and_broken_unicode_can_be_stored(model, server, call):
     server.respond = lambda request: Answer("Half \ud83d", usage=None)
     reply = call(model)
-    assert reply == Reply("Half \\ud83d", thinking=reply.thinking)
+    assert reply == Reply("Half \\ud83d", thinking=reply.thinking, served_model=model)
 
 
 def test_a_filtered_prompt_is_blocked_and_not_an_error(server, call):
@@ -262,7 +262,7 @@ asyncio.run(main())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="multiprocessing forks only on Linux")
-def test_a_forked_process_can_call_after_its_parent_did(server):
+def test_a_process_forked_after_a_call_is_refused_and_does_not_hang(server):
     script = f"""
 import asyncio, os, pathlib
 from vibenb.providers.base import *
@@ -271,11 +271,14 @@ async def ask(text):
     pool = Pool({server.env}, pathlib.Path(), None, 1, 10)
     await pool.complete(Endpoint("openai"), Request("m", (Message("user", text),)))
     await pool.aclose()
+import sys
+os.wait() if os.fork() else sys.exit(asyncio.run(ask("early child")))
 asyncio.run(ask("parent"))
 os.wait() if os.fork() else asyncio.run(ask("child"))
 """
     done = subprocess.run([sys.executable, "-Wignore", "-c", script], capture_output=True, timeout=60)
-    assert ([request.input for request in server.requests], done.stderr) == (["parent", "child"], b"")
+    assert [request.input for request in server.requests] == ["early child", "parent"]
+    assert b'Start it with multiprocessing.get_context("spawn")' in done.stderr
 
 
 @pytest.mark.parametrize("model", ["claude-haiku-5-5", "gemini-3.8-flash"])

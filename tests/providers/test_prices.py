@@ -4,8 +4,7 @@ import pytest
 from genai_prices.data_snapshot import get_snapshot
 
 from vibenb.providers.base import Endpoint, Message, Request, Usage
-from vibenb.providers.prices import Prices
-from vibenb.providers.tokens import estimate_input_tokens, max_input_tokens
+from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
 
 USAGES = [
     Usage(1000, 200),

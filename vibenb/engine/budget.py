@@ -64,10 +64,10 @@ class Budget:
         self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
         self._settled = asyncio.Event()
 
-    async def reserve(self, payee: str, quote: Quote) -> float:
-        """Wait until the call fits under the cap, and give the sum set aside for it."""
+    async def reserve(self, name: str, quote: Quote) -> float:
+        """Wait until the call fits under the cap, and give the sum set aside. `name` is its model or function."""
         assert self.cap is not None
-        account = self._accounts[payee]
+        account = self._accounts[name]
         while True:
             likely = max(quote.likely, account.total / max(account.calls, 1))
             fits = self.spent + self._held + likely <= self.cap + 1e-12
@@ -96,8 +96,8 @@ class Budget:
         self.spent += cost if fits else 0.0
         return fits
 
-    def settle(self, payee: str, quote: Quote, held: float, cost: float) -> None:
-        account = self._accounts[payee]
+    def settle(self, name: str, quote: Quote, held: float, cost: float) -> None:
+        account = self._accounts[name]
         account.in_flight -= 1
         account.calls += 1
         account.total += cost

@@ -1,11 +1,15 @@
 """Getting one answer, from a model, a function or a judge, and putting it on disk."""
 
+import contextlib
 import functools
 import inspect
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from vibenb.engine import functions
 from vibenb.engine.answer_cache import AnswerCache
@@ -13,14 +17,15 @@ from vibenb.engine.budget import FREE, Budget, Quote, function_quote
 from vibenb.engine.currency import origin_of
 from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
-from vibenb.engine.run_secrets import RunSecrets
 from vibenb.errors import CallError
 from vibenb.marks import marked_json
-from vibenb.providers.base import Reply, Request
+from vibenb.providers.base import File, Part, Reply, Request
+from vibenb.providers.secrets import RunSecrets
 from vibenb.providers.thinking import split
-from vibenb.spec.resolved import ModelChoice
 from vibenb.spec.user_code.digests import code_digest
-from vibenb.store.records import Answer, Body, Call, Sample
+from vibenb.spec.resolved import ModelChoice
+from vibenb.store import blobs
+from vibenb.store.records import Answer, Body, Call, Sample, Trace
 from vibenb.store.runs import Writer
 from vibenb.values import ABSENT, Json, digest, own_copy, to_json
 
@@ -36,20 +41,21 @@ Run = Callable[[Answer], Awaitable[None]]
 
 
 class Caller:
-    def __init__(self, plan: Plan, earlier: AnswerCache, budget: Budget, writer: Writer) -> None:
-        self.plan, self.earlier = plan, earlier
+    def __init__(self, plan: Plan, answers: AnswerCache, budget: Budget, writer: Writer) -> None:
+        self.plan, self.answers = plan, answers
         self.judge_calls: list[Call] = []
         self._budget, self._writer = budget, writer
         self.halted = ""
-        self.secrets = RunSecrets(plan)
+        self.secrets = RunSecrets(plan.scrubber, _folders_of(plan))
         self._origins: dict[int, str] = {}
+        self._cases_written: set[int] = set()
 
     async def sample(self, index: int, repeat: int) -> tuple[Sample, Json]:
         """The stored sample and its output."""
         case = self.plan.cases[index]
         ask = self.plan.ask(case)
         key, origin = (
-            self.earlier.name_ask(ask, repeat) if ask else self.earlier.name_function_call(index, repeat)
+            self.answers.name_ask(ask, repeat) if ask else self.answers.name_function_call(index, repeat)
         )
         line = Sample(
             part=self.plan.info.part, case=index, repeat=repeat, key=key, origin=origin, answer=Answer()
@@ -57,12 +63,24 @@ class Caller:
         if case.answer is ABSENT:
             await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
         else:
-            line.answer, line.source = Answer(cost=0.0, body=Body(case.answer)), "replay"
+            line.answer, line.source = Answer(cost=0.0, body=Body(case.answer, trace=Trace())), "replay"
             self._prepare(line, ask)
         output = line.answer.body.output if line.answer.body else ABSENT
         line.digest = "" if output is ABSENT else digest(output)
+        if ask and index not in self._cases_written:
+            self._cases_written.add(index)
+            line.sent = self._not_yet_stored(index)
         self._writer.add(line)
         return line, output
+
+    def _not_yet_stored(self, index: int) -> dict[str, Json] | None:
+        """The parts of a case's request that the lines of its suite and case do not give."""
+        case, sent = self.plan.cases[index], {}
+        if (system := case.system or "") != self.plan.info.target.prompt:
+            sent["system"] = system
+        if not case.turns and (given := to_json(case.input)) != self.plan.infos[index].input:
+            sent["input"] = given
+        return self.secrets.scrubber().value(to_json(sent)) if sent else None
 
     async def consult(self, line: Call, ask: Ask | None, run: Run | None = None, *, fresh: bool) -> Json:
         """A judge's reply, which is paid for and so is stored like any answer."""
@@ -82,7 +100,7 @@ class Caller:
     async def _obtain(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> None:
         """Fill in the line's answer: reused, or from the model if there is an `ask`, else by `run`."""
         case_id = self.plan.cases[line.case].id
-        if not fresh and (found := self.earlier.find(case_id, line.key, line.origin, model=ask is not None)):
+        if not fresh and (found := self.answers.find(case_id, line.key, line.origin, model=ask is not None)):
             line.answer, line.source = found
             self._prepare(line, ask)
             return
@@ -96,7 +114,7 @@ class Caller:
                 self.halted = self.halted or str(error)
         self._prepare(line, ask)
         if ask and answer.state != "error":
-            self.earlier.cache.put(line.key + line.origin, answer)
+            self.answers.cache.put(line.key + line.origin, answer)
 
     def _prepare(self, line: Call, ask: Ask | None) -> None:
         """Make an answer fit to store and judge. A stored one may date from before this was done.
@@ -109,15 +127,15 @@ class Caller:
             self._mask(line.answer, body)
 
     async def _pay_for(self, line: Call, ask: Ask | None, run: Run | None) -> None:
-        if self.earlier.replay:
+        if self.answers.replay:
             raise CallError(_NOT_RECORDED)
         answer, budget, held = line.answer, self._budget, None
         if budget.cap is not None and not self.halted:
-            payee = f"{line.part} {type(line)} {ask and (ask.endpoint, ask.request.model)}"
+            account = f"{line.part} {type(line)} {ask and (ask.endpoint, ask.request.model)}"
             quoted = (
                 quote(self.plan, ask) if ask else self._function_quote if isinstance(line, Sample) else FREE
             )
-            held = await budget.reserve(payee, quoted)
+            held = await budget.reserve(account, quoted)
         started = time.perf_counter()
         try:
             if self.halted:
@@ -133,7 +151,7 @@ class Caller:
         finally:
             answer.seconds = answer.seconds or round(time.perf_counter() - started, 4)
             if held is not None:
-                budget.settle(payee, quoted, held, self._counted(answer, ask, quoted))
+                budget.settle(account, quoted, held, self._counted(answer, ask, quoted))
 
     @functools.cached_property
     def _function_quote(self) -> Quote:
@@ -155,7 +173,9 @@ class Caller:
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
         reply = await self.plan.pool.complete(
-            ask.endpoint, ask.request, lambda: self._budget.pay_again(unreported(self.plan, ask, 0))
+            ask.endpoint,
+            self._with_bytes(ask.request),
+            lambda: self._budget.pay_again(unreported(self.plan, ask, 0)),
         )
         answer.state, answer.detail, answer.usage, answer.cost = (
             reply.stop,
@@ -167,8 +187,25 @@ class Caller:
             answer.cost = self.plan.prices.cost(ask.endpoint, ask.request.model, reply.usage)
         assert answer.body is not None
         answer.body.thinking = to_json(reply.thinking)
+        answer.body.served_model = to_json(reply.served_model)
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
         _keep(answer, {"content": reply.content, "tool_calls": calls} if calls else reply.content)
+
+    def _with_bytes(self, request: Request) -> Request:
+        """A file is read only for the time of the call that sends it."""
+        if not request.files:
+            return request
+        replace, store = msgspec.structs.replace, self.plan.store
+
+        def loaded(part: Part) -> Part:
+            return (
+                replace(part, data=b"".join(blobs.read(store, part.digest)))
+                if isinstance(part, File)
+                else part
+            )
+
+        turns = (replace(turn, parts=tuple(map(loaded, turn.parts))) for turn in request.messages)
+        return replace(request, messages=tuple(turns))
 
     async def _run_function(self, index: int, repeat: int, answer: Answer) -> None:
         case, resolved, deadline = self.plan.cases[index], self.plan.resolved, self.plan.deadline
@@ -204,8 +241,9 @@ class Caller:
             found = set(answer.secrets)
             body.output = scrubber.value(body.output, found)
             answer.secrets = tuple(sorted(found))
-        if body.thinking:
-            body.thinking = scrubber.text(body.thinking)
+        body.thinking, body.served_model = scrubber.text(body.thinking), scrubber.text(body.served_model)
+        if body.trace:
+            body.trace = msgspec.convert(scrubber.value(msgspec.to_builtins(body.trace)), Trace)
         if body.input is not ABSENT:
             body.input = scrubber.value(body.input)
         if body.meta:
@@ -213,6 +251,16 @@ class Caller:
         if answer.detail:
             answer.detail = scrubber.text(to_json(answer.detail))[:_LONGEST_DETAIL]
             body.traceback = scrubber.text(to_json(body.traceback))
+
+
+def _folders_of(plan: Plan) -> set[Path]:
+    """Where the suite's code may look for a `.env` file."""
+    folders = {plan.definition.folder, plan.store.root, Path.cwd()}
+    if plan.resolved.function is not None:
+        with contextlib.suppress(TypeError):
+            file = Path(inspect.getfile(inspect.unwrap(plan.resolved.function)))
+            folders |= {file.parent} if file.is_file() else set()
+    return folders
 
 
 def _set_thinking_aside(answer: Answer, body: Body) -> None:
@@ -248,7 +296,7 @@ class SampleServices:
 
     async def ask(self, choice: ModelChoice, request: Request, attempt: int = 0) -> Reply:
         ask = self.caller.plan.address(choice, request)
-        line = self._line(*self.caller.earlier.name_ask(ask, self.repeat, attempt))
+        line = self._line(*self.caller.answers.name_ask(ask, self.repeat, attempt))
         content = await self.caller.consult(line, ask, fresh=self.fresh)
         assert line.answer.state != "error"
         return Reply(

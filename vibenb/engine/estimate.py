@@ -7,8 +7,9 @@ from vibenb.engine.budget import Quote
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
-from vibenb.providers.choose import check_name, choose
 from vibenb.spec.resolved import ModelChoice
+from vibenb.providers.choose import check_name, choose
+from vibenb.providers.prices import estimate_input_tokens, max_input_tokens
 from vibenb.values import ABSENT
 
 ANSWER_TOKENS = 512
@@ -40,7 +41,7 @@ class Estimate:
     """Under `runs: auto` these are the first samples; suspects get more."""
 
 
-def estimate(plan: Plan, earlier: AnswerCache, repeats: list[int], *, priced: bool) -> Estimate:
+def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bool) -> Estimate:
     """Count the calls, and check each that will be made. Pricing is skipped where nothing depends on it."""
     _check_names(plan)
     is_function = plan.resolved.function is not None
@@ -56,13 +57,13 @@ def estimate(plan: Plan, earlier: AnswerCache, repeats: list[int], *, priced: bo
         free = 0
         if case.answer is not ABSENT:
             free = count
-        elif earlier.may_have(model=ask is not None):
+        elif answers.may_have(model=ask is not None):
             for repeat in range(count):
-                names = earlier.name_ask(ask, repeat) if ask else earlier.name_function_call(index, repeat)
-                free += earlier.has(case.id, *names, model=ask is not None)
+                names = answers.name_ask(ask, repeat) if ask else answers.name_function_call(index, repeat)
+                free += answers.has(case.id, *names, model=ask is not None)
         total.reused += free
         total.calls += count - free
-        if earlier.replay:
+        if answers.replay:
             continue
         answer_tokens = (ask and ask.request.max_tokens) or ANSWER_TOKENS
         if ask and count > free:
@@ -101,8 +102,6 @@ def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None
         raise SuiteError(f"{plan.definition.where('model')}: {error}") from None
     if beyond is None:
         return
-    from vibenb.providers.tokens import estimate_input_tokens
-
     usage = Usage(estimate_input_tokens(ask.request) + beyond.input_tokens, beyond.output_tokens)
     cost = plan.prices.cost(ask.endpoint, ask.request.model, usage)
     if cost is not None:
@@ -129,8 +128,6 @@ def unreported(plan: Plan, ask: Ask, characters: int) -> float:
 
 
 def _costs(plan: Plan, ask: Ask, *output_tokens: int) -> list[float]:
-    from vibenb.providers.tokens import max_input_tokens
-
     sent = max_input_tokens(ask.request)
     return [
         plan.prices.cost(ask.endpoint, ask.request.model, Usage(sent, made)) or 0.0 for made in output_tokens

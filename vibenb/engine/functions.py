@@ -23,7 +23,11 @@ _OURS = (f"{Path(threads.__file__).parent}{os.sep}", f"{Path(asyncio.__file__).p
 
 @dataclass
 class Context:
-    """The one argument of a suite's function."""
+    """The one argument of a suite's function.
+
+    >>> def shout(ctx):
+    ...     return f"{ctx.case_id}: {ctx.input}".upper()
+    """
 
     case_id: str
     input: Any
@@ -34,13 +38,19 @@ class Context:
     meta: dict[str, Json] = field(default_factory=dict)
 
     def report_cost(self, usd: float) -> None:
-        """Add to what this answer cost. It counts toward the cap."""
+        """Add to what this answer cost. It counts toward the cap.
+
+        >>> vibenb.Context("march", "A-7 118.50", {}).report_cost(0.002)
+        """
         if not (math.isfinite(usd) and usd >= 0):
             raise ValueError(f"report_cost takes US dollars, zero or more, not {usd!r}")
         self.cost += float(usd)
 
     def report_meta(self, key: str, value: object) -> None:
-        """Keep a value beside the answer."""
+        """Keep a value beside the answer.
+
+        >>> vibenb.Context("march", "A-7 118.50", {}).report_meta("pages", 3)
+        """
         self.meta[str(key)] = to_json(value)
 
 

@@ -56,7 +56,7 @@ async def _consult(caller: Caller, check: CallingCheck, subject: Subject, line: 
     try:
         outcome = await check.judge(subject, case, services)
         stored = services.lines and all(each.source != "call" for each in services.lines)
-        if outcome.passed is None and stored and not caller.earlier.replay:
+        if outcome.passed is None and stored and not caller.answers.replay:
             services.fresh = True
             outcome = await check.judge(subject, case, services)
     except CallError as error:

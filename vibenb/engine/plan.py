@@ -12,9 +12,10 @@ from vibenb.checks.base import CallingCheck, Check
 from vibenb.engine import calibration
 from vibenb.engine.functions import DEADLINE, remembered
 from vibenb.engine.references import References
+from vibenb.engine.traces import messages_of
 from vibenb.errors import SuiteError
 from vibenb.providers import registry
-from vibenb.providers.base import Endpoint, Message, Request
+from vibenb.providers.base import Endpoint, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.checks import CheckSpec, GoldenSpec
@@ -26,7 +27,7 @@ from vibenb.store.case_records import Label
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.store.root import Store
-from vibenb.values import Json, as_text, digest, to_json
+from vibenb.values import Json, digest, to_json
 
 if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
@@ -123,8 +124,7 @@ class Plan:
         if self.resolved.function is not None or case.model is None:
             return None
         endpoint, model = self._choose(case.model)
-        turns = case.turns or [{"role": "user", "content": as_text(to_json(case.input))}]
-        messages = tuple(Message(turn["role"], turn["content"]) for turn in turns)  # type: ignore[arg-type]
+        messages = messages_of(case.turns, None if case.turns else to_json(case.input))
         return Ask(endpoint, Request(model, messages, case.system, **self.resolved.parameters))
 
     def address(self, choice: ModelChoice, request: Request) -> Ask:

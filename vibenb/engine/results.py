@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vibenb.engine import traces
 from vibenb.engine.references import NO_REFERENCE, GoldenState, Reference
 from vibenb.outcome import Outcome
 from vibenb.store import runs
@@ -27,6 +28,7 @@ from vibenb.store.records import (
     SuiteInfo,
 )
 from vibenb.store.root import Store
+from vibenb.values import Json
 
 STATUSES: tuple[Status, ...] = ("failed", "regressed", "error", "unreviewed", "passed")
 """Worst first."""
@@ -70,7 +72,7 @@ class CheckResult:
     key: str
     """The type, with `#2` and so on where the case has several of one type."""
     fingerprint: str
-    """Of its options and golden."""
+    """A digest of the check's options and golden. A baseline entry is stale when it differs."""
     status: Status
     passes: int
     judged: int
@@ -227,6 +229,10 @@ class SuiteResult:
     def body(self, sample: SampleResult) -> Body:
         """The output and all else that is large, read from the run file."""
         return runs.read_call(self.path, sample.line.at).answer.body or Body()
+
+    def trace(self, case: CaseResult, sample: SampleResult) -> dict[str, Json]:
+        """The sample's model calls, tool calls, steps and totals, read from the run file."""
+        return traces.read(self, case, sample)
 
 
 @dataclass(eq=False)

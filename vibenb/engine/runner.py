@@ -23,12 +23,12 @@ class Runner:
         self,
         plan: Plan,
         suite: SuiteResult,
-        earlier: AnswerCache,
+        answers: AnswerCache,
         budget: Budget,
         writer: Writer,
     ) -> None:
         self._plan, self._suite, self._writer = plan, suite, writer
-        self._caller = Caller(plan, earlier, budget, writer)
+        self._caller = Caller(plan, answers, budget, writer)
         suite.judge_calls = self._caller.judge_calls
 
     async def run(self, *, follow_up: bool, affordable: Callable[[], int] = lambda: sys.maxsize) -> None:

@@ -10,9 +10,55 @@ from vibenb.values import Json
 Stop = Literal["complete", "truncated", "refused", "blocked"]
 
 
-class Message(Struct, frozen=True):
-    role: Literal["user", "assistant", "system"]
+class Text(Struct, frozen=True, tag="text"):
+    text: str
+
+
+class File(Struct, frozen=True, omit_defaults=True, tag="file"):
+    """An image or a document. It is named by the digest of its blob in the store."""
+
+    digest: str
+    media_type: str
+    name: str = ""
+    data: bytes = b""
+    """Its bytes, which are there only while a provider has the request."""
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True, tag="tool_call"):
+    name: str
+    arguments: Json
+    id: str = ""
+
+
+class ToolResult(Struct, frozen=True, tag="tool_result"):
+    """What a tool returned. `id` and `name` are those of the call that it answers."""
+
+    id: str
+    name: str
+    content: Json
+
+
+Part = Text | File | ToolCall | ToolResult
+Role = Literal["user", "assistant", "system", "tool"]
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One turn. A user's may hold files, an assistant's tool calls, and a tool's holds results."""
+
+    role: Role
     content: str
+    """Its text."""
+    parts: tuple[Part, ...] = ()
+    """All that it holds, in order. Empty where that is only text, so that a text has one request key."""
+
+    @classmethod
+    def of(cls, role: Role, *parts: Part) -> "Message":
+        texts = [part.text for part in parts if isinstance(part, Text)]
+        return cls(role, "\n\n".join(texts), parts if len(texts) < len(parts) else ())
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +79,10 @@ class Request(Struct, frozen=True, omit_defaults=True):
     tool_choice: str | None = None
     """`auto`, `none`, `required` or a tool's name."""
 
+    @property
+    def files(self) -> list[File]:
+        return [part for turn in self.messages for part in turn.parts if isinstance(part, File)]
+
 
 class Usage(Struct, frozen=True, omit_defaults=True):
     """Input includes cached tokens; output includes reasoning tokens."""
@@ -41,11 +91,6 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
-
-
-class ToolCall(Struct, frozen=True):
-    name: str
-    arguments: Json
 
 
 class Reply(Struct, omit_defaults=True):
@@ -60,6 +105,8 @@ class Reply(Struct, omit_defaults=True):
     """In US dollars, when the server or plugin states it."""
     thinking: str = ""
     """Reasoning that the server sent apart from the content."""
+    served_model: str = ""
+    """The model that the server says answered, often a dated version of the one asked for."""
 
 
 class Endpoint(Struct, frozen=True, omit_defaults=True):

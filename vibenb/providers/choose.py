@@ -5,7 +5,8 @@ import re
 
 from vibenb.errors import SuiteError, UsageError
 from vibenb.providers import registry
-from vibenb.providers.base import Endpoint, ModelChoice
+from vibenb.providers.base import Endpoint
+from vibenb.spec.resolved import ModelChoice
 from vibenb.wording import closest
 
 _PLUGIN_AND_MODEL = re.compile(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")

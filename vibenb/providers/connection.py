@@ -1,7 +1,6 @@
 """The HTTP connections to one server."""
 
 import os
-import ssl
 import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,57 +16,53 @@ MAX_REPLY_BYTES = 64 * 2**20
 CONNECT_TIMEOUT = 10.0
 _FIRST_PROCESS = os.getpid()
 _HEADERS = {"content-type": "application/json", "user-agent": "vibenb"}
+_ADDRESS_ADVICE = "Check the address, and that the server is running"
+_CERTIFICATE_ADVICE = (
+    "Set SSL_CERT_FILE to the authority that signed its certificate, or to a self-signed certificate itself, "
+    "which must be made with `openssl req -x509 -addext basicConstraints=critical,CA:FALSE`"
+)
 
 
 class Connection:
     """Follows no redirect and keeps no cookie, so that a key goes to its own address and nowhere else.
 
-    The transport is pyqwest's, because httpx's own slows down sharply with many calls in flight. That one
-    serves only where pyqwest cannot: in a forked process, and for a trusted self-signed certificate.
+    The transport is pyqwest's, because httpx's own slows down sharply with many calls in flight.
     """
 
     def __init__(self, address: str, env: Mapping[str, str]) -> None:
+        if os.getpid() != _FIRST_PROCESS:  # The transport's threads are not copied, so a call would hang.
+            raise CallError(
+                "This process was forked after its parent had called a model, and cannot open a connection. "
+                'Start it with multiprocessing.get_context("spawn"), or fork before the first call.',
+                fatal=True,
+            )
         self._address = address
         self._parsed: dict[tuple[str, ...], tuple[httpx.URL, httpx.Headers]] = {}
-        self._proxy = _proxy(address, env)
-        self._route = f"{address} through the proxy" if self._proxy else address
-        self._secure = "https:" in (address[:6], (self._proxy or "")[:6])
-        self._pool: pyqwest.HTTPTransport | None = None
-        self._transport: httpx.AsyncBaseTransport
+        proxy = _proxy(address, env)
+        self._route = f"{address} through the proxy" if proxy else address
+        secure = "https:" in (address[:6], (proxy or "")[:6])
         try:
-            self._authorities = _authorities(env) if self._secure else None
-            if os.getpid() == _FIRST_PROCESS:
-                self._pool = self._pyqwest()
-                self._transport = AsyncPyqwestTransport(self._pool)
-            else:
-                self._transport = self._httpx()
+            authorities = _authorities(env) if secure else None
+            # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
+            unused = pyqwest.Proxy(address, scheme="http" if address[:6] == "https:" else "https")
+            self._pool = pyqwest.HTTPTransport(
+                tls_ca_cert=authorities,
+                tls_include_system_certs=secure and authorities is None,
+                proxy=proxy or unused,
+                http_version=pyqwest.HTTPVersion.HTTP1,  # HTTP/2 would queue calls on one connection.
+                connect_timeout=CONNECT_TIMEOUT,
+                pool_max_idle_per_host=4096,
+                follow_redirects=False,
+                use_system_dns=True,
+                enable_otel=False,
+            )
         except (OSError, ValueError, RuntimeError) as error:
             raise CallError(
                 f"Cannot prepare a connection to {address}. "
                 f"Check SSL_CERT_FILE, SSL_CERT_DIR and the proxy variables: {error}",
                 fatal=True,
             ) from None
-
-    def _pyqwest(self) -> pyqwest.HTTPTransport:
-        # With no proxy at all, pyqwest would read the process's variables; give it one that never applies.
-        unused = pyqwest.Proxy(self._address, scheme="http" if self._address[:6] == "https:" else "https")
-        return pyqwest.HTTPTransport(
-            tls_ca_cert=self._authorities,
-            tls_include_system_certs=self._secure and self._authorities is None,
-            proxy=self._proxy or unused,
-            http_version=pyqwest.HTTPVersion.HTTP1,  # HTTP/2 would queue calls on one connection.
-            connect_timeout=CONNECT_TIMEOUT,
-            pool_max_idle_per_host=4096,
-            follow_redirects=False,
-            use_system_dns=True,
-            enable_otel=False,
-        )
-
-    def _httpx(self) -> httpx.AsyncHTTPTransport:
-        trusted = self._authorities.decode("ascii", errors="ignore") if self._authorities else None
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-        context = ssl.create_default_context(cadata=trusted)
-        return httpx.AsyncHTTPTransport(context, limits=limits, proxy=self._proxy)
+        self._transport = AsyncPyqwestTransport(self._pool)
 
     async def post(
         self, url: str, body: bytes, headers: Mapping[str, str]
@@ -80,15 +75,10 @@ class Connection:
         request = httpx.Request("POST", target, headers=fields, stream=httpx.ByteStream(body))
         response = None
         try:
-            response = await self._send(request)
+            response = await self._transport.handle_async_request(request)
             return response.status_code, response.headers, await self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            untrusted = "certificate" in str(error)
-            step = (
-                "Set SSL_CERT_FILE to the authority that signed its certificate"
-                if untrusted
-                else "Check the address, and that the server is running"
-            )
+            step = _CERTIFICATE_ADVICE if "certificate" in str(error) else _ADDRESS_ADVICE
             raise TransientError(
                 f"Cannot reach {self._route}. {step}: {_cause(error)}", reached=False
             ) from None
@@ -96,20 +86,6 @@ class Connection:
             broken = TransientError(f"The connection to {self._route} broke: {_cause(error)}")
             broken.billable = response is not None and response.status_code == 200
             raise broken from None
-
-    async def _send(self, request: httpx.Request) -> httpx.Response:
-        transport = self._transport
-        if isinstance(transport, httpx.AsyncHTTPTransport):  # It needs the headers that pyqwest adds itself.
-            request = httpx.Request("POST", request.url, headers=request.headers, content=request.read())
-            return await transport.handle_async_request(request)
-        try:
-            return await transport.handle_async_request(request)
-        except httpx.ConnectError as error:
-            if not (self._authorities and "certificate" in str(error)):
-                raise
-        if self._transport is transport:
-            self._transport = self._httpx()
-        return await self._send(request)
 
     async def _read(self, response: httpx.Response) -> str:
         """The transport decompresses as it goes, so the limit holds for what a small body expands to."""
@@ -128,9 +104,7 @@ class Connection:
         return content.decode("utf-8-sig", errors="replace")
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
-        if self._pool:
-            await self._pool.aclose()
+        await self._pool.aclose()
 
 
 def _cause(error: Exception) -> str:

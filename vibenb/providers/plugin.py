@@ -83,7 +83,7 @@ def _as_reply(result: object) -> Reply:
         fields.update(
             {
                 key: to_json(fields[key])
-                for key in ("content", "detail", "tool_calls", "thinking")
+                for key in ("content", "detail", "tool_calls", "thinking", "served_model")
                 if key in fields
             }
         )

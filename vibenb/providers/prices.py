@@ -1,62 +1,61 @@
-"""What a call costs."""
+"""What a call costs, and how many tokens a request will take before any tokenizer has seen it."""
 
 import contextlib
 import datetime as dt
+import functools
+import math
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from vibenb.providers.base import Endpoint, Usage
+import msgspec
+
+from vibenb.providers.base import Endpoint, File, Request, Text, Usage
+from vibenb.values import as_text
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelPrice
 
 _PRICED = ("openai", "anthropic", "google", "azure", "openrouter")
-
-
-class _Rate(NamedTuple):
-    """US dollars per million tokens, once the input is longer than `start`."""
-
-    start: int
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    per_call: float = 0.0
+_TOKENS_PER_TURN = 4
+_MOST_PER_TURN = 16
+_MOST_FOR_TOOLS = 800  # Vendors add instructions of their own to a request with tools or a schema.
+_TOKENS_PER_FILE = 1500
+_MOST_PER_IMAGE = 50_000
+_MOST_PER_DOCUMENT = 1_000_000
 
 
 class Prices:
     """`stated` maps `model` or `provider:model` to US dollars per million tokens in and out.
 
-    Other prices come from genai-prices. Its rates are read once a minute, since some depend on the time
-    of day, and applied here, because its own arithmetic would take longer than the rest of a call.
+    Other prices come from genai-prices. They are looked up once a minute, since some depend on the time of day.
     """
 
     def __init__(self, stated: Mapping[str, tuple[float, float]]) -> None:
-        self._stated = {name: [_Rate(0, sent, made, sent, sent)] for name, (sent, made) in stated.items()}
-        self._listed: dict[tuple[Endpoint, str], tuple[int, list[_Rate]]] = {}
+        self._stated = stated
 
     def cost(self, endpoint: Endpoint, model: str, usage: Usage | None) -> float | None:
         """In US dollars; None when the price or the usage is unknown."""
-        if usage is None or not (rates := self._rates(endpoint, model)):
+        if usage is None:
             return None
-        rate = next((rate for rate in reversed(rates) if usage.input_tokens > rate.start), rates[0])
-        read, written = usage.cache_read_tokens, usage.cache_write_tokens
-        fresh = max(usage.input_tokens - read - written, 0)
-        sent = fresh * rate.input + read * rate.cache_read + written * rate.cache_write
-        return (sent + usage.output_tokens * rate.output) / 1e6 + rate.per_call
-
-    def _rates(self, endpoint: Endpoint, model: str) -> list[_Rate]:
+        sent = max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens)
         if stated := self._stated.get(f"{endpoint.provider}:{model}") or self._stated.get(model):
-            return stated
-        minute = int(time.time() // 60)
-        listed = self._listed.get((endpoint, model))
-        if listed is None or listed[0] != minute:
-            listed = self._listed[endpoint, model] = minute, _listed_rates(endpoint, model)
-        return listed[1]
+            return (sent * stated[0] + usage.output_tokens * stated[1]) / 1e6
+        usage = msgspec.structs.replace(usage, input_tokens=sent)
+        return _listed_cost(endpoint, model, usage, minute=int(time.time() // 60))
 
 
-def _listed_rates(endpoint: Endpoint, model: str) -> list[_Rate]:
-    """The rates of the host at `base_url` if it is a known one, else those of the provider."""
+@functools.lru_cache(maxsize=4096)
+def _listed_cost(endpoint: Endpoint, model: str, usage: Usage, minute: int) -> float | None:
+    price = _listed_price(endpoint, model, minute)
+    return None if price is None else float(price.calc_price(usage)["total_price"])
+
+
+@functools.lru_cache(maxsize=256)
+def _listed_price(endpoint: Endpoint, model: str, minute: int) -> "ModelPrice | None":
+    """The price at the host of `base_url` if it is a known one, else at the provider."""
     if endpoint.provider not in _PRICED:
-        return []
+        return None
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot, provider = get_snapshot(), endpoint.provider
@@ -66,19 +65,29 @@ def _listed_rates(endpoint: Endpoint, model: str) -> list[_Rate]:
     try:
         _, info = snapshot.find_provider_model(model, None, provider, None)
     except LookupError:
-        return []
+        return None
     price = info.get_prices(dt.datetime.now(dt.UTC))
-    sent, made = price.input_mtok, price.output_mtok
-    if sent is None and made is None and not model.endswith(":free"):
-        return []
-    cached = [sent if each is None else each for each in (price.cache_read_mtok, price.cache_write_mtok)]
-    columns = [sent, made, *cached]
-    starts = sorted({0, *(tier.start for column in columns for tier in getattr(column, "tiers", ()))})
-    per_call = _at(price.requests_kcount, 0) / 1000
-    return [_Rate._make([start, *(_at(column, start) for column in columns), per_call]) for start in starts]
+    unlisted = price.input_mtok is None and price.output_mtok is None and not model.endswith(":free")
+    return None if unlisted else price
 
 
-def _at(price: Any, start: int) -> float:
-    if hasattr(price, "tiers"):
-        price = next((tier.price for tier in reversed(price.tiers) if tier.start <= start), price.base)
-    return float(price or 0)
+def estimate_input_tokens(request: Request) -> int:
+    """A likely count: four bytes a token, which also allows for scripts that take a token a character."""
+    files = _TOKENS_PER_FILE * len(request.files)
+    return math.ceil(_size(request) / 4) + _TOKENS_PER_TURN * (len(request.messages) + 1) + files
+
+
+def max_input_tokens(request: Request) -> int:
+    """A count that is not exceeded: no token is shorter than a byte."""
+    hidden = _MOST_FOR_TOOLS if request.tools or request.response_schema else 0
+    files = sum(_MOST_PER_IMAGE if file.is_image else _MOST_PER_DOCUMENT for file in request.files)
+    return _size(request) + _MOST_PER_TURN * (len(request.messages) + 2) + hidden + files
+
+
+def _size(request: Request) -> int:
+    texts = [request.system or "", *(turn.content for turn in request.messages)]
+    texts += [as_text(extra) for extra in (request.tools, request.response_schema) if extra]
+    texts += [
+        as_text(part) for turn in request.messages for part in turn.parts if not isinstance(part, Text | File)
+    ]
+    return sum(len(text) if text.isascii() else len(text.encode(errors="replace")) for text in texts)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from vibenb.errors import CallError, TransientError
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.plugin import Plugin
+from vibenb.values import digest
 
 FIRST_DELAY = 0.25
 MAX_DELAY = 20.0
@@ -29,7 +30,7 @@ class Retrier:
         self._why_stopped = ""
         # More than can be in flight, so that a few cases that always fail are not taken for an outage.
         self._outage = max(MIN_OUTAGE, 2 * concurrency)
-        self._lost: defaultdict[str, set[int]] = defaultdict(set)
+        self._lost: defaultdict[str, set[str]] = defaultdict(set)
         """For each model, the different requests that were given up since its last answer."""
         self._last_loss: dict[str, str] = {}
 
@@ -43,7 +44,7 @@ class Retrier:
         try:
             reply = await self._retry(request, seconds, pay_again)
         except TransientError as error:
-            lost.add(hash((request.system, request.messages)))
+            lost.add(digest(repr((request.system, request.messages))))
             self._last_loss[request.model] = str(error)
             raise
         except CallError as error:

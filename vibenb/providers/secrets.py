@@ -1,19 +1,60 @@
 """Keeps keys and passwords out of everything that is stored or shown."""
 
 import base64
+import contextlib
+import copy
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 import msgspec
 
-from vibenb.providers.secret_variables import MIN_LENGTH, could_be_secret, is_secret
 from vibenb.values import Json, to_json
 
 MASK = "[redacted]"
+MIN_LENGTH = 8
+
+_SECRET_NAME = re.compile(
+    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|PASSCODE|_PWD|_PW)(_|$)"
+    r"|(^|_)(API|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|ADMIN|AUTH|LICEN[SC]E|SUBSCRIPTION|SHARED|CLIENT"
+    r"|JWT|HMAC|AES|SSH|DB|WIFI)_?KEYS?(_|$)"
+    r"|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_(\d+|PROD\w*|DEV|TEST|STAGING|OLD|NEW))?$"
+)
+_MAYBE_SECRET_NAME = re.compile(r"(^|_)(KEYS?|PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_|$)")
+_ABOUT_A_SECRET = re.compile(
+    r"_(ID|ARN|ENDPOINT|DOMAIN|REGION|PROJECT|POLICY|PREFIX|FIELD|COLUMN|SCOPES?|ISSUER|AUDIENCE|ALGORITHM"
+    r"|BACKEND|STORE|SOURCE|MODEL|FORMAT|VERSION|TTL|TIMEOUT|EXPIRY|BUDGET|LENGTH|MS|SECONDS)$"
+)
+_HARMLESS_NAME = re.compile(
+    r"_(FILE|PATH|DIR|URL|URI|HOST|NAME|USER|USERNAME|SOCK|ENV|TYPE|MODE|METHOD|PROVIDER|HEADER|LIMIT)$"
+    r"|(^|_)(PUBLIC|SORT|PARTITION|CACHE|CONFIG)_KEY(_\d+)?$|(^|_)(EOS|BOS|PAD|STOP)_TOKEN$"
+)
+_PASSWORD_NAME = re.compile(r"(PASSWORD|PASSWD|_PASS|_PWD)$")
+_SHORT_PASSWORD = re.compile(r"(?=.*[A-Za-z])(?=.*[^A-Za-z])\S{6,}")
+_WORD = re.compile(
+    r"[A-Z]{1,14}\d{0,4}|([A-Z][a-z]{2,13}){1,4}|[a-z]{1,14}([A-Z][a-z]{2,13}){0,3}(Id|\d)?|\d{0,8}"
+)
+_KEY_PREFIX = re.compile(r"(sk|pk|rk|gsk|hf|gh[pousr]|xox\w|key|token|secret)[-_]", re.IGNORECASE)
+_KEY_FILE = re.compile(r"[~.]*/\S+\.(json|pem|p12|key)")
+# Stand-ins that are also ordinary words: masking them would change outputs and protect nothing.
+_PLACEHOLDER = re.compile(
+    r"password|postgres|changeme|anything|whatever|placeholder|disabled|required|optional|kerberos|lm-studio"
+    r"|not[-_ ](needed|required|used)",
+    re.IGNORECASE,
+)
 
 _URL_CREDENTIALS = re.compile(r"://([^/\s]+)@")
 _URL_PARAMETER = re.compile(r"[?&;]([\w-]+)=([^&;#\s]+)")
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?'?([\w.-]+)'?[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\n]*))""",
+    re.MULTILINE | re.DOTALL,
+)
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
+_SAMPLES = {"example", "sample", "template", "dist"}
+_SETTINGS_FOLDERS = ("", "config", "conf", "secrets", "env")
+_LARGEST_FILE = 2**20
 
 
 class Scrubber:
@@ -70,6 +111,50 @@ class Scrubber:
         return self.text(value, found) if isinstance(value, str) else value
 
 
+class RunSecrets:
+    """What a suite's code can come by: the `known` secrets, those of `.env` files, and any set since."""
+
+    def __init__(self, known: Scrubber, folders: set[Path]) -> None:
+        self._scrubber = copy.copy(known)  # The original names the requests, so it must not change.
+        self._seen: object = None
+        self._scrubber.learn(each for file in _env_files(folders) for each in _variables(file))
+
+    def scrubber(self) -> Scrubber:
+        # Comparing the undecoded variables takes a fiftieth of the time that reading them does.
+        current = os.environ._data  # type: ignore[attr-defined]
+        if current != self._seen:
+            self._seen = seen = current.copy()
+            self._scrubber.learn((os.fsdecode(name), os.fsdecode(value)) for name, value in seen.items())
+        return self._scrubber
+
+
+def is_secret(name: str, value: str) -> bool:
+    """A password, token or API key is one whatever it looks like.
+
+    Where the name could as well be a setting's, as `JIRA_PROJECT_KEY` is, plain words are none.
+    """
+    name = name.upper().replace("-", "_")
+    surely = _SECRET_NAME.search(name)
+    if not (surely or _MAYBE_SECRET_NAME.search(name)) or _HARMLESS_NAME.search(name):
+        return False
+    if len(value) < MIN_LENGTH:
+        return bool(_PASSWORD_NAME.search(name) and _SHORT_PASSWORD.fullmatch(value))
+    if not could_be_secret(value) or _KEY_FILE.fullmatch(value):
+        return False
+    return bool(surely and not _ABOUT_A_SECRET.search(name)) or not _is_plain(value)
+
+
+def could_be_secret(value: str) -> bool:
+    return len(value) >= MIN_LENGTH and not _PLACEHOLDER.fullmatch(value)
+
+
+def _is_plain(value: str) -> bool:
+    """Whether it reads as a name that a person chose: `PAYMENTS`, `PAY-12` or `reports/2027/summary.csv`."""
+    words = re.split(r"[-_./:, ]+", value)
+    unspeakable = re.search(r"(?i)[b-df-hj-np-tv-xz]{6}", value)
+    return all(map(_WORD.fullmatch, words)) and not unspeakable and not _KEY_PREFIX.match(value)
+
+
 def _in_url(text: str) -> Iterator[str]:
     for credentials in _URL_CREDENTIALS.findall(text):
         user, colon, password = credentials.partition(":")
@@ -85,3 +170,25 @@ def _in_url(text: str) -> Iterator[str]:
 
 def _escaped(secret: str) -> str:
     return msgspec.json.encode(secret)[1:-1].decode()
+
+
+def _env_files(folders: set[Path]) -> set[Path]:
+    """Wherever python-dotenv looks by itself, and the usual places that it is pointed to."""
+    found = {parent / ".env" for folder in folders for parent in folder.parents}
+    for folder in folders:
+        for pattern in (".env*", "*.env"):
+            found.update(file for inner in _SETTINGS_FOLDERS for file in (folder / inner).glob(pattern))
+        found.update(folder.glob("*/.env"))
+    return {file for file in found if _SAMPLES.isdisjoint(file.name.split("."))}
+
+
+def _variables(file: Path) -> Iterator[tuple[str, str]]:
+    """A file that cannot be read gives the user's code nothing either. A pipe is left for that code to read."""
+    with contextlib.suppress(OSError):
+        if not file.is_file() or file.stat().st_size > _LARGEST_FILE:
+            return
+        for name, double, single, bare in _ASSIGNMENT.findall(file.read_text("utf-8-sig", errors="replace")):
+            quoted = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), double)
+            value = quoted or re.sub(r"\\([\\'])", r"\1", single) or re.sub(r"(^|\s+)#.*", "", bare)
+            if not re.fullmatch(r"\$\{\w+\}", value):
+                yield name, value

@@ -1,14 +1,11 @@
 """Approved pass counts: a file per case in the store, or one file that the user names."""
 
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
 
-from vibenb.errors import StoreError
-from vibenb.importers import wobble_files
 from vibenb.store import files, ids, journal
 from vibenb.store.record_folder import CaseRecord, RecordFolder, suites_with
 from vibenb.store.root import Store
@@ -21,7 +18,7 @@ class ApprovedCheck(Struct, frozen=True):
     check: str
     """The check in a few words."""
     fingerprint: str
-    """Of its options and golden. Empty, as in an imported entry, fits any check of its type."""
+    """A digest of the check's options and golden. Empty, as in an imported entry, fits any check of its type."""
     passes: int
     total: int
 
@@ -82,19 +79,4 @@ def write_file(store: Store, file: Path, changes: Changes) -> None:
 
 def _read_file(file: Path) -> list[Baseline]:
     content = files.read_bytes(file)
-    try:
-        return [] if content is None else files.decode(content, BaselineFile, file).baselines
-    except StoreError:
-        _refuse_wobbles(file)
-        raise
-
-
-def _refuse_wobbles(file: Path) -> None:
-    try:
-        wobble_files.read_baseline(file)
-    except StoreError:
-        return
-    raise StoreError(
-        f"{file} is wobble's baseline, and it has not been imported. Bring it over with: nbvibe import "
-        f"{shlex.quote(str(file))}\nThen leave out --baseline; or give both commands --baseline with a new file."
-    )
+    return [] if content is None else files.decode(content, BaselineFile, file).baselines

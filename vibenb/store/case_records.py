@@ -13,7 +13,10 @@ from vibenb.values import Json
 
 
 class Label(CaseRecord, kw_only=True):
-    """A reviewer's verdict on an input and an output under a criterion. It outlives any one judge."""
+    """A reviewer's verdict on an input and an output under a criterion. It outlives any one judge.
+
+    >>> run.label("march", agree=False, reason="Wrong total.").passed  # doctest: +SKIP
+    """
 
     area: ClassVar[str] = "labels"
     id: str

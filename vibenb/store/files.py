@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final, TypeVar
 
@@ -98,7 +98,7 @@ def writing(path: str | Path) -> Iterator[None]:
         ) from None
 
 
-def replace(path: str | Path, content: bytes, *, durable: bool = True) -> None:
+def replace(path: str | Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
     """Write a file so that any reader, and any crash, finds it wholly old or wholly new."""
     folder = os.path.dirname(path)
     draft = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
@@ -107,7 +107,7 @@ def replace(path: str | Path, content: bytes, *, durable: bool = True) -> None:
             if not os.path.isdir(folder):
                 os.makedirs(folder, exist_ok=True)
             with open(draft, "wb") as file:
-                file.write(content)
+                file.writelines([content] if isinstance(content, bytes) else content)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from vibenb.outcome import Outcome
-from vibenb.providers.base import Usage
+from vibenb.providers.base import Message, Usage
 from vibenb.store import ids
 from vibenb.store.files import Versioned
 from vibenb.values import ABSENT, Json, as_text
@@ -172,6 +172,30 @@ class CaseInfo(Line, tag="case", kw_only=True):
         return next((turn["content"] for turn in reversed(self.turns) if turn["role"] == "user"), self.id)
 
 
+class ModelCall(Struct, omit_defaults=True, kw_only=True):
+    model: str
+    served_model: str = ""
+    messages: list[Message] | None
+    """None where they are not known."""
+    reply: Message | None = None
+    usage: Usage | None = None
+    cost: float | None = None
+    seconds: float = 0.0
+
+
+class StepCall(Struct, omit_defaults=True, kw_only=True):
+    name: str
+    arguments: dict[str, Json] = {}
+    result: Json = None
+
+
+class Trace(Struct, omit_defaults=True):
+    """What one sample did, each list in order."""
+
+    calls: list[ModelCall] = []
+    steps: list[StepCall] = []
+
+
 class Body(Struct, omit_defaults=True):
     """The part of an answer that may be large. It stays on disk until it is asked for."""
 
@@ -182,6 +206,9 @@ class Body(Struct, omit_defaults=True):
     traceback: str = ""
     thinking: str = ""
     """What the model wrote before its answer. It is shown, and never judged."""
+    served_model: str = ""
+    trace: Trace | None = None
+    """None for a prompt's single call, which the run file describes already."""
 
 
 class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -227,6 +254,11 @@ class Call(Line, tag="call", kw_only=True):
 class Sample(Call, tag="sample", kw_only=True):
     digest: str = ""
     """Equal for equal outputs."""
+    sent: dict[str, Json] | None = None
+    """A prompt's `system` and `input`, where the suite's and the case's lines do not give them as they were sent.
+
+    Only a case's first line has it. Like the body it stays on disk, but it is in no recording.
+    """
 
 
 class Judged(Line, tag="judged", kw_only=True):

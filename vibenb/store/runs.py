@@ -9,7 +9,7 @@ import msgspec
 
 from vibenb.errors import StoreError
 from vibenb.store import files
-from vibenb.store.records import AnyLine, Call, Header, Line
+from vibenb.store.records import AnyLine, Call, Header, Line, Sample
 from vibenb.store.root import Store
 
 SUFFIX = ".vibenb-run"
@@ -53,6 +53,8 @@ class Writer:
         self._write(_encoder.encode(line) + b"\n")
         if isinstance(line, Call):
             line.at, line.answer = at, msgspec.structs.replace(line.answer, body=None)  # Others may share it.
+            if isinstance(line, Sample):
+                line.sent = None
 
     def add_all(self, lines: Iterable[Line]) -> None:
         self._write(_encoder.encode_lines(lines))
@@ -107,6 +109,8 @@ def read_lines(path: Path, *, bodies: bool = False) -> Iterator[AnyLine]:
             line = _decode(text)
             if isinstance(line, Call) and not bodies:
                 line.at, line.answer.body = at, None
+                if isinstance(line, Sample):
+                    line.sent = None
             at += len(text)
             yield line
 

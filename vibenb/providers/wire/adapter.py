@@ -1,14 +1,14 @@
 """What the adapters of all HTTP APIs share."""
 
+import base64
 import json
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from vibenb.errors import SuiteError, TransientError
 from vibenb.providers.access import Access, Service
-from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.base import Endpoint, File, Reply, Request
 from vibenb.providers.failures import Failure, readable
 from vibenb.values import Json, unique_keys
 
@@ -51,7 +51,9 @@ class Adapter(ABC):
 
     async def run(self, request: Request) -> Reply:
         if self._connection is None:
-            self._connection = _connect(self.address, self.env)
+            from vibenb.providers.connection import Connection  # A run that calls nothing needs no httpx.
+
+            self._connection = Connection(self.address, self.env)
         url, body = self.encode(request)
         url += f"?{self.access.query}" if self.access.query else ""
         headers = {name: value for name, value in self.headers(request).items() if value}
@@ -70,29 +72,19 @@ class Adapter(ABC):
                 )
             raise failure.error(self.access)
         try:
-            return self.decode(request, data)
+            reply = self.decode(request, data)
+            served = data.get("model") or data.get("modelVersion")
         except (AttributeError, LookupError, TypeError, ValueError):
             raise TransientError(
                 f"{self.address} did not send a model's reply. Check the base URL. It sent: {readable(text)}"
             ) from None
+        reply.served_model = served if isinstance(served, str) else ""
+        return reply
 
     async def aclose(self) -> None:
         if connection := self._connection:
             self._connection = None
             await connection.aclose()
-
-
-def _connect(address: str, env: Mapping[str, str]) -> "Connection":
-    """Import httpx only now, and without its command line, whose rich and pygments would double the time."""
-    hidden = "httpx._main" not in sys.modules
-    if hidden:
-        sys.modules["httpx._main"] = None  # type: ignore[assignment]
-    try:
-        from vibenb.providers.connection import Connection
-    finally:
-        if hidden:
-            del sys.modules["httpx._main"]
-    return Connection(address, env)
 
 
 def present(**fields: Json) -> dict[str, Json]:
@@ -104,6 +96,14 @@ def joined_system(request: Request) -> str | None:
     """The prompt and all system turns, for an API that has one place for them."""
     texts = [request.system, *(turn.content for turn in request.messages if turn.role == "system")]
     return "\n\n".join(filter(None, texts)) or None
+
+
+def in_base64(file: File) -> str:
+    return base64.b64encode(file.data).decode()
+
+
+def data_url(file: File) -> str:
+    return f"data:{file.media_type};base64,{in_base64(file)}"
 
 
 def joined_thoughts(texts: Iterable[Json]) -> str:

@@ -3,18 +3,19 @@
 import re
 
 from vibenb.providers.access import Service
-from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.base import File, Message, Part, Reply, Request, Text, ToolCall, Usage
 from vibenb.providers.wire.adapter import (
     Adapter,
     count,
     cut_off,
     ended_early,
+    in_base64,
     joined_system,
     joined_thoughts,
     present,
 )
 from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic
-from vibenb.values import Json
+from vibenb.values import Json, as_text
 
 DEFAULT_MAX_TOKENS = 8192
 """The API demands a cap, and thinking spends it too."""
@@ -43,7 +44,7 @@ class Anthropic(Adapter):
             return "needs a user turn. Give the case an `input`."
         if not self.access.at_vendor:
             return None
-        if not all(turn.content.strip() for turn in request.messages if turn.role == "user"):
+        if not all(turn.content.strip() or turn.parts for turn in request.messages if turn.role == "user"):
             return "refuses an empty user turn. Give the case an `input`."
         sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)
         if sampled and _NO_SAMPLING.match(request.model):
@@ -63,7 +64,7 @@ class Anthropic(Adapter):
             model=request.model,
             max_tokens=request.max_tokens or DEFAULT_MAX_TOKENS,
             system=joined_system(request),
-            messages=[{"role": turn.role, "content": turn.content} for turn in turns],
+            messages=[_message(turn) for turn in turns],
             temperature=request.temperature,
             top_p=request.top_p,
             stop_sequences=request.stop or None,
@@ -79,7 +80,7 @@ class Anthropic(Adapter):
         reply = Reply(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             _usage(data.get("usage")),
-            tool_calls=tuple(ToolCall(call["name"], call["input"]) for call in calls),
+            tool_calls=tuple(ToolCall(call["name"], call["input"], call.get("id") or "") for call in calls),
             thinking=joined_thoughts(block.get("thinking") for block in blocks),
         )
         if reason == "refusal":
@@ -93,6 +94,22 @@ class Anthropic(Adapter):
         elif reason not in (None, "end_turn", "stop_sequence", "tool_use"):
             reply.stop, reply.detail = "truncated", ended_early(reason)
         return reply
+
+
+def _message(turn: Message) -> dict[str, Json]:
+    role = "assistant" if turn.role == "assistant" else "user"
+    return {"role": role, "content": [_block(part) for part in turn.parts] or turn.content}
+
+
+def _block(part: Part) -> dict[str, Json]:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    if isinstance(part, File):
+        source = {"type": "base64", "media_type": part.media_type, "data": in_base64(part)}
+        return {"type": "image" if part.is_image else "document", "source": source}
+    if isinstance(part, ToolCall):
+        return {"type": "tool_use", "id": part.id, "name": part.name, "input": part.arguments}
+    return {"type": "tool_result", "tool_use_id": part.id, "content": as_text(part.content)}
 
 
 def _tool(tool: dict[str, Json]) -> dict[str, Json]:

@@ -1,17 +1,18 @@
 """The bodies of OpenAI's Chat Completions API."""
 
 from vibenb.errors import TransientError
-from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.base import File, Message, Reply, Request, Text, ToolCall, ToolResult, Usage
 from vibenb.providers.wire.adapter import (
     count,
     cut_off,
+    data_url,
     ended_early,
     joined_thoughts,
     parse_arguments,
     present,
 )
 from vibenb.providers.wire.schemas import for_openai
-from vibenb.values import Json
+from vibenb.values import Json, as_text
 
 TOOL_MODES = (None, "auto", "none", "required")
 _COMPLETE = (None, "", "stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -22,7 +23,7 @@ def encode(request: Request, cap_field: str) -> dict[str, Json]:
     schema, choice = request.response_schema, request.tool_choice
     return present(
         model=request.model,
-        messages=system + [{"role": turn.role, "content": turn.content} for turn in request.messages],
+        messages=system + [each for turn in request.messages for each in _messages(turn)],
         temperature=request.temperature,
         top_p=request.top_p,
         seed=request.seed,
@@ -37,6 +38,43 @@ def encode(request: Request, cap_field: str) -> dict[str, Json]:
     )
 
 
+def _messages(turn: Message) -> list[dict[str, Json]]:
+    """Each tool result is a message of its own."""
+    if not turn.parts:
+        return [{"role": turn.role, "content": turn.content}]
+    results = [
+        {"role": "tool", "tool_call_id": part.id, "content": as_text(part.content)}
+        for part in turn.parts
+        if isinstance(part, ToolResult)
+    ]
+    calls = [
+        {
+            "id": part.id,
+            "type": "function",
+            "function": {"name": part.name, "arguments": as_text(part.arguments)},
+        }
+        for part in turn.parts
+        if isinstance(part, ToolCall)
+    ]
+    if calls:
+        return [present(role=turn.role, content=turn.content or None, tool_calls=calls)]
+    content = [_content(part) for part in turn.parts if isinstance(part, Text | File)]
+    return [*results, {"role": "user", "content": content}] if content else results
+
+
+def _content(part: Text | File) -> dict[str, Json]:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    if part.is_image:
+        return {"type": "image_url", "image_url": {"url": data_url(part)}}
+    return {"type": "file", "file": {"filename": part.name or part.digest, "file_data": data_url(part)}}
+
+
+def _read_call(call: Json) -> ToolCall:
+    function = call["function"]
+    return ToolCall(function["name"], parse_arguments(function.get("arguments")), str(call.get("id") or ""))
+
+
 def decode(request: Request, data: Json) -> Reply:
     choice = data["choices"][0]
     reason = choice.get("finish_reason")
@@ -48,11 +86,10 @@ def decode(request: Request, data: Json) -> Reply:
     if not isinstance(content, str):
         thoughts += [each.get("text") for part in content for each in _listed(part.get("thinking"))]
         content = "".join(part["text"] for part in content if part["type"] == "text")
-    calls = [call["function"] for call in message.get("tool_calls") or ()]
     reply = Reply(
         content,
         read_usage(data.get("usage"), "prompt_tokens", "completion_tokens"),
-        tool_calls=tuple(ToolCall(call["name"], parse_arguments(call.get("arguments"))) for call in calls),
+        tool_calls=tuple(map(_read_call, message.get("tool_calls") or ())),
         thinking=joined_thoughts(thoughts),
     )
     if refusal := message.get("refusal"):

@@ -4,19 +4,19 @@ import re
 from urllib.parse import quote
 
 from vibenb.providers.access import Service
-from vibenb.providers.base import Reply, Request, ToolCall, Usage
+from vibenb.providers.base import File, Message, Part, Reply, Request, Text, ToolCall, Usage
 from vibenb.providers.wire.adapter import (
     Adapter,
     count,
     cut_off,
     ended_early,
+    in_base64,
     joined_system,
     joined_thoughts,
     present,
 )
 from vibenb.values import Json
 
-_ROLES = {"user": "user", "assistant": "model"}
 _TOOL_MODES: dict[str, Json] = {
     "auto": {"mode": "AUTO"},
     "none": {"mode": "NONE"},
@@ -37,7 +37,11 @@ class Google(Adapter):
 
     def objection(self, request: Request) -> str | None:
         last = next((turn for turn in reversed(request.messages) if turn.role != "system"), None)
-        if last is None or last.role != "user" or (self.access.at_vendor and not last.content):
+        if (
+            last is None
+            or last.role == "assistant"
+            or (self.access.at_vendor and not (last.content or last.parts))
+        ):
             return "needs a user's text last. End the case's `turns` with a user turn, or give it an `input`."
         return None
 
@@ -55,7 +59,7 @@ class Google(Adapter):
             responseJsonSchema=request.response_schema,
         )
         body = present(
-            contents=[{"role": _ROLES[turn.role], "parts": [{"text": turn.content}]} for turn in turns],
+            contents=[_content(turn) for turn in turns],
             systemInstruction=system and {"parts": [{"text": system}]},
             generationConfig=settings or None,
         )
@@ -88,7 +92,9 @@ class Google(Adapter):
         reply = Reply(
             "".join(part.get("text", "") for part in parts),
             usage,
-            tool_calls=tuple(ToolCall(call["name"], call.get("args", {})) for call in calls),
+            tool_calls=tuple(
+                ToolCall(call["name"], call.get("args", {}), call.get("id") or "") for call in calls
+            ),
             thinking=joined_thoughts(part.get("text") for part in everything if part.get("thought")),
         )
         reason = candidate.get("finishReason", "FINISH_REASON_UNSPECIFIED")
@@ -98,6 +104,23 @@ class Google(Adapter):
             reply.stop = "truncated"
             reply.detail = cut_off(request.max_tokens) if reason == "MAX_TOKENS" else ended_early(reason)
         return reply
+
+
+def _content(turn: Message) -> dict[str, Json]:
+    role = "model" if turn.role == "assistant" else "user"
+    return {"role": role, "parts": [_part(part) for part in turn.parts or (Text(turn.content),)]}
+
+
+def _part(part: Part) -> dict[str, Json]:
+    if isinstance(part, Text):
+        return {"text": part.text}
+    if isinstance(part, File):
+        return {"inlineData": {"mimeType": part.media_type, "data": in_base64(part)}}
+    if isinstance(part, ToolCall):
+        return {"functionCall": present(id=part.id or None, name=part.name, args=part.arguments)}
+    return {
+        "functionResponse": present(id=part.id or None, name=part.name, response={"output": part.content})
+    }
 
 
 def _thinking(effort: str | None) -> dict[str, Json] | None:

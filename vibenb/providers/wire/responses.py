@@ -1,10 +1,17 @@
 """The bodies of OpenAI's Responses API, for the requests that chat cannot serve."""
 
-from vibenb.providers.base import Reply, Request, ToolCall
-from vibenb.providers.wire.adapter import cut_off, ended_early, joined_thoughts, parse_arguments, present
+from vibenb.providers.base import File, Message, Reply, Request, Text, ToolCall, ToolResult
+from vibenb.providers.wire.adapter import (
+    cut_off,
+    data_url,
+    ended_early,
+    joined_thoughts,
+    parse_arguments,
+    present,
+)
 from vibenb.providers.wire.chat import TOOL_MODES, read_usage
 from vibenb.providers.wire.schemas import NO_PARAMETERS, for_openai
-from vibenb.values import Json
+from vibenb.values import Json, as_text
 
 
 def encode(request: Request) -> dict[str, Json]:
@@ -13,7 +20,7 @@ def encode(request: Request) -> dict[str, Json]:
     return present(
         model=request.model,
         instructions=request.system or None,
-        input=[{"role": turn.role, "content": turn.content} for turn in request.messages],
+        input=[item for turn in request.messages for item in _items(turn)],
         store=False,  # Otherwise the vendor keeps every reply for a month.
         max_output_tokens=request.max_tokens,
         temperature=request.temperature,
@@ -23,6 +30,33 @@ def encode(request: Request) -> dict[str, Json]:
         tools=[tool_defaults | tool for tool in request.tools or ()] or None,
         tool_choice=choice if choice in TOOL_MODES else {"type": "function", "name": choice},
     )
+
+
+def _items(turn: Message) -> list[dict[str, Json]]:
+    """Tool results come before the turn's message and tool calls after it, each as an item of its own."""
+    if not turn.parts:
+        return [{"role": turn.role, "content": turn.content}]
+    items: list[dict[str, Json]] = [
+        {"type": "function_call_output", "call_id": part.id, "output": as_text(part.content)}
+        for part in turn.parts
+        if isinstance(part, ToolResult)
+    ]
+    if content := [_content(part) for part in turn.parts if isinstance(part, Text | File)]:
+        said = turn.role == "assistant"
+        items.append({"role": turn.role if said else "user", "content": turn.content if said else content})
+    return items + [
+        {"type": "function_call", "call_id": part.id, "name": part.name, "arguments": as_text(part.arguments)}
+        for part in turn.parts
+        if isinstance(part, ToolCall)
+    ]
+
+
+def _content(part: Text | File) -> dict[str, Json]:
+    if isinstance(part, Text):
+        return {"type": "input_text", "text": part.text}
+    if part.is_image:
+        return {"type": "input_image", "image_url": data_url(part), "detail": "auto"}
+    return {"type": "input_file", "filename": part.name or part.digest, "file_data": data_url(part)}
 
 
 def decode(request: Request, data: Json) -> Reply:
@@ -39,7 +73,10 @@ def decode(request: Request, data: Json) -> Reply:
     reply = Reply(
         "".join(part["text"] for part in parts if part["type"] == "output_text"),
         read_usage(data.get("usage"), "input_tokens", "output_tokens"),
-        tool_calls=tuple(ToolCall(call["name"], parse_arguments(call["arguments"])) for call in calls),
+        tool_calls=tuple(
+            ToolCall(call["name"], parse_arguments(call["arguments"]), call.get("call_id") or "")
+            for call in calls
+        ),
         thinking=joined_thoughts(part.get("text") for part in thoughts),
     )
     reason = (data.get("incomplete_details") or {}).get("reason") or data["status"]

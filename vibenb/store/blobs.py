@@ -1,0 +1,55 @@
+"""Images, documents and other large bytes, each kept once under its SHA-256 digest and never in git."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from vibenb.errors import StoreError
+from vibenb.store import files
+from vibenb.store.root import Store
+
+_CHUNK = 2**20
+
+
+def put(store: Store, source: BinaryIO) -> str:
+    """Keep the whole of a seekable file, a chunk at a time, and give its digest."""
+    source.seek(0)
+    digest: str = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
+    path = _path(store, digest)
+    if not path.exists():
+        store.create()
+        # The folder ignores itself, since the store's own .gitignore is committed and may be older than blobs.
+        if not (ignore := path.with_name(".gitignore")).exists():
+            files.replace(ignore, b"*\n")
+        source.seek(0)
+        files.replace(path, _checked(source, digest, "A file changed while it was being stored. Try again."))
+    return digest
+
+
+def read(store: Store, digest: str) -> Iterator[bytes]:
+    """The blob in chunks. Damage is raised after the last one."""
+    path = _path(store, digest)
+    try:
+        with path.open("rb") as file:
+            yield from _checked(file, digest, f"{path} is damaged. Delete it, and run the suite again.")
+    except OSError as error:
+        raise StoreError(
+            f"Cannot read {path}: {error.strerror}. Run the suite again to restore it."
+        ) from None
+
+
+def _checked(source: BinaryIO, digest: str, mismatch: str) -> Iterator[bytes]:
+    seen = hashlib.sha256()
+    while chunk := source.read(_CHUNK):
+        seen.update(chunk)
+        yield chunk
+    if seen.hexdigest() != digest:
+        raise StoreError(mismatch)
+
+
+def _path(store: Store, digest: str) -> Path:
+    if not re.fullmatch("[0-9a-f]{64}", digest):
+        raise StoreError(f"{digest!r} is not the digest of a stored file. Run the suite again.")
+    return store.folder / "blobs" / digest
