@@ -247,7 +247,10 @@ def test_tool_calls_and_usage(api, server, call, sdk):
     )
     reply, theirs = call(MODELS[api]), sdk(api)
     assert read(api, theirs)[::2] == (reply.content, ["weather"])
-    assert (reply.stop, reply.tool_calls) == ("complete", (ToolCall("weather", {"city": "Oslo"}, "" if api == "google" else "weather"),))
+    assert (reply.stop, reply.tool_calls) == (
+        "complete",
+        (ToolCall("weather", {"city": "Oslo"}, "" if api == "google" else "weather"),),
+    )
     provider, flavor = {"openai": ("openai", "chat"), "responses": ("openai", "responses")}.get(
         api, (api, "default")
     )

@@ -22,8 +22,8 @@ from vibenb.marks import marked_json
 from vibenb.providers.base import File, Part, Reply, Request
 from vibenb.providers.secrets import RunSecrets
 from vibenb.providers.thinking import split
-from vibenb.spec.user_code.digests import code_digest
 from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
 from vibenb.store.records import Answer, Body, Call, Sample, Trace
 from vibenb.store.runs import Writer

@@ -7,9 +7,9 @@ from vibenb.engine.budget import Quote
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
-from vibenb.spec.resolved import ModelChoice
 from vibenb.providers.choose import check_name, choose
 from vibenb.providers.prices import estimate_input_tokens, max_input_tokens
+from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
 
 ANSWER_TOKENS = 512
