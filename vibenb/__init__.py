@@ -4,18 +4,30 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from vibenb.actions.goldens.approve import Approval
+    from vibenb.actions.goldens.editing import Edited
+    from vibenb.actions.goldens.labels import JudgeRates
     from vibenb.api.diffs import diff, merge
     from vibenb.api.history import History, history
     from vibenb.api.run import Run, open_run
     from vibenb.api.suite import Suite
+    from vibenb.diffing import Diff, Difference, Group
     from vibenb.engine.functions import Context
     from vibenb.errors import VibenbError
-
-__all__ = ["Context", "History", "Run", "Suite", "VibenbError", "diff", "history", "merge", "open_run"]
+    from vibenb.notebook.display import Compared
+    from vibenb.store.case_records import Label
 
 _HOMES = {
+    "Approval": "actions.goldens.approve",
+    "Compared": "notebook.display",
     "Context": "engine.functions",
+    "Diff": "diffing",
+    "Difference": "diffing",
+    "Edited": "actions.goldens.editing",
+    "Group": "diffing",
     "History": "api.history",
+    "JudgeRates": "actions.goldens.labels",
+    "Label": "store.case_records",
     "Run": "api.run",
     "Suite": "api.suite",
     "VibenbError": "errors",
@@ -24,6 +36,25 @@ _HOMES = {
     "merge": "api.diffs",
     "open_run": "api.run",
 }
+__all__ = [
+    "Approval",
+    "Compared",
+    "Context",
+    "Diff",
+    "Difference",
+    "Edited",
+    "Group",
+    "History",
+    "JudgeRates",
+    "Label",
+    "Run",
+    "Suite",
+    "VibenbError",
+    "diff",
+    "history",
+    "merge",
+    "open_run",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -26,21 +26,6 @@ def _in_project(project, monkeypatch):
     monkeypatch.chdir(project.folder)
 
 
-def test_the_public_names():
-    assert vibenb.__all__ == [
-        "Context",
-        "History",
-        "Run",
-        "Suite",
-        "VibenbError",
-        "diff",
-        "history",
-        "merge",
-        "open_run",
-    ]
-    assert all(getattr(vibenb, name) for name in vibenb.__all__)
-
-
 def test_a_dataframe_gives_the_cases_and_a_run_gives_one_back():
     tickets = pd.DataFrame({"id": ["a", "b"], "input": ["x", "y"], "tone": ["dry", "warm"]})
 

@@ -1,6 +1,6 @@
 """Finding the one id that a person means by its start."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from vibenb.errors import UsageError
@@ -32,15 +32,16 @@ def unknown(text: str, names: Sequence[str], noun: str) -> UsageError:
     return UsageError(f"There is no {noun} {text!r}. {hint}".rstrip())
 
 
-def cases_named(text: str, cases: Mapping[tuple[str, str], T], *, exact: bool = False) -> list[T]:
-    """What `text` names among `cases`, whose keys are a suite's id and a case's. Several suites may have it.
+def cases_named(text: str, cases: Sequence[tuple[str, str, T]], *, exact: bool = False) -> list[T]:
+    """What `text` names among `cases`, each given after its suite's id and its own. Several suites may have it.
 
     It is an id or `suite/id`, readable or as the store hides it; else, unless `exact`, the start of an id.
     """
-    found = [key for key in cases if key[1] == text]
-    found = found or [key for key in cases if "/".join(key) == text]
+    found = [each for _, case, each in cases if case == text]
+    found = found or [each for suite, case, each in cases if f"{suite}/{case}" == text]
     if not found and ids.may_be_made(text.rpartition("/")[2]):
-        found = [key for key in cases if ids.hidden(key[1]) == ids.hidden(text.removeprefix(f"{key[0]}/"))]
-    if not (found or exact) and (begun := find(text, (case for _, case in cases), "case")):
-        found = [key for key in cases if key[1] == begun]
-    return [cases[key] for key in found]
+        hidden = {suite: ids.hidden(text.removeprefix(f"{suite}/")) for suite in {each[0] for each in cases}}
+        found = [each for suite, case, each in cases if ids.hidden(case) == hidden[suite]]
+    if not (found or exact) and (begun := find(text, (case for _, case, _ in cases), "case")):
+        found = [each for _, case, each in cases if case == begun]
+    return found

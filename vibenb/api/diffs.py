@@ -8,7 +8,6 @@ from vibenb.memory import bulk
 from vibenb.values import Json
 
 
-@bulk()
 def diff(
     golden: object,
     output: object,
@@ -17,11 +16,21 @@ def diff(
     *,
     ignore_order: bool = False,
 ) -> diffing.Diff:
-    """Compare two values field by field. `schema` is `{"sections": [...]}` or a pydantic model."""
+    """Compare two values field by field. `schema` is `{"sections": [...]}` or a pydantic model.
+
+    >>> vibenb.diff({"total": 10}, {"total": 12}).differences[0].path
+    'total'
+    """
     sides = comparable(marked_json(golden), marked_json(output))
-    return diffing.diff(*sides, schema, rules, ignore_order=ignore_order)
+    with bulk():
+        return diffing.diff(*sides, schema, rules, ignore_order=ignore_order)
 
 
 def merge(golden: object, differences: Iterable[diffing.Difference]) -> Json:
-    """The golden with these differences taken. Any subset of one diff may be given, in any order."""
+    """The golden with these differences taken. Any subset of one diff may be given, in any order.
+
+    >>> golden = {"total": 10, "tax": 1}
+    >>> vibenb.merge(golden, vibenb.diff(golden, {"total": 12, "tax": 2}).differences[:1])
+    {'total': 12, 'tax': 1}
+    """
     return unmarked(diffing.merge(marked_json(golden), differences))

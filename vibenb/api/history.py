@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions import history as past
 from vibenb.actions.project.project import Project
-from vibenb.reports.history import terminal
+from vibenb.reports.history import trends
 
 if TYPE_CHECKING:
     import altair as alt
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class History:
-    """A suite's runs, or a project's. In a notebook it displays as the History widget."""
+    """A suite's runs, or a project's. In a notebook it displays as the History widget.
+
+    >>> past = vibenb.history("totals")
+    """
 
     def __init__(self, project: Project, suite: str | None, last: int | None, experiments: bool) -> None:
         self._project, self._last, self._experiments = project, last, experiments
@@ -26,52 +29,79 @@ class History:
 
     @property
     def runs(self) -> "pd.DataFrame":
-        """A row for each run, oldest first. The counts are of checks."""
-        from vibenb.reports.history.frames import runs_frame
+        """A row for each run, oldest first. The counts are of checks.
 
-        return runs_frame(self._trend, self._regressions)
+        >>> len(vibenb.history("totals").runs)
+        2
+        """
+        from vibenb.reports.history import frames
+
+        return frames.runs_frame(self._trend, self._regressions)
 
     @property
     def cases(self) -> "pd.DataFrame":
-        """A row for each case and a column for each run, holding its status. Those in trouble come first."""
-        from vibenb.reports.history.frames import cases_frame
+        """A row for each case and a column for each run, holding its status. Those in trouble come first.
 
-        return cases_frame(self._matrix(self._trend.points))
+        >>> statuses = vibenb.history("totals").cases
+        """
+        from vibenb.reports.history import frames
+
+        return frames.cases_frame(self._matrix(self._trend.points))
 
     @property
     def first_regression(self) -> str | None:
-        """The regression that is still open, else the first of these runs, and what changed there, in words."""
-        return terminal.render_regressions(self._regressions, self._trend.log)
+        """The break that is still open, else the first of these runs, and what changed there, in words.
+
+        >>> story = vibenb.history("totals").first_regression
+        """
+        return trends.plain_breaks(self._regressions, self._trend.log)
 
     def check(self, case: str, check: str | None = None) -> "pd.DataFrame":
-        """A row for each run of one check. `case` is an id or an input; `check` a type, if there are several."""
-        from vibenb.reports.history.frames import check_frame
+        """A row for each run of one check. `case` is an id or an input; `check` a type, if there are several.
+
+        >>> march = vibenb.history("totals").check("march")
+        """
+        from vibenb.reports.history import frames
 
         log, suite = self._trend.log, self._trend.suite
         one = past.check_trend(
             log, case, suite, check, self._last, by_input=True, experiments=self._experiments
         )
         self._name_damage()
-        return check_frame(one)
+        return frames.check_frame(one)
 
     def pass_rate_chart(self) -> "alt.LayerChart":
-        """With its 95% interval, and marks for changes, approvals and regressions."""
+        """The pass rate with its 95% interval, and marks for changes, approvals and breaks.
+
+        >>> chart = vibenb.history().pass_rate_chart()
+        """
         from vibenb.reports.history import charts
 
         return charts.pass_rate(self._trend, self._regressions)
 
     def cost_chart(self) -> "alt.LayerChart":
+        """What each run cost.
+
+        >>> chart = vibenb.history().cost_chart()
+        """
         from vibenb.reports.history import charts
 
         return charts.cost(self._trend)
 
     def latency_chart(self) -> "alt.LayerChart":
+        """Each run's median time to a new answer.
+
+        >>> chart = vibenb.history().latency_chart()
+        """
         from vibenb.reports.history import charts
 
         return charts.latency(self._trend)
 
     def heat_map(self, cases: int = 40, runs: int = 40) -> "alt.LayerChart":
-        """The cases that most need a look, by the latest runs."""
+        """The cases that most need a look, by the latest runs.
+
+        >>> chart = vibenb.history().heat_map(cases=10)
+        """
         from vibenb.reports.history import charts
 
         return charts.heat_map(self._trend, self._matrix(self._trend.points[-runs:]), slice(cases))
@@ -109,5 +139,9 @@ def history(
     *,
     experiments: bool = False,
 ) -> History:
-    """The plain runs of one suite or of all, from the CLI and from notebooks; with `last`, only so many."""
+    """The plain runs of one suite or of all, from the CLI and from notebooks; with `last`, only so many.
+
+    >>> vibenb.history("totals", last=10)
+    <History of totals: 2 runs>
+    """
     return History(Project(Path(folder).resolve()), suite, last, experiments)

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, Never, TypedDict, Unpack
 
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection, Variant, variants_of
@@ -13,6 +13,12 @@ from vibenb.engine.tasks import block_on
 from vibenb.errors import UsageError
 from vibenb.spec.definition import from_python
 from vibenb.values import Json, to_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Path = str | os.PathLike[str]
+_Keys = Mapping[str, object]
 
 
 class RunOptions(TypedDict, total=False):
@@ -39,27 +45,89 @@ class RunOptions(TypedDict, total=False):
 class Suite:
     """One target, its cases and its checks.
 
-    The keys are those of a `%%vibecheck` cell. Where a cell names an object, pass the object; `cases` may be a list,
-    a DataFrame or a path. Paths, and the search for the store, start from `folder`: by default the current one.
+    The keys are those of a `%%vibecheck` cell, and None leaves one out. Where a cell names an object, pass the object;
+    `cases` may be a list, a DataFrame or a path. Paths, and the search for the store, start from `folder`.
+
+    >>> cases = [{"id": "hello", "input": "hello", "expected": "HELLO"}]
+    >>> vibenb.Suite("shout", function=lambda ctx: ctx.input.upper(), cases=cases).run().passed
+    True
     """
 
-    def __init__(self, id: str, *, folder: str | os.PathLike[str] = ".", **keys: Any) -> None:
-        self._definition = from_python(id, Path(folder), **keys)
+    def __init__(
+        self,
+        id: str,
+        *,
+        folder: _Path = ".",
+        function: Callable[..., object] | str | None = None,
+        inputs: Callable[..., object] | str | None = None,
+        executor: object = None,
+        prompt: str | None = None,
+        prompt_file: _Path | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        cases: "Iterable[object] | pd.DataFrame | _Path | None" = None,
+        cases_file: _Path | None = None,
+        cases_from: object = None,
+        columns: Mapping[str, str] | None = None,
+        input: object = None,
+        variables: _Keys | None = None,
+        tags: Sequence[str] | None = None,
+        expect: Sequence[_Keys] | None = None,
+        golden: bool | None = None,
+        diff_schema: _Keys | Sequence[_Keys] | type | str | None = None,
+        runs: int | Literal["auto"] | None = None,
+        max_runs: int | None = None,
+        threshold: float | None = None,
+        concurrency: int | None = None,
+        limits: Mapping[str, float] | None = None,
+        env: Mapping[str, str] | None = None,
+        prices: Mapping[str, Mapping[str, float]] | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        stop: Sequence[str] | None = None,
+        reasoning_effort: str | None = None,
+        response_schema: _Keys | type | str | None = None,
+        tools: Sequence[_Keys] | None = None,
+        tool_choice: str | None = None,
+        **misspelt: Never,
+    ) -> None:
+        keys = {name: value for name, value in locals().items() if value is not None}
+        for name in ("self", "id", "folder", "misspelt"):
+            keys.pop(name, None)
+        self._definition = from_python(
+            id, Path(folder), **keys, **misspelt
+        )  # It names the key that was meant.
         self.id = self._definition.id
 
     def run(self, **options: Unpack[RunOptions]) -> Run:
+        """Sample the cases and judge the answers. A case that fails or errors raises nothing.
+
+        >>> suite.run(cases=["april"], runs=3).passed
+        True
+        """
         job = self._job(options)
         block_on(job.execute())
         return Run(job.run, job)
 
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
-        """Like `run`, but on the caller's loop, where an async function's own clients already live."""
+        """Like `run`, but on the caller's loop, where an async function's own clients already live.
+
+        >>> async def check():
+        ...     return (await suite.arun()).passed
+        """
         job = self._job(options)
         await job.execute()
         return Run(job.run, job)
 
     def approve(self, **options: Unpack[RunOptions]) -> Run:
-        """Run, with as many samples as a baseline needs, and make the result the baseline."""
+        """Run, with as many samples as a baseline needs, and make the result the baseline.
+
+        >>> approved = suite.approve()
+        """
         job = self._job(options, approving=True)
         block_on(job.execute())
         run = Run(job.run, job)

@@ -3,7 +3,7 @@
 import datetime as dt
 import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -11,16 +11,15 @@ from msgspec import Struct
 
 from vibenb import checks
 from vibenb.actions.project.project import Project
+from vibenb.actions.runs.stored_runs import noting
 from vibenb.diffing import equal
-from vibenb.errors import StoreError, SuiteError, UsageError
+from vibenb.errors import UsageError
 from vibenb.importers import foreign
 from vibenb.importers.foreign import Amount, Imported, Wishes
 from vibenb.outcome import Counts
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.checks import ExactMatchSpec, FuzzyMatchSpec, GoldenSpec
-from vibenb.spec.definition import Definition
 from vibenb.spec.files import shown
-from vibenb.spec.listing import list_cases, read_prompt
 from vibenb.store import changes, files, ids, journal, runs
 from vibenb.store.changes import Altered, NotedChange, Section, StoredDiff
 from vibenb.store.goldens import Golden
@@ -37,7 +36,6 @@ from vibenb.store.records import (
     SuiteInfo,
     Target,
 )
-from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 from vibenb.wording import clip, count, listed
 
@@ -108,10 +106,6 @@ def runs_of(dataset: Path) -> list[Path]:
     return _json_in(dataset / "runs")
 
 
-def changes_in(folder: Path) -> list[Path]:
-    return _json_in(folder / "changes")
-
-
 def time_of(path: Path, inside: dt.datetime) -> dt.datetime:
     """The time in the file's name, which vibecheck moves on when two clash; else the one inside it."""
     try:
@@ -127,8 +121,10 @@ def _json_in(folder: Path) -> list[Path]:
 class Outline:
     """What can be known of the suite without its code. vibecheck stored no judge and no verdict with a run."""
 
-    def __init__(self, suite: str, definition: Definition | None) -> None:
-        self.suite, self._definition = suite, definition
+    def __init__(self, project: Project, suite: str) -> None:
+        self.suite, self._definition = suite, project.definitions.get(suite)
+        self.own = project.cases_of(suite) or {}
+        """Each listed case's data, without which a golden that is blessed later would not seem to be its own."""
 
     @cached_property
     def checks(self) -> list[CheckInfo]:
@@ -151,19 +147,6 @@ class Outline:
             )
             for c in built
         ]
-
-    @cached_property
-    def own(self) -> dict[str, dict[str, Json]]:
-        """Each listed case's data, without which a golden that is blessed later would not seem to be its own."""
-        definition = self._definition
-        if definition is None or definition.spec.cases_from is not None:
-            return {}
-        try:
-            return {
-                each.id: each.own for each in list_cases(definition, read_prompt(definition, []), None, [])
-            }
-        except SuiteError:
-            return {}
 
 
 def run_lines(
@@ -259,9 +242,8 @@ def suites_for(project: Project, folder: Path, wishes: Wishes) -> dict[str, str]
 
 def bring(project: Project, folder: Path, suites: Mapping[str, str], wishes: Wishes) -> Imported:
     job = _Import(project, folder, suites, wishes)
-    defined = {each.id: each for each in project.survey[0]}
     for worker, suite in suites.items():
-        if suite not in defined:
+        if suite not in project.definitions:
             job.done.notes.append(
                 f"No suite has the id `{suite}` yet. Give it to the one that replaces this worker."
             )
@@ -269,7 +251,7 @@ def bring(project: Project, folder: Path, suites: Mapping[str, str], wishes: Wis
             job.done.notes.append(f"The worker `{worker}` is now the suite `{suite}`.")
         own = [each for each in datasets(folder) if each.parent.name == worker]
         job.goldens(suite, own)
-        outline = Outline(suite, defined.get(suite))
+        outline = Outline(project, suite)
         for dataset in own:
             job.runs(outline, dataset)
     job.changes()
@@ -278,9 +260,9 @@ def bring(project: Project, folder: Path, suites: Mapping[str, str], wishes: Wis
 
 class _Import:
     def __init__(self, project: Project, folder: Path, suites: Mapping[str, str], wishes: Wishes) -> None:
-        self._project, self._suites, self._wishes = project, suites, wishes
+        self._suites, self._wishes = suites, wishes
         self._scrubber = Scrubber(os.environ)
-        self._stores: dict[str, Store] = {}
+        self._store = cache(project.store_of)
         self.done = Imported(folder)
 
     def goldens(self, suite: str, datasets: list[Path]) -> None:
@@ -289,16 +271,12 @@ class _Import:
             path, case = golden_of(dataset), to_json(dataset.name)
             if path is None or (old := self._read(path, OldGolden)) is None:
                 continue
-            content = files.read_bytes(records.path(case))
-            try:
-                ours = records.read(case)[0]
-            except StoreError as error:
-                self.done.damaged.append(str(error))
-                continue
-            same = ours is not None and equal(ours.output, old.output)
-            if self.done.wants("golden", f"{suite}/{case}", self._wishes, exists=ours is not None, same=same):
-                golden = Golden(format=files.FORMAT, suite=suite, case=case, output=old.output)
-                edits.append(records.put(golden, files.stamp(content)))
+            with noting(self.done.damaged):
+                stamp, ours = files.stamp(files.read_bytes(records.path(case))), records.read(case)[0]
+                same = ours is not None and equal(ours.output, old.output)
+                if self.done.wants("golden", f"{suite}/{case}", self._wishes, exists=bool(ours), same=same):
+                    golden = Golden(format=files.FORMAT, suite=suite, case=case, output=old.output)
+                    edits.append(records.put(golden, stamp))
         description = f"Import {count(len(edits), 'golden')} into {suite}"
         self.done.undoable |= journal.commit(self._store(suite), description, [suite], edits) is not None
 
@@ -313,7 +291,7 @@ class _Import:
                 runs.create(store, *run_lines(outline, case, run_id, time, old))
 
     def changes(self) -> None:
-        for path in changes_in(self.done.source):
+        for path in _json_in(self.done.source / "changes"):
             if (old := self._read(path, OldChange)) is None:
                 continue
             suite = self._suites.get(old.worker) or self._wishes.names.get(old.worker, old.worker)
@@ -325,15 +303,10 @@ class _Import:
             if self.done.wants("change", name, self._wishes, exists=exists):
                 changes.write(self._store(suite), change_of(old, name, time, suite, run))
 
-    def _store(self, suite: str) -> Store:
-        return self._stores.get(suite) or self._stores.setdefault(suite, self._project.store_of(suite))
-
     def _read(self, path: Path, kind: type[T]) -> T | None:
-        try:
+        with noting(self.done.damaged):
             return foreign.convert(self._scrubber.value(foreign.load(path)), kind, path)
-        except StoreError as error:
-            self.done.damaged.append(str(error))
-            return None
+        return None
 
 
 def _id(time: dt.datetime, suite: str, case: str) -> str:

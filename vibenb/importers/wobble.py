@@ -4,6 +4,7 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from vibenb.actions.project.project import Project
+from vibenb.actions.runs.stored_runs import noting
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import worst
 from vibenb.engine.verdicts import check_keys, inherited_judge
-from vibenb.errors import StoreError
 from vibenb.importers import foreign
 from vibenb.importers.foreign import Imported, Wishes
 from vibenb.spec.identity import last_user_turn, made_id
@@ -103,11 +104,9 @@ def read_history(path: Path, problems: list[str]) -> Iterator[OldLine]:
     """What is wrong with a line is added to `problems`."""
     for number, line in enumerate((files.read_bytes(path) or b"").splitlines(), 1):
         place = f"{path}, line {number}"
-        try:
+        with noting(problems):
             if line.strip():
                 yield foreign.convert(foreign.parse(line, place), OldLine, place)
-        except StoreError as error:
-            problems.append(str(error))
 
 
 @dataclass(frozen=True)
@@ -132,7 +131,7 @@ class Cases:
     """The cases of each suite that an old file speaks of, read when first asked for."""
 
     def __init__(self, project: Project, wishes: Wishes) -> None:
-        self.project, self._wishes = project, wishes
+        self.project = project
         self._definitions = {each.id: each for each in project.survey[0] if not each.needs_kernel}
         self._known: dict[str, list[Known]] = {}
         self.tests = {suite: suite for suite in self._definitions if suite not in wishes.names.values()}
@@ -151,11 +150,9 @@ class Cases:
 
 def baseline(cases: Cases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
-    try:
+    left: dict[str, Tally] = {}
+    with noting(done.damaged):
         left = read_baseline(path)
-    except StoreError as error:
-        done.damaged.append(str(error))
-        return done
     shared: list[str] = []
     for test, suite in cases.tests.items():
         if any(key.startswith(f"{test}::") for key in left):
@@ -224,13 +221,12 @@ def _write_baselines(
 
 def history(cases: Cases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
-    homes: dict[str, Store] = {}
+    store_of = cache(cases.project.store_of)
     for line in read_history(path, done.damaged):
         parts: dict[Store, list[tuple[SuiteSummary, SuiteDetails]]] = {}
         for test in line.tests:
             suite = cases.tests.get(test.test_id, test.test_id)
-            store = homes.get(suite) or homes.setdefault(suite, cases.project.store_of(suite))
-            parts.setdefault(store, []).append(_part(suite, cases.of(suite), test, line))
+            parts.setdefault(store_of(suite), []).append(_part(suite, cases.of(suite), test, line))
         time = foreign.in_utc(line.run_at)
         name = ids.new_id(time, digest(msgspec.to_builtins(line))[:6])
         for store, found in parts.items():

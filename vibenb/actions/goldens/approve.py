@@ -27,6 +27,12 @@ from vibenb.values import digest
 
 @dataclass
 class Approval:
+    """How many checks became the baseline, and which were left out.
+
+    >>> run.approve().approved
+    2
+    """
+
     approved: int = 0
     unreviewed: int = 0
     """Checks with no golden, which have nothing to approve."""

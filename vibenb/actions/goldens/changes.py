@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from vibenb.actions.names import find
+from vibenb.actions.names import cases_named, find
 from vibenb.actions.run.sweep import Sweep
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.engine.results import CaseResult
@@ -56,8 +56,7 @@ def listing(stores: Sequence[Store], suite: str | None = None, case: str | None 
         suite = find(suite, [each.suite for each in found], "suite")
         found = [each for each in found if each.suite == suite]
     if case is not None:
-        wanted = find(case, [each.case for each in found], "case")
-        found = [each for each in found if each.case == wanted or f"{each.suite}/{each.case}" == case]
+        found = cases_named(case, [(each.suite, each.case, each) for each in found])
     return sorted(found, key=lambda each: each.id)
 
 

@@ -51,6 +51,12 @@ class Skipped:
 
 @dataclass
 class Edited:
+    """The goldens that a bless or a merge wrote, and the cases that it left alone.
+
+    >>> [each.case.id for each in run.bless().written]
+    ['march']
+    """
+
     written: list[NewGolden] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
@@ -129,10 +135,7 @@ def write_goldens(
             if step := journal.commit(store, description, sorted(folders), edits, steps):
                 steps.append(step)
         finally:
-            touched = {(new.suite.id, new.case.id) for new in here}
-            for suite in run.suites:
-                if suite.id in folders:
-                    _rejudge(run, suite, [case for case in suite.cases if (suite.id, case.id) in touched])
+            judge_again(run, [folders[new.suite.id].path(new.case.info.stored_id) for new in here])
     return steps
 
 
@@ -144,14 +147,11 @@ def judge_again(run: RunResult, paths: Collection[str]) -> None:
         path_of = RecordFolder(suite.store, Golden, suite.id).path
         cases = [case for case in suite.cases if path_of(case.info.stored_id) in changed]
         left.difference_update(path_of(case.info.stored_id) for case in cases)
-        _rejudge(run, suite, cases)
+        if cases:
+            rejudge(suite, cases)
+            note_verdicts(run.header, suite, cases)
     if left:
         refresh(run)
-
-
-def _rejudge(run: RunResult, suite: SuiteResult, cases: list[CaseResult]) -> None:
-    rejudge(suite, cases)
-    note_verdicts(run.header, suite, cases)
 
 
 def _record(run: RunResult, new: NewGolden) -> Golden:

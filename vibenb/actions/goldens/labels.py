@@ -55,6 +55,11 @@ class Rate:
 
 @dataclass
 class JudgeRates:
+    """How far one judge of one criterion agrees with the reviewer's labels.
+
+    >>> false_alarms = [each.false_alarms.rate for each in judged.judge_rates()]
+    """
+
     suite: str
     check: str
     judge: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.actions.history.regressions import Regression, Regressions, Standing
 from vibenb.actions.history.trend import Point, trend
-from vibenb.actions.names import find, unknown
+from vibenb.actions.names import cases_named, find, unknown
 from vibenb.errors import UsageError
 from vibenb.store.history import CheckPoint, label_digest
 from vibenb.store.ids import hidden
@@ -69,10 +69,7 @@ def _find_case(log: Log, entries: list[SuiteRun], text: str, by_input: bool) -> 
         details = log.details(entry)
         for case in details.cases if details else ():
             labels.setdefault((entry.suite.id, case.id), set()).add(case.label)
-    found = [name for name in labels if text in (name[1], "/".join(name))]
-    found = found or [
-        (suite, case) for suite, case in labels if hidden(case) == hidden(text.removeprefix(f"{suite}/"))
-    ]
+    found = cases_named(text, [(*name, name) for name in labels], exact=True)
     found = found or [name for name, known in labels.items() if label in known]
     if not found:
         ids = [case for _, case in labels]

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from vibenb.actions.names import pick
 from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history, ids, runs
 from vibenb.store.history import CasePoint, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
@@ -186,7 +187,7 @@ def read_path(path: Path, stores: Sequence[Store] = ()) -> Log:
 
 def _in_run_files(stores: Sequence[Store], suite: str, editions: Iterable[list[str]]) -> Iterator[list[str]]:
     """Each of `editions` lists runs that had the same cases, so one file of each is enough."""
-    kept = {run_id: store for store in stores for run_id in runs.list_ids(store)}
+    kept = stored_runs.run_ids(stores)
     for run_ids in editions:
         if run_id := next(filter(kept.__contains__, run_ids), None):
             with contextlib.suppress(StoreError):

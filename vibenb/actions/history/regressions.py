@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from vibenb.actions.history.changes import SuiteEdit, of_cases, of_target
 from vibenb.actions.history.log import Log, SuiteRun
-from vibenb.actions.history.trend import Point, Trend
+from vibenb.actions.history.trend import Point, SuiteEdit, Trend, of_cases, of_target
 from vibenb.memory import bulk
 from vibenb.store.history import CheckPoint
 

@@ -32,12 +32,11 @@ class Migrated:
 def migrate(project: Project) -> Migrated:
     """As one step that can be undone. Nothing is called."""
     done = Migrated()
-    definitions = {each.id: each for each in project.survey[0]}
     for store in project.stores:
         suites = {
             suite for kind in (Golden, ClickedRule, Baseline, Recording) for suite in suites_with(store, kind)
         }
-        migrations = {suite: _Suite(store, suite, definitions.get(suite)) for suite in sorted(suites)}
+        migrations = {suite: _Suite(store, suite, project.definitions.get(suite)) for suite in sorted(suites)}
         rewritten = [edits for suite in migrations.values() for edits in suite.rewritten(done.left)]
         rewritten += _history(store, lambda suite, case: _stored_id(migrations.get(suite), case))  # noqa: B023
         done.files += len(rewritten)

@@ -10,7 +10,7 @@ from typing import Final
 from vibenb.actions.project import homes as suite_homes
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs.review_queue import StoredRuns
-from vibenb.actions.runs.status import Overview, SuiteStatus, listed_cases, overview
+from vibenb.actions.runs.status import Overview, SuiteStatus, overview
 from vibenb.store import files, homes, ids, journal, run_notes, runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import CASE_RECORDS
@@ -86,16 +86,15 @@ def preview(project: Project, days: float, suite: str | None = None) -> Preview:
 
 
 def _why_not(project: Project, status: SuiteStatus) -> str:
-    definitions, unreadable = project.survey
-    definition = next((each for each in definitions if each.id == status.id), None)
-    if unreadable:
+    definition = project.definitions.get(status.id)
+    if project.survey[1]:
         return "a suite file cannot be read"
     if definition is None:
         return "no saved notebook or suite file here defines it"
     store = Store.near(definition.folder)
     if other := suite_homes.namesake(store, definition.id, definition.file, definition.folder):
         return f"{store.relative(other)} has a suite of the same id"
-    if definition.spec.lists_cases and listed_cases(definition) is None:
+    if definition.spec.lists_cases and project.cases_of(status.id) is None:
         return "its cases cannot be listed without running it"
     return ""
 

@@ -15,9 +15,9 @@ from vibenb.actions.run import spending
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
 from vibenb.actions.runs.one_case import CaseView
-from vibenb.actions.runs.stored_runs import readable_headers
+from vibenb.actions.runs.stored_runs import noting, readable_headers
 from vibenb.diffing import Differ, parse_path
-from vibenb.errors import StoreError, VibenbError
+from vibenb.errors import VibenbError
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import changes, files, history
@@ -60,7 +60,7 @@ def validate(project: Project, suite: str | None = None) -> Findings:
         findings.add("error", *damaged)
         if read and not damaged:
             findings.add("ok", f"{count(read, 'stored file')} can be read.")
-    with _noting(damaged := []):
+    with noting(damaged := []):
         lost = [] if problems or suite else homes.lost_suites(project, definitions)
         findings.add("error", *(homes.advice(each, project.folder) for each in lost))
     findings.add("error", *damaged)
@@ -95,28 +95,17 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
 def _read_everything(store: Store, damaged: list[str]) -> int:
     read = sum(1 for _ in readable_headers(store, damaged))
     for kind in CASE_RECORDS:
-        with _noting(damaged):
-            read += sum(
-                1
-                for suite in suites_with(store, kind)
-                for _ in RecordFolder(store, kind, suite).readable(damaged)
-            )
+        with noting(damaged):
+            for suite in suites_with(store, kind):
+                read += sum(1 for _ in RecordFolder(store, kind, suite).readable(damaged))
     for name in changes.list_ids(store):
-        with _noting(damaged):
+        with noting(damaged):
             read += bool(changes.read(store, name))
     for path in history.paths_in(history.folders(store)):
-        with _noting(damaged):
+        with noting(damaged):
             read += bool(files.read_head(path, history.Summary))
             files.read_body(path, list[history.SuiteDetails])
     return read
-
-
-@contextlib.contextmanager
-def _noting(damaged: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except StoreError as error:
-        damaged.append(str(error))
 
 
 @contextlib.contextmanager

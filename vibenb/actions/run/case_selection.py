@@ -80,7 +80,7 @@ def _named(resolved: Resolved, cases: list[Case], text: str, preset: Preset, sto
     suite, open_ended = resolved.definition.id, preset.any_id and resolved.function is not None
     # Where any id is a case, `invoice-1` must not be taken as the start of `invoice-10`.
     exact = open_ended and (not resolved.lists_cases or resolved.inputs is not None)
-    if found := cases_named(text, {(suite, case.id): case for case in cases}, exact=exact):
+    if found := cases_named(text, [(suite, case.id, case) for case in cases], exact=exact):
         return found[0]
     if not open_ended:
         return None

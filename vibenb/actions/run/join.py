@@ -26,7 +26,7 @@ from vibenb.wording import listed
 
 
 @dataclass
-class Shard:
+class _Shard:
     number: int
     count: int
     header: Header
@@ -50,14 +50,14 @@ class Shard:
         }
 
 
-def read_shards(store: Store, paths: Sequence[Path]) -> list[Shard]:
+def _read_shards(store: Store, paths: Sequence[Path]) -> list[_Shard]:
     """In order, from 1 to N. A shard that was resumed gives way to the run that finished it."""
     headers = dict(_headers(paths))
     resumed = {header.resumes for header in headers.values()}
-    shards: dict[int, Shard] = {}
+    shards: dict[int, _Shard] = {}
     for file, header in headers.items():
         if header.id not in resumed:
-            _add(shards, _read(store, file, header))
+            _add(shards, _read(store, file))
     if not shards:
         raise UsageError(
             f"No shard's run file was found under {listed(repr(str(path)) for path in paths)}. "
@@ -81,18 +81,19 @@ def _headers(paths: Sequence[Path]) -> Iterator[tuple[Path, Header]]:
                 raise UsageError(f"{shown(file)} is a whole run, not a shard. Leave it out.")
 
 
-def _read(store: Store, file: Path, header: Header) -> Shard:
-    assert header.shard is not None
-    (number, count), run = header.shard, read_run(store, file)
+def _read(store: Store, file: Path) -> _Shard:
+    run = read_run(store, file)
+    assert run.header.shard is not None
+    number, count = run.header.shard
     if run.end is None or run.interrupted:
         raise UsageError(
             f"Shard {number}/{count} in {shown(file)} did not finish. "
             f"Run it again, or finish it where it ran with: nbvibe run --resume {run.id}"
         )
-    return Shard(number, count, header, file, run.suites, run.problems, run.end.seconds)
+    return _Shard(number, count, run.header, file, run.suites, run.problems, run.end.seconds)
 
 
-def _add(shards: dict[int, Shard], shard: Shard) -> None:
+def _add(shards: dict[int, _Shard], shard: _Shard) -> None:
     first = next(iter(shards.values()), shard)
     for what, ours in shard.setting.items():
         if ours != (theirs := first.setting[what]):
@@ -124,7 +125,7 @@ class _Whole:
 
 def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, approving: bool) -> RunResult:
     """Joining the same shards again replaces the run, so that it is in history once."""
-    shards = read_shards(project.stores[0], paths)
+    shards = _read_shards(project.stores[0], paths)
     header = _header(shards)
     if header.selection.get("approving") and not approving:
         raise UsageError("These shards were sampled for a baseline. Join them with --write-baseline.")
@@ -163,14 +164,14 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
     return run
 
 
-def _header(shards: Sequence[Shard]) -> Header:
+def _header(shards: Sequence[_Shard]) -> Header:
     last = max((shard.header for shard in shards), key=lambda header: header.id)
     # `j` sorts after any hex digit, so the joined run is later than its shards.
     run_id = ids.new_id(last.started, f"j{digest([shard.header.id for shard in shards])[:3]}")
     return replace(last, id=run_id, selection=shards[0].selection, resumes="")
 
 
-def _gather(header: Header, shards: Sequence[Shard], *, gaps_explained: bool) -> Iterator[_Whole]:
+def _gather(header: Header, shards: Sequence[_Shard], *, gaps_explained: bool) -> Iterator[_Whole]:
     by_suite: dict[tuple[str, str], list[tuple[SuiteResult, Share]]] = {}
     for part in (part for shard in shards for part in shard.suites):
         assert part.info.share is not None

@@ -13,7 +13,6 @@ from vibenb.errors import SuiteError
 from vibenb.spec.discovery.candidates import candidates, walk
 from vibenb.spec.discovery.magic_line import split_cell
 from vibenb.spec.discovery.notebooks import code_cells
-from vibenb.spec.tables.sources import split_sheet
 from vibenb.store.root import find_root
 from vibenb.values import digest
 
@@ -44,9 +43,7 @@ class Watcher:
         self._before = self._snapshot()
         definitions, _ = Project(self._folder, self._paths).survey
         chosen = [each for each in definitions if each.id.startswith(self._suite or "")]
-        for each in chosen:
-            names = filter(None, [each.spec.prompt_file, each.spec.cases_file])
-            self._named |= {split_sheet(each.folder / name)[0].resolve() for name in names}
+        self._named = {path.resolve() for each in chosen for path in each.named_files()}
         self._before = self._snapshot() | self._before
         self._others = {each.file for each in definitions if each.file} - {each.file for each in chosen}
 

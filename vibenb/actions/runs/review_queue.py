@@ -5,17 +5,18 @@ An answer that is out of date awaits a new run instead.
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, Literal
 
 from msgspec import Struct
 
 from vibenb.actions.run import presets
-from vibenb.actions.runs.stored_runs import readable_headers
+from vibenb.actions.runs.stored_runs import noting, readable_headers
 from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import read_run, rejudge
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
 from vibenb.store import runs, verdict_index
@@ -29,7 +30,6 @@ from vibenb.values import digest
 _TRIES: Final = 3
 """Runs of one selection to look through for a case that gave no answer; it may never have given one."""
 
-ReadRun = Callable[[str], RunResult | None]
 Answered = tuple[Header, SuiteResult]
 """A run, and its part cut down to the cases whose latest plain answer it holds."""
 
@@ -47,39 +47,32 @@ class StoredRuns:
             for suite in () if header.experiment else header.suites:
                 self.plain.setdefault(suite, []).append(header)
 
-    def latest_answers(self, suite: str) -> list[Answered]:
-        return list(_latest_answers(suite, self.plain.get(suite, []), self._read))
+    def latest_answers(self, suite: str) -> Iterator[Answered]:
+        """A run that can hold nothing newer is not read."""
+        taken: set[str] = set()
+        current: set[str] | None = None
+        tries: Counter[str] = Counter()
+        for header in self.plain.get(suite, ()):
+            narrowing = map(header.selection.get, ("cases", "tag", "shard"))
+            selection = digest([presets.of(header).of_goldens, *narrowing])
+            if tries[selection] >= _TRIES:
+                continue
+            for part in (each for each in self._read(header.id) if each.id == suite):
+                asked = [c for c in part.cases if c.id not in taken and (current is None or c.id in current)]
+                answered = [case for case in asked if any(each.answer.can_be_judged for each in case.samples)]
+                taken.update(case.id for case in answered)
+                yield header, dataclasses.replace(part, cases=answered)
+                if header.door != "import":
+                    tries[selection] = _TRIES if len(answered) == len(asked) else tries[selection] + 1
+                if current is None and not part.info.filtered:
+                    current = {case.id for case in part.cases}
+            if current is not None and current <= taken:
+                return
 
-    def _read_run(self, run_id: str) -> RunResult | None:
-        try:
-            return read_run(self._store, runs.path_of(self._store, run_id))
-        except StoreError as error:
-            self._problems.append(str(error))
-            return None
-
-
-def _latest_answers(suite: str, headers: Sequence[Header], read: ReadRun) -> Iterator[Answered]:
-    """`headers` are the suite's plain runs, newest first. A run that can hold nothing newer is not read."""
-    taken: set[str] = set()
-    current: set[str] | None = None
-    tries: dict[str, int] = {}
-    for header in headers:
-        selection = digest(
-            [presets.name_in(header) == "sweep", *map(header.selection.get, ("cases", "tag", "shard"))]
-        )
-        if tries.get(selection, 0) >= _TRIES or (run := read(header.id)) is None:
-            continue
-        for part in (each for each in run.suites if each.id == suite):
-            asked = [c for c in part.cases if c.id not in taken and (current is None or c.id in current)]
-            answered = [case for case in asked if any(each.answer.can_be_judged for each in case.samples)]
-            taken.update(case.id for case in answered)
-            yield header, dataclasses.replace(part, cases=answered)
-            if header.door != "import":
-                tries[selection] = _TRIES if len(answered) == len(asked) else tries.get(selection, 0) + 1
-            if current is None and not part.info.filtered:
-                current = {case.id for case in part.cases}
-        if current is not None and current <= taken:
-            return
+    def _read_run(self, run_id: str) -> list[SuiteResult]:
+        with noting(self._problems):
+            return read_run(self._store, runs.path_of(self._store, run_id)).suites
+        return []
 
 
 _MANY: Final = 500
@@ -97,7 +90,7 @@ class Waiting(Struct, frozen=True, gc=False):
 
 
 def waiting(
-    store: Store, suite: str, answers: Sequence[Answered], problems: list[str]
+    store: Store, suite: str, answers: Iterable[Answered], problems: list[str]
 ) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
     """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
 
@@ -153,10 +146,8 @@ def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult
     """After many goldens were written and their cases judged again, spare the next look that work."""
     if len(cases) < _MANY or header.experiment or any(case.out_of_date for case in cases):
         return
-    touched, verdicts = (
-        RecordFolder(suite.store, Golden, suite.id).touched(),
-        verdict_index.read(suite.store, suite.id),
-    )
+    touched = RecordFolder(suite.store, Golden, suite.id).touched()
+    verdicts = verdict_index.read(suite.store, suite.id)
     for case in cases:
         written = touched.get(name_among(case.id, touched), 0)
         verdicts[case.id] = _verdict(case, _basis(header, case, written, case.rules_digest))

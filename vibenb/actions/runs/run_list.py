@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vibenb.actions.names import pick, unknown
+from vibenb.actions.names import cases_named, pick, unknown
 from vibenb.actions.runs import stored_runs
-from vibenb.engine.results import Cost, SuiteResult, worst
+from vibenb.engine.results import Cost, worst
 from vibenb.store import history, ids
-from vibenb.store.history import Status, Summary
+from vibenb.store.history import Status
 from vibenb.store.records import Header
 from vibenb.store.root import Store
 
@@ -53,13 +53,9 @@ def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limi
     return found[::-1]
 
 
-def _summaries(stores: Sequence[Store], header: Header) -> list[tuple[Store, Summary]]:
-    return [(store, summary) for store in stores if (summary := history.summary_of(store, header.id))]
-
-
 def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed:
     names = header.suites if suite is None else [suite]
-    if summaries := [summary for _, summary in _summaries(stores, header)]:
+    if summaries := [found for store in stores if (found := history.summary_of(store, header.id))]:
         parts = [part for summary in summaries for part in summary.suites if part.id in names]
         counts = sum((Counter(part.cases) for part in parts), Counter[Status]())
         return Listed(
@@ -81,25 +77,18 @@ def _of_case(
     stores: Sequence[Store], headers: list[Header], suite: str | None, case: str, seen: dict[str, None]
 ) -> Iterator[Listed]:
     for header in headers:
-        run = stored_runs.read(stores, header.id)
-        for part in (each for each in run.suites if suite in (None, each.id)):
-            for each in (each for each in part.cases if each.samples):
-                seen[each.id] = None
-                if case in (each.id, f"{part.id}/{each.id}"):
-                    points = list(_points(header, part, each.id))
-                    counts, unsettled = Counter(status for status, _ in points), sum(u for _, u in points)
-                    cost = part.cost_of(each).total
-                    yield Listed(header, [part.id], counts, each.seconds, cost, each.id, unsettled)
-
-
-def _points(header: Header, suite: SuiteResult, case: str) -> Iterator[tuple[Status, bool]]:
-    """The case's status at the time, and whether it was unsettled."""
-    info, name = suite.info, ids.hidden(case)
-    return (
-        (point.status, place in details.unsettled)
-        for store, summary in _summaries([suite.store], header)
-        for part, details in zip(summary.suites, history.details(store, summary), strict=False)
-        if (part.id, part.variant) == (info.id, info.variant)
-        for place, point in enumerate(details.cases)
-        if ids.hidden(point.id) == name
-    )
+        for part in (each for each in stored_runs.read(stores, header.id).suites if suite in (None, each.id)):
+            answered = [(part.id, each.id, each) for each in part.cases if each.samples]
+            seen |= dict.fromkeys(name for _, name, _ in answered)
+            for each in cases_named(case, answered, exact=True):
+                points = [
+                    (point.status, place in details.unsettled)
+                    for summary, details in stored_runs.summarised(part.store, header.id)
+                    if (summary.id, summary.variant) == (part.id, part.info.variant)
+                    for place, point in enumerate(details.cases)
+                    if ids.hidden(point.id) == ids.hidden(each.id)
+                ]
+                counts, unsettled = Counter(status for status, _ in points), sum(u for _, u in points)
+                yield Listed(
+                    header, [part.id], counts, each.seconds, part.cost_of(each).total, each.id, unsettled
+                )

@@ -26,13 +26,17 @@ def suite_of_case(project: Project, case: str, suite: str | None) -> "tuple[Defi
     if not case.strip():
         raise UsageError("The case's id is empty. Name a case; `nbvibe status` lists them.")
     definitions = project.suites(suite)
-    holders = [each for each in definitions if case in _known(each, case)] if suite or "/" in case else []
+    holders = (
+        [each for each in definitions if case in _known(project, each.id, case)]
+        if suite or "/" in case
+        else []
+    )
     for each in () if holders else definitions:
         if case.startswith(f"{each.id}/") and case != f"{each.id}/":
             return each, case.removeprefix(f"{each.id}/")
     if len(definitions) == 1:
         return definitions[0], case
-    known = {each: _known(each, case) for each in definitions}
+    known = {each: _known(project, each.id, case) for each in definitions}
     found = (
         [each for each, names in known.items() if case in names]
         or [each for each, names in known.items() if any(name.startswith(case) for name in names)]
@@ -45,11 +49,9 @@ def suite_of_case(project: Project, case: str, suite: str | None) -> "tuple[Defi
     return found[0], case
 
 
-def _known(definition: "Definition", case: str) -> list[str]:
-    from vibenb.spec.resolve import case_ids
-
-    golden, _ = RecordFolder(Store.near(definition.folder), Golden, definition.id).read(case)
-    return [case] if golden else case_ids(definition) or []
+def _known(project: Project, suite: str, case: str) -> list[str]:
+    golden, _ = RecordFolder(project.store_of(suite), Golden, suite).read(case)
+    return [case] if golden else list(project.cases_of(suite) or ())
 
 
 def case_and_run(
@@ -77,10 +79,10 @@ def _names_run(stores: Sequence[Store], word: str) -> bool:
         return True
     if word != stored_runs.LATEST and not _DATED.match(word):
         return False
-    known = [run_id for store in stores for run_id in runs.list_ids(store)]
+    known = stored_runs.run_ids(stores)
     if not (known if word == stored_runs.LATEST else ids.starting(word, known)):
         return False
-    newest = stored_runs.read(stores, next(stored_runs.headers(stores)).id)
+    newest = stored_runs.read(stores, max(known))
     suites = {suite.id: suite.store for suite in newest.suites}
     return not (
         any(case.id == word for suite in newest.suites for case in suite.cases)

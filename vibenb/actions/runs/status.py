@@ -5,19 +5,17 @@ import functools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Final, Literal
+from typing import Final, Literal
 
 from msgspec import Struct
 
 from vibenb.actions.names import pick
 from vibenb.actions.project.homes import gone_goldens
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs import review_queue
 from vibenb.actions.runs.one_case import blessed_at
-from vibenb.actions.runs.review_queue import StoredRuns, Waiting
-from vibenb.actions.runs.stored_runs import readable_headers
+from vibenb.actions.runs.review_queue import StoredRuns, Waiting, waiting
+from vibenb.actions.runs.stored_runs import noting, readable_headers, summarised
 from vibenb.engine.reopen import read_run
-from vibenb.errors import StoreError
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids, runs
 from vibenb.store.goldens import Golden
@@ -26,9 +24,6 @@ from vibenb.store.record_folder import RecordFolder, name_among, suites_with
 from vibenb.store.records import Door, Header
 from vibenb.store.root import Store
 from vibenb.store.verdict_index import Standing
-
-if TYPE_CHECKING:
-    from vibenb.spec.definition import Definition
 
 TREND: Final = 20
 
@@ -80,62 +75,47 @@ def overview(project: Project, suite: str | None = None, *, list_cases: bool = T
 
     Without `list_cases`, no table is read to count the cases, and no golden is known to be gone.
     """
-    definitions = {definition.id: definition for definition in project.survey[0]}
     problems = list(project.survey[1])
     readers = {store: _Reader(store, problems) for store in project.stores}
-    homes = {name: readers[Store.near(definition.folder)] for name, definition in definitions.items()}
+    homes = {name: readers[project.store_of(name)] for name in project.definitions}
     for reader in readers.values():
-        homes |= {name: reader for name in reader.suites() if name not in homes}
+        homes |= {name: reader for name in sorted(reader.suites) if name not in homes}
     names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
     with bulk():
-        suites = [homes[name].status(name, definitions.get(name), list_cases) for name in names]
+        suites = [homes[name].status(project, name, list_cases) for name in names]
     # A run's header also names the suites that it kept in other stores.
     suites = [each for each in suites if suite or each.defined or each.goldens or each.last or each.queue]
     return Overview(suites, list(dict.fromkeys(problems)))
-
-
-def listed_cases(definition: "Definition | None") -> list[str] | None:
-    """The suite's case ids, where they can be had without running any of its code."""
-    from vibenb.spec.resolve import case_ids
-
-    return case_ids(definition) if definition else None
 
 
 class _Reader:
     def __init__(self, store: Store, problems: list[str]) -> None:
         self._store, self._problems = store, problems
         self._runs = StoredRuns(store, problems)
-        self._details = functools.cache(self._read_details)
+        self._summarised = functools.cache(summarised)
         self._past: dict[str, list[PastRun]] = {}
         stored = {header.id for header in self._runs.headers}
-        try:
-            summaries = history.summaries(store)
-        except StoreError as error:
-            problems.append(str(error))
-            summaries = []
-        for each in summaries:
-            for part in () if each.experiment or each.approves else each.suites:
-                past = PastRun(
-                    each.id,
-                    each.started,
-                    each.door,
-                    part.cases,
-                    part.filtered,
-                    each.id in stored,
-                    part.regressed,
-                )
-                self._past.setdefault(part.id, []).append(past)
+        self.suites = set(self._runs.plain)
+        with noting(problems):
+            for run in history.summaries(store):
+                for part in () if run.experiment or run.approves else run.suites:
+                    self._past.setdefault(part.id, []).append(
+                        PastRun(
+                            run.id,
+                            run.started,
+                            run.door,
+                            part.cases,
+                            part.filtered,
+                            run.id in stored,
+                            part.regressed,
+                        )
+                    )
+        with noting(problems):
+            self.suites.update(suites_with(store, Golden))
 
-    def suites(self) -> list[str]:
-        try:
-            return sorted({*self._runs.plain, *suites_with(self._store, Golden)})
-        except StoreError as error:
-            self._problems.append(str(error))
-            return sorted(self._runs.plain)
-
-    def status(self, suite: str, definition: "Definition | None", list_cases: bool) -> SuiteStatus:
-        store, past = self._store, self._past.get(suite, [])
-        listed = listed_cases(definition) if list_cases else None
+    def status(self, project: Project, suite: str, list_cases: bool) -> SuiteStatus:
+        store, past, definition = self._store, self._past.get(suite, []), project.definitions.get(suite)
+        listed = project.cases_of(suite) if list_cases else None
         goldens = len(RecordFolder(store, Golden, suite).names())
         trend = [each for each in past if not each.filtered][-TREND:]
         cases, gone = sum(trend[-1].counts.values()) if trend else None, []
@@ -144,7 +124,9 @@ class _Reader:
             cases, gone = len(listed), gone_goldens(store, suite, listed, self._problems, function=function)
         elif definition and not definition.spec.lists_cases:
             cases = goldens
-        queue, statuses = self._queue(suite)
+        queue, statuses = list[Waiting](), dict[tuple[str, str], Standing]()
+        with noting(self._problems):
+            queue, statuses = waiting(store, suite, self._runs.latest_answers(suite), self._problems)
         left_out = set(map(ids.hidden, gone))
         return SuiteStatus(
             id=suite,
@@ -160,36 +142,17 @@ class _Reader:
             queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
         )
 
-    def _queue(self, suite: str) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
-        answers = self._runs.latest_answers(suite)
-        try:
-            return review_queue.waiting(self._store, suite, answers, self._problems)
-        except StoreError as error:
-            self._problems.append(str(error))
-            return [], {}
-
-    def _read_details(self, run_id: str) -> list[tuple[str, history.SuiteDetails]]:
-        if (summary := history.summary_of(self._store, run_id)) is None:
-            return []
-        return list(
-            zip((part.id for part in summary.suites), history.details(self._store, summary), strict=False)
-        )
-
     def _counts(
         self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]
     ) -> dict[Standing, int]:
-        then: dict[Standing, int] = dict(last.counts.items())
-        try:
-            parts = self._details(last.id) if today and last.stored else []
-        except StoreError as error:
-            self._problems.append(str(error))
-            return then
         now = {ids.hidden(case): status for (run, case), status in today.items() if run == last.id}
         counts: Counter[Standing] = Counter()
-        for case in (case for name, details in parts if name == suite for case in details.cases):
-            status = now.get(ids.hidden(case.id), case.status)
-            counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
-        return dict(counts) or then
+        with noting(self._problems):
+            parts = self._summarised(self._store, last.id) if today and last.stored else []
+            for case in (case for part, details in parts if part.id == suite for case in details.cases):
+                status = now.get(ids.hidden(case.id), case.status)
+                counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
+        return dict(counts.items() or last.counts.items())
 
 
 Review = Literal["unreadable", "failed", "unreviewed", "gone", ""]
@@ -220,7 +183,7 @@ def _rows(
 ) -> Iterator[CaseRow]:
     store = project.store_of(suite.id)
     folder, counts = RecordFolder(store, Golden, suite.id), counted[store]
-    listed = listed_cases(next((each for each in project.survey[0] if each.id == suite.id), None))
+    listed = project.cases_of(suite.id)
     goldens = [golden.case for golden in folder.readable(problems)]
     damaged = set(folder.names()) - set(map(files.file_name, goldens))
     blessed = set(map(ids.hidden, goldens))
@@ -246,26 +209,19 @@ class _RunCounts:
         self.shown: dict[str, dict[str, str]] = {}
         """Each case's id as users see it. All three are by suite, then by hidden id."""
         for header in readable_headers(store, problems):
-            try:
+            with noting(problems):
                 for suite, cases in _cases_in(store, header, self.shown).items():
                     named = {ids.hidden(case): case for case in cases}
                     self.runs.setdefault(suite, Counter()).update(named.keys())
                     self.latest[suite] = dict.fromkeys(named, header.started) | self.latest.get(suite, {})
                     self.shown[suite] = named | self.shown.get(suite, {})
-            except StoreError as error:
-                problems.append(str(error))
 
 
 def _cases_in(store: Store, header: Header, known: dict[str, dict[str, str]]) -> dict[str, list[str]]:
     """From the run's summary, which is far smaller, unless that hides an id which is not yet known."""
-    if summary := history.summary_of(store, header.id):
-        parts = zip(summary.suites, history.details(store, summary), strict=False)
-        found = {part.id: [point.id for point in details.cases] for part, details in parts}
-        if not any(
-            case not in known.get(suite, ()) and ids.may_be_made(case)
-            for suite in found
-            for case in found[suite]
-        ):
-            return found
+    found = {part.id: [case.id for case in details.cases] for part, details in summarised(store, header.id)}
+    new = (case for suite, cases in found.items() for case in cases if case not in known.get(suite, ()))
+    if found and not any(map(ids.may_be_made, new)):
+        return found
     run = read_run(store, runs.path_of(store, header.id))
     return {part.id: [case.id for case in part.cases if case.samples] for part in run.suites}

@@ -8,13 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
-from vibenb.actions.names import find, pick, unknown
+from vibenb.actions.names import cases_named, find, pick, unknown
 from vibenb.actions.project.project import Project
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError, UsageError
-from vibenb.memory import bulk
-from vibenb.store import ids, runs
+from vibenb.store import history, ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Header, SuiteInfo
@@ -25,19 +24,36 @@ LATEST: Final = "latest"
 """Wherever a run is named, the latest plain one."""
 
 
+def run_ids(stores: Sequence[Store]) -> dict[str, Store]:
+    return {run_id: store for store in stores for run_id in runs.list_ids(store)}
+
+
 def headers(stores: Sequence[Store]) -> Iterator[Header]:
     """Newest first."""
-    paths = {run_id: store for store in stores for run_id in runs.list_ids(store)}
-    return (runs.read_header(runs.path_of(paths[run_id], run_id)) for run_id in sorted(paths, reverse=True))
+    kept = run_ids(stores)
+    return (runs.read_header(runs.path_of(kept[run_id], run_id)) for run_id in sorted(kept, reverse=True))
+
+
+@contextlib.contextmanager
+def noting(problems: list[str]) -> Iterator[None]:
+    """Leave the block at a damaged file, and add what is wrong with it to `problems`."""
+    try:
+        yield
+    except StoreError as error:
+        problems.append(str(error))
 
 
 def readable_headers(store: Store, problems: list[str]) -> Iterator[Header]:
     """Newest first."""
     for run_id in runs.list_ids(store):
-        try:
+        with noting(problems):
             yield runs.read_header(runs.path_of(store, run_id))
-        except StoreError as error:
-            problems.append(str(error))
+
+
+def summarised(store: Store, run_id: str) -> list[tuple[history.SuiteSummary, history.SuiteDetails]]:
+    """What history holds of each suite of a run; nothing if the run drew no verdicts."""
+    summary = history.summary_of(store, run_id)
+    return list(zip(summary.suites, history.details(store, summary), strict=False)) if summary else []
 
 
 def read(stores: Sequence[Store], run_id: str) -> RunResult:
@@ -59,8 +75,7 @@ def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -
         return latest(stores, baseline=baseline)
     if name.endswith(runs.SUFFIX):
         return open_file(stores[0], Path(name), baseline)
-    known = [run_id for store in stores for run_id in runs.list_ids(store)]
-    return _judged(read(stores, ids.match(name, known, "run", "nbvibe runs")), baseline)
+    return _judged(read(stores, ids.match(name, run_ids(stores), "run", "nbvibe runs")), baseline)
 
 
 def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
@@ -88,7 +103,6 @@ def latest(
     if suite is not None and plain:
         suite = pick(suite, [each for header in plain for each in header.suites], "stored run of suite")
     seen: list[str] = []
-    by_prefix: RunResult | None = None
     for header in plain:
         if suite is not None and suite not in header.suites:
             continue
@@ -96,19 +110,12 @@ def latest(
         run.suites = [
             each for each in run.suites if suite in (None, each.id) and not (whole and each.info.filtered)
         ]
-        answered = [each.id for part in run.suites for each in part.cases if each.samples]
-        if case and ids.may_be_made(case):
-            case = next((each for each in answered if ids.hidden(each) == case), case)
-        qualified = case is not None and any(
-            case.removeprefix(f"{part.id}/") in answered for part in run.suites
-        )
-        if answered and (case is None or case in answered or qualified):
+        answered = [(part.id, each.id, each) for part in run.suites for each in part.cases if each.samples]
+        if answered and (case is None or len(cases_named(case, answered, exact=True)) > 0):
             return _judged(run, baseline)
-        if case and by_prefix is None and any(each.startswith(case) for each in answered):
-            by_prefix = run
-        seen = list(dict.fromkeys(seen + answered))
-    if case is not None and find(case, seen, "case") and by_prefix:
-        return _judged(by_prefix, baseline)
+        seen = list(dict.fromkeys(seen + [name for _, name, _ in answered]))
+    if case is not None and (begun := find(case, seen, "case")):
+        return latest(stores, suite, begun, baseline, experiments=experiments, whole=whole)
     kind = "run" if experiments else "plain run"
     kind += " of all the cases" if whole else ""
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
@@ -182,19 +189,12 @@ def find_cases(
     return [(part, case) for part in find_suites(run, suite, variant) for case in part.cases]
 
 
-@bulk()
 def find_case(
     run: RunResult, case: str, suite: str | None = None, variant: str | None = None
 ) -> tuple[SuiteResult, CaseResult]:
-    """A case by its id, the start of its id, or `suite/id` as reports print it."""
-    everything = find_cases(run, suite, variant)
-    found = [(part, each) for part, each in everything if each.id == case]
-    found = found or [(part, each) for part, each in everything if f"{part.id}/{each.id}" == case]
-    if not found and ids.may_be_made(case):
-        found = [(part, each) for part, each in everything if each.info.stored_id == case]
-    if not found:
-        case = pick(case, [each.id for _, each in everything], "case")
-        found = [(part, each) for part, each in everything if each.id == case]
+    everything = [(part.id, each.id, (part, each)) for part, each in find_cases(run, suite, variant)]
+    if not (found := cases_named(case, everything)):
+        raise unknown(case, [name for _, name, _ in everything], "case")
     require_one(run, [part for part, _ in found])
     return found[0]
 
