@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibenb.actions.goldens import bless, labels, merge
-from vibenb.actions.goldens.answers import Answers, judged_sample
+from vibenb.actions.goldens.answers import Answers, judged_sample, sample_at
 from vibenb.actions.goldens.approve import Approval, approve
 from vibenb.actions.goldens.editing import Edited
 from vibenb.actions.goldens.grouping import group_differences
@@ -101,6 +101,16 @@ class Run:
         """
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         return unmarked(part.body(judged_sample(part, found, sample - 1)).output)
+
+    def trace(
+        self, case: str, sample: int = 1, *, suite: str | None = None, variant: str | None = None
+    ) -> dict[str, Json]:
+        """What one sample did, as JSON: its `calls`, `tool_calls` and `steps`, and its `cost`, `tokens` and `seconds`.
+
+        >>> messages = [call["messages"] for call in run.trace("march")["calls"]]
+        """
+        part, found = stored_runs.find_case(self._result, case, suite, variant)
+        return part.trace(found, sample_at(part, found, sample - 1))
 
     def diff(self, case: str, *, suite: str | None = None, variant: str | None = None) -> Diff:
         """Today's golden beside the sample that best explains the case's status.

@@ -31,11 +31,8 @@ def from_runs(stores: Sequence[Store], names: Sequence[str], suite: str | None =
 def as_one(runs: Sequence[RunResult]) -> RunResult:
     """For one exit code over all of them. It stands under the name of any that did not finish."""
     lead = next((run for run in runs if run.unfinished), runs[-1])
-    suites, problems = (
-        [part for run in runs for part in run.suites],
-        [each for run in runs for each in run.problems],
-    )
-    return RunResult(lead.header, suites, problems, lead.end)
+    suites = [part for run in runs for part in run.suites]
+    return RunResult(lead.header, suites, [each for run in runs for each in run.problems], lead.end)
 
 
 @dataclass

@@ -100,11 +100,16 @@ class Answers:
         return check
 
 
-def judged_sample(suite: SuiteResult, case: CaseResult, repeat: int) -> SampleResult:
-    """The sample at this repeat, from 0, if it is fit to become a golden."""
+def sample_at(suite: SuiteResult, case: CaseResult, repeat: int) -> SampleResult:
+    """Repeats count from 0."""
     sample = next((each for each in case.samples if each.repeat == repeat), None)
     if sample is None:
         raise UsageError(f"{suite.id}/{case.id} has no sample {repeat + 1}; it has {len(case.samples)}.")
-    if not sample.answer.can_be_judged:
+    return sample
+
+
+def judged_sample(suite: SuiteResult, case: CaseResult, repeat: int) -> SampleResult:
+    """The sample at this repeat, if it is fit to become a golden."""
+    if not (sample := sample_at(suite, case, repeat)).answer.can_be_judged:
         raise UsageError(f"{suite.id}/{case.id} has no complete answer to keep: {sample.answer.detail}")
     return sample

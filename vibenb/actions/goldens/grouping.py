@@ -70,7 +70,6 @@ def outlooks(suite: SuiteResult, groups: Sequence[Group]) -> list[Outlook]:
             is_kept = kept.get(name, set()).issuperset(differences)
             outlook.kept &= is_kept
             answer = "has this difference kept" if is_kept else in_bulk[name]
-            (outlook.skips.setdefault(answer, []) if isinstance(answer, str) else outlook.accepts).append(
-                name
-            )
+            names = outlook.skips.setdefault(answer, []) if isinstance(answer, str) else outlook.accepts
+            names.append(name)
     return found

@@ -158,7 +158,7 @@ def _lapses(case: CasePoint) -> int:
 
 
 def read_log(stores: Sequence[Store], defined: Sequence[str] = (), project: Project | None = None) -> Log:
-    """Both the committed summaries and this machine's own."""
+    """Both the committed summaries and this machine's own. A `project` spares a second survey."""
     projects = [project] if project and not project.paths else [Project(store.root) for store in stores]
     folders = [folder for store in stores for folder in history.folders(store)]
     return Log(defined=defined, stores=stores, projects=projects).read(folders)

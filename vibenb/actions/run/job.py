@@ -139,7 +139,8 @@ class Job:
         overrides.refuse_results(self.run)
 
     async def _in_kernel(self, definitions: list[Definition], on_progress: OnProgress) -> None:
-        from vibenb.actions.run.kernel import Orders, run_notebook
+        from vibenb.actions.run.kernel import run_notebook
+        from vibenb.actions.run.kernel_side import Orders
 
         orders = Orders(
             header=self.run.header,

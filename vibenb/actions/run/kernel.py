@@ -28,8 +28,6 @@ from vibenb.spec.discovery.notebooks import cells_to_run
 from vibenb.store.journal import AS_CI_VARIABLE
 from vibenb.store.records import Problem
 
-__all__ = ["Orders", "run_notebook"]
-
 
 class _Client(NotebookClient):
     """Keeps no output: it listens only for what `kernel_side` sends back."""

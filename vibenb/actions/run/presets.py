@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from vibenb.spec.resolved import Case
 
 Name = Literal["run", "eval", "probe", "sweep", "rejudge"]
+Cases = list["Case"]
+MakePlan = Callable[[Cases], "Plan"]
 
 
 class Preset:
@@ -32,13 +34,11 @@ class Preset:
     calls_target = True
     """A run that does not is an experiment, and stays out of history."""
 
-    def cases(
-        self, cases: "list[Case]", named: "list[Case] | None", store: Store, suite: str
-    ) -> "list[Case]":
+    def cases(self, cases: Cases, named: Cases | None, store: Store, suite: str) -> Cases:
         """`named` is None where the user named no case."""
         return cases if named is None else named
 
-    def plan(self, make: "Callable[[list[Case]], Plan]", cases: "list[Case]") -> "Plan":
+    def plan(self, make: MakePlan, cases: Cases) -> "Plan":
         return make(cases)
 
     def without_cases(self, header: Header) -> None:
@@ -69,16 +69,12 @@ class _Probe(_Eval):
 
     label, all_checks = "without judges", False
 
-    def plan(self, make: "Callable[[list[Case]], Plan]", cases: "list[Case]") -> "Plan":
-        free = [
-            tuple(each for each in case.checks if each.type not in ("llm_judge", "custom")) for case in cases
-        ]
-        return make(
-            [
-                replace(case, checks=checks) if checks else _held_to_golden(replace(case, checks=()))
-                for case, checks in zip(cases, free, strict=True)
-            ]
+    def plan(self, make: MakePlan, cases: Cases) -> "Plan":
+        free = (
+            replace(case, checks=tuple(c for c in case.checks if c.type not in ("llm_judge", "custom")))
+            for case in cases
         )
+        return make([case if case.checks else _held_to_golden(case) for case in free])
 
 
 class _Sweep(Preset):
@@ -86,24 +82,18 @@ class _Sweep(Preset):
 
     label, any_id, of_goldens = "sweep", True, True
 
-    def cases(
-        self, cases: "list[Case]", named: "list[Case] | None", store: Store, suite: str
-    ) -> "list[Case]":
+    def cases(self, cases: Cases, named: Cases | None, store: Store, suite: str) -> Cases:
         blessed, left_out = set(RecordFolder(store, Golden, suite).names()), {case.id for case in named or ()}
         return [
             c for c in cases if c.id not in left_out and (name_among(c.id, blessed) or "expected" in c.own)
         ]
 
-    def plan(self, make: "Callable[[list[Case]], Plan]", cases: "list[Case]") -> "Plan":
+    def plan(self, make: MakePlan, cases: Cases) -> "Plan":
         plan = make(cases)
-        if all(held := [plan.reads_golden(info) for info in plan.infos]):
+        if all(map(plan.reads_golden, plan.infos)):
             return plan
-        return make(
-            [
-                case if is_held else _held_to_golden(case)
-                for case, is_held in zip(plan.cases, held, strict=True)
-            ]
-        )
+        pairs = zip(plan.cases, plan.infos, strict=True)
+        return make([case if plan.reads_golden(info) else _held_to_golden(case) for case, info in pairs])
 
     def without_cases(self, header: Header) -> None:
         which, suites = (
@@ -118,9 +108,7 @@ class _Rejudge(Preset):
 
     label, calls_target = "labelled answers judged again", False
 
-    def cases(
-        self, cases: "list[Case]", named: "list[Case] | None", store: Store, suite: str
-    ) -> "list[Case]":
+    def cases(self, cases: Cases, named: Cases | None, store: Store, suite: str) -> Cases:
         from vibenb.engine.calibration import criterion_of
 
         by_id = {case.id: case for case in super().cases(cases, named, store, suite)}
