@@ -18,6 +18,8 @@ class Counts(Struct, frozen=True, omit_defaults=True):
 
 
 class Score(Struct, frozen=True):
+    """What a judge gave one dimension of its rubric."""
+
     dimension: str
     score: float
     weight: float
@@ -34,6 +36,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """A judge's reply, as it came."""
     counts: Counts | None = None
     metadata: dict[str, Json] | None = None
+    score: float | None = None
+    """How good the answer is, on the check's own scale. For a rubric, the weighted mean of `scores`."""
 
 
 PASSED = Outcome(True)

@@ -26,6 +26,11 @@ def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def one_line(text: str) -> str:
+    """Any text as the short line of an outcome."""
+    return clip(" ".join(text[:1000].split()), 200)
+
+
 def dollars(amount: float) -> str:
     """A cap or a sum beside it, to four digits however small: `0.00001`, never `1e-05`."""
     return f"{Decimal(f'{amount:.4g}' if amount < 100 else f'{amount:.2f}').normalize():f}"

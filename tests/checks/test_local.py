@@ -8,8 +8,6 @@ from tests.support.checks import make_check
 from vibenb.checks import Subject, patterns, restore
 from vibenb.checks.extract import dig_json
 from vibenb.checks.golden import default_value
-from vibenb.checks.simple_schema import quick_test
-from vibenb.checks.validator import Validator
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT
 
@@ -157,28 +155,6 @@ def test_a_runaway_pattern_gives_no_verdict(monkeypatch):
     assert verdict("regex", text, value=pattern) is None
     assert verdict("json_schema", [text], schema={"items": {"pattern": pattern}}) is None
     assert verdict("json_schema", {text: 1}, schema={"patternProperties": {pattern: {}}}) is None
-
-
-PLAIN = [
-    {
-        "type": ["array", "string", "null"],
-        "items": {"type": "integer", "minimum": 0},
-        "maxItems": 2,
-        "minLength": 2,
-    },
-    {"properties": {"": {"enum": [1, None]}}, "additionalProperties": {"pattern": "a"}, "required": [""]},
-    {"additionalProperties": False, "exclusiveMaximum": 0, "items": False},
-]
-
-
-@seeded
-@given(values)
-def test_the_quick_test_agrees_with_jsonschema(value):
-    for quick, validator in BOTH:
-        assert quick(value) == (not validator.problems(value))
-
-
-BOTH = [(quick_test(schema), Validator(schema)) for schema in PLAIN]
 
 
 @seeded

@@ -81,13 +81,13 @@ def test_a_rule_allows_what_it_says_and_no_more(rules, golden, passing, failing)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rules": {"a": {"numericTolerance": 1}}}, "Did you mean numeric_tolerance"),
-        ({"rules": {"a": {"kind": "sets"}}}, "Did you mean set"),
+        ({"rules": {"a": {"numericTolerance": 1}}}, "Did you mean `numeric_tolerance`"),
+        ({"rules": {"a": {"kind": "sets"}}}, "`kind` should be 'scalar', 'keyed-array', 'set' or"),
         ({"rules": {"a": {"kind": "keyed-array"}}}, "key: id"),
         ({"rules": {"a": {"ignore": "yes"}}}, "true or false"),
         ({"rules": {"$": {"ignore": True}}}, "nothing would be compared"),
         ({"schema": {"sections": []}}, "list of `sections`"),
-        ({"schema": {"sections": [{"path": "a", "lable": "A"}]}}, "Did you mean label"),
+        ({"schema": {"sections": [{"path": "a", "lable": "A"}]}}, "Did you mean `label`"),
         ({"schema": dict}, "pydantic model"),
         ({"fields": []}, "nothing would be compared"),
     ],

@@ -1,11 +1,13 @@
-"""What a check looks at, and what it says."""
+"""What a check looks at, and the kinds of check by how they judge."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from vibenb.outcome import Outcome
+from vibenb.spec import templates
+from vibenb.spec.checks import Check as Check
 from vibenb.values import Json
 
 if TYPE_CHECKING:
@@ -31,6 +33,10 @@ class Subject:
     returned: str = ""
     """`text` or `data`: what the function returned when its golden was blessed. Empty where either will do."""
 
+    def fill(self, template: Any) -> Any:
+        """One of the check's `filled` options, with the case's text for each `{{name}}`."""
+        return templates.fill(template, self.placeholders.__getitem__)
+
 
 class Services(Protocol):
     """The engine's help for checks that call out. Each counts toward the budget and obeys the deadline."""
@@ -43,28 +49,6 @@ class Services(Protocol):
 
     async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a user's sync or async function. Raises CallError, with their traceback, if it raises."""
-
-
-class Check(ABC):
-    """Built once per distinct spec, before any call, so that a bad option costs nothing."""
-
-    type: ClassVar[str]
-    needs_golden: bool = False
-    """Without a golden the case is unreviewed, and `judge` is not called."""
-    reads_golden: bool = False
-    """Its verdict can change with the golden."""
-    reads_expected: bool = False
-    """It takes the case's `expected` from the case itself."""
-    diff_schema: Json = None
-    """For display only, so it is not among the options."""
-
-    @abstractmethod
-    def options(self) -> dict[str, Json]:
-        """`type` and every option that affects the verdict, as JSON. Its digest is the check's fingerprint."""
-
-    @abstractmethod
-    def describe(self) -> str:
-        """A few words for a table: `contains "refund"`."""
 
 
 class LocalCheck(Check):
@@ -98,7 +82,9 @@ class GoldenCheck(LocalCheck):
 
 
 class CallingCheck(Check):
-    """Calls a model or the user's code."""
+    """Calls models or the user's code, through the engine. For one question to a model, see `ModelCheck`."""
+
+    calls_out = True
 
     @abstractmethod
     async def judge(self, subject: Subject, case: "Case", services: Services) -> Outcome:

@@ -6,28 +6,44 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import Field
+
 from vibenb.checks.base import CallingCheck, Services, Subject
 from vibenb.checks.golden import default_value
-from vibenb.checks.judge_reply import one_line
 from vibenb.checks.user_code import name_of, source_digest
 from vibenb.diffing.equality import preview
 from vibenb.errors import SuiteError
 from vibenb.marks import for_judging
+from vibenb.options import Reference
 from vibenb.outcome import Outcome
+from vibenb.spec.checks import Lookup
 from vibenb.spec.resolved import Case
 from vibenb.spec.tables.unread import words_in
 from vibenb.values import ABSENT, Json, as_text, own_copy, to_json
+from vibenb.wording import one_line
 
 _FORM = "def evaluate(output, input), which may also take `golden` and `case`"
 _BY_NAME = ("input", "golden", "case")
 
 
 class Custom(CallingCheck):
-    type = "custom"
+    """Your own function judges the output."""
 
-    def __init__(self, evaluator: Any) -> None:
+    type = "custom"
+    evaluator: Reference = Field(description="The function: `name`, `package.module:name` or `path.py:name`.")
+
+    @property
+    def code(self) -> Any:
+        return self.evaluator
+
+    @property
+    def evaluator_code(self) -> Any:
+        return self.evaluator
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
         """`evaluator` is a function, or a module or object that has `evaluate`."""
-        self._function = getattr(evaluator, "evaluate", evaluator)
+        evaluator = lookup(self.evaluator)
+        self._function: Any = getattr(evaluator, "evaluate", evaluator)
         try:
             signature = inspect.signature(self._function)
         except (TypeError, ValueError):
@@ -45,13 +61,17 @@ class Custom(CallingCheck):
             signature.bind(*[None] * (1 + self._takes_input), **dict.fromkeys(self._named))
         except TypeError as error:
             raise SuiteError(f"the evaluator cannot be called: {error}. Write {_FORM}") from None
-        self.reads_golden = "golden" in self._named
-        self.needs_golden = self.reads_golden and signature.parameters["golden"].default is signature.empty
-        self.reads_expected = "case" in self._named and "expected" in words_in([self._function])
+        golden, case = "golden" in self._named, "case" in self._named
+        vars(self).update(  # What this check reads is up to its function.
+            reads_golden=golden,
+            needs_golden=golden and signature.parameters["golden"].default is signature.empty,
+            reads_case=case,
+            reads_expected=case and "expected" in words_in([self._function]),
+        )
         self._source = source_digest(self._function)
 
     def options(self) -> dict[str, Json]:
-        return {"type": self.type, "evaluator": name_of(self._function), "source": self._source}
+        return self._stated("evaluator") | {"evaluator": name_of(self._function), "source": self._source}
 
     def describe(self) -> str:
         return f"custom {name_of(self._function)}"

@@ -1,13 +1,20 @@
 """The three comparisons with a golden. They differ only in the rules that they give the diff."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field
 
 from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Rules, TreeRow, Unmatched
+from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
 from vibenb.diffing.paths import ROOT
+from vibenb.errors import SuiteError
+from vibenb.options import Text
 from vibenb.outcome import Outcome
+from vibenb.spec.checks import Lookup
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip
 
@@ -21,13 +28,38 @@ def default_value(output: Json) -> Json:
 
 
 class _Comparison(GoldenCheck):
-    def __init__(self, options: dict[str, Json], diff_schema: Json = None) -> None:
+    parse: Literal["auto", "json", "text"] = Field(
+        "auto", description="`json` digs JSON out of prose; `text` never parses the reply."
+    )
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
+        self._use(self._stated(), _plain_schema(lookup(diff_schema)))
+
+    @classmethod
+    def restored(cls, options: Mapping[str, Json], diff_schema: Json) -> Self:
+        """Stored options hold a pydantic model's sections in place of its name, and are used as they are."""
+        check = cls.model_construct()
+        check._use(dict(options), diff_schema)
+        return check
+
+    def _use(self, options: dict[str, Json], diff_schema: Json) -> None:
         self._options = options
         self._parse = options.get("parse", "auto")
         self._own = self._differ({})
         self._with_clicks: dict[str, Differ] = {}
-        self.diff_schema = diff_schema
+        self._labels = diff_schema
         self._display = None if diff_schema is None else Differ(diff_schema)
+
+    @property
+    def diff_schema(self) -> Json:
+        return self._labels
+
+    @property
+    def parses_json(self) -> bool:
+        return self.parse == "json"
+
+    def accepting(self, answers: list[str]) -> Self:
+        raise SuiteError(f"`{self.type}` takes one right answer, and this case lists several. Use `golden`.")
 
     def _rules(self) -> Rules:
         return self._options.get("rules", {})  # type: ignore[no-any-return]
@@ -98,22 +130,75 @@ class _Comparison(GoldenCheck):
 
 
 class Golden(_Comparison):
+    """The output equals the golden, field by field."""
+
     type = "golden"
+    rules: dict[Text, RuleSpec] = Field({}, description="How to compare, by path, such as `lines[*].price`.")
+    schema_: DiffSchema | None = Field(
+        None, alias="schema", description="Compare only these sections, or the fields of a pydantic model."
+    )
+    labels: DiffSchema | None = Field(
+        None, alias="diff_schema", description="Sections for display; never changes a verdict."
+    )
+    ignore_order: bool = Field(False, description="Let every list be in any order.")
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
+        options = self._stated("schema_", "labels")
+        if self.schema_ is not None:
+            options["schema"] = _plain_schema(lookup(self.schema_))
+        self._use(options, _plain_schema(lookup(self.labels or diff_schema)))
+
+    def references(self) -> list[str]:
+        return [schema for schema in (self.schema_, self.labels) if isinstance(schema, str)]
+
+    def accepting(self, answers: list[str]) -> Self:
+        rule = self.rules.get(ROOT) or RuleSpec.model_construct()
+        rule = rule.model_copy(update={"alternatives": [*(rule.alternatives or ()), *answers]})
+        return self.model_copy(update={"rules": self.rules | {ROOT: rule}})
+
+    def parts(self) -> list[tuple[tuple[str, ...], Self]]:
+        bare = {"schema_": None, "labels": None}
+        return [
+            (("type",), self.model_copy(update={"rules": {}})),
+            *(
+                (("rules", path), self.model_copy(update={"rules": {path: rule}, **bare}))
+                for path, rule in self.rules.items()
+            ),
+        ]
 
 
 class ExactMatch(_Comparison):
+    """The output is exactly the golden."""
+
     type = "exact_match"
+    fields: list[Text] | None = Field(None, min_length=1, description="Compare only these top-level keys.")
 
 
 class FuzzyMatch(_Comparison):
+    """The output is close to the golden."""
+
     type = "fuzzy_match"
+    fields: list[Text] | None = Field(None, min_length=1, description="Compare only these top-level keys.")
+    ignore_case: bool = Field(True, description="Compare text without regard to letter case.")
+    ignore_whitespace: bool = Field(True, description="Trim text and collapse runs of whitespace.")
+    numeric_tolerance: float = Field(0, ge=0, description="Allowed relative error: 0.1 is 10%.")
+    max_edit_distance: int | None = Field(None, ge=0, description="Allowed number of character edits.")
+    min_similarity: float | None = Field(None, ge=0, le=1, description="Least text similarity, 0 to 1.")
 
     def _rules(self) -> Rules:
-        stated = {k: v for k, v in self._options.items() if k not in ("type", "parse", "fields")}
+        stated = {name: value for name, value in self._options.items() if name in RuleSpec.model_fields}
         return {ROOT: {"ignore_case": True, "ignore_whitespace": True, **stated}}
 
     def _ignores_order(self) -> bool:
         return True
+
+
+def _plain_schema(schema: Any) -> Json:
+    if isinstance(schema, Sections):
+        return schema.model_dump(exclude_defaults=True)
+    if isinstance(schema, Mapping):
+        return dict(schema)
+    return None if schema is None else diffing.schema_from_model(schema)
 
 
 def _as_scalars(golden: Json, output: Json, differ: Differ) -> tuple[Json, Json]:

@@ -9,16 +9,12 @@ from vibenb.diffing.tolerance import exact, is_number
 from vibenb.outcome import Outcome, Score
 from vibenb.providers import thinking
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
-from vibenb.wording import clip
+from vibenb.wording import one_line
 
 _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 _VERDICT = re.compile(
     r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
 )
-
-
-def one_line(text: str) -> str:
-    return clip(" ".join(text[:1000].split()), 200)
 
 
 def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outcome:
@@ -62,4 +58,4 @@ def _scored(given: Json, weights: dict[str, float], threshold: float, reason: st
         scores.append(Score(name, score, weight))
     mean = sum(exact(s.score) * exact(s.weight) for s in scores) / sum(exact(s.weight) for s in scores)
     detail = f"scored {int(mean * 100) / 100:g}, needs {threshold:g}"
-    return Outcome(mean >= exact(threshold), detail, reason, tuple(scores), reply)
+    return Outcome(mean >= exact(threshold), detail, reason, tuple(scores), reply, score=float(mean))

@@ -2,7 +2,10 @@
 
 import unicodedata
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Collection
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
 
 from vibenb.checks import patterns
 from vibenb.checks.base import LocalCheck, Subject
@@ -10,8 +13,10 @@ from vibenb.checks.extract import whole_json
 from vibenb.diffing.equality import preview
 from vibenb.errors import SuiteError
 from vibenb.marks import unmarked
+from vibenb.options import Text
 from vibenb.outcome import PASSED, Outcome
 from vibenb.spec import templates
+from vibenb.spec.checks import Lookup
 from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import clip
 
@@ -30,13 +35,10 @@ def _laid_out(value: Json) -> str:
 
 
 class _TextCheck(LocalCheck):
-    def __init__(self, options: dict[str, Json]) -> None:
-        self._options = options
-        self._value = options["value"]
-        self._any_case = not options.get("case_sensitive", True)
+    filled = ("value",)
 
-    def options(self) -> dict[str, Json]:
-        return self._options
+    value: Text = Field(min_length=1, description="The text or pattern to look for.")
+    case_sensitive: bool = Field(True, description="Whether letter case counts.")
 
 
 class _Substring(_TextCheck):
@@ -47,10 +49,10 @@ class _Substring(_TextCheck):
         """`readings` are the output's text, and then any other way to read it."""
 
     def describe(self) -> str:
-        return f"{self.type} {preview(self._value, 40)}"
+        return f"{self.type} {preview(self.value, 40)}"
 
     def judge(self, subject: Subject) -> Outcome:
-        value = templates.fill(self._value, subject.placeholders.__getitem__)
+        value = subject.fill(self.value)
         readings = _readings(subject.output, value)
         if self.holds(list(map(self._folded, readings)), self._folded(value)):
             return PASSED
@@ -60,7 +62,7 @@ class _Substring(_TextCheck):
 
     def _folded(self, text: str) -> str:
         """An accent is the same whether or not it is a character of its own."""
-        return unicodedata.normalize("NFC", text.casefold() if self._any_case else text)
+        return unicodedata.normalize("NFC", text if self.case_sensitive else text.casefold())
 
 
 def _readings(output: Json, value: str) -> list[str]:
@@ -72,6 +74,8 @@ def _readings(output: Json, value: str) -> list[str]:
 
 
 class Contains(_Substring):
+    """The output holds `value`."""
+
     type = "contains"
     failure = "does not contain {value}"
 
@@ -80,14 +84,26 @@ class Contains(_Substring):
 
 
 class NotContains(_Substring):
+    """The output does not hold `value`."""
+
     type = "not_contains"
     failure = "contains {value}"
 
     def holds(self, readings: list[str], value: str) -> bool:
         return all(value not in text for text in readings)
 
+    def check_variable(self, name: str, value: Any) -> None:
+        is_json_list = isinstance(value, str) and value.startswith('["') and value.endswith('"]')
+        if is_json_list or (isinstance(value, Collection) and not isinstance(value, str | bytes)):
+            raise SuiteError(
+                f"{{{{{name}}}}} holds several values, and not_contains looks for one text. "
+                "Write a check for each, or a `custom` check."
+            )
+
 
 class StartsWith(_Substring):
+    """The output starts with `value`."""
+
     type = "starts_with"
     failure = "starts with {start}, not {value}"
 
@@ -96,6 +112,8 @@ class StartsWith(_Substring):
 
 
 class EndsWith(_Substring):
+    """The output ends with `value`."""
+
     type = "ends_with"
     failure = "ends with {end}, not {value}"
 
@@ -103,59 +121,55 @@ class EndsWith(_Substring):
         return readings[0].endswith(value)
 
 
-class MaxLength(_TextCheck):
+class MaxLength(LocalCheck):
+    """The output is short enough."""
+
     type = "max_length"
+    value: int = Field(gt=0, description="The greatest length allowed.")
+    unit: Literal["chars", "words"] = Field("chars", description="What is counted.")
 
     def describe(self) -> str:
-        return f"max_length {self._value} {self._options.get('unit', 'chars')}"
+        return f"max_length {self.value} {self.unit}"
 
     def judge(self, subject: Subject) -> Outcome:
-        text, unit = _text_of(subject.output), self._options.get("unit", "chars")
-        length = len(text.split()) if unit == "words" else self._characters(text)
-        if length <= self._value:
+        text = _text_of(subject.output)
+        if self.unit == "words":
+            length = len(text.split())
+        else:  # JavaScript counts an emoji as two.
+            length = len(text.encode("utf-16-le", "replace")) // 2 if self.dialect else len(text)
+        if length <= self.value:
             return PASSED
-        return Outcome(False, f"{length:,} {unit}, over the limit of {self._value:,}")
-
-    def _characters(self, text: str) -> int:
-        return len(text)
-
-
-class JavaScriptLength(MaxLength):
-    def _characters(self, text: str) -> int:
-        return len(text.encode("utf-16-le", "replace")) // 2
+        return Outcome(False, f"{length:,} {self.unit}, over the limit of {self.value:,}")
 
 
 class Regex(_TextCheck):
-    type = "regex"
-    javascript = False
+    """The pattern `value` matches somewhere."""
 
-    def __init__(self, options: dict[str, Json]) -> None:
-        super().__init__(options)
-        patterns.compiled(templates.fill(self._value, patterns.literal), self._any_case, self.javascript)
+    type = "regex"
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
+        self._flags = not self.case_sensitive, bool(self.dialect)
+        patterns.compiled(templates.fill(self.value, patterns.literal), *self._flags)
+
+    def slips(self, strict: bool) -> dict[str, str]:
+        """Single braces are a pattern's own."""
+        return {}
 
     def describe(self) -> str:
-        return f"regex {self._shown(self._value)}"
+        return f"regex {self._shown(self.value)}"
 
     def judge(self, subject: Subject) -> Outcome:
-        output, filled = subject.output, subject.placeholders
-        pattern = templates.fill(self._value, lambda name: patterns.literal(filled[name]))
+        output = subject.output
+        pattern = templates.fill(self.value, lambda name: patterns.literal(subject.placeholders[name]))
         # Data is one line, whatever line breaks its texts hold.
         pattern = pattern if type(output) is str else f"(?s){pattern}"
         try:
-            found = patterns.found(pattern, _text_of(output), self._any_case, self.javascript)
+            found = patterns.found(pattern, _text_of(output), *self._flags)
         except TimeoutError:
             return Outcome(None, patterns.TOO_SLOW)
         except SuiteError as error:
             return Outcome(None, clip(str(error), 200))
-        if found:
-            return PASSED
-        return Outcome(
-            False, f"does not match {self._shown(templates.fill(self._value, filled.__getitem__))}"
-        )
+        return PASSED if found else Outcome(False, f"does not match {self._shown(subject.fill(self.value))}")
 
     def _shown(self, pattern: str) -> str:
-        return "/" + clip(pattern, 60).replace("\n", r"\n") + ("/i" if self._any_case else "/")
-
-
-class JavaScriptRegex(Regex):
-    javascript = True
+        return "/" + clip(pattern, 60).replace("\n", r"\n") + ("/" if self.case_sensitive else "/i")

@@ -1,13 +1,13 @@
 """Align, compare, merge and group JSON values. Knows no file, network or widget."""
 
 from vibenb.diffing.coverage import Unmatched
-from vibenb.diffing.differ import Differ, diff
-from vibenb.diffing.difference import Diff, Difference
+from vibenb.diffing.differ import Diff, Differ, diff
+from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import equal, preview
 from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
 from vibenb.diffing.merging import both, merge
-from vibenb.diffing.options import Rules, combine_rules
 from vibenb.diffing.paths import format_path, parse_path
+from vibenb.diffing.policy import Rules, combine_rules
 from vibenb.diffing.rows import TreeRow, tree
 from vibenb.diffing.schema import schema_from_model
 from vibenb.diffing.settling import Noise, Offer, noise, offers

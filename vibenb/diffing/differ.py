@@ -1,18 +1,23 @@
-"""A schema and rules, checked and compiled once."""
+"""A schema and rules, checked and compiled once, and the diffs that they give."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Final
+
+from msgspec import structs
 
 from vibenb.diffing.compare import Walk
 from vibenb.diffing.coverage import Unmatched, find_unmatched
-from vibenb.diffing.difference import Diff
-from vibenb.diffing.options import Rules, checked_rule, combine_rules
+from vibenb.diffing.difference import Difference
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Steps, parse_path
-from vibenb.diffing.policy import Automaton, PathOptions, Policy
-from vibenb.diffing.schema import Schema, read_schema
+from vibenb.diffing.policy import Automaton, PathOptions, Policy, Rules, combine_rules
+from vibenb.diffing.schema import read_schema
 from vibenb.errors import SuiteError
+from vibenb.outcome import Counts
 from vibenb.values import Json
 
+_SHOWN: Final = 20
 _SCOPE, _SECTIONS, _RULES = range(3)
 _EVERYTHING: Final = ((), (ANY_DEPTH,), (Glob("*"),))
 
@@ -34,9 +39,9 @@ class Differ:
         if fields is not None and not fields:
             raise SuiteError("`fields` is empty, so nothing would be compared; name a field or leave it out")
         self.schema, self.rules, self.ignore_order, self.fields = schema, rules or {}, ignore_order, fields
-        sections, compare_unlisted = Schema([], True) if schema is None else read_schema(schema)
+        sections, compare_unlisted = ([], True) if schema is None else read_schema(schema)
         entries = [PathOptions(steps, options, _SECTIONS) for steps, options in sections]
-        entries += _rule_entries(self.rules)
+        entries += _rule_entries(rules) if rules else []
         self._named = [("field", _field(name)) for name in fields or ()]
         self._named += [] if compare_unlisted else [("section", steps) for steps, _ in sections]
         scope = [PathOptions(steps, {"ignore": False}, _SCOPE) for _, steps in self._named]
@@ -51,7 +56,7 @@ class Differ:
                 [PathOptions((), {"ignore": True}, _SCOPE), *scope, *entries], ignore_order
             ).root
 
-    def diff(self, golden: Json, output: Json) -> Diff:
+    def diff(self, golden: Json, output: Json) -> "Diff":
         comparison = Walk()
         comparison.compare(golden, output, self.policy(golden, output), ())
         return Diff(comparison.differences, comparison.matches, golden, output, self, comparison)
@@ -75,9 +80,48 @@ class Differ:
         return [miss for miss in found if miss.what != "key" or not miss.path.startswith(lists)]
 
 
+@dataclass(slots=True, repr=False, eq=False)
+class Diff:
+    """How an output differs from its golden.
+
+    >>> len(vibenb.diff({"total": 10}, {"total": 12}).differences)
+    1
+    """
+
+    differences: list[Difference]
+    matches: int
+    """How many leaves were compared and found the same, or close enough."""
+    golden: Json
+    output: Json
+    differ: Differ
+    walk: Walk
+    """It knows how each pair of lists was aligned."""
+
+    @property
+    def counts(self) -> Counts:
+        if not self.differences:
+            return Counts(self.matches)
+        kinds: Counter[str] = Counter(difference.kind for difference in self.differences)
+        return Counts(self.matches, **kinds)
+
+    def summary(self) -> str:
+        """Such as `2 changed, 1 new, 14 matched`."""
+        counts = structs.asdict(self.counts)
+        counts["matched"] = counts.pop("matches")
+        return ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "nothing compared"
+
+    def __repr__(self) -> str:
+        lines = [f"Diff: {self.summary()}", *(f"  {difference}" for difference in self.differences[:_SHOWN])]
+        if len(self.differences) > _SHOWN:
+            lines.append(f"  and {len(self.differences) - _SHOWN} more")
+        return "\n".join(lines)
+
+
 def _rule_entries(rules: Rules) -> list[PathOptions]:
+    from vibenb.diffing.options import RuleSpec, checked
+
     entries = [
-        PathOptions(parse_path(str(path)), checked_rule(rule, f"the rule for {path}"), _RULES)
+        PathOptions(parse_path(str(path)), checked(RuleSpec, rule, f"the rule for {path}"), _RULES)
         for path, rule in rules.items()
     ]
     ignoring = [entry for entry in entries if "ignore" in entry.options]

@@ -1,26 +1,22 @@
-"""What a comparison found."""
+"""One thing that a comparison found."""
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Final, Literal
+from typing import Literal
 
 from msgspec import Struct, structs
 
 from vibenb.diffing.equality import contrast
 from vibenb.diffing.paths import Steps, format_path, format_pattern, generalise
-from vibenb.outcome import Counts
 from vibenb.values import ABSENT, Json, digest
 
-if TYPE_CHECKING:
-    from vibenb.diffing.compare import Walk
-    from vibenb.diffing.differ import Differ
-
 Kind = Literal["changed", "missing", "new", "moved"]
-_SHOWN: Final = 20
 
 
 class Difference(Struct, frozen=True):
-    """One changed, missing or new value, or one reordered list. The absent side is ABSENT."""
+    """One changed, missing or new value, or one reordered list. The absent side is ABSENT.
+
+    >>> vibenb.diff({"total": 10}, {"total": 12}).differences[0].path
+    'total'
+    """
 
     kind: Kind
     steps: Steps
@@ -64,34 +60,3 @@ class Difference(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Difference {self}>"
-
-
-@dataclass(slots=True, repr=False, eq=False)
-class Diff:
-    differences: list[Difference]
-    matches: int
-    """How many leaves were compared and found the same, or close enough."""
-    golden: Json
-    output: Json
-    differ: "Differ"
-    walk: "Walk"
-    """It knows how each pair of lists was aligned."""
-
-    @property
-    def counts(self) -> Counts:
-        if not self.differences:
-            return Counts(self.matches)
-        kinds: Counter[str] = Counter(difference.kind for difference in self.differences)
-        return Counts(self.matches, **kinds)
-
-    def summary(self) -> str:
-        """Such as `2 changed, 1 new, 14 matched`."""
-        counts = structs.asdict(self.counts)
-        counts["matched"] = counts.pop("matches")
-        return ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "nothing compared"
-
-    def __repr__(self) -> str:
-        lines = [f"Diff: {self.summary()}", *(f"  {difference}" for difference in self.differences[:_SHOWN])]
-        if len(self.differences) > _SHOWN:
-            lines.append(f"  and {len(self.differences) - _SHOWN} more")
-        return "\n".join(lines)

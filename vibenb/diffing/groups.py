@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Final, NamedTuple
 
-from vibenb.diffing.difference import Diff, Difference, Kind
+from vibenb.diffing.differ import Diff
+from vibenb.diffing.difference import Difference, Kind
 from vibenb.diffing.equality import contrast, fingerprints, preview
 from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, likeness
 from vibenb.diffing.paths import ANY_ITEM, Item, Steps, format_path, generalise
@@ -36,6 +37,12 @@ class Values(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """Differences of one sort in one field, across cases, which can be decided together.
+
+    >>> [group.pattern for group in run.groups()]
+    ['total']
+    """
+
     id: str
     """Covers the values, so that an id from an earlier listing cannot take a change that was not in it."""
     pattern: str

@@ -7,7 +7,7 @@ from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import equal
 from vibenb.diffing.paths import Item
 from vibenb.errors import UsageError
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, own_copy
 
 
 def merge(golden: Json, differences: Iterable[Difference]) -> Json:
@@ -37,7 +37,7 @@ def both(differences: Iterable[Difference]) -> list[Difference]:
 
 def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
     if not differences:
-        return _copy(value)
+        return own_copy(value)
     order: tuple[int, ...] = ()
     below: dict[object, list[Difference]] = defaultdict(list)
     added: dict[int, dict[int, Json]] = defaultdict(dict)
@@ -45,7 +45,7 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
         if len(difference.steps) == depth:
             _require(equal(value, difference.golden), difference)
             if difference.kind != "moved":
-                return _copy(difference.output)
+                return own_copy(difference.output)
             order = difference.order
         elif not isinstance(step := difference.steps[depth], Item):
             _require(type(value) is dict, difference)
@@ -68,16 +68,10 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
         if index >= 0:
             block.append(_merged(value[index], below.get(index, []), depth + 1))
         if index in added:
-            block += [_copy(added[index][place]) for place in sorted(added[index])]
+            block += [own_copy(added[index][place]) for place in sorted(added[index])]
     return [item for block in blocks.values() for item in block if item is not ABSENT]
 
 
 def _require(holds: bool, difference: Difference) -> None:
     if not holds:
         raise UsageError(f"the difference at {difference.path} is not of this golden; diff it again")
-
-
-def _copy(value: Json) -> Json:
-    if type(value) is dict:
-        return {name: _copy(child) for name, child in value.items()}
-    return [_copy(child) for child in value] if type(value) is list else value

@@ -1,61 +1,77 @@
-"""The options of a rule, and what is wrong with one as written."""
+"""The options of a rule and of a schema's section, wherever they are written: in a suite, a store or Python."""
 
-import math
-from collections.abc import Callable, Mapping
-from typing import Final, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
 
 from vibenb.errors import SuiteError
-from vibenb.values import Json, to_json
-from vibenb.wording import suggest
+from vibenb.options import Data, Options, Reference, Text, explain, problem
+from vibenb.values import Json
 
-Rule: TypeAlias = Mapping[str, Json]
-Rules: TypeAlias = Mapping[str, Rule]
-
-KINDS: Final = ("scalar", "keyed-array", "set", "ordered-array")
+Kind = Literal["scalar", "keyed-array", "set", "ordered-array"]
 
 
-def _is_amount(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
+class RuleSpec(Options):
+    """How the values at one path are compared. An option left at None is not set."""
+
+    ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
+    kind: Kind | None = Field(None, description="`set` and `keyed-array` allow any order; the others do not.")
+    key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
+    numeric_tolerance: float | None = Field(None, ge=0, description="Allowed relative error: 0.01 is 1%.")
+    absolute_tolerance: float | None = Field(None, ge=0, description="Allowed absolute error.")
+    ignore_case: bool | None = Field(None, description="Compare text without regard to letter case.")
+    ignore_whitespace: bool | None = Field(None, description="Trim text and collapse runs of whitespace.")
+    max_edit_distance: int | None = Field(None, ge=0, description="Allowed number of character edits.")
+    min_similarity: float | None = Field(None, ge=0, le=1, description="Least text similarity, 0 to 1.")
+    alternatives: list[Data] | None = Field(None, description="Other values that are also right.")
 
 
-_FLAG = ("true or false", lambda value: type(value) is bool)
-_OPTIONS: Final[dict[str, tuple[str, Callable[[Json], bool]]]] = {
-    "ignore": _FLAG,
-    "kind": (f"one of {', '.join(KINDS)}", lambda value: value in KINDS),
-    "key": ("the name of a field", lambda value: type(value) is str),
-    "numeric_tolerance": ("a number, 0 or more", _is_amount),
-    "absolute_tolerance": ("a number, 0 or more", _is_amount),
-    "ignore_case": _FLAG,
-    "ignore_whitespace": _FLAG,
-    "max_edit_distance": ("a whole number, 0 or more", lambda value: type(value) is int and value >= 0),
-    "min_similarity": ("a number from 0 to 1", lambda value: _is_amount(value) and value <= 1),
-    "alternatives": ("a list of values", lambda value: isinstance(value, list | tuple)),
-}
+class Section(Options):
+    """One part of the output to compare."""
+
+    path: Text = Field(min_length=1, description="Where the value is, such as `customer.name`.")
+    label: Text | None = Field(None, description="The heading to show; the path by default.")
+    kind: Kind = Field("scalar", description="How the value is compared.")
+    key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
+
+    @model_validator(mode="after")
+    def _has_key(self) -> Self:
+        if self.kind == "keyed-array" and not self.key:
+            raise problem("a keyed-array needs `key`, the field that identifies an item.")
+        return self
 
 
-def checked_rule(rule: object, place: str) -> dict[str, Json]:
-    """The options that are set. Raises SuiteError, naming `place`."""
-    if not isinstance(rule, Mapping) or not rule:
-        raise SuiteError(f"{place} needs a mapping of options, such as {{ignore: true}}")
-    for name, value in rule.items():
-        if name not in _OPTIONS:
-            raise SuiteError(f"{place} has no option {name!r}. {suggest(str(name), _OPTIONS, quote='')}")
-        wanted, fits = _OPTIONS[name]
-        if value is not None and not fits(value):
-            hint = f" {suggest(str(value), KINDS, quote='')}" if name == "kind" else ""
-            raise SuiteError(f"{place}: {name} must be {wanted}, not {value!r}.{hint}")
+class Sections(Options):
+    """The parts of the output to compare; the rest is left out."""
+
+    sections: list[Section] = Field(min_length=1, description="The parts of the output, in display order.")
+
+
+def _sections(value: Any) -> Any:
+    return {"sections": value} if isinstance(value, list | tuple) else value
+
+
+DiffSchema = Annotated[
+    Annotated[Sections, BeforeValidator(_sections, json_schema_input_type=Sections | list[Section]), Tag("")]
+    | Annotated[Reference, Tag(" ")],
+    Discriminator(lambda value: "" if isinstance(value, Mapping | list | tuple | Sections) else " "),
+]
+"""`Sections` (a bare list of sections becomes one), or a pydantic model or its name."""
+
+
+def checked(model: type[RuleSpec | Section], given: object, place: str) -> dict[str, Json]:
+    """The options that are set. Values from Python or JSON are not converted. Raises SuiteError, naming `place`."""
+    if not isinstance(given, Mapping) or not given:
+        example = "{ignore: true}" if model is RuleSpec else "{path: title, kind: scalar}"
+        raise SuiteError(f"{place} needs a mapping of options, such as {example}")
     try:
-        options = {name: to_json(value) for name, value in rule.items() if value is not None}
-    except ValueError as error:
-        raise SuiteError(f"{place}: {error}") from None
+        plain = {name: list(value) if type(value) is tuple else value for name, value in given.items()}
+        options = model.model_validate(plain, strict=True).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        raise SuiteError(f"{place}: {explain(error.errors()[0])[1]}") from None
     if "key" in options:
         options.setdefault("kind", "keyed-array")
     elif options.get("kind") == "keyed-array":
         raise SuiteError(f"{place}: a keyed-array needs the field that names its items, such as key: id")
     return options
-
-
-def combine_rules(weaker: Rules, stronger: Rules) -> dict[str, Rule]:
-    """Both sets of rules. For the same path and option, `stronger` wins."""
-    kept = {path: rule for path, rule in weaker.items() if path not in stronger}
-    return kept | {path: {**weaker.get(path, {}), **rule} for path, rule in stronger.items()}

@@ -3,18 +3,26 @@
 The rules' paths form an automaton whose states are built on first use, so a step down costs one look-up.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Final
+from typing import Final, TypeAlias
 
 from vibenb.diffing.equality import key_text
-from vibenb.diffing.options import Rule
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Item, Step, Steps
 from vibenb.values import Json
 
+Rule: TypeAlias = Mapping[str, Json]
+Rules: TypeAlias = Mapping[str, Rule]
+
 _NOT_INHERITED: Final = ("kind", "key", "alternatives", "label")
 _MAX_REMEMBERED_KEYS: Final = 4096
+
+
+def combine_rules(weaker: Rules, stronger: Rules) -> dict[str, Rule]:
+    """Both sets of rules. For the same path and option, `stronger` wins."""
+    kept = {path: rule for path, rule in weaker.items() if path not in stronger}
+    return kept | {path: {**weaker.get(path, {}), **rule} for path, rule in stronger.items()}
 
 
 @dataclass(frozen=True, slots=True)

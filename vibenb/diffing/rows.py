@@ -7,8 +7,7 @@ from typing import Final, Literal, NamedTuple
 from msgspec import Struct
 
 from vibenb.diffing.align import Alignment
-from vibenb.diffing.differ import Differ
-from vibenb.diffing.difference import Diff
+from vibenb.diffing.differ import Diff, Differ
 from vibenb.diffing.equality import contrast, equal, preview
 from vibenb.diffing.paths import Item, Steps, format_path
 from vibenb.diffing.policy import Policy

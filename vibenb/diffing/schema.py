@@ -1,59 +1,37 @@
 """Schemas: the sections of a document that are compared, with their kinds and labels."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from types import UnionType
-from typing import Annotated, Any, Final, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from vibenb.diffing.keys import identifier_rank
-from vibenb.diffing.options import checked_rule
 from vibenb.diffing.paths import ANY_ITEM, Steps, format_path, parse_path
 from vibenb.errors import SuiteError
 from vibenb.values import Json
 from vibenb.wording import suggest
 
-_SECTION_KEYS: Final = ("path", "label", "kind", "key")
-_FUNCTION_KEYS: Final = ("eq", "display", "identity")
 
+def read_schema(schema: object) -> tuple[list[tuple[Steps, dict[str, Json]]], bool]:
+    """Each section's path and options, and whether the rest is compared too. Raises SuiteError."""
+    from vibenb.diffing.options import Section, checked
 
-class Schema(NamedTuple):
-    sections: list[tuple[Steps, dict[str, Json]]]
-    compare_unlisted: bool
-
-
-def read_schema(schema: object) -> Schema:
-    """Raises SuiteError for a schema that is malformed or would compare nothing."""
     plain = schema_from_model(schema) if isinstance(schema, type) else schema
     if not isinstance(plain, Mapping):
         raise SuiteError("a schema is a mapping with `sections`, or a pydantic model class")
-    _refuse_unknown(plain, ("sections", "compare_unlisted"), "the schema")
-    sections = plain.get("sections")
-    if not isinstance(sections, list | tuple) or not sections:
+    for name in plain.keys() - {"sections", "compare_unlisted"}:
+        raise SuiteError(f"the schema has no key {name!r}. {suggest(str(name), ['sections'], quote='')}")
+    written = plain.get("sections")
+    if not isinstance(written, list | tuple) or not written:
         raise SuiteError("the schema needs a list of `sections`; to compare everything, leave the schema out")
-    return Schema(
-        [_section(section, f"schema section {number}") for number, section in enumerate(sections, 1)],
-        plain.get("compare_unlisted") is True,
-    )
-
-
-def _section(section: object, place: str) -> tuple[Steps, dict[str, Json]]:
-    if not isinstance(section, Mapping):
-        raise SuiteError(f"{place} must be a mapping, such as {{path: title, kind: scalar}}")
-    _refuse_unknown(section, _SECTION_KEYS, place)
-    if not isinstance(section.get("path"), str):
-        raise SuiteError(f"{place} needs a path, such as path: title")
-    options = checked_rule({"kind": section.get("kind"), "key": section.get("key")}, place)
-    if section.get("label") is not None:
-        options["label"] = str(section["label"])
-    return parse_path(section["path"]), options
-
-
-def _refuse_unknown(given: Iterable[object], known: tuple[str, ...], place: str) -> None:
-    for name in given:
-        if name in _FUNCTION_KEYS:
+    sections = []
+    for number, section in enumerate(written, 1):
+        place = f"schema section {number}"
+        for name in section.keys() & {"eq", "display", "identity"} if isinstance(section, Mapping) else ():
             raise SuiteError(f"{place} cannot take the function `{name}`; use `rules` or a custom check")
-        if name not in known:
-            raise SuiteError(f"{place} has no key {name!r}. {suggest(str(name), known, quote='')}")
+        options = checked(Section, section, place)
+        sections.append((parse_path(options.pop("path")), options))
+    return sections, plain.get("compare_unlisted") is True
 
 
 def schema_from_model(model: Any) -> dict[str, Json]:

@@ -7,8 +7,8 @@ from fractions import Fraction
 from statistics import median_low
 from typing import Final, NamedTuple
 
-from vibenb.diffing.differ import Differ
-from vibenb.diffing.difference import Diff, Difference
+from vibenb.diffing.differ import Diff, Differ
+from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import equal, fingerprints, preview
 from vibenb.diffing.likeness import is_generated
 from vibenb.diffing.paths import Item, Steps, parse_path

@@ -4,14 +4,13 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vibenb.diffing.paths import ROOT
 from vibenb.errors import SuiteError
+from vibenb.options import as_argument
 from vibenb.spec import templates
-from vibenb.spec.checks import CheckSpec, CustomSpec, ExactMatchSpec, FuzzyMatchSpec, GoldenSpec, RuleSpec
+from vibenb.spec.checks import Check, plain_golden
 from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
-from vibenb.spec.scalars import as_argument
 from vibenb.spec.suite import ModelKeys, SuiteSpec
 from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
@@ -65,7 +64,7 @@ class CaseBuilder:
         ]
         self.read_by_code: dict[tuple[int, ...], set[str]] = {}
         """By the ids of a case's `custom` checks, the names that they and the function seem to read."""
-        self.default_checks = self.suite_checks or (GoldenSpec.model_validate({}),)
+        self.default_checks = self.suite_checks or (plain_golden(),)
         self.tags = tuple(spec.tags)
         self.stated = _layered(ModelChoice(""), spec)
         self.model = self._model(self.stated)
@@ -139,7 +138,7 @@ class CaseBuilder:
                 raise SuiteError(
                     "the case has `turns`, so its `input` would not be sent. Make it the last turn."
                 )
-            if isinstance(own.get("expected"), int | float) and not any(map(_parses_json, checks)):
+            if isinstance(own.get("expected"), int | float) and not any(c.parses_json for c in checks):
                 own["expected"] = _text(row.expected)  # The reply `4` is text, and must equal `expected: 4`.
             given = None if given is None else _text(given)
             if given and not turns and spells_chat(given):
@@ -162,7 +161,7 @@ class CaseBuilder:
     def _placeholders(
         self,
         row: WrittenCase,
-        checks: tuple[CheckSpec, ...],
+        checks: tuple[Check, ...],
         values: dict[str, Any],
         given: Any,
         turns: list[dict[str, str]] | None,
@@ -189,19 +188,19 @@ class CaseBuilder:
         return _text(values[name])
 
     def _refuse_unread(
-        self, name: str, meaning: unread.Meaning, row: WrittenCase, checks: tuple[CheckSpec, ...]
+        self, name: str, meaning: unread.Meaning, row: WrittenCase, checks: tuple[Check, ...]
     ) -> None:
         chosen = meaning != "check" and "expected" in self.spec.columns
         settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
         if settled or name in self.used or name in self.spec.columns:
             return
-        if name not in self._read_by_code([check for check in checks if isinstance(check, CustomSpec)]):
+        if name not in self._read_by_code([check for check in checks if check.evaluator_code]):
             raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
 
-    def _read_by_code(self, checks: list[CustomSpec]) -> set[str]:
+    def _read_by_code(self, checks: list[Check]) -> set[str]:
         key = tuple(map(id, checks))
         if key not in self.read_by_code:
-            named = [self.spec.function, self.spec.inputs, *(check.evaluator for check in checks)]
+            named = [self.spec.function, self.spec.inputs, *(check.evaluator_code for check in checks)]
             found = [self.lookup(each) for each in named if each is not None]
             words = unread.words_in(getattr(each, "evaluate", each) for each in found)
             reaches_them = self.spec.inputs or words & {".vars", ".variables", ".own"}
@@ -221,19 +220,15 @@ class CaseBuilder:
                 f"To fill it in, write {{{{{name}}}}}; to send it as it is, use another word."
             )
 
-    def _checks(self, row: WrittenCase) -> tuple[CheckSpec, ...]:
+    def _checks(self, row: WrittenCase) -> tuple[Check, ...]:
         checks = (*self.suite_checks, *row.expect) if row.expect else self.default_checks
-        return tuple(_accepting(check, row.alternatives) for check in checks) if row.alternatives else checks
+        return tuple(check.accepting(row.alternatives) for check in checks) if row.alternatives else checks
 
 
 def _text(value: Any) -> str:
     if type(value) is str and value.isascii():
         return value
     return "" if value is None else as_text(as_written(value))
-
-
-def _parses_json(check: CheckSpec) -> bool:
-    return getattr(check, "parse", None) == "json"
 
 
 def _label(given: Any, turns: list[dict[str, str]] | None) -> str | None:
@@ -269,13 +264,3 @@ def _check_sendable(
             f'Add one, or give the suite a template: `input: "{{{{{column}}}}}"`.' if column else "Add one."
         )
         raise SuiteError(f"the case has no `input` or `turns`. {advice}")
-
-
-def _accepting(check: CheckSpec, answers: list[str]) -> CheckSpec:
-    if isinstance(check, ExactMatchSpec | FuzzyMatchSpec):
-        raise SuiteError(f"`{check.type}` takes one right answer, and this case lists several. Use `golden`.")
-    if not isinstance(check, GoldenSpec):
-        return check
-    rule = check.rules.get(ROOT) or RuleSpec.model_validate({})
-    rule = rule.model_copy(update={"alternatives": [*(rule.alternatives or ()), *answers]})
-    return check.model_copy(update={"rules": check.rules | {ROOT: rule}})

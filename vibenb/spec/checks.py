@@ -1,263 +1,260 @@
-"""The options of every check, as a suite states them."""
+"""What a suite may ask of any check, and the registry that finds a check's class by its `type`."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+import functools
+import importlib
+import inspect
+import operator
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import ConfigDict, GetJsonSchemaHandler, TypeAdapter
 
-from vibenb.spec.options import Data, Options, Reference, Text, problem
+from vibenb.errors import SuiteError
+from vibenb.options import Options, problem
+from vibenb.spec import templates
+from vibenb.values import Json
+from vibenb.wording import suggest
 
-Kind = Literal["scalar", "keyed-array", "set", "ordered-array"]
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from vibenb.checks.golden import ExactMatch as ExactMatchSpec  # OLD
+    from vibenb.checks.golden import FuzzyMatch as FuzzyMatchSpec
+    from vibenb.checks.golden import Golden as GoldenSpec
+    from vibenb.checks.llm_judge import Example as Example
+    from vibenb.checks.llm_judge import LlmJudge as LlmJudgeSpec  # OLD
+    from vibenb.spec.resolved import ModelChoice
+
+GROUP: Final = "vibenb.checks"
+"""The group of entry points that plugins join, and the package that holds the built-in checks."""
+
+Lookup = Callable[[Any], Any]
 
 
-class RuleSpec(Options):
-    """How the values at one path are compared. An option left at None is not set."""
-
-    ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
-    kind: Kind | None = Field(None, description="`set` and `keyed-array` allow any order; the others do not.")
-    key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
-    numeric_tolerance: float | None = Field(None, ge=0, description="Allowed relative error: 0.01 is 1%.")
-    absolute_tolerance: float | None = Field(None, ge=0, description="Allowed absolute error.")
-    ignore_case: bool | None = Field(None, description="Compare text without regard to letter case.")
-    ignore_whitespace: bool | None = Field(None, description="Trim text and collapse runs of whitespace.")
-    max_edit_distance: int | None = Field(None, ge=0, description="Allowed number of character edits.")
-    min_similarity: float | None = Field(None, ge=0, le=1, description="Least text similarity, 0 to 1.")
-    alternatives: list[Data] | None = Field(None, description="Other values that are also right.")
+def _with_type(schema: dict[str, Json], kind: Any) -> None:
+    about = schema.get("description", kind.type).partition("\n")[0]
+    schema["properties"] = {"type": {"const": kind.type, "description": about}, **schema["properties"]}
+    schema["required"] = ["type", *schema.get("required", ())]
 
 
-class Section(Options):
-    """One part of the output to compare."""
+class Check(Options):
+    """A check's fields are its options; a field of this class would be an option of every check.
 
-    path: Text = Field(min_length=1, description="Where the value is, such as `customer.name`.")
-    label: Text | None = Field(None, description="The heading to show; the path by default.")
-    kind: Kind = Field("scalar", description="How the value is compared.")
-    key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
+    To write one, subclass `LocalCheck`, `ModelCheck` or `CallingCheck` from `vibenb.checks`.
+    """
 
-    @model_validator(mode="after")
-    def _has_key(self) -> Self:
-        if self.kind == "keyed-array" and not self.key:
-            raise problem("a keyed-array needs `key`, the field that identifies an item.")
+    model_config = ConfigDict(json_schema_extra=_with_type)
+
+    type: ClassVar[str]
+    filled: ClassVar[tuple[str, ...]] = ()
+    """The options in which `{{name}}` stands for the case's value. `Subject.fill` fills it in."""
+    calls_out: ClassVar[bool] = False
+    """It calls a model or the user's code."""
+    needs_golden: ClassVar[bool] = False
+    """Without a golden the case is unreviewed, and `judge` is not called."""
+    reads_golden: ClassVar[bool] = False
+    """Its verdict can change with the golden."""
+    reads_case: ClassVar[bool] = False
+    """It may read any variable of the case."""
+    reads_expected: ClassVar[bool] = False
+    """It takes the case's `expected` from the case itself."""
+    dialect: ClassVar[str] = ""
+    """Set by `Dialects` on a check that is to be judged as another tool means it. It is in no fingerprint."""
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
+        """Called once before any call: import, compile and keep what judging needs, under `self._names`.
+
+        `lookup` turns a name into the user's object; `diff_schema` is the suite's. Raises SuiteError.
+        """
+
+    @classmethod
+    def restored(cls, options: Mapping[str, Json], diff_schema: Json) -> Self:
+        """The check whose `options()` these are, ready to judge."""
+        check = cls.model_validate({name: value for name, value in options.items() if name != "type"})
+        check.prepare(lambda value: value, diff_schema)
+        return check
+
+    def options(self) -> dict[str, Json]:
+        """`type` and every option that affects the verdict, as JSON. Its digest is the check's fingerprint."""
+        return self._stated()
+
+    def _stated(self, *left_out: str) -> dict[str, Json]:
+        """Defaults are left out, so that spelling one out, or a new option, does not change a fingerprint."""
+        return {"type": self.type, **self.model_dump(exclude=set(left_out), exclude_defaults=True)}
+
+    def describe(self) -> str:
+        """A few words for a table: `contains "refund"`."""
+        return self.type
+
+    @property
+    def diff_schema(self) -> Json:
+        """Labels for the review, once it is prepared. They are not among the options."""
+        return None
+
+    @property
+    def parses_json(self) -> bool:
+        """Whether it reads even the reply `4` as a number."""
+        return False
+
+    @property
+    def asks(self) -> "ModelChoice | None":
+        """The model that it states, whose name is empty if it takes the case's. None if it asks no model."""
+        return None
+
+    @property
+    def criterion(self) -> str:
+        """A digest of what a judge is asked, whichever model is asked. Empty for any other check."""
+        return ""
+
+    @property
+    def code(self) -> Any:
+        """The user's function that it calls, or its name."""
+        return None
+
+    @property
+    def evaluator_code(self) -> Any:
+        """The same, if that function may be given the case, and so read its variables."""
+        return None
+
+    def references(self) -> list[str]:
+        """Every name of a Python object that it holds."""
+        return [self.code] if isinstance(self.code, str) else []
+
+    def templates(self) -> list[str]:
+        return [text for name in self.filled if (text := getattr(self, name))]
+
+    def slips(self, strict: bool) -> dict[str, str]:
+        """What to say of each name that it holds in braces, but would not fill. `strict` counts single braces."""
+        return {
+            name: f"{{{name}}}, which is no template, yet this case has a value for it. "
+            f"To fill it in, write {{{{{name}}}}}; to look for it as it is, put it in a variable."
+            for name in (templates.in_single_braces(self.templates()) if strict else ())
+        }
+
+    def check_variable(self, name: str, value: Any) -> None:
+        """Raises SuiteError for a case's value that cannot stand in its `{{name}}`."""
+
+    def accepting(self, answers: list[str]) -> Self:
+        """This check, for a case that has these right answers beside its `expected`."""
         return self
 
-
-class Sections(Options):
-    """The parts of the output to compare; the rest is left out."""
-
-    sections: list[Section] = Field(min_length=1, description="The parts of the output, in display order.")
-
-
-def _sections(value: Any) -> Any:
-    return {"sections": value} if isinstance(value, list | tuple) else value
-
-
-DiffSchema = Annotated[
-    Annotated[Sections, BeforeValidator(_sections, json_schema_input_type=Sections | list[Section]), Tag("")]
-    | Annotated[Reference, Tag(" ")],
-    Discriminator(lambda value: "" if isinstance(value, Mapping | list | tuple | Sections) else " "),
-]
-"""`Sections` (a bare list of sections becomes one), or a pydantic model or its name."""
-
-
-class _Comparison(Options):
-    parse: Literal["auto", "json", "text"] = Field(
-        "auto", description="`json` digs JSON out of prose; `text` never parses the reply."
-    )
-
-
-class GoldenSpec(_Comparison):
-    """The output equals the golden, field by field."""
-
-    type: Literal["golden"] = Field("golden", description="Compare with the golden, field by field.")
-    rules: dict[Text, RuleSpec] = Field({}, description="How to compare, by path, such as `lines[*].price`.")
-    schema_: DiffSchema | None = Field(
-        None, alias="schema", description="Compare only these sections, or the fields of a pydantic model."
-    )
-    diff_schema: DiffSchema | None = Field(None, description="Sections for display; never changes a verdict.")
-    ignore_order: bool = Field(False, description="Let every list be in any order.")
-
-
-class ExactMatchSpec(_Comparison):
-    """The output is exactly the golden."""
-
-    type: Literal["exact_match"] = Field("exact_match", description="Equal to the golden, exactly.")
-    fields: list[Text] | None = Field(None, min_length=1, description="Compare only these top-level keys.")
-
-
-class FuzzyMatchSpec(_Comparison):
-    """The output is close to the golden."""
-
-    type: Literal["fuzzy_match"] = Field("fuzzy_match", description="Close to the golden.")
-    fields: list[Text] | None = Field(None, min_length=1, description="Compare only these top-level keys.")
-    ignore_case: bool = Field(True, description="Compare text without regard to letter case.")
-    ignore_whitespace: bool = Field(True, description="Trim text and collapse runs of whitespace.")
-    numeric_tolerance: float = Field(0, ge=0, description="Allowed relative error: 0.1 is 10%.")
-    max_edit_distance: int | None = Field(None, ge=0, description="Allowed number of character edits.")
-    min_similarity: float | None = Field(None, ge=0, le=1, description="Least text similarity, 0 to 1.")
-
-
-class TextSpec(Options):
-    """The options that the checks on text share."""
-
-    value: Text = Field(min_length=1, description="The text or pattern to look for.")
-    case_sensitive: bool = Field(True, description="Whether letter case counts.")
-
-
-class ContainsSpec(TextSpec):
-    """The output holds a text."""
-
-    type: Literal["contains"] = Field("contains", description="The output holds `value`.")
-
-
-class NotContainsSpec(TextSpec):
-    """The output does not hold a text."""
-
-    type: Literal["not_contains"] = Field("not_contains", description="The output does not hold `value`.")
-
-
-class StartsWithSpec(TextSpec):
-    """The output starts with a text."""
-
-    type: Literal["starts_with"] = Field("starts_with", description="The output starts with `value`.")
-
-
-class EndsWithSpec(TextSpec):
-    """The output ends with a text."""
-
-    type: Literal["ends_with"] = Field("ends_with", description="The output ends with `value`.")
-
-
-class RegexSpec(TextSpec):
-    """A regular expression matches somewhere in the output."""
-
-    type: Literal["regex"] = Field("regex", description="The pattern `value` matches somewhere.")
-
-
-class MaxLengthSpec(Options):
-    """The output is short enough."""
-
-    type: Literal["max_length"] = Field("max_length", description="The output is at most `value` long.")
-    value: int = Field(gt=0, description="The greatest length allowed.")
-    unit: Literal["chars", "words"] = Field("chars", description="What is counted.")
-
-
-class JsonSchemaSpec(Options):
-    """The output holds JSON that fits a JSON Schema."""
-
-    type: Literal["json_schema"] = Field("json_schema", description="The output is JSON that fits `schema`.")
-    schema_: dict[Text, Data] = Field(alias="schema", description="A JSON Schema.")
-
-
-class Dimension(Options):
-    """One quality that the judge scores from 1 to 10."""
-
-    dimension: Text = Field(min_length=1, description="What is scored, such as `tone`.")
-    weight: float = Field(1, gt=0, description="Its weight in the mean score.")
-
-
-class Example(Options):
-    """A verdict that shows the judge where you draw the line."""
-
-    input: Data = Field("", description="The example's input.")
-    output: Data = Field(description="The example's output.")
-    passed: bool = Field(alias="pass", description="Whether that output should pass.")
-    reason: Text | None = Field(None, description="Why.")
-
-
-Rubric = Annotated[
-    Annotated[list[Dimension], Tag("")] | Annotated[Text, Tag(" ")],
-    Discriminator(lambda value: "" if isinstance(value, list | tuple | Mapping) else " "),
-]
-
-
-class LlmJudgeSpec(Options):
-    """A model judges the output."""
-
-    type: Literal["llm_judge"] = Field("llm_judge", description="A model judges the output.")
-    criteria: Text | None = Field(None, description="What a passing output is like.")
-    rubric: Rubric | None = Field(None, description="Guidance as text, or weighted dimensions to score.")
-    threshold: float = Field(7, ge=1, le=10, description="The least weighted mean score that passes.")
-    examples: list[Example] = Field([], description="Verdicts that calibrate the judge.")
-    model: Text | None = Field(None, description="The judge's model; the case's own by default.")
-    provider: Text | None = Field(None, description="The judge's provider.")
-    base_url: Text | None = Field(None, description="The address of the judge's server.")
-    api_key_env: Text | None = Field(None, description="The environment variable that holds the judge's key.")
-    call: Reference | None = Field(None, description="Your own `call(prompt) -> str`, in place of a model.")
-
-
-class CustomSpec(Options):
-    """Your own function judges the output."""
-
-    type: Literal["custom"] = Field("custom", description="Your own function judges the output.")
-    evaluator: Reference = Field(description="The function: `name`, `package.module:name` or `path.py:name`.")
-
-
-class JavaScriptRegex(RegexSpec):
-    """This and the next four are checks as wobble or promptfoo mean them. A dialect is in no fingerprint."""
-
-    dialect: ClassVar[str] = "javascript"
-
-
-class JavaScriptLength(MaxLengthSpec):
-    dialect: ClassVar[str] = "javascript"
-
-
-class WobbleJudge(LlmJudgeSpec):
-    dialect: ClassVar[str] = "wobble"
-
-
-class IsJson(JsonSchemaSpec):
-    dialect: ClassVar[str] = "is-json"
-
-
-class ContainsJson(JsonSchemaSpec):
-    dialect: ClassVar[str] = "contains-json"
-
-
-CheckSpec = Annotated[
-    GoldenSpec
-    | ExactMatchSpec
-    | FuzzyMatchSpec
-    | LlmJudgeSpec
-    | ContainsSpec
-    | NotContainsSpec
-    | StartsWithSpec
-    | EndsWithSpec
-    | MaxLengthSpec
-    | RegexSpec
-    | JsonSchemaSpec
-    | CustomSpec,
-    Field(discriminator="type"),
-]
+    def taught(self, labels: Iterable[Any]) -> Self:
+        """This check, with promoted labels (`input`, `output`, `passed`, `reason`) as its examples."""
+        return self
+
+    def parts(self) -> list[tuple[tuple[str, ...], Self]]:
+        """Checks that each hold some of its options, with where those are written, so the editor marks each."""
+        return [(("value" if "value" in self.model_fields_set else "type",), self)]
+
+
+@functools.cache
+def built_in() -> dict[str, type[Check]]:
+    """Each class in `vibenb/checks/` that states a `type`. A module named `_name` is left unloaded."""
+    found = pkgutil.iter_modules(importlib.import_module(GROUP).__path__, f"{GROUP}.")
+    modules = [importlib.import_module(each.name) for each in found if "._" not in each.name]
+    members = (each for module in modules for each in vars(module).values())
+    return {each.type: each for each in members if _is_check(each)}
+
+
+def _is_check(kind: Any) -> bool:
+    return inspect.isclass(kind) and Check in kind.__mro__ and "type" in vars(kind)
+
+
+def _installed() -> "dict[str, EntryPoint]":
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def names() -> list[str]:
+    return list(dict.fromkeys([*built_in(), *_installed()]))
+
+
+@functools.cache
+def find(name: str) -> type[Check]:
+    """Raises SuiteError for a check that is unknown, or whose plugin is broken."""
+    if name in built_in():
+        return built_in()[name]
+    if (point := _installed().get(name)) is None:
+        raise SuiteError(f"unknown check `{name}`. {suggest(name, names())}")
+    plugin = f"the plugin `{point.value}` for the check `{name}`"
+    try:
+        kind: type[Check] = point.load()
+    except Exception as error:
+        raise SuiteError(f"{plugin} cannot be loaded: {error!r}. Mend or reinstall it.") from None
+    if not (_is_check(kind) and kind.type == name and hasattr(kind, "judge")) or inspect.isabstract(kind):
+        raise SuiteError(
+            f"{plugin} should be a LocalCheck, ModelCheck or CallingCheck with `type = {name!r}` "
+            "and each method that its base asks for."
+        )
+    return kind
+
+
+def read_check(written: Any) -> Check:
+    """A check as a suite states it. Raises what a pydantic validator may."""
+    if isinstance(written, Check):
+        return written
+    if not isinstance(written, Mapping):
+        raise problem("should be a mapping of `key: value` lines.")
+    if "type" not in written:
+        raise problem("a check needs a `type`, such as `type: contains`.")
+    try:
+        kind = find(str(written["type"]))
+    except SuiteError as error:
+        raise problem(str(error), "type") from None
+    return kind.model_validate({name: value for name, value in written.items() if name != "type"})
+
+
+def plain_golden() -> Check:
+    """`type: golden`, which a case gets where it has no check."""
+    return find("golden").model_construct()
+
+
+def listed_in_schema(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Json]:
+    """The JSON Schema of a written check: every check that can be loaded."""
+    kinds = []
+    for name in names():
+        with suppress(SuiteError):
+            kinds.append(find(name))
+    return {"oneOf": handler(TypeAdapter(functools.reduce(operator.or_, kinds)).core_schema)["anyOf"]}
 
 
 class Dialects:
-    """Turns checks into those of another tool. Checks that were one object stay one."""
+    """Marks checks as wobble or promptfoo mean them. Checks that were one object stay one."""
 
     def __init__(self) -> None:
-        self._made: dict[tuple[int, type], tuple[CheckSpec, CheckSpec]] = {}
+        self._made: dict[tuple[int, str], tuple[Check, Check]] = {}
         """The original is kept too, so that no other object takes its id."""
 
-    def recast(self, check: CheckSpec, kind: "type[CheckSpec] | None") -> CheckSpec:
-        if kind is None:
+    def recast(self, check: Check, dialect: str | None) -> Check:
+        if not dialect or check.dialect:
             return check
-        if (id(check), kind) not in self._made:
-            self._made[id(check), kind] = check, kind.model_construct(check.model_fields_set, **vars(check))
-        return self._made[id(check), kind][1]
+        if (id(check), dialect) not in self._made:
+            self._made[id(check), dialect] = check, check.model_copy(update={"dialect": dialect})
+        return self._made[id(check), dialect][1]
 
-    def of_wobble(self, checks: Iterable[CheckSpec]) -> list[CheckSpec]:
-        kinds: dict[str, type[CheckSpec]] = {
-            "regex": JavaScriptRegex,
-            "max_length": JavaScriptLength,
-            "llm_judge": WobbleJudge,
-        }
-        return [self.recast(check, kinds.get(check.type)) for check in checks]
+    def of_wobble(self, checks: Iterable[Check]) -> list[Check]:
+        return [self.recast(check, "wobble") for check in checks]
 
 
-def templates_of(check: CheckSpec) -> list[str]:
-    """The options in which `{{name}}` is filled for each case."""
-    if isinstance(check, TextSpec):
-        return [check.value]
-    if not isinstance(check, LlmJudgeSpec):
-        return []
-    rubric = [each.dimension for each in check.rubric] if isinstance(check.rubric, list) else [check.rubric]
-    return [text for text in (check.criteria, *rubric) if text]
+CheckSpec = Check  # OLD
+__all__ = [
+    "Check",
+    "CheckSpec",
+    "Dialects",
+    "listed_in_schema",
+    "ExactMatchSpec",
+    "Example",
+    "FuzzyMatchSpec",
+    "GoldenSpec",
+    "LlmJudgeSpec",
+]  # OLD
+if not TYPE_CHECKING:  # OLD
+
+    def __getattr__(name):  # OLD
+        if name not in __all__:
+            raise AttributeError(name)  # OLD
+        module = "llm_judge" if name in ("Example", "LlmJudgeSpec") else "golden"  # OLD
+        return pkgutil.resolve_name(f"{GROUP}.{module}:{name.removesuffix('Spec')}")  # OLD

@@ -178,7 +178,4 @@ def json_schema(of: Literal["file", "cell"] = "file") -> dict[str, Json]:
     schema = (SuiteFile if of == "file" else SuiteSpec).model_json_schema()
     if of == "cell":
         del schema["required"]
-    for model in schema["$defs"].values():
-        if "const" in model["properties"].get("type", {}):
-            model["required"] = ["type", *model.get("required", ())]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema

@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any
 
 from vibenb.errors import SuiteError
-from vibenb.spec.scalars import Plain, as_argument
+from vibenb.options import Plain, as_argument
 from vibenb.spec.tables import folded
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment

@@ -1,25 +1,25 @@
 """The text that a case gives to each `{{name}}` in its checks. The checks fill it in when they judge."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
-from vibenb.spec.checks import CheckSpec, JsonSchemaSpec, templates_of
+from vibenb.spec.checks import Check
 
 
-def names_in(checks: Iterable[CheckSpec]) -> set[str]:
-    return {name for check in checks for name in templates.names(templates_of(check))}
+def names_in(checks: Iterable[Check]) -> set[str]:
+    return {name for check in checks for name in templates.names(check.templates())}
 
 
 class Placeholders:
     def __init__(self, *, strict: bool) -> None:
         """`strict` refuses a variable in single braces."""
         self._strict = strict
-        self._read: dict[int, tuple[CheckSpec, list[str], dict[str, str]]] = {}
+        self._read: dict[int, tuple[Check, list[str], dict[str, str]]] = {}
         """By a check's id: the check, the names that it fills, and the advice for those that it would not."""
 
-    def wanted(self, checks: Iterable[CheckSpec]) -> bool:
+    def wanted(self, checks: Iterable[Check]) -> bool:
         """Whether any of them has a name in braces. Raises SuiteError for a template that cannot be filled."""
         found = False
         for check in checks:
@@ -28,7 +28,7 @@ class Placeholders:
         return found
 
     def texts(
-        self, checks: Iterable[CheckSpec], values: Mapping[str, Any], text_of: Callable[[str], str]
+        self, checks: Iterable[Check], values: Mapping[str, Any], text_of: Callable[[str], str]
     ) -> dict[str, str]:
         """For checks that `wanted` has seen. Raises SuiteError where a check would be left with nothing to check."""
         texts = {}
@@ -43,33 +43,12 @@ class Placeholders:
                         f"{{{{{name}}}}} is empty in this case, so the {check.type} check would check nothing. "
                         "Fill it in, or give the check only to the cases that have it."
                     )
-                if check.type == "not_contains" and _is_several(values[name]):
-                    raise SuiteError(
-                        f"{{{{{name}}}}} holds several values, and not_contains looks for one text. "
-                        "Write a check for each, or a `custom` check."
-                    )
+                check.check_variable(name, values[name])
         return texts
 
-    def _study(self, check: CheckSpec) -> tuple[CheckSpec, list[str], dict[str, str]]:
-        texts, slips = templates_of(check), {}
+    def _study(self, check: Check) -> tuple[Check, list[str], dict[str, str]]:
+        texts = check.templates()
         templates.refuse_foreign(texts, f"the {check.type} check")
         templates.refuse_file(texts, f"the {check.type} check", urls_too=False)
-        if isinstance(check, JsonSchemaSpec):
-            slips = {
-                name: f"{{{{{name}}}}} in its schema, where nothing is filled. Use a `custom` check."
-                for name in templates.names(check.schema_)
-            }
-        elif self._strict and check.type != "regex":
-            slips = {
-                name: f"{{{name}}}, which is no template, yet this case has a value for it. "
-                f"To fill it in, write {{{{{name}}}}}; to look for it as it is, put it in a variable."
-                for name in templates.in_single_braces(texts)
-            }
-        self._read[id(check)] = check, list(templates.names(texts)), slips
+        self._read[id(check)] = check, list(templates.names(texts)), check.slips(self._strict)
         return self._read[id(check)]
-
-
-def _is_several(value: Any) -> bool:
-    if isinstance(value, str):  # A table's cell holds a list as JSON.
-        return value.startswith('["') and value.endswith('"]')
-    return isinstance(value, Collection) and not isinstance(value, bytes)

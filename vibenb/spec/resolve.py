@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Any, Literal
 
 from vibenb import environment
@@ -13,7 +13,7 @@ from vibenb.spec import templates
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
-from vibenb.spec.listing import check_templates, list_cases, read_prompt
+from vibenb.spec.listing import Listed, check_templates, list_cases, read_prompt
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code.lookup import Lookup, users_traceback
@@ -49,8 +49,9 @@ def resolve(
     check_templates(definition, prompt)
     builder = CaseBuilder(spec, prompt, overrides, target, lookup, strict=definition.version != 1)
     data = _data(definition, lookup)
-    with bulk():
-        cases = list(_cases(definition, builder, written, data, files))
+    with bulk() if data is None else nullcontext():  # To iterate over the user's object may run their code.
+        listed = list(list_cases(definition, written, data, files))
+    cases = list(_cases(builder, listed))
     if builder.strict:
         _refuse_unsent(definition, builder, cases)
     if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
@@ -91,10 +92,8 @@ def case_ids(definition: Definition) -> list[str] | None:
         return None
 
 
-def _cases(
-    definition: Definition, builder: CaseBuilder, prompt: str | None, data: Any, files: list[Path]
-) -> Iterator[Case]:
-    for case_id, row, own, where, number in list_cases(definition, prompt, data, files):
+def _cases(builder: CaseBuilder, listed: list[Listed]) -> Iterator[Case]:
+    for case_id, row, own, where, number in listed:
         try:
             yield builder.build(case_id, row, own)
         except (SuiteError, ValueError) as error:

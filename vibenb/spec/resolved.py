@@ -5,14 +5,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from vibenb.providers.base import ModelChoice as ModelChoice
 from vibenb.values import ABSENT, Json
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from vibenb.spec.checks import CheckSpec
+    from vibenb.spec.checks import Check
     from vibenb.spec.definition import Definition
+
+
+@dataclass(frozen=True, slots=True)
+class ModelChoice:
+    """A model as the suite, a case or a judge states it. Choosing the provider is left to `providers`."""
+
+    model: str
+    provider: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
 
 
 @dataclass(slots=True)
@@ -31,7 +40,7 @@ class Case:
 
     Keys that the case does not have are left out. This is what a golden remembers.
     """
-    checks: "tuple[CheckSpec, ...]"
+    checks: "tuple[Check, ...]"
     """The suite's checks, then the case's; `golden` if there are none. Equal specs are one shared object."""
     tags: tuple[str, ...]
     """The suite's and the case's."""

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
+from pydantic_core.core_schema import with_info_plain_validator_function
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     Discriminator,
     Field,
+    GetPydanticSchema,
     Tag,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
     WithJsonSchema,
-    WrapValidator,
     model_validator,
 )
 
-from vibenb.spec.checks import CheckSpec, CustomSpec, Dialects, DiffSchema, GoldenSpec, LlmJudgeSpec
-from vibenb.spec.options import Data, Options, Reference, Text, problem
-from vibenb.spec.scalars import Plain, expected_output
+from vibenb.diffing.options import DiffSchema
+from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem
+from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
 
 PARAMETERS = (
     "max_tokens", "temperature", "top_p", "seed", "stop", "reasoning_effort", "response_schema", "tools",
@@ -38,18 +38,18 @@ def _stand_in(value: Any) -> Any:
 _identity = msgspec.json.Encoder(enc_hook=_stand_in).encode
 
 
-def _shared(raw: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+def _shared(raw: Any, info: ValidationInfo) -> Any:
     """Validate each distinct check once, and give equal checks one object. The context is the memo."""
     seen = info.context
-    if seen is None or not isinstance(raw, dict) or callable(raw.get("evaluator") or raw.get("call")):
-        return validate(raw)
+    if seen is None or not isinstance(raw, dict) or any(map(callable, raw.values())):
+        return read_check(raw)
     try:
         key = _identity(raw)
     except (TypeError, ValueError):
-        return validate(raw)
+        return read_check(raw)
     if key not in seen:
-        check = validate(raw)
-        seen[key] = seen.setdefault(_identity([check]), check)
+        check = read_check(raw)
+        seen[key] = seen.setdefault(_identity([check.type, check]), check)
     return seen[key]
 
 
@@ -79,7 +79,7 @@ def _variable_name(value: str) -> str:
     return value
 
 
-Check = Annotated[CheckSpec, WrapValidator(_shared)]
+WrittenCheck = Annotated[Check, GetPydanticSchema(lambda *_: with_info_plain_validator_function(_shared), listed_in_schema)]
 Id = Annotated[Text, AfterValidator(_name)]
 Name = Annotated[Text, Field(min_length=1)]
 Runs = Annotated[Annotated[int, Field(ge=1)] | Literal["auto"], BeforeValidator(_runs)]
@@ -155,7 +155,7 @@ class CaseSpec(ModelKeys):
     )
     turns: list[Turn] | None = Field(None, min_length=1, description="A conversation, in place of `input`.")
     variables: dict[Text, Any] | None = Field(None, description="Values for {{name}} and `ctx.vars`.")
-    expect: list[Check] | None = Field(None, description="Checks for this case, after the suite's.")
+    expect: list[WrittenCheck] | None = Field(None, description="Checks for this case, after the suite's.")
     tags: Texts | None = Field(None, description="Labels to select and filter by.")
     expected: Annotated[Any, BeforeValidator(expected_output)] = Field(
         None, description="The right output: the case's golden until one is blessed."
@@ -213,7 +213,7 @@ class SuiteSpec(Defaults):
     )
     columns: dict[Text, Text] = Field({}, description="Which column fills which key: `{expected: answer}`.")
     input: Any = Field(None, description='A template for the input of every case: `"{{question}}"`.')
-    expect: list[Check] = Field([], description="Checks for every case.")
+    expect: list[WrittenCheck] = Field([], description="Checks for every case.")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -252,13 +252,7 @@ class SuiteSpec(Defaults):
         found = [self.function, self.inputs, self.executor, self.cases_from]
         found += self.diff_schema, self.response_schema
         for checks in (self.expect, *(case.expect or () for case in self.cases or ())):
-            for check in checks:
-                if type(check) is GoldenSpec:
-                    found += check.schema_, check.diff_schema
-                elif isinstance(check, LlmJudgeSpec):
-                    found.append(check.call)
-                elif type(check) is CustomSpec:
-                    found.append(check.evaluator)
+            found += (name for check in checks for name in check.references())
         return (reference for reference in found if isinstance(reference, str))
 
 

@@ -13,20 +13,18 @@ from vibenb.errors import PlacedError, SuiteError, UsageError, VibenbError
 from vibenb.providers import registry
 from vibenb.providers.choose import parse_target
 from vibenb.spec.cases import CaseBuilder
-from vibenb.spec.checks import GoldenSpec
 from vibenb.spec.definition import Definition, cell_problems, from_cell
 from vibenb.spec.discovery.magic_line import MagicLine
 from vibenb.spec.identity import own_data
 from vibenb.spec.listing import check_templates, list_cases
-from vibenb.spec.suite import CaseSpec, Check, SuiteSpec
+from vibenb.spec.suite import CaseSpec, SuiteSpec, WrittenCheck
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.yaml.source import Key, Source
 from vibenb.spec.yaml.yaml_reader import Places
 
 _MOST: Final = 50
 _NO_TARGET: Final = "nothing answers these cases. Give the suite a `model` or a `function`."
-_NO_SCHEMA: Final = {"schema_": None, "diff_schema": None}
-_check: Final[TypeAdapter[Any]] = TypeAdapter(Check)
+_check: Final[TypeAdapter[Any]] = TypeAdapter(WrittenCheck)
 
 
 class _Mistake(NamedTuple):
@@ -90,23 +88,13 @@ def _in_provider(keys: tuple[Key, ...], name: Any) -> Iterator[_Mistake]:
             yield _Mistake((*keys, "provider"), str(error))
 
 
-def _in_check(keys: tuple[Key, ...], spec: Any) -> Iterator[_Mistake]:
-    if isinstance(spec, GoldenSpec):
-        for path, rule in spec.rules.items():
-            if refusal := _refusal(spec.model_copy(update={"rules": {path: rule}, **_NO_SCHEMA})):
-                yield _Mistake((*keys, "rules", path), refusal, on_key=True)
-        spec = spec.model_copy(update={"rules": {}})
-    if refusal := _refusal(spec):
-        yield _Mistake((*keys, "value" if hasattr(spec, "value") else "type"), refusal)
-
-
-def _refusal(spec: Any) -> str:
-    try:
-        with suppress(_NeedsCodeError):
-            checks.build(spec, _no_code)
-    except SuiteError as error:
-        return str(error)
-    return ""
+def _in_check(keys: tuple[Key, ...], check: checks.Check) -> Iterator[_Mistake]:
+    for at, part in check.parts():
+        try:
+            with suppress(_NeedsCodeError):
+                checks.build(part, _no_code)
+        except SuiteError as error:
+            yield _Mistake((*keys, *at), str(error), on_key=len(at) > 1)
 
 
 def _no_code(reference: Any) -> Any:
@@ -121,15 +109,14 @@ def _stray_rules(spec: SuiteSpec) -> Iterator[_Mistake]:
     if spec.cases_file or spec.cases_from or not cases or any(case.expected is None for case in cases):
         return
     for index, check in enumerate(spec.expect):
-        if isinstance(check, GoldenSpec):
-            with suppress(SuiteError):
-                built = checks.build(check.model_copy(update=_NO_SCHEMA), _no_code)
-                assert isinstance(built, checks.GoldenCheck)
-                outputs = [
-                    own_data(WrittenCase.inline(case), spec.function is None)["expected"] for case in cases
-                ]
-                for miss in (each for each in built.unmatched(outputs) if each.suggestion):
-                    yield _Mistake(("expect", index, "rules", miss.path), str(miss), on_key=True)
+        for at, part in check.parts():
+            if len(at) > 1 and isinstance(part, checks.GoldenCheck):
+                rows = map(WrittenCase.inline, cases)
+                with suppress(SuiteError):
+                    outputs = [own_data(row, spec.function is None)["expected"] for row in rows]
+                    for miss in checks.build(part, _no_code).unmatched(outputs):
+                        if miss.suggestion:
+                            yield _Mistake(("expect", index, *at), str(miss), on_key=True)
 
 
 def _only_ids(data: dict[str, Any], source: Source) -> Definition:

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.options import expected_output, typed
 from vibenb.spec import templates
-from vibenb.spec.checks import ContainsJson, IsJson, JavaScriptRegex
-from vibenb.spec.scalars import expected_output, typed
+from vibenb.spec.checks import built_in
 from vibenb.values import as_text, to_json
 
 DIALECT = "__dialect"
@@ -60,7 +60,7 @@ def _written_out(assertion: Any, case: dict[str, Any]) -> list[dict[str, Any]]:
         return _checks(assertion, case)
     if not isinstance(assertion, dict) or not isinstance(kind := assertion.get("type"), str):
         raise SuiteError("`assert` should be a list of assertions, each with a `type`. Or rename the column.")
-    if not is_assertion(kind) and ("_" in kind or kind in ("golden", "custom")):
+    if not is_assertion(kind) and ("_" in kind or kind in built_in()):
         return [assertion]  # One of our own.
     for key, value in assertion.items():
         if key == "metric":
@@ -132,8 +132,7 @@ def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> li
     if kind in ("is-json", "contains-json"):
         if negated or (value and not isinstance(value, dict)):
             raise SuiteError(f"this form of `{kind}` is not supported. Use a `json_schema` check.")
-        dialect = IsJson if kind == "is-json" else ContainsJson
-        return [{"type": "json_schema", "schema": value or {}, DIALECT: dialect}]
+        return [{"type": "json_schema", "schema": value or {}, DIALECT: kind}]
     if value is None:
         return None
     if contains := re.fullmatch(r"(i?)contains(-all|-any)?", kind):
@@ -141,7 +140,7 @@ def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> li
         texts = _several(value) if contains[2] else [value]
         if contains[2] == "-any" and not negated:
             pattern = "|".join(templates.around_names(text, _escaped) for text in texts)
-            return [{"type": "regex", "value": pattern, **options, DIALECT: JavaScriptRegex}]
+            return [{"type": "regex", "value": pattern, **options, DIALECT: "promptfoo"}]
         if contains[2] == "-all" and negated:
             return None
         return [
@@ -155,7 +154,7 @@ def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> li
                 f"in promptfoo's `regex`, {{{{{name}}}}} would be a pattern, but here it is plain text. "
                 "Write the pattern out, or use a `regex` check under `expect`."
             )
-        return [{"type": "regex", "value": value, DIALECT: JavaScriptRegex}]
+        return [{"type": "regex", "value": value, DIALECT: "promptfoo"}]
     if kind == "starts-with":
         return [{"type": "starts_with", "value": value}]
     if kind in ("llm-rubric", "grade"):

@@ -10,15 +10,14 @@ import msgspec
 from pydantic import TypeAdapter, ValidationError
 
 from vibenb.errors import SuiteError
+from vibenb.options import expected_output, explain, is_null
 from vibenb.spec import templates
-from vibenb.spec.checks import CheckSpec, Dialects
+from vibenb.spec.checks import Check, Dialects
 from vibenb.spec.placeholders import names_in
-from vibenb.spec.scalars import expected_output, is_null
-from vibenb.spec.suite import CaseSpec, Check, SuiteSpec, Turn
+from vibenb.spec.suite import CaseSpec, SuiteSpec, Turn, WrittenCheck
 from vibenb.spec.tables import folded, promptfoo, unread
 from vibenb.spec.tables.chats import is_chat, plain_turn
 from vibenb.spec.tables.sources import Table
-from vibenb.spec.yaml.source import explain
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import closest, suggest
 
@@ -36,7 +35,7 @@ class WrittenCase:
     turns: list[dict[str, str]] | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     expected: Json = ABSENT
-    expect: Collection[CheckSpec] = ()
+    expect: Collection[Check] = ()
     tags: Collection[str] = ()
     blanks: dict[str, Any] | None = None
     """Variables whose cell is empty. They yield to the suite's, and are no part of the case's identity."""
@@ -64,7 +63,7 @@ def known_columns(spec: SuiteSpec, used: Collection[str]) -> set[str]:
 
 @functools.cache
 def _adapter(key: str) -> TypeAdapter[Any]:
-    return TypeAdapter(dict[str, list[Check]] if key == "expect" else dict[str, list[Turn]])
+    return TypeAdapter(dict[str, list[WrittenCheck]] if key == "expect" else dict[str, list[Turn]])
 
 
 class RowReader:
@@ -72,7 +71,7 @@ class RowReader:
         """`used` holds the variables that the suite's templates and checks use."""
         self.version = version
         self.dialects = Dialects()
-        self.has_evaluator = any(check.type == "custom" for check in spec.expect)
+        self.has_evaluator = any(check.evaluator_code for check in spec.expect)
         self.table = table
         self.is_prompt = spec.function is None
         self.used = {*used, *spec.columns}
@@ -214,7 +213,7 @@ class RowReader:
         names = [name for name in _ANSWERS if name in row.variables] if is_question else []
         if self.is_prompt and not (self.has_evaluator or "expected" in self.columns):
             plain = [name for name, meaning in unread.suspects(row.variables) if meaning == "reference"]
-            if plain and not any(check.type == "custom" for check in row.expect):
+            if plain and not any(check.evaluator_code for check in row.expect):
                 names += [name for name in plain if name not in names]
         names = names and [name for name in names if name not in self.used | names_in(row.expect)]
         if len(names) > 1:
@@ -225,7 +224,7 @@ class RowReader:
         if names:
             self._expected(row, row.variables.pop(names[0]), is_answer=names[0] in _ANSWERS)
 
-    def _checks(self, written: list[Any]) -> list[CheckSpec]:
+    def _checks(self, written: list[Any]) -> list[Check]:
         kinds = [each.pop(promptfoo.DIALECT, None) if type(each) is dict else None for each in written]
         checks = self._validate("expect", written)
         if any(kinds):

@@ -5,10 +5,10 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from types import CodeType
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from vibenb.errors import SuiteError
-from vibenb.spec.checks import CheckSpec
+from vibenb.spec.checks import built_in
 from vibenb.spec.tables.promptfoo import is_assertion
 
 Meaning = Literal["reference", "part", "doubtful", "check"]
@@ -32,7 +32,6 @@ _NAMES: dict[Meaning, re.Pattern[str]] = {
         "|(must|should)(not)?(contain|include|mention|match).*|(not|i)contains"
     ),
 }
-_CHECK_TYPES = {spec.model_fields["type"].default for spec in get_args(get_args(CheckSpec)[0])}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -55,7 +54,7 @@ def _are_checks(value: Any) -> bool:
     first = value[0] if type(value) is list and value else value
     if type(first) is not dict or "value" not in first or type(kind := first.get("type")) is not str:
         return False
-    return kind in _CHECK_TYPES or ("-" in kind and is_assertion(kind)) or kind in ("equals", "icontains")
+    return kind in built_in() or ("-" in kind and is_assertion(kind)) or kind in ("equals", "icontains")
 
 
 def refusal(name: str, meaning: Meaning, *, from_table: bool) -> SuiteError:

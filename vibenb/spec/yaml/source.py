@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from vibenb.errors import PlacedError
 from vibenb.memory import bulk
+from vibenb.options import explain
 from vibenb.spec.yaml import yaml_reader
-from vibenb.wording import suggest
 
 Key = str | int
 Value = TypeVar("Value")
@@ -22,20 +21,6 @@ UNRESOLVED = "this is an unresolved merge conflict. Resolve it first."
 _MOST_SAID = 10
 _MOST_PLACED = 200
 _CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
-_MAPPING = "should be a mapping of `key: value` lines."
-_WORDING = {
-    "model_type": _MAPPING,
-    "dict_type": _MAPPING,
-    "model_attributes_type": _MAPPING,
-    "list_type": "should be a list: `[a, b]`, or lines that start with `- `.",
-    "string_type": "should be text. Put it in quotes.",
-    "too_short": "is empty. Fill it in or remove it.",
-    "string_too_short": "is empty. Fill it in.",
-    "int_parsing": "should be a whole number.",
-    "float_parsing": "should be a number.",
-    "bool_parsing": "should be true or false.",
-    "union_tag_not_found": "a check needs a `type`, such as `type: contains`.",
-}
 
 
 def conflict(text: str) -> tuple[int, str] | None:
@@ -44,23 +29,6 @@ def conflict(text: str) -> tuple[int, str] | None:
     if start < 0 or not _CONFLICT.match(text, start):
         return None
     return text.count("\n", 0, start) + 1, UNRESOLVED
-
-
-def explain(detail: ErrorDetails) -> tuple[list[Key], str]:
-    """The path of one of pydantic's errors, and its message in our voice."""
-    context = detail.get("ctx", {})
-    keys: list[Key] = [key for key in detail["loc"] if str(key).strip()]
-    kind = detail["type"]
-    if kind == "missing":
-        return keys, f"`{keys[-1]}` is missing. Add it."
-    if kind == "union_tag_invalid":
-        types = re.findall(r"\w+", context["expected_tags"])
-        return [*keys, "type"], f"unknown check `{context['tag']}`. {suggest(context['tag'], types)}"
-    message = _WORDING.get(kind) or context.get("text") or detail["msg"].removeprefix("Value error, ") + "."
-    message = message.removeprefix("Input ")
-    if message.startswith(("should ", "is ")) and (named := [key for key in keys if isinstance(key, str)]):
-        message = f"{'each of ' if isinstance(keys[-1], int) else ''}`{named[-1]}` {message}"
-    return [*keys, *context.get("keys", ())], message
 
 
 @dataclass(frozen=True, slots=True)

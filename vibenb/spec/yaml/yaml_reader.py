@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
-from vibenb.spec.scalars import Plain
+from vibenb.options import Plain
 
 MAX_NESTING = 64
 MAX_ALIASED = 5_000_000

@@ -1,4 +1,7 @@
-"""What all the models of a suite share: no unknown keys, and YAML's scalars read as each field needs."""
+"""What the models of suites, checks and rules share: no unknown keys, and errors in our own words.
+
+A YAML scalar may have two readings: `1.10` is text in a prompt and a number in a golden.
+"""
 
 import functools
 from collections.abc import Mapping
@@ -13,16 +16,87 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
-from vibenb.spec.scalars import is_null, typed
-from vibenb.values import as_text, to_json
+from vibenb.marks import marked_json
+from vibenb.values import Json, as_text, to_json
 from vibenb.wording import suggest
+
+_MAPPING = "should be a mapping of `key: value` lines."
+_WORDING = {
+    "model_type": _MAPPING,
+    "dict_type": _MAPPING,
+    "model_attributes_type": _MAPPING,
+    "list_type": "should be a list: `[a, b]`, or lines that start with `- `.",
+    "string_type": "should be text. Put it in quotes.",
+    "too_short": "is empty. Fill it in or remove it.",
+    "string_too_short": "is empty. Fill it in.",
+    "int_parsing": "should be a whole number.",
+    "float_parsing": "should be a number.",
+    "bool_type": "should be true or false.",
+    "bool_parsing": "should be true or false.",
+}
+
+
+class Plain(str):
+    """An unquoted scalar as it was typed, where its YAML `value` would print differently."""
+
+    value: bool | int | float | None
+
+
+def typed(value: Any) -> Any:
+    """Give every scalar its YAML 1.2 type, as options and expected outputs need."""
+    kind = type(value)
+    if kind is Plain:
+        return value.value
+    if kind is dict:
+        return {key: typed(item) for key, item in value.items()}
+    return [typed(item) for item in value] if kind is list else value
+
+
+def as_argument(value: Any) -> Any:
+    """What a function is given: YAML's types, but `02134` and `+49` are identifiers and stay text.
+
+    An object that holds no YAML scalar is returned itself.
+    """
+    kind = type(value)
+    if kind is Plain:
+        return str(value) if type(value.value) is int else value.value
+    if kind is dict:
+        mapping = {key: as_argument(item) for key, item in value.items()}
+        return value if all(mapping[key] is item for key, item in value.items()) else mapping
+    if kind is list:
+        items = [as_argument(item) for item in value]
+        return value if all(new is old for new, old in zip(items, value, strict=True)) else items
+    return value
+
+
+def expected_output(value: Any) -> Json:
+    """With YAML's types. A lone scalar keeps both readings, because a model answers `1.10` as text."""
+    return value if type(value) is Plain else marked_json(typed(value))
+
+
+def is_null(value: Any) -> bool:
+    return value is None or (type(value) is Plain and value.value is None)
 
 
 def problem(message: str, *keys: str | int, on_key: bool = False) -> PydanticCustomError:
     """An error in our own words, at `keys` below the value being validated."""
     return PydanticCustomError("problem", "{text}", {"text": message, "keys": keys, "on_key": on_key})
+
+
+def explain(detail: ErrorDetails) -> tuple[list[str | int], str]:
+    """The path of one of pydantic's errors, and its message in our voice."""
+    context = detail.get("ctx", {})
+    keys: list[str | int] = [key for key in detail["loc"] if str(key).strip()]
+    kind = detail["type"]
+    if kind == "missing":
+        return keys, f"`{keys[-1]}` is missing. Add it."
+    message = _WORDING.get(kind) or context.get("text") or detail["msg"].removeprefix("Value error, ") + "."
+    message = message.removeprefix("Input ")
+    if message.startswith(("should ", "is ")) and (named := [key for key in keys if isinstance(key, str)]):
+        message = f"{'each of ' if isinstance(keys[-1], int) else ''}`{named[-1]}` {message}"
+    return [*keys, *context.get("keys", ())], message
 
 
 def _text(value: Any) -> Any:

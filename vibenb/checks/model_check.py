@@ -1,0 +1,92 @@
+"""A check that asks a model one question about each answer."""
+
+from abc import abstractmethod
+from typing import ClassVar, Final
+
+from msgspec import structs
+from pydantic import Field
+
+from vibenb.checks.base import CallingCheck, Services, Subject
+from vibenb.errors import SuiteError
+from vibenb.options import Text
+from vibenb.outcome import Outcome
+from vibenb.providers.base import Message, Request
+from vibenb.providers.choose import choose
+from vibenb.spec.resolved import Case, ModelChoice
+from vibenb.values import ABSENT, digest
+from vibenb.wording import one_line
+
+ADDRESS: Final = ("model", "provider", "base_url", "api_key_env")
+_VENDORS: Final = ("openai", "anthropic", "google")
+
+
+class ModelCheck(CallingCheck):
+    """Its calls are estimated, capped, reused and replayed. A reply that gives no verdict is asked for once more."""
+
+    retry: ClassVar[str] = "Your last reply could not be used: {problem}. Reply again as you were asked."
+    ways_to_ask: ClassVar[str] = "a `model`"
+
+    model: Text | None = Field(None, description="The judge's model; the case's own by default.")
+    provider: Text | None = Field(None, description="The judge's provider.")
+    base_url: Text | None = Field(None, description="The address of the judge's server.")
+    api_key_env: Text | None = Field(None, description="The environment variable that holds the judge's key.")
+
+    @abstractmethod
+    def question(self, subject: Subject, case: Case) -> tuple[str, str]:
+        """The system prompt and the user's message. For the estimate, it is also called with an empty output."""
+
+    @abstractmethod
+    def verdict(self, reply: str, subject: Subject) -> Outcome:
+        """`Outcome(None, why)` for a reply that cannot be used."""
+
+    @property
+    def asks(self) -> ModelChoice | None:
+        return ModelChoice(self.model or "", self.provider, self.base_url, self.api_key_env)
+
+    @property
+    def criterion(self) -> str:
+        return digest(self._stated(*ADDRESS))
+
+    def planned(self, case: Case) -> tuple[ModelChoice, Request] | None:
+        blank = Subject("", ABSENT, {}, placeholders=case.placeholders)
+        return self._request(case, *self.question(blank, case)) if self.asks else None
+
+    async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
+        system, prompt = self.question(subject, case)
+        for attempt in range(2):
+            reply = await self._ask(system, prompt, case, services, attempt)
+            outcome = reply if isinstance(reply, Outcome) else self.verdict(reply, subject)
+            if outcome.passed is not None:
+                return outcome
+            prompt += f"\n\n{self.retry.format(problem=outcome.detail)}"
+        return structs.replace(outcome, detail=f"the judge's reply was unusable twice: {outcome.detail}")
+
+    async def _ask(
+        self, system: str, prompt: str, case: Case, services: Services, attempt: int
+    ) -> str | Outcome:
+        """The reply's text, or why there is none."""
+        reply = await services.ask(*self._request(case, system, prompt), attempt)
+        if reply.stop != "complete":
+            return Outcome(None, one_line(reply.detail) or f"it was {reply.stop}", raw=reply.content)
+        return reply.content
+
+    def _request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
+        choice = self._choice(case.model)
+        return choice, Request(choice.model, (Message("user", prompt),), system)
+
+    def _choice(self, cases: ModelChoice | None) -> ModelChoice:
+        """What the judge leaves out is the case's, unless that would mix one server's key with another's."""
+        model, provider, base_url, key = self.model, self.provider, self.base_url, self.api_key_env
+        if cases is None:
+            if model is None:
+                raise SuiteError(f"{self.type} has no model to ask; give it {self.ways_to_ask}")
+            return ModelChoice(model, provider, base_url, key)
+        theirs, their_model = choose(cases)
+        own = ModelChoice(model or their_model, provider, base_url, key)
+        ours, our_model = choose(own)
+        at_vendor = theirs.provider in _VENDORS and not theirs.base_url
+        by_family = at_vendor and model and model.startswith(("claude", "gemini", "gpt"))
+        names_provider = provider or our_model != own.model or by_family
+        if base_url or (names_provider and ours.provider != theirs.provider):
+            return own
+        return ModelChoice(our_model, theirs.provider, theirs.base_url, key or theirs.api_key_env)
