@@ -42,7 +42,7 @@ class Custom(CallingCheck):
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
         """`evaluator` is a function, or a module or object that has `evaluate`."""
-        evaluator = lookup(self.evaluator)
+        evaluator: object = lookup(self.evaluator)
         self._function: Any = getattr(evaluator, "evaluate", evaluator)
         try:
             signature = inspect.signature(self._function)

@@ -244,12 +244,12 @@ __all__ = [
     "Check",
     "CheckSpec",
     "Dialects",
-    "listed_in_schema",
     "ExactMatchSpec",
     "Example",
     "FuzzyMatchSpec",
     "GoldenSpec",
     "LlmJudgeSpec",
+    "listed_in_schema",
 ]  # OLD
 if not TYPE_CHECKING:  # OLD
 

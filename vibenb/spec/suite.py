@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
-from pydantic_core.core_schema import with_info_plain_validator_function
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,6 +17,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core.core_schema import with_info_plain_validator_function
 
 from vibenb.diffing.options import DiffSchema
 from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem
@@ -79,7 +79,9 @@ def _variable_name(value: str) -> str:
     return value
 
 
-WrittenCheck = Annotated[Check, GetPydanticSchema(lambda *_: with_info_plain_validator_function(_shared), listed_in_schema)]
+WrittenCheck = Annotated[
+    Check, GetPydanticSchema(lambda *_: with_info_plain_validator_function(_shared), listed_in_schema)
+]
 Id = Annotated[Text, AfterValidator(_name)]
 Name = Annotated[Text, Field(min_length=1)]
 Runs = Annotated[Annotated[int, Field(ge=1)] | Literal["auto"], BeforeValidator(_runs)]
