@@ -3,7 +3,7 @@
 import datetime as dt
 import os
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -18,7 +18,7 @@ from vibenb.importers import foreign
 from vibenb.importers.foreign import Amount, Imported, Wishes
 from vibenb.outcome import Counts
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.checks import ExactMatchSpec, FuzzyMatchSpec, GoldenSpec
+from vibenb.spec.checks import plain_golden
 from vibenb.spec.files import shown
 from vibenb.store import changes, files, ids, journal, runs
 from vibenb.store.changes import Altered, NotedChange, Section, StoredDiff
@@ -130,23 +130,10 @@ class Outline:
     def checks(self) -> list[CheckInfo]:
         """The suite's comparisons, so that an old answer is held to the same rules as a new one."""
         specs = self._definition.spec.expect if self._definition else []
-        plain = [
-            spec
-            for spec in specs
-            if isinstance(spec, ExactMatchSpec | FuzzyMatchSpec)
-            or (isinstance(spec, GoldenSpec) and str not in (type(spec.schema_), type(spec.diff_schema)))
-        ]
-        built = [checks.build(spec, lambda value: value) for spec in plain or [GoldenSpec.model_validate({})]]
-        return [
-            CheckInfo(
-                type=c.type,
-                description=c.describe(),
-                options=c.options(),
-                needs_golden=True,
-                reads_golden=True,
-            )
-            for c in built
-        ]
+        plain = [spec for spec in specs if isinstance(spec, checks.GoldenCheck) and not spec.references()]
+        built = [checks.build(spec, lambda value: value) for spec in (plain or (plain_golden(),))]
+        info = partial(CheckInfo, needs_golden=True, reads_golden=True)
+        return [info(type=each.type, description=each.describe(), options=each.options()) for each in built]
 
 
 def run_lines(

@@ -46,7 +46,7 @@ OnProgress = Callable[[Progress], None]
 @dataclass
 class PlannedSuite:
     plan: Plan
-    earlier: AnswerCache
+    stored_answers: AnswerCache
     result: SuiteResult
     estimate: Estimate
     overridden: set[str]
@@ -93,12 +93,14 @@ class Batch:
             paths = dict.fromkeys(part.result.path for part in self.parts)
             writers = {path: stack.enter_context(contextlib.closing(runs.Writer(path))) for path in paths}
             for part in self.parts:
-                stack.callback(part.earlier.cache.close)
+                stack.callback(part.stored_answers.cache.close)
                 writers[part.result.path].add_all([part.plan.info, *part.plan.infos])
                 run.suites.append(part.result)
             for parts in groups.values():
                 writer = writers[parts[0].result.path]
-                runners = [Runner(part.plan, part.result, part.earlier, budget, writer) for part in parts]
+                runners = [
+                    Runner(part.plan, part.result, part.stored_answers, budget, writer) for part in parts
+                ]
                 resolved = parts[0].plan.resolved
                 folders = resolved.lookup.folders if isinstance(resolved.lookup, Lookup) else []
                 async with environment.turn(resolved.env, list(folders)):
@@ -119,7 +121,7 @@ class Batch:
     ) -> None:
         def tick() -> None:
             for part in parts:
-                part.earlier.cache.flush()
+                part.stored_answers.cache.flush()
             done, total = sum(part.result.done for part in parts), sum(part.result.planned for part in parts)
             on_progress(Progress(parts[0].result.id, done, total))
 
@@ -180,12 +182,16 @@ class Batch:
         if not is_experiment(options, [plan.definition]):
             result.baseline = baselines.read(plan.store, result.id, options.baseline_file)
         rule_paths.before_running(plan, result)
-        earlier = AnswerCache(plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished)
+        stored_answers = AnswerCache(plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished)
         repeats = samples_wanted(result)
         result.planned = sum(repeats)
-        with contextlib.closing(earlier.cache):
+        with contextlib.closing(stored_answers.cache):
             return PlannedSuite(
-                plan, earlier, result, estimate(plan, earlier, repeats, priced=self._priced), overridden
+                plan,
+                stored_answers,
+                result,
+                estimate(plan, stored_answers, repeats, priced=self._priced),
+                overridden,
             )
 
     def _in_folder(self, definition: Definition) -> contextlib.AbstractContextManager[None]:

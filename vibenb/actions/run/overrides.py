@@ -1,7 +1,6 @@
 """Refusing an experiment on a function that never looks at what the experiment changes."""
 
 import ast
-import inspect
 from collections.abc import Collection, Sequence
 from types import FunctionType
 
@@ -22,9 +21,7 @@ def overridden(plan: Plan, selection: Selection, variant: Variant) -> set[str]:
     if plan.resolved.function is None:
         return set()
     names = {*selection.variables, *variant.variables, *(["model"] if variant.target else [])}
-    evaluators = (plan.resolved.lookup(getattr(spec, "evaluator", None)) for spec in plan.specs)
-    functions = (getattr(each, "evaluate", each) for each in evaluators if each is not None)
-    if names and any("case" in inspect.signature(each).parameters for each in functions):
+    if names and any(check.reads_case for check in plan.checks):
         names &= {"model"} if variant.target else set()  # Such a check may read any variable.
     return names - plan.resolved.used
 

@@ -70,10 +70,7 @@ class _Probe(_Eval):
     label, all_checks = "without judges", False
 
     def plan(self, make: MakePlan, cases: Cases) -> "Plan":
-        free = (
-            replace(case, checks=tuple(c for c in case.checks if c.type not in ("llm_judge", "custom")))
-            for case in cases
-        )
+        free = (replace(case, checks=tuple(c for c in case.checks if not c.calls_out)) for case in cases)
         return make([case if case.checks else _held_to_golden(case) for case in free])
 
 
@@ -109,8 +106,6 @@ class _Rejudge(Preset):
     label, calls_target = "labelled answers judged again", False
 
     def cases(self, cases: Cases, named: Cases | None, store: Store, suite: str) -> Cases:
-        from vibenb.engine.calibration import criterion_of
-
         by_id = {case.id: case for case in super().cases(cases, named, store, suite)}
         return [
             replace(case, checks=(spec,), answer=label.output)
@@ -118,7 +113,7 @@ class _Rejudge(Preset):
             if not label.example and (case := by_id.get(label.case))
             if label.input in (case.turns, case.own.get("input"), case.label)
             for spec in case.checks
-            if criterion_of(spec) == label.criterion
+            if spec.criterion == label.criterion
         ]
 
 
@@ -149,6 +144,6 @@ def of(header: Header) -> Preset:
 
 
 def _held_to_golden(case: "Case") -> "Case":
-    from vibenb.spec.checks import GoldenSpec
+    from vibenb.spec.checks import plain_golden
 
-    return replace(case, checks=(*case.checks, GoldenSpec.model_validate({})))
+    return replace(case, checks=(*case.checks, plain_golden()))
