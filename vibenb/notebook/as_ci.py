@@ -46,7 +46,10 @@ class _NextCells:
         self._system, self._last_error = shell.system, _last_error()
         self._stopped = self._in_suite = False
         raise_for_commands()
-        shell.input_transformers_cleanup.append(self._transform)
+        transformers = shell.input_transformers_cleanup
+        transformers.insert(
+            transformers.index(shell.find_cell_magic("vibecheck").__self__.awaiting), self._transform
+        )
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
 

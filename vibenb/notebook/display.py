@@ -1,4 +1,4 @@
-"""Showing runs in IPython: the widget where there is a kernel, else the terminal's report."""
+"""Showing runs and history in IPython: a widget where there is a kernel, else the terminal's report."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING
 from vibenb.engine import reopen
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
+from vibenb.notebook.place import has_kernel
 from vibenb.store import journal
 
 if TYPE_CHECKING:
+    from vibenb.actions.project.project import Project
     from vibenb.actions.run.job import Job
     from vibenb.review.session import Session
-
-
-def has_kernel() -> bool:
-    from IPython import get_ipython
-
-    return getattr(get_ipython(), "kernel", None) is not None
 
 
 def show_run(result: RunResult, job: "Job | None" = None) -> None:
@@ -29,10 +25,11 @@ def show_run(result: RunResult, job: "Job | None" = None) -> None:
 def show_current(result: RunResult, job: "Job | None" = None) -> None:
     """With its job, the run can be sampled again from the widget."""
     if has_kernel():
-        from vibenb.notebook.live import LiveSession
+        from vibenb.notebook import interrupts
+        from vibenb.review.live import LiveSession
         from vibenb.review.session import Session
 
-        show(LiveSession(job) if job else Session(result))
+        show(LiveSession(job, interrupts.calling) if job else Session(result))
     else:
         from vibenb.reports import terminal
 
@@ -40,9 +37,35 @@ def show_current(result: RunResult, job: "Job | None" = None) -> None:
 
 
 def show(session: "Session") -> None:
-    from vibenb.notebook.widget import ReviewWidget
+    from vibenb.notebook.widgets import ReviewWidget
 
     ReviewWidget(session).show()
+
+
+def show_history(
+    project: "Project", suite: str | None = None, last: int | None = None, *, experiments: bool = False
+) -> None:
+    if journal.running_as_ci():
+        return
+    if has_kernel():
+        from vibenb.notebook.widgets import HistoryWidget
+        from vibenb.review.history.session import HistorySession
+
+        session = HistorySession(
+            project.stores, suite, last, experiments=experiments, defined=project.suite_ids
+        )
+        HistoryWidget(session).show()
+    else:
+        import click
+
+        from vibenb.actions import history
+        from vibenb.reports.history import terminal
+        from vibenb.reports.text import safe
+
+        trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
+        click.echo(terminal.render_trend(trend, history.find_regressions(trend)))
+        for problem in trend.log.damaged.values():
+            click.echo(safe(f"Left out of this history: {problem}"))
 
 
 class Compared:

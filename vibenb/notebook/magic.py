@@ -1,37 +1,34 @@
 """`%%vibecheck` and `%vibecheck`."""
 
 import asyncio
-import re
-import traceback
+import shlex
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any
 
 from msgspec.structs import replace
 
+from vibenb.actions.names import pick
+from vibenb.actions.run import sweep as sweeping
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection, variants_of
-from vibenb.actions.run.sweep import nothing_to_sweep
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
-from vibenb.errors import BudgetError, Interrupted
-from vibenb.notebook import display, line_magic, place
-from vibenb.notebook.golden_magics import start_sweep
-from vibenb.notebook.live import LiveSession
+from vibenb.errors import BudgetError, Interrupted, UsageError
+from vibenb.notebook import display, interrupts, line_magic, place
+from vibenb.review.live import LiveSession
 from vibenb.spec.definition import Definition, from_cell
-from vibenb.spec.discovery.magic_line import MagicLine, parse_line, split_words
+from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_words
 from vibenb.store import journal
-from vibenb.wording import count
+from vibenb.wording import count, listed
 
 MakeRun = Callable[[RunResult, Job], object]
-_CALL: Final = re.compile(r"get_ipython\(\)\.run_cell_magic\('vibecheck', (.*)\)\n?")
-_SWEEP: Final = re.compile(r"get_ipython\(\)\.run_line_magic\('vibecheck', (['\"]sweep(?![^ '\"]).*)\)\n?")
 
 
 def register(shell: Any, make_run: MakeRun) -> None:
     """`make_run` gives what `--out` keeps."""
     magic = Vibecheck(shell, make_run)
     shell.register_magic_function(magic.vibecheck, "line_cell", "vibecheck")
-    transformers = shell.input_transformers_post
+    transformers = shell.input_transformers_cleanup
     transformers[:] = [each for each in transformers if getattr(each, "__module__", "") != __name__]
     transformers.append(magic.awaiting)
 
@@ -39,7 +36,7 @@ def register(shell: Any, make_run: MakeRun) -> None:
 class Vibecheck:
     def __init__(self, shell: Any, make_run: MakeRun) -> None:
         self._shell, self._make_run = shell, make_run
-        self.executed: dict[str, dict[str | None, Definition]] = {}
+        self._executed: dict[str, dict[str | None, Definition]] = {}
         """Each suite's cells as they last ran, by variant, for `%vibecheck sweep`."""
 
     def vibecheck(self, line: str, cell: str | None = None) -> None:
@@ -55,11 +52,14 @@ class Vibecheck:
         %vibecheck sweep [SUITE] [-v KEY=VALUE] [--variant NAME] [--case LEFT_OUT] [--fresh] [--yes] [--out NAME]
         """
         if cell is None:
-            line_magic.run(self._shell, line)
+            line_magic.run(self._shell, line, self.sweep)
         elif session := self._prepare(line, cell):
-            self.block(session)
+            self._block(session)
 
-    def block(self, session: LiveSession) -> None:
+    def sweep(self, shell: Any, words: list[str]) -> None:
+        self._block(self._start_sweep(words))
+
+    def _block(self, session: LiveSession) -> None:
         try:
             block_on(session.follow())
         except (KeyboardInterrupt, asyncio.CancelledError):
@@ -74,18 +74,39 @@ class Vibecheck:
 
     async def run_sweep(self, line: str) -> None:
         if not journal.running_as_ci():
-            await _follow(start_sweep(self, split_words(line)[1:]))
+            await _follow(self._start_sweep(split_words(line)[2:]))
 
     def awaiting(self, lines: list[str]) -> list[str]:
-        """Turn a cell that is this magic alone into an `await`. Under `%%time` and the like, that cannot be."""
-        call = (_CALL.fullmatch(lines[0]) or _SWEEP.fullmatch(lines[0])) if len(lines) == 1 else None
-        shell = self._shell
-        if not call or not shell.autoawait or not display.has_kernel():
-            return lines
-        if any(frame.f_code.co_name == "run_code" for frame, _ in traceback.walk_stack(None)):
-            return lines
-        method = "run_cell" if call.re is _CALL else "run_sweep"
-        return [f"await get_ipython().find_cell_magic('vibecheck').__self__.{method}({call[1]})\n"]
+        """An input transformer that turns a cell which runs a suite into an `await`.
+
+        IPython has no asynchronous magics, and only a cell with a top-level `await` runs on the kernel's loop.
+        That must be the cell that the kernel was sent: under `%%time` or `run_cell`, the magic itself blocks.
+        """
+        message = self._shell.get_parent() if place.has_kernel() and self._shell.autoawait else {}
+        sent = message["content"]["code"] if message.get("msg_type") == "execute_request" else ""
+        if _awaited_call(sent) and (call := _awaited_call("".join(lines))):
+            return [f"await get_ipython().find_cell_magic('vibecheck').__self__.{call}\n"]
+        return lines
+
+    def _start_sweep(self, words: list[str]) -> LiveSession:
+        """The words are those of a cell's first line, but the suite may be left out, and `--case` leaves a case out."""
+        executed = self._executed
+        if not executed:
+            raise UsageError(f"No {MAGIC} cell has run in this kernel yet. Run the suite's cell, then sweep.")
+        if not words or words[0].startswith("-"):
+            if len(executed) > 1:
+                raise UsageError(
+                    f"Name the suite to sweep, as in %vibecheck sweep SUITE: {listed(executed)}."
+                )
+            words = [*executed, *words]
+        given = parse_line(shlex.join(words))
+        if len(given.cases) > 1:
+            raise UsageError("A sweep takes at most one --case, which it leaves out.")
+        suite = pick(given.suite, list(executed), "executed cell of suite")
+        if (definition := executed[suite].get(given.variant)) is None:
+            cell = f"{MAGIC} {suite}" + f" --variant {given.variant}" * bool(given.variant)
+            raise UsageError(f"The cell `{cell}` has not run in this kernel yet. Run it, then sweep.")
+        return self._start(definition, given, sweeping.selection(given.variables, *given.cases))
 
     def _prepare(self, line: str, cell: str) -> LiveSession | None:
         """Check the suite and show its widget. Under `nbvibe run`, the CLI decides which suites run."""
@@ -95,10 +116,10 @@ class Vibecheck:
         definition = from_cell(
             given.suite, cell, place.folder(shell), file=place.notebook(shell), variant=given.variant
         )
-        self.executed.setdefault(definition.id, {})[given.variant] = definition
-        return self.start(definition, given, Selection(variables=dict(given.variables), cases=given.cases))
+        self._executed.setdefault(definition.id, {})[given.variant] = definition
+        return self._start(definition, given, Selection(variables=dict(given.variables), cases=given.cases))
 
-    def start(self, definition: Definition, given: MagicLine, chosen: Selection) -> LiveSession:
+    def _start(self, definition: Definition, given: MagicLine, chosen: Selection) -> LiveSession:
         suites, namespace = [definition], self._shell.user_ns
 
         def keep(job: Job) -> None:
@@ -107,22 +128,32 @@ class Vibecheck:
 
         try:
             session = LiveSession(
-                Job(suites, _options(given, chosen, ask_first=not given.yes), namespace), keep
+                Job(suites, _options(given, chosen, ask_first=not given.yes), namespace),
+                interrupts.calling,
+                keep,
             )
         except BudgetError:
             planned = Job(suites, _options(given, chosen, dry_run=True), namespace)
-            if planned.cap is not None or not display.has_kernel():
+            if planned.cap is not None or not place.has_kernel():
                 raise
-            display.show(LiveSession(planned, keep))
+            display.show(LiveSession(planned, interrupts.calling, keep))
             raise BudgetError(
                 "The cell stopped to ask before a large run. To skip the question, add --yes, "
                 "or give the suite a cap: `limits: {max_cost_per_run: 5}`."
             ) from None
         if chosen.sweep and not session.job.estimates:
-            raise nothing_to_sweep(session.job.run)
-        if display.has_kernel():
+            raise sweeping.nothing_to_sweep(session.job.run)
+        if place.has_kernel():
             display.show(session)
         return session
+
+
+def _awaited_call(source: str) -> str:
+    """The call of `Vibecheck` that does what this cell says; empty for a cell that runs no suite."""
+    if cell := split_cell(source):
+        return f"run_cell({cell.line!r}, {cell.body!r})"
+    is_sweep = source.split()[:2] == ["%vibecheck", "sweep"] and "\n" not in source.strip()
+    return f"run_sweep({source!r})" if is_sweep else ""
 
 
 def _options(
@@ -152,5 +183,5 @@ def _interrupted(run: RunResult) -> Interrupted:
 
 
 def _print_in_terminal(run: RunResult) -> None:
-    if run.suites and not display.has_kernel():
+    if run.suites and not place.has_kernel():
         display.show_current(run)

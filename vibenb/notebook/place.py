@@ -4,7 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from vibenb.notebook.display import has_kernel
+
+def has_kernel() -> bool:
+    from IPython import get_ipython
+
+    return getattr(get_ipython(), "kernel", None) is not None
 
 
 def folder(shell: Any) -> Path:

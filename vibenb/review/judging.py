@@ -4,7 +4,7 @@ from functools import cached_property
 
 from vibenb.actions.goldens import labels
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
-from vibenb.store.labels import Label
+from vibenb.store.case_records import Label
 from vibenb.values import Json
 from vibenb.wording import count, percent
 

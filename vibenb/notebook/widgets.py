@@ -1,9 +1,10 @@
-"""A short static summary, and after it a widget that hides it while it lives."""
+"""The review and the History view in a notebook: a static summary, and a widget that hides it while it lives."""
 
+import asyncio
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar, Final
+from typing import Any, ClassVar, Final, get_args
 
 import anywidget
 import msgspec
@@ -11,19 +12,28 @@ import traitlets
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
+from vibenb.notebook import reopening
+from vibenb.review import requests
+from vibenb.review.compared import compared
+from vibenb.review.history.session import RUNS_AT_FIRST, HistorySession
+from vibenb.review.history.static import static as static_history
+from vibenb.review.session import Session
+from vibenb.review.static import static
 from vibenb.values import Json
 
 _STATIC: Final = Path(__file__).parent.parent / "static"
 _AFTER: Final = ".jp-OutputArea-child:has(.vn-static) + .jp-OutputArea-child"
 _HIDE_DEAD_WIDGET: Final = f"<style>{_AFTER}:not(:has(.vn)){{display:none}}</style>"
+_LULL: Final = 0.3
+_READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
 _HIDE_STATIC: Final = ".jp-OutputArea-child:has(.vn-static):has(+ * .vn){display:none}"
 
 
-def asset(name: str) -> str:
+def _asset(name: str) -> str:
     return (_STATIC / name).read_text(encoding="utf-8")
 
 
-STYLES: Final = asset("review.css") + _HIDE_STATIC
+_STYLES: Final = _asset("review.css") + _HIDE_STATIC
 
 
 class PairedWidget(anywidget.AnyWidget):
@@ -95,3 +105,77 @@ class PairedWidget(anywidget.AnyWidget):
     def _static(self, view: Json) -> tuple[str, str]:
         """The summary, as HTML and as text."""
         raise NotImplementedError
+
+
+class ReviewWidget(PairedWidget):
+    _esm = _asset("widget.js")
+    _css = _STYLES
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._saving: asyncio.TimerHandle | None = None
+        self._state: str | None = None
+        """Of the view that the saved summary shows."""
+        super().__init__(self._view(), session.answer)
+        session.on_change = self._push
+
+    def close(self) -> None:
+        """A run that nobody can see or stop any more must not go on spending."""
+        self._session.stop()
+        super().close()
+
+    def _answered(self, request: Json, reply: Json) -> None:
+        found_news = request.get("look") and reply.get("result", {}).get("state") != self._state
+        if found_news or request.get("ask") not in _READING:
+            if self._saving:
+                self._saving.cancel()
+            # Redrawing the summary must not hold up the next case.
+            loop = asyncio.get_running_loop()
+            self._saving = loop.call_later(_LULL, lambda: self._save(self._view(keep=None)))
+
+    def _view(self, *, keep: bool | None = False) -> Json:
+        with self._session.lock:
+            return self._session.view(requests.View(keep=keep))
+
+    def _push(self) -> None:
+        view = self._view()
+        self.snapshot = msgspec.json.encode(view).decode()
+        if view["progress"] is None:
+            self._save(view)
+
+    def _reopening(self, view: Json) -> str:
+        return reopening.review(self._session.viewer.runs)
+
+    def _static(self, view: Json) -> tuple[str, str]:
+        self._state = view.get("state")
+        with self._session.lock:
+            compares = view["compares"] and view["progress"] is None
+            comparison = compared(self._session.viewer.comparison(0), [], 0) if compares else None
+        tally = view["summary"]["tally"] if view["summary"] else "not run"
+        return static(view, comparison), f"{view['title']}: {tally}"
+
+
+class HistoryWidget(PairedWidget):
+    _esm = _asset("history.js")
+    _css = _STYLES + _asset("history.css")
+
+    def __init__(self, session: HistorySession) -> None:
+        self._session = session
+        super().__init__(session.view(), session.answer)
+
+    def _answered(self, request: Json, reply: Json) -> None:
+        if request.get("ask") == "history" and "result" in reply:
+            self._save(reply["result"])
+
+    def _reopening(self, view: Json) -> str:
+        span = view["span"]
+        last = None if span["last"] == RUNS_AT_FIRST else span["last"] or len(view["runs"])
+        return reopening.history(
+            self._session.stores[0], span["suite"], last, experiments=span["experiments"]
+        )
+
+    def _static(self, view: Json) -> tuple[str, str]:
+        heat = self._session.answer({"ask": "heat", "span": view["span"]}) if view["runs"] else {}
+        return static_history(
+            view, heat.get("result")
+        ), f"History of {view['title']}: {', '.join(view['facts']) or 'no runs'}"

@@ -16,7 +16,6 @@ from vibenb.engine.adaptive import DEFAULT_CAP
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.engine.verdicts import decide, samples_wanted
 from vibenb.errors import BudgetError, UsageError, VibenbError
-from vibenb.notebook import interrupts
 from vibenb.reports import phrases
 from vibenb.review import requests
 from vibenb.review.common import ReviewedSuite, notice
@@ -26,15 +25,19 @@ from vibenb.review.viewer import Viewer
 from vibenb.values import Json
 from vibenb.wording import count
 
+Interruptible = Callable[[Callable[[], None]], contextlib.AbstractContextManager[None]]
+"""Within it, the user's Interrupt calls the given function."""
 _REDRAW: Final = 0.25
 """Seconds between two pictures of a run in progress, at the least."""
 
 
 class LiveSession(Session):
-    def __init__(self, job: Job, on_job: Callable[[Job], None] = lambda job: None) -> None:
+    def __init__(
+        self, job: Job, interruptible: Interruptible, on_job: Callable[[Job], None] = lambda job: None
+    ) -> None:
         """`on_job` hears of each job whose run is the one shown. A dry run waits for the user's consent."""
         super().__init__(job.run)
-        self.job = job
+        self.job, self._interruptible = job, interruptible
         self._held = f"This is a large run. {_price(job)}" if job.options.dry_run else ""
         self._on_job, self._asks_first = on_job, job.options.ask_first or job.options.dry_run
         self._loop = job.loop if job.loop and job.loop.is_running() else None
@@ -227,7 +230,7 @@ class LiveSession(Session):
 
         async def work() -> None:
             try:
-                with interrupts.calling(self.stop):
+                with self._interruptible(self.stop):
                     await job.execute(self._tick)
                 if then:
                     with self.lock:
