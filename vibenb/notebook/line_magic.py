@@ -20,9 +20,9 @@ from vibenb.reports import blocks
 from vibenb.reports import changes as drawn_changes
 from vibenb.reports import status as drawn_status
 from vibenb.spec.discovery.magic_line import MAGIC, split_words
-from vibenb.wording import suggest
 from vibenb.store import journal, runs
 from vibenb.store.root import Store
+from vibenb.wording import suggest
 
 
 def run(shell: Any, line: str, sweep: Callable[[Any, list[str]], None]) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import Any, ClassVar, Final, get_args
+from typing import Any, ClassVar, Final, Generic, TypeVar, get_args
 
 import anywidget
 import msgspec
@@ -14,13 +14,17 @@ from IPython.display import DisplayHandle, display
 
 from vibenb.notebook import reopening
 from vibenb.review import requests
-from vibenb.review.compared import compared
-from vibenb.review.history.session import RUNS_AT_FIRST, HistorySession
+from vibenb.review.common import View
+from vibenb.review.history.session import RUNS_AT_FIRST, GetHeatMap, HistorySession
 from vibenb.review.history.static import static as static_history
+from vibenb.review.history.views import HistoryView
 from vibenb.review.session import Session
 from vibenb.review.static import static
+from vibenb.review.viewer import RunView
+from vibenb.review.views.compared import compared
 from vibenb.values import Json
 
+V = TypeVar("V", bound=View)
 _STATIC: Final = Path(__file__).parent.parent / "static"
 _AFTER: Final = ".jp-OutputArea-child:has(.vn-static) + .jp-OutputArea-child"
 _HIDE_DEAD_WIDGET: Final = f"<style>{_AFTER}:not(:has(.vn)){{display:none}}</style>"
@@ -36,17 +40,17 @@ def _asset(name: str) -> str:
 _STYLES: Final = _asset("review.css") + _HIDE_STATIC
 
 
-class PairedWidget(anywidget.AnyWidget):
+class PairedWidget(anywidget.AnyWidget, Generic[V]):
     """Only the first view is widget state. All else is fetched when it is looked at."""
 
     snapshot = traitlets.Unicode().tag(sync=True)
     reopen = traitlets.Unicode().tag(sync=True)
     """A line that brings the widget back in a new kernel; empty if only its cell can."""
-    _by_cell: ClassVar[dict[str, tuple[str, list["PairedWidget"]]]] = {}
+    _by_cell: ClassVar[dict[str, tuple[str, list["PairedWidget[Any]"]]]] = {}
 
-    def __init__(self, view: Json, answer: Callable[[Json], Json]) -> None:
+    def __init__(self, view: V, answer: Callable[[Json], Json]) -> None:
         self._summary: DisplayHandle | None = None
-        self._ask = answer
+        self._first, self._ask = view, answer
         super().__init__(snapshot=msgspec.json.encode(view).decode())
         self.on_msg(self._answer)
 
@@ -54,7 +58,7 @@ class PairedWidget(anywidget.AnyWidget):
         """Two outputs, since one that held both would reopen as a widget error."""
         self._close_earlier()
         self._summary = DisplayHandle()  # type: ignore[no-untyped-call]
-        self._summary.display(self._bundle(msgspec.json.decode(self.snapshot)), raw=True)  # type: ignore[no-untyped-call]
+        self._summary.display(self._bundle(self._first), raw=True)  # type: ignore[no-untyped-call]
         display(self)  # type: ignore[no-untyped-call]
 
     def _close_earlier(self) -> None:
@@ -83,11 +87,11 @@ class PairedWidget(anywidget.AnyWidget):
             self.send({"id": message["id"], "reply": reply})
         self._answered(message["request"], reply)
 
-    def _save(self, view: Json) -> None:
+    def _save(self, view: V) -> None:
         if self._summary:
             self._summary.update(self._bundle(view), raw=True)  # type: ignore[no-untyped-call]
 
-    def _bundle(self, view: Json) -> dict[str, str]:
+    def _bundle(self, view: V) -> dict[str, str]:
         html, text = self._static(view)
         self.reopen = self._reopening(view)
         how = f"run: <code>{escape(self.reopen)}</code>" if self.reopen else "run the cell again."
@@ -98,16 +102,16 @@ class PairedWidget(anywidget.AnyWidget):
         """Save the summary again, if the request may have changed it."""
         raise NotImplementedError
 
-    def _reopening(self, view: Json) -> str:
+    def _reopening(self, view: V) -> str:
         """The value of `reopen`."""
         raise NotImplementedError
 
-    def _static(self, view: Json) -> tuple[str, str]:
+    def _static(self, view: V) -> tuple[str, str]:
         """The summary, as HTML and as text."""
         raise NotImplementedError
 
 
-class ReviewWidget(PairedWidget):
+class ReviewWidget(PairedWidget[RunView]):
     _esm = _asset("widget.js")
     _css = _STYLES
 
@@ -133,29 +137,29 @@ class ReviewWidget(PairedWidget):
             loop = asyncio.get_running_loop()
             self._saving = loop.call_later(_LULL, lambda: self._save(self._view(keep=None)))
 
-    def _view(self, *, keep: bool | None = False) -> Json:
+    def _view(self, *, keep: bool | None = False) -> RunView:
         with self._session.lock:
-            return self._session.view(requests.View(keep=keep))
+            return self._session.view(requests.GetView(keep=keep))
 
     def _push(self) -> None:
         view = self._view()
         self.snapshot = msgspec.json.encode(view).decode()
-        if view["progress"] is None:
+        if view.progress is None:
             self._save(view)
 
-    def _reopening(self, view: Json) -> str:
+    def _reopening(self, view: RunView) -> str:
         return reopening.review(self._session.viewer.runs)
 
-    def _static(self, view: Json) -> tuple[str, str]:
-        self._state = view.get("state")
+    def _static(self, view: RunView) -> tuple[str, str]:
+        self._state = view.state
         with self._session.lock:
-            compares = view["compares"] and view["progress"] is None
+            compares = view.compares and view.progress is None
             comparison = compared(self._session.viewer.comparison(0), [], 0) if compares else None
-        tally = view["summary"]["tally"] if view["summary"] else "not run"
-        return static(view, comparison), f"{view['title']}: {tally}"
+        tally = view.summary.tally if view.summary else "not run"
+        return static(view, comparison), f"{view.title}: {tally}"
 
 
-class HistoryWidget(PairedWidget):
+class HistoryWidget(PairedWidget[HistoryView]):
     _esm = _asset("history.js")
     _css = _STYLES + _asset("history.css")
 
@@ -165,17 +169,13 @@ class HistoryWidget(PairedWidget):
 
     def _answered(self, request: Json, reply: Json) -> None:
         if request.get("ask") == "history" and "result" in reply:
-            self._save(reply["result"])
+            self._save(msgspec.convert(reply["result"], HistoryView))
 
-    def _reopening(self, view: Json) -> str:
-        span = view["span"]
-        last = None if span["last"] == RUNS_AT_FIRST else span["last"] or len(view["runs"])
-        return reopening.history(
-            self._session.stores[0], span["suite"], last, experiments=span["experiments"]
-        )
+    def _reopening(self, view: HistoryView) -> str:
+        span = view.span
+        last = None if span.last == RUNS_AT_FIRST else span.last or len(view.runs)
+        return reopening.history(self._session.stores[0], span.suite, last, experiments=span.experiments)
 
-    def _static(self, view: Json) -> tuple[str, str]:
-        heat = self._session.answer({"ask": "heat", "span": view["span"]}) if view["runs"] else {}
-        return static_history(
-            view, heat.get("result")
-        ), f"History of {view['title']}: {', '.join(view['facts']) or 'no runs'}"
+    def _static(self, view: HistoryView) -> tuple[str, str]:
+        heat = self._session.heat(GetHeatMap(view.span)) if view.runs else None
+        return static_history(view, heat), f"History of {view.title}: {', '.join(view.facts) or 'no runs'}"

@@ -1,11 +1,12 @@
 """What every view shares: statuses as they are shown, notices, pages and bounded text."""
 
 from collections.abc import Callable, Sequence
-from typing import Final, Literal, NamedTuple, TypeVar
+from typing import Final, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.errors import VibenbError
 from vibenb.reports import phrases
 from vibenb.store.history import Status
 from vibenb.values import ABSENT, Json
@@ -37,6 +38,35 @@ PAGE: Final = 50
 LINE: Final = 160
 PASSAGE: Final = 10_000
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+class View(msgspec.Struct, rename="camel"):
+    """What is sent to the components. `scripts/view_types.py` writes their TypeScript types from these."""
+
+
+class Notice(View):
+    level: Level
+    text: str
+
+
+class Passage(View):
+    name: str
+    text: str
+
+
+class Page(View, Generic[T]):
+    rows: list[T]
+    offset: int
+    size: int
+    total: int
+
+
+class TypedValue(View):
+    """A value as it stands in an editor: text, or JSON to be read."""
+
+    text: str
+    json: bool
 
 
 class ReviewedSuite(NamedTuple):
@@ -79,15 +109,24 @@ def reason(case: CaseResult) -> str:
     return clip(phrases.reason(case, positions[0]), LINE) if positions else ""
 
 
-def notice(level: Level, text: str) -> Json:
-    return {"level": level, "text": clip(text, PASSAGE)}
+def notice(level: Level, text: str) -> Notice:
+    return Notice(level, clip(text, PASSAGE))
 
 
-def page(items: Sequence[T], at: int, row: Callable[[T], Json], size: int = PAGE) -> Json:
+def page(items: Sequence[Item], at: int, row: Callable[[Item], T], size: int = PAGE) -> Page[T]:
     """The page that holds position `at`."""
     offset = max(0, min(at, len(items) - 1)) // size * size
-    rows = [row(item) for item in items[offset : offset + size]]
-    return {"rows": rows, "offset": offset, "size": size, "total": len(items)}
+    return Page([row(item) for item in items[offset : offset + size]], offset, size, len(items))
+
+
+def replying(work: Callable[[], object]) -> Json:
+    """`{"result": ...}` as plain JSON values, or `{"error": ...}` with a message for the reviewer."""
+    try:
+        return {"result": msgspec.to_builtins(work())}
+    except VibenbError as error:
+        return {"error": str(error)}
+    except msgspec.DecodeError as error:
+        return {"error": f"The request was not understood: {error}. Reload the page."}
 
 
 def laid_out(value: Json) -> str:
@@ -95,11 +134,11 @@ def laid_out(value: Json) -> str:
     return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
-def passage(name: str, value: Json, most: int = PASSAGE) -> Json:
-    return {"name": name, "text": clip(laid_out(value), most)}
+def passage(name: str, value: Json, most: int = PASSAGE) -> Passage:
+    return Passage(name, clip(laid_out(value), most))
 
 
-def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list[Json]:
+def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list[Passage]:
     """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
     info = case.info
     asked = info.input if loaded is ABSENT else loaded

@@ -16,7 +16,7 @@ from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.reports import phrases
 from vibenb.review import requests
-from vibenb.review.common import ReviewedSuite, status_of
+from vibenb.review.common import ReviewedSuite, TypedValue, View, status_of
 from vibenb.review.viewer import Viewer
 from vibenb.store.journal import Step
 from vibenb.values import Json
@@ -30,8 +30,13 @@ class Done:
     undid: bool = False
 
 
-@dataclass
-class Question:
+class Message(View):
+    """What came of an action that was done."""
+
+    message: str
+
+
+class Question(View):
     """Nothing was done. The same request, confirmed, goes ahead."""
 
     question: str
@@ -42,20 +47,20 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
     part = viewer.part(request.part)
     run, suite, _ = part
     match request:
-        case requests.Bless():
+        case requests.BlessSample():
             return _bless(part, request)
-        case requests.Merge():
+        case requests.AcceptDifferences():
             return _merge(part, request)
         case requests.SetValue():
             return _set_value(part, request)
-        case requests.Keep():
+        case requests.KeepDifference():
             case = case_at(suite, request.case)
             keeping.keep(suite, case, [request.difference], request.kept)
             kept = f"Kept in {case.id}, for this run. Bless asks first, and bulk actions leave it."
             return Done(kept if request.kept else f"No longer kept in {case.id}.")
-        case requests.Rule():
+        case requests.AddRule():
             return _rule(part, request)
-        case requests.Label() | requests.Promote():
+        case requests.LabelVerdict() | requests.PromoteLabel():
             return _label(part, request)
         case requests.BlessAll(query=query):
             shown = (
@@ -82,7 +87,7 @@ def case_at(suite: SuiteResult, index: int) -> CaseResult:
     return suite.cases[index]
 
 
-def _bless(part: ReviewedSuite, request: requests.Bless) -> Done | Question:
+def _bless(part: ReviewedSuite, request: requests.BlessSample) -> Done | Question:
     run, suite, _ = part
     case = case_at(suite, request.case)
     _as_shown(Answers(suite), case, request)
@@ -113,7 +118,7 @@ def _sample_doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     return f"This {kind}: {own} of the {total} samples of {case.id} gave it."
 
 
-def _merge(part: ReviewedSuite, request: requests.Merge) -> Done | Question:
+def _merge(part: ReviewedSuite, request: requests.AcceptDifferences) -> Done | Question:
     run, suite, _ = part
     case, answers = case_at(suite, request.case), Answers(suite)
     reference, choose = _as_shown(answers, case, request), _chosen(suite, case, request)
@@ -128,7 +133,7 @@ def _merge(part: ReviewedSuite, request: requests.Merge) -> Done | Question:
     return _changed(suite, case, edited)
 
 
-def _chosen(suite: SuiteResult, case: CaseResult, request: requests.Merge) -> merge.Choose:
+def _chosen(suite: SuiteResult, case: CaseResult, request: requests.AcceptDifferences) -> merge.Choose:
     def all_but_kept(diff: Diff) -> list[Difference]:
         kept = {*request.kept, *keeping.kept(suite).get(case.id, ())}
         return [each for each in diff.differences if each.id not in kept]
@@ -163,7 +168,7 @@ def _changed(suite: SuiteResult, case: CaseResult, edited: Edited) -> Done:
     return Done(f"Changed the golden of {suite.id}/{case.id}.{_left(case)}", edited.steps)
 
 
-def _value(edit: requests.Edit) -> Json:
+def _value(edit: TypedValue) -> Json:
     try:
         return msgspec.json.decode(edit.text) if edit.json else edit.text
     except (msgspec.DecodeError, RecursionError) as error:
@@ -174,7 +179,7 @@ def _left(case: CaseResult) -> str:
     return " It passes now." if status_of(case) == "passed" and not case.needs_rerun else ""
 
 
-def _rule(part: ReviewedSuite, request: requests.Rule) -> Done:
+def _rule(part: ReviewedSuite, request: requests.AddRule) -> Done:
     run, suite, _ = part
     case = case_at(suite, request.case) if request.own_case else None
     rule = msgspec.json.decode(request.rule, type=dict[str, Json])
@@ -189,10 +194,10 @@ def _field(path: str) -> str:
     return "the whole output" if path == ROOT else path
 
 
-def _label(part: ReviewedSuite, request: requests.Label | requests.Promote) -> Done:
+def _label(part: ReviewedSuite, request: requests.LabelVerdict | requests.PromoteLabel) -> Done:
     run, suite, _ = part
     case = case_at(suite, request.case)
-    if isinstance(request, requests.Label):
+    if isinstance(request, requests.LabelVerdict):
         step = labels.label(
             run, suite, case, request.repeat, request.check, request.agrees, request.reason.strip()
         ).step

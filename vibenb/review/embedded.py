@@ -1,108 +1,157 @@
 """Every view of a run at once, for a page that has no Python behind it. The worst cases get the room first."""
 
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, TypeVar
 
 import msgspec
 
 from vibenb.actions.goldens.answers import Answers
-from vibenb.review import compared, grouped, table
-from vibenb.review.common import PAGE, notice
-from vibenb.review.detail import detail
-from vibenb.review.judging import Labels
-from vibenb.review.table import Query
-from vibenb.review.viewer import Viewer
-from vibenb.values import Json
+from vibenb.engine.results import SuiteResult
+from vibenb.review.common import PAGE, View, notice
+from vibenb.review.viewer import RunView, Viewer
+from vibenb.review.views import cases as table
+from vibenb.review.views import compared, groups
+from vibenb.review.views.cases import Query
+from vibenb.review.views.detail import CaseDetail, detail
+from vibenb.review.views.groups import GroupsView
+from vibenb.review.views.labels import Labels
 
 MOST_CASES: Final = 10_000
 MOST_DETAIL: Final = 8_000_000
 """Bytes. Like the cases, they are shared among the run's parts."""
+V = TypeVar("V", bound=View)
+
+
+class EmbeddedCase(View):
+    row: table.CaseRow
+    measures: dict[str, str]
+    """The row's `measure` under the sorts that show their own."""
+    tags: list[str]
+    unmet: list[str]
+    groups: list[str]
+    details: list[CaseDetail]
+    """One for each distinct sample, while the page had room."""
+    searched: list[str] = []
+
+
+class EmbeddedPart(View):
+    view: RunView
+    entries: dict[int, EmbeddedCase] = {}
+    orders: dict[str, list[int]] = {}
+    groups: GroupsView | None = None
+    comparison: int | None = None
+    """An index into the report's `comparisons`."""
+
+
+class EmbeddedComparison(View):
+    comparison: compared.ComparisonView
+    besides: dict[str, compared.SideBySide]
+
+
+class ReportData(View):
+    parts: list[EmbeddedPart]
+    comparisons: list[EmbeddedComparison]
+    worst: int
+    """The part to open at."""
+    left_out: str = (
+        "This was left out to keep the page small. The run's file has it: open that in JupyterLab."
+    )
 
 
 class _Room:
     def __init__(self, size: int) -> None:
         self.left = size
 
-    def take(self, view: Json) -> Json:
+    def take(self, view: V) -> V:
         self.left -= len(msgspec.json.encode(view))
         return view
 
 
-def embedded(viewer: Viewer) -> Json:
+def embedded(viewer: Viewer, worst: int) -> ReportData:
     numbers = range(len(viewer.parts))
     firsts = list(dict.fromkeys(columns[0] for n in numbers if len(columns := viewer.columns(n)) > 1))
     most, room = MOST_CASES // max(1, len(numbers)), MOST_DETAIL // max(1, len(numbers) + len(firsts))
-    parts = [_part(viewer, number, most, _Room(room)) for number in numbers]
+    parts = [_part(viewer, number, most, room) for number in numbers]
     for number, part in enumerate(parts):
         first = viewer.columns(number)[0]
-        part["comparison"] = firsts.index(first) if first in firsts else None
-    return {
-        "parts": parts or [{"view": viewer.view(0, Query()), "entries": {}, "orders": {}}],
-        "comparisons": [_comparison(viewer, first, most, _Room(room)) for first in firsts],
-        "leftOut": "This was left out to keep the page small. The run's file has it: open that in JupyterLab.",
-    }
+        part.comparison = firsts.index(first) if first in firsts else None
+    comparisons = [_comparison(viewer, first, most, _Room(room)) for first in firsts]
+    return ReportData(parts or [EmbeddedPart(viewer.view(0, Query()))], comparisons, worst)
 
 
-def _part(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
+def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:
     suite, view = viewer.part(number).suite, viewer.view(number, Query(), tabs=number == 0)
-    answers, labels, marks = Answers(suite), Labels(suite), table.Marks(suite)
-    grouping = viewer.grouping(number) if view["summary"]["hasGoldens"] else None
-    groups: dict[str, list[str]] = {}
-    for group in grouping[0][: grouped.MOST] if grouping else ():
+    answers, labels, marks, room = Answers(suite), Labels(suite), table.Marks(suite), _Room(size)
+    grouping = viewer.grouping(number) if view.summary and view.summary.has_goldens else None
+    groups_of: dict[str, list[str]] = {}
+    for group in grouping[0][: groups.MOST] if grouping else ():
         for case_id in group.cases:
-            groups.setdefault(case_id, []).append(group.id)
-    entries = {
-        index: {
-            "row": table.row(suite, index, marks=marks),
-            "tags": suite.cases[index].info.tags,
-            "unmet": table.unmet(suite.cases[index]),
-            "groups": groups.get(suite.cases[index].id, []),
-            "details": list(_details(answers, labels, index, room)),
-        }
-        for index in table.listing(suite, Query())[:most]
-    }
-    detailed, total = sum(bool(entry["details"]) for entry in entries.values()), len(suite.cases)
+            groups_of.setdefault(case_id, []).append(group.id)
+    orders: dict[str, list[int]] = {sort: table.listing(suite, Query(sort=sort)) for sort in table.SORTS}
+    entries = {}
+    for index in orders["status"][:most]:
+        case = suite.cases[index]
+        entries[index] = EmbeddedCase(
+            row=table.row(suite, index, marks=marks),
+            measures={"time": table.measure(case, "time"), "cost": table.measure(case, "cost")},
+            tags=list(case.info.tags),
+            unmet=table.unmet(case),
+            groups=groups_of.get(case.id, []),
+            details=list(_details(answers, labels, index, room)),
+        )
+    detailed, total = sum(bool(entry.details) for entry in entries.values()), len(suite.cases)
     if detailed < total:
         listed = f"lists the worst {len(entries):,} cases and " * (len(entries) < total)
         text = f"To stay small, this page {listed}has the details of the worst {detailed:,} of {total:,}."
-        view["notices"].append(notice("info", f"{text} The counts cover them all."))
-    orders = {sort: table.listing(suite, Query(sort=sort)) for sort in table.SORTS}
-    return {
-        "view": view,
-        "entries": entries,
-        "orders": {sort: [index for index in order if index in entries] for sort, order in orders.items()},
-        "groups": grouping and grouped.view(suite, *grouping),
-    }
+        view.notices.append(notice("info", f"{text} The counts cover them all."))
+    if not _add_searched(suite, entries, size // 2):
+        view.notices.append(
+            notice("info", "To stay small, this page does not search every input and output.")
+        )
+    orders = {sort: [index for index in order if index in entries] for sort, order in orders.items()}
+    return EmbeddedPart(view, entries, orders, groups.view(suite, *grouping) if grouping else None)
 
 
-def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Iterator[Json]:
+def _add_searched(suite: SuiteResult, entries: dict[int, EmbeddedCase], room: int) -> bool:
+    """Give the cases the texts that a search in a notebook would look in. False if some did not fit."""
+    complete = True
+    for index, text in table.searched_texts(suite):
+        if (entry := entries.get(index)) and text not in entry.searched:
+            if len(text) <= room:
+                room -= len(text)
+                entry.searched.append(text)
+            else:
+                complete = False
+                entry.searched = entry.searched or [entry.row.id.lower()]
+    return complete
+
+
+def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Iterator[CaseDetail]:
     if room.left > 0:
         first = room.take(_fixed(detail(answers, labels, index)))
         yield first
-        for answer in first["answers"][1:]:
+        for answer in first.answers[1:]:
             if room.left > 0:
-                yield room.take(
-                    _fixed(detail(answers, labels, index, answer["repeat"], noise=first["noise"]))
-                )
+                yield room.take(_fixed(detail(answers, labels, index, answer.repeat, noise=first.noise)))
 
 
-def _fixed(view: Json) -> Json:
+def _fixed(view: CaseDetail) -> CaseDetail:
     """Nothing can be expanded where nothing answers."""
-    if sample := view["sample"]:
-        sample["clipped"] = False
-        for row in sample["diff"]["rows"] if sample["diff"] else ():
-            row.pop("expandable", None)
+    if sample := view.sample:
+        sample.clipped = False
+        for row in sample.diff.rows if sample.diff else ():
+            row.expandable = False
     return view
 
 
-def _comparison(viewer: Viewer, number: int, most: int, room: _Room) -> Json:
+def _comparison(viewer: Viewer, number: int, most: int, room: _Room) -> EmbeddedComparison:
     comparison, readers = viewer.comparison(number), viewer.readers(number)
     telling = compared.disagreements_first(comparison)[:most]
     view = compared.compared(comparison, telling, 0, most)
-    view["page"]["size"] = PAGE
+    view.page.size = PAGE
     if len(telling) < len(comparison.rows):
-        view["sentences"].append(f"This page lists the first {len(telling):,} cases.")
+        view.sentences.append(f"This page lists the first {len(telling):,} cases.")
     besides = {
         row.id: room.take(compared.beside(comparison, row, readers)) for row in telling if room.left > 0
     }
-    return {"comparison": view, "besides": besides}
+    return EmbeddedComparison(view, besides)

@@ -18,11 +18,10 @@ from vibenb.engine.verdicts import decide, samples_wanted
 from vibenb.errors import BudgetError, UsageError, VibenbError
 from vibenb.reports import phrases
 from vibenb.review import requests
-from vibenb.review.common import ReviewedSuite, notice
+from vibenb.review.common import Notice, ReviewedSuite, notice
 from vibenb.review.decisions import Done, Question, case_at
-from vibenb.review.session import Session, approved, command
-from vibenb.review.viewer import Viewer
-from vibenb.values import Json
+from vibenb.review.session import Session, approved
+from vibenb.review.viewer import Command, ProgressView, RunView, Viewer
 from vibenb.wording import count
 
 Interruptible = Callable[[Callable[[], None]], contextlib.AbstractContextManager[None]]
@@ -45,7 +44,7 @@ class LiveSession(Session):
             self._loop = self._loop or asyncio.get_running_loop()
         self._progress = None if job.run.end else Progress("", 0, 0)
         self._stopping = False
-        self._said: list[Json] = []
+        self._said: list[Notice] = []
         self._swept: dict[str, sweep.Sweep] = {}
         self._next_redraw = 0.0
 
@@ -61,16 +60,19 @@ class LiveSession(Session):
     def stop(self) -> None:
         self._stopping = True
 
-    def view(self, request: requests.View) -> Json:
+    def view(self, request: requests.GetView) -> RunView:
         if progress := self._progress:
             view = self.viewer.view(request.part, request.query, request.at, running=self.job.run.end is None)
             if self._held:
-                go = command("anyway", "Run anyway", "Make these calls", primary=True)
-                return view | {"notices": [notice("warning", self._held)], "commands": [go]}
-            stop = command("stop", "Stop", "The answers so far are kept")
-            return view | {"progress": {"done": progress.done, "total": progress.total}, "commands": [stop]}
+                view.notices = [notice("warning", self._held)]
+                view.commands = [Command("anyway", "Run anyway", "Make these calls", primary=True)]
+            else:
+                view.progress = ProgressView(progress.done, progress.total)
+                view.commands = [Command("stop", "Stop", "The answers so far are kept")]
+            return view
         view = super().view(request)
-        return view | {"notices": [*self._said, *view["notices"]]}
+        view.notices[:0] = self._said
+        return view
 
     def _tick(self, progress: Progress) -> None:
         """However large the run, drawing it takes a tenth of the time at most."""
@@ -98,15 +100,15 @@ class LiveSession(Session):
             if case.status == "error" and all(sample.answer.can_be_judged for sample in case.samples):
                 case.checks = []
 
-    def _commands(self, part: ReviewedSuite) -> Iterator[Json]:
+    def _commands(self, part: ReviewedSuite) -> Iterator[Command]:
         if self._can_sample(part):
             goes_on = not (self.job.options.replay or self.job.run.interrupted)
             if goes_on and self._suspects(part.suite):
                 hint = "Keep this run's answers, and take new samples of the unsettled cases"
-                yield command("more", "Take more samples", hint, primary=True)
+                yield Command("more", "Take more samples", hint, primary=True)
             if goes_on and self._has_errors(part.suite):
-                yield command("retry", "Retry the errors", "Call again only what errored", primary=True)
-            yield command("again", "Sample again", "Call afresh, reusing no answer")
+                yield Command("retry", "Retry the errors", "Call again only what errored", primary=True)
+            yield Command("again", "Sample again", "Call afresh, reusing no answer")
         yield from super()._commands(part)
 
     def _suspects(self, suite: SuiteResult) -> list[CaseResult]:
@@ -137,26 +139,26 @@ class LiveSession(Session):
         return self._swept.get(case.id) or super()._sweep(part, case)
 
     def _perform(self, request: requests.Action) -> Done | Question:
-        if isinstance(request, requests.Stop):
+        if isinstance(request, requests.StopRun):
             self.stop()
             return Done()
-        if isinstance(request, requests.Anyway) and self._held:
+        if isinstance(request, requests.RunAnyway) and self._held:
             return self._start(self._again(agreed=True))
-        if self._progress or isinstance(request, requests.Anyway):
+        if self._progress or isinstance(request, requests.RunAnyway):
             raise UsageError("The run has been started already.")
         self._said = []
         match request:
-            case requests.Again():
+            case requests.SampleAgain():
                 return self._ask_if_large(request, reuse=False, replay=False)
-            case requests.More():
+            case requests.SampleMore():
                 return self._take_more(request)
-            case requests.Retry():
+            case requests.RetryErrors():
                 return self._ask_if_large(request, **self._going_on())
-            case requests.Sweep():
+            case requests.SweepOtherCases():
                 return self._sweep_others(request)
         return super()._perform(request)
 
-    def _take_more(self, request: requests.More) -> Done | Question:
+    def _take_more(self, request: requests.SampleMore) -> Done | Question:
         """The suspects may need many rounds, so consent is asked for the most that those could take."""
         suites = self.job.run.suites
         samples = sum(
@@ -176,7 +178,7 @@ class LiveSession(Session):
         """The options of a job that keeps this run's answers, and takes no other run's."""
         return {"selection": self.job.options.selection, "resumes": self.job.run.id, "reuse": False}
 
-    def _approve(self, part: ReviewedSuite, request: requests.Approve) -> Done | Question:
+    def _approve(self, part: ReviewedSuite, request: requests.ApproveBaseline) -> Done | Question:
         info = part.suite.info
         if info.runs != "auto" or info.approving or not self._can_sample(part):
             return super()._approve(part, request)
@@ -191,7 +193,7 @@ class LiveSession(Session):
 
         return self._start(self._again(**changes), then)
 
-    def _sweep_others(self, request: requests.Sweep) -> Done | Question:
+    def _sweep_others(self, request: requests.SweepOtherCases) -> Done | Question:
         suite = self.viewer.part(request.part).suite
         case, own = case_at(suite, request.case), self.job.options.selection
         variants = tuple(each for each in own.variants if each.name == suite.info.variant)

@@ -4,20 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from vibenb.review.table import Query
+from vibenb.review.common import TypedValue
+from vibenb.review.views.cases import Query
 
 Index = Annotated[int, Meta(ge=0)]
 
 
-def _tag(name: str) -> str:
-    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
-
-
-class Request(Struct, tag_field="ask", tag=_tag, rename="camel", kw_only=True):
+class ReviewRequest(Struct, tag_field="ask", rename="camel", kw_only=True):
     part: Index = 0
 
 
-class View(Request, kw_only=True):
+class GetView(ReviewRequest, tag="view", kw_only=True):
     query: Query = Query()
     at: Index = 0
     keep: bool | None = False
@@ -25,25 +22,25 @@ class View(Request, kw_only=True):
     """First catch up with the store, if it has changed."""
 
 
-class Position(Request, kw_only=True):
+class GetPosition(ReviewRequest, tag="position", kw_only=True):
     """Where a case is in the unfiltered list."""
 
     id: str
 
 
-class Case(Request, kw_only=True):
+class GetCase(ReviewRequest, tag="case", kw_only=True):
     case: Index
     repeat: Index | None = None
     expanded: list[str] = []
 
 
-class Settling(Request, kw_only=True):
+class GetDifferenceRules(ReviewRequest, tag="settling", kw_only=True):
     case: Index
     repeat: Index
     difference: str
 
 
-class Editing(Request, kw_only=True):
+class GetEditValues(ReviewRequest, tag="editing", kw_only=True):
     case: Index
     repeat: Index
     row: str = ""
@@ -51,34 +48,34 @@ class Editing(Request, kw_only=True):
     expanded: list[str] = []
 
 
-class OpenNewer(Request, kw_only=True):
+class OpenNewer(ReviewRequest, tag="open_newer", kw_only=True):
     """Show the suite's newest run from now on. It writes nothing."""
 
 
-class Groups(Request, kw_only=True):
+class GetGroups(ReviewRequest, tag="groups", kw_only=True):
     pass
 
 
-class GroupRules(Request, kw_only=True):
+class GetGroupRules(ReviewRequest, tag="group_rules", kw_only=True):
     group: str
 
 
-class Compare(Request, kw_only=True):
+class GetComparison(ReviewRequest, tag="compare", kw_only=True):
     disagreements: bool = False
     listing: int = 0
     """Rows keep their places for as long as this stays the same."""
     at: Index = 0
 
 
-class Beside(Request, kw_only=True):
+class GetSideBySide(ReviewRequest, tag="beside", kw_only=True):
     id: str
 
 
-class Change(Request, kw_only=True):
+class PreviewChange(ReviewRequest, tag="change", kw_only=True):
     case: Index
 
 
-class Action(Request, kw_only=True):
+class Action(ReviewRequest, kw_only=True):
     """Writes to the store or starts a run."""
 
     run: str = ""
@@ -95,119 +92,145 @@ class OnSample(Action, kw_only=True):
     """Of the golden as it was shown."""
 
 
-class Bless(OnSample, kw_only=True):
+class BlessSample(OnSample, tag="bless", kw_only=True):
     pass
 
 
-class Edit(Struct):
-    text: str
-    json: bool
-
-
-class Merge(OnSample, kw_only=True):
+class AcceptDifferences(OnSample, tag="merge", kw_only=True):
     """One difference, as it is or edited; with none, all but those that are kept."""
 
     difference: str | None = None
-    edit: Edit | None = None
+    edit: TypedValue | None = None
     kept: list[str] = []
 
 
-class SetValue(OnSample, kw_only=True):
+class SetValue(OnSample, tag="set_value", kw_only=True):
     steps: list[str | Index]
-    edit: Edit
+    edit: TypedValue
 
 
-class Keep(OnSample, kw_only=True):
+class KeepDifference(OnSample, tag="keep", kw_only=True):
     difference: str
     kept: bool = True
 
 
-class Label(OnSample, kw_only=True):
+class LabelVerdict(OnSample, tag="label", kw_only=True):
     check: Index
     agrees: bool
     reason: str = ""
 
 
-class Promote(OnSample, kw_only=True):
+class PromoteLabel(OnSample, tag="promote", kw_only=True):
     check: Index
 
 
-class Rule(Action, kw_only=True):
+class AddRule(Action, tag="rule", kw_only=True):
     path: str
     rule: str
     own_case: bool = False
     case: Index = 0
 
 
-class BlessAll(Action, kw_only=True):
+class BlessAll(Action, tag="bless_all", kw_only=True):
     query: Query | None = None
     """With none, the cases that have no golden."""
 
 
-class AcceptGroup(Action, kw_only=True):
+class AcceptGroup(Action, tag="accept_group", kw_only=True):
     group: str
 
 
-class KeepGroup(Action, kw_only=True):
+class KeepGroup(Action, tag="keep_group", kw_only=True):
     group: str
     kept: bool = True
 
 
-class RemoveRule(Action, kw_only=True):
+class RemoveRule(Action, tag="remove_rule", kw_only=True):
     rule: str
 
 
-class Approve(Action, kw_only=True):
+class ApproveBaseline(Action, tag="approve", kw_only=True):
     pass
 
 
-class Undo(Action, kw_only=True):
+class Undo(Action, tag="undo", kw_only=True):
     step: str
 
 
-class Redo(Action, kw_only=True):
+class Redo(Action, tag="redo", kw_only=True):
     step: str
 
 
-class Codify(Action, kw_only=True):
+class CodifyChange(Action, tag="codify", kw_only=True):
     case: Index
     note: str
 
 
-class ComparePlain(Action, kw_only=True):
+class CompareWithPlainRun(Action, tag="compare_plain", kw_only=True):
     pass
 
 
-class Again(Action, kw_only=True):
+class SampleAgain(Action, tag="again", kw_only=True):
     pass
 
 
-class More(Action, kw_only=True):
+class SampleMore(Action, tag="more", kw_only=True):
     pass
 
 
-class Retry(Action, kw_only=True):
+class RetryErrors(Action, tag="retry", kw_only=True):
     pass
 
 
-class Sweep(Action, kw_only=True):
+class SweepOtherCases(Action, tag="sweep", kw_only=True):
     case: Index
 
 
-class Anyway(Action, kw_only=True):
+class RunAnyway(Action, tag="anyway", kw_only=True):
     pass
 
 
-class Stop(Action, kw_only=True):
+class StopRun(Action, tag="stop", kw_only=True):
     pass
 
 
-Reading = View | Position | Case | Settling | Editing | Groups | GroupRules | Compare | Beside | Change
-Deciding = (
-    Bless | Merge | SetValue | Keep | Label | Promote | Rule | BlessAll | AcceptGroup | KeepGroup | RemoveRule
+Reading = (
+    GetView
+    | GetPosition
+    | GetCase
+    | GetDifferenceRules
+    | GetEditValues
+    | GetGroups
+    | GetGroupRules
+    | GetComparison
+    | GetSideBySide
+    | PreviewChange
 )
-Writing = Deciding | Approve | Undo | Redo
+Deciding = (
+    BlessSample
+    | AcceptDifferences
+    | SetValue
+    | KeepDifference
+    | LabelVerdict
+    | PromoteLabel
+    | AddRule
+    | BlessAll
+    | AcceptGroup
+    | KeepGroup
+    | RemoveRule
+)
+Writing = Deciding | ApproveBaseline | Undo | Redo
 """These write on the strength of what was on the screen."""
 AnyRequest = (
-    Reading | OpenNewer | Writing | Codify | ComparePlain | Again | More | Retry | Sweep | Anyway | Stop
+    Reading
+    | OpenNewer
+    | Writing
+    | CodifyChange
+    | CompareWithPlainRun
+    | SampleAgain
+    | SampleMore
+    | RetryErrors
+    | SweepOtherCases
+    | RunAnyway
+    | StopRun
 )

@@ -15,15 +15,15 @@ from vibenb.engine import reopen
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError, VibenbError
 from vibenb.memory import bulk
-from vibenb.review import compared, grouped, requests, settling
-from vibenb.review.change import change
-from vibenb.review.common import ReviewedSuite
-from vibenb.review.decisions import Done, Question, case_at, decide
-from vibenb.review.detail import detail
-from vibenb.review.editing import editing
-from vibenb.review.judging import Labels
-from vibenb.review.table import Query
-from vibenb.review.viewer import Viewer
+from vibenb.review import requests
+from vibenb.review.common import ReviewedSuite, View, replying
+from vibenb.review.decisions import Done, Message, Question, case_at, decide
+from vibenb.review.viewer import Command, RunView, UndoStep, Viewer
+from vibenb.review.views import compared, groups
+from vibenb.review.views.cases import Query
+from vibenb.review.views.change import change
+from vibenb.review.views.detail import detail, editing
+from vibenb.review.views.labels import Labels
 from vibenb.store import git, tree
 from vibenb.store.ids import show_time
 from vibenb.store.journal import Step
@@ -51,23 +51,16 @@ class Session:
         self._checkout = self._checkout_now()
 
     def answer(self, request: Json) -> Json:
-        """`{"result": ...}`, or `{"error": ...}` with a message for the reviewer."""
-        try:
-            checked = msgspec.convert(request, requests.AnyRequest)
-            with self.lock, bulk():
-                if isinstance(checked, requests.OpenNewer):
-                    return {"result": self._open_newer(self.viewer.part(checked.part))}
-                return {
-                    "result": self._act(checked)
-                    if isinstance(checked, requests.Action)
-                    else self._read(checked)
-                }
-        except VibenbError as error:
-            return {"error": str(error)}
-        except msgspec.DecodeError as error:
-            return {"error": f"The request was not understood: {error}. Reload the page."}
+        """The reply that goes to the browser."""
+        return replying(lambda: self.handle(msgspec.convert(request, requests.AnyRequest)))
 
-    def view(self, request: requests.View) -> Json:
+    def handle(self, request: requests.AnyRequest) -> View | int:
+        with self.lock, bulk():
+            if isinstance(request, requests.OpenNewer):
+                return self._open_newer(self.viewer.part(request.part))
+            return self._act(request) if isinstance(request, requests.Action) else self._read(request)
+
+    def view(self, request: requests.GetView) -> RunView:
         if not self._revision:
             self._revision, self._checkout = self._revision_now(), self._checkout_now()
         elif request.look and (self._revision, self._checkout) != (
@@ -76,56 +69,53 @@ class Session:
         ):
             self._refresh()
         view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
-        view["state"] = self._state()
-        if view["summary"] is None:
+        view.state = self._state()
+        if view.summary is None:
             return view
         part = self.viewer.part(request.part)
         if newer := self._newer(part):
-            view["newer"] = f"{show_time(newer.started)} UTC"
-        if self._read_only:
-            return view
-        return view | {
-            "editable": True,
-            "commands": list(self._commands(part)),
-            "undo": _next(undo.undoable(part.run.stores, self._suite_ids())),
-            "redo": _next(undo.redoable(part.run.stores, self._suite_ids())),
-        }
+            view.newer = f"{show_time(newer.started)} UTC"
+        if not self._read_only:
+            view.editable, view.commands = True, list(self._commands(part))
+            view.undo = _next(undo.undoable(part.run.stores, self._suite_ids()))
+            view.redo = _next(undo.redoable(part.run.stores, self._suite_ids()))
+        return view
 
     def stop(self) -> None:
         """End any run that it has started."""
 
-    def _read(self, request: requests.Reading) -> Json:
+    def _read(self, request: requests.Reading) -> View | int:
         viewer, number = self.viewer, request.part
-        if isinstance(request, requests.View):
+        if isinstance(request, requests.GetView):
             return self.view(request)
         part = viewer.part(number)
         suite = part.suite
         match request:
-            case requests.Position():
+            case requests.GetPosition():
                 ids = [suite.cases[index].id for index in viewer.listing(number, Query(), keep=False)]
                 return ids.index(request.id) if request.id in ids else 0
-            case requests.Case():
+            case requests.GetCase():
                 answers = self._current(suite, case_at(suite, request.case))
                 return detail(answers, Labels(suite), request.case, request.repeat, request.expanded)
-            case requests.Settling():
+            case requests.GetDifferenceRules():
                 case = case_at(suite, request.case)
-                return settling.for_difference(Answers(suite), case, request.repeat, request.difference)
-            case requests.Editing():
+                return groups.for_difference(Answers(suite), case, request.repeat, request.difference)
+            case requests.GetEditValues():
                 case = case_at(suite, request.case)
                 return editing(Answers(suite), case, request.repeat, request.row, request.expanded)
-            case requests.Groups():
-                return grouped.view(suite, *viewer.grouping(number))
-            case requests.GroupRules():
-                return settling.for_group(Answers(suite), viewer.group(number, request.group))
-            case requests.Compare():
+            case requests.GetGroups():
+                return groups.view(suite, *viewer.grouping(number))
+            case requests.GetGroupRules():
+                return groups.for_group(Answers(suite), viewer.group(number, request.group))
+            case requests.GetComparison():
                 comparison = viewer.comparison(number)
                 rows = self._compared.rows(
                     comparison, request.listing, only_disagreements=request.disagreements
                 )
                 return compared.compared(comparison, rows, request.at)
-            case requests.Beside():
+            case requests.GetSideBySide():
                 return self._beside(number, request.id)
-            case requests.Change():
+            case requests.PreviewChange():
                 case = case_at(suite, request.case)
                 return change(part, case, self._sweep(part, case), can_sweep=self._can_sample(part))
 
@@ -149,14 +139,14 @@ class Session:
     def _state(self) -> str:
         """Changes when a verdict does, or what Undo would take back."""
         last = None if self._read_only else _next(undo.undoable(self._stores(), self._suite_ids()))
-        return f"{self.viewer.state()} {last['step'] if last else ''}"
+        return f"{self.viewer.state()} {last.step if last else ''}"
 
     def _newer(self, part: ReviewedSuite) -> Header | None:
         """Runs that are compared were chosen to be."""
         is_single = self._offers_newer and len(self.viewer.runs) == 1
         return stored_runs.newer_run(part.run, part.suite) if is_single else None
 
-    def _open_newer(self, part: ReviewedSuite) -> Json:
+    def _open_newer(self, part: ReviewedSuite) -> Message:
         newer = self._newer(part)
         if newer is None:
             raise UsageError(f"This is the newest run of {part.suite.id}.")
@@ -164,9 +154,9 @@ class Session:
         run.suites = stored_runs.find_suites(run, part.suite.id)
         self.viewer = Viewer([run])
         self._refresh()
-        return {"message": f"This is the run of {show_time(newer.started)} UTC."}
+        return Message(f"This is the run of {show_time(newer.started)} UTC.")
 
-    def _beside(self, number: int, case_id: str) -> Json:
+    def _beside(self, number: int, case_id: str) -> compared.SideBySide:
         comparison = self.viewer.comparison(number)
         row = next((each for each in comparison.rows if each.id == case_id), None)
         if row is None:
@@ -184,7 +174,7 @@ class Session:
             reopen.rejudge(suite, [case])
         return answers
 
-    def _act(self, request: requests.Action) -> Json:
+    def _act(self, request: requests.Action) -> Message | Question:
         if self._read_only:
             raise UsageError("This review is read-only, so nothing was changed.")
         if request.run not in ("", *(run.id for run in self.viewer.runs)):
@@ -197,13 +187,13 @@ class Session:
         was_current = self._revision == self._revision_now()
         done = self._perform(request)
         if isinstance(done, Question):
-            return {"question": done.question, "answer": done.answer}
+            return done
         wrote = done.steps or done.undid
         if wrote and len(self.viewer.runs) > 1:
             self._refresh()
         elif wrote and was_current:  # An action brings its own run up to date.
             self._revision = self._revision_now()
-        return {"message": done.message}
+        return Message(done.message)
 
     def _perform(self, request: requests.Action) -> Done | Question:
         if isinstance(request, requests.Deciding):
@@ -215,32 +205,32 @@ class Session:
                 raise
         part = self.viewer.part(request.part)
         match request:
-            case requests.Approve():
+            case requests.ApproveBaseline():
                 return self._approve(part, request)
             case requests.Undo() | requests.Redo():
                 return self._undo(part, request)
-            case requests.Codify():
+            case requests.CodifyChange():
                 case = case_at(part.suite, request.case)
                 noted = changes.add(
                     CaseView(part.run, part.suite, case), request.note, self._sweep(part, case)
                 )
                 return Done(f"Saved the change {noted.id}. The goldens are as they were.")
-            case requests.ComparePlain():
+            case requests.CompareWithPlainRun():
                 self.viewer = Viewer(
                     [part.run, stored_runs.latest(part.run.stores, part.suite.id, whole=True)]
                 )
                 return Done()
         raise UsageError("That needs the suite's code. Run its cell, or use: nbvibe run")
 
-    def _commands(self, part: ReviewedSuite) -> Iterator[Json]:
+    def _commands(self, part: ReviewedSuite) -> Iterator[Command]:
         if not part.run.header.experiment:
-            yield command("approve", "Approve as baseline", "Hold later runs to this run's pass counts")
+            yield Command("approve", "Approve as baseline", "Hold later runs to this run's pass counts")
         elif len(self.viewer.parts) == 1:
-            yield command("compare_plain", "Compare with the latest plain run", "Side by side, case by case")
+            yield Command("compare_plain", "Compare with the latest plain run", "Side by side, case by case")
         if part.run.header.experiment or any(_differs(case) for case in part.suite.cases):
-            yield command("codify", "Codify the change", "Note this experiment, with its diff and its sweep")
+            yield Command("codify", "Codify the change", "Note this experiment, with its diff and its sweep")
 
-    def _approve(self, part: ReviewedSuite, request: requests.Approve) -> Done | Question:
+    def _approve(self, part: ReviewedSuite, request: requests.ApproveBaseline) -> Done | Question:
         info = part.suite.info
         if info.runs == "auto" and not info.approving and not request.confirmed:
             return Question(
@@ -282,10 +272,6 @@ class Session:
         return {suite.id for run in self.viewer.runs for suite in run.suites}
 
 
-def command(ask: str, label: str, hint: str, *, primary: bool = False) -> Json:
-    return {"ask": ask, "label": label, "hint": hint, "primary": primary}
-
-
 def approved(approval: Approval) -> Done:
     said = [f"Approved {count(approval.approved, 'check')} as the baseline."]
     if approval.unreviewed:
@@ -296,8 +282,8 @@ def approved(approval: Approval) -> Done:
     return Done(" ".join(said), approval.steps)
 
 
-def _next(steps: Iterator[tuple[Store, Step]]) -> Json:
-    return next(({"step": step.id, "description": step.description} for _, step in steps), None)
+def _next(steps: Iterator[tuple[Store, Step]]) -> UndoStep | None:
+    return next((UndoStep(step.id, step.description) for _, step in steps), None)
 
 
 def _differs(case: CaseResult) -> bool:

@@ -1,9 +1,11 @@
 """A view as plain HTML, for where no script runs: a reopened notebook, an export, a repository's page."""
 
-from html import escape
+from collections.abc import Iterator
 from typing import Final
 
-from vibenb.values import Json
+from vibenb.reports.blocks import Block, Heading, Table, Text, as_html
+from vibenb.review.viewer import RunView
+from vibenb.review.views.compared import ComparisonView
 
 ROWS: Final = 12
 SIGNS: Final = {
@@ -18,61 +20,37 @@ SIGNS: Final = {
 }
 
 
-def static(view: Json, comparison: Json = None) -> str:
-    """It reads without any style, which an untrusted notebook loses. Dollar signs are kept from MathJax."""
-    summary = view["summary"] or {"tally": "", "facts": [], "notices": []}
-    labels = "".join(f" ({label})" for label in view["labels"])
-    tally = "" if comparison else summary["tally"]
-    facts = [*([] if comparison else summary["facts"]), view["started"]]
-    notices = [*view["notices"], *([] if comparison else summary["notices"])]
+def static(view: RunView, comparison: ComparisonView | None = None) -> str:
+    """It reads without any style, which an untrusted notebook loses."""
+    summary = None if comparison else view.summary
+    title = [view.title, *([summary.tally] if summary else []), *(f"({label})" for label in view.labels)]
     blocks = [
-        f"<p><b>{escape(view['title'])}</b> {escape(tally + labels)}<br><small>{escape(' · '.join(facts))}</small></p>",
-        *(paragraph(notice["text"]) for notice in notices),
+        Heading(" ".join(title)),
+        Text(" · ".join([*(summary.facts if summary else []), view.started])),
+        *(
+            Text(line)
+            for each in (*view.notices, *(summary.notices if summary else []))
+            for line in each.text.split("\n")
+        ),
         *(_compared(comparison) if comparison else _cases(view)),
     ]
-    return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+    return f'<div class="vn-static">{as_html(blocks)}</div>'
 
 
-def _cases(view: Json) -> list[str]:
-    page = view["page"]
-    parts = [[each["name"], each["tally"]] for each in view["parts"]]
-    rows = [
-        [row["id"], f"{SIGNS[row['status']]} {row['word']}", row["reason"] or row["label"][:80]]
-        for row in page["rows"][:ROWS]
-    ]
-    more = page["total"] - len(rows)
-    return [
-        table(["Suite", "Cases"], parts),
-        table(["Case", "Status", "Detail"], rows),
-        f"<p><small>and {more:,} more</small></p>" * (more > 0),
-    ]
+def _cases(view: RunView) -> Iterator[Block]:
+    if view.parts:
+        yield Table(["Suite", "Cases"], [[each.name, each.tally] for each in view.parts])
+    if shown := view.page.rows[:ROWS]:
+        rows = [[row.id, f"{SIGNS[row.status]} {row.word}", row.reason or row.label[:80]] for row in shown]
+        yield Table(["Case", "Status", "Detail"], rows)
+    if more := view.page.total - len(shown):
+        yield Text(f"and {more:,} more")
 
 
-def _compared(comparison: Json) -> list[str]:
-    rows = [
-        [each["name"], _rate(each["rate"]), each["tally"], each["cost"], each["latency"]]
-        for each in comparison["columns"]
-    ]
-    heads = ["Variant", "Pass rate", "Cases", "Cost", "Latency"]
-    return [
-        table(heads, rows),
-        *map(paragraph, filter(None, [*comparison["sentences"], comparison["agreement"]])),
-    ]
-
-
-def _rate(rate: Json) -> str:
-    return f"{rate['text']} ({rate['interval']})" if rate else "not judged"
-
-
-def paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
-
-
-def table(heads: list[str], rows: list[list[str]]) -> str:
-    def line(tag: str, cells: list[str]) -> str:
-        return (
-            "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"
-        )
-
-    body = "".join(line("td", row) for row in rows)
-    return f"<table><thead>{line('th', heads)}</thead><tbody>{body}</tbody></table>" if rows else ""
+def _compared(comparison: ComparisonView) -> Iterator[Block]:
+    rows = []
+    for each in comparison.columns:
+        rate = f"{each.rate.text} ({each.rate.interval})" if each.rate else "not judged"
+        rows.append([each.name, rate, each.tally, each.cost, each.latency])
+    yield Table(["Variant", "Pass rate", "Cases", "Cost", "Latency"], rows)
+    yield from map(Text, filter(None, [*comparison.sentences, comparison.agreement]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, Final, TypeVar
+from typing import Any, Final, Literal, TypeVar
 
 from vibenb.actions.compare.comparison import Comparison, column_names, compare
 from vibenb.actions.goldens.answers import Answers
@@ -10,17 +10,63 @@ from vibenb.actions.goldens.grouping import Grouper
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
-from vibenb.review import table
-from vibenb.review.blessable import Blessable
-from vibenb.review.common import ReviewedSuite, page
-from vibenb.review.summary import run_notices, standing, summary
-from vibenb.review.table import Query
+from vibenb.review.common import Notice, ReviewedSuite, Shown, View, page
+from vibenb.review.views import cases as table
+from vibenb.review.views.cases import Blessable, Query
+from vibenb.review.views.summary import SummaryView, run_notices, standing, summary
 from vibenb.store.ids import show_time
-from vibenb.values import Json
 
 T = TypeVar("T")
 _LISTINGS: Final = 8
 _verdict = attrgetter("stamp", "rules_digest", "status", "out_of_date")
+
+
+class PartTab(View):
+    name: str
+    status: Shown
+    tally: str
+
+
+class ProgressView(View):
+    done: int
+    total: int
+
+
+class Command(View):
+    """A button for the whole run."""
+
+    ask: Literal["approve", "compare_plain", "codify", "again", "more", "retry", "anyway", "stop"]
+    label: str
+    hint: str
+    primary: bool = False
+
+
+class UndoStep(View):
+    step: str
+    description: str
+
+
+class RunView(View):
+    """The headline and a page of cases. The fields that have a default are a session's to fill."""
+
+    id: str
+    title: str
+    started: str
+    labels: list[str]
+    notices: list[Notice]
+    parts: list[PartTab]
+    compares: bool
+    """Whether the selected part has others to be compared with."""
+    summary: SummaryView | None
+    page: table.CasePage
+    state: str = ""
+    progress: ProgressView | None = None
+    editable: bool = False
+    commands: list[Command] = []
+    undo: UndoStep | None = None
+    redo: UndoStep | None = None
+    newer: str | None = None
+    """When a newer run of the suite was started."""
 
 
 class Viewer:
@@ -61,7 +107,7 @@ class Viewer:
         keep: bool | None = False,
         running: bool = False,
         tabs: bool = True,
-    ) -> Json:
+    ) -> RunView:
         """The headline, and the page of cases that holds position `at`."""
         parts = self.parts
         part = self.part(number) if parts else None
@@ -73,28 +119,24 @@ class Viewer:
             found = [index for index in found if cases[index].samples and cases[index].checks]
         marks = table.Marks(part.suite) if part and not running else None
         rows = page(found, at, lambda index: table.row(parts[number].suite, index, query.sort, marks))
+        blessable = self._blessable(part.suite, found, query) if part and not running else 0
         kinds = (("experiment", header.experiment), ("replay", header.replay))
-        return {
-            "id": run.id,
-            "title": part.suite.id if part else ", ".join(header.suites),
-            "started": f"{show_time(header.started)} UTC",
-            "labels": [
+        return RunView(
+            id=run.id,
+            title=part.suite.id if part else ", ".join(header.suites),
+            started=f"{show_time(header.started)} UTC",
+            labels=[
                 *([part.suite.info.variant] if part and part.suite.info.variant and len(parts) == 1 else []),
                 *(label for label, holds in kinds if holds),
             ],
-            "notices": list(run_notices(run, running=running)),
-            "progress": None,
-            "parts": [_tab(each) for each in parts] if tabs and len(parts) > 1 else [],
-            "compares": len(columns) > 1,
-            "editable": False,
-            "commands": [],
-            "undo": None,
-            "redo": None,
-            "newer": None,
-            "summary": part and self._summary(number, part, running=running),
-            "page": rows
-            | {"blessable": self._blessable(part.suite, found, query) if part and not running else 0},
-        }
+            notices=list(run_notices(run, running=running)),
+            parts=[PartTab(each.name, *standing(each.suite)[:2]) for each in parts]
+            if tabs and len(parts) > 1
+            else [],
+            compares=len(columns) > 1,
+            summary=self._summary(number, part, running=running) if part else None,
+            page=table.CasePage(rows.rows, rows.offset, rows.size, rows.total, blessable),
+        )
 
     def _blessable(self, suite: SuiteResult, found: list[int], query: Query) -> int:
         """Of the listed cases or, with no filter, of those that have no golden."""
@@ -102,7 +144,7 @@ class Viewer:
         counter = self._counters.setdefault(suite, Blessable(suite))
         return counter.among(cases, only_new=not query.filters)
 
-    def _summary(self, number: int, part: ReviewedSuite, *, running: bool) -> Json:
+    def _summary(self, number: int, part: ReviewedSuite, *, running: bool) -> SummaryView:
         if running:
             return summary(part, running=True)
         return self.kept(("summary", number), [part.suite], lambda: summary(part, running=False))
@@ -171,8 +213,3 @@ class Viewer:
             self._kept[name] = state, make()
         value: T = self._kept[name][1]
         return value
-
-
-def _tab(part: ReviewedSuite) -> Json:
-    status, tally, _ = standing(part.suite)
-    return {"name": part.name, "status": status, "tally": tally}

@@ -8,13 +8,20 @@ from vibenb.errors import UsageError
 from vibenb.notebook.server.mistakes import mistakes
 from vibenb.notebook.server.root import Root
 from vibenb.providers import registry
+from vibenb.review.common import View
 from vibenb.spec.definition import json_schema
 from vibenb.spec.discovery.magic_line import parse_line, split_cell
 from vibenb.values import Json
 
 
-class Cell(Struct):
+class CheckCell(Struct):
     source: str
+
+
+class CellProblem(View):
+    line: int
+    column: int
+    message: str
 
 
 def starter(root: Root, path: str) -> Json:
@@ -31,7 +38,7 @@ def schema() -> Json:
     return found
 
 
-def problems(source: str) -> list[Json]:
+def problems(source: str) -> list[CellProblem]:
     """The mistakes in a whole cell, its first line too, with lines and columns from 1."""
     magic = split_cell(source)
     if magic is None:
@@ -42,4 +49,4 @@ def problems(source: str) -> list[Json]:
     except UsageError as error:
         found.append((magic.lines_above, 1, str(error)))
     found += [(line + magic.lines_above, column, text) for line, column, text in mistakes(magic.body, given)]
-    return [{"line": line, "column": column, "message": message} for line, column, message in found]
+    return [CellProblem(*each) for each in found]

@@ -18,7 +18,7 @@ from vibenb.errors import UsageError, VibenbError
 from vibenb.notebook.server import editor
 from vibenb.notebook.server.panel import Panel
 from vibenb.notebook.server.root import Root
-from vibenb.notebook.server.views import Target, Views
+from vibenb.notebook.server.views import OpenTab, Views
 from vibenb.values import Json
 
 T = TypeVar("T")
@@ -80,7 +80,7 @@ class _Views(_Handler):
     @_guarded
     async def post(self) -> None:
         read_only = await self.read_only()
-        await self.reply(lambda: self.views.open(self.body(Target), read_only=read_only))
+        await self.reply(lambda: self.views.open(self.body(OpenTab), read_only=read_only))
 
 
 class _View(_Handler):
@@ -119,7 +119,7 @@ class _Schema(_Handler):
 class _Problems(_Handler):
     @_guarded
     async def post(self) -> None:
-        await self.reply(lambda: editor.problems(self.body(editor.Cell).source))
+        await self.reply(lambda: editor.problems(self.body(editor.CheckCell).source))
 
 
 class _Bundle(_Handler):

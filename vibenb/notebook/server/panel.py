@@ -1,5 +1,6 @@
 """What the side panel shows of a project."""
 
+import datetime as dt
 import os
 import shlex
 import shutil
@@ -8,16 +9,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from vibenb.actions.runs.review_queue import Waiting
 from vibenb.actions.runs.status import PastRun, SuiteStatus, overview
 from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import STATUS_WORDS, tally
+from vibenb.review.common import View
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.candidates import SUITE_FILES, walk
 from vibenb.store import tree
 from vibenb.store.root import Store
 from vibenb.store.verdict_index import Standing
-from vibenb.values import Json
 
 _QUEUED: Final = 100
 """Of each suite. The rest are counted, and the review pages through them."""
@@ -33,6 +35,39 @@ _WORST_FIRST: Final[tuple[Standing, ...]] = (
 )
 
 
+class TrendBar(View):
+    id: str
+    started: dt.datetime
+    status: Standing
+    tally: str
+    passed: float
+    """The share of the run's cases that passed."""
+
+
+class PanelSuite(View):
+    id: str
+    store: str
+    file: str
+    """Empty for a suite that no saved file defines."""
+    command: str
+    """What runs it in a terminal, in its file's folder. Empty for a cell."""
+    last: TrendBar | None
+    trend: list[TrendBar]
+    goldens: int
+    outdated: int
+    waiting: int
+    """How many cases await review. `queue` has the first of them."""
+    queue: list[Waiting]
+
+
+class PanelView(View):
+    name: str
+    folder: str
+    revision: str
+    suites: list[PanelSuite]
+    problems: list[str]
+
+
 class _Basis(NamedTuple):
     """What a project's suites lead to."""
 
@@ -46,7 +81,7 @@ class Panel:
         self._bases: dict[Path, _Basis] = {}
         """By project, as it was last shown, so that a look for changes reads no suite."""
 
-    def show(self, path: str) -> Json:
+    def show(self, path: str) -> PanelView:
         root, project = self._root, self._root.project(path)
         # Each part of the revision is taken before what it covers is read, so that no change is missed.
         revision = _suite_files(project.folder)
@@ -57,18 +92,11 @@ class Panel:
         revision += self._revision_of(basis)
         with bulk():
             found = overview(project, list_cases=False)
-        return {
-            "name": project.folder.name,
-            "folder": root.name(project.folder),
-            "revision": revision,
-            "suites": [
-                _suite(each)
-                | self._place(definitions.get(each.id))
-                | {"store": root.name(project.store_of(each.id).root)}
-                for each in found.suites
-            ],
-            "problems": list(map(root.relative, found.problems)),
-        }
+        suites = [
+            self._suite(each, definitions.get(each.id), project.store_of(each.id)) for each in found.suites
+        ]
+        problems = list(map(root.relative, found.problems))
+        return PanelView(project.folder.name, root.name(project.folder), revision, suites, problems)
 
     def revision(self, path: str) -> str:
         """Changes whenever what `show` gives may have. Empty for a project that this server has not shown."""
@@ -80,11 +108,20 @@ class Panel:
         named = (each for file in basis.files for each in (file, *walk(file)))
         return self._root.revision(basis.stores) + tree.revision_of(named)
 
-    def _place(self, definition: Definition | None) -> dict[str, Json]:
-        if definition is None or definition.file is None:
-            return {"file": "", "command": ""}
-        command = run_command(definition.file, definition.id) if definition.cell is None else ""
-        return {"file": self._root.name(definition.file), "command": command}
+    def _suite(self, suite: SuiteStatus, definition: Definition | None, store: Store) -> PanelSuite:
+        file, in_cell = (definition.file, definition.cell is not None) if definition else (None, False)
+        return PanelSuite(
+            id=suite.id,
+            store=self._root.name(store.root),
+            file=self._root.name(file) if file else "",
+            command=run_command(file, suite.id) if file and not in_cell else "",
+            last=_run(suite.last, suite.counts) if suite.last else None,
+            trend=[_run(each, dict(each.counts.items())) for each in suite.trend],
+            goldens=suite.goldens,
+            outdated=suite.counts.get("outdated", 0),
+            waiting=len(suite.queue),
+            queue=suite.queue[:_QUEUED],
+        )
 
 
 def run_command(file: Path, suite: str) -> str:
@@ -101,24 +138,12 @@ def _suite_files(folder: Path) -> str:
     return tree.revision_of(walk(folder, (*SUITE_FILES, ".ipynb")))
 
 
-def _suite(suite: SuiteStatus) -> dict[str, Json]:
-    return {
-        "id": suite.id,
-        "last": suite.last and _run(suite.last, suite.counts),
-        "trend": [_run(each, dict(each.counts.items())) for each in suite.trend],
-        "goldens": suite.goldens,
-        "outdated": suite.counts.get("outdated", 0),
-        "waiting": len(suite.queue),
-        "queue": suite.queue[:_QUEUED],
-    }
-
-
-def _run(run: PastRun, counts: Mapping[Standing, int]) -> Json:
+def _run(run: PastRun, counts: Mapping[Standing, int]) -> TrendBar:
     worst = next((status for status in _WORST_FIRST if counts.get(status)), "error")
-    return {
-        "id": run.id,
-        "started": run.started,
-        "status": "regressed" if run.regressed and worst not in ("failed", "outdated") else worst,
-        "tally": tally(counts, _WORDS) + " selected" * run.filtered + ", down as a whole" * run.regressed,
-        "passed": counts.get("passed", 0) / (sum(counts.values()) or 1),
-    }
+    return TrendBar(
+        id=run.id,
+        started=run.started,
+        status="regressed" if run.regressed and worst not in ("failed", "outdated") else worst,
+        tally=tally(counts, _WORDS) + " selected" * run.filtered + ", down as a whole" * run.regressed,
+        passed=counts.get("passed", 0) / (sum(counts.values()) or 1),
+    )

@@ -17,6 +17,7 @@ from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import assignments
+from vibenb.review.common import View
 from vibenb.review.history.session import HistorySession
 from vibenb.review.session import Session
 from vibenb.store import tree
@@ -32,7 +33,7 @@ _MOST_OFFERED: Final = 100
 _DOORS: Final = {"cli": "terminal", "python": "Python", "import": "imported"}
 
 
-class Target(Struct, frozen=True):
+class OpenTab(Struct, frozen=True):
     kind: Literal["review", "compare", "history"]
     path: str
     """A project's folder, or a run file."""
@@ -42,10 +43,30 @@ class Target(Struct, frozen=True):
     """The run to compare with; empty for none, so that a run's own variants are compared."""
 
 
+class RunOption(View):
+    id: str
+    label: str
+
+
+class TabState(View):
+    """What may change while a tab is open."""
+
+    revision: str
+    choices: list[RunOption]
+    """The suite's stored runs, newest first."""
+
+
+class OpenedTab(TabState):
+    view: str
+    runs: list[str]
+    """The ids of those that it shows, the point of reference first."""
+    notice: str
+
+
 @dataclass
 class _Open:
     session: Session | HistorySession
-    target: Target
+    target: OpenTab
     read_only: bool
     stores: list[Store]
     shown: list[str]
@@ -54,7 +75,7 @@ class _Open:
     """The files and tables of their suites."""
     file: tuple[Path, str] | None
     """The run file that was opened, and its revision then."""
-    state: dict[str, Json] = field(default_factory=dict)
+    state: TabState | None = None
     busy: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -69,7 +90,7 @@ class Views:
         self._open: dict[str, _Open] = {}
         self._lock = threading.Lock()
 
-    def open(self, target: Target, *, read_only: bool) -> Json:
+    def open(self, target: OpenTab, *, read_only: bool) -> OpenedTab:
         store, path = self._root.store(target.path), self._root.locate(target.path)
         file = (path, tree.revision_of([path])) if path.is_file() else None
         revision = self._root.revision([store])  # First, so that a change made meanwhile is not missed.
@@ -93,9 +114,9 @@ class Views:
             self._open = dict(list(self._open.items())[1 - _MOST_OPEN :])
             self._open[name] = view
         revision += tree.revision_of(view.written)
-        return self._state(view) | {"view": name, "revision": revision, "runs": view.shown, "notice": notice}
+        return OpenedTab(revision, self._state(view).choices, name, view.shown, notice)
 
-    def state(self, name: str) -> Json:
+    def state(self, name: str) -> TabState | None:
         """Its revision, and the runs to choose from; None if the view must be opened again."""
         view = self._open.get(name)
         return None if view is None or view.replaced else self._state(view)
@@ -136,17 +157,14 @@ class Views:
         folders = listed(self._root.name(store.folder) for store in stores)
         return "" if stores == [nearest] else f"This run is held to the goldens in {folders}."
 
-    def _state(self, view: _Open) -> dict[str, Json]:
+    def _state(self, view: _Open) -> TabState:
         revision = self._root.revision(view.stores) + tree.revision_of(view.written)
-        if revision != view.state.get("revision"):
+        if view.state is None or revision != view.state.revision:
             headers = _headers(view.stores[0], view.target.suite) if view.shown and not view.file else []
             offered = [
                 each for place, each in enumerate(headers) if place < _MOST_OFFERED or each.id in view.shown
             ]
-            view.state = {
-                "revision": revision,
-                "choices": [{"id": each.id, "label": run_label(each)} for each in offered],
-            }
+            view.state = TabState(revision, [RunOption(each.id, run_label(each)) for each in offered])
         return view.state
 
 
@@ -159,7 +177,7 @@ def _headers(store: Store, suite: str) -> list[Header]:
     return [each for each in readable_headers(store, []) if suite in each.suites]
 
 
-def _runs(store: Store, target: Target, headers: list[Header]) -> list[RunResult]:
+def _runs(store: Store, target: OpenTab, headers: list[Header]) -> list[RunResult]:
     """By default, a review is of the latest plain run; a comparison, of the latest run's variants or of it
     and the plain run before it. The point of reference comes first."""
     if not headers:

@@ -2,17 +2,19 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Annotated, Final
+from typing import Final
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from vibenb.actions import history
 from vibenb.actions.runs import stored_runs
 from vibenb.engine.reopen import refresh
-from vibenb.errors import UsageError, VibenbError
+from vibenb.errors import UsageError
+from vibenb.review.common import View, replying
 from vibenb.review.history import views
-from vibenb.review.requests import Index
+from vibenb.review.history.views import Span
+from vibenb.review.requests import AnyRequest, Index
 from vibenb.review.session import Session
 from vibenb.store import runs
 from vibenb.store.root import Store
@@ -21,41 +23,36 @@ from vibenb.values import Json
 RUNS_AT_FIRST: Final = 100
 
 
-class Span(Struct, frozen=True):
-    """Which runs are shown. Requests carry it, as several views may share a session."""
-
-    suite: str | None
-    last: Annotated[int, Meta(ge=1)] | None
-    experiments: bool
-
-
-class _Request(Struct, tag_field="ask", tag=lambda name: name[1:].lower()):
+class _Request(Struct, tag_field="ask"):
     pass
 
 
-class _History(_Request):
+class GetHistory(_Request, tag="history"):
     span: Span | None = None
 
 
-class _Heat(_Request):
+class GetHeatMap(_Request, tag="heat"):
     span: Span
     cases: Index = 0
     runs: Index = 0
     text: str = ""
 
 
-class _Run(_Request):
+class GetPastRun(_Request, tag="run"):
     span: Span
     run: str
     variant: str = ""
 
 
-class _Review(_Request):
+class AskReview(_Request, tag="review"):
     """A request of the review components, about a run that was opened from the history."""
 
     run: str
     suite: str | None
-    request: Json
+    request: AnyRequest
+
+
+HistoryRequest = GetHistory | GetHeatMap | GetPastRun | AskReview
 
 
 class HistorySession:
@@ -83,25 +80,22 @@ class HistorySession:
         self._review: tuple[object, Session] | None = None
 
     def answer(self, request: Json) -> Json:
-        """`{"result": ...}`, or `{"error": ...}` with a message for the reader."""
-        try:
-            checked = msgspec.convert(request, _History | _Heat | _Run | _Review)
-            with self._lock:
-                match checked:
-                    case _History():
-                        return {"result": self.view(checked.span)}
-                    case _Heat():
-                        return {"result": self._heat(checked)}
-                    case _Run():
-                        return {"result": self._run(checked)}
-                    case _Review():
-                        return self._review_of(checked.run, checked.suite).answer(checked.request)
-        except VibenbError as error:
-            return {"error": str(error)}
-        except msgspec.DecodeError as error:
-            return {"error": f"The request was not understood: {error}. Reload the page."}
+        """The reply that goes to the browser."""
+        return replying(lambda: self._handle(msgspec.convert(request, HistoryRequest)))
 
-    def view(self, span: Span | None = None) -> Json:
+    def _handle(self, request: HistoryRequest) -> View | int:
+        with self._lock:
+            match request:
+                case GetHistory():
+                    return self.view(request.span)
+                case GetHeatMap():
+                    return self.heat(request)
+                case GetPastRun():
+                    return self._run(request)
+                case AskReview():
+                    return self._review_of(request.run, request.suite).handle(request.request)
+
+    def view(self, span: Span | None = None) -> views.HistoryView:
         """Reads the store afresh. A project whose suites run one at a time opens at the one that ran last."""
         self._log, self._matrix = history.read_log(self.stores, self._defined), None
         trend = self._trend(span or self._start)
@@ -110,25 +104,26 @@ class HistorySession:
                 msgspec.structs.replace(self._start, suite=trend.points[-1].entries[0].suite.id)
             )
         shown = span or msgspec.structs.replace(self._start, suite=trend.suite)
-        return views.overview(trend, history.find_regressions(trend)) | {"span": msgspec.to_builtins(shown)}
+        return views.overview(trend, history.find_regressions(trend), shown)
 
     def _trend(self, span: Span) -> history.Trend:
         return history.trend(self._log, span.suite, span.last, experiments=span.experiments)
 
-    def _heat(self, request: _Heat) -> Json:
+    def heat(self, request: GetHeatMap) -> views.HeatView:
         trend, key = self._trend(request.span), (request.span, request.runs)
         named = len(self._log.damaged)
         if self._matrix is None or self._matrix[0] != key:
             points = trend.points[: max(1, len(trend.points) - request.runs)][-views.HEAT_RUNS :]
             self._matrix = key, history.matrix(self._log, points)
         page = views.heat(trend, self._matrix[1], request.cases, request.runs, request.text)
-        return page | {"notices": views.damage(self._log) if len(self._log.damaged) > named else []}
+        page.notices = views.damage(self._log) if len(self._log.damaged) > named else []
+        return page
 
-    def _run(self, request: _Run) -> Json:
+    def _run(self, request: GetPastRun) -> views.PastRunView:
         trend, self._review = self._trend(request.span), None
         for point in (*trend.points, *trend.earlier):
             if (point.run_id, point.variant) == (request.run, request.variant):
-                return views.run(trend, point) | {"missing": self._missing(point.run_id)}
+                return views.run(trend, point, self._missing(point.run_id))
         raise UsageError(f"Run {request.run} is no longer in the history. Go back and refresh.")
 
     def _missing(self, run_id: str) -> str:

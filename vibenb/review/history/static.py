@@ -1,56 +1,47 @@
 """The History view as plain HTML, for where no script runs."""
 
+from collections.abc import Iterator
 from html import escape
 
+from vibenb.reports.blocks import Block, Heading, Table, Text, as_html
 from vibenb.reports.history import pictures
-from vibenb.review.static import ROWS, SIGNS, paragraph, table
-from vibenb.values import Json
+from vibenb.review.history.views import HeatView, HistoryView, RegressionView
+from vibenb.review.static import ROWS, SIGNS
 
-_SMALL_CHARTS = {"cost": pictures.cost, "latency": pictures.latency}
 _TAGS = {"missing": "del", "new": "ins", "same": "span"}
 
 
-def static(view: Json, heat: Json) -> str:
-    rows = [
-        [
-            run["time"],
-            run["tally"],
-            run["rate"] if run["whole"] else f"({run['rate']})",
-            run["interval"],
-            run["cost"],
-            run["latency"],
-            "; ".join(filter(None, [run["regression"], *run["notes"]])),
-        ]
-        for run in view["runs"][:ROWS]
-    ]
-    heads = ["Run (UTC)", "Cases", "Checks passed", "95% interval", "Cost", "Latency", "Notes"]
-    more = len(view["runs"]) - len(rows)
-    latest = f"{SIGNS.get(view['latest']['status'], '')} {view['latest']['text']}" if view["latest"] else ""
-    charts = view["charts"] or {}
-    pair = [draw(charts[name]) for name, draw in _SMALL_CHARTS.items() if charts.get(name)]
-    blocks = [
-        f"<p><b>History: {escape(view['title'])}</b> {escape(latest)}<br>",
-        f"<small>{escape(' · '.join(view['facts']))}</small></p>",
-        *(paragraph(notice["text"]) for notice in view["notices"]),
-        f"<p>{pictures.pass_rate(charts['rate'])}</p>" if charts else "",
-        *(_regression(view) if view["regression"] else ()),
-        f"<p>{''.join(pair)}</p>" if pair else "",
-        f"<p>{pictures.heat_map(heat['spec'], heat['caption'])}</p>"
-        if heat and heat["cases"]["total"]
-        else "",
-        table(heads, rows) or paragraph(view["empty"]),
-        f"<p><small>and {more:,} earlier</small></p>" if more > 0 else "",
-    ]
-    return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
+def static(view: HistoryView, heat: HeatView | None) -> str:
+    """Blocks, with pictures and marked words between them."""
+    latest = f"{SIGNS.get(view.latest.status, '')} {view.latest.text}" if view.latest else ""
+    lines = [" · ".join(view.facts), *(notice.text for notice in view.notices)]
+    parts = [as_html([Heading(f"History: {view.title} {latest}"), *map(Text, lines)])]
+    if charts := view.charts:
+        small = ((pictures.cost, charts.cost), (pictures.latency, charts.latency))
+        parts.append(f"<p>{pictures.pass_rate(charts.rate)}</p>")
+        parts += _regression(view.regression) if view.regression else ()
+        parts.append(f"<p>{''.join(draw(spec) for draw, spec in small if spec)}</p>")
+    if heat and heat.cases.total:
+        parts.append(f"<p>{pictures.heat_map(heat.spec, heat.caption)}</p>")
+    parts.append(as_html(_runs(view) if view.runs else [Text(view.empty)]))
+    return f'<div class="vn-static tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _regression(view: Json) -> list[str]:
-    found = view["regression"]
-    blocks = [
-        paragraph(f"{found['title']}: {found['run']['time']} UTC. {found['broke']}"),
-        paragraph(found["since"]),
-    ]
-    for edit in found["edits"]:
-        words = (f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in edit.get("words", ()))
-        blocks += [paragraph(edit["text"]), f"<pre>{''.join(words)}</pre>" if "words" in edit else ""]
-    return [*blocks, *map(paragraph, filter(None, [found["commits"], *found["others"]]))]
+def _runs(view: HistoryView) -> Iterator[Block]:
+    rows = []
+    for run in view.runs[:ROWS]:
+        rate, notes = run.rate if run.whole else f"({run.rate})", filter(None, [run.regression, *run.notes])
+        rows.append([run.time, run.tally, rate, run.interval, run.cost, run.latency, "; ".join(notes)])
+    yield Table(["Run (UTC)", "Cases", "Checks passed", "95% interval", "Cost", "Latency", "Notes"], rows)
+    if more := len(view.runs) - len(rows):
+        yield Text(f"and {more:,} earlier")
+
+
+def _regression(found: RegressionView) -> Iterator[str]:
+    yield as_html([Text(f"{found.title}: {found.run.time} UTC. {found.broke}"), Text(found.since)])
+    for edit in found.edits:
+        yield as_html([Text(edit.text)])
+        if edit.words:
+            words = (f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in edit.words)
+            yield f"<pre>{''.join(words)}</pre>"
+    yield as_html(map(Text, filter(None, [found.commits, *found.others])))

@@ -5,9 +5,25 @@ from collections.abc import Iterator
 
 from vibenb.engine.results import CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.review.common import ORDER, WORDS, Level, ReviewedSuite, Shown, notice, status_of
-from vibenb.values import Json
+from vibenb.review.common import ORDER, WORDS, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
 from vibenb.wording import listed
+
+
+class StatusCount(View):
+    status: Shown
+    word: str
+    count: int
+
+
+class SummaryView(View):
+    status: Shown
+    tally: str
+    facts: list[str]
+    notices: list[Notice]
+    counts: list[StatusCount]
+    tags: list[str]
+    checks: list[str]
+    has_goldens: bool
 
 
 def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
@@ -20,25 +36,25 @@ def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
     return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
 
 
-def summary(part: ReviewedSuite, *, running: bool) -> Json:
+def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
     run, suite, _ = part
     status, tally, counts = standing(suite)
     if running:
         del counts["pending"]
         tally = phrases.tally(counts, WORDS) + " so far" if counts.total() else ""
-    return {
-        "status": status,
-        "tally": tally,
-        "facts": [*_facts(run, suite), *([] if running else _against_baseline(suite))],
-        "notices": [] if running else list(_notices(suite)),
-        "counts": [{"status": s, "word": WORDS[s], "count": counts[s]} for s in ORDER if counts[s]],
-        "tags": sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
-        "checks": list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
-        "hasGoldens": any(check.needs_golden for check in suite.info.checks),
-    }
+    return SummaryView(
+        status=status,
+        tally=tally,
+        facts=[*_facts(run, suite), *([] if running else _against_baseline(suite))],
+        notices=[] if running else list(_notices(suite)),
+        counts=[StatusCount(s, WORDS[s], counts[s]) for s in ORDER if counts[s]],
+        tags=sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
+        checks=list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
+        has_goldens=any(check.needs_golden for check in suite.info.checks),
+    )
 
 
-def run_notices(run: RunResult, *, running: bool) -> Iterator[Json]:
+def run_notices(run: RunResult, *, running: bool) -> Iterator[Notice]:
     for problem in run.problems:
         yield notice("error", problem.message)
     if note := phrases.replay_note(run):
@@ -77,7 +93,7 @@ def _is_worse(check: CheckResult) -> bool:
     return check.regressed
 
 
-def _notices(suite: SuiteResult) -> Iterator[Json]:
+def _notices(suite: SuiteResult) -> Iterator[Notice]:
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)

@@ -4,26 +4,34 @@ from functools import cached_property
 
 from vibenb.actions.goldens import labels
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
+from vibenb.review.common import View
 from vibenb.store.case_records import Label
-from vibenb.values import Json
 from vibenb.wording import count, percent
+
+
+class Labelling(View):
+    agrees: bool | None
+    """None until the reviewer has said."""
+    reason: str
+    example: bool
+    rates: str
 
 
 class Labels:
     def __init__(self, suite: SuiteResult) -> None:
         self._suite = suite
 
-    def of(self, case: CaseResult, sample: SampleResult, position: int) -> Json:
+    def of(self, case: CaseResult, sample: SampleResult, position: int) -> Labelling | None:
         """None for a check that takes no label, or that gave this sample no verdict."""
         if (found := self._label(case, sample, position)) is None:
             return None
         label, verdict = found
-        return {
-            "agrees": label and label.passed == verdict,
-            "reason": label.reason if label else "",
-            "example": bool(label and label.example),
-            "rates": self._rates.get(case.checks[position].info.description, ""),
-        }
+        return Labelling(
+            agrees=label.passed == verdict if label else None,
+            reason=label.reason if label else "",
+            example=bool(label and label.example),
+            rates=self._rates.get(case.checks[position].info.description, ""),
+        )
 
     def disputes(self, case: CaseResult) -> bool:
         """Whether the reviewer disagrees with a verdict on any of the case's samples."""

@@ -1,0 +1,1 @@
+"""What the components draw. Each view is a struct, beside the function that makes it from a run."""

@@ -1,0 +1,228 @@
+"""Variants or runs side by side: their rates, their cases, and one case's outputs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
+
+from vibenb import diffing
+from vibenb.actions.compare.comparison import AGREEMENTS, Cell, Column, ComparedCase, Comparison
+from vibenb.actions.goldens.answers import Answers
+from vibenb.diffing.word_diff import Segment
+from vibenb.engine.results import CaseResult, SampleResult
+from vibenb.reports import phrases
+from vibenb.review.common import (
+    LINE,
+    PAGE,
+    PASSAGE,
+    Page,
+    Passage,
+    Shown,
+    View,
+    inputs,
+    laid_out,
+    page,
+    reason,
+    sample_status,
+    status_of,
+    word,
+)
+from vibenb.review.views.detail import can_bless, folded
+from vibenb.review.views.summary import standing
+from vibenb.values import ABSENT, Json
+from vibenb.wording import clip, percent
+
+_LISTINGS: Final = 8
+
+
+class Listings:
+    """The rows as each open table first listed them: blessing changes verdicts, and must not move a row."""
+
+    def __init__(self) -> None:
+        self._ids: dict[tuple[int, bool], list[str]] = {}
+
+    def rows(self, comparison: Comparison, listing: int, *, only_disagreements: bool) -> list[ComparedCase]:
+        """`listing` is a number that a table chose for itself. With 0, the rows are listed anew."""
+        key = listing, only_disagreements
+        ids = self._ids.pop(key, None) if listing else None
+        if ids is None:
+            ids = [
+                row.id for row in disagreements_first(comparison) if row.disagree or not only_disagreements
+            ]
+        self._ids = dict(list(self._ids.items())[-_LISTINGS:]) | {key: ids}
+        by_id = {row.id: row for row in comparison.rows}
+        return [by_id[name] for name in ids if name in by_id]
+
+
+class RateView(View):
+    value: float
+    low: float
+    high: float
+    text: str
+    interval: str
+
+
+class ColumnView(View):
+    name: str
+    tally: str
+    rate: RateView | None
+    cost: str
+    latency: str
+
+
+class CellView(View):
+    status: Shown
+    text: str
+
+
+class ComparedRow(View):
+    id: str
+    label: str
+    disagrees: bool
+    cells: list[CellView | None]
+
+
+class ComparisonView(View):
+    columns: list[ColumnView]
+    sentences: list[str]
+    agreement: str
+    disagreements: int
+    page: Page[ComparedRow]
+
+
+class SampleAddress(View):
+    part: int
+    case: int
+    repeat: int
+    stamp: str
+
+
+class SideAnswer(View):
+    """Samples that gave one answer."""
+
+    repeat: int
+    label: str
+    status: Shown
+    reason: str
+    bless: SampleAddress | None
+    words: list[Segment] = []
+    """The output, with what sets it apart from the first column's."""
+    summary: str = ""
+
+
+class SideView(View):
+    name: str
+    status: Shown
+    word: str
+    reason: str
+    opens_at: int | None
+    """The repeat of the answer that most needs a look."""
+    answers: list[SideAnswer]
+    """In the order of sampling, which no verdict changes."""
+
+
+class SideBySide(View):
+    id: str
+    input: list[Passage]
+    sides: list[SideView]
+
+
+class _Output(NamedTuple):
+    side: SideView
+    view: SideAnswer
+    value: Json
+
+
+def compared(
+    comparison: Comparison, rows: Sequence[ComparedCase], at: int, size: int = PAGE
+) -> ComparisonView:
+    return ComparisonView(
+        columns=[_column(column) for column in comparison.columns],
+        sentences=list(comparison.sentences),
+        agreement=comparison.agreement,
+        disagreements=sum(row.disagree for row in comparison.rows),
+        page=page(rows, at, _row, size),
+    )
+
+
+def disagreements_first(comparison: Comparison) -> list[ComparedCase]:
+    return sorted(comparison.rows, key=lambda row: AGREEMENTS.index(row.agreement))
+
+
+def beside(comparison: Comparison, row: ComparedCase, readers: Mapping[int, Answers]) -> SideBySide:
+    """`readers` has one for each column in order, by the number of its part."""
+    sides: list[SideView] = []
+    outputs: list[_Output] = []
+    for column, cell, (part, answers) in zip(comparison.columns, row.cells, readers.items(), strict=True):
+        status = status_of(cell.case) if cell else "pending"
+        sides.append(side := SideView(column.name, status, word(status), "", None, []))
+        if cell:
+            outputs += _fill(side, part, answers, cell.case)
+    if outputs:
+        _mark_differences(*outputs)
+    return SideBySide(row.id, inputs(next(cell.case for cell in row.cells if cell)), sides)
+
+
+def _column(column: Column) -> ColumnView:
+    rate, (low, high) = None, column.interval
+    if column.rate is not None:
+        rate = RateView(column.rate, low, high, percent(column.rate), f"{percent(low)} to {percent(high)}")
+    latency = "" if column.latency is None else phrases.duration(column.latency)
+    return ColumnView(column.name, standing(column.suite)[1], rate, phrases.cost(column.cost), latency)
+
+
+def _row(row: ComparedCase) -> ComparedRow:
+    label = "" if row.label == row.id else clip(row.label, LINE)
+    return ComparedRow(row.id, label, row.disagree, [_cell(cell) if cell else None for cell in row.cells])
+
+
+def _cell(cell: Cell) -> CellView:
+    status, samples = status_of(cell.case), len(cell.case.samples)
+    passes = (
+        f" ({cell.passes} of {samples} passed)" if status != "passed" else f" ({cell.passes} of {samples})"
+    )
+    return CellView(status, word(status) + passes * (samples > 1 and cell.judged > 0))
+
+
+def _fill(side: SideView, part: int, answers: Answers, case: CaseResult) -> list[_Output]:
+    """Add the case's answers to its side. Gives those that can be judged, the one that most needs a look first."""
+    folds, reference, outputs = folded(answers, case), answers.references.of(case.info), []
+    for sample, *alike in folds:
+        label = f"Sample {sample.repeat + 1}" + f" and {len(alike)} alike" * bool(alike)
+        fault = _fault(sample) if len(folds) > 1 else ""
+        address = SampleAddress(part, sample.line.case, sample.repeat, reference.stamp)
+        bless = address if can_bless(answers, case, sample, reference) else None
+        side.answers.append(view := SideAnswer(sample.repeat, label, sample_status(sample), fault, bless))
+        if sample.answer.can_be_judged:
+            outputs.append(_Output(side, view, answers.value(case, sample)))
+        elif (part_way := answers.suite.body(sample).output) not in (ABSENT, ""):
+            view.words = [Segment("same", clip(laid_out(part_way), PASSAGE))]
+    side.reason = reason(case) if len(folds) == 1 else ""
+    side.opens_at = side.answers[0].repeat if folds else None
+    side.answers.sort(key=lambda answer: answer.repeat)
+    return outputs
+
+
+def _fault(sample: SampleResult) -> str:
+    if not sample.answer.can_be_judged:
+        return clip(phrases.unanswered(sample.answer), LINE)
+    return clip(next((each.detail for each in sample.outcomes if each.passed is False), ""), LINE)
+
+
+def _mark_differences(lead: _Output, *others: _Output) -> None:
+    """Each output is held to the first, in which the words that the next different one lacks are marked."""
+    home, first, base = lead
+    name = home.name + f", sample {first.repeat + 1}" * (len(home.answers) > 1)
+    text = clip(laid_out(base), PASSAGE)
+    first.words, marked = [Segment("same", text)], False
+    for _, view, value in sorted(others, key=lambda other: other.side is home):
+        diff = diffing.diff(base, value)
+        # By way of a merge, the keys come in the first one's order.
+        own = clip(laid_out(diffing.merge(base, diff.differences)), PASSAGE)
+        words = diffing.words(text, own)
+        view.words = [each for each in words if each.status != "missing"]
+        if not diff.differences:
+            view.summary = f"The same as {name}."
+            continue
+        view.summary = f"Against {name}: {diff.summary()}." * (not isinstance(value, str))
+        view.summary += " It differs past the part that is shown." * (own == text and len(own) >= PASSAGE)
+        if not marked:
+            first.words, marked = [each for each in words if each.status != "new"], True
