@@ -33,12 +33,12 @@ def test_a_click_on_the_charts_or_a_key_in_the_table_opens_that_run(tab, home, r
     tab.run_all()
     view = tab.page.locator(".vn-history")
     back = view.get_by_role("button", name="Back to the history")
-    regression = view.get_by_role("region", name="First regression")
+    regression = view.get_by_role("region", name="First break")
     expect(regression.locator("del")).to_have_text("kind")
     expect(regression).to_contain_text(f"1 check of desk stopped passing: {MARKUP} (contains)")
     expect(view.locator(".vn-chart svg")).to_have_count(4)
     rate, heat = view.locator(".vn-chart").first, view.locator(".vn-chart").last
-    expect(rate).to_contain_text("first regression")
+    expect(rate).to_contain_text("first break")
     expect(heat.locator(".role-mark text")).to_have_text(["✓", "✓", "✕", "✓", "✓", "✓"])
 
     points = rate.locator(".mark-symbol.role-mark path")

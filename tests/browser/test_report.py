@@ -1,5 +1,7 @@
 """The HTML report, opened from a file with no network."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,7 @@ from tests.support.review import Review
 from vibenb import Suite
 from vibenb.actions.runs import stored_runs
 from vibenb.review import embedded, html_report
+from vibenb.review.session import Session
 from vibenb.store.root import Store
 
 MARKUP = "</script><script>window.hit=1</script><!--"
@@ -141,3 +144,53 @@ def test_a_red_run_and_a_red_comparison_read_so_with_scripts_off(browser, projec
             expect(tab.page.get_by_role("heading")).to_contain_text("✗ Failed")
             expect(tab.page.get_by_text(failure)).to_be_in_viewport()
             expect(tab.page.locator(".vn-static").last).to_contain_text(below)
+
+
+QUERIES = [
+    ({}, 0, 120),
+    ({}, 100, 120),
+    ({"status": "failed", "tag": "t0"}, 0, 20),
+    ({"status": "passed", "sort": "id"}, 50, 80),
+    ({"sort": "order"}, 50, 120),
+    ({"sort": "time"}, 0, 120),
+    ({"sort": "cost"}, 0, 120),
+    ({"text": "C11"}, 0, 11),
+    ({"text": "ÉTÉ 7", "tag": "t1"}, 0, 6),
+    ({"text": "past the cut"}, 0, 1),
+    ({"text": "end of the input"}, 0, 1),
+    ({"text": "second sample"}, 0, 1),
+    ({"text": "t0"}, 0, 0),
+    ({"text": "nowhere"}, 0, 0),
+]
+"""A query, the position to turn to, and how many cases match."""
+
+
+def test_a_report_lists_what_a_session_lists(opened, project):
+    odd = {"c1": ["ok" + " word" * 3000 + " past the cut"] * 2, "c2": ["ok", "ok second sample"]}
+    turns = {f"c{n}": iter(odd.get(f"c{n}", ["ok" if n % 3 else "bad"] * 2)) for n in range(120)}
+    cases = [{"id": f"c{n}", "input": f"été {n}", "tags": [f"t{n % 2}"]} for n in range(120)]
+    cases[4]["input"] = "word " * 3000 + "end of the input"
+    Suite(
+        "s",
+        folder=project.folder,
+        function=lambda ctx: next(turns[ctx.case_id]),
+        cases=cases,
+        runs=2,
+        expect=[{"type": "contains", "value": "ok"}],
+    ).run()
+    run = stored_runs.latest([Store.near(project.folder)])
+    session, review = Session(run), opened(html_report.render(run))
+
+    for query, at, total in QUERIES:
+        page = session.answer({"ask": "view", "query": query, "at": at})["result"]["page"]
+        assert page["total"] == total, query
+        review.root.page.reload()
+        if status := query.get("status"):
+            review.press(re.compile(rf"^\d+ {status}$"))
+        review.root.get_by_label("Tag").select_option(query.get("tag", ""))
+        review.root.get_by_label("Sort").select_option(query.get("sort", "status"))
+        review.root.get_by_role("searchbox").fill(query.get("text", ""))
+        for _ in range(at // page["size"]):
+            review.press("Next page")
+        expect(review.rows).to_have_text([row["id"] for row in page["rows"]])
+        expect(review.root.locator(".vn-row-measure")).to_have_text([row["measure"] for row in page["rows"]])

@@ -200,7 +200,7 @@ def test_a_variant_is_compared_with_the_plain_run_and_codified_with_its_sweep(sh
     review.press("Sweep")
     review.shows("1 would regress")
     review.root.get_by_label("Note").fill("A formal tone")
-    review.press("Save despite regressions")
+    review.press("Save despite failures")
     review.says("Saved the change")
     [change] = stored(home, "changes")
     assert (change["note"], change["variables"]) == ("A formal tone", {"prompt": "Formal."})

@@ -32,7 +32,7 @@ def test_a_case_is_stored_as_a_digest_and_shown_by_its_id_wherever_that_is_known
     assert name.startswith("margaret-owes-400-")
     assert "✓ passed" in project.cli("runs", name, code=0).out
     session = HistorySession([Store(project.folder)])
-    view = session.view()
+    view = session.answer({"ask": "history"})["result"]
     asked = {"ask": "position", "id": view["regression"]["case"]}
     assert session.answer(
         {"ask": "review", "run": view["runs"][0]["id"], "suite": None, "request": asked}

@@ -14,7 +14,7 @@ def marked(body, options=""):
     """The text from each mistake's place on, with its message."""
     source = f"%%vibecheck demo {options}\n{body}"
     lines = source.split("\n")
-    return [(lines[each["line"] - 1][each["column"] - 1 :], each["message"]) for each in problems(source)]
+    return [(lines[each.line - 1][each.column - 1 :], each.message) for each in problems(source)]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ import pytest
 
 from vibenb import Suite
 from vibenb.actions.runs import stored_runs
+from vibenb.engine import reopen
 from vibenb.review.session import Session
+from vibenb.store import tree
 from vibenb.store.root import Store
 
 
@@ -374,3 +376,23 @@ def test_a_look_notices_a_case_that_was_edited_in_the_suites_file(project):
     assert ask(session, "view", look=True)["summary"]["tally"] == "1 unreviewed of 1"
     project.write("vibenb.yaml", suite % "after")
     assert ask(session, "view", look=True)["summary"]["tally"] == "1 out of date of 1"
+
+
+def test_an_action_looks_at_its_own_files_and_misses_no_other_change(reviewed, project, monkeypatch):
+    session, looks, refreshes = reviewed({"a": [1], "b": [2]}), [], []
+    marks, refresh = tree.reference_marks, reopen.refresh
+    monkeypatch.setattr(tree, "reference_marks", lambda stores: looks.append(1) or marks(stores))
+    monkeypatch.setattr(reopen, "refresh", lambda run: refreshes.append(1) or refresh(run))
+
+    ask(session, "bless", **shown(session))
+    ask(session, "undo", **ask(session, "view")["undo"])
+    ask(session, "redo", **ask(session, "view")["redo"])
+    assert not looks
+    assert ask(session, "view", look=True)["summary"]["tally"] == "1 passed, 1 unreviewed of 2"
+    assert (len(looks), len(refreshes)) == (1, 0)
+
+    (golden,) = (project.folder / ".vibenb" / "goldens").rglob("*.json")
+    golden.unlink()
+    ask(session, "bless", **shown(session, 1))
+    assert ask(session, "view", look=True)["summary"]["tally"] == "1 passed, 1 unreviewed of 2"
+    assert (len(looks), len(refreshes)) == (2, 1)

@@ -31,9 +31,9 @@ def show_current(result: RunResult, job: "Job | None" = None) -> None:
 
         show(LiveSession(job, interrupts.calling) if job else Session(result))
     else:
-        from vibenb.reports import terminal
+        from vibenb.reports.runs import run_report
 
-        print(terminal.render(result))
+        print(run_report.plain(result))
 
 
 def show(session: "Session") -> None:
@@ -59,17 +59,20 @@ def show_history(
         import click
 
         from vibenb.actions import history
-        from vibenb.reports.history import terminal
+        from vibenb.reports.history import trends
         from vibenb.reports.text import safe
 
         trend = history.trend(history.read_project(project), suite, last, experiments=experiments)
-        click.echo(terminal.render_trend(trend, history.find_regressions(trend)))
+        click.echo(trends.plain(trend, history.find_regressions(trend)))
         for problem in trend.log.damaged.values():
             click.echo(safe(f"Left out of this history: {problem}"))
 
 
 class Compared:
-    """Runs side by side. In a notebook it displays as the comparison widget."""
+    """Runs side by side. In a notebook it displays as the comparison widget.
+
+    >>> gaps = run.compare(suite.run(variables={"currency": "EUR"})).sentences
+    """
 
     def __init__(self, runs: Sequence[RunResult]) -> None:
         from vibenb.review.viewer import Viewer

@@ -17,8 +17,8 @@ from vibenb.memory import bulk
 from vibenb.notebook import place
 from vibenb.notebook.display import Compared, show_current, show_history
 from vibenb.reports import blocks
-from vibenb.reports import changes as drawn_changes
-from vibenb.reports import status as drawn_status
+from vibenb.reports.goldens import changes as drawn_changes
+from vibenb.reports.runs import status as drawn_status
 from vibenb.spec.discovery.magic_line import MAGIC, split_words
 from vibenb.store import journal, runs
 from vibenb.store.root import Store

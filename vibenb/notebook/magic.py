@@ -17,7 +17,7 @@ from vibenb.errors import BudgetError, Interrupted, UsageError
 from vibenb.notebook import display, interrupts, line_magic, place
 from vibenb.review.live import LiveSession
 from vibenb.spec.definition import Definition, from_cell
-from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_words
+from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell, split_words
 from vibenb.store import journal
 from vibenb.wording import count, listed
 
@@ -141,8 +141,6 @@ class Vibecheck:
                 "The cell stopped to ask before a large run. To skip the question, add --yes, "
                 "or give the suite a cap: `limits: {max_cost_per_run: 5}`."
             ) from None
-        if chosen.sweep and not session.job.estimates:
-            raise sweeping.nothing_to_sweep(session.job.run)
         if place.has_kernel():
             display.show(session)
         return session

@@ -27,7 +27,8 @@ from vibenb.wording import count, listed
 class Done:
     message: str = ""
     steps: list[Step] = field(default_factory=list)
-    undid: bool = False
+    undid: str = ""
+    """The id of the step that was undone or redone."""
 
 
 class Message(View):

@@ -12,7 +12,7 @@ from vibenb.review.viewer import RunView, Viewer
 from vibenb.review.views import cases as table
 from vibenb.review.views import compared, groups
 from vibenb.review.views.cases import Query
-from vibenb.review.views.detail import CaseDetail, detail
+from vibenb.review.views.detail import CaseDetailView, detail
 from vibenb.review.views.groups import GroupsView
 from vibenb.review.views.labels import Labels
 
@@ -29,7 +29,7 @@ class EmbeddedCase(View):
     tags: list[str]
     unmet: list[str]
     groups: list[str]
-    details: list[CaseDetail]
+    details: list[CaseDetailView]
     """One for each distinct sample, while the page had room."""
     searched: list[str] = []
 
@@ -126,7 +126,7 @@ def _add_searched(suite: SuiteResult, entries: dict[int, EmbeddedCase], room: in
     return complete
 
 
-def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Iterator[CaseDetail]:
+def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Iterator[CaseDetailView]:
     if room.left > 0:
         first = room.take(_fixed(detail(answers, labels, index)))
         yield first
@@ -135,7 +135,7 @@ def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Itera
                 yield room.take(_fixed(detail(answers, labels, index, answer.repeat, noise=first.noise)))
 
 
-def _fixed(view: CaseDetail) -> CaseDetail:
+def _fixed(view: CaseDetailView) -> CaseDetailView:
     """Nothing can be expanded where nothing answers."""
     if sample := view.sample:
         sample.clipped = False

@@ -221,10 +221,8 @@ Deciding = (
 )
 Writing = Deciding | ApproveBaseline | Undo | Redo
 """These write on the strength of what was on the screen."""
-AnyRequest = (
-    Reading
-    | OpenNewer
-    | Writing
+AnyAction = (
+    Writing
     | CodifyChange
     | CompareWithPlainRun
     | SampleAgain
@@ -234,3 +232,4 @@ AnyRequest = (
     | RunAnyway
     | StopRun
 )
+AnyRequest = Reading | OpenNewer | AnyAction

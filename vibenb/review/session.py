@@ -1,7 +1,10 @@
 """The other end of the review components: it answers their requests about some runs."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -33,6 +36,12 @@ from vibenb.values import Json
 from vibenb.wording import count, listed
 
 
+class _Seen(NamedTuple):
+    references: tree.Marks
+    checkout: list[str]
+    """Changes with the branch, and with the files that hold the suites' cases. Either can outdate answers."""
+
+
 class Session:
     """Needs no kernel, makes no call and runs none of a project's code. Any thread may use it.
 
@@ -46,9 +55,8 @@ class Session:
         """Called when the view has changed with no request, as it does while a run goes on."""
         self._read_only, self._offers_newer = read_only, offers_newer
         self._compared = compared.Listings()
-        self._revision = self._revision_now()
-        """Of the goldens, rules and baselines that the runs were last held to; empty until one has suites."""
-        self._checkout = self._checkout_now()
+        self._seen = self._look()
+        """What the runs were last held to."""
 
     def answer(self, request: Json) -> Json:
         """The reply that goes to the browser."""
@@ -61,13 +69,10 @@ class Session:
             return self._act(request) if isinstance(request, requests.Action) else self._read(request)
 
     def view(self, request: requests.GetView) -> RunView:
-        if not self._revision:
-            self._revision, self._checkout = self._revision_now(), self._checkout_now()
-        elif request.look and (self._revision, self._checkout) != (
-            self._revision_now(),
-            self._checkout_now(),
-        ):
-            self._refresh()
+        if self._seen is None:
+            self._seen = self._look()
+        elif request.look and (now := self._look()) != self._seen:
+            self._refresh(now)
         view = self.viewer.view(request.part, request.query, request.at, keep=request.keep)
         view.state = self._state()
         if view.summary is None:
@@ -122,19 +127,12 @@ class Session:
     def _stores(self) -> list[Store]:
         return list(dict.fromkeys(store for run in self.viewer.runs for store in run.stores))
 
-    def _revision_now(self) -> list[str]:
-        return [tree.references_revision(store) for store in self._stores()]
-
-    def _checkout_now(self) -> list[str]:
-        """Changes with the branch, and with the files that hold the suites' cases. Either can outdate answers."""
-        suites = (suite for run in self.viewer.runs for suite in run.suites)
-        written = {
-            each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name
-        }
-        return [
-            *(str(git.head_at(store.root)) for store in self._stores()),
-            tree.revision_of(sorted(written)),
-        ]
+    def _look(self) -> _Seen | None:
+        """None until a run has suites. It looks at every golden's file, so no action calls it."""
+        if not (stores := self._stores()):
+            return None
+        heads = [str(git.head_at(store.root)) for store in stores]
+        return _Seen(tree.reference_marks(stores), [*heads, tree.revision_of(suite_files(self.viewer.runs))])
 
     def _state(self) -> str:
         """Changes when a verdict does, or what Undo would take back."""
@@ -184,15 +182,15 @@ class Session:
             raise ConflictError(
                 "The suite was changed elsewhere a moment ago, so nothing was written. Look at it again."
             )
-        was_current = self._revision == self._revision_now()
         done = self._perform(request)
         if isinstance(done, Question):
             return done
-        wrote = done.steps or done.undid
-        if wrote and len(self.viewer.runs) > 1:
+        steps = {done.undid} if done.undid else {step.id for step in done.steps}
+        if steps and len(self.viewer.runs) > 1:
             self._refresh()
-        elif wrote and was_current:  # An action brings its own run up to date.
-            self._revision = self._revision_now()
+        elif self._seen:  # An action brings its own run up to date with what it wrote.
+            for store, step in product(self._stores(), steps):
+                tree.note_step(self._seen.references, store, step)
         return Message(done.message)
 
     def _perform(self, request: requests.Action) -> Done | Question:
@@ -249,7 +247,7 @@ class Session:
         except VibenbError:
             self._refresh()
             raise
-        return Done(f"{verb}: {undone.description}." if undone else "", undid=True)
+        return Done(f"{verb}: {undone.description}." if undone else "", undid=request.step)
 
     def _sweep(self, part: ReviewedSuite, case: CaseResult) -> sweep.Sweep | None:
         """A run of the whole suite is its own sweep."""
@@ -262,14 +260,23 @@ class Session:
     def _can_sample(self, part: ReviewedSuite) -> bool:
         return False
 
-    def _refresh(self) -> None:
-        revisions = self._revision_now(), self._checkout_now()
+    def _refresh(self, seen: _Seen | None = None) -> None:
+        """The look comes first, so that a change made meanwhile is not missed."""
+        seen = seen or self._look()
         for run in self.viewer.runs:
             reopen.refresh(run)
-        self._revision, self._checkout = revisions
+        self._seen = seen
 
     def _suite_ids(self) -> set[str]:
         return {suite.id for run in self.viewer.runs for suite in run.suites}
+
+
+def suite_files(runs: Iterable[RunResult]) -> list[Path]:
+    """The files and tables in which the runs' suites are written."""
+    suites = (suite for run in runs for suite in run.suites)
+    return sorted(
+        {each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name}
+    )
 
 
 def approved(approval: Approval) -> Done:

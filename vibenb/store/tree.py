@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vibenb.errors import StoreError
-from vibenb.store import files
+from vibenb.store import files, journal
 from vibenb.store.root import Store
 
 _Folder = tuple[str, list[os.DirEntry[str]]]
+Marks = dict[str, str]
+"""By path, a text that changes when the file does."""
+_REFERENCES = ("goldens", "rules", "baselines")
 
 
 def require_within(store: Store, folder: Path) -> None:
@@ -28,22 +31,37 @@ def revision(store: Store, within: Path) -> str:
     )
 
 
-def references_revision(store: Store) -> str:
-    """The same, of only what a run is held to: goldens, rules and baselines."""
-    anywhere, areas = Path(store.folder.anchor), ("goldens", "rules", "baselines")
-    return revision_of(_files(each for area in areas for each in _folders(store.folder / area, anywhere)))
-
-
 def revision_of(paths: Iterable[str | Path]) -> str:
     """The same, of any files."""
-    marks = []
+    return files.stamp(os.fsencode("\n".join(map(" ".join, _marks(paths).items()))))
+
+
+def reference_marks(stores: Iterable[Store]) -> Marks:
+    """Of the files that a run is held to: goldens, rules and baselines. It looks at every one."""
+    areas = (store.folder / area for store in stores for area in _REFERENCES)
+    return _marks(_files(each for area in areas for each in _folders(area, Path(area.anchor))))
+
+
+def note_step(marks: Marks, store: Store, step_id: str) -> None:
+    """Bring `marks` up to date with a step that was just made, undone or redone, looking only at its files."""
+    for undone in (False, True):
+        changes = files.read_body(journal.path_of(store, step_id, undone=undone), list[journal.Replaced])
+        names = (each.path.split("/") for each in changes or ())
+        paths = [str(store.folder.joinpath(*name)) for name in names if name[0] in _REFERENCES]
+        for path in paths:
+            marks.pop(path, None)
+        marks.update(_marks(paths))
+
+
+def _marks(paths: Iterable[str | Path]) -> Marks:
+    marks = {}
     for path in paths:
         try:
             found = os.stat(path)  # noqa: PTH116 - a Path costs more than the call
         except OSError:
             continue
-        marks.append(f"{path} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_size} {found.st_ino}")
-    return files.stamp(os.fsencode("\n".join(marks)))
+        marks[str(path)] = f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size} {found.st_ino}"
+    return marks
 
 
 def _files(folders: Iterable[_Folder]) -> Iterator[str]:

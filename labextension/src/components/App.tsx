@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import type { TypedValue } from "../generated";
 import { Cases } from "./Cases";
 import { Compare } from "./Compare";
 import { ReviewContext } from "./context";
@@ -8,8 +9,7 @@ import { Headline } from "./Headline";
 import { Button, Notices, selectedRow, Waiting } from "./parts";
 import type { Transport } from "./transport";
 import { useActions } from "./useActions";
-import { useView } from "./useView";
-import { type Edit, NO_FILTER } from "./views";
+import { NO_FILTER, useView } from "./useView";
 
 type Tab = "cases" | "groups" | "compare";
 
@@ -29,7 +29,7 @@ export function App({ transport, start, part, onSurprise }: Props) {
   );
   const actions = useActions(transport, () => ({ part: place.part, run: view?.id, state: seen() }), reload);
   const [chosen, setTab] = useState<Tab>();
-  const [drafts] = useState(() => new Map<string, Edit>());
+  const [drafts] = useState(() => new Map<string, TypedValue>());
   const offline = closed ?? stalled;
   const { said } = actions;
   useEffect(() => setTab(undefined), [view?.compares]);

@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Action, CaseDetailView, SampleView, Status } from "../generated";
 import { Checks } from "./Checks";
 import { useAsk, useReview } from "./context";
 import { DiffTree } from "./DiffTree";
 import { Editor } from "./Editor";
 import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
-import type { Request } from "./transport";
-import type { CaseView, SampleView, Status } from "./views";
+import type { Without } from "./transport";
 
 interface Props {
   index: number;
@@ -22,14 +22,15 @@ interface Choice {
   expanded: string[];
 }
 
+export type SampleAction = Without<Action, "case" | "repeat" | "stamp">;
 /** Sends an action with the case, sample and golden that are on the screen. */
-export type ActOnSample = (request: Request, then?: () => void) => void;
+export type ActOnSample = (request: SampleAction, then?: () => void) => void;
 
 /**
  * The golden's stamp as the reviewer saw it. It follows their own actions, and another process's change only once
  * they have acknowledged it, so that a button pressed before then writes nothing.
  */
-function useSeenStamp(data: CaseView | undefined, current: boolean): [string | undefined, () => void] {
+function useSeenStamp(data: CaseDetailView | undefined, current: boolean): [string | undefined, () => void] {
   const { acted } = useReview();
   const [acknowledged, acknowledge] = useState(0);
   const seen = useRef<{ since: string; stamp: string }>(null);
@@ -43,7 +44,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
   const [chosen, choose] = useState<Choice>();
   const choice = chosen?.index === index ? chosen : { index, repeat: null, expanded: [] };
   const { repeat, expanded } = choice;
-  const { data, error, current } = useAsk<CaseView>({ ask: "case", case: index, repeat, expanded });
+  const { data, error, current } = useAsk<CaseDetailView>({ ask: "case", case: index, repeat, expanded });
   const [stamp, acknowledge] = useSeenStamp(data, current);
   const [editing, setEditing] = useState(false);
   useEffect(() => setEditing(false), [index]);
@@ -59,13 +60,14 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
     );
   }
   const { sample, answers } = data;
-  const shown = { case: data.index, repeat: sample?.repeat };
+  const shown = { case: data.index, repeat: sample?.repeat ?? 0 };
   const draftOf = (path: string) => JSON.stringify([review.part, data.id, path]);
   const act: ActOnSample = (request, then) => {
-    if (!current) return;
+    if (!current || stamp === undefined) return;
     // The same sample stays on the screen, even if another needs a look more once this is done.
     if (answers.length > 1) choose({ ...choice, repeat: sample?.repeat ?? null });
-    review.act({ ...shown, stamp, ...request }, then);
+    const about = { ...shown, stamp };
+    review.act({ ...about, ...request }, then);
   };
   const expand = (id: string) => expanded.includes(id) || choose({ ...choice, expanded: [...expanded, id] });
   const more = () => expand("texts");
@@ -169,7 +171,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
   );
 }
 
-function Noise({ noise, act }: { noise: CaseView["noise"]; act: ActOnSample }) {
+function Noise({ noise, act }: { noise: CaseDetailView["noise"]; act: ActOnSample }) {
   const { editable } = useReview();
   if (!noise.length) return null;
   return (

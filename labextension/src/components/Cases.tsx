@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import type { CaseRow, Query, RunView, SummaryView } from "../generated";
 import { CaseDetail } from "./CaseDetail";
 import { useReview } from "./context";
 import { Button, Icon, number, Pager, Stepper, selectedRow, useInSight } from "./parts";
-import type { Place } from "./useView";
-import { type CaseRow, NO_FILTER, type Query, type Summary, type View } from "./views";
+import { NO_FILTER, type Place } from "./useView";
 
 interface Props {
-  view: View;
-  summary: Summary;
+  view: RunView;
+  summary: SummaryView;
   place: Place;
   go(change: Partial<Place>): void;
   /** The page for `place` has not come yet. */
@@ -16,7 +16,7 @@ interface Props {
   onStale(): void;
 }
 
-const SORTS = {
+const SORTS: Record<Required<Query>["sort"], string> = {
   status: "Failures first",
   order: "Suite order",
   id: "By id",
@@ -33,7 +33,7 @@ export function Cases({ view, summary, place, go, moving, onStale }: Props) {
   // While answers arrive, rows move. A case then opens only on a click, and stays open wherever its row goes.
   const [peeked, peek] = useState<number>();
   const selected = progress ? peeked : selectedRow(page, at)?.index;
-  const filter = (change: Partial<Query>) => go({ query: { ...query, ...change }, at: 0 });
+  const filter = (change: Query) => go({ query: { ...query, ...change }, at: 0 });
   const filtered = Boolean(query.status || query.tag || query.check || query.text || query.group);
   const move = (to: number) => to < page.total && go({ at: to });
   return (
@@ -90,7 +90,7 @@ export function Cases({ view, summary, place, go, moving, onStale }: Props) {
   );
 }
 
-function Filters(props: { summary: Summary; query: Query; filter(change: Partial<Query>): void }) {
+function Filters(props: { summary: SummaryView; query: Required<Query>; filter(change: Query): void }) {
   const { summary, query, filter } = props;
   const [text, setText] = useState(query.text);
   useEffect(() => setText(query.text), [query.text]);

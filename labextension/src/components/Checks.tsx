@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
+import type { CheckView, Labelling } from "../generated";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
 import { Button, Excerpt, Icon, useFocusOn } from "./parts";
-import type { CheckView, Labelling } from "./views";
 
 interface Props {
   checks: CheckView[];
@@ -46,7 +46,8 @@ export function Checks({ checks, mixed, act, onMore }: Props) {
                 labelling={check.labelling}
                 passed={check.passed}
                 keyed={position === keyed}
-                act={(request, then) => act({ ...request, check: position }, then)}
+                check={position}
+                act={act}
               />
             )}
             {check.raw && (
@@ -66,11 +67,13 @@ function Labels({
   labelling,
   passed,
   keyed,
+  check,
   act,
 }: {
   labelling: Labelling;
   passed: boolean | null;
   keyed: boolean;
+  check: number;
   act: ActOnSample;
 }) {
   const { editable } = useReview();
@@ -85,7 +88,7 @@ function Labels({
           <Button
             shortcut={keyed ? "y" : undefined}
             pressed={agrees === true}
-            onPress={() => act({ ask: "label", agrees: true }, close)}
+            onPress={() => act({ ask: "label", check, agrees: true }, close)}
           >
             Agree
           </Button>
@@ -101,7 +104,7 @@ function Labels({
             <Button
               kind="quiet"
               hint="Show the judge this sample, with your verdict, in later runs"
-              onPress={() => act({ ask: "promote" })}
+              onPress={() => act({ ask: "promote", check })}
             >
               Use as an example
             </Button>
@@ -111,7 +114,7 @@ function Labels({
       {editable && asking && (
         <Reason
           start={agrees ? "" : reason}
-          onSave={(text) => act({ ask: "label", agrees: false, reason: text }, close)}
+          onSave={(text) => act({ ask: "label", check, agrees: false, reason: text }, close)}
           onClose={close}
         />
       )}

@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
+import type { ChangePreview } from "../generated";
 import { useAsk, useReview } from "./context";
 import { Button, Icon, Notices, number, Waiting } from "./parts";
-import type { Change } from "./views";
 
 /** Note the selected case's experiment, after seeing what it does to the other goldens. */
 export function Codify({ index, onClose }: { index: number; onClose(): void }) {
   const { act } = useReview();
-  const { data, error, current } = useAsk<Change>({ ask: "change", case: index });
+  const { data, error, current } = useAsk<ChangePreview>({ ask: "change", case: index });
   const [note, setNote] = useState("");
   if (!data) return <Waiting error={error} />;
   const save = () => current && act({ ask: "codify", case: index, note }, onClose);
@@ -28,7 +28,7 @@ export function Codify({ index, onClose }: { index: number; onClose(): void }) {
           onKeyDown={(event) => event.key === "Enter" && !event.isComposing && save()}
         />
         <Button kind="primary" onPress={save}>
-          {data.risky ? "Save despite regressions" : "Save the change"}
+          {data.risky ? "Save despite failures" : "Save the change"}
         </Button>
         <Button shortcut="Escape" onPress={onClose}>
           Cancel
@@ -38,7 +38,7 @@ export function Codify({ index, onClose }: { index: number; onClose(): void }) {
   );
 }
 
-function Sweep({ rows }: { rows: Change["rows"] }) {
+function Sweep({ rows }: { rows: ChangePreview["rows"] }) {
   return (
     <div class="vn-scroll vn-matrix">
       <table aria-label="Sweep">

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { ColumnView, ComparedRow, ComparisonView, SideBySide, SideView } from "../generated";
 import { useAsk, useReview } from "./context";
 import {
   Badge,
@@ -14,59 +15,6 @@ import {
   Waiting,
   Words,
 } from "./parts";
-import type { Page, Passage, Segment, Status } from "./views";
-
-interface Column {
-  name: string;
-  tally: string;
-  rate: { value: number; low: number; high: number; text: string; interval: string } | null;
-  cost: string;
-  latency: string;
-}
-
-interface CompareRow {
-  id: string;
-  label: string;
-  disagrees: boolean;
-  cells: ({ status: Status; text: string } | null)[];
-}
-
-/** What `vibenb/reports/views/compared.py` sends. */
-export interface Comparison {
-  columns: Column[];
-  sentences: string[];
-  agreement: string;
-  disagreements: number;
-  page: Page<CompareRow>;
-}
-
-/** Samples that gave one answer. */
-interface Answer {
-  repeat: number;
-  label: string;
-  status: Status;
-  /** The output, with what sets it apart from the first column's. */
-  words: Segment[];
-  summary: string;
-  reason: string;
-  bless: { part: number; case: number; repeat: number; stamp: string } | null;
-}
-
-interface Side {
-  name: string;
-  status: Status;
-  word: string;
-  reason: string;
-  answers: Answer[];
-  /** The repeat of the answer that most needs a look. */
-  opensAt: number | null;
-}
-
-export interface Beside {
-  id: string;
-  input: Passage[];
-  sides: Side[];
-}
 
 /** Rows keep their places for as long as they are asked for under one such number. */
 const newListing = () => 1 + Math.floor(Math.random() * 2 ** 40);
@@ -77,7 +25,12 @@ export function Compare() {
   const [cursor, setCursor] = useState(0);
   const [offset, setOffset] = useState(0);
   const [listing, setListing] = useState(newListing);
-  const { data, error } = useAsk<Comparison>({ ask: "compare", disagreements: only, at: offset, listing });
+  const { data, error } = useAsk<ComparisonView>({
+    ask: "compare",
+    disagreements: only,
+    at: offset,
+    listing,
+  });
   if (!data) return <Waiting error={error} />;
   const { page, columns } = data;
   const at = Math.min(cursor, page.total - 1);
@@ -141,7 +94,7 @@ export function Compare() {
   );
 }
 
-function Columns({ columns }: { columns: Column[] }) {
+function Columns({ columns }: { columns: ColumnView[] }) {
   const percent = (share: number) => `${share * 100}%`;
   return (
     <table class="vn-columns" aria-label="Variants">
@@ -179,7 +132,7 @@ function Columns({ columns }: { columns: Column[] }) {
   );
 }
 
-function Row({ row, selected, onSelect }: { row: CompareRow; selected: boolean; onSelect(): void }) {
+function Row({ row, selected, onSelect }: { row: ComparedRow; selected: boolean; onSelect(): void }) {
   return (
     <tr ref={useInSight<HTMLTableRowElement>(selected)} aria-current={selected} onClick={onSelect}>
       <th scope="row" title={row.label}>
@@ -195,7 +148,7 @@ function Row({ row, selected, onSelect }: { row: CompareRow; selected: boolean; 
 }
 
 function Outputs({ id, children }: { id: string; children: ComponentChildren }) {
-  const { data, error, current } = useAsk<Beside>({ ask: "beside", id });
+  const { data, error, current } = useAsk<SideBySide>({ ask: "beside", id });
   return (
     <section class="vn-detail" aria-label="Outputs side by side" aria-busy={!current}>
       <div class="vn-detail-head">
@@ -215,7 +168,7 @@ function Outputs({ id, children }: { id: string; children: ComponentChildren }) 
   );
 }
 
-function Sides({ sides, current }: { sides: Side[]; current: boolean }) {
+function Sides({ sides, current }: { sides: SideView[]; current: boolean }) {
   const { act, editable } = useReview();
   // The same samples stay on the screen, even if others need a look more once one is blessed.
   const [repeats, setRepeats] = useState(() => sides.map(({ opensAt }) => opensAt));
@@ -248,7 +201,7 @@ function Sides({ sides, current }: { sides: Side[]; current: boolean }) {
                     <Button
                       shortcut={`${column + 1}`}
                       hint={`Make this output of ${name} the golden`}
-                      onPress={() => current && act({ ask: "bless", ...shown.bless })}
+                      onPress={() => current && shown.bless && act({ ask: "bless", ...shown.bless })}
                     >
                       Bless
                     </Button>

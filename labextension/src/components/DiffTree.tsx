@@ -1,18 +1,18 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { DiffView, SampleView, TreeRow } from "../generated";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
 import { Editor } from "./Editor";
 import { Button, count, Icon, Stepper, useInSight, WHOLE, Words } from "./parts";
 import { Rules } from "./Settle";
-import type { DiffRow, SampleView } from "./views";
 
 interface Props {
-  shown: object;
+  shown: { case: number; repeat: number };
   expanded: string[];
   draftOf(path: string): string;
   sample: SampleView;
-  diff: NonNullable<SampleView["diff"]>;
+  diff: DiffView;
   act: ActOnSample;
   expand(id: string): void;
 }
@@ -32,15 +32,15 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
   const { kept } = diff;
   const close = () => setOpen(undefined);
   const accept = (difference: string) => act({ ask: "merge", difference });
-  const panelOf = (row: DiffRow) => (open?.row === row.id ? open.panel : undefined);
-  const toggle = (row: DiffRow, panel: Panel) =>
+  const panelOf = (row: TreeRow) => (open?.row === row.id ? open.panel : undefined);
+  const toggle = (row: TreeRow, panel: Panel) =>
     setOpen(panelOf(row) === panel ? undefined : { row: row.id, panel });
   const select = (to: number) => {
     if (to !== at) close();
     setCursor(to);
   };
 
-  const editor = (row: DiffRow) =>
+  const editor = (row: TreeRow) =>
     panelOf(row) === "edit" && (
       <Editor
         about={{ ...shown, row: row.id, expanded }}
@@ -51,7 +51,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
       />
     );
 
-  function controls(row: DiffRow, difference: string) {
+  function controls(row: TreeRow, difference: string) {
     const isKept = kept.includes(difference);
     const keep = () => act({ ask: "keep", difference, kept: !isKept }, () => isKept || select(at + 1));
     return (
@@ -95,7 +95,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     );
   }
 
-  function node(row: DiffRow) {
+  function node(row: TreeRow) {
     const { difference } = row;
     const common = { row, expand, draft: review.drafts.has(draftOf(row.path)) };
     if (row.folded) return <Fold key={row.id} row={row} expand={expand} />;
@@ -116,6 +116,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
         selected={selected}
         followed={selected && cursor !== undefined}
         kept={isKept}
+        noisy={diff.noisy.includes(difference)}
         onSelect={() => select(differences.indexOf(difference))}
         onAccept={editable && !selected && !isKept ? () => accept(difference) : undefined}
       >
@@ -150,9 +151,9 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
   );
 }
 
-const indent = (row: DiffRow) => ({ paddingLeft: `${Math.min(row.depth, 6) * 12 + 6}px` });
+const indent = (row: TreeRow) => ({ paddingLeft: `${Math.min(row.depth, 6) * 12 + 6}px` });
 
-function Fold({ row, expand }: { row: DiffRow; expand(id: string): void }) {
+function Fold({ row, expand }: { row: TreeRow; expand(id: string): void }) {
   return (
     <button
       type="button"
@@ -168,11 +169,12 @@ function Fold({ row, expand }: { row: DiffRow; expand(id: string): void }) {
 }
 
 interface NodeProps {
-  row: DiffRow;
+  row: TreeRow;
   expand(id: string): void;
   selected?: boolean;
   followed?: boolean;
   kept?: boolean;
+  noisy?: boolean;
   draft: boolean;
   onEdit?(): void;
   onSelect?(): void;
@@ -181,7 +183,7 @@ interface NodeProps {
 }
 
 function Node(props: NodeProps) {
-  const { row, expand, selected, followed, kept, draft, onSelect, onAccept, onEdit, children } = props;
+  const { row, expand, selected, followed, kept, noisy, draft, onSelect, onAccept, onEdit, children } = props;
   const { status, words, difference } = row;
   const parent = status === "changed" && !difference;
   const side = (text: string | undefined, other: "new" | "missing") =>
@@ -201,7 +203,7 @@ function Node(props: NodeProps) {
         </span>
         <span>
           {row.section ?? (row.path === WHOLE ? "" : row.label)}
-          {row.noisy && <span class="vn-tag">varies</span>}
+          {noisy && <span class="vn-tag">varies</span>}
           {kept && <span class="vn-tag">kept</span>}
           {draft && <span class="vn-tag">draft</span>}
           {["tolerated", "ignored", "moved"].includes(status) && <span class="vn-tag">{status}</span>}

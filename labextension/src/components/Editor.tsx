@@ -1,27 +1,29 @@
 /** Writing one value of the golden by hand. */
+
 import { useState } from "preact/hooks";
+import type { EditValues, GetEditValues, TypedValue } from "../generated";
+import type { SampleAction } from "./CaseDetail";
 import { useAsk, useReview } from "./context";
 import { Button, useFocusOn, Waiting } from "./parts";
-import type { Request } from "./transport";
-import type { Edit, Editing } from "./views";
 
 interface Props {
   /** Names the sample, and the row of its diff. */
-  about: object;
+  about: Omit<GetEditValues, "ask">;
   /** Names the draft. */
   place: string;
   /** Given for a value that the golden lacks, which only its difference can place. */
   difference?: string;
-  act(request: Request, then: () => void): void;
+  act(request: SampleAction, then: () => void): void;
   onClose(): void;
 }
 
-const same = (one: Edit, other: Edit | null) => one.text === other?.text && one.json === other.json;
+const same = (one: TypedValue, other: TypedValue | null) =>
+  one.text === other?.text && one.json === other.json;
 
 /** What was typed is a draft until it is saved, also when the editor is closed or its case is left. */
 export function Editor({ about, place, difference, act, onClose }: Props) {
   const { drafts } = useReview();
-  const { data, error } = useAsk<Editing>({ ask: "editing", ...about });
+  const { data, error } = useAsk<EditValues>({ ask: "editing", ...about });
   const [draft, setDraft] = useState(drafts.get(place));
   const ref = useFocusOn("textarea", Boolean(data));
   const cancel = (
@@ -40,7 +42,7 @@ export function Editor({ about, place, difference, act, onClose }: Props) {
   }
   const { golden, output, steps } = data;
   const edit = draft ?? start;
-  const change = (to: Edit) => {
+  const change = (to: TypedValue) => {
     if (same(to, start)) drafts.delete(place);
     else drafts.set(place, to);
     setDraft(to);

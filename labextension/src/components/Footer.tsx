@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { CaseRow, RunView } from "../generated";
 import { Codify } from "./Codify";
 import { useReview } from "./context";
 import { KEYS } from "./keys";
 import { Button, Icon } from "./parts";
 import type { Actions, Said } from "./useActions";
-import type { CaseRow, View } from "./views";
 
 interface Props {
-  view: View;
+  view: RunView;
   comparing: boolean;
   selected?: CaseRow;
   actions: Actions;

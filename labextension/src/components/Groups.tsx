@@ -1,41 +1,16 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Action, GroupsView, GroupView } from "../generated";
 import { useAsk, useReview } from "./context";
 import { Button, count, field, number, Stepper, useInSight, Waiting } from "./parts";
 import { Rules } from "./Settle";
-import type { Request } from "./transport";
-
-interface GroupView {
-  id: string;
-  path: string;
-  kind: "changed" | "missing" | "new" | "moved";
-  /** What its members have in common. Empty if they have the same values. */
-  how: string;
-  cases: number;
-  /** The first of its `distinct` pairs of values. */
-  values: { golden: string | null; output: string | null; cases: string }[];
-  distinct: number;
-  /** In how many cases Accept would change the golden. */
-  accepts: number;
-  kept: boolean;
-  /** Why Accept would leave the others. */
-  skips: string[];
-}
-
-/** What `vibenb/reports/views/grouped.py` sends. */
-export interface Groups {
-  groups: GroupView[];
-  accuracy: { pattern: string; matched: number; present: number; percent: string }[];
-  rules: { id: string; case: string | null; path: string; effect: string }[];
-  leftOut: string;
-}
 
 const FIRST_VALUES = 4;
 
 /** A run's differences as a few decisions, with the accuracy of each field and the rules beside them. */
 export function GroupList({ onShow }: { onShow(group: string): void }) {
   const review = useReview();
-  const { data, error, current } = useAsk<Groups>({ ask: "groups" });
+  const { data, error, current } = useAsk<GroupsView>({ ask: "groups" });
   const [cursor, setCursor] = useState<{ id?: string; at: number }>({ at: 0 });
   const [ruling, setRuling] = useState<string>();
   if (!data) return <Waiting error={error} />;
@@ -49,7 +24,7 @@ export function GroupList({ onShow }: { onShow(group: string): void }) {
     if (to !== at) close();
     setCursor({ id: groups[to]?.id, at: to });
   };
-  const act = (request: Request) => current && review.act(request);
+  const act = (request: Action) => current && review.act(request);
   return (
     <div class="vn-split vn-grouped" aria-busy={!current}>
       <section class="vn-detail" aria-label="Grouped differences">
@@ -178,7 +153,7 @@ function Group(props: {
   );
 }
 
-function RuleList({ rules, onRemove }: { rules: Groups["rules"]; onRemove(id: string): void }) {
+function RuleList({ rules, onRemove }: { rules: GroupsView["rules"]; onRemove(id: string): void }) {
   const { editable } = useReview();
   if (!rules.length) return null;
   return (
@@ -209,7 +184,7 @@ function RuleList({ rules, onRemove }: { rules: Groups["rules"]; onRemove(id: st
   );
 }
 
-function Accuracy({ fields }: { fields: Groups["accuracy"] }) {
+function Accuracy({ fields }: { fields: GroupsView["accuracy"] }) {
   return (
     <section class="vn-detail vn-accuracy" aria-label="Field accuracy">
       <div class="vn-detail-head">

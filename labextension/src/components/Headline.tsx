@@ -1,9 +1,9 @@
+import type { RunView } from "../generated";
 import { useReview } from "./context";
 import { Button, Icon, number } from "./parts";
-import type { View } from "./views";
 
 interface Props {
-  view: View;
+  view: RunView;
   comparing: boolean;
   onPart(part: number): void;
   onNewer(): void;

@@ -1,17 +1,17 @@
 /** The rules that would settle a difference, or a group of them. */
+
 import { useState } from "preact/hooks";
+import type { Request, RuleOffer, RuleOffers } from "../generated";
 import { useAsk } from "./context";
 import { Button, field, useFocusOn, Waiting } from "./parts";
-import type { Request } from "./transport";
-import type { Offer } from "./views";
 
 export function Rules(props: {
   about: Request;
   scoped?: boolean;
-  onPick(offer: Offer): void;
+  onPick(offer: RuleOffer): void;
   onClose(): void;
 }) {
-  const { data, error } = useAsk<{ offers: Offer[] }>(props.about);
+  const { data, error } = useAsk<RuleOffers>(props.about);
   const [ownCase, setOwnCase] = useState(false);
   const ref = useFocusOn("button", Boolean(data));
   if (!data)

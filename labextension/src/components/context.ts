@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
-import { ask, type Request, type Transport } from "./transport";
-import type { Edit } from "./views";
+import type { Request, TypedValue } from "../generated";
+import { ask, type Transport } from "./transport";
 
 export interface Review {
   transport: Transport;
@@ -16,7 +16,7 @@ export interface Review {
   /** How many of this view's own actions have been answered. */
   acted: number;
   /** Edits that were typed and not saved, by case and path. */
-  drafts: Map<string, Edit>;
+  drafts: Map<string, TypedValue>;
   /** Send an action, say what came of it, and call `then` if it was done. */
   act(request: Request, then?: () => void): void;
 }

@@ -1,8 +1,9 @@
 /** The small pieces that every view is made of. */
+
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Extent, Notice, Passage, Segment, Status } from "../generated";
 import { useReview } from "./context";
-import type { Notice, Page, Passage, Segment, Status } from "./views";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5";
 const SHAPES = {
@@ -108,7 +109,7 @@ export function Stepper({ noun, keys, at, total, onMove }: StepperProps) {
   );
 }
 
-export function Pager({ page, onTurn }: { page: Page<unknown>; onTurn(offset: number): void }) {
+export function Pager({ page, onTurn }: { page: Extent; onTurn(offset: number): void }) {
   const { offset, size, total } = page;
   if (total <= size) return null;
   const turn = (to: number, label: string) => (
@@ -240,7 +241,7 @@ export function useFocusOn(selector: string, ready = true) {
   return ref;
 }
 
-export const selectedRow = <Row,>(page: Page<Row>, at: number) =>
+export const selectedRow = <Row,>(page: Extent & { rows: Row[] }, at: number) =>
   page.rows[Math.min(at, page.total - 1) - page.offset] ?? page.rows[0];
 
 export const number = (value: number) => value.toLocaleString("en-US");

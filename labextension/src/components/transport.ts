@@ -1,17 +1,14 @@
+import type { Request, RunView } from "../generated";
 /** How components reach Python. A kernel's comm, HTTP and a page's own data each implement it. */
-import type { View } from "./views";
 
-/** The names and fields are those of `vibenb/notebook/requests.py`. */
-export interface Request {
-  ask: string;
-  [field: string]: unknown;
-}
+/** Each kind of request, less the fields that a component further up adds. */
+export type Without<Kind, Fields extends string> = Kind extends unknown ? Omit<Kind, Fields> : never;
 
 export type Reply = { result: unknown } | { error: string };
 
 export type Pushed =
   /** The run or the store has changed. `view` is the first page of the first part, where that is at hand. */
-  | { event: "changed"; view?: View }
+  | { event: "changed"; view?: RunView }
   /** The reviewer has turned to this view, and the store may have changed meanwhile. */
   | { event: "attended" }
   /** A request has waited too long, for this reason; with none, answers come again. */

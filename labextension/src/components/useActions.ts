@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import { ask, type Request, type Transport } from "./transport";
-import type { Done } from "./views";
+import type { Message, Question, Request } from "../generated";
+import { ask, type Transport } from "./transport";
 
 export interface Said {
   text: string;
@@ -13,7 +13,7 @@ export type Actions = ReturnType<typeof useActions>;
 /** Actions go one at a time, and the next waits until the last one's result is on the screen. */
 export function useActions(
   transport: Transport,
-  shown: () => object,
+  shown: () => { part: number; run?: string; state?: string },
   reload: (keep: boolean) => Promise<void>,
 ) {
   const [said, say] = useState<Said>();
@@ -28,9 +28,9 @@ export function useActions(
     setBusy(true);
     const sent = { ...shown(), ...request };
     try {
-      const done = await ask<Done>(transport, sent);
+      const done = await ask<Message | Question>(transport, sent);
       if ("question" in done) {
-        const confirm = () => act({ ...sent, confirmed: true }, then);
+        const confirm = () => act({ ...sent, confirmed: true } as Request, then);
         say({ text: done.question, question: { answer: done.answer, confirm } });
       } else {
         say({ text: done.message });

@@ -1,10 +1,19 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Query, RunView } from "../generated";
 import { ask, type Transport } from "./transport";
-import { NO_FILTER, type Query, type View } from "./views";
+
+export const NO_FILTER: Required<Query> = {
+  status: "",
+  tag: "",
+  check: "",
+  text: "",
+  group: "",
+  sort: "status",
+};
 
 export interface Place {
   part: number;
-  query: Query;
+  query: Required<Query>;
   /** The selected case's position among all that match. The page follows it. */
   at: number;
 }
@@ -24,7 +33,7 @@ const NOTICE_MS = 2000;
 /** The headline and the page of cases, kept current. Rows keep their places until the filter changes. */
 export function useView(transport: Transport, start: string | undefined, firstPart: number) {
   const [place, setPlace] = useState<Place>({ part: firstPart, query: NO_FILTER, at: 0 });
-  const [view, setView] = useState<View>();
+  const [view, setView] = useState<RunView>();
   const [error, setError] = useState<string>();
   const [closed, setClosed] = useState<string>();
   const [stalled, setStalled] = useState<string>();
@@ -36,7 +45,7 @@ export function useView(transport: Transport, start: string | undefined, firstPa
   function load(keep: boolean, look = false): Promise<void> {
     const request = ++latest.request;
     const { part, query, at } = latest.place;
-    latest.loading = ask<View>(transport, { ask: "view", part, query, at, keep, look }).then(
+    latest.loading = ask<RunView>(transport, { ask: "view", part, query, at, keep, look }).then(
       (loaded) => {
         if (request !== latest.request) return latest.loading;
         // A case or group that is open was drawn from the same verdicts, so it is asked for again with them.

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { EmbedOptions } from "vega-embed";
 import { Waiting } from "../components/parts";
-import type { Spec } from "./views";
+import type { TrendCharts } from "../generated";
 
 export interface Datum {
   run: number;
@@ -45,7 +45,7 @@ function options(font: string): EmbedOptions {
 const NARROW = 540;
 
 /** Draws a specification at the width of its box. */
-export function Chart({ spec, onPick }: { spec: Spec; onPick(datum: Datum): void }) {
+export function Chart({ spec, onPick }: { spec: TrendCharts["rate"]; onPick(datum: Datum): void }) {
   const box = useRef<HTMLDivElement>(null);
   const pick = useRef(onPick);
   pick.current = onPick;

@@ -1,7 +1,8 @@
 import { Button, Icon, Words } from "../components/parts";
-import type { Edit, Opening, Regression } from "./views";
+import type { EditView, RegressionView } from "../generated";
+import type { Opening } from "./OpenRun";
 
-export function Edits({ edits }: { edits: Edit[] }) {
+export function Edits({ edits }: { edits: EditView[] }) {
   return (
     <ul class="vn-edits">
       {edits.map(({ text, words }) => (
@@ -19,7 +20,7 @@ export function Edits({ edits }: { edits: Edit[] }) {
 }
 
 interface Props {
-  regression: Regression;
+  regression: RegressionView;
   onOpen(opening: Opening): void;
 }
 

@@ -1,5 +1,5 @@
 import { Button, Icon } from "../components/parts";
-import type { HistoryView, Span } from "./views";
+import type { HistoryView, Span } from "../generated";
 
 interface Props {
   view: HistoryView;

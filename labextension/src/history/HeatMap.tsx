@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { Notices, Pager, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
+import type { Extent, HeatView, HistoryView } from "../generated";
 import { Chart, type Datum } from "./Chart";
 import { useReply } from "./useReply";
-import type { Extent, Heat, HistoryView } from "./views";
 
 interface Props {
   transport: Transport;
@@ -13,13 +13,13 @@ interface Props {
 
 export function HeatMap({ transport, view, onPick }: Props) {
   const [place, setPlace] = useState({ cases: 0, runs: 0, text: "" });
-  const { data, error } = useReply<Heat>(transport, { ask: "heat", span: view.span, ...place }, view);
+  const { data, error } = useReply<HeatView>(transport, { ask: "heat", span: view.span, ...place }, view);
   if (!data) return <Waiting error={error} />;
   const pager = (noun: string, extent: Extent, onTurn: (offset: number) => void) =>
     extent.total > extent.size && (
       <fieldset class="vn-paged" aria-label={noun}>
         {noun}
-        <Pager page={{ rows: [], ...extent }} onTurn={onTurn} />
+        <Pager page={extent} onTurn={onTurn} />
       </fieldset>
     );
   return (

@@ -1,14 +1,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Notices, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
+import type { HistoryView, Span } from "../generated";
 import { Chart, type Datum, hideTooltip } from "./Chart";
 import { LeadingRegression } from "./Edits";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
-import { OpenRun } from "./OpenRun";
+import { type Opening, OpenRun } from "./OpenRun";
 import { Runs } from "./Runs";
 import { useReply } from "./useReply";
-import type { HistoryView, Opening, Span } from "./views";
 
 interface Props {
   transport: Transport;
@@ -25,7 +25,7 @@ export function History({ transport, first }: Props) {
   const [opening, setOpening] = useState<Opening>();
   const opener = useRef<Element | null>(null);
   const atHand = first && span === first.span && !version;
-  const request = atHand ? null : { ask: "history", span };
+  const request = atHand ? null : ({ ask: "history", span } as const);
   const { data: view, error } = useReply<HistoryView>(transport, request, version, first);
   const refresh = () => setVersion((old) => old + 1);
 

@@ -2,9 +2,16 @@ import { useEffect, useRef } from "preact/hooks";
 import { mount } from "../components/mount";
 import { Button, Icon, Notices, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
+import type { AskReview, PastRunView, RunName, Span } from "../generated";
 import { Edits } from "./Edits";
 import { useReply } from "./useReply";
-import type { Opening, RunView, Span } from "./views";
+
+/** A run to open, and the suite and case to open it at. */
+export interface Opening {
+  run: RunName;
+  suite?: string;
+  case?: string;
+}
 
 interface Props {
   transport: Transport;
@@ -16,7 +23,7 @@ interface Props {
 /** One past run in the place of the charts: what changed at it, and its review. */
 export function OpenRun({ transport, span, opening, onBack }: Props) {
   const { id, variant, time } = opening.run;
-  const { data, error } = useReply<RunView>(transport, { ask: "run", span, run: id, variant });
+  const { data, error } = useReply<PastRunView>(transport, { ask: "run", span, run: id, variant });
   const [top, review] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const stored = Boolean(data && !data.missing);
 
@@ -25,7 +32,8 @@ export function OpenRun({ transport, span, opening, onBack }: Props) {
     if (!stored || !review.current) return;
     const suite = opening.suite ?? span.suite;
     const within: Transport = {
-      request: (request) => transport.request({ ask: "review", run: id, suite, request }),
+      request: (request) =>
+        transport.request({ ask: "review", run: id, suite, request: request as AskReview["request"] }),
       // A view that is pushed is the history's own.
       subscribe: (listener) =>
         transport.subscribe((pushed) => (pushed.event === "changed" && pushed.view) || listener(pushed)),

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { Badge, Icon, Pager } from "../components/parts";
-import type { Opening, RunRow } from "./views";
+import type { RunRow } from "../generated";
+import type { Opening } from "./OpenRun";
 
 const SIZE = 12;
 
@@ -51,7 +52,7 @@ export function Runs({ runs, onOpen }: { runs: RunRow[]; onOpen(opening: Opening
       </div>
       <div class="vn-line vn-under">
         <span class="vn-gap" />
-        <Pager page={{ rows, offset, size: SIZE, total: runs.length }} onTurn={setOffset} />
+        <Pager page={{ offset, size: SIZE, total: runs.length }} onTurn={setOffset} />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import type { Transport } from "../components/transport";
+import type { HistoryView } from "../generated";
 import { History } from "./History";
-import type { HistoryView } from "./views";
 
 /**
  * Draw a project's history in `element`, and return the function that removes it.

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { ask, type Request, type Transport } from "../components/transport";
+import { ask, type Transport } from "../components/transport";
+import type { Request } from "../generated";
 
 /** Ask again whenever the request or `version` changes. The last reply stays while the next is on its way. */
 export function useReply<T>(transport: Transport, request: Request | null, version?: unknown, first?: T) {

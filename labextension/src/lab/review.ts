@@ -1,4 +1,5 @@
 /** The side panel, and the tabs that it opens. */
+
 import {
   ILabShell,
   ILayoutRestorer,
@@ -13,9 +14,9 @@ import { ILauncher } from "@jupyterlab/launcher";
 import { NotebookPanel } from "@jupyterlab/notebook";
 import { revealSuite } from "./cells";
 import { icon } from "./icon";
+import type { Target } from "./links";
 import { runInNotebook, runInTerminal } from "./running";
 import { SidePanel } from "./side_panel";
-import type { Target } from "./target";
 import { View } from "./view";
 
 const OPEN = "vibenb:open";

@@ -1,16 +1,18 @@
 /** The side panel: it keeps up with one project, and `drawing/Panel.tsx` draws it. */
+
 import { PathExt } from "@jupyterlab/coreutils";
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
+import type { PanelView } from "../generated";
 import { type Bundles, bundle } from "./bundles";
-import type { Links, Project } from "./drawing/project";
 import { whileVisible } from "./following";
 import { icon } from "./icon";
+import type { Links } from "./links";
 import { get, reason } from "./server";
 
 export class SidePanel extends Widget {
   private folder = "";
-  private project?: Project;
+  private project?: PanelView;
   private failed = false;
   private requests = 0;
   private loading?: Promise<void>;
@@ -50,7 +52,7 @@ export class SidePanel extends Widget {
   }
 
   /** The project as it is now. */
-  async current(): Promise<Project | undefined> {
+  async current(): Promise<PanelView | undefined> {
     for (let awaited = this.load(); ; awaited = this.loading as Promise<void>) {
       await awaited;
       if (awaited === this.loading) return this.project;
@@ -81,7 +83,7 @@ export class SidePanel extends Widget {
   private async draw(request: number): Promise<void> {
     const [drawing, found] = await Promise.allSettled([
       bundle("lab"),
-      get<Project>("panel", { path: this.folder }),
+      get<PanelView>("panel", { path: this.folder }),
     ]);
     if (request !== this.requests) return;
     this.project = found.status === "fulfilled" ? found.value : undefined;
@@ -93,7 +95,7 @@ export class SidePanel extends Widget {
     this.paint(drawing.value, found.status === "fulfilled" ? found.value : reason(found.reason));
   }
 
-  private paint(drawing: Bundles["lab"], state: Project | string | undefined): void {
+  private paint(drawing: Bundles["lab"], state: PanelView | string | undefined): void {
     drawing.drawPanel(this.node, state, { ...this.links, refresh: () => this.refresh() });
   }
 }

@@ -1,15 +1,17 @@
 /** A review, comparison or history in the main area: the widget's components, answered by the server. */
+
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
-import type { Pushed, Reply, Request, Transport } from "../components/transport";
+import type { Pushed, Reply, Transport } from "../components/transport";
+import type { OpenedTab, Request, TabState } from "../generated";
 import { bundle } from "./bundles";
 import type { Drawn } from "./drawing";
 import { whileVisible } from "./following";
+import type { Target } from "./links";
 import { get, post, reason, remove } from "./server";
-import type { Opened, Target, ViewState } from "./target";
 
 export class View extends Widget {
-  private opened?: Opened;
+  private opened?: OpenedTab;
   private listeners = new Set<(pushed: Pushed) => void>();
   private drawn?: Drawn;
   /** Why it could not be opened. */
@@ -62,7 +64,7 @@ export class View extends Widget {
     const [{ drawTab }, charts, opened] = await Promise.all([
       bundle("lab"),
       target.kind === "history" ? bundle("history") : undefined,
-      post<Opened>("views", target).catch(reason),
+      post<OpenedTab>("views", target).catch(reason),
     ]);
     if (opening !== this.openings) return close(opened);
     if (opened === this.failure) return;
@@ -98,7 +100,7 @@ export class View extends Widget {
   }
 
   /** A request is never sent again by itself: what it would act on may not be what was shown. */
-  private async ask(opened: Opened | undefined, request: Request): Promise<Reply> {
+  private async ask(opened: OpenedTab | undefined, request: Request): Promise<Reply> {
     if (request.ask === "open_newer" && this.target.suite) {
       this.retarget({ ...this.target, run: undefined, case: undefined }); // So that the Run list names it.
       return { result: { message: "" } };
@@ -116,7 +118,7 @@ export class View extends Widget {
   private async look(): Promise<void> {
     const { opened, openings } = this;
     if (this.settled !== openings) return;
-    const now = opened && (await get<ViewState | null>(`views/${opened.view}/state`));
+    const now = opened && (await get<TabState | null>(`views/${opened.view}/state`));
     if (openings !== this.openings || opened !== this.opened) return;
     if (now === null || this.failure) {
       await this.reopen();
@@ -129,6 +131,6 @@ export class View extends Widget {
   }
 }
 
-function close(opened: Opened | string | undefined): void {
+function close(opened: OpenedTab | string | undefined): void {
   if (typeof opened === "object") void remove(`views/${opened.view}`).catch(reason);
 }

@@ -1,7 +1,8 @@
 /** A transport over an anywidget model, whose other end is `vibenb/notebook/widget.py`. */
+
 import type { Kernel } from "@jupyterlab/services";
 import type { Pushed, Reply, Transport } from "../components/transport";
-import type { View } from "../components/views";
+import type { RunView } from "../generated";
 
 export interface Model {
   get(name: string): unknown;
@@ -29,7 +30,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
   const push = (pushed: Pushed) => {
     for (const listener of listeners) listener(pushed);
   };
-  const snapshot = (): View => JSON.parse(model.get("snapshot") as string);
+  const snapshot = (): RunView => JSON.parse(model.get("snapshot") as string);
   const onSnapshot = () => push({ event: "changed", view: snapshot() });
   const onMessage = ({ id, reply }: { id: string; reply?: Reply }) => {
     const request = waiting.get(id);

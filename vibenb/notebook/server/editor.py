@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from vibenb.actions.project.init import free_id
-from vibenb.actions.project.starter import Starter, starter_notebook
+from vibenb.actions.project.init import Starter, free_id, starter_notebook
 from vibenb.errors import UsageError
 from vibenb.notebook.server.mistakes import mistakes
 from vibenb.notebook.server.root import Root

@@ -139,7 +139,7 @@ def _suite_files(folder: Path) -> str:
 
 
 def _run(run: PastRun, counts: Mapping[Standing, int]) -> TrendBar:
-    worst = next((status for status in _WORST_FIRST if counts.get(status)), "error")
+    worst: Standing = next((status for status in _WORST_FIRST if counts.get(status)), "error")
     return TrendBar(
         id=run.id,
         started=run.started,

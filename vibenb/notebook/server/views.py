@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal
 
-import msgspec
 from msgspec import Struct
 
+from vibenb.actions.run import presets
 from vibenb.actions.run.options import Selection
-from vibenb.actions.runs import run_home, stored_runs
+from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.stored_runs import readable_headers
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import RunResult
@@ -19,7 +19,7 @@ from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import assignments
 from vibenb.review.common import View
 from vibenb.review.history.session import HistorySession
-from vibenb.review.session import Session
+from vibenb.review.session import Session, suite_files
 from vibenb.store import tree
 from vibenb.store.ids import show_time
 from vibenb.store.records import Header
@@ -109,7 +109,7 @@ class Views:
             shown = _runs(store, target, _headers(store, target.suite))
             session = Session(*shown, read_only=read_only)
         name = secrets.token_hex(16)
-        view = _Open(session, target, read_only, stores, [run.id for run in shown], _written(shown), file)
+        view = _Open(session, target, read_only, stores, [run.id for run in shown], suite_files(shown), file)
         with self._lock:
             self._open = dict(list(self._open.items())[1 - _MOST_OPEN :])
             self._open[name] = view
@@ -147,7 +147,7 @@ class Views:
 
     def _from_file(self, nearest: Store, path: str) -> RunResult:
         run = read_run(nearest, self._root.locate(path))
-        run_home.settle(run, [self._root.project(path)], self._root.projects)
+        stored_runs.settle(run, [self._root.project(path)], self._root.projects)
         for store in run.stores:
             tree.require_within(store, self._root.folder)
         refresh(run)
@@ -166,11 +166,6 @@ class Views:
             ]
             view.state = TabState(revision, [RunOption(each.id, run_label(each)) for each in offered])
         return view.state
-
-
-def _written(shown: list[RunResult]) -> list[Path]:
-    suites = [suite for run in shown for suite in run.suites]
-    return [each.store.root / name for each in suites for name in (each.info.file, each.info.table) if name]
 
 
 def _headers(store: Store, suite: str) -> list[Header]:
@@ -207,20 +202,20 @@ def _suite_in(store: Store, run_id: str, suite: str) -> RunResult:
 
 def run_label(header: Header) -> str:
     """Such as `2027-01-02 16:15 UTC · notebook · tone=formal · only ink, pens`."""
-    chosen = msgspec.convert(header.selection, Selection)
+    chosen = Selection.of(header)
+    preset = presets.of(header)
     cases = listed(chosen.cases, 3) if chosen.cases else ""
     facts = [
         "experiment" if header.experiment else _DOORS.get(header.door, header.door),
         " vs ".join(each.name for each in chosen.variants) or assignments(chosen.variables),
-        "sweep" if chosen.sweep else cases and f"only {cases}",
+        cases and not preset.of_goldens and f"only {cases}",
+        preset.label,
         chosen.tag and f"tagged {chosen.tag}",
         "adaptive sampling"
         if chosen.runs == "auto"
         else chosen.runs and f"{count(chosen.runs, 'sample')} a case",
         chosen.shard and f"part {chosen.shard[0]} of {chosen.shard[1]}",
         chosen.approving and "for a baseline",
-        chosen.labelled and "labelled answers judged again",
-        chosen.skip_judges and "without judges",
         header.replay and "replay",
         header.resumes and "resumed",
         header.branch and f"on {header.branch}",

@@ -126,7 +126,7 @@ def overview(trend: Trend, found: Regressions, span: Span) -> HistoryView:
     points, log = trend.points, trend.log
     facts = [count(len(points), "run"), "times in UTC"] if points else []
     if points:
-        facts.append(count(len(found.open), "open regression") if found.lead else "no regression")
+        facts.append(count(len(found.open), "open break") if found.lead else "no break")
     return HistoryView(
         span=span,
         title=trend.suite or "All suites",

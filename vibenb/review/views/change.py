@@ -60,7 +60,7 @@ def _verdict(sweep: Sweep | None) -> Notice:
         return notice("info", "No other case has a golden.")
     if tally["clean"] == len(sweep.rows):
         return notice("info", f"The sweep is clean over {others}.")
-    words = {"regression": "would regress", "error": "errored", "skipped": "skipped", "clean": "clean"}
+    words = {"regression": "would fail", "error": "errored", "skipped": "skipped", "clean": "clean"}
     said = ", ".join(f"{number:,} {words[verdict]}" for verdict, number in tally.most_common())
     return notice("warning", f"Of {others}: {said}.")
 

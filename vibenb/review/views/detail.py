@@ -90,7 +90,7 @@ class SampleChip(View):
     status: Shown
 
 
-class CaseDetail(View):
+class CaseDetailView(View):
     index: int
     id: str
     status: Shown
@@ -122,7 +122,7 @@ def detail(
     expanded: Collection[str] = (),
     *,
     noise: list[groups.NoisyField] | None = None,
-) -> CaseDetail:
+) -> CaseDetailView:
     """With no `repeat`, the answer that most needs a look. `noise` is that of an earlier view of the case."""
     suite = answers.suite
     case = suite.cases[index]
@@ -135,7 +135,7 @@ def detail(
     noise = groups.noise(answers, case) if noise is None else noise
     noisy = {each.pattern for each in noise}
     most = _MORE if "texts" in expanded else PASSAGE
-    return CaseDetail(
+    return CaseDetailView(
         index=index,
         id=case.id,
         status=status_of(case),
@@ -319,7 +319,7 @@ def editing(
     steps, golden, output = found
     if not steps:  # A diff may have read the text "42" as a number.
         golden = answers.check(case).value(answers.subject(case, sample).golden)
-    place = [step.index if isinstance(step, Item) else step for step in steps]
+    place: list[Json] = [step.index if isinstance(step, Item) else step for step in steps]
     shown = ABSENT if sample.answer.secrets else output
     return EditValues(_typed(golden), _typed(shown), None if golden is ABSENT else place)
 

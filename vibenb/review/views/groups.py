@@ -13,8 +13,8 @@ from vibenb.checks.base import Subject
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import ConflictError
-from vibenb.reports import grouped as report
-from vibenb.reports import rules
+from vibenb.reports.goldens import grouped as report
+from vibenb.reports.goldens import rules
 from vibenb.review.common import View
 from vibenb.wording import listed, percent
 

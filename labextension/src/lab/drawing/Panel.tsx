@@ -1,10 +1,11 @@
 import { Button, count, Icon, Notices, number, Waiting } from "../../components/parts";
-import type { Links, Project } from "./project";
+import type { PanelView } from "../../generated";
+import type { Links } from "../links";
 import { Queue } from "./Queue";
 import { SuiteCard } from "./SuiteCard";
 
 /** `state` is a project, or why there is none. */
-export function Panel({ state, links }: { state?: Project | string; links: Links }) {
+export function Panel({ state, links }: { state?: PanelView | string; links: Links }) {
   if (state === undefined)
     return (
       <div class="vn vn-fill vn-project">
@@ -32,7 +33,7 @@ export function Panel({ state, links }: { state?: Project | string; links: Links
   );
 }
 
-function Sections({ project: { suites }, links }: { project: Project; links: Links }) {
+function Sections({ project: { suites }, links }: { project: PanelView; links: Links }) {
   if (!suites.length) {
     return (
       <div class="vn-empty">

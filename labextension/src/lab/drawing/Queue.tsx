@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import { Button, Icon, number } from "../../components/parts";
-import type { Links, Suite, Waiting } from "./project";
+import type { PanelSuite, Waiting } from "../../generated";
+import type { Links } from "../links";
 
 /** So that one long queue does not push the other suites' out of sight. */
 const AT_FIRST = 8;
 
 /** One suite's cases that have no golden, or differ from it. */
-export function Queue({ suite, links }: { suite: Suite; links: Links }) {
+export function Queue({ suite, links }: { suite: PanelSuite; links: Links }) {
   const [unfolded, setUnfolded] = useState(false);
   const shown = unfolded ? suite.queue : suite.queue.slice(0, AT_FIRST);
   const open = (each?: Waiting) =>

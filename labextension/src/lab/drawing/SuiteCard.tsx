@@ -1,8 +1,8 @@
 import { Button, count, Icon } from "../../components/parts";
-import type { Target } from "../target";
-import type { Links, PastRun, Suite } from "./project";
+import type { PanelSuite, TrendBar } from "../../generated";
+import type { Links, Target } from "../links";
 
-export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
+export function SuiteCard({ suite, links }: { suite: PanelSuite; links: Links }) {
   const { id, last, trend, file } = suite;
   const open = (kind: Target["kind"]) => () => links.open({ kind, path: suite.store, suite: id });
   const inCell = file.endsWith(".ipynb");
@@ -56,7 +56,7 @@ export function SuiteCard({ suite, links }: { suite: Suite; links: Links }) {
 }
 
 /** A bar for each run, green as high as the share of its cases that passed. */
-function Trend({ runs }: { runs: PastRun[] }) {
+function Trend({ runs }: { runs: TrendBar[] }) {
   const shares = runs.map(({ passed }) => `${Math.floor(passed * 100)}%`).join(", ");
   return (
     <span class="vn-trend" role="img" aria-label={`Cases passed in each run: ${shares || "none yet"}`}>

@@ -2,12 +2,13 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { mount } from "../../components/mount";
 import { Button, Notices } from "../../components/parts";
 import type { Transport } from "../../components/transport";
-import type { Opened, Target } from "../target";
+import type { OpenedTab } from "../../generated";
+import type { Target } from "../links";
 
 export interface TabProps {
   target: Target;
   /** Or why it could not be opened. */
-  opened: Opened | string;
+  opened: OpenedTab | string;
   transport: Transport;
   /** Given for a history, whose charts are a bundle of their own. */
   mountHistory?(element: HTMLElement, transport: Transport): () => void;
@@ -45,7 +46,11 @@ export function Tab({ target, opened, transport, mountHistory, retarget }: TabPr
   );
 }
 
-function RunChoice({ target, opened, retarget }: Pick<TabProps, "target" | "retarget"> & { opened: Opened }) {
+function RunChoice({
+  target,
+  opened,
+  retarget,
+}: Pick<TabProps, "target" | "retarget"> & { opened: OpenedTab }) {
   const now = { run: opened.runs.at(-1), against: opened.runs.at(-2) ?? "" };
   const choice = (field: "run" | "against", label: string) => (
     <label>

@@ -1,7 +1,9 @@
 /** All that the extension draws. It is bundled with the widget, and the plugin fetches it when it is needed. */
+
 import { render } from "preact";
+import type { PanelView } from "../../generated";
+import type { Links } from "../links";
 import { Panel } from "./Panel";
-import type { Links, Project } from "./project";
 import { Tab, type TabProps } from "./Tab";
 import "./lab.css";
 
@@ -18,7 +20,7 @@ export function drawTab(element: HTMLElement, props: TabProps): Drawn {
   return { redraw, erase: () => render(null, element) };
 }
 
-export function drawPanel(element: HTMLElement, state: Project | string | undefined, links: Links): void {
+export function drawPanel(element: HTMLElement, state: PanelView | string | undefined, links: Links): void {
   if (!element.firstElementChild) element.textContent = "";
   render(<Panel state={state} links={links} />, element);
 }

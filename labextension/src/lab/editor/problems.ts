@@ -2,25 +2,20 @@
 
 import { type Diagnostic, linter } from "@codemirror/lint";
 import type { Text } from "@codemirror/state";
+import type { CellProblem } from "../../generated";
 
 import { post } from "../server";
 
-interface Problem {
-  line: number;
-  column: number;
-  message: string;
-}
-
 export const problems = linter(
   async ({ state: { doc } }) => {
-    const found = await post<Problem[]>("problems", { source: doc.toString() }).catch(() => []);
+    const found = await post<CellProblem[]>("problems", { source: doc.toString() }).catch(() => []);
     return found.map((problem) => underline(doc, problem));
   },
   { delay: 400 },
 );
 
 /** From the problem's column to the end of the key or value there; where there is none, the line's text. */
-function underline(doc: Text, problem: Problem): Diagnostic {
+function underline(doc: Text, problem: CellProblem): Diagnostic {
   let line = doc.line(Math.min(problem.line, doc.lines));
   while (!line.text.trim() && line.number > 1) line = doc.line(line.number - 1);
   const start =
