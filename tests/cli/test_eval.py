@@ -87,7 +87,7 @@ def test_codifying_sweeps_the_siblings_warns_and_saves(invoices):
         ("Note", "ISO codes @all <b>"),
         code=1,
     )
-    assert "1 clean, 1 regressed of 2. There are regressions." in screen
+    assert "1 clean, 1 failed of 2. There are failures." in screen
     assert "✗ failed invoices/may" in screen
     assert sorted(invoices.calls) == ["april", "march", "may"]
     assert invoices.project.files(".vibenb/goldens") == before
@@ -116,8 +116,8 @@ def test_codifying_takes_an_error_in_the_sweep_for_a_warning(invoices):
         ("anyway?", ""),
         code=1,
     )
-    assert "there may be regressions" in screen
-    assert "No regressions" not in screen
+    assert "there may be failures" in screen
+    assert "Nothing broke" not in screen
     assert not invoices.project.files(".vibenb/changes")
 
 
@@ -170,7 +170,7 @@ def test_changes_add_takes_the_newest_experiment_and_export_keeps_a_file(invoice
 def test_a_sweep_gates_under_any_judge_and_tells_errors_apart(invoices):
     invoices.blessed(march=invoice(1), april=invoice(2), may=invoice(3))
     invoices.suite(["march", "april", "may", "unblessed"], expect=[{"type": "fuzzy_match"}])
-    assert "3 clean of 3. No regressions." in invoices.cli("sweep", code=0).out
+    assert "3 clean of 3. Nothing broke." in invoices.cli("sweep", code=0).out
     outage = invoices.cli("sweep", "-v", "down=may", code=3).out
     assert "2 clean, 1 errored of 3. The sweep is incomplete" in outage
 

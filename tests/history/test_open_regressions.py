@@ -14,12 +14,12 @@ from vibenb.store.root import Store
 
 
 def view(desk):
-    return HistorySession([Store(desk.project.folder)]).view()
+    return HistorySession([Store(desk.project.folder)]).answer({"ask": "history"})["result"]
 
 
 def heat(desk):
     session = HistorySession([Store(desk.project.folder)])
-    page = session.answer({"ask": "heat", "span": session.view()["span"]})["result"]
+    page = session.answer({"ask": "heat", "span": session.answer({"ask": "history"})["result"]["span"]})["result"]
     (rows,) = page["spec"]["datasets"].values()
     return {row["case"]: row["Status"] for row in rows}, page["caption"]
 
@@ -27,7 +27,7 @@ def heat(desk):
 def test_an_early_flake_does_not_hide_a_later_break(desk):
     for fail in ([], ["late"], []):
         desk.run(fail=fail)
-    assert desk.history().first_regression.startswith("First regression, no longer open")
+    assert desk.history().first_regression.startswith("First break, no longer open")
     assert view(desk)["latest"]["status"] == "passed"
     broke = desk.run(fail=["lost", "refund"], prompt="Be curt.")
     desk.run(fail=["lost"], prompt="Be curt.")
@@ -37,8 +37,8 @@ def test_an_early_flake_does_not_hide_a_later_break(desk):
         desk.history().first_regression,
         desk.project.cli("history", code=0).out.split("\n\n", 1)[1],
     ):
-        lead, rest = text.split("First regression, no longer open")
-        assert lead.startswith("Open regression") and broke.id in lead and "+Be curt." in lead
+        lead, rest = text.split("First break, no longer open")
+        assert lead.startswith("Open break") and broke.id in lead and "+Be curt." in lead
         assert "1 check of desk stopped passing: lost (contains)." in lead and "late (contains)" in rest
     runs = desk.project.cli("history", "--json", code=0).json
     assert [run["firstRegression"]["open"] for run in runs if run["firstRegression"]] == [False]

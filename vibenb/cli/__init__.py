@@ -1,43 +1,58 @@
 """The `nbvibe` command."""
 
+import atexit
 import gc
 import importlib
 import re
 import sys
+from typing import Final
 
 import click
 
-from vibenb.cli import streams
+from vibenb.cli import streams, supervisor
 from vibenb.errors import UsageError, VibenbError
+from vibenb.memory import bulk
 
-COMMANDS = {
-    "run": "Run suites and gate on the result.",
-    "eval": "Run one case and show how it differs from its golden.",
-    "sweep": "Run every case that has a golden, to see what a change breaks.",
-    "status": "Show each suite and case, and what awaits review.",
-    "runs": "List the stored runs.",
-    "report": "Show a stored run or case, or write it in another format.",
-    "bless": "Make a stored answer its case's golden.",
-    "merge": "Take some differences into a golden, or a group of them into many.",
-    "rules": "List or remove the rules that were added by a click.",
-    "changes": "Note experiments, and list, show or export the notes.",
-    "init": "Write a first suite that runs.",
-    "watch": "Run suites again whenever their files are saved.",
-    "compare": "Put models, prompts or stored runs side by side.",
-    "baseline": "Approve or show the pass counts that runs are held to.",
-    "labels": "Agree or disagree with the judge, and measure it.",
-    "join": "Join the shards of a run into one verdict.",
-    "history": "Show the trend of past runs, and the first regression.",
-    "review": "Open JupyterLab at the cases that await review.",
-    "undo": "Take back a bless, merge, rule, approval, rename or prune.",
-    "rename": "Move a suite's goldens, baseline and history to a new id.",
-    "prune": "Remove goldens whose case or suite is gone, and old working files.",
-    "validate": "Check suites, keys and stored files without a call.",
-    "schema": "Print the JSON Schema of a suite file.",
-    "import": "Bring over what vibecheck or wobble stored.",
-    "migrate": "Take the input text out of what release 0.1.0 stored.",
+TASKS: Final = {
+    "Set up": {
+        "init": ("init_command", "Write a first suite that runs."),
+        "validate": ("validate_commands", "Check suites, keys and stored files without a call."),
+        "schema": ("validate_commands", "Print the JSON Schema of a suite file."),
+        "import": ("upkeep_commands", "Bring over what vibecheck or wobble stored."),
+    },
+    "Run": {
+        "run": ("run_commands", "Run suites, and exit 0 only if all is well."),
+        "eval": ("eval_commands", "Run one case and show how it differs from its golden."),
+        "sweep": ("eval_commands", "Run every case that has a golden, to see what a change breaks."),
+        "watch": ("watch_command", "Run suites again whenever their files are saved."),
+        "compare": ("compare_command", "Put models, prompts or stored runs side by side."),
+        "join": ("run_commands", "Join the shards of a run into one verdict."),
+    },
+    "Look at results": {
+        "status": ("overview_commands", "Show each suite and case, and what awaits review."),
+        "runs": ("overview_commands", "List the stored runs."),
+        "report": ("report_command", "Show a stored run or case, or write it in another format."),
+        "history": ("history_command", "Show the trend of past runs, and where checks broke."),
+        "review": ("overview_commands", "Open JupyterLab at the cases that await review."),
+    },
+    "Decide what is right": {
+        "bless": ("golden_commands", "Make a stored answer its case's golden."),
+        "merge": ("merge_command", "Take some differences into a golden, or a group of them into many."),
+        "rules": ("golden_commands", "List or remove the rules that were added by a click."),
+        "baseline": ("baseline_command", "Approve or show the pass counts that runs are held to."),
+        "labels": ("labels_command", "Agree or disagree with the judge, and measure it."),
+        "changes": ("changes_command", "Note experiments, and list, show or export the notes."),
+        "undo": ("golden_commands", "Take back a bless, merge, rule, approval, rename or prune."),
+    },
+    "Keep the store tidy": {
+        "rename": ("upkeep_commands", "Move a suite's goldens, baseline and history to a new id."),
+        "prune": ("upkeep_commands", "Remove goldens whose case or suite is gone, and old working files."),
+        "migrate": ("upkeep_commands", "Take the input text out of what release 0.1.0 stored."),
+    },
 }
-"""Each is `command` in the module of its name, which loads only when it is used."""
+"""Each command is `NAME_command` in its module, which loads only when it is used."""
+COMMANDS: Final = {name: found for task in TASKS.values() for name, found in task.items()}
+_RUN_USER_CODE: Final = {"run", "eval", "sweep", "compare", "baseline", "labels", "validate"}
 
 
 class _Commands(click.Group):
@@ -47,13 +62,21 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"vibenb.cli.{cmd_name}_command").command
+        with bulk():
+            module = importlib.import_module(f"vibenb.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         command.name = cmd_name
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(COMMANDS.items())
+        for task, commands in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(8), summary) for name, (_, summary) in commands.items()])
+
+
+config_option = click.option(
+    "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
+)
 
 
 @click.group(
@@ -61,32 +84,39 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.option(
-    "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
-)
+@config_option
 @click.version_option(None, "-V", "--version", package_name="vibenb")
 def nbvibe(config: tuple[str, ...]) -> None:
     """Regression tests for prompts and LLM pipelines, from notebooks and suite files."""
 
 
 def main() -> None:
+    if _RUN_USER_CODE.intersection(sys.argv[1:]):
+        supervisor.supervise(work)
     gc.set_threshold(200_000, 20, 100)  # Cases and samples are many, long-lived and free of cycles.
+    sys.exit(work())
+
+
+def work() -> int:
+    """Carry out the command line, and give its exit code."""
+    atexit.register(gc.freeze)  # Spares a last sweep, after the user's threads and exit handlers have ended.
     streams.prepare()
     try:
         if odd := next((word for word in sys.argv[1:] if re.search("[\udc80-\udcff]", word)), None):
             raise UsageError(
                 f"{odd!a} is not text in this locale's encoding. Use a UTF-8 terminal and locale."
             )
-        code = nbvibe.main(standalone_mode=False)
+        return nbvibe.main(prog_name="nbvibe", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
-        code = 2
-    except click.Abort:
-        code = 130
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        return 130
     except VibenbError as error:
         from vibenb.reports.text import error_text
 
         click.echo(error_text(str(error)), err=True)
-        code = error.exit_code
-    gc.freeze()  # Spares a last sweep over all of them.
-    sys.exit(code)
+        return error.exit_code
+    except Exception:  # A fault of ours, which the parent must not blame on the user's code.
+        sys.excepthook(*sys.exc_info())
+        return 1

@@ -5,9 +5,15 @@ from typing import Any
 
 import click
 
-from vibenb.actions.goldens import baseline
+from vibenb.actions.goldens.approve import approved, stored_run
 from vibenb.actions.project.project import Project
-from vibenb.cli import options, outputs, running, showing
+from vibenb.cli import options, running
+from vibenb.cli.outputs import (
+    Group,
+    Outputs,
+    Verdict,
+    note,
+)
 from vibenb.errors import UsageError
 from vibenb.importers import sources
 from vibenb.reports import hints
@@ -17,28 +23,24 @@ from vibenb.reports.text import command as next_command
 _SAMPLING = ("runs", "max_cost", "dry_run", "cached", "record", "replay")
 
 
-@click.group()
-def command() -> None:
+@click.group(cls=Group)
+def baseline_command() -> None:
     """Approve or show the pass counts that runs are held to."""
 
 
-@command.command(cls=outputs.Reporting)
+@baseline_command.command(cls=Verdict)
 @options.paths
-@options.project
-@options.suite
-@options.tag
-@options.cases
+@options.selection
 @click.option("--from-run", metavar="RUN", help="Approve this stored run, or `latest`, and call nothing.")
 @options.baseline
 @options.runs
 @options.verbose
-@outputs.option
 @options.dry_run
-@options.max_cost
-@options.cached
 @options.record
-@options.replay
-def approve(project: Project, suite: str | None, from_run: str | None, verbose: bool, **given: Any) -> int:
+@options.spending
+def approve(
+    project: Project, out: Outputs, suite: str | None, from_run: str | None, verbose: bool, **given: Any
+) -> int:
     """Run the suites in PATHS, and make their pass counts the baseline.
 
     Only the selected cases are touched. It exits 0 whatever failed, but an incomplete check keeps its old baseline
@@ -47,29 +49,26 @@ def approve(project: Project, suite: str | None, from_run: str | None, verbose: 
     if from_run is None:
         job = running.execute(project.suites(suite), running.options_of(given, approving=True))
         if job.options.dry_run:
-            return running.show_estimate(job, given["outputs"])
+            return running.show_estimate(job, out)
         run = job.run
     elif any(given[name] for name in _SAMPLING):
         raise UsageError("--from-run approves a run as it is. Leave out the options that shape a new one.")
     else:
-        run = baseline.stored_run(project, from_run, suite, given["tag"], given["cases"], given["baseline"])
+        run = stored_run(project, from_run, suite, given["tag"], given["cases"], given["baseline"])
     code = running.approve(run)
-    outputs.write(given["outputs"], run, verbose=verbose)
+    out.show_run(run, verbose=verbose)
     return code
 
 
-@command.command()
-@options.project
+@baseline_command.command()
 @options.suite
 @options.baseline
-@click.option("--json", "as_json", is_flag=True, help="Print the entries as JSON.")
-def show(project: Project, suite: str | None, as_json: bool, **given: Path | None) -> int:
+def show(project: Project, out: Outputs, suite: str | None, **given: Path | None) -> int:
     """Print the approved pass counts. Exits 1 if there are none."""
-    records = baseline.approved(project, suite, given["baseline"])
+    records = approved(project, suite, given["baseline"])
     if not records:
         old = sources.ignored_baseline(project.folder, project.survey[0]).partition("\n")[0]
         approving = next_command("baseline", "approve", *hints.config(project))
-        showing.note(old or f"There is no baseline yet. Make one with: {approving}")
-    if records or as_json:
-        click.echo((baselines.as_json if as_json else baselines.render)(records))
+        note(old or f"There is no baseline yet. Make one with: {approving}")
+    out.show(baselines.compose(records), lambda: baselines.as_json(records))
     return 0 if records else 1

@@ -1,6 +1,7 @@
 """`nbvibe changes`."""
 
-from pathlib import Path
+from collections.abc import Iterable
+from itertools import chain
 
 import click
 
@@ -8,31 +9,39 @@ from vibenb.actions.goldens import changes
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
-from vibenb.cli import options, outputs, showing
+from vibenb.cli import options
+from vibenb.cli.outputs import ALIASES, Group, Outputs, note
 from vibenb.errors import UsageError
-from vibenb.reports import blocks, hints
-from vibenb.reports.blocks import Text
+from vibenb.reports import blocks
+from vibenb.reports.formats import FORMATS, Report
 from vibenb.reports.goldens import changes as drawn
-from vibenb.reports.text import command as next_command
+from vibenb.reports.hints import suggest
 from vibenb.reports.text import safe
+from vibenb.spec.files import shown
+from vibenb.store.changes import NotedChange
 
 _case = click.option("-d", "--dataset", "--case", "case", metavar="CASE", help="Only this case's.")
 
 
-@click.group()
-def command() -> None:
+@click.group(cls=Group)
+def changes_command() -> None:
     """Note experiments, each with its variables and diff, and read the notes. They are kept in git."""
 
 
-@command.command("add")
+@changes_command.command("add")
 @click.argument("case")
 @click.argument("run", required=False)
-@options.project
 @options.suite
 @options.variant
-@click.option("--note", default="", metavar="TEXT", help="What was tried, and why.")
+@click.option("--note", "said", default="", metavar="TEXT", help="What was tried, and why.")
 def add(
-    project: Project, case: str, run: str | None, suite: str | None, variant: str | None, note: str
+    project: Project,
+    out: Outputs,
+    case: str,
+    run: str | None,
+    suite: str | None,
+    variant: str | None,
+    said: str,
 ) -> None:
     """Note what RUN did to CASE. By default that is the case's newest run, which may be an experiment."""
     stores = project.stores
@@ -42,51 +51,67 @@ def add(
         else stored_runs.latest(stores, suite, case, experiments=True)
     )
     view = CaseView(result, *stored_runs.find_case(result, case, suite, variant))
-    change = changes.add(view, note)
-    noted = f"Noted {view.name} from run {result.id}. See it with:"
-    showing.say(Text(noted, command=next_command("changes", "show", *hints.config(project), change.id)))
+    change = changes.add(view, said)
+    noted = suggest(
+        project, f"Noted {view.name} from run {result.id}. See it with:", "changes show", change.id
+    )
+    out.show([noted], lambda: drawn.as_json(change))
 
 
-@command.command("list")
-@options.project
+@changes_command.command("list")
 @options.suite
 @_case
-@showing.option
-def list_all(project: Project, suite: str | None, case: str | None, form: str) -> None:
+def list_all(project: Project, out: Outputs, suite: str | None, case: str | None) -> None:
     """List the changes, oldest first."""
     found = changes.listing(project.stores, suite, case)
-    showing.show(form, drawn.listing(found), lambda: {"changes": [*map(drawn.summary_json, found)]})
+    out.show(drawn.listing(found), lambda: {"changes": [*map(drawn.summary_json, found)]})
 
 
-@command.command("show")
+@changes_command.command("show")
 @click.argument("change")
-@options.project
-@showing.option
-def show(project: Project, change: str, form: str) -> None:
+def show(project: Project, out: Outputs, change: str) -> None:
     """Show the CHANGE with this id or time, or the start of either."""
     found = changes.named(project.stores, change)
-    showing.show(form, drawn.one(found), lambda: drawn.as_json(found))
+    out.show(drawn.one(found), lambda: drawn.as_json(found))
 
 
-@command.command("export")
-@options.project
+def _file_or_format(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [text if text.partition("=")[0] in (*FORMATS, *ALIASES) else f"markdown={text}" for text in texts]
+
+
+class _Changelog(Report):
+    def __init__(self, found: list[NotedChange], case: str | None) -> None:
+        self._found, self._case = found, case
+        super().__init__(chain(*map(drawn.one, found)), lambda: {"changes": [*map(drawn.as_json, found)]})
+
+    def render(self, form: str) -> Iterable[str]:
+        return [drawn.changelog(self._found, self._case)] if form == "markdown" else super().render(form)
+
+
+@changes_command.command("export")
 @options.suite
 @_case
 @click.option(
-    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file in place of stdout."
+    "-o",
+    "--output",
+    "--out",
+    multiple=True,
+    metavar="FORMAT[=FILE]",
+    callback=_file_or_format,
+    help="As for other commands, or a FILE alone for Markdown. [default: markdown]",
 )
 @click.option("-y", "--yes", is_flag=True, help="Replace the file if it exists.")
-def export(project: Project, suite: str | None, case: str | None, out: Path | None, yes: bool) -> None:
+def export(project: Project, out: Outputs, suite: str | None, case: str | None, yes: bool) -> None:
     """Write the changes as a Markdown changelog."""
     found = changes.listing(project.stores, suite, case)
-    if not found:
-        showing.note(blocks.plain([drawn.NONE_YET]))
+    if not found and out.printed != "json":
+        note(blocks.plain([drawn.NONE_YET]))
         return
-    text = drawn.changelog(found, found[0].case if case else None)
-    if out is None:
-        click.echo(text)
-        return
-    if out.exists() and not (yes or (showing.can_ask() and click.confirm(safe(f"Replace {out}?")))):
-        raise UsageError(f"{out} exists, and was left as it is. Name another file, or add --yes.")
-    outputs.write_file(out, text)
-    showing.note(f"Wrote {out}")
+    for file in (shown(each) for each in out.files if each.exists()):
+        if not (yes or (out.can_ask and click.confirm(safe(f"Replace {file}?")))):
+            raise UsageError(f"{file} exists, and was left as it is. Name another file, or add --yes.")
+    out.with_default(None if out.files else "markdown").write(
+        _Changelog(list(found), found[0].case if case and found else None)
+    )
+    for each in out.files:
+        note(f"Wrote {shown(each)}")

@@ -1,22 +1,28 @@
 """`nbvibe history` and `nbvibe history show`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from vibenb.actions import history
 from vibenb.actions.project.project import Project
 from vibenb.cli import options
+from vibenb.cli.outputs import (
+    Command,
+    Outputs,
+    note,
+)
 from vibenb.errors import StoreError, UsageError
-from vibenb.importers import wobble_files
+from vibenb.importers import sources
 from vibenb.reports import hints
-from vibenb.reports.history import records, terminal
+from vibenb.reports.blocks import Text
+from vibenb.reports.history import records, trends
 from vibenb.reports.history.phrases import NO_RUNS
 from vibenb.spec.files import shown
-from vibenb.values import dump
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("show", required=False, type=click.Choice(["show"]), metavar="[show]")
 @options.suite
 @click.option("-i", "--input", "label", metavar="TEXT", help="For show: the case, by its input or id.")
@@ -26,7 +32,6 @@ from vibenb.values import dump
 )
 @click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N runs.")
 @click.option("--all", "experiments", is_flag=True, help="List experiments too.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list with an item for each run.")
 @click.option(
     "--history",
     "path",
@@ -34,48 +39,36 @@ from vibenb.values import dump
     metavar="PATH",
     help="Another project, store or folder of summaries.",
 )
-@options.project
-def command(
-    project: Project,
-    show: str | None,
-    suite: str | None,
-    label: str | None,
-    case: str | None,
-    check: str | None,
-    last: int | None,
-    experiments: bool,
-    as_json: bool,
-    path: Path | None,
+def history_command(
+    project: Project, out: Outputs, suite: str | None, path: Path | None, **given: Any
 ) -> None:
-    """Show pass rate, cost and latency from run to run, with the first regression and what changed there.
+    """Show pass rate, cost and latency from run to run, with the run at which checks broke and what changed there.
 
     `history show` follows one check of one case.
     """
-    names = [name for name in (case, label) if name is not None]
-    if len(names) != 1 and (show or names or check):
+    case, check, last, experiments = (given[name] for name in ("case", "check", "last", "experiments"))
+    names = [name for name in (case, given["label"]) if name is not None]
+    if len(names) != 1 and (given["show"] or names or check):
         raise UsageError("Name one case to follow: nbvibe history show --case CASE, or -i INPUT")
     log = history.read_path(path, project.stores) if path else history.read_project(project)
     try:
         if not log.entries:
-            if as_json:
-                click.echo("[]")
-            click.echo(NO_RUNS, err=as_json)
-            if (project.folder / wobble_files.FOLDER / wobble_files.HISTORY).is_file():
-                click.echo("There is one of wobble's here. Bring it over with: nbvibe import", err=as_json)
+            said = [NO_RUNS]
+            if (project.folder / sources.WOBBLE_HISTORY).is_file():
+                said.append("There is one of wobble's here. Bring it over with: nbvibe import")
+            out.show(map(Text, said), list)
+            if out.printed == "json":
+                note(" ".join(said))
         elif names:
             one = history.check_trend(
                 log, names[0], suite, check, last, by_input=case is None, experiments=experiments
             )
-            click.echo(dump(records.check_records(one)) if as_json else terminal.render_check(one))
+            out.show(trends.one_check(one), lambda: records.check_records(one))
         else:
             trend = history.trend(log, suite, last, experiments=experiments)
             found = history.find_regressions(trend)
             config = ["--history", shown(path)] if path else hints.config(project)
-            click.echo(
-                dump(records.run_records(trend, found))
-                if as_json
-                else terminal.render_trend(trend, found, config)
-            )
+            out.show(trends.overall(trend, found, config), lambda: records.run_records(trend, found))
     finally:
         if log.damaged:
             raise StoreError("\n".join(["Left out of this history:", *log.damaged.values()]))

@@ -1,25 +1,30 @@
 """`nbvibe init`."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import click
 
 from vibenb.actions.names import pick
 from vibenb.actions.project import init
+from vibenb.actions.project.init import MODELS, Starter
 from vibenb.actions.project.project import Project
-from vibenb.actions.project.starter import MODELS, Starter
-from vibenb.cli import options, showing
+from vibenb.cli.outputs import (
+    Command,
+    Outputs,
+)
 from vibenb.errors import UsageError
 from vibenb.providers.choose import choose
 from vibenb.reports import text
+from vibenb.reports.blocks import Text
 from vibenb.spec.discovery.magic_line import parse_runs
 from vibenb.spec.files import shown
 from vibenb.spec.resolved import ModelChoice
 
 
-@click.command()
-@options.project
+@click.command(cls=Command)
 @click.option("--function/--prompt", default=None, help="What the suite tests. [default: prompt]")
 @click.option("--notebook/--file", default=None, help="Where the suite lives. [default: file]")
 @click.option("--provider", type=click.Choice(list(MODELS)), help="[default: the model's, else openai]")
@@ -27,21 +32,14 @@ from vibenb.spec.resolved import ModelChoice
 @click.option("--workflow/--no-workflow", default=None, help="Add a GitHub Actions workflow. [default: no]")
 @click.option("-y", "--yes", is_flag=True, help="Ask nothing, and take the defaults.")
 @click.option("-f", "--force", is_flag=True, help="Replace files that exist.")
-def command(
-    project: Project,
-    function: bool | None,
-    notebook: bool | None,
-    provider: str | None,
-    model: str | None,
-    workflow: bool | None,
-    yes: bool,
-    force: bool,
-) -> None:
+def init_command(project: Project, out: Outputs, yes: bool, force: bool, **given: Any) -> None:
     """Write a first suite that runs, as vibenb.yaml, example.ipynb or the file named by -c.
 
     On a terminal, it asks about whatever the options leave open.
     """
-    asking = not yes and showing.can_ask()
+    function, notebook, workflow = given["function"], given["notebook"], given["workflow"]
+    provider, model = given["provider"], given["model"]
+    asking = not yes and out.can_ask
     if len(project.paths) > 1:
         raise UsageError("init writes one suite. Give -c once.")
     if function is None:
@@ -66,9 +64,9 @@ def command(
         starter = _ask(starter, ask_provider=provider is None)
     if workflow is None:
         workflow = asking and click.confirm("Add a GitHub Actions workflow?")
-    for path in init.write_starter(starter, config, workflow=workflow, force=force):
-        click.echo(f"Wrote {text.safe(shown(path))}")
-    _next_steps(starter, init.path_arguments(config, project.folder), workflow)
+    written = [shown(path) for path in init.write_starter(starter, config, workflow=workflow, force=force)]
+    steps = _next_steps(starter, init.path_arguments(config, project.folder), workflow)
+    out.show([*(Text(f"Wrote {name}") for name in written), *steps], lambda: {"written": written})
 
 
 def _choose(question: str, choices: list[str]) -> str:
@@ -109,16 +107,15 @@ def _ask(starter: Starter, *, ask_provider: bool) -> Starter:
     )
 
 
-def _next_steps(starter: Starter, paths: list[str], workflow: bool) -> None:
+def _next_steps(starter: Starter, paths: list[str], workflow: bool) -> Iterator[Text]:
     key = init.KEYS[starter.provider]
     if not starter.function and not os.environ.get(key):
-        click.echo(f"Put your key in the environment variable {key}.")
-    click.echo(f"Run it with: {text.command('run', *paths)}")
+        yield Text(f"Put your key in the environment variable {key}.")
+    yield Text("Run it with:", command=text.command("run", *paths))
     if not starter.function:
-        click.echo(
-            f"Hold later runs to today's pass rates with: {text.command('baseline', 'approve', *paths)}"
-        )
+        approve = text.command("baseline", "approve", *paths)
+        yield Text("Hold later runs to today's pass rates with:", command=approve)
     if workflow and not starter.function:
-        click.echo(f"On GitHub, add the repository secret {key}.")
+        yield Text(f"On GitHub, add the repository secret {key}.")
     if workflow and not init.git_source():
-        click.echo("On GitHub, set the repository variable VIBENB_SOURCE to the git+https URL of vibenb.")
+        yield Text("On GitHub, set the repository variable VIBENB_SOURCE to the git+https URL of vibenb.")

@@ -5,30 +5,33 @@ from typing import Any
 
 import click
 
-from vibenb.actions.goldens import difference_lookup, merge
+from vibenb.actions.goldens import merge
+from vibenb.actions.goldens.editing import Edited
 from vibenb.actions.goldens.grouping import group_differences, outlooks
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.actions.runs.run_lookup import case_and_run
-from vibenb.cli import merge_dialogue, options, showing
+from vibenb.cli import merge_dialogue, options
+from vibenb.cli.outputs import (
+    Command,
+    Outputs,
+    note,
+    say,
+)
 from vibenb.diffing import Diff, Difference, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
-from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Heading, Text
 from vibenb.reports.goldens import edits, grouped
+from vibenb.reports.hints import suggest
 from vibenb.reports.runs import case_report
-from vibenb.reports.text import command as next_command
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("case", required=False)
 @click.argument("run", required=False)
-@options.project
-@options.suite
-@options.from_run
-@options.variant
+@options.stored_answers
 @options.sample
 @click.option("--take", multiple=True, metavar="PATH", help="Take what differs at or below PATH; $ is all.")
 @click.option(
@@ -42,8 +45,9 @@ from vibenb.reports.text import command as next_command
 )
 @click.option("--list", "listing", is_flag=True, help="With no CASE: list the groups and ask nothing.")
 @click.option("--force", is_flag=True, help="With a CASE: merge from an answer that is out of date.")
-@showing.option
-def command(project: Project, case: str | None, run: str | None, suite: str | None, **given: Any) -> None:
+def merge_command(
+    project: Project, out: Outputs, case: str | None, run: str | None, suite: str | None, **given: Any
+) -> None:
     """Take some of a stored answer's differences into the golden of CASE. Nothing is called.
 
     With no CASE, work on the differences of the whole run, in groups. On a terminal it asks about each part and
@@ -58,17 +62,18 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     result = stored_runs.named_or_latest(project.stores, name, suite, case)
     if case is None:
         suites = stored_runs.find_suites(result, suite, given["variant"])
-        _merge_groups(project, result, suites, given["accept"], given["form"], asks=not given["listing"])
+        _merge_groups(project, result, suites, given["accept"], out, asks=not given["listing"])
         return
     view = CaseView(result, *stored_runs.find_case(result, case, suite, given["variant"]), given["sample"])
-    if not name:
-        showing.mention_experiment(view)
+    if not name and (hint := case_report.newer_run(view)):
+        note(hint)
 
     def choose(found: Diff) -> Sequence[Difference]:
         if any(paths):
-            return difference_lookup.by_path(found, *paths)
-        showing.say(Heading(f"{view.name}, from run {result.id}"), *case_report.differences(view))
-        if found.differences and not showing.can_ask():
+            return merge.by_path(found, *paths)
+        if out.printed == "terminal":
+            say(Heading(f"{view.name}, from run {result.id}"), *case_report.differences(view))
+        if found.differences and not out.can_ask:
             raise UsageError(
                 "There is no terminal to ask on. Say what to merge with --take, --both or --set."
             )
@@ -77,7 +82,11 @@ def command(project: Project, case: str | None, run: str | None, suite: str | No
     edited = merge.merge_case(
         result, view.suite, view.case, view.require_answer().repeat, choose, force=given["force"]
     )
-    click.echo(edits.render(edited, "Merged into"))
+    _show_merged(out, edited)
+
+
+def _show_merged(out: Outputs, edited: Edited) -> None:
+    out.show(edits.compose(edited, "Merged into"), lambda: edits.as_json(edited))
 
 
 def _merge_groups(
@@ -85,30 +94,27 @@ def _merge_groups(
     run: RunResult,
     suites: list[SuiteResult],
     accepted: Sequence[str],
-    form: str,
+    out: Outputs,
     *,
     asks: bool,
 ) -> None:
     found = {suite: groups for suite in suites if (groups := group_differences(suite).groups())}
     for line in (line for suite in suites for line in grouped.not_grouped(suite)):
-        showing.note(line)
+        note(line)
     if accepted:
-        named = {
-            group.id
-            for group in difference_lookup.groups_named([g for gs in found.values() for g in gs], accepted)
-        }
+        named = {group.id for group in merge.groups_named([g for gs in found.values() for g in gs], accepted)}
         holders = [suite for suite, groups in found.items() if any(group.id in named for group in groups)]
         stored_runs.require_one(run, holders)
         chosen = [group for group in found[holders[0]] if group.id in named]
-        click.echo(edits.render(merge.accept_groups(run, holders[0], chosen), "Merged into"))
+        _show_merged(out, merge.accept_groups(run, holders[0], chosen))
         return
-    asks = asks and form == "table" and showing.can_ask()
+    asks = asks and out.can_ask
     if asks and len({suite.id for suite in found}) < len(found):
         stored_runs.require_one(run, list(found))
-    showing.show(form, _listing(project, run, found, hint=not asks), lambda: _as_json(run, found))
+    out.show(_listing(project, run, found, hint=not asks), lambda: _as_json(run, found))
     for suite, groups in found.items() if asks else ():
         chosen = merge_dialogue.choose_groups(groups, outlooks(suite, groups))
-        click.echo(edits.render(merge.accept_groups(run, suite, chosen), "Merged into"))
+        _show_merged(out, merge.accept_groups(run, suite, chosen))
 
 
 def _listing(
@@ -122,8 +128,7 @@ def _listing(
         others = "other " * any(grouped.not_grouped(suite) for suite in run.suites)
         yield Text(f"No {others}answer of run {run.id} differs from its golden.")
     elif hint:
-        words = [*hints.config(project), "--from-run", run.id, "--accept", "GROUP"]
-        yield Text("Accept a group with:", command=next_command("merge", *words))
+        yield suggest(project, "Accept a group with:", "merge", "--from-run", run.id, "--accept", "GROUP")
 
 
 def _as_json(run: RunResult, found: dict[SuiteResult, list[Group]]) -> object:

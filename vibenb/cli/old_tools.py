@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options
-from vibenb.cli.showing import note
+from vibenb.cli.outputs import (
+    note,
+)
 from vibenb.errors import UsageError
 from vibenb.importers import sources
 from vibenb.spec.definition import Definition
@@ -15,7 +17,7 @@ def mention_goldens(project: Project, definitions: Sequence[Definition]) -> None
         note(hint)
 
 
-def require_baseline(project: Project, definitions: Sequence[Definition], options: Options) -> None:
+def require_imported_baseline(project: Project, definitions: Sequence[Definition], options: Options) -> None:
     """A run that makes a new baseline is only told. One that is held to none, or to a named file, is let be."""
     if options.baseline or options.selection.variables:
         return

@@ -1,33 +1,20 @@
-"""The options that several commands share. A command returns its exit code, or None for 0."""
+"""The options that several commands share."""
 
 import functools
+import re
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import click
 
-from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
 from vibenb.spec.discovery.magic_line import parse_runs, parse_variables
 
 
-def project(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `-c`, and passes it, with any `paths` argument, as the parameter `project`."""
-
-    @click.option(
-        "-c", "--config", multiple=True, metavar="PATH", help="A notebook, suite file or folder to work on."
-    )
-    @functools.wraps(function)
-    def with_project(config: Sequence[str], paths: Sequence[str] = (), **others: Any) -> Any:
-        return function(project=project_of(click.get_current_context()), **others)
-
-    return with_project
-
-
-def project_of(ctx: click.Context) -> Project:
-    given = ctx.find_root().params.get("config"), ctx.params.get("config"), ctx.params.get("paths")
-    return Project(Path.cwd(), [Path(path) for paths in given for path in paths or ()])
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda function: functools.reduce(lambda done, option: option(done), reversed(options), function)
 
 
 def variables(*short: str) -> Callable[[Any], Any]:
@@ -57,7 +44,26 @@ def _once(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> s
     return texts[0] if texts else None
 
 
-paths = click.argument("paths", nargs=-1)
+def _paths(ctx: click.Context, param: click.Parameter, words: Sequence[str]) -> Sequence[str]:
+    for word in words:
+        if re.match(r"[\w.]+=", word) and not Path(word).exists():
+            raise UsageError(
+                f"{word} is taken for a file or a run, as -v means --verbose here. "
+                f"To set a variable, write: --var {shlex.quote(word)}"
+            )
+    return words
+
+
+def _baseline(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        from vibenb.importers import sources
+
+        sources.refuse_wobbles(path)
+    return path
+
+
+paths = click.argument("paths", nargs=-1, callback=_paths)
+paths_or_runs = click.argument("names", nargs=-1, metavar="[PATH... | RUN...]", callback=_paths)
 suite = click.option(
     "-t",
     "--test",
@@ -107,6 +113,7 @@ baseline = click.option(
     "--baseline",
     type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
     metavar="PATH",
+    callback=_baseline,
     help="One baseline file in place of the store's.",
 )
 write_baseline = click.option(
@@ -115,6 +122,9 @@ write_baseline = click.option(
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Print the calls and their estimated cost, and make none."
 )
+selection = _together(suite, tag, cases)
+stored_answers = _together(suite, from_run, variant)
+spending = _together(max_cost, cached, replay)
 
 
 def require_baseline(file: Path | None, approving: bool = False) -> None:

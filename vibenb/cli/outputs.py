@@ -1,125 +1,155 @@
-"""`-o FORMAT[=FILE]`: several reports from one run."""
+"""What every command shares: `-c` gives it its `project`, and `-o FORMAT[=FILE]` its `out`."""
 
-import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final
 
 import click
 
 from vibenb.actions.project.project import Project
-from vibenb.cli.options import project_of
+from vibenb.cli import config_option
 from vibenb.errors import UsageError, VibenbError
-from vibenb.reports.formats import FORMATS, Rendered, render
-from vibenb.reports.text import error_text
+from vibenb.reports import blocks
+from vibenb.reports.blocks import Block
+from vibenb.reports.formats import FORMATS, NoResult, Report
+from vibenb.reports.text import safe
 from vibenb.store.files import writing
 from vibenb.store.runs import SUFFIX
+from vibenb.values import Json
 
 if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
 
-_NEVER_REPORTS: Final = (
-    ".ipynb",
-    ".yaml",
-    ".yml",
-    ".py",
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".parquet",
-    SUFFIX,
-)
+_TABLES: Final = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
+_NEVER_REPORTS: Final = (".ipynb", ".yaml", ".yml", ".py", SUFFIX, *_TABLES)
+ALIASES: Final = {"md": "markdown", "table": "terminal"}
 
 
-class Output(NamedTuple):
-    format: str
-    file: Path | None
+@dataclass
+class Outputs:
+    """Where a command's report goes."""
 
+    printed: str | None
+    """The format for stdout."""
+    files: dict[Path, str]
+    chosen: bool = True
+    """Whether the user named the format for stdout."""
 
-def _parse(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> list[Output]:
-    outputs = []
-    for text in texts:
-        name, _, file = text.partition("=")
-        name = "markdown" if name == "md" else name
-        if name not in FORMATS:
-            raise UsageError(f"There is no output format {name!r}. There are: {', '.join(FORMATS)}.")
-        if Path(file).suffix.lower() in _NEVER_REPORTS or (file and Path(file).is_dir()):
-            raise _replacing(file)
-        outputs.append(Output(name, Path(file).resolve() if file else None))
-    files = [output.file for output in outputs if output.file]
-    if len(set(files)) < len(files):
-        raise UsageError("Two reports would be written to one file. Give each its own.")
-    printed = [output.format for output in outputs if output.file is None]
-    if len(printed) > 1:
-        raise UsageError(f"Only one format can go to stdout. Name a file for the rest: -o {printed[1]}=FILE")
-    return outputs if printed else [*outputs, Output("terminal", None)]
+    def with_default(self, form: str | None) -> "Outputs":
+        return self if self.chosen else Outputs(form, self.files)
 
+    @property
+    def can_ask(self) -> bool:
+        """Questions are only for a person at a terminal."""
+        streams = sys.stdin, sys.stdout
+        return self.printed == "terminal" and all(
+            stream is not None and stream.isatty() for stream in streams
+        )
 
-def spare_inputs(ctx: click.Context, outputs: Sequence[Output]) -> None:
-    """Refuse a report's file that this command, or another of the project, reads."""
-    given = project_of(ctx)
-    projects = (
-        Project(given.folder, [*given.paths, *map(Path, ctx.params.get("names") or ())]),
-        Project(given.folder),
-    )
-    named = [
-        Path(name).resolve()
-        for name in (ctx.params.get("baseline"), *(ctx.params.get("prompts") or ()))
-        if name
-    ]
-    for file in (each.file for each in outputs if each.file and each.file.is_file()):
-        if file in named or any(project.reads(file) for project in projects):
-            raise _replacing(os.path.relpath(file))
+    def show(self, parts: Iterable[Block], data: Callable[[], Json], run: "RunResult | None" = None) -> None:
+        self.write(Report(parts, data, run))
 
+    def show_run(self, run: "RunResult", *, verbose: bool) -> None:
+        from vibenb.reports.runs import json_report, run_report
 
-def _replacing(file: str) -> UsageError:
-    return UsageError(f"A report must not replace {file}. Name another file.")
+        self.show(run_report.compose(run, verbose=verbose), lambda: json_report.report(run), run)
 
+    def refuse(self, message: str) -> None:
+        """So that CI finds red reports, and not the last run's green ones."""
+        if self.files or self.printed == "junit":
+            Outputs(self.printed if self.printed == "junit" else None, self.files).write(NoResult(message))
 
-option = click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="FORMAT[=FILE]",
-    callback=_parse,
-    help=f"{', '.join(FORMATS)}. May be repeated; one goes to stdout, by default terminal.",
-)
-
-
-def write(outputs: Sequence[Output], run: "RunResult", *, verbose: bool = False) -> None:
-    write_each(
-        outputs, lambda output: render(output.format, run, verbose=verbose, colour=output.file is None)
-    )
-
-
-def write_each(outputs: Sequence[Output], text_of: Callable[[Output], Rendered]) -> None:
-    for output in sorted(outputs, key=lambda each: each.file is not None):
-        text = text_of(output)
-        if output.file is None:
-            for piece in _as_pieces(text):
+    def write(self, report: Report) -> None:
+        if self.printed:
+            for piece in _pieces(report, self.printed):
                 click.echo(piece, nl=False)
-        else:
-            write_file(output.file, text)
+        for file, form in self.files.items():
+            pieces = _pieces(report, form)
+            with writing(file):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("w", encoding="utf-8") as opened:
+                    opened.writelines(map(click.unstyle, pieces) if form == "terminal" else pieces)
 
 
-def write_file(file: Path, text: Rendered) -> None:
-    with writing(file):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("w", encoding="utf-8") as opened:
-            opened.writelines(_as_pieces(text))
+def _pieces(report: Report, form: str) -> Iterable[str]:
+    if form == "html" and report.run:
+        from vibenb.review import html_report
+
+        return [html_report.render(*(report.compared or [report.run])), "\n"]
+    return chain(report.render(form), ["\n"])
 
 
-def _as_pieces(text: Rendered) -> Iterator[str]:
-    return chain([text] if isinstance(text, str) else text, ["\n"])
+class Command(click.Command):
+    """Its function is given `project` and `out`, and returns the exit code, or None for 0."""
+
+    formats: Sequence[str] = FORMATS[:-1]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        taken = {flag for param in self.params for flag in param.opts}
+        config_option(self)
+        about = f"{', '.join(self.formats)}. May be repeated; one goes to stdout, by default terminal."
+        shared = (
+            click.Option(["-o", "--output"], multiple=True, metavar="FORMAT[=FILE]", help=about),
+            # Other spellings of -o FORMAT, which scripts written for vibecheck and wobble use.
+            click.Option(["-f", "--format", "form"], hidden=True),
+            click.Option(["--json"], is_flag=True, hidden=True),
+        )
+        self.params += [option for option in shared if option.opts[0] not in taken]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        out, project = self.outputs(ctx), project_of(ctx)
+        for name in ("config", "paths", "output", "form", "json"):
+            ctx.params.pop(name, None)
+        ctx.params |= {"project": project, "out": out}
+        return self.carry_out(ctx, out)
+
+    def carry_out(self, ctx: click.Context, out: Outputs) -> Any:
+        return super().invoke(ctx)
+
+    def outputs(self, ctx: click.Context) -> Outputs:
+        given = ctx.params
+        printed, files = [], {}
+        for text in (*(given["output"] or ()), *(given.get("html") or ())):
+            name, _, file = text.partition("=")
+            if not file:
+                printed.append(self._format(name))
+            elif Path(file).resolve() in files:
+                raise UsageError("Two reports would be written to one file. Give each its own.")
+            else:
+                files[Path(file).resolve()] = self._format(name)
+        if len(printed) > 1:
+            raise UsageError(
+                f"Only one format can go to stdout. Name a file for the rest: -o {printed[1]}=FILE"
+            )
+        for path in files:
+            if (
+                path.suffix.lower() in _NEVER_REPORTS
+                or path.is_dir()
+                or (path.is_file() and _is_read(ctx, path))
+            ):
+                raise UsageError(f"A report must not replace {os.path.relpath(path)}. Name another file.")
+        named = printed[0] if printed else "json" if given["json"] else given.get("form")
+        return Outputs(self._format(named or "terminal"), files, chosen=bool(named))
+
+    def _format(self, name: str) -> str:
+        if ALIASES.get(name, name) not in self.formats:
+            raise UsageError(
+                f"There is no output format {name!r} here. There are: {', '.join(self.formats)}."
+            )
+        return ALIASES.get(name, name)
 
 
-class Reporting(click.Command):
-    """A command with `-o`. However it ends early, CI finds red reports, and not the last run's green ones."""
+class AboutRun(Command):
+    formats = FORMATS
+
+
+class Verdict(AboutRun):
+    """A command that a build may rest on. However it ends early, its reports are red."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given = [*args]
@@ -128,45 +158,60 @@ class Reporting(click.Command):
         except (click.UsageError, VibenbError) as error:
             lenient = click.Context(self, ctx.parent, resilient_parsing=True, ignore_unknown_options=True)
             super().parse_args(lenient, given)
-            wanted = lenient.params.get("outputs")
-            if isinstance(wanted, list):
-                spare_inputs(lenient, wanted)
-                _write_red(wanted, str(error))
+            if isinstance(lenient.params.get("output"), tuple):
+                self.outputs(lenient).refuse(str(error))
             raise
 
-    def invoke(self, ctx: click.Context) -> Any:
-        wanted = ctx.params["outputs"]
-        spare_inputs(ctx, wanted)
+    def carry_out(self, ctx: click.Context, out: Outputs) -> Any:
         if not ctx.params.get("dry_run"):
-            _write_red([each for each in wanted if each.file], "The run did not finish.")
+            Outputs(None, out.files).refuse("The run did not finish.")
         try:
-            return super().invoke(ctx)
+            return super().carry_out(ctx, out)
         except VibenbError as error:
-            _write_red(wanted, str(error))
+            out.refuse(str(error))
             raise
 
 
-def _write_red(outputs: Sequence[Output], message: str) -> None:
-    wanted = [output for output in outputs if output.file or output.format == "junit"]
-    write_each(wanted, lambda output: _refusal(output.format, message))
+class Group(click.Group):
+    command_class = Command
 
 
-def _refusal(form: str, message: str) -> str:
-    message = error_text(message)
-    if form == "junit":
-        from vibenb.reports.runs.junit import refusal
+class Listing(Group):
+    """A group that, given no command, runs `list`."""
 
-        return refusal(message)
-    if form == "json":
-        return json.dumps(
-            {"hasFailures": True, "errors": [{"kind": "setup", "message": message}], "results": []}
-        )
-    if form == "markdown":
-        from vibenb.reports.md import fence
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["list", *args] if unnamed else args)
 
-        return f"## ✗ No result\n\n{fence(message, 'text')}"
-    if form == "html":
-        from html import escape
 
-        return f'<!doctype html><meta charset="utf-8"><title>No result</title><pre>{escape(message)}</pre>'
-    return message
+def project_of(ctx: click.Context) -> Project:
+    given = ctx.find_root().params.get("config"), ctx.params.get("config"), ctx.params.get("paths")
+    return Project(Path.cwd(), [Path(path) for paths in given for path in paths or ()])
+
+
+def _is_read(ctx: click.Context, file: Path) -> bool:
+    """Whether this command, or another of the project, reads the file."""
+    given, params = project_of(ctx), ctx.params
+    named = [
+        Path(name).resolve() for name in (params.get("baseline"), *(params.get("prompts") or ())) if name
+    ]
+    own = Project(
+        given.folder,
+        [*given.paths, *map(Path, params.get("names") or ())] if "prompts" in params else given.paths,
+    )
+    return file in named or own.reads(file) or Project(given.folder).reads(file)
+
+
+def say(*parts: Block) -> None:
+    """A part of a dialogue."""
+    click.echo(blocks.terminal(parts))
+
+
+def ask(question: str) -> str:
+    answer: str = click.prompt(question, default="", show_default=False)
+    return answer.strip()
+
+
+def note(message: str) -> None:
+    """On stderr, since stdout is the report's."""
+    click.echo(safe(message), err=True)

@@ -7,15 +7,18 @@ import signal
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any, cast
 
 import click
 
 from vibenb.actions.run.batch import Progress
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
-from vibenb.cli import outputs
-from vibenb.cli.showing import note
+from vibenb.cli import supervisor
+from vibenb.cli.outputs import (
+    Outputs,
+    note,
+)
 from vibenb.engine.results import RunResult
 from vibenb.errors import CallError
 from vibenb.reports import hints
@@ -44,17 +47,32 @@ def execute(definitions: Sequence[Definition], options: Options, spent: float = 
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
-    with stdout_to_stderr(), _no_early_exit():
+    with stdout_to_stderr():
         job = Job(definitions, options, spent=spent)
-        with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-            asyncio.run(with_progress(job))
+        before = signal.getsignal(signal.SIGINT)
+        try:
+            asyncio.run(_with_progress(job))
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            pass
+        except SystemExit:  # From a task that the function started.
+            raise CallError(supervisor.ENDED_EARLY) from None
+        finally:
+            signal.signal(signal.SIGINT, before)
     return job
 
 
-async def with_progress(job: Job) -> None:
-    task, meter = asyncio.current_task(), _Meter()
-    if task is not None and sys.platform != "win32":  # How CI cancels a job.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+async def _with_progress(job: Job) -> None:
+    loop, meter = asyncio.get_running_loop(), _Meter()
+    task = cast("asyncio.Task[None]", asyncio.current_task())
+
+    def interrupt(number: int, frame: None) -> None:
+        """A second Ctrl-C also stops a function that blocks the loop."""
+        supervisor.on_interrupt(signal.default_int_handler)
+        loop.call_soon_threadsafe(task.cancel)
+
+    supervisor.on_interrupt(interrupt)
+    if sys.platform != "win32":  # How CI cancels a job. It may come twice, as Ctrl-C does.
+        loop.add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
     try:
         await job.execute(meter.show)
     finally:
@@ -82,15 +100,14 @@ def approve(run: RunResult) -> int:
     return approval.exit_code
 
 
-def show_estimate(job: Job, wanted: list[outputs.Output]) -> int:
+def show_estimate(job: Job, out: Outputs) -> int:
     from vibenb.actions.run.spending import admit
     from vibenb.reports.runs import estimates
 
-    as_json = outputs.Output("json", None) in wanted
-    if as_json:
-        click.echo(estimates.as_json(job.estimates, job.cap))
-    else:
-        click.echo(estimates.render(job.estimates, job.cap, job.executed))
+    parts = estimates.compose(job.estimates, job.cap, job.executed)
+    # An estimate is no verdict, so it has no JUnit, and must not replace the report of a run.
+    printed = "terminal" if out.printed == "junit" else out.printed
+    Outputs(printed, {}).show(parts, lambda: estimates.as_json(job.estimates, job.cap))
     for problem in job.run.problems:
         note(problem.message)
     admit(job.estimates, job.cap, job.options)
@@ -109,27 +126,6 @@ def stdout_to_stderr() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(kept, 1)
         os.close(kept)
-
-
-@contextlib.contextmanager
-def _no_early_exit() -> Iterator[None]:
-    """The user's code shares this process, and must not be able to end it with the code of a green build."""
-    message = "The suite's own code ended the process, so the run is incomplete. Have it raise an exception instead."
-    leave, process = os._exit, os.getpid()
-
-    def leave_incomplete(status: int) -> NoReturn:
-        if os.getpid() != process:  # A forked worker ends this way.
-            leave(status)
-        note(message)
-        leave(CallError.exit_code)
-
-    os._exit = leave_incomplete
-    try:
-        yield
-    except SystemExit:  # From a task that the function started.
-        raise CallError(message) from None
-    finally:
-        os._exit = leave
 
 
 class _Meter:

@@ -1,14 +1,23 @@
-"""A short report as plain blocks, so that it is composed once and drawn for a terminal, as Markdown or as HTML."""
+"""A report is composed once, as the blocks defined here, and drawn for a terminal, as Markdown or as HTML.
+
+A new kind of block needs a class and a `case` in each of the three renderers. Most new content needs neither: it is
+a `Table`, or a `Section` of other blocks.
+"""
 
 import html
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Final
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Final, Literal
 
 import click
 
 from vibenb.reports import md, text
-from vibenb.reports.text import safe, styled
+from vibenb.reports.text import quoted, safe, styled
+from vibenb.values import ABSENT
+from vibenb.wording import listed, more
+
+if TYPE_CHECKING:
+    from vibenb.diffing.difference import Difference
 
 
 @dataclass(frozen=True)
@@ -19,8 +28,8 @@ class Text:
     colour: str | None = None
     command: str = ""
     """What to type next. It follows the text."""
-    ticked: bool = False
-    """What stands between backticks is code."""
+    style: Literal["", "bold", "dim", "code", "ticked"] = ""
+    """In ticked text, what stands between backticks is code."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +53,61 @@ class Lines:
     lines: Sequence[str]
 
 
-Block = Text | Heading | Table | Lines
+@dataclass(frozen=True)
+class Quote:
+    """A model's or a user's own text, set off so that it cannot pass for the report's."""
 
+    text: str
+    most_lines: int | None = None
+    width: int | None = None
+
+
+@dataclass(frozen=True)
+class Differences:
+    found: "Sequence[Difference]"
+    most: int | None = None
+    said: Collection[str] = ()
+    """Lines that stand just above, which a terminal does not repeat."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a title. They are made only if they are shown, since a run may have thousands of cases."""
+
+    name: str
+    body: "Callable[[], Iterable[Block]]"
+    mark: Text | None = None
+    """Stands before the name, and `note` after it."""
+    note: str = ""
+    shown: Literal["open", "folded", "aside"] = "open"
+    """A terminal cannot fold. It leaves out an aside, which is for a reader who has no store at hand."""
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, [self.mark.text if self.mark else "", self.name, self.note]))
+
+
+@dataclass(frozen=True)
+class Series:
+    """Many sections of one kind. A terminal shows the first `most` and names the rest; a page folds all but a few."""
+
+    sections: Sequence[Section]
+    most: int | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A build's result, given first. A terminal draws it last, where the eye lands, and without the title."""
+
+    title: str
+    blocks: "Sequence[Block]"
+
+
+Block = Text | Heading | Table | Lines | Quote | Differences | Section | Series | Summary
+
+_OPEN, _NAMES, _WIDTH, _PARAGRAPH = 5, 200, 300, 2000
+_COMMENT_BYTES: Final = 60_000
+"""GitHub refuses a comment of more than 65,536 characters."""
 _CSS_COLOURS: Final = {
     "green": "var(--jp-success-color1, #2e7d32)",
     "red": "var(--jp-error-color1, #c62828)",
@@ -54,19 +116,22 @@ _CSS_COLOURS: Final = {
 }
 
 
-def problems(messages: Iterable[str]) -> Iterator[Text]:
-    return (Text(line, "magenta") for message in messages for line in message.split("\n"))
+def problems(messages: Iterable[str]) -> Iterator[Lines]:
+    """A message may point into a line of source, so it keeps its layout."""
+    for message in messages:
+        first, *rest = map(safe, message.split("\n"))
+        yield Lines([f"{styled('!', 'magenta')} {first}", *rest])
 
 
 def terminal(blocks: Iterable[Block]) -> str:
     """Paragraphs follow each other closely; all else is set apart."""
     lines: list[str] = []
     before: Block | None = None
-    for block in blocks:
+    for block in sorted(blocks, key=lambda each: isinstance(each, Summary)):
         close = isinstance(before, Heading) or (isinstance(before, Text) and isinstance(block, Text))
         if before and not close:
             lines.append("")
-        lines += _terminal(block)
+        lines += _terminal(block, 0)
         before = block
     return "\n".join(lines)
 
@@ -75,52 +140,115 @@ def plain(blocks: Iterable[Block]) -> str:
     return click.unstyle(terminal(blocks))
 
 
-def _terminal(block: Block) -> Sequence[str]:
+def _terminal(block: Block, depth: int) -> Iterator[str]:
+    inset = "  " if depth else ""
     match block:
         case Heading():
-            return [styled(block.text, block.colour, bold=True)]
+            yield styled(block.text, block.colour, bold=True)
         case Text():
-            return [_painted(block) + (f" {block.command}" if block.command else "")]
+            yield _painted(block) + (f" {block.command}" if block.command else "")
         case Table():
-            return text.table(
-                block.header, ([*map(_painted, _cells(row))] for row in block.rows), block.right
-            )
+            rows = ([*map(_painted, _cells(row))] for row in block.rows)
+            yield from text.table(block.header, rows, block.right)
         case Lines():
-            return block.lines
+            yield from block.lines
+        case Quote():
+            yield from quoted(block.text, inset, block.most_lines, block.width)
+        case Differences():
+            yield from (inset + safe(line) for line in _difference_lines(block) if line not in block.said)
+        case Section() if block.shown != "aside":
+            mark = f"{_painted(block.mark)} " if block.mark else ""
+            note = f" {styled(block.note, dim=True)}" if block.note else ""
+            yield mark + styled(block.name, bold=True) + note
+            yield from (f"  {inset}{line}" for each in block.body() for line in _terminal(each, depth + 1))
+        case Series():
+            shown = block.sections[: block.most]
+            yield from (line for each in shown for line in _terminal(each, depth))
+            if rest := [each.name for each in block.sections[len(shown) :]]:
+                yield safe(f"and {len(rest):,} more: {listed(rest, _NAMES)}")
+        case Summary():
+            yield terminal(block.blocks)
 
 
 def _painted(cell: Text) -> str:
-    return styled(cell.text, cell.colour) if cell.colour else text.Styled(safe(cell.text))
+    if cell.colour or cell.style in ("bold", "dim"):
+        return styled(cell.text, cell.colour, bold=cell.style == "bold", dim=cell.style == "dim")
+    return text.Styled(safe(cell.text))
 
 
 def markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_markdown, blocks))
+    """A report with a `Summary` may be posted on a pull request, so it keeps as many whole pieces as fit there."""
+    kept, size, bounded = [], 0, False
+    for block in blocks:
+        bounded = bounded or isinstance(block, Summary)
+        for piece in _markdown(block, 3):
+            size += len(piece.encode()) + 2
+            if bounded and size > _COMMENT_BYTES:
+                kept.append(
+                    "The rest does not fit here. For everything, write the report with `-o html=FILE`."
+                )
+                return "\n\n".join(kept)
+            kept.append(piece)
+    return "\n\n".join(kept)
 
 
-def _markdown(block: Block) -> str:
+def _markdown(block: Block, level: int) -> Iterator[str]:
     match block:
         case Heading():
-            return f"### {md.text(block.text)}"
+            yield f"{'#' * level} {md.text(block.text)}"
         case Text():
-            return md.text(block.text) + (f" {md.code(block.command)}" if block.command else "")
+            yield _inline(block) + (f" {md.code(block.command)}" if block.command else "")
         case Table():
-            rows = ([_markdown_cell(cell) for cell in _cells(row)] for row in block.rows)
-            return md.table(block.header, rows, block.right)
+            rows = ([*map(_inline, _cells(row))] for row in block.rows)
+            yield md.table([*map(md.text, block.header)], rows, block.right)
         case Lines():
-            return md.fence(click.unstyle("\n".join(block.lines)))
+            yield md.fence(click.unstyle("\n".join(block.lines)))
+        case Quote():
+            yield md.fence(block.text, "text", block.most_lines, block.width)
+        case Differences():
+            lines = [line for each in block.found[: block.most] for line in _signed_lines(each)]
+            yield md.fence("\n".join(lines + _more_differences(block)), "diff")
+        case Section():
+            body = (piece for each in block.body() for piece in _markdown(each, level + 1))
+            if block.shown == "open":
+                yield f"{'#' * level} {md.text(block.title, _WIDTH)}"
+                yield from body
+            else:
+                yield md.details(safe(block.title, _WIDTH), "\n\n".join(body))
+        case Series():
+            yield from (piece for each in _on_a_page(block) for piece in _markdown(each, level))
+        case Summary():
+            yield f"## {md.text(block.title)}"
+            yield from (piece for each in block.blocks for piece in _markdown(each, level))
 
 
-def _markdown_cell(cell: Text) -> str:
-    if not cell.ticked or "``" in cell.text:
-        return md.text(cell.text)
+def _inline(cell: Text) -> str:
+    if cell.style == "code":
+        return md.code(cell.text, _PARAGRAPH)
+    if cell.style != "ticked" or "``" in cell.text:
+        written = md.text(cell.text, _PARAGRAPH)
+        return f"**{written}**" if cell.style == "bold" else written
     pieces = enumerate(cell.text.split("`"))
     return "".join(
         md.code(piece) if n % 2 else " ".join(map(md.text, piece.split(" "))) for n, piece in pieces
     )
 
 
+def _signed_lines(difference: "Difference") -> Iterator[str]:
+    from vibenb.diffing.equality import contrast
+
+    path = f"{difference.path}: " if difference.steps else ""
+    if difference.kind == "moved":
+        yield safe(f"! {path}moved", _WIDTH)
+        return
+    values = difference.golden, difference.output
+    for sign, value, shown in zip("-+", values, contrast(*values), strict=True):
+        if value is not ABSENT:
+            yield safe(f"{sign} {path}{shown}", _WIDTH)
+
+
 def as_html(blocks: Iterable[Block]) -> str:
-    """For a notebook's output. The classes keep MathJax from reading two prices as a formula."""
+    """For a notebook's output or a page. The classes keep MathJax from reading two prices as a formula."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, blocks))}</div>'
 
 
@@ -135,9 +263,15 @@ def _html(block: Block) -> str:
             head = _html_row("th", block.header, block.right)
             body = "".join(_html_row("td", row, block.right) for row in block.rows)
             return f'<table style="margin: 0.5em 0"><thead>{head}</thead><tbody>{body}</tbody></table>'
-        case Lines():
-            lines = html.escape(click.unstyle("\n".join(block.lines)))
-            return f'<pre style="margin: 0.5em 0; white-space: pre-wrap">{lines}</pre>'
+        case Lines() | Quote() | Differences():
+            return f'<pre style="margin: 0.5em 0; white-space: pre-wrap">{html.escape(plain([block]))}</pre>'
+        case Section():
+            title, state = _span(Text(block.title)), " open" if block.shown == "open" else ""
+            return f"<details{state}><summary>{title}</summary>{as_html(block.body())}</details>"
+        case Series():
+            return as_html(_on_a_page(block))
+        case Summary():
+            return as_html([Heading(block.title), *block.blocks])
 
 
 def _html_row(tag: str, row: Sequence[str | Text], right: Sequence[int]) -> str:
@@ -155,3 +289,19 @@ def _span(cell: Text) -> str:
 
 def _cells(row: Sequence[str | Text]) -> Iterator[Text]:
     return (cell if isinstance(cell, Text) else Text(cell) for cell in row)
+
+
+def _on_a_page(series: Series) -> Iterator[Block]:
+    """The names come first, as the last of the sections may not fit."""
+    if len(series.sections) > _OPEN:
+        yield Text(listed((each.name for each in series.sections), 50))
+    yield from series.sections[:_OPEN]
+    yield from (replace(each, shown="folded") for each in series.sections[_OPEN:])
+
+
+def _difference_lines(block: Differences) -> list[str]:
+    return [*map(str, block.found[: block.most]), *_more_differences(block)]
+
+
+def _more_differences(block: Differences) -> list[str]:
+    return more(len(block.found) - len(block.found[: block.most]), "and {} more differences")

@@ -1,28 +1,79 @@
-"""The formats that a run can be written in."""
+"""One report, in whichever formats are asked for."""
 
-import importlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Final
+
+import msgspec
+
+from vibenb.reports import blocks
+from vibenb.reports.blocks import Block, Summary
+from vibenb.reports.text import error_text
+from vibenb.values import Json, dump
 
 if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
 
-Rendered = str | Iterator[str]
-"""Whole, or a piece at a time."""
-
-FORMATS = {
-    "terminal": "reports.runs.run_report",
-    "json": "reports.runs.json_report",
-    "junit": "reports.runs.junit",
-    "markdown": "reports.markdown",
-    "html": "review.html_report",
-}
-"""Each is a module with `render(run)`."""
+FORMATS: Final = ("terminal", "json", "markdown", "html", "junit")
 
 
-def render(name: str, run: "RunResult", *, verbose: bool = False, colour: bool = False) -> Rendered:
-    module = importlib.import_module(f"vibenb.{FORMATS[name]}")
-    text: Rendered = (
-        module.render(run, verbose=verbose, colour=colour) if name == "terminal" else module.render(run)
-    )
-    return text
+@dataclass
+class Report:
+    """Neither `parts` nor `data` is worked out unless a format needs it."""
+
+    parts: Iterable[Block]
+    data: Callable[[], Json]
+    run: "RunResult | None" = None
+    """The run that it is about. Only such a report can be JUnit, and the CLI writes its review as the HTML."""
+    compared: "Sequence[RunResult]" = ()
+    """The stored runs that `run` was put together from."""
+
+    def render(self, form: str) -> Iterable[str]:
+        """A piece at a time."""
+        if form == "json":
+            return _json_pieces(self.data())
+        if self.run and form == "junit":
+            from vibenb.reports.runs import junit
+
+            return [junit.render(self.run)]
+        if form == "html":
+            return [
+                f'<!doctype html><meta charset="utf-8"><title>vibenb</title>{blocks.as_html(self._blocks)}'
+            ]
+        return [(blocks.markdown if form == "markdown" else blocks.terminal)(self._blocks)]
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return list(self.parts)
+
+
+class NoResult(Report):
+    """Stands in for the report of a run that was refused or killed, and is red in every format."""
+
+    def __init__(self, message: str) -> None:
+        self._message = error_text(message)
+        errors = [{"kind": "setup", "message": self._message}]
+        parts = [Summary("✗ No result", list(blocks.problems([self._message])))]
+        super().__init__(parts, lambda: {"hasFailures": True, "errors": errors, "results": []})
+
+    def render(self, form: str) -> Iterable[str]:
+        from vibenb.reports.runs import junit
+
+        return [junit.refusal(self._message)] if form == "junit" else super().render(form)
+
+
+def _json_pieces(data: Json) -> Iterator[str]:
+    """A function in the data stands for a model's output. Each is read in its turn, as together they may not fit."""
+    mark, outputs = secrets.token_hex(), []
+
+    def hold_place(output: Callable[[], Json]) -> str:
+        outputs.append(output)
+        return mark
+
+    *leads, rest = dump(msgspec.Raw(msgspec.json.encode(data, enc_hook=hold_place))).split(f'"{mark}"')
+    for lead, output in zip(leads, outputs, strict=True):
+        line = lead.rpartition("\n")[2]
+        yield lead + dump(output()).replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
+    yield rest

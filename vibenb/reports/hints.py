@@ -4,6 +4,8 @@ from pathlib import Path
 
 from vibenb.actions.project.project import Project
 from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.reports.blocks import Text
+from vibenb.reports.text import command
 from vibenb.spec.files import shown
 from vibenb.store import runs
 from vibenb.store.root import Store, find_root
@@ -42,3 +44,8 @@ def bless(run: RunResult, suite: SuiteResult, *, name_suite: bool = False) -> li
 
 def case(case_id: str) -> list[str]:
     return ["--", case_id] if case_id.startswith("-") else [case_id]
+
+
+def suggest(project: Project, sentence: str, name: str, *words: str) -> Text:
+    """A sentence, then the command of that name for this project."""
+    return Text(sentence, command=command(*name.split(), *config(project), *words))

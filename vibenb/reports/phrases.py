@@ -21,7 +21,7 @@ STATUS_WORDS: dict[Status, str] = {
     "error": "errored",
     "unreviewed": "unreviewed",
 }
-_TALLY_WORDS = {**STATUS_WORDS, "unsettled": "unsettled", "outdated": "out of date"}
+TALLY_WORDS: dict[Any, str] = {**STATUS_WORDS, "unsettled": "unsettled", "outdated": "out of date"}
 
 
 MARKS: dict[Status, tuple[str, str]] = {
@@ -42,7 +42,7 @@ def assignments(variables: Mapping[str, Json]) -> str:
     return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
 
 
-def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = _TALLY_WORDS) -> str:
+def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = TALLY_WORDS) -> str:
     """`3 passed, 1 failed, 1 errored of 5`."""
     parts = [f"{counts[status]:,} {word}" for status, word in words.items() if counts.get(status)]
     return f"{', '.join(parts)} of {sum(counts.values()):,}" if parts else "no cases"

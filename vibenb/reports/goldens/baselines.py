@@ -1,34 +1,34 @@
 """What `baseline show` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vibenb.engine.verdicts import check_keys
-from vibenb.reports.text import safe, styled, table
+from vibenb.reports.blocks import Block, Heading, Table
 from vibenb.store.baselines import Baseline
-from vibenb.values import dump
-from vibenb.wording import percent
+from vibenb.values import Json
+from vibenb.wording import clip, percent
 
 
-def render(records: Sequence[Baseline]) -> str:
-    blocks = []
-    for (suite, target), group in groupby(sorted(records, key=_heading), _heading):
+def compose(records: Sequence[Baseline]) -> Iterator[Block]:
+    for heading, group in groupby(sorted(records, key=_heading), _heading):
         rows = [
             [
                 record.case,
-                safe(entry.check, 60),
-                f"{entry.passes} of {entry.total}",
-                percent(entry.passes / entry.total),
+                clip(each.check, 60),
+                f"{each.passes} of {each.total}",
+                percent(each.passes / each.total),
             ]
             for record in group
-            for entry in record.checks
+            for each in record.checks
         ]
-        lines = table(["Case", "Check", "Passed", "Rate"], rows, right=(2, 3))
-        blocks.append("\n  ".join([f"{styled(suite, bold=True)} {styled(target, dim=True)}", *lines]))
-    return "\n\n".join(blocks)
+        yield from (
+            Heading(" ".join(heading)),
+            Table(["Case", "Check", "Passed", "Rate"], rows, right=(2, 3)),
+        )
 
 
-def as_json(records: Sequence[Baseline]) -> str:
+def as_json(records: Sequence[Baseline]) -> Json:
     """wobble's `entries`, but keyed by the case's id and the check's key, so that no two collide."""
     entries = {
         f"{record.suite}::{record.case}::{key}": {
@@ -45,7 +45,7 @@ def as_json(records: Sequence[Baseline]) -> str:
         for record in records
         for key, entry in zip(check_keys([entry.type for entry in record.checks]), record.checks, strict=True)
     }
-    return dump({"entries": entries})
+    return {"entries": entries}
 
 
 def _heading(record: Baseline) -> tuple[str, str]:

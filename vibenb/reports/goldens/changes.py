@@ -24,7 +24,7 @@ def listing(changes: Sequence[NotedChange]) -> Iterator[Block]:
         [c.id, iso_time(c.time), f"{c.suite}/{c.case}", clip(c.note, 60), clip(assignments(c.variables), 60)]
         for c in changes
     ]
-    yield Table(["NotedChange", "Time", "Case", "Note", "Variables"], rows) if rows else NONE_YET
+    yield Table(["Change", "Time", "Case", "Note", "Variables"], rows) if rows else NONE_YET
 
 
 def one(change: NotedChange) -> Iterator[Block]:
@@ -99,7 +99,8 @@ def _size(counts: Counts) -> str:
 
 def _swept(change: NotedChange) -> str:
     return ", ".join(
-        f"{len(cases):,} {verdict}" + (f" ({listed(cases)})" if verdict != "clean" else "")
+        f"{len(cases):,} {'failed' if verdict == 'regression' else verdict}"
+        + (f" ({listed(cases)})" if verdict != "clean" else "")
         for verdict, cases in change.sweep.items()
     )
 

@@ -16,13 +16,17 @@ def group_table(groups: Sequence[Group], most: int | None = _ROWS) -> Iterator[B
     rows: list[list[str | Text]] = [row for group in groups[:most] for row in _rows(group)]
     yield Table(["Group", "Difference", "Cases"], rows)
     if most is not None and most < len(groups):
-        yield Text(f"And {len(groups) - most:,} more groups; -f json lists them all.")
+        yield Text(f"And {len(groups) - most:,} more groups; -o json lists them all.")
 
 
 def _rows(group: Group) -> Iterator[list[str | Text]]:
-    yield [group.id, Text(group.sentence, ticked=True), "" if value_lines(group) else listed(group.cases, 3)]
+    yield [
+        group.id,
+        Text(group.sentence, style="ticked"),
+        "" if value_lines(group) else listed(group.cases, 3),
+    ]
     for line, cases in value_lines(group):
-        yield ["", Text(f"  {line}", ticked=True), cases]
+        yield ["", Text(f"  {line}", style="ticked"), cases]
 
 
 def value_lines(group: Group) -> list[tuple[str, str]]:

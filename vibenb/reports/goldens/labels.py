@@ -3,69 +3,53 @@
 from collections.abc import Iterator, Sequence
 
 from vibenb.actions.goldens.labels import JudgeRates, Rate
-from vibenb.reports.text import safe, styled, table
+from vibenb.reports.blocks import Block, Heading, Table, Text
 from vibenb.store.case_records import Label
-from vibenb.values import Json, as_text, dump
-from vibenb.wording import count, interval, percent
+from vibenb.values import Json, as_text
+from vibenb.wording import clip, count, interval, percent
 
-NO_LABELS = "There are no labels yet. Give one with: nbvibe labels agree CASE (or disagree)"
+NO_LABELS = Text("There are no labels yet. Give one with: nbvibe labels agree CASE (or disagree)")
 
 
-def listing(labels: Sequence[Label]) -> str:
+def listing(labels: Sequence[Label]) -> Iterator[Block]:
     rows = [
         [
             each.id,
             f"{each.suite}/{each.case}",
-            safe(each.check, 40),
-            safe(as_text(each.output), 40),
+            clip(each.check, 40),
+            clip(as_text(each.output), 40),
             "pass" if each.passed else "fail",
             "yes" if each.example else "",
         ]
         for each in labels
     ]
-    return (
-        "\n".join(table(["Label", "Case", "Check", "Output", "Should", "Example"], rows))
-        if rows
-        else NO_LABELS
-    )
+    yield Table(["Label", "Case", "Check", "Output", "Should", "Example"], rows) if rows else NO_LABELS
 
 
-def listing_json(labels: Sequence[Label]) -> str:
+def record(label: Label) -> Json:
     fields = ("id", "check", "input", "output", "passed", "reason", "example")
-    return dump(
-        [
-            {"testId": each.suite, "caseId": each.case} | {name: getattr(each, name) for name in fields}
-            for each in labels
-        ]
-    )
+    return {"testId": label.suite, "caseId": label.case} | {name: getattr(label, name) for name in fields}
 
 
-def rates(found: Sequence[JudgeRates]) -> str:
-    return "\n".join(line for each in found for line in _lines(each))
+def rates(judges: Sequence[JudgeRates]) -> Iterator[Block]:
+    for found in judges:
+        yield Heading(f"{found.suite} {found.check} {found.judge}")
+        yield Text(f"Missed failures: {_rate(found.missed, 'fail')}")
+        yield Text(f"False alarms: {_rate(found.false_alarms, 'pass')}")
+        if found.examples:
+            yield Text(f"Left out: {count(found.examples, 'label')} that the judge is shown as examples.")
+        if found.unjudged:
+            unseen = f"Left out: {count(found.unjudged, 'label')} that only an earlier judge has seen."
+            yield Text(f"{unseen} Ask this one with:", command="nbvibe labels rates --rejudge")
 
 
-def rates_json(found: Sequence[JudgeRates]) -> str:
-    return dump(
-        [
-            {"testId": each.suite, "check": each.check, "judge": each.judge}
-            | {"missedFailures": _rate_json(each.missed), "falseAlarms": _rate_json(each.false_alarms)}
-            | {"examples": each.examples, "unjudged": each.unjudged}
-            for each in found
-        ]
-    )
-
-
-def _lines(found: JudgeRates) -> Iterator[str]:
-    yield f"{styled(found.suite, bold=True)} {safe(found.check)} {styled(found.judge, dim=True)}"
-    yield f"  Missed failures: {_rate(found.missed, 'fail')}"
-    yield f"  False alarms: {_rate(found.false_alarms, 'pass')}"
-    if found.examples:
-        yield f"  Left out: {count(found.examples, 'label')} that the judge is shown as examples."
-    if found.unjudged:
-        yield (
-            f"  Left out: {count(found.unjudged, 'label')} that only an earlier judge has seen. "
-            "Ask this one with: nbvibe labels rates --rejudge"
-        )
+def rates_json(judges: Sequence[JudgeRates]) -> Json:
+    return [
+        {"testId": each.suite, "check": each.check, "judge": each.judge}
+        | {"missedFailures": _rate_json(each.missed), "falseAlarms": _rate_json(each.false_alarms)}
+        | {"examples": each.examples, "unjudged": each.unjudged}
+        for each in judges
+    ]
 
 
 def _rate(rate: Rate, should: str) -> str:

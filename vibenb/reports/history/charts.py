@@ -14,6 +14,7 @@ from vibenb.actions.history.matrix import Cell
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.offline_charts import Layers
 from vibenb.reports.history.records import begins, changes
+from vibenb.reports.phrases import TALLY_WORDS
 from vibenb.store.ids import show_time
 from vibenb.values import Json
 
@@ -198,7 +199,7 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
 
 
 def _word(cell: Cell) -> str:
-    return "passed, not on every answer" if cell == "lapsed" else words.WORDS[cell]
+    return "passed, not on every answer" if cell == "lapsed" else TALLY_WORDS[cell]
 
 
 def _place(point: Point) -> dict[str, Json]:

@@ -1,18 +1,16 @@
-"""The words for a past run and a regression, so that the terminal, the charts and the view say them alike."""
+"""The words for a past run and a break, so that the terminal, the charts and the view say them alike.
+
+A check breaks when it stops passing. JSON calls that a regression; words keep "regressed" for a drop from the baseline.
+"""
 
 from vibenb.actions.history import Point, Regression, Regressions, Trend
 from vibenb.actions.history.changes import not_known
-from vibenb.actions.history.log import Shown
 from vibenb.actions.history.trend import Scope
-from vibenb.reports.phrases import STATUS_WORDS, duration, money, tally
+from vibenb.reports.phrases import duration, money, tally
 from vibenb.store.ids import show_time
 from vibenb.wording import count, interval, listed, more, percent
 
 NO_RUNS = "There is no history yet. Every finished run adds to it: run a %%vibecheck cell, or nbvibe run"
-WORDS: dict[Shown, str] = {
-    **{status: STATUS_WORDS[status] for status in STATUS_WORDS},
-    "unsettled": "unsettled",
-}
 _MOST_OTHERS = 5
 _SCOPES: dict[Scope, str] = {
     "whole": "",
@@ -40,7 +38,7 @@ def rate(point: Point) -> str:
 
 
 def cases(point: Point) -> str:
-    return tally(point.cases, WORDS)
+    return tally(point.cases)
 
 
 def latency(point: Point) -> str:
@@ -82,17 +80,17 @@ def left_out(trend: Trend) -> str:
 
 def title(found: Regressions, regression: Regression) -> str:
     if not regression.open:
-        return "First regression, no longer open"
+        return "First break, no longer open"
     is_first = found.first is not None and found.first.entry is regression.entry
-    return "First regression, still open" if is_first else "Open regression"
+    return "First break, still open" if is_first else "Open break"
 
 
 def mark(found: Regressions, point: Point) -> str:
     """The note on a run at which one began."""
     is_open = any(each.entry in point.entries for each in found.open)
     if found.first and found.first.entry in point.entries:
-        return "first regression" if is_open else "first regression (closed)"
-    return "open regression" if is_open else ""
+        return "first break" if is_open else "first break (closed)"
+    return "open break" if is_open else ""
 
 
 def others(found: Regressions) -> list[str]:

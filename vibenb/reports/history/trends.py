@@ -1,31 +1,33 @@
-"""History as text."""
+"""History in tables: all checks from run to run, one check, and where they broke."""
 
 import difflib
-from collections.abc import Sequence
-
-import click
+from collections.abc import Iterator, Sequence
 
 from vibenb.actions.history import CheckTrend, Log, Point, Regression, Regressions, Trend
 from vibenb.actions.history.log import Shown
+from vibenb.reports import blocks
+from vibenb.reports.blocks import Block, Heading, Lines, Section, Table, Text
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import changes
-from vibenb.reports.text import command, safe, styled, table
+from vibenb.reports.phrases import TALLY_WORDS
+from vibenb.reports.text import command, styled
 from vibenb.store.ids import show_time
-from vibenb.wording import count, interval, more, percent
+from vibenb.wording import clip, count, interval, more, percent
 
 _MOST_DIFF_LINES = 40
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
 
 
-def render_trend(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> str:
+def overall(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> Iterator[Block]:
     """`config` holds the options that lead another command to this history."""
     if not trend.points:
-        return f"{words.NO_RUNS}\n{words.left_out(trend)}".strip()
+        yield from map(Text, filter(None, [words.NO_RUNS, words.left_out(trend)]))
+        return
     gaps: list[Shown] = ["error", "unreviewed"]
     if any("unsettled" in point.checks for point in trend.points):
         gaps.append("unsettled")
     header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed"]
-    header += [*(words.WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
+    header += [*(TALLY_WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
     rows = [
         [
             show_time(point.time),
@@ -40,60 +42,58 @@ def render_trend(trend: Trend, found: Regressions, config: Sequence[str] = ()) -
         ]
         for point in trend.points
     ]
-    title = f"{trend.suite or 'All suites'}: {count(len(rows), 'run')}, counted in checks"
-    lines = [styled(title, bold=True), *table([*header, "Notes"], rows, range(2, len(header)))]
+    yield Heading(f"{trend.suite or 'All suites'}: {count(len(rows), 'run')}, counted in checks")
+    yield Table([*header, "Notes"], rows, range(2, len(header)))
     if any(point.scope != "whole" for point in trend.points):
-        lines.append("A rate in brackets is not from new answers to every case, so is no part of the trend.")
-    lines += filter(None, [words.left_out(trend)])
-    if (regression := found.lead) is None:
-        return "\n".join([*lines, "", "No regression in these runs."])
-    lines += _regression(words.title(found, regression), regression, trend.log)
-    for case, key in regression.checks[:1]:
-        suite = regression.entry.suite.id
-        follow = command("history", "show", *config, f"--test={suite}", f"--case={case}", "-e", key)
-        lines.append(f"Follow it with: {follow}")
-    return "\n".join([*lines, *_others(found)])
+        yield Text("A rate in brackets is not from new answers to every case, so is no part of the trend.")
+    yield from map(Text, filter(None, [words.left_out(trend)]))
+    if (lead := found.lead) is None:
+        yield Text("Nothing broke in these runs.")
+        return
+    yield _break(words.title(found, lead), lead, trend.log)
+    for case, key in lead.checks[:1]:
+        which = f"--test={lead.entry.suite.id}", f"--case={case}", "-e", key
+        yield Text("Follow it with:", command=command("history", "show", *config, *which))
+    yield from map(Text, words.others(found))
 
 
-def render_check(trend: CheckTrend) -> str:
+def one_check(trend: CheckTrend) -> Iterator[Block]:
     found = trend.found
-    rows = []
+    rows: list[list[str | Text]] = []
     for point, check in trend.points:
         aside = words.scope(point) if point.scope == "experiment" or point.reused else ""
         status = trend.status(point, check)
         rows.append(
             [
                 show_time(point.time),
-                styled(words.WORDS[status], _COLOURS.get(status, "yellow")),
+                Text(TALLY_WORDS[status], _COLOURS.get(status, "yellow")),
                 _bar(check.passes / check.judged if check.judged else None),
                 f"{check.passes} of {check.judged}" if check.judged else "–",
                 _notes(point, [change.text for change in point.changes], found, [aside]),
             ]
         )
-    lines = [
-        styled(f"{trend.suite}/{trend.case} ({trend.key}): {count(len(rows), 'run')}", bold=True),
-        *table(["Run (UTC)", "Status", "Pass rate", "New answers", "Notes"], rows, [3]),
-    ]
+    yield Heading(f"{trend.suite}/{trend.case} ({trend.key}): {count(len(rows), 'run')}")
+    yield Table(["Run (UTC)", "Status", "Pass rate", "New answers", "Notes"], rows, [3])
     if found.lead is None:
-        return "\n".join([*lines, "", "No regression: it has never failed after passing."])
+        yield Text("No break: it has never failed after passing.")
+        return
     first, latest = trend.regressions[0], trend.regressions[-1]
-    lines += _regression(words.title(found, found.lead), found.lead, trend.log)
+    yield _break(words.title(found, found.lead), found.lead, trend.log)
     if latest is not first and latest.open:
-        lines += _regression(words.title(found, first), first, trend.log)
+        yield _break(words.title(found, first), first, trend.log)
     elif latest is not first:
-        lines += _regression(f"Latest of {len(trend.regressions):,} regressions", latest, trend.log)
-    return "\n".join(lines)
+        yield _break(f"Latest of {len(trend.regressions):,} breaks", latest, trend.log)
 
 
-def render_regressions(found: Regressions, log: Log) -> str | None:
+def plain(trend: Trend, found: Regressions) -> str:
+    return blocks.plain(overall(trend, found))
+
+
+def plain_breaks(found: Regressions, log: Log) -> str | None:
     if found.lead is None:
         return None
-    lines = [*_regression(words.title(found, found.lead), found.lead, log), *_others(found)]
-    return click.unstyle("\n".join(lines)).strip()
-
-
-def _others(found: Regressions) -> list[str]:
-    return ["", *map(safe, lines)] if (lines := words.others(found)) else []
+    lead = _break(words.title(found, found.lead), found.lead, log)
+    return blocks.plain([lead, *map(Text, words.others(found))])
 
 
 def _bar(rate: float | None) -> str:
@@ -110,39 +110,26 @@ def _notes(point: Point, changed: list[str], found: Regressions, remarks: list[s
         *changed,
         "approved" if point.approved else "",
     ]
-    return safe("; ".join(filter(None, notes)), 120)
+    return clip("; ".join(filter(None, notes)), 120)
 
 
-def _regression(title: str, regression: Regression, log: Log) -> list[str]:
-    entry = regression.entry
-    lines = [
-        "",
-        styled(
-            f"{title}: {show_time(entry.run.started)} UTC, run {entry.run_id}",
-            "red" if regression.open else None,
-            bold=True,
-        ),
-        safe(words.what_broke(regression)),
-        words.since(regression),
-    ]
-    for change in regression.changes:
-        lines.append(f"  {safe(change.text)}")
-        if prompts := change.prompts(log):
-            lines += _prompt_diff(*prompts)
-    return lines + [f"  {safe(text)}" for text in [words.commits(regression)] if text]
+def _break(title: str, regression: Regression, log: Log) -> Section:
+    def body() -> Iterator[Block]:
+        yield from (Text(words.what_broke(regression)), Text(words.since(regression)))
+        for change in regression.changes:
+            yield Text(change.text)
+            if prompts := change.prompts(log):
+                yield _prompt_diff(*prompts)
+        yield from map(Text, filter(None, [words.commits(regression)]))
+
+    when = f"{show_time(regression.entry.run.started)} UTC, run {regression.entry.run_id}"
+    return Section(when, body, Text(f"{title}:", "red" if regression.open else None, style="bold"))
 
 
-def _prompt_diff(old: str, new: str) -> list[str]:
+def _prompt_diff(old: str, new: str) -> Lines:
     diff = list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=1))[3:]
     shown = [
-        f"    │ {'…' if line[0] == '@' else styled(line, _COLOURS.get(line[0]))}"
+        f"  │ {'…' if line[0] == '@' else styled(line, _COLOURS.get(line[0]))}"
         for line in diff[:_MOST_DIFF_LINES]
     ]
-    return shown + more(len(diff) - len(shown), "    │ … {} more lines")
-
-
-def plain(trend: Trend, found: Regressions) -> str:
-    return click.unstyle(render_trend(trend, found))
-
-
-plain_breaks = render_regressions
+    return Lines(shown + more(len(diff) - len(shown), "  │ … {} more lines"))

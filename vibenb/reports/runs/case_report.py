@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from vibenb.actions.runs.one_case import CaseView
-from vibenb.engine.results import RunResult
-from vibenb.reports import blocks, hints, phrases
-from vibenb.reports.blocks import Block, Heading, Lines, Table, Text
+from vibenb.actions.runs.run_lookup import newer_experiment
+from vibenb.reports import hints, phrases
+from vibenb.reports.blocks import Block, Heading, Lines, Quote, Table, Text
 from vibenb.reports.diff_lines import tree_lines
 from vibenb.reports.phrases import MARKS
-from vibenb.reports.text import command, quoted
+from vibenb.reports.runs.run_report import problems
+from vibenb.reports.text import command
 from vibenb.store.changes import Section, StoredDiff
 from vibenb.store.ids import iso_time
 from vibenb.values import ABSENT, Json, dump
@@ -53,7 +54,7 @@ def differences(view: CaseView, sides: tuple[str, str] = ("Golden", "Output")) -
         rows = view.check.tree(view.subject)
         yield Lines(list(tree_lines(rows)))
         if hidden := len(view.diff.differences) - sum(row.difference is not None for row in rows):
-            yield Text(f"{hidden:,} more are folded away. -f json lists every difference.")
+            yield Text(f"{hidden:,} more are folded away. -o json lists every difference.")
     yield Text(view.diff.summary() if view.diff.differences else f"No difference: {view.diff.summary()}")
 
 
@@ -71,16 +72,9 @@ def _found(section: Section) -> str:
     return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in dict.fromkeys(kinds)) or "="
 
 
-def problems(run: RunResult) -> Iterator[Block]:
-    yield from blocks.problems(problem.message for problem in run.problems)
-    if note := phrases.replay_note(run):
-        yield Text(note)
-    if run.unfinished:
-        yield Text("The run did not finish. Its answers so far are kept.", "magenta")
-
-
-def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
+def with_next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
     """The commands name no more than they must: `latest` spares the run, and `alone` the suite."""
+    yield from judged(view)
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
@@ -98,8 +92,8 @@ def next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
             yield Text("Or take a part of it with:", command=command("merge", *words))
 
 
-def value_lines(value: Json) -> Lines:
-    return Lines(quoted(value if isinstance(value, str) else dump(value), "", _OUTPUT_LINES, _OUTPUT_WIDTH))
+def value_lines(value: Json) -> Quote:
+    return Quote(value if isinstance(value, str) else dump(value), _OUTPUT_LINES, _OUTPUT_WIDTH)
 
 
 def _facts(view: CaseView) -> str:
@@ -121,7 +115,7 @@ def _checks(view: CaseView) -> Iterator[Block]:
     if not view.answered:
         yield Text(phrases.unanswered(view.sample.answer) if view.sample else "Not run.", "magenta")
         if view.body.traceback:
-            yield Lines(quoted(view.body.traceback))
+            yield Quote(view.body.traceback)
         return
     for position, check in enumerate(case.checks):
         sign, colour = MARKS[check.status]
@@ -140,7 +134,7 @@ def _checks(view: CaseView) -> Iterator[Block]:
 def _thinking(view: CaseView) -> Iterator[Block]:
     if view.body.thinking:
         yield Text("Thinking, which no check sees:")
-        yield Lines(quoted(view.body.thinking, "", _THINKING_LINES, _OUTPUT_WIDTH))
+        yield Quote(view.body.thinking, _THINKING_LINES, _OUTPUT_WIDTH)
         if view.answered:
             yield Text("Answer:")
 
@@ -148,3 +142,11 @@ def _thinking(view: CaseView) -> Iterator[Block]:
 def _output(view: CaseView) -> Iterator[Block]:
     if view.body.output is not ABSENT:
         yield value_lines(view.check.value(view.body.output))
+
+
+def newer_run(view: CaseView) -> str:
+    """For a user who named no run, and may have meant an experiment."""
+    newer = newer_experiment([view.suite.store], view.run.id, view.suite.id, view.case.id)
+    return (
+        f"This is the latest plain run. For the experiment after it, add: --from-run {newer}" if newer else ""
+    )

@@ -1,119 +1,82 @@
-"""Targets, variants or runs side by side, for the terminal, Markdown and JSON."""
+"""Targets, variants or runs side by side."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-import click
-
-from vibenb.actions.compare.comparison import CheckRow, Column, ComparedCase, Comparison
+from vibenb.actions.compare.comparison import Column, ComparedCase, Comparison
 from vibenb.engine.results import CheckResult, Cost, RunResult
-from vibenb.reports import md, phrases
-from vibenb.reports.markdown import bounded
+from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Quote, Section, Table, Text
 from vibenb.reports.phrases import MARKS
 from vibenb.reports.runs import json_report
-from vibenb.reports.runs.run_report import mark
-from vibenb.reports.text import quoted, safe, safe_lines, styled, table
+from vibenb.reports.runs.run_report import summary
 from vibenb.values import ABSENT, Json, as_text
-from vibenb.wording import interval, percent
+from vibenb.wording import clip, interval, percent
 
 _ROWS, _LABEL = 60, 44
 
 
-def terminal(
-    run: RunResult, comparisons: Sequence[Comparison], *, verbose: bool = False, colour: bool = False
-) -> str:
-    lines = []
+def compose(run: RunResult, comparisons: Sequence[Comparison], *, verbose: bool = False) -> Iterator[Block]:
+    ids = _run_ids(run) or [run.id]
+    yield summary(run, Text(f"{'Runs' if len(ids) > 1 else 'Run'} {', '.join(ids)}"))
     for comparison in comparisons:
-        shown, left_out = _rows(comparison, everything=verbose)
-        grid = [
-            [safe(row.label.strip(), _LABEL), check.key, *(_coloured(cell) for cell in check.cells)]
-            for row, check in shown
-        ]
-        footer = [[name, "", *cells] for name, cells in _footer(comparison).items()]
-        header = [comparison.suite, "Check", *(column.name for column in comparison.columns)]
-        lines += table(header, [*grid, [""] * len(header), *footer])
-        said = (*left_out, *_errors(comparison), comparison.agreement, *comparison.sentences)
-        lines += [safe(line) for line in ("", *said)]
-        lines += [*_outputs(comparison), ""] if verbose else [""]
-    lines += [f"{mark('error')} {safe_lines(problem.message)}" for problem in run.problems]
-    lines += [safe(line) for line in _closing(run)]
-    text = "\n".join(lines)
-    return text if colour else click.unstyle(text)
+        names = [column.name for column in comparison.columns]
+        yield Section(f"{comparison.suite}, by case", partial(_by_case, comparison, verbose), shown="folded")
+        yield Table([comparison.suite, *names], [[name, *row] for name, row in _totals(comparison).items()])
+        yield from map(Text, (*_errors(comparison), comparison.agreement, *comparison.sentences))
+        for row in comparison.rows:
+            if verbose and row.agreement in ("verdicts", "answers"):
+                yield Section(row.id, partial(_outputs, comparison, row), shown="folded")
 
 
-def markdown(run: RunResult, comparisons: Sequence[Comparison]) -> str:
-    def blocks() -> Iterator[str]:
-        yield from (md.fence(problem.message, "text", 40, 300) for problem in run.problems)
-        for comparison in comparisons:
-            names = [md.text(column.name, 80) for column in comparison.columns]
-            yield f"## {md.text(comparison.suite)}"
-            yield md.table(
-                ["", *names], ([name, *map(md.text, row)] for name, row in _footer(comparison).items())
-            )
-            said = (*comparison.sentences, comparison.agreement, *_errors(comparison))
-            yield "\n".join(f"- {md.text(line, 1000)}" for line in said)
-            shown, left_out = _rows(comparison, everything=False)
-            grid = (
-                [md.text(row.label, _LABEL), md.code(check.key), *map(_cell, check.cells)]
-                for row, check in shown
-            )
-            yield md.details("By case", "\n\n".join([md.table(["Case", "Check", *names], grid), *left_out]))
-
-    return "\n\n".join([bounded(blocks()), *map(md.text, _closing(run))])
-
-
-def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> Iterator[str]:
+def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> Json:
     """wobble's `targets` and `rows`, and each suite's statistics under `suites`."""
     names = list(dict.fromkeys(column.name for each in comparisons for column in each.columns))
     targets = [[c for each in comparisons for c in each.columns if c.name == name] for name in names]
-    return json_report.pieces(
-        {
-            "runIds": list(dict.fromkeys(suite.path.stem for suite in run.suites)),
-            "exitCode": run.exit_code,
-            "errors": list(json_report.errors(run)),
-            "targets": [_target(run, columns) for columns in targets],
-            "rows": [row for each in comparisons for row in _json_rows(each, names)],
-            "suites": [_statistics(each) for each in comparisons],
-        }
-    )
+    return {
+        "runIds": _run_ids(run),
+        "exitCode": run.exit_code,
+        "errors": list(json_report.errors(run)),
+        "targets": [_target(run, columns) for columns in targets],
+        "rows": [row for each in comparisons for row in _json_rows(each, names)],
+        "suites": [_statistics(each) for each in comparisons],
+    }
 
 
-def _rows(
-    comparison: Comparison, *, everything: bool
-) -> tuple[list[tuple[ComparedCase, CheckRow]], list[str]]:
-    """The rows to show: of a long table, those that disagree first. Then a line about the rest."""
-    rows = [(row, check) for row in comparison.rows for check in row.checks]
-    if everything or len(rows) <= _ROWS:
-        return rows, []
+def _by_case(comparison: Comparison, everything: bool) -> Iterator[Block]:
+    """Of a long table, the rows that disagree come first, and those that pass everywhere are left out."""
+    shown = rows = [(row, check) for row in comparison.rows for check in row.checks]
     disagree = [(row, check) for row, check in rows if check.disagree]
     troubled = [
         (row, check)
         for row, check in rows
         if not check.disagree and any(cell is None or cell.status != "passed" for cell in check.cells)
     ]
-    shown = [*disagree, *troubled][:_ROWS]
-    return shown, [
-        f"Showing {len(shown):,} of {len(rows):,} checks: {len(disagree):,} have different verdicts, and "
-        f"{len(rows) - len(disagree) - len(troubled):,} pass everywhere. See them all with --verbose."
+    if len(rows) > _ROWS and not everything:
+        shown = [*disagree, *troubled][:_ROWS]
+    grid = [
+        [Text(clip(row.label.strip(), _LABEL)), Text(check.key, style="code"), *map(_cell, check.cells)]
+        for row, check in shown
     ]
+    yield Table(["Case", "Check", *(column.name for column in comparison.columns)], grid)
+    if len(shown) < len(rows):
+        yield Text(
+            f"Showing {len(shown):,} of {len(rows):,} checks: {len(disagree):,} have different verdicts, and "
+            f"{len(rows) - len(disagree) - len(troubled):,} pass everywhere. See them all with --verbose."
+        )
 
 
-def _cell(check: CheckResult | None) -> str:
+def _cell(check: CheckResult | None) -> Text:
     if check is None:
-        return "—"
-    sign = "~" if check.status == "failed" and check.passes else MARKS[check.status][0]
-    partly = 0 < check.passes < check.judged or 0 < check.judged < check.total
-    return (
-        f"{sign} {percent(check.passes / check.judged)} ({check.passes}/{check.judged} passed)"
-        if partly
-        else sign
-    )
+        return Text("—")
+    sign, colour = MARKS[check.status]
+    sign = "~" if check.status == "failed" and check.passes else sign
+    if 0 < check.passes < check.judged or 0 < check.judged < check.total:
+        sign += f" {percent(check.passes / check.judged)} ({check.passes}/{check.judged} passed)"
+    return Text(sign, colour)
 
 
-def _coloured(check: CheckResult | None) -> str:
-    return styled(_cell(check), MARKS[check.status][1] if check else None)
-
-
-def _footer(comparison: Comparison) -> dict[str, list[str]]:
+def _totals(comparison: Comparison) -> dict[str, list[str]]:
     columns = comparison.columns
     return {
         "Checks": [phrases.tally(column.suite.check_counts) for column in columns],
@@ -143,23 +106,16 @@ def _errors(comparison: Comparison) -> Iterator[str]:
             yield f"{column.name} is incomplete: {reason}"
 
 
-def _outputs(comparison: Comparison) -> Iterator[str]:
-    for row in (row for row in comparison.rows if row.agreement in ("verdicts", "answers")):
-        yield from ("", styled(row.id, bold=True))
-        for column, cell in zip(comparison.columns, row.cells, strict=True):
-            if cell and (sample := cell.case.telling):
-                output = column.suite.body(sample).output
-                yield f"  {mark(cell.case.status)} {safe(column.name)}"
-                yield from quoted(sample.answer.detail if output is ABSENT else as_text(output), "    ")
+def _outputs(comparison: Comparison, row: ComparedCase) -> Iterator[Block]:
+    for column, cell in zip(comparison.columns, row.cells, strict=True):
+        if cell and (sample := cell.case.telling):
+            output = column.suite.body(sample).output
+            yield phrases.verdict(cell.case.status, column.name)
+            yield Quote(sample.answer.detail if output is ABSENT else as_text(output))
 
 
-def _closing(run: RunResult) -> list[str]:
-    ids = list(dict.fromkeys(suite.path.stem for suite in run.suites)) or [run.id]
-    unfinished = phrases.unfinished(run) if run.unfinished else ""
-    return [
-        *filter(None, [phrases.replay_note(run), unfinished]),
-        f"{'Runs' if len(ids) > 1 else 'Run'} {', '.join(ids)}",
-    ]
+def _run_ids(run: RunResult) -> list[str]:
+    return list(dict.fromkeys(suite.path.stem for suite in run.suites))
 
 
 def _target(run: RunResult, columns: list[Column]) -> Json:

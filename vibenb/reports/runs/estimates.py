@@ -1,16 +1,16 @@
 """What `--dry-run` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from vibenb.engine.estimate import ANSWER_TOKENS, Estimate
 from vibenb.engine.results import Cost
 from vibenb.reports import phrases
-from vibenb.reports.text import safe, table
-from vibenb.values import dump
+from vibenb.reports.blocks import Block, Table, Text
+from vibenb.values import Json
 from vibenb.wording import listed
 
 
-def render(estimates: Sequence[Estimate], cap: float | None, executed: Sequence[str] = ()) -> str:
+def compose(estimates: Sequence[Estimate], cap: float | None, executed: Sequence[str]) -> Iterator[Block]:
     """`executed` names the notebooks whose ordinary cells had to run."""
     rows = [
         [
@@ -20,46 +20,36 @@ def render(estimates: Sequence[Estimate], cap: float | None, executed: Sequence[
         ]
         for each in estimates
     ]
-    lines = table(
-        ["Suite", "Cases", "Calls", "Judge calls", "Reused", "Estimated cost"], rows, right=range(1, 6)
-    )
+    yield Table(["Suite", "Cases", "Calls", "Judge calls", "Reused", "Estimated cost"], rows, range(1, 6))
     limit = "" if cap is None else f", under a cap of {phrases.money(cap)}"
-    lines += [
-        "",
-        f"{_calls(estimates):,} calls, estimated cost {_cost(estimates)}{limit}. {_called(executed)}",
-    ]
+    called = "None of them was made." if executed else "Nothing was called."
+    yield Text(f"{_calls(estimates):,} calls, estimated cost {_cost(estimates)}{limit}. {called}")
+    if executed:
+        ran = f"The other cells of {listed(executed)} ran, since the suites need them."
+        yield Text(f"{ran} Any calls of theirs were made, and are not counted here.")
     if any(each.cost for each in estimates):
-        lines.append(
-            f"Each answer is taken to reach its cap on tokens, or {ANSWER_TOKENS} where it has none."
-        )
+        yield Text(f"Each answer is taken to reach its cap on tokens, or {ANSWER_TOKENS} where it has none.")
     if unpriced := dict.fromkeys(model for each in estimates for model in each.unpriced):
-        lines.append(safe(f"No price is known for {', '.join(unpriced)}. State one under `prices`."))
+        yield Text(f"No price is known for {', '.join(unpriced)}. State one under `prices`.")
     if any(each.function and each.calls for each in estimates):
-        lines.append("What a function costs is known only when it reports it.")
+        yield Text("What a function costs is known only when it reports it.")
     if any(each.adaptive for each in estimates):
-        lines.append("Under `runs: auto` these are the first samples. Suspects get more.")
-    return "\n".join(lines)
+        yield Text("Under `runs: auto` these are the first samples. Suspects get more.")
 
 
-def _called(executed: Sequence[str]) -> str:
-    if not executed:
-        return "Nothing was called."
-    return (
-        f"None of them was made.\nThe other cells of {safe(listed(executed))} ran, since the suites need them. "
-        "Any calls of theirs were made, and are not counted here."
-    )
-
-
-def as_json(estimates: Sequence[Estimate], cap: float | None) -> str:
+def as_json(estimates: Sequence[Estimate], cap: float | None) -> Json:
     suites = [
         {"testId": each.suite, "cases": each.cases, "calls": each.calls, "judgeCalls": each.judge_calls}
         | ({"variant": each.variant} if each.variant else {})
         | {"reused": each.reused, "estimatedCost": _total([each]).total}
         for each in estimates
     ]
-    return dump(
-        {"calls": _calls(estimates), "estimatedCost": _total(estimates).total, "cap": cap, "suites": suites}
-    )
+    return {
+        "calls": _calls(estimates),
+        "estimatedCost": _total(estimates).total,
+        "cap": cap,
+        "suites": suites,
+    }
 
 
 def _calls(estimates: Sequence[Estimate]) -> int:

@@ -1,37 +1,15 @@
 """A run as JSON: wobble's shape, with more keys."""
 
-import secrets
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import msgspec
-
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.values import ABSENT, Json, dump
-
-
-def render(run: RunResult) -> Iterator[str]:
-    return pieces(report(run))
-
-
-def pieces(data: Json) -> Iterator[str]:
-    """A report as text. Its outputs are read one at a time, as together they may not fit in memory."""
-    mark, outputs = secrets.token_hex(), []
-
-    def hold_place(output: Callable[[], Json]) -> str:
-        outputs.append(output)
-        return mark
-
-    *leads, rest = dump(msgspec.Raw(msgspec.json.encode(data, enc_hook=hold_place))).split(f'"{mark}"')
-    for lead, output in zip(leads, outputs, strict=True):
-        line = lead.rpartition("\n")[2]
-        yield lead + dump(output()).replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
-    yield rest
+from vibenb.values import ABSENT, Json
 
 
 def report(run: RunResult) -> dict[str, Json]:
-    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases. `pieces` makes it text."""
+    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases."""
     checks, cases = run.check_counts, run.counts
     return {
         "runId": run.id,

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.reports import phrases
-from vibenb.reports.explanations import Explainer
-from vibenb.reports.text import quoted, safe, safe_lines
+from vibenb.reports.blocks import Block, Differences, Quote, Text, plain
+from vibenb.reports.text import safe, safe_lines
+from vibenb.values import ABSENT, as_text
 
 _LONGEST_LABEL, _LINES, _WIDTH = 120, 40, 1000
 _MESSAGES = {
@@ -72,7 +74,7 @@ def _red(testcase: Element, tag: str, text: str, message: str = "") -> Element:
 
 
 def _suite(suite: SuiteResult) -> Element:
-    labels, explainer = Counter(case.info.label for case in suite.cases), Explainer(suite)
+    labels, answers = Counter(case.info.label for case in suite.cases), Answers(suite)
     testcases = []
     for case in suite.cases:
         label = case.info.label.strip()
@@ -85,7 +87,7 @@ def _suite(suite: SuiteResult) -> Element:
                 if check.regressed:
                     message += " (regression vs baseline)"
                 tag = "error" if check.status == "error" else "failure"
-                _red(testcase, tag, "\n".join(_why(explainer, case, position)), message)
+                _red(testcase, tag, plain(_why(suite, answers, case, position)), message)
             elif check.judged < check.total:
                 SubElement(testcase, "system-out").text = phrases.rate(check)
             testcases.append(testcase)
@@ -97,12 +99,17 @@ def _suite(suite: SuiteResult) -> Element:
     return _group("testsuite", suite.name, testcases)
 
 
-def _why(explainer: Explainer, case: CaseResult, position: int) -> Iterator[str]:
-    why = explainer.explain(case, position)
-    yield from filter(None, [why.reason, why.counts])
-    yield f"Case {case.id}, {case.checks[position].info.description}"
-    yield from map(str, why.differences[:_LINES])
-    if len(why.differences) > _LINES:
-        yield f"and {len(why.differences) - _LINES:,} more differences"
-    for text in filter(None, [why.traceback, why.output]):
-        yield from quoted(text, "", _LINES, _WIDTH)
+def _why(suite: SuiteResult, answers: Answers, case: CaseResult, position: int) -> Iterator[Block]:
+    """From a sample that did not pass this check."""
+    check = case.checks[position]
+    for said in (phrases.reason(case, position), phrases.pass_counts(check)):
+        yield from map(Text, said.splitlines())
+    yield Text(f"Case {case.id}, {check.info.description}")
+    wanted = None if check.status in ("error", "unreviewed") else False
+    telling = (s for s in case.samples if (s.outcomes[position].passed if s.outcomes else None) is wanted)
+    if sample := next(telling, case.telling):
+        if check.info.needs_golden and (diff := answers.diff(case, sample)):
+            yield Differences(diff.differences, _LINES)
+        body = suite.body(sample)
+        texts = body.traceback, "" if body.output is ABSENT else as_text(body.output)
+        yield from (Quote(text, _LINES, _WIDTH) for text in texts if text)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vibenb.actions.run import presets
 from vibenb.actions.runs.run_list import Listed
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
@@ -14,7 +15,7 @@ from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, count, listed
 
 
-def blocks(runs: Sequence[Listed]) -> Iterator[Block]:
+def compose(runs: Sequence[Listed]) -> Iterator[Block]:
     if not runs:
         yield Text("There is no stored run. Make one with:", command="nbvibe run")
         return
@@ -70,7 +71,11 @@ def _result(run: Listed) -> Text:
 
 def _kind(header: Header) -> str:
     selection = header.selection
-    words = [header.door, "sweep" if selection.get("sweep") else "", "replay" if header.replay else ""]
+    words = [
+        header.door,
+        "sweep" if presets.name_in(header) == "sweep" else "",
+        "replay" if header.replay else "",
+    ]
     words += [f"shard {header.shard[0]}/{header.shard[1]}"] if header.shard else []
     if header.experiment:
         names = ", ".join(each["name"] for each in selection.get("variants", ())) or assignments(

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.runs.case_table import CaseRow
-from vibenb.actions.runs.status import Overview, PastRun, SuiteStatus
+from vibenb.actions.runs.status import CaseRow, Overview, PastRun, SuiteStatus
 from vibenb.engine.results import worst
 from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Table, Text, problems

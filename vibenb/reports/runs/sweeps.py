@@ -10,14 +10,14 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.outcome import Counts
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.runs import case_json, case_report
+from vibenb.reports.runs import case_json, run_report
 from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
 COUNT_NAMES: Final = ("Match", "Changed", "Missing", "New", "Moved")
 _LOOKS: Final[dict[Verdict, tuple[str, str, str]]] = {
-    "regression": ("✗", "red", "regressed"),
+    "regression": ("✗", "red", "failed"),
     "error": ("!", "magenta", "errored"),
     "skipped": ("?", "yellow", "skipped"),
     "clean": ("✓", "green", "clean"),
@@ -29,7 +29,7 @@ def count_cells(counts: Counts | None) -> list[str]:
     return [f"{n:,}" for n in structs.astuple(counts)] if counts else ["–"] * len(COUNT_NAMES)
 
 
-def blocks(sweep: Sweep) -> Iterator[Block]:
+def compose(sweep: Sweep) -> Iterator[Block]:
     several = len(sweep.run.suites) > 1
     rows = sorted(sweep.rows, key=lambda row: list(_LOOKS).index(row.verdict))
     cells: list[list[str | Text]] = [
@@ -45,8 +45,8 @@ def blocks(sweep: Sweep) -> Iterator[Block]:
     if cells:
         yield Table(["Case", *COUNT_NAMES, "Duration", "Cost", "Status"], cells, right=range(1, 8))
     if len(cells) < len(rows):
-        yield Text(f"And {len(rows) - len(cells):,} more; -f json lists them all.")
-    yield from case_report.problems(sweep.run)
+        yield Text(f"And {len(rows) - len(cells):,} more; -o json lists them all.")
+    yield from run_report.problems(sweep.run)
     yield Text(conclusion(sweep), "green" if sweep.clean else "red")
     yield Text(" · ".join([f"Run {sweep.run.id}", *phrases.facts(sweep.run.suites)]))
 
@@ -58,16 +58,16 @@ def conclusion(sweep: Sweep) -> str:
     ]
     said = f"{', '.join(counts)} of {len(sweep.rows):,}." if counts else "No case was swept."
     if sweep.clean:
-        return f"{said} No regressions."
+        return f"{said} Nothing broke."
     if tally["regression"] or any(suite.regressed for suite in sweep.run.suites):
-        return f"{said} There are regressions."
-    return f"{said} The sweep is incomplete, so there may be regressions."
+        return f"{said} There are failures."
+    return f"{said} The sweep is incomplete, so there may be failures."
 
 
 def _status(row: Swept) -> Text:
-    sign, colour, _ = _LOOKS[row.verdict]
+    sign, colour, word = _LOOKS[row.verdict]
     why = _why(row)
-    return Text(f"{sign} {row.verdict}" + (f": {clip(why, 100)}" if why else ""), colour)
+    return Text(f"{sign} {word}" + (f": {clip(why, 100)}" if why else ""), colour)
 
 
 def _why(row: Swept) -> str:

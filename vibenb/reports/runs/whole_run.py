@@ -1,6 +1,6 @@
 """What `nbvibe report` adds to a run's own report, and the report of one run against another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from vibenb.actions.compare.two_runs import Contrast
 from vibenb.actions.goldens.grouping import group_differences
@@ -38,21 +38,23 @@ def as_json(run: RunResult) -> dict[str, Json]:
     return report
 
 
-def against(name: str, run: RunResult, other: RunResult, found: Contrast) -> Iterator[Block]:
-    yield Heading(f"{name}: from run {other.id} to run {run.id}")
-    if found.differing:
-        rows = [[case, *count_cells(counts)] for case, counts in list(found.differing.items())[:_CASES]]
-        yield Table(["Case", *COUNT_NAMES], rows, right=range(1, 6))
-        yield from grouped.group_table(found.groups)
-    yield Text(
-        f"{len(found.differing):,} differ, {found.same:,} alike of {len(found.differing) + found.same:,}"
-    )
-    if found.unpaired:
-        yield Text(f"Not answered in both ({len(found.unpaired):,}): {listed(found.unpaired)}", "yellow")
+def against(run: RunResult, other: RunResult, contrasts: Mapping[str, Contrast]) -> Iterator[Block]:
+    for name, found in contrasts.items():
+        yield Heading(f"{name}: from run {other.id} to run {run.id}")
+        if differing := found.differing:
+            rows = [[case, *count_cells(counts)] for case, counts in list(differing.items())[:_CASES]]
+            yield Table(["Case", *COUNT_NAMES], rows, right=range(1, 6))
+            yield from grouped.group_table(found.groups)
+        yield Text(f"{len(differing):,} differ, {found.same:,} alike of {len(differing) + found.same:,}")
+        if found.unpaired:
+            yield Text(f"Not answered in both ({len(found.unpaired):,}): {listed(found.unpaired)}", "yellow")
 
 
-def against_json(name: str, found: Contrast) -> dict[str, Json]:
-    differing = [{"datasetId": case, "summary": counts} for case, counts in found.differing.items()]
-    return {"worker": name, "alike": found.same, "differing": differing, "unpaired": found.unpaired} | {
-        "groups": grouped.group_records(found.groups)
-    }
+def against_json(run: RunResult, other: RunResult, contrasts: Mapping[str, Contrast]) -> dict[str, Json]:
+    results = [
+        {"worker": name, "alike": found.same, "unpaired": found.unpaired}
+        | {"differing": [{"datasetId": case, "summary": counts} for case, counts in found.differing.items()]}
+        | {"groups": grouped.group_records(found.groups)}
+        for name, found in contrasts.items()
+    ]
+    return {"run": {"runId": run.id}, "against": {"runId": other.id}, "results": results}

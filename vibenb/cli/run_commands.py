@@ -1,6 +1,7 @@
-"""`nbvibe run`."""
+"""`nbvibe run`, and `nbvibe join` for its shards."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +10,13 @@ from vibenb.actions.project import homes
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options
 from vibenb.actions.run.resuming import take_up
-from vibenb.cli import old_tools, options, outputs, running, showing
+from vibenb.cli import options, running
+from vibenb.cli.old_tools import mention_goldens, require_imported_baseline
+from vibenb.cli.outputs import (
+    Outputs,
+    Verdict,
+    note,
+)
 from vibenb.errors import UsageError
 
 
@@ -22,23 +29,17 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     return int(match[1]), int(match[2])
 
 
-@click.command(cls=outputs.Reporting)
+@click.command(cls=Verdict)
 @options.paths
-@options.project
-@options.suite
-@options.tag
-@options.cases
+@options.selection
 @options.variables()
 @options.runs
 @options.verbose
-@outputs.option
 @options.baseline
 @options.write_baseline
 @options.dry_run
-@options.max_cost
-@options.cached
 @options.record
-@options.replay
+@options.spending
 @click.option(
     "--resume", is_flag=False, flag_value="", metavar="[RUN]", help="Finish the last run, or the named one."
 )
@@ -51,7 +52,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     metavar="SECONDS",
     help="For each ordinary cell of a notebook that needs its kernel.",
 )
-def command(project: Project, suite: str | None, verbose: bool, **given: Any) -> int:
+def run_command(project: Project, out: Outputs, suite: str | None, verbose: bool, **given: Any) -> int:
     """Run the suites in PATHS (notebooks, suite files and folders), or with none, all of the project's.
 
     \b
@@ -70,16 +71,45 @@ def command(project: Project, suite: str | None, verbose: bool, **given: Any) ->
         definitions, wanted = take_up(project, suite, given["resume"], wanted)
     selection = wanted.selection
     options.require_baseline(wanted.baseline_file, selection.approving)
-    old_tools.require_baseline(project, definitions, wanted)
-    old_tools.mention_goldens(project, definitions)
+    require_imported_baseline(project, definitions, wanted)
+    mention_goldens(project, definitions)
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
-        return running.show_estimate(job, given["outputs"])
+        return running.show_estimate(job, out)
     code = job.run.exit_code
     if selection.approving and selection.shard:
-        showing.note("A shard approves nothing. Make the baseline with: nbvibe join --write-baseline FOLDER")
+        note("A shard approves nothing. Make the baseline with: nbvibe join --write-baseline FOLDER")
         code = 0 if code == 1 else code
     elif selection.approving:
         code = running.approve(job.run)
-    outputs.write(given["outputs"], job.run, verbose=verbose)
+    out.show_run(job.run, verbose=verbose)
+    return code
+
+
+@click.command(cls=Verdict)
+@click.argument(
+    "shards", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE_OR_FOLDER..."
+)
+@options.verbose
+@options.baseline
+@options.write_baseline
+def join_command(
+    project: Project,
+    out: Outputs,
+    shards: tuple[Path, ...],
+    verbose: bool,
+    baseline: Path | None,
+    approving: bool,
+) -> int:
+    """Join the run files of `nbvibe run --shard I/N` into one stored run, with one verdict. Nothing is called.
+
+    A missing, repeated or unfinished shard is refused, and so are shards of different suites or selections,
+    or of another commit than the checkout's. The exit codes are those of `nbvibe run`.
+    """
+    from vibenb.actions.run.join import join
+
+    options.require_baseline(baseline, approving)
+    run = join(project, shards, baseline, approving=approving)
+    code = running.approve(run) if approving else run.exit_code
+    out.show_run(run, verbose=verbose)
     return code

@@ -1,32 +1,35 @@
-"""`nbvibe validate`."""
+"""`nbvibe validate` and `nbvibe schema`: finding a suite's mistakes before it runs."""
 
 from collections.abc import Iterator
 
 import click
-import msgspec
 
 from vibenb.actions.project import validating
 from vibenb.actions.project.project import Project
 from vibenb.actions.project.validating import Findings
-from vibenb.actions.run import evaluating
-from vibenb.actions.run.options import Options
+from vibenb.actions.run.options import Options, Selection
+from vibenb.actions.runs.one_case import only_case
 from vibenb.actions.runs.run_lookup import suite_of_case
-from vibenb.cli import options, running, showing
+from vibenb.cli import options, running
+from vibenb.cli.outputs import (
+    Command,
+    Outputs,
+)
+from vibenb.importers import sources
 from vibenb.reports import phrases
-from vibenb.reports.blocks import Block, Text
+from vibenb.reports.blocks import Block, Lines, Text
 from vibenb.reports.runs import case_report
-from vibenb.values import ABSENT, Json
+from vibenb.spec.definition import json_schema
+from vibenb.values import ABSENT, Json, dump
 from vibenb.wording import count
 
 _LOOKS = {"ok": ("✓", "green"), "warning": ("?", "yellow"), "error": ("✗", "red")}
 
 
-@click.command()
-@options.project
+@click.command(cls=Command)
 @options.suite
 @click.option("--probe", metavar="CASE", help="Also call the target once, and check the shape of its answer.")
-@showing.option
-def command(project: Project, suite: str | None, probe: str | None, form: str) -> int:
+def validate_command(project: Project, out: Outputs, suite: str | None, probe: str | None) -> int:
     """Check the suites, their keys and the stored files. Nothing is called or stored.
 
     Exits 2 on an error, and 0 with warnings alone. A probe, which stores nothing either, gives 1 if its answer
@@ -34,22 +37,21 @@ def command(project: Project, suite: str | None, probe: str | None, form: str) -
     """
     with running.stdout_to_stderr():
         findings = validating.validate(project, suite)
+    findings.add("warning", *sources.not_imported(project))
     code, output = 2 if findings.at("error") else 0, ABSENT
     if probe is not None and not code:
         code, output = _probe(project, suite, probe, findings)
     verdict = {"valid": not code, "errors": findings.at("error"), "warnings": findings.at("warning")}
-    showing.show(
-        form, _blocks(findings, output), lambda: verdict | ({} if output is ABSENT else {"output": output})
-    )
+    out.show(_blocks(findings, output), lambda: verdict | ({} if output is ABSENT else {"output": output}))
     return code
 
 
 def _probe(project: Project, suite: str | None, case: str, findings: Findings) -> tuple[int, Json]:
     definition, case = suite_of_case(project, case, suite)
-    selection = msgspec.structs.replace(evaluating.selection(case, {}, judges=False), runs=1)
+    selection = Selection(preset="probe", cases=(case,), runs=1)
     with validating.scratch_store(definition) as scratch:
         run = running.execute([definition], Options(door="cli", selection=selection, scratch=scratch)).run
-        view = evaluating.view_of(run)
+        view = only_case(run)
         findings.add("error", *(problem.message for problem in run.problems))
         if view is None or view.sample is None or not view.answered:
             why = phrases.unanswered(view.sample.answer) if view and view.sample else "It was not run."
@@ -73,3 +75,11 @@ def _blocks(findings: Findings, output: Json) -> Iterator[Block]:
     yield Text(
         f"{count(len(findings.at('error')), 'error')}, {count(len(findings.at('warning')), 'warning')}"
     )
+
+
+@click.command(cls=Command)
+@click.option("--cell", is_flag=True, help="Of the body of a %%vibecheck cell, in place of a suite file.")
+def schema_command(project: Project, out: Outputs, cell: bool) -> None:
+    """Print the JSON Schema of a suite file, for an editor to complete and check it with."""
+    schema = json_schema("cell" if cell else "file")
+    out.show([Lines(dump(schema).split("\n"))], lambda: schema)

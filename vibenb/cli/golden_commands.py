@@ -1,0 +1,97 @@
+"""`nbvibe bless`, `nbvibe rules` and `nbvibe undo`."""
+
+from itertools import islice
+from typing import Any
+
+import click
+
+from vibenb.actions.goldens import bless, rules, undo
+from vibenb.actions.project.project import Project
+from vibenb.actions.runs import stored_runs
+from vibenb.cli import options
+from vibenb.cli.outputs import (
+    Command,
+    Listing,
+    Outputs,
+)
+from vibenb.errors import UsageError
+from vibenb.reports import hints
+from vibenb.reports.blocks import Table, Text
+from vibenb.reports.goldens import edits
+from vibenb.reports.goldens import rules as report
+from vibenb.reports.hints import suggest
+from vibenb.store.ids import show_time
+
+
+@click.command(cls=Command)
+@click.argument("case", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every case that has no golden, or differs from it.")
+@click.option("--new", "only_new", is_flag=True, help="Every case that has no golden.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="This sample, from 1. [default: the majority]"
+)
+@click.option("--force", is_flag=True, help="Also take an answer that is out of date.")
+@options.stored_answers
+def bless_command(project: Project, out: Outputs, case: str | None, suite: str | None, **given: Any) -> int:
+    """Make a stored answer the golden of CASE, and show what it replaces. Nothing is called.
+
+    With --all or --new, each case gives its majority answer. Cases that have none, were not judged, are out of
+    date, have a kept difference or have an `expected` value are skipped and listed.
+    """
+    only_new, sample, force = given["only_new"], given["sample"], given["force"]
+    if (case is None) != (given["everything"] or only_new) or (sample and case is None):
+        raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
+    run = stored_runs.named_or_latest(project.stores, given["from_run"], suite, case)
+    if case is None:
+        cases = stored_runs.find_cases(run, suite, given["variant"])
+        edited = bless.bless_all(run, cases, only_new=only_new, force=force)
+    else:
+        part, found = stored_runs.find_case(run, case, suite, given["variant"])
+        edited = bless.bless(run, part, found, sample - 1 if sample else None, force=force)
+    parts = [Text(f"From run {run.id}"), *edits.compose(edited, "Blessed")]
+    out.show(parts, lambda: {"runId": run.id} | edits.as_json(edited))
+    return 2 if not edited.written and any(each.case.out_of_date for each in edited.skipped) else 0
+
+
+@click.group(cls=Listing)
+def rules_command() -> None:
+    """List or remove the rules that were added by a click in a review. Alone, it lists them."""
+
+
+@rules_command.command("list")
+@options.suite
+def listing(project: Project, out: Outputs, suite: str | None) -> None:
+    """List the rules that were added by a click."""
+    found = rules.all_rules(project, suite)
+    cases = rules.case_ids(found)
+    blocks = report.listing(found, cases, hints.config(project))
+    out.show(blocks, lambda: {"rules": report.records(found, cases)})
+
+
+@rules_command.command()
+@click.argument("names", nargs=-1, required=True, metavar="RULE...")
+def remove(project: Project, out: Outputs, names: tuple[str, ...]) -> None:
+    """Remove rules. Each RULE is a rule's id, or its start. `nbvibe undo` brings them back."""
+    steps = list(rules.remove_named(rules.all_rules(project), names))
+    said = (f"Removed {step.description.removeprefix('Remove ')}. Take that back with:" for step in steps)
+    out.show((suggest(project, each, "undo") for each in said), lambda: {"steps": steps})
+
+
+@click.command(cls=Command)
+@click.argument("step", required=False)
+@click.option("--list", "listing", is_flag=True, help="List the last 50 steps that can be undone.")
+@click.option("--redo", is_flag=True, help="Make a step again that was undone.")
+def undo_command(project: Project, out: Outputs, step: str | None, listing: bool, redo: bool) -> None:
+    """Take back the latest bless, merge, rule, approval or prune, or the one named by its id or time.
+
+    A step whose files have changed again since is refused.
+    """
+    verb = "redo" if redo else "undo"
+    if listing:
+        found = (undo.redoable if redo else undo.undoable)(project.stores)
+        steps = [each for _, each in islice(found, 50)]
+        rows = [[each.id, show_time(each.time), each.description] for each in steps]
+        table = Table(["Step", "Time (UTC)", "What"], rows) if rows else Text(f"There is nothing to {verb}.")
+        out.show([table], lambda: {"steps": steps})
+    elif undone := undo.undo(project.stores, step, redo=redo):
+        out.show([Text(f"{verb.capitalize()}ne: {undone.description}")], lambda: {"steps": [undone]})
