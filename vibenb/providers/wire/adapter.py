@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
+import msgspec
+
 from vibenb.errors import SuiteError, TransientError
 from vibenb.providers.access import Access, Service
 from vibenb.providers.base import Endpoint, File, Reply, Request
@@ -59,7 +61,7 @@ class Adapter(ABC):
         headers = {name: value for name, value in self.headers(request).items() if value}
         if self.access.basic:
             headers["authorization"] = self.access.basic
-        status, received, text = await self._connection.post(url, json.dumps(body).encode(), headers)
+        status, received, text = await self._connection.post(url, msgspec.json.encode(body), headers)
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):
