@@ -1,9 +1,12 @@
 """Each adapter and the vendor's own SDK talk to one server, and must send and understand the same."""
 
+import json
 import re
 
 import anthropic
+import msgspec
 import openai
+import pydantic
 import pytest
 from genai_prices import extract_usage
 from google import genai
@@ -11,7 +14,7 @@ from google.genai import errors as genai_errors
 
 from tests.support.model_server import Answer, ModelServer
 from vibenb.errors import CallError
-from vibenb.providers.base import Message, ToolCall, Usage
+from vibenb.providers.base import File, Message, Text, ToolCall, ToolResult, Usage
 
 MODELS = {
     "openai": "gpt-6-luna",
@@ -296,3 +299,88 @@ def test_errors(api, status, server, call, sdk):
     assert isinstance(error, CallError)
     assert f"HTTP {theirs.value.response.status_code}: It went wrong" in str(error)
     assert (retried, error.fatal) == (status in (408, 409, 429) or status >= 500, status in (401, 402))
+
+
+IMAGE, DOCUMENT = File("a", "image/png", data=b"PNG"), File("b", "application/pdf", "bill.pdf", b"PDF")
+WITH_PARTS = (
+    Message.of("user", IMAGE, DOCUMENT, Text("Where?")),
+    Message.of("assistant", Text("Wait."), ToolCall("weather", {"city": "Oslo"}, "c1")),
+    Message.of("tool", ToolResult("c1", "weather", "Rain")),
+)
+PNG, PDF, OSLO = "data:image/png;base64,UE5H", "data:application/pdf;base64,UERG", '{"city": "Oslo"}'
+
+
+def test_parts_in_chat(server, call, sdk):
+    call(MODELS["openai"], messages=WITH_PARTS)
+    content = [
+        {"type": "image_url", "image_url": {"url": PNG}},
+        {"type": "file", "file": {"filename": "bill.pdf", "file_data": PDF}},
+        {"type": "text", "text": "Where?"},
+    ]
+    asked = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": OSLO}}
+    messages = [
+        {"role": "user", "content": content},
+        {"role": "assistant", "content": "Wait.", "tool_calls": [asked]},
+        {"role": "tool", "tool_call_id": "c1", "content": "Rain"},
+    ]
+    sdk("openai", messages=typed(openai.types.chat.ChatCompletionMessageParam, messages))
+    assert_same_request(server)
+
+
+def test_parts_in_responses(server, call, sdk):
+    call(MODELS["responses"], messages=WITH_PARTS)
+    content = [
+        {"type": "input_image", "image_url": PNG, "detail": "auto"},
+        {"type": "input_file", "filename": "bill.pdf", "file_data": PDF},
+        {"type": "input_text", "text": "Where?"},
+    ]
+    items = [
+        {"role": "user", "content": content},
+        {"role": "assistant", "content": "Wait."},
+        {"type": "function_call", "call_id": "c1", "name": "weather", "arguments": OSLO},
+        {"type": "function_call_output", "call_id": "c1", "output": "Rain"},
+    ]
+    sdk("responses", input=typed(openai.types.responses.ResponseInputItemParam, items))
+    assert_same_request(server)
+
+
+def test_parts_at_anthropic(server, call, sdk):
+    call(MODELS["anthropic"], messages=WITH_PARTS)
+    content = [
+        {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "UE5H"}},
+        {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": "UERG"}},
+        {"type": "text", "text": "Where?"},
+    ]
+    asked = {"type": "tool_use", "id": "c1", "name": "weather", "input": {"city": "Oslo"}}
+    messages = [
+        {"role": "user", "content": content},
+        {"role": "assistant", "content": [{"type": "text", "text": "Wait."}, asked]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "Rain"}]},
+    ]
+    sdk("anthropic", messages=typed(anthropic.types.MessageParam, messages))
+    assert_same_request(server)
+
+
+def test_parts_at_google(server, call, sdk):
+    call(MODELS["google"], messages=WITH_PARTS)
+    part = genai.types.Part
+    files = [part.from_bytes(data=each.data, mime_type=each.media_type) for each in (IMAGE, DOCUMENT)]
+    asked = part(function_call={"id": "c1", "name": "weather", "args": {"city": "Oslo"}})
+    answered = part(function_response={"id": "c1", "name": "weather", "response": {"output": "Rain"}})
+    turns = [
+        ("user", [*files, part(text="Where?")]),
+        ("model", [part(text="Wait."), asked]),
+        ("user", [answered]),
+    ]
+    sdk("google", contents=[genai.types.Content(role=role, parts=parts) for role, parts in turns])
+    assert_same_request(server)
+
+
+def typed(kind, values):
+    """The values as the SDK's own type reads them: it refuses a wrong shape and drops an unknown key."""
+    adapter = pydantic.TypeAdapter(list[kind])
+    return json.loads(json.dumps(adapter.validate_python(values), default=list))
+
+
+def test_a_message_of_text_alone_has_no_parts_and_so_keeps_its_key():
+    assert msgspec.json.encode(Message.of("user", Text("Hi"))) == b'{"role":"user","content":"Hi"}'

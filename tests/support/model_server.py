@@ -194,7 +194,8 @@ def _parse(path, headers, body, number):
     else:
         api = {"responses": "responses", "messages": "anthropic"}.get(route.rpartition("/")[2], "openai")
         system = body.get("system", body.get("instructions"))
-        turns = [(turn["role"], turn["content"]) for turn in body.get("messages", body.get("input", []))]
+        items = body.get("messages", body.get("input", []))
+        turns = [(turn.get("role", "tool"), turn.get("content", "")) for turn in items]
         if turns and turns[0][0] in ("system", "developer"):
             system = turns.pop(0)[1]
     messages = [{"role": role, "content": _text(content)} for role, content in turns]
@@ -202,7 +203,7 @@ def _parse(path, headers, body, number):
 
 
 def _text(content):
-    return "".join(part["text"] for part in content) if isinstance(content, list) else content
+    return "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
 
 
 def _message(seen, answer):

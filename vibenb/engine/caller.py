@@ -5,7 +5,6 @@ import functools
 import inspect
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +18,9 @@ from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import CallError
 from vibenb.marks import marked_json
-from vibenb.providers.base import File, Part, Reply, Request
+from vibenb.providers.base import File, Part, Request
 from vibenb.providers.secrets import RunSecrets
 from vibenb.providers.thinking import split
-from vibenb.spec.resolved import ModelChoice
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
 from vibenb.store.records import Answer, Body, Call, Sample, Trace
@@ -189,7 +187,7 @@ class Caller:
         answer.body.thinking = to_json(reply.thinking)
         answer.body.served_model = to_json(reply.served_model)
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
-        _keep(answer, {"content": reply.content, "tool_calls": calls} if calls else reply.content)
+        keep_output(answer, {"content": reply.content, "tool_calls": calls} if calls else reply.content)
 
     def _with_bytes(self, request: Request) -> Request:
         """A file is read only for the time of the call that sends it."""
@@ -233,7 +231,7 @@ class Caller:
         finally:
             answer.seconds = round(time.perf_counter() - started, 4)
             answer.cost, answer.body.meta = context.cost, dict(context.meta)
-        _keep(answer, output)
+        keep_output(answer, output)
 
     def _mask(self, answer: Answer, body: Body) -> None:
         scrubber = self.secrets.scrubber()
@@ -241,7 +239,9 @@ class Caller:
             found = set(answer.secrets)
             body.output = scrubber.value(body.output, found)
             answer.secrets = tuple(sorted(found))
-        body.thinking, body.served_model = scrubber.text(body.thinking), scrubber.text(body.served_model)
+        body.served_model = scrubber.text(body.served_model)
+        if body.thinking:
+            body.thinking = scrubber.text(body.thinking)
         if body.trace:
             body.trace = msgspec.convert(scrubber.value(msgspec.to_builtins(body.trace)), Trace)
         if body.input is not ABSENT:
@@ -269,61 +269,17 @@ def _set_thinking_aside(answer: Answer, body: Body) -> None:
     if not isinstance(text, str):
         return
     thinking, rest = split(text)
+    if rest is text and not body.thinking:
+        return
     body.thinking = "\n\n".join(filter(None, (body.thinking, thinking)))
     body.output = body.output | {"content": rest} if isinstance(body.output, dict) else rest
-    if answer.state == "complete" and (body.thinking or rest != text) and not str(body.output).strip():
+    if answer.state == "complete" and not str(body.output).strip():
         answer.state, answer.detail = "truncated", _ONLY_THINKING
 
 
-def _keep(answer: Answer, output: object) -> None:
+def keep_output(answer: Answer, output: object) -> None:
     assert answer.body is not None
     try:
         answer.body.output = marked_json(output)
     except ValueError as error:
         raise CallError(f"In the output, {error}.") from None
-
-
-@dataclass(slots=True)
-class SampleServices:
-    """What the checks of one sample may call."""
-
-    caller: Caller
-    index: int
-    repeat: int
-    fresh: bool = False
-    """Take no stored reply."""
-    lines: list[Call] = field(default_factory=list)
-
-    async def ask(self, choice: ModelChoice, request: Request, attempt: int = 0) -> Reply:
-        ask = self.caller.plan.address(choice, request)
-        line = self._line(*self.caller.answers.name_ask(ask, self.repeat, attempt))
-        content = await self.caller.consult(line, ask, fresh=self.fresh)
-        assert line.answer.state != "error"
-        return Reply(
-            content if isinstance(content, str) else "",
-            line.answer.usage,
-            line.answer.state,
-            line.answer.detail,
-        )
-
-    async def ask_function(self, function: Callable[..., Any], prompt: str, attempt: int = 0) -> str:
-        async def run(answer: Answer) -> None:
-            reply = await self.call(function, prompt)
-            if not isinstance(reply, str):
-                raise CallError(
-                    f"The judge's `call` returned a {type(reply).__name__}. It must return the reply's text."
-                )
-            _keep(answer, reply)
-
-        key = digest([getattr(function, "__name__", ""), to_json(prompt), self.repeat, attempt])
-        line = self._line(key, self.caller.origin_of_judge(function))
-        return str(await self.caller.consult(line, None, run, fresh=self.fresh))
-
-    async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return await functions.guarded(self.caller.plan.deadline, function, *arguments)
-
-    def _line(self, key: str, origin: str) -> Call:
-        part = self.caller.plan.info.part
-        line = Call(part=part, case=self.index, repeat=self.repeat, key=key, origin=origin, answer=Answer())
-        self.lines.append(line)
-        return line

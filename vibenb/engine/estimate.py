@@ -78,9 +78,7 @@ def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bo
 def _check_names(plan: Plan) -> None:
     """A function may do with its model's name what it likes, and a judge on its case's own server is at home."""
     choices = set() if plan.resolved.function else {case.model for case in plan.cases}
-    judges = {
-        number: spec for number, spec in enumerate(plan.specs) if spec.type == "llm_judge" and not spec.call
-    }
+    judges = {number: spec.asks for number, spec in enumerate(plan.specs) if spec.asks}
     for index, info in enumerate(plan.infos if judges else ()):
         for spec in (judges[number] for number in info.checks if number in judges):
             theirs = plan.judged_case(index).model

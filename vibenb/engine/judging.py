@@ -1,17 +1,24 @@
 """Putting one answer to its case's checks."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
 import msgspec
 
 from vibenb.checks.base import CallingCheck, LocalCheck, Subject
-from vibenb.engine.caller import Caller, SampleServices
+from vibenb.engine import functions
+from vibenb.engine.caller import Caller, keep_output
 from vibenb.engine.references import NO_REFERENCE
 from vibenb.engine.results import CaseResult
 from vibenb.engine.verdicts import NO_GOLDEN
-from vibenb.errors import CallError
+from vibenb.errors import CallError, VibenbError
 from vibenb.outcome import PASSED, Outcome, leaked
+from vibenb.providers.base import Reply, Request
 from vibenb.providers.secrets import Scrubber
-from vibenb.store.records import Judged, Sample
-from vibenb.values import ABSENT, Json, to_json
+from vibenb.spec.resolved import ModelChoice
+from vibenb.store.records import Answer, Call, Judged, Sample
+from vibenb.values import ABSENT, Json, digest, to_json
 
 
 async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) -> Judged:
@@ -28,11 +35,17 @@ async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) ->
             outcome = leaked(line.answer.secrets)
         elif check.needs_golden and reference.value is ABSENT:
             outcome = NO_GOLDEN
-        elif isinstance(check, LocalCheck):
-            outcome = check.judge(subject)
         else:
-            assert isinstance(check, CallingCheck)
-            outcome = await _consult(caller, check, subject, line)
+            try:
+                if isinstance(check, LocalCheck):
+                    outcome = check.judge(subject)
+                else:
+                    assert isinstance(check, CallingCheck)
+                    outcome = await _consult(caller, check, subject, line)
+            except VibenbError:
+                raise
+            except Exception as error:  # A plugin's check may raise anything.
+                outcome = Outcome(None, f"the {check.type} check failed: {error!r}")
         outcomes.append(
             outcome
             if outcome is PASSED or outcome is NO_GOLDEN
@@ -68,3 +81,49 @@ def _masked(outcome: Outcome, scrubber: Scrubber) -> Outcome:
     texts = [outcome.detail, outcome.reasoning, outcome.raw, outcome.metadata]
     detail, reasoning, raw, metadata = scrubber.value(to_json(texts))
     return msgspec.structs.replace(outcome, detail=detail, reasoning=reasoning, raw=raw, metadata=metadata)
+
+
+@dataclass(slots=True)
+class SampleServices:
+    """What the checks of one sample may call."""
+
+    caller: Caller
+    index: int
+    repeat: int
+    fresh: bool = False
+    """Take no stored reply."""
+    lines: list[Call] = field(default_factory=list)
+
+    async def ask(self, choice: ModelChoice, request: Request, attempt: int = 0) -> Reply:
+        ask = self.caller.plan.address(choice, request)
+        line = self._line(*self.caller.answers.name_ask(ask, self.repeat, attempt))
+        content = await self.caller.consult(line, ask, fresh=self.fresh)
+        assert line.answer.state != "error"
+        return Reply(
+            content if isinstance(content, str) else "",
+            line.answer.usage,
+            line.answer.state,
+            line.answer.detail,
+        )
+
+    async def ask_function(self, function: Callable[..., Any], prompt: str, attempt: int = 0) -> str:
+        async def run(answer: Answer) -> None:
+            reply = await self.call(function, prompt)
+            if not isinstance(reply, str):
+                raise CallError(
+                    f"The judge's `call` returned a {type(reply).__name__}. It must return the reply's text."
+                )
+            keep_output(answer, reply)
+
+        key = digest([getattr(function, "__name__", ""), to_json(prompt), self.repeat, attempt])
+        line = self._line(key, self.caller.origin_of_judge(function))
+        return str(await self.caller.consult(line, None, run, fresh=self.fresh))
+
+    async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return await functions.guarded(self.caller.plan.deadline, function, *arguments)
+
+    def _line(self, key: str, origin: str) -> Call:
+        part = self.caller.plan.info.part
+        line = Call(part=part, case=self.index, repeat=self.repeat, key=key, origin=origin, answer=Answer())
+        self.lines.append(line)
+        return line

@@ -1,6 +1,5 @@
 """One suite made ready to run: all that can be checked without a call is checked here."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,29 +8,27 @@ import msgspec
 
 from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
-from vibenb.engine import calibration
-from vibenb.engine.functions import DEADLINE, remembered
+from vibenb.engine import calibration, suite_info
+from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
 from vibenb.engine.traces import messages_of
 from vibenb.errors import SuiteError
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint, Request
 from vibenb.providers.choose import choose
+from vibenb.providers.prices import Prices
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.checks import CheckSpec, GoldenSpec
+from vibenb.spec.checks import plain_golden
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
-from vibenb.spec.tables.sources import split_sheet
-from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import ids
 from vibenb.store.case_records import Label
 from vibenb.store.record_folder import RecordFolder, name_among
-from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
+from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
-from vibenb.values import Json, digest, to_json
+from vibenb.values import digest, to_json
 
 if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
-    from vibenb.providers.prices import Prices
 
 
 @dataclass(slots=True, frozen=True)
@@ -58,45 +55,29 @@ class Plan:
         filtered: bool,
         judge: ModelChoice | None,
     ) -> None:
-        self._judge = judge
+        self.judge = judge
+        """The model for judges that name none, where an experiment swaps the cases' own."""
         self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
         self.limits = definition.spec.limits
         self.env = {**environment.current(), **resolved.env}
-        self._chosen: dict[ModelChoice, tuple[Endpoint, str]] = {}
         self._origins: dict[Endpoint, str] = {}
         used = variables_read(resolved)
         self.references = References(store, definition.id, used)
         self.checks: list[Check] = []
-        self.specs: list[CheckSpec] = []
+        self.specs: list[Check] = []
         self._numbers: dict[int, int] = {}
-        self._plain_golden = GoldenSpec.model_validate({})
+        self._plain_golden = plain_golden()
         self._lost: set[str] = set()
-        self.cases = cases = [self._held_to_golden(case) for case in cases]
-        holders = [*self.specs, *{case.model for case in cases}]
-        names, urls = ({getattr(each, key, None) for each in holders} for key in ("api_key_env", "base_url"))
+        self.cases = cases = [self._with_golden_check(case) for case in cases]
+        models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
+        names, urls = {each.api_key_env for each in models}, {each.base_url for each in models}
         self.scrubber = Scrubber(self.env, names, urls)
-        self.infos = [self._describe(case, tuple(map(self._number, case.checks))) for case in cases]
-        self.info = SuiteInfo(
-            part=0,
-            id=definition.id,
-            variant=self.scrubber.text(variant),
-            file=store.relative(definition.file) if definition.file else "",
-            cell=definition.cell,
-            table=store.relative(split_sheet(definition.folder / table)[0])
-            if (table := definition.spec.cases_file)
-            else "",
-            target=self._target(),
-            variables=self._stored(resolved.variables, "a variable"),
-            settings=self._settings(),
-            used=used,
-            runs=resolved.runs,
-            max_runs=definition.spec.max_runs,
-            threshold=resolved.threshold,
-            regression_threshold=self.limits.regression_threshold,
-            checks=list(map(self._describe_check, self.checks, self.specs)),
-            filtered=filtered,
-        )
+        self.infos = [
+            suite_info.describe_case(self, case, self._numbers_of(case), case.id in self._lost)
+            for case in cases
+        ]
+        self.info = suite_info.describe_suite(self, variant, used, filtered=filtered)
 
     @property
     def deadline(self) -> float:
@@ -113,9 +94,7 @@ class Plan:
         )
 
     @cached_property
-    def prices(self) -> "Prices":
-        from vibenb.providers.prices import Prices
-
+    def prices(self) -> Prices:
         stated = self.definition.spec.prices or {}
         return Prices({model: (price.input, price.output) for model, price in stated.items()})
 
@@ -123,18 +102,18 @@ class Plan:
         """The request that answers a case; None when a function does."""
         if self.resolved.function is not None or case.model is None:
             return None
-        endpoint, model = self._choose(case.model)
+        endpoint, model = choose(case.model)
         messages = messages_of(case.turns, None if case.turns else to_json(case.input))
         return Ask(endpoint, Request(model, messages, case.system, **self.resolved.parameters))
 
     def address(self, choice: ModelChoice, request: Request) -> Ask:
         """A judge's request, sent where its choice of model says."""
-        endpoint, model = self._choose(choice)
+        endpoint, model = choose(choice)
         return Ask(endpoint, msgspec.structs.replace(request, model=model))
 
     def judged_case(self, index: int) -> Case:
         """The case as judges see it. One that names no model takes the case's, which an experiment must not swap."""
-        return self.cases[index] if self._judge is None else replace(self.cases[index], model=self._judge)
+        return self.cases[index] if self.judge is None else replace(self.cases[index], model=self.judge)
 
     def judge_asks(self, index: int) -> list[Ask]:
         """The judges' calls that one sample of a case will need, less the output."""
@@ -166,12 +145,10 @@ class Plan:
         if "pool" in self.__dict__:
             await self.pool.aclose()
 
-    def _choose(self, choice: ModelChoice) -> tuple[Endpoint, str]:
-        if choice not in self._chosen:
-            self._chosen[choice] = choose(choice)
-        return self._chosen[choice]
+    def _numbers_of(self, case: Case) -> tuple[int, ...]:
+        return tuple(map(self._number, case.checks))
 
-    def _number(self, spec: CheckSpec) -> int:
+    def _number(self, spec: Check) -> int:
         """The place of a check among the suite's. It is built when first met."""
         if id(spec) not in self._numbers:
             self._numbers[id(spec)] = len(self.checks)
@@ -179,7 +156,7 @@ class Plan:
             self.checks.append(self._build(spec))
         return self._numbers[id(spec)]
 
-    def _held_to_golden(self, case: Case) -> Case:
+    def _with_golden_check(self, case: Case) -> Case:
         """A golden or `expected` that no check reads is compared all the same, unless the suite opts out."""
         built = [self.checks[self._number(spec)] for spec in case.checks]
         if any(check.needs_golden for check in built):
@@ -209,102 +186,20 @@ class Plan:
         return bool(made and made.difference(ids.hidden(case.id) for case in self.resolved.cases))
 
     @cached_property
-    def _listed(self) -> set[str]:
+    def listed(self) -> set[str]:
+        """The ids of the cases that the suite itself lists."""
         return {case.id for case in self.resolved.cases}
 
     @cached_property
     def _promoted(self) -> list[Label]:
         return [label for label in RecordFolder(self.store, Label, self.definition.id) if label.example]
 
-    def _examples(self, spec: CheckSpec) -> list[Label]:
-        criterion = calibration.criterion_of(spec)
-        return calibration.examples_for(criterion, self._promoted) if criterion else []
+    def examples_for(self, spec: Check) -> list[Label]:
+        return calibration.examples_for(spec.criterion, self._promoted) if spec.criterion else []
 
-    def _build(self, spec: CheckSpec) -> Check:
-        taught = calibration.calibrated(spec, self._examples(spec))
+    def _build(self, spec: Check) -> Check:
+        taught = spec.taught(examples) if (examples := self.examples_for(spec)) else spec
         try:
             return checks.build(taught, self.resolved.lookup, self.definition.spec.diff_schema)
         except SuiteError as error:
             raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None
-
-    def _stored(self, value: object, what: str) -> Json:
-        try:
-            return self.scrubber.value(to_json(value))
-        except ValueError as error:
-            raise SuiteError(f"{self.definition.where()}: in {what}, {error}.") from None
-
-    def _describe(self, case: Case, numbers: tuple[int, ...]) -> CaseInfo:
-        own: Mapping[str, Json] = case.own
-        sent = (("input", case.input), ("turns", case.turns))
-        filled = {
-            key: value for key, value in sent if isinstance(value, str | list) and value is not own.get(key)
-        }
-        filled = {
-            key: value
-            for key, value in self._stored(filled, f"case {case.id}").items()
-            if value != own.get(key)
-        }
-        info = CaseInfo(
-            part=0, id=case.id, own=self.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
-        )
-        info.made, info.lost_golden = case.made, case.id in self._lost
-        if case.model and case.model != self.resolved.model and not self.resolved.function:
-            endpoint, model = self._choose(case.model)
-            info.model = f"{endpoint.provider}:{model}"
-        info.listed = not own and case.id in self._listed
-        if case.label != info.label:
-            info.title = self.scrubber.text(to_json(case.label))
-        if (judge := self._judge or case.model) and any(spec.type == "llm_judge" for spec in case.checks):
-            info.judge = self._choose(judge)[1]
-        return info
-
-    def _describe_check(self, check: Check, spec: CheckSpec) -> CheckInfo:
-        return CheckInfo(
-            type=check.type,
-            description=self.scrubber.text(check.describe()),
-            options=self._stored(check.options(), f"the {check.type} check"),
-            needs_golden=check.needs_golden,
-            reads_golden=check.reads_golden,
-            criterion=calibration.criterion_of(spec),
-            examples=calibration.names_of(self._examples(spec)),
-            diff_schema=check.diff_schema,
-        )
-
-    def _settings(self) -> dict[str, str]:
-        """Of the suite as it is written, so that a run of some of its cases gives the same."""
-        resolved, spec = self.resolved, self.definition.spec
-        cases = spec.cases or ()
-        written = {id(check): check for each in (spec, *cases) for check in each.expect or ()}.values()
-        references = (getattr(check, key, None) for check in written for key in ("evaluator", "call"))
-        functions = {id(function): function for function in map(resolved.lookup, filter(None, references))}
-        addresses = {url for each in (*cases, *written) if (url := getattr(each, "base_url", None))}
-        found = {
-            "env": self.scrubber.value(spec.env),
-            "timeout": self.limits.timeout_per_run,
-            "inputs loader": resolved.inputs and code_digest(resolved.inputs),
-            "code of checks": sorted(set(map(code_digest, functions.values()))),
-            "base_url of a case or judge": sorted(addresses),
-        }
-        return {name: digest(value) for name, value in found.items() if value}
-
-    def _target(self) -> Target:
-        resolved, written = self.resolved, self.definition.spec.input
-        template = "" if written is None else digest(remembered(written))
-        if resolved.function is not None:
-            code = code_digest(resolved.function)
-            return Target(function=resolved.function_name or "function", code=code, template=template)
-        choice = resolved.model or self.cases[0].model
-        assert choice is not None
-        endpoint, model = self._choose(choice)
-        try:
-            origin = self.written_origin(endpoint)
-        except SuiteError as error:
-            raise SuiteError(f"{self.definition.where('model')}: {self.scrubber.text(str(error))}") from None
-        return Target(
-            origin=origin,
-            provider=endpoint.provider,
-            model=model,
-            prompt=self._stored(resolved.prompt or "", "the prompt"),
-            template=template,
-            parameters=self._stored(resolved.parameters, "a parameter"),
-        )

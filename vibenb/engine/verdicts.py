@@ -106,7 +106,7 @@ def _lacks_golden(check: CheckInfo, case: CaseResult) -> bool:
 
 def inherited_judge(check: CheckInfo, case: CaseInfo) -> str:
     """The part of a fingerprint that a judge which names no model owes to the case's."""
-    inherits = check.type == "llm_judge" and check.options.keys().isdisjoint(("model", "call"))
+    inherits = check.criterion and check.options.keys().isdisjoint(("model", "call"))
     return digest(case.judge) if inherits else ""
 
 

@@ -1,6 +1,5 @@
 """What every provider, built in or plugged in, receives and returns."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
@@ -117,13 +116,3 @@ class Endpoint(Struct, frozen=True, omit_defaults=True):
     base_url: str | None = None
     api_key_env: str | None = None
     """The variable that holds the key, where it is not the provider's usual one."""
-
-
-@dataclass(frozen=True, slots=True)
-class ModelChoice:
-    """A model as the suite, a case or a judge states it. Choosing the provider is left to `providers`."""
-
-    model: str
-    provider: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None

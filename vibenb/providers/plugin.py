@@ -80,13 +80,8 @@ def _as_reply(result: object) -> Reply:
     """Hold a reply to its declared types, so that nothing later trips over an answer that was paid for."""
     if isinstance(result, Reply):
         fields = msgspec.to_builtins(result)
-        fields.update(
-            {
-                key: to_json(fields[key])
-                for key in ("content", "detail", "tool_calls", "thinking", "served_model")
-                if key in fields
-            }
-        )
+        for key in fields.keys() - {"usage", "cost"}:
+            fields[key] = to_json(fields[key])
     else:
         fields = _reply_fields({"content": result} if isinstance(result, str) else result)
     reply = msgspec.convert(fields, Reply)

@@ -52,9 +52,10 @@ class Pool:
         deep = request.reasoning_effort in ("high", "xhigh", "max")
         timeout = self._timeout or (DEEP_REASONING_TIMEOUT if deep else DEFAULT_TIMEOUT)
         try:
-            self.check(endpoint, request)
+            retrier = self._retrier(endpoint)
+            retrier.provider.check(request)
             async with self._slots:
-                reply = await self._retrier(endpoint).complete(request, timeout, pay_again)
+                reply = await retrier.complete(request, timeout, pay_again)
         except (CallError, SuiteError) as error:
             cause = error if isinstance(error, CallError) else CallError(str(error))
         else:

@@ -20,7 +20,7 @@ _QUOTED = (
     r'|[{\[:,]\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,:}\]])'  # A string in JSON.
     rf"|(?P<quote>[\"'])(?:{_OPENS}|{_CLOSES})(?P=quote)(?![\w{{])"
 )
-_QUOTED_OR_TAG = re.compile(f"{_QUOTED}|{_TAG.pattern}", re.IGNORECASE | re.DOTALL)
+_QUOTED_OR_TAG = f"(?is){_QUOTED}|{_TAG.pattern}"  # Compiled only once a reply has a tag.
 _AROUND_ANSWER = re.compile(
     r"\A<\|(?:begin_of_solution|START_RESPONSE)\|>"
     r"|(?:<\|(?:end_of_solution|END_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\])\Z"
@@ -66,7 +66,7 @@ def split(text: str) -> tuple[str, str]:
 
 def _unquoted_tags(text: str) -> Iterator[re.Match[str]]:
     """A stray quote in the thinking can hide its end. That shows as a tag or a code block that never closes."""
-    tags = [found for found in _QUOTED_OR_TAG.finditer(text) if found["opens"] or found["closes"]]
+    tags = [found for found in re.finditer(_QUOTED_OR_TAG, text) if found["opens"] or found["closes"]]
     yield from tags
     never_closed = len(tags) == 1 and tags[0]["opens"] and not text[: tags[0].start()].strip()
     if never_closed or (not tags and text.count("```") % 2):

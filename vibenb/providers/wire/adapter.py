@@ -135,4 +135,4 @@ def count(usage: Json, *path: str) -> int:
     """A token count, or 0 where the server left it out."""
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
-    return int(usage) if isinstance(usage, int | float) and 0 < usage < 1e12 else 0
+    return int(usage) if isinstance(usage, (int, float)) and 0 < usage < 1e12 else 0

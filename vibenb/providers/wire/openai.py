@@ -1,5 +1,6 @@
 """OpenAI, and any server that speaks its chat API."""
 
+import functools
 import re
 from collections.abc import Mapping
 
@@ -50,7 +51,7 @@ class OpenAI(Adapter):
         return None
 
     def needs_responses(self, request: Request) -> bool:
-        return bool(_RESPONSES_ONLY.match(request.model) or (request.tools and _will_reason(request)))
+        return _has_no_chat(request.model) or bool(request.tools and _will_reason(request))
 
     def cap_field(self, model: str) -> str:
         """Some servers silently ignore the newer name, and OpenAI's reasoning models refuse the older."""
@@ -78,7 +79,14 @@ class OpenAI(Adapter):
         return await super().run(request)
 
     def _learnt_cap_field(self, model: str) -> str:
-        return self._cap_fields.get(model) or self.cap_field(model)
+        if model not in self._cap_fields:
+            self._cap_fields[model] = self.cap_field(model)
+        return self._cap_fields[model]
+
+
+@functools.cache
+def _has_no_chat(model: str) -> bool:
+    return bool(_RESPONSES_ONLY.match(model))
 
 
 def _will_reason(request: Request) -> bool:

@@ -1,3 +1,0 @@
-from vibenb.store.case_records import Label
-
-__all__ = ["Label"]

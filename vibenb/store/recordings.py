@@ -1,3 +1,0 @@
-from vibenb.store.case_records import Recording
-
-__all__ = ["Recording"]
