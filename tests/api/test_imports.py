@@ -17,6 +17,6 @@ assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("
 @pytest.mark.skipif(
     version("jsonschema").startswith(("4.23.", "4.24.")), reason="it has no use for the grammar"
 )
-@pytest.mark.parametrize("module", ["checks.validator", "actions.run.kernel", "reports.history.charts"])
+@pytest.mark.parametrize("module", ["checks._validator", "actions.run.kernel", "reports.history.charts"])
 def test_the_slow_iri_grammar_loads_only_when_the_users_own_schema_needs_it(module):
     subprocess.run([sys.executable, "-c", SCRIPT.format(module=f"vibenb.{module}")], check=True)

@@ -110,7 +110,7 @@ class History:
         return f"<History of {self._trend.suite or 'all suites'}: {len(self._trend.points):,} runs>"
 
     def _ipython_display_(self) -> None:
-        from vibenb.notebook.history.display import show_history
+        from vibenb.notebook.display import show_history
 
         show_history(self._project, self._trend.suite, self._last, experiments=self._experiments)
 

@@ -53,22 +53,10 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Part I of N, from 1."""
     approving: bool = False
     preset: presets.Name = "run"
-    labelled: bool = False  # OLD
-
-    def __post_init__(self) -> None:  # OLD
-        if self.labelled:
-            msgspec.structs.force_setattr(self, "preset", "rejudge")
-
-    @property
-    def sweep(self) -> bool:  # OLD
-        return self.preset == "sweep"
-
-    @property
-    def skip_judges(self) -> bool:  # OLD
-        return self.preset == "probe"
 
     @classmethod
     def of(cls, header: Header, **changes: Json) -> Self:
+        """What a stored run was asked for."""
         return msgspec.convert(header.selection | {"preset": presets.name_in(header)} | changes, cls)
 
 

@@ -8,7 +8,6 @@ from typing import Final, Literal
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.run.options import Selection
 from vibenb.engine.results import CaseResult, Cost, RunResult, SuiteResult
-from vibenb.errors import UsageError
 from vibenb.outcome import Counts
 from vibenb.store.history import Status
 from vibenb.values import Json
@@ -59,10 +58,6 @@ def selection(variables: Mapping[str, Json] | None = None, leave_out: str | None
 
 def summarise(run: RunResult) -> Sweep:
     return Sweep(run, [row for suite in run.suites for row in _rows(suite)])
-
-
-def nothing_to_sweep(run: RunResult) -> UsageError:  # OLD
-    return UsageError("There is nothing to sweep.")
 
 
 def _rows(suite: SuiteResult) -> list[Swept]:

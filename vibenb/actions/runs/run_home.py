@@ -1,5 +1,0 @@
-"""Moved."""
-
-from vibenb.actions.runs.stored_runs import settle
-
-__all__ = ["settle"]

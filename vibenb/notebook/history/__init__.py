@@ -1,1 +1,0 @@
-"""The History view: what it shows, the session that answers it, and its widget."""

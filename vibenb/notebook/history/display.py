@@ -1,3 +1,0 @@
-from vibenb.notebook.display import show_history
-
-__all__ = ["show_history"]
