@@ -259,12 +259,9 @@ def test_an_argument_that_is_not_text_is_refused(project):
     assert "is not text in this locale" in project.cli("run", "--var", "city=Z\udcfcrich", code=2).err
 
 
-def test_an_expected_value_that_nothing_reads_is_pointed_out(project, model):
+def test_an_expected_value_that_no_check_reads_is_compared(project, model):
     prompt_suite(project, cases="[{id: a, input: ok, expected: other}]")
-    assert (
-        "no check reads; to compare with it, add `- type: golden` to `expect` (1): a"
-        in project.cli("run").out
-    )
+    assert 'golden: "other" -> "ok"' in project.cli("run", code=1).out
 
 
 @pytest.mark.parametrize("option", ["-t", "--tag"])

@@ -8,19 +8,14 @@ import click
 from vibenb.actions.goldens.approve import approved, stored_run
 from vibenb.actions.project.project import Project
 from vibenb.cli import options, running
-from vibenb.cli.outputs import (
-    Group,
-    Outputs,
-    Verdict,
-    note,
-)
+from vibenb.cli.outputs import Group, Outputs, Verdict, note
 from vibenb.errors import UsageError
 from vibenb.importers import sources
 from vibenb.reports import hints
 from vibenb.reports.goldens import baselines
 from vibenb.reports.text import command as next_command
 
-_SAMPLING = ("runs", "max_cost", "dry_run", "cached", "record", "replay")
+_SAMPLING = ("runs", "max_cost", "dry_run", "reuse", "record", "replay")
 
 
 @click.group(cls=Group)
@@ -33,7 +28,6 @@ def baseline_command() -> None:
 @options.selection
 @click.option("--from-run", metavar="RUN", help="Approve this stored run, or `latest`, and call nothing.")
 @options.baseline
-@options.runs
 @options.verbose
 @options.dry_run
 @options.record

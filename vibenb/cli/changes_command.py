@@ -1,7 +1,8 @@
 """`nbvibe changes`."""
 
-from collections.abc import Iterable
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import click
 
@@ -18,7 +19,6 @@ from vibenb.reports.goldens import changes as drawn
 from vibenb.reports.hints import suggest
 from vibenb.reports.text import safe
 from vibenb.spec.files import shown
-from vibenb.store.changes import NotedChange
 
 _case = click.option("-d", "--dataset", "--case", "case", metavar="CASE", help="Only this case's.")
 
@@ -33,16 +33,8 @@ def changes_command() -> None:
 @click.argument("run", required=False)
 @options.suite
 @options.variant
-@click.option("--note", "said", default="", metavar="TEXT", help="What was tried, and why.")
-def add(
-    project: Project,
-    out: Outputs,
-    case: str,
-    run: str | None,
-    suite: str | None,
-    variant: str | None,
-    said: str,
-) -> None:
+@click.option("--note", default="", metavar="TEXT", help="What was tried, and why.")
+def add(project: Project, out: Outputs, case: str, run: str | None, suite: str | None, **given: Any) -> None:
     """Note what RUN did to CASE. By default that is the case's newest run, which may be an experiment."""
     stores = project.stores
     result = (
@@ -50,8 +42,8 @@ def add(
         if run
         else stored_runs.latest(stores, suite, case, experiments=True)
     )
-    view = CaseView(result, *stored_runs.find_case(result, case, suite, variant))
-    change = changes.add(view, said)
+    view = CaseView(result, *stored_runs.find_case(result, case, suite, given["variant"]))
+    change = changes.add(view, given["note"])
     noted = suggest(
         project, f"Noted {view.name} from run {result.id}. See it with:", "changes show", change.id
     )
@@ -79,15 +71,6 @@ def _file_or_format(ctx: click.Context, param: click.Parameter, texts: tuple[str
     return [text if text.partition("=")[0] in (*FORMATS, *ALIASES) else f"markdown={text}" for text in texts]
 
 
-class _Changelog(Report):
-    def __init__(self, found: list[NotedChange], case: str | None) -> None:
-        self._found, self._case = found, case
-        super().__init__(chain(*map(drawn.one, found)), lambda: {"changes": [*map(drawn.as_json, found)]})
-
-    def render(self, form: str) -> Iterable[str]:
-        return [drawn.changelog(self._found, self._case)] if form == "markdown" else super().render(form)
-
-
 @changes_command.command("export")
 @options.suite
 @_case
@@ -110,8 +93,10 @@ def export(project: Project, out: Outputs, suite: str | None, case: str | None, 
     for file in (shown(each) for each in out.files if each.exists()):
         if not (yes or (out.can_ask and click.confirm(safe(f"Replace {file}?")))):
             raise UsageError(f"{file} exists, and was left as it is. Name another file, or add --yes.")
-    out.with_default(None if out.files else "markdown").write(
-        _Changelog(list(found), found[0].case if case and found else None)
+    changelog = partial(drawn.changelog, found, found[0].case if case and found else None)
+    report = Report(
+        chain(*map(drawn.one, found)), lambda: {"changes": [*map(drawn.as_json, found)]}, markdown=changelog
     )
+    out.with_default(None if out.files else "markdown").write(report)
     for each in out.files:
         note(f"Wrote {shown(each)}")

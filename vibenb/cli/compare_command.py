@@ -10,16 +10,13 @@ from vibenb.actions.compare.comparison import compare_all
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import named_variants, prompt_variants, variants_of
 from vibenb.cli import options, running
-from vibenb.cli.outputs import (
-    Outputs,
-    Verdict,
-)
+from vibenb.cli.outputs import Outputs, Verdict
 from vibenb.errors import UsageError
 from vibenb.reports.formats import Report
 from vibenb.reports.runs import comparisons
 
 _FOR_CALLS = (
-    "tag", "cases", "variables", "runs", "judge", "dry_run", "max_cost", "cached", "record", "replay",
+    "tag", "cases", "variables", "runs", "judge", "dry_run", "max_cost", "reuse", "record", "replay",
 )  # fmt: skip
 
 
@@ -49,7 +46,6 @@ def _split(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
 )
 @options.selection
 @options.variables()
-@options.runs
 @click.option("-v", "--verbose", is_flag=True, help="Show every row, and the outputs where they disagree.")
 @options.dry_run
 @options.record

@@ -14,13 +14,13 @@ from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView, only_case
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running
-from vibenb.cli.old_tools import mention_goldens
-from vibenb.cli.outputs import Outputs, Verdict, ask, say
+from vibenb.cli.outputs import Outputs, Verdict, ask, note, say
 from vibenb.errors import UsageError, VibenbError
+from vibenb.importers import sources
 from vibenb.reports import hints
 from vibenb.reports.blocks import Text
 from vibenb.reports.hints import suggest
-from vibenb.reports.runs import case_json, case_report, run_report, sweeps
+from vibenb.reports.runs import case_report, run_report, sweeps
 from vibenb.reports.text import command
 from vibenb.spec.definition import Definition
 from vibenb.wording import count
@@ -53,8 +53,8 @@ def eval_command(
         return code
     judged = case_report.with_next_steps(view, latest=True, alone=len(project.survey[0]) < 2)
     parts = case_report.unjudged(view) if no_diff else judged
-    out.show(parts, lambda: case_json.evaluation(view, judged=not no_diff), run)
-    mention_goldens(project, [definition])
+    out.show(parts, lambda: case_report.evaluation_json(view, judged=not no_diff), run)
+    note(*sources.unimported_goldens(project.folder, [definition]))
     if out.can_ask and not no_diff and code != 130 and view.diff and view.diff.differences:
         _codify(view, definition, wanted)
     return code
@@ -72,7 +72,7 @@ def sweep_command(project: Project, out: Outputs, case: str | None, suite: str |
     else:
         definition, case = suite_of_case(project, case, suite)
         definitions = [definition]
-    mention_goldens(project, definitions)
+    note(*sources.unimported_goldens(project.folder, definitions))
     wanted = replace(running.options_of(given), selection=sweep.selection(given["variables"], case))
     swept = sweep.summarise(running.execute(definitions, wanted).run)
     parts = list(sweeps.compose(swept))

@@ -9,11 +9,7 @@ from vibenb.actions.goldens import bless, rules, undo
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.cli import options
-from vibenb.cli.outputs import (
-    Command,
-    Listing,
-    Outputs,
-)
+from vibenb.cli.outputs import Command, Listing, Outputs
 from vibenb.errors import UsageError
 from vibenb.reports import hints
 from vibenb.reports.blocks import Table, Text

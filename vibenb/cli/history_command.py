@@ -8,11 +8,7 @@ import click
 from vibenb.actions import history
 from vibenb.actions.project.project import Project
 from vibenb.cli import options
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-    note,
-)
+from vibenb.cli.outputs import Command, Outputs, note
 from vibenb.errors import StoreError, UsageError
 from vibenb.importers import sources
 from vibenb.reports import hints

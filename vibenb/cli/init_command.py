@@ -11,10 +11,7 @@ from vibenb.actions.names import pick
 from vibenb.actions.project import init
 from vibenb.actions.project.init import MODELS, Starter
 from vibenb.actions.project.project import Project
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-)
+from vibenb.cli.outputs import Command, Outputs
 from vibenb.errors import UsageError
 from vibenb.providers.choose import choose
 from vibenb.reports import text

@@ -6,14 +6,9 @@ import click
 
 from vibenb.actions.goldens import labels
 from vibenb.actions.project.project import Project
-from vibenb.actions.run.options import Options, Selection
 from vibenb.actions.runs import stored_runs
 from vibenb.cli import options, running
-from vibenb.cli.outputs import (
-    Listing,
-    Outputs,
-    note,
-)
+from vibenb.cli.outputs import Listing, Outputs, note
 from vibenb.reports.blocks import Heading, Quote, Text
 from vibenb.reports.goldens import labels as report
 from vibenb.values import as_text
@@ -85,13 +80,10 @@ def rates(project: Project, out: Outputs, suite: str | None, rejudge: bool, max_
     """
     code = 0
     if rejudge and (definitions := labels.labelled_suites(project, suite)):
-        wanted = Options(
-            door="cli", selection=Selection(preset="rejudge", runs=1), reuse=True, max_cost=max_cost
-        )
+        wanted = running.options_of({"reuse": True, "max_cost": max_cost}, preset="rejudge", runs=1)
         run = running.execute(definitions, wanted).run
         errors = labels.keep_verdicts(run)
-        for message in errors:
-            note(message)
+        note(*errors)
         code = 130 if run.interrupted else 3 if errors else 0
     found = labels.latest_rates(project, suite)
     unmatched = Text(

@@ -13,12 +13,7 @@ from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.actions.runs.run_lookup import case_and_run
 from vibenb.cli import merge_dialogue, options
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-    note,
-    say,
-)
+from vibenb.cli.outputs import Command, Outputs, note, say
 from vibenb.diffing import Diff, Difference, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
@@ -99,8 +94,7 @@ def _merge_groups(
     asks: bool,
 ) -> None:
     found = {suite: groups for suite in suites if (groups := group_differences(suite).groups())}
-    for line in (line for suite in suites for line in grouped.not_grouped(suite)):
-        note(line)
+    note(*(line for suite in suites for line in grouped.not_grouped(suite)))
     if accepted:
         named = {group.id for group in merge.groups_named([g for gs in found.values() for g in gs], accepted)}
         holders = [suite for suite, groups in found.items() if any(group.id in named for group in groups)]

@@ -10,10 +10,7 @@ from vibenb.actions.goldens.grouping import Outlook
 from vibenb.actions.goldens.merge import typed_value
 from vibenb.actions.goldens.sections import DiffSection
 from vibenb.checks.base import GoldenCheck
-from vibenb.cli.outputs import (
-    ask,
-    say,
-)
+from vibenb.cli.outputs import ask, say
 from vibenb.diffing import Diff, Difference, Group, both, diff, merge
 from vibenb.errors import UsageError
 from vibenb.reports.blocks import Heading, Lines, Text

@@ -98,7 +98,9 @@ cases = click.option(
 )
 runs = click.option("--runs", metavar="N|auto", callback=_runs, help="Samples per case.")
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show every case, output and judge's reasoning.")
-cached = click.option("--cached", is_flag=True, help="Reuse the stored answer to an identical model request.")
+cached = click.option(
+    "--cached", "reuse", is_flag=True, help="Reuse the stored answer to an identical model request."
+)
 replay = click.option(
     "--replay", is_flag=True, help="Take every answer from the recordings, and call nothing."
 )
@@ -122,7 +124,7 @@ write_baseline = click.option(
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Print the calls and their estimated cost, and make none."
 )
-selection = _together(suite, tag, cases)
+selection = _together(suite, tag, cases, runs)
 stored_answers = _together(suite, from_run, variant)
 spending = _together(max_cost, cached, replay)
 

@@ -212,6 +212,7 @@ def ask(question: str) -> str:
     return answer.strip()
 
 
-def note(message: str) -> None:
+def note(*messages: str) -> None:
     """On stderr, since stdout is the report's."""
-    click.echo(safe(message), err=True)
+    for message in messages:
+        click.echo(safe(message), err=True)

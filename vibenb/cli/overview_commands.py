@@ -9,12 +9,8 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs.run_list import list_runs
 from vibenb.actions.runs.status import case_rows, overview
 from vibenb.cli import config_option, options
-from vibenb.cli.old_tools import mention_goldens
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-    project_of,
-)
+from vibenb.cli.outputs import Command, Outputs, note, project_of
+from vibenb.importers import sources
 from vibenb.reports import hints
 from vibenb.reports.runs import run_list, status
 
@@ -34,7 +30,7 @@ def status_command(project: Project, out: Outputs, suite: str | None, limit: int
     config = hints.config(project)
     parts = chain(status.suites(found), status.cases(rows, limit, config), status.notes(found, config))
     out.show(parts, lambda: status.as_json(found, rows))
-    mention_goldens(project, project.survey[0])
+    note(*sources.unimported_goldens(project.folder, project.survey[0]))
     return 2 if found.problems else 0
 
 

@@ -13,13 +13,9 @@ from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.actions.runs.run_lookup import case_and_run
 from vibenb.cli import options
-from vibenb.cli.outputs import (
-    AboutRun,
-    Outputs,
-    note,
-)
+from vibenb.cli.outputs import AboutRun, Outputs, note
 from vibenb.errors import UsageError
-from vibenb.reports.runs import case_json, case_report, run_report, whole_run
+from vibenb.reports.runs import case_report, run_report, whole_run
 
 
 def _page(ctx: click.Context, param: click.Parameter, file: str | None) -> list[str]:
@@ -67,7 +63,7 @@ def report_command(
         note(hint)
     if view and other:
         view.against = two_runs.same_case(view, other)
-        out.show(case_report.against(view, view.against), lambda: case_json.report(view))
+        out.show(case_report.against(view, view.against), lambda: case_report.as_json(view))
     elif other:
         found = two_runs.contrast_runs(result, other)
         out.show(
@@ -76,7 +72,7 @@ def report_command(
     elif view:
         result = dataclasses.replace(result, suites=[dataclasses.replace(view.suite, cases=[view.case])])
         parts = case_report.with_next_steps(view, latest=not name, alone=len(project.survey[0]) < 2)
-        out.show(parts, lambda: case_json.report(view), result)
+        out.show(parts, lambda: case_report.as_json(view), result)
     else:
         parts = chain(run_report.compose(result, verbose=given["verbose"]), whole_run.fields(result))
         out.with_default(None if given["html"] else "terminal").show(

@@ -11,13 +11,9 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options
 from vibenb.actions.run.resuming import take_up
 from vibenb.cli import options, running
-from vibenb.cli.old_tools import mention_goldens, require_imported_baseline
-from vibenb.cli.outputs import (
-    Outputs,
-    Verdict,
-    note,
-)
+from vibenb.cli.outputs import Outputs, Verdict, note
 from vibenb.errors import UsageError
+from vibenb.importers import sources
 
 
 def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -33,7 +29,6 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
 @options.paths
 @options.selection
 @options.variables()
-@options.runs
 @options.verbose
 @options.baseline
 @options.write_baseline
@@ -71,8 +66,8 @@ def run_command(project: Project, out: Outputs, suite: str | None, verbose: bool
         definitions, wanted = take_up(project, suite, given["resume"], wanted)
     selection = wanted.selection
     options.require_baseline(wanted.baseline_file, selection.approving)
-    require_imported_baseline(project, definitions, wanted)
-    mention_goldens(project, definitions)
+    running.require_imported_baseline(project, definitions, wanted)
+    note(*sources.unimported_goldens(project.folder, definitions))
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, out)

@@ -11,34 +11,32 @@ from typing import Any, cast
 
 import click
 
+from vibenb.actions.project.project import Project
 from vibenb.actions.run.batch import Progress
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
 from vibenb.cli import supervisor
-from vibenb.cli.outputs import (
-    Outputs,
-    note,
-)
+from vibenb.cli.outputs import Outputs, note
 from vibenb.engine.results import RunResult
-from vibenb.errors import CallError
+from vibenb.errors import CallError, UsageError
+from vibenb.importers import sources
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe, width_of
 from vibenb.spec.definition import Definition
 from vibenb.wording import count, listed
 
 _LOG_EVERY = 15.0
-_AS_GIVEN = ("replay", "record", "max_cost", "dry_run", "cell_timeout")
 
 
 def options_of(given: Mapping[str, Any], **selected: Any) -> Options:
     """From a command's parameters, which are named as the fields that they set. `selected` adds to the selection."""
     chosen = {name: given[name] for name in Selection.__struct_fields__ if given.get(name)}
+    fields = {name: given[name] for name in Options.__struct_fields__ if name in given and name != "baseline"}
     return Options(
         door="cli",
         selection=Selection(**chosen | selected),
-        reuse=given["cached"],
         baseline=str(given.get("baseline") or ""),
-        **{name: given[name] for name in _AS_GIVEN if name in given},
+        **fields,
     )
 
 
@@ -79,6 +77,16 @@ async def _with_progress(job: Job) -> None:
         meter.clear()
 
 
+def require_imported_baseline(project: Project, definitions: Sequence[Definition], options: Options) -> None:
+    """A run that makes a new baseline is only told. One that is held to none, or to a named file, is let be."""
+    if options.baseline or options.selection.variables:
+        return
+    if message := sources.ignored_baseline(project.folder, definitions):
+        if not options.selection.approving:
+            raise UsageError(message)
+        note("This run makes a new baseline. wobble's has not been imported, and is not used.")
+
+
 def approve(run: RunResult) -> int:
     """Make the run the baseline, say what that did, and give the exit code."""
     from vibenb.actions.goldens import approve
@@ -108,8 +116,7 @@ def show_estimate(job: Job, out: Outputs) -> int:
     # An estimate is no verdict, so it has no JUnit, and must not replace the report of a run.
     printed = "terminal" if out.printed == "junit" else out.printed
     Outputs(printed, {}).show(parts, lambda: estimates.as_json(job.estimates, job.cap))
-    for problem in job.run.problems:
-        note(problem.message)
+    note(*(problem.message for problem in job.run.problems))
     admit(job.estimates, job.cap, job.options)
     return job.run.exit_code
 

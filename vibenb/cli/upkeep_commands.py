@@ -13,12 +13,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.project.prune import Preview, Pruning
 from vibenb.actions.project.rename import rename
 from vibenb.cli import options
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-    note,
-    say,
-)
+from vibenb.cli.outputs import Command, Outputs, note, say
 from vibenb.errors import StoreError, UsageError
 from vibenb.importers.foreign import Imported, Wishes
 from vibenb.importers.sources import import_all

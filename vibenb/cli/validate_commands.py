@@ -11,10 +11,7 @@ from vibenb.actions.run.options import Options, Selection
 from vibenb.actions.runs.one_case import only_case
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running
-from vibenb.cli.outputs import (
-    Command,
-    Outputs,
-)
+from vibenb.cli.outputs import Command, Outputs
 from vibenb.importers import sources
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Lines, Text

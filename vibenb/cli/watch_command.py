@@ -15,14 +15,10 @@ from msgspec.structs import replace
 
 from vibenb.actions.project.project import Project
 from vibenb.actions.run import spending
-from vibenb.actions.run.options import Options, Selection
+from vibenb.actions.run.options import Options
 from vibenb.actions.run.watching import Watcher
-from vibenb.cli import options, streams
-from vibenb.cli.old_tools import require_imported_baseline
-from vibenb.cli.outputs import (
-    AboutRun,
-    Outputs,
-)
+from vibenb.cli import options, running, streams
+from vibenb.cli.outputs import AboutRun, Outputs
 from vibenb.errors import BudgetError, VibenbError
 from vibenb.reports.text import error_text, safe
 from vibenb.spec.definition import Definition
@@ -38,7 +34,6 @@ _GRACE = 10.0
 @options.paths
 @options.selection
 @options.variables()
-@options.runs
 @options.verbose
 @options.baseline
 @options.max_cost
@@ -54,14 +49,8 @@ def watch_command(project: Project, out: Outputs, suite: str | None, verbose: bo
     if not (definitions or problems) or not all(path.exists() for path in project.paths):
         project.suites()  # Says why there is nothing to watch.
     options.require_baseline(given["baseline"])
-    wanted = Options(
-        door="watch",
-        selection=Selection(**{name: given[name] for name in ("tag", "cases", "variables", "runs")}),
-        reuse=not given["fresh"],
-        ask_first=not given["yes"],
-        follow_up=given["follow_up"],
-        max_cost=given["max_cost"],
-        baseline=str(given["baseline"] or ""),
+    wanted = replace(
+        running.options_of(given), door="watch", reuse=not given["fresh"], ask_first=not given["yes"]
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt, click.Abort):
@@ -123,14 +112,12 @@ def _run_apart(project: Project, suite: str | None, wanted: Options, out: Output
 def _serve(
     connection: Connection, project: Project, suite: str | None, wanted: Options, out: Outputs, verbose: bool
 ) -> None:
-    from vibenb.cli import running
-
     signal.signal(signal.SIGINT, lambda number, frame: None)  # The watcher passes Ctrl-C on, as SIGTERM.
     streams.prepare()
     definitions: Sequence[Definition] = []
     try:
         definitions = project.suites(suite)
-        require_imported_baseline(project, definitions, wanted)
+        running.require_imported_baseline(project, definitions, wanted)
         job = running.execute(definitions, wanted)
         out.show_run(job.run, verbose=verbose)
         result = _Pass("", job.files, complete=not any(definition.needs_kernel for definition in definitions))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final, Literal
 import click
 
 from vibenb.reports import md, text
-from vibenb.reports.text import quoted, safe, styled
+from vibenb.reports.text import first_lines, safe, styled
 from vibenb.values import ABSENT
 from vibenb.wording import listed, more
 
@@ -153,7 +153,7 @@ def _terminal(block: Block, depth: int) -> Iterator[str]:
         case Lines():
             yield from block.lines
         case Quote():
-            yield from quoted(block.text, inset, block.most_lines, block.width)
+            yield from (f"{inset}│ {line}" for line in first_lines(block.text, block.most_lines, block.width))
         case Differences():
             yield from (inset + safe(line) for line in _difference_lines(block) if line not in block.said)
         case Section() if block.shown != "aside":

@@ -29,6 +29,8 @@ class Report:
     """The run that it is about. Only such a report can be JUnit, and the CLI writes its review as the HTML."""
     compared: "Sequence[RunResult]" = ()
     """The stored runs that `run` was put together from."""
+    markdown: Callable[[], str] | None = None
+    """For a file whose layout is fixed, in place of the blocks."""
 
     def render(self, form: str) -> Iterable[str]:
         """A piece at a time."""
@@ -42,6 +44,8 @@ class Report:
             return [
                 f'<!doctype html><meta charset="utf-8"><title>vibenb</title>{blocks.as_html(self._blocks)}'
             ]
+        if self.markdown and form == "markdown":
+            return [self.markdown()]
         return [(blocks.markdown if form == "markdown" else blocks.terminal)(self._blocks)]
 
     @cached_property

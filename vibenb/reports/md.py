@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from vibenb.reports.text import safe
-from vibenb.wording import more
+from vibenb.reports.text import first_lines, safe
 
 _MARKUP = re.compile(r"[\\`*~\[\]<>&|$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s|$)")
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, so these are split instead.
@@ -30,9 +29,7 @@ def fence(
     content: str, language: str = "text", most_lines: int | None = None, width: int | None = None
 ) -> str:
     """A code block that its content cannot close."""
-    lines = content.rstrip("\n").split("\n")
-    shown = [safe(line, width) for line in lines[:most_lines]]
-    body = "\n".join(shown + more(len(lines) - len(shown), "… {} more lines"))
+    body = "\n".join(first_lines(content, most_lines, width))
     ticks = _longer_than_any(body, 3)
     return f"{ticks}{language}\n{body}\n{ticks}"
 

@@ -46,11 +46,11 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
     return Styled(click.style(safe(text), fg=colour, bold=bold or None, dim=dim or None))
 
 
-def quoted(text: str, indent: str = "", most_lines: int | None = None, width: int | None = None) -> list[str]:
-    """Several lines behind a bar, so that they cannot pass for the report's own."""
+def first_lines(text: str, most: int | None = None, width: int | None = None) -> list[str]:
+    """Each is safe, and the last says how many are left out."""
     lines = text.rstrip("\n").split("\n")
-    shown = [f"{indent}│ {safe(line, width)}" for line in lines[:most_lines]]
-    return shown + more(len(lines) - len(shown), indent + "│ … {} more lines")
+    shown = [safe(line, width) for line in lines[:most]]
+    return shown + more(len(lines) - len(shown), "… {} more lines")
 
 
 def command(*words: str) -> str:

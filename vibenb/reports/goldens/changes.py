@@ -7,8 +7,7 @@ from vibenb.reports import md
 from vibenb.reports.blocks import Block, Heading, Lines, Table, Text, plain
 from vibenb.reports.diff_lines import difference_lines
 from vibenb.reports.phrases import assignments
-from vibenb.reports.runs import case_json
-from vibenb.reports.runs.case_report import section_table, value_lines
+from vibenb.reports.runs.case_report import diff_json, section_table, value_lines
 from vibenb.reports.runs.json_report import present
 from vibenb.store.changes import NotedChange, StoredDiff
 from vibenb.store.ids import iso_time, show_time
@@ -86,7 +85,7 @@ def as_json(change: NotedChange) -> dict[str, Json]:
         runTimestamp=iso_time(change.run_time),
         target=change.target or ABSENT,
         inputs=change.input,
-        diff=case_json.diff(change.diff) or ABSENT,
+        diff=diff_json(change.diff) or ABSENT,
         metadata=change.meta or ABSENT,
         sweep=change.sweep or ABSENT,
     )

@@ -12,7 +12,6 @@ import altair as alt
 from vibenb.actions.history import Matrix, Point, Regressions, Trend
 from vibenb.actions.history.matrix import Cell
 from vibenb.reports.history import phrases as words
-from vibenb.reports.history.offline_charts import Layers
 from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import TALLY_WORDS
 from vibenb.store.ids import show_time
@@ -39,6 +38,38 @@ CELLS = {
     "unsettled": (BLUE, "~"),
     "unreviewed": (GREY, "?"),
 }
+# Lab has no renderer for the version that Altair names, and draws these specs as they are.
+_LAB_TYPE = "application/vnd.vegalite.v5+json"
+
+
+class _Offline:
+    """Has JupyterLab draw a chart with its own Vega, so with no network and no global renderer set.
+
+    It is mixed in ahead of Altair's classes, and carries through `|` and `&`, as Altair's methods carry it.
+    """
+
+    def _repr_mimebundle_(self: Any, *args: Any, **kwargs: Any) -> Any:
+        spec = self.to_dict(context={"pre_transform": False})
+        spec["$schema"] = "https://vega.github.io/schema/vega-lite/v5.json"
+        return {_LAB_TYPE: spec, "text/plain": f"<Chart: {spec.get('description', 'vibenb history')}>"}
+
+    def __or__(self: Any, other: Any) -> Any:
+        return _Row(hconcat=[self, other]).resolve_scale(color="independent", shape="independent")
+
+    def __and__(self: Any, other: Any) -> Any:
+        return _Column(vconcat=[self, other]).resolve_scale(color="independent", shape="independent")
+
+
+class _Layers(_Offline, alt.LayerChart):
+    pass
+
+
+class _Row(_Offline, alt.HConcatChart):
+    pass
+
+
+class _Column(_Offline, alt.VConcatChart):
+    pass
 
 
 def pass_rate(trend: Trend, found: Regressions) -> alt.LayerChart:
@@ -277,4 +308,4 @@ def _scale(domain: list[str], values: list[str]) -> alt.Scale:
 
 
 def _chart(layers: list[Any], rows: list[Json], height: int, description: str) -> alt.LayerChart:
-    return Layers(layer=layers, data={"values": rows}, width=_WIDTH, height=height, description=description)
+    return _Layers(layer=layers, data={"values": rows}, width=_WIDTH, height=height, description=description)

@@ -16,14 +16,16 @@ def compose(estimates: Sequence[Estimate], cap: float | None, executed: Sequence
         [
             f"{each.suite} [{each.variant}]" if each.variant else each.suite,
             *(f"{n:,}" for n in (each.cases, each.calls, each.judge_calls, each.reused)),
-            _cost([each]),
+            phrases.cost(_total([each])),
         ]
         for each in estimates
     ]
     yield Table(["Suite", "Cases", "Calls", "Judge calls", "Reused", "Estimated cost"], rows, range(1, 6))
     limit = "" if cap is None else f", under a cap of {phrases.money(cap)}"
     called = "None of them was made." if executed else "Nothing was called."
-    yield Text(f"{_calls(estimates):,} calls, estimated cost {_cost(estimates)}{limit}. {called}")
+    yield Text(
+        f"{_calls(estimates):,} calls, estimated cost {phrases.cost(_total(estimates))}{limit}. {called}"
+    )
     if executed:
         ran = f"The other cells of {listed(executed)} ran, since the suites need them."
         yield Text(f"{ran} Any calls of theirs were made, and are not counted here.")
@@ -59,7 +61,3 @@ def _calls(estimates: Sequence[Estimate]) -> int:
 def _total(estimates: Sequence[Estimate]) -> Cost:
     unknown = sum(bool(each.unpriced or (each.function and each.calls)) for each in estimates)
     return Cost(sum(each.cost for each in estimates), unknown)
-
-
-def _cost(estimates: Sequence[Estimate]) -> str:
-    return phrases.cost(_total(estimates))

@@ -10,6 +10,7 @@ from vibenb.actions.goldens.grouping import group_differences
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.reports import phrases
+from vibenb.reports.goldens.grouped import accuracy_records
 from vibenb.values import ABSENT, Json
 
 _SAMPLES: Final = {
@@ -30,6 +31,7 @@ _SAMPLES: Final = {
     "reused": "boolean",
     "tags": "object",
 }
+_NO_SAMPLE: Final[Sequence[SampleResult | None]] = [None]
 _ACCURACY: Final = {
     "suite": "string",
     "variant": "string",
@@ -51,7 +53,7 @@ def samples_frame(run: RunResult) -> pd.DataFrame:
         _row(suite, case, sample)
         for suite in run.suites
         for case in suite.cases
-        for sample in _or_none(case.samples)
+        for sample in case.samples or _NO_SAMPLE
     ]
     extras = dict.fromkeys(name for row in rows for name in row if name not in _SAMPLES)
     kinds = {name: "boolean" if name.startswith("check.") else "object" for name in extras}
@@ -62,16 +64,11 @@ def samples_frame(run: RunResult) -> pd.DataFrame:
 def accuracy_frame(run: RunResult) -> pd.DataFrame:
     """A row for each field, the least accurate first: of the cases that have it, in how many it matched."""
     rows = [
-        {"suite": suite.id, "variant": suite.info.variant, "field": field}
-        | {"matched": matched, "present": present, "accuracy": matched / present}
+        {"suite": suite.id, "variant": suite.info.variant} | record
         for suite in run.suites
-        for field, matched, present in group_differences(suite).accuracy()
+        for record in accuracy_records(group_differences(suite).accuracy())
     ]
     return _frame(rows, _ACCURACY)
-
-
-def _or_none(samples: Sequence[SampleResult | None]) -> Sequence[SampleResult | None]:
-    return samples or [None]
 
 
 def _frame(rows: list[dict[str, Json]], kinds: dict[str, str]) -> pd.DataFrame:

@@ -54,15 +54,11 @@ def problems(
 
 
 def _suite_table(suites: list[SuiteResult]) -> Iterator[Block]:
-    rows = [
-        [
-            suite.name,
-            phrases.case_tally([suite]) + ("; dropped as a whole" if suite.regressed else ""),
-            " · ".join(phrases.facts([suite])),
-        ]
-        for suite in suites[:_SUITES]
-    ]
-    yield Table(["Suite", "Cases", ""], rows)
+    rows = []
+    for suite in suites[:_SUITES]:
+        cases = phrases.case_tally([suite]) + ("; dropped as a whole" if suite.regressed else "")
+        rows.append([suite.name, " · ".join([cases, *phrases.facts([suite])])])
+    yield Table(["Suite", "Cases"], rows)
     yield from map(Text, more(len(suites) - _SUITES, "and {} more suites"))
 
 

@@ -10,7 +10,7 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.outcome import Counts
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
-from vibenb.reports.runs import case_json, run_report
+from vibenb.reports.runs import case_report, run_report
 from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
@@ -100,7 +100,7 @@ def _result(sweep: Sweep, row: Swept) -> dict[str, Json]:
         datasetId=row.case.id,
         worker=row.suite.id,
         status=row.verdict,
-        diff=case_json.diff(view.comparison) or ABSENT,
+        diff=case_report.diff_json(view.comparison) or ABSENT,
         durationMs=milliseconds(row.case.seconds),
         cost=ABSENT if row.cost.total is None else row.cost.total,
         **{"error" if row.verdict == "error" else "detail": _why(row) or ABSENT},

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from vibenb.actions.history.trend import not_known
-
-__all__ = ["not_known"]

@@ -1,5 +1,0 @@
-"""Moved to `reports.goldens.changes`."""
-
-from vibenb.reports.goldens.changes import listing, one
-
-__all__ = ["listing", "one"]

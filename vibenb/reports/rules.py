@@ -1,5 +1,0 @@
-"""Moved to `reports.goldens.rules`."""
-
-from vibenb.reports.goldens.rules import records
-
-__all__ = ["records"]
