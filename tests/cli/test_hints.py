@@ -18,8 +18,8 @@ def test_suggested_commands_lead_to_a_store_in_another_folder(project, invoices)
 
     invoices.suite(["march"])
     invoices.answer(march=invoice())
-    approved = paste(afar("baseline", "show"), "baseline")
-    assert "Blessed 1 case" in paste(approved, "bless").out
+    assert "Blessed 1 case" in paste(afar("run"), "bless").out
+    assert "Approved 1 check" in paste(afar("baseline", "show"), "baseline").text
     afar("run")
 
     invoices.answer(march=invoice(currency="EUR"))

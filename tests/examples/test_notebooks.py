@@ -18,8 +18,8 @@ SHOWN = {
     "golden_review.ipynb": [
         "`currency`: `$` -> `USD` in 200 cases",
         "`lines` moved in",
-        "`tax` changed in",
-        "`zip` changed in 3 cases",
+        "`tax` changed by -0.01 to +0.01 in",
+        "`zip` changed by dropped text in 3 cases",
         "197 passed, 3 failed of 200",
     ],
     "prompt_iteration.ipynb": ["Truncated", "7 passed, 5 failed of 12", "The difference is real"],

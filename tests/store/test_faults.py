@@ -182,7 +182,7 @@ def test_branches_that_ran_blessed_and_approved_different_cases_merge_cleanly(pr
         project.git("commit", "-m", f"Bless {case}")
     project.git("merge", "left")
     assert {path.split("/")[1] for path in project.git("ls-files", ".vibenb").split()} == {
-        *(".gitignore", "store.json", "goldens", "baselines", "history", "recordings")
+        *(".gitignore", "store.json", "goldens", "baselines", "history", "homes", "recordings")
     }
     project.cli("run", "--case", "c1", "--case", "c2", code=0)
 
