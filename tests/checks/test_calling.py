@@ -152,3 +152,9 @@ def test_a_judge_function_can_ask_for_the_golden_and_the_case():
 @pytest.mark.parametrize("result", [None, 1, "false", {"passed": "yes"}, {}, object()])
 def test_any_other_result_is_no_verdict(result):
     assert judge(make_check("custom", evaluator=lambda output: result)).passed is None
+
+
+def test_a_rubric_gives_its_weighted_mean_as_the_score_and_a_plain_judge_none():
+    scored = Scripted('{"scores": {"tone": 4, "facts": 10}}')
+    assert judge(make_check("llm_judge", rubric=RUBRIC), scored).score == 8
+    assert judge(make_check("llm_judge", criteria="Right?"), Scripted('{"pass": true}')).score is None

@@ -97,6 +97,13 @@ def test_a_check_passes_and_fails_alike_when_built_and_restored(kind, options, g
         ({"properties": {"a": {"const": 1}}}, '{"a": 1}', '{"a": 2, "a": 1}'),
         ({"items": {"format": "iri"}}, ["https://a.example/é"], ["no address"]),
         ({"items": [{"format": "uuid"}]}, ["00000000-0000-4000-8000-000000000000"], ["a"]),
+        ({"patternProperties": {"^a": {"minimum": 1}, "é$": {"maximum": 2}}}, {"a.é": 2, "b": 0}, {"a.é": 0}),
+        ({"type": "array", "items": {"$ref": "#"}}, [[], [[]]], [[1]]),
+        (
+            {"$schema": "http://json-schema.org/draft-04/schema#", "maximum": 2, "exclusiveMaximum": True},
+            1,
+            2,
+        ),
         ({"type": "integer"}, "1.0", "true"),
         ({"type": "string", "nullable": True}, None, 1),
         ({"multipleOf": 0.01}, 0.07, 0.075),
@@ -108,6 +115,16 @@ def test_a_check_passes_and_fails_alike_when_built_and_restored(kind, options, g
 def test_json_schema(schema, passing, failing):
     assert verdict("json_schema", passing, schema=schema) is True
     assert verdict("json_schema", failing, schema=schema) is False
+
+
+def test_json_schema_says_where_and_why():
+    fields = {"a": {"enum": [1, 2, 3, 4]}, "b": {"pattern": "^x"}}
+    check = make_check("json_schema", schema={"properties": fields, "additionalProperties": False})
+    assert set(check.judge(Subject({"a": 9, "b": "y", "c": 1}, ABSENT, {})).detail.split("; ")) == {
+        "a: 9 is not one of [1, 2, 3, 4]",
+        'b: "y" does not match /^x/',
+        '$: the key "c" is not allowed',
+    }
 
 
 @pytest.mark.parametrize("kind", ["golden", "exact_match", "fuzzy_match"])
@@ -137,6 +154,12 @@ def test_a_misspelt_field_is_named_and_a_display_schema_only_labels():
         ("json_schema", {"schema": {"requird": ["a"]}}, "Did you mean required"),
         ("json_schema", {"schema": {"type": "strng"}}, "not valid at type"),
         ("json_schema", {"schema": {"items": {"$ref": "other.json"}}}, "nothing is fetched"),
+        ("json_schema", {"schema": {"anyOf": [{"$ref": "#"}]}}, "leads back to itself"),
+        (
+            "json_schema",
+            {"schema": {"dependencies": {}, "prefixItems": [{}]}},
+            "unknown keyword 'prefixItems'",
+        ),
         ("json_schema", {"schema": {"format": "datetime"}}, "Did you mean date-time"),
         ("llm_judge", {"criteria": "Polite?", "threshold": 9}, "`threshold` has no effect"),
         ("custom", {"evaluator": "./check.js"}, "def evaluate"),
@@ -154,6 +177,7 @@ def test_a_runaway_pattern_gives_no_verdict(monkeypatch):
     pattern, text = "^(a|aa)+$", "a" * 80 + "!"
     assert verdict("regex", text, value=pattern) is None
     assert verdict("json_schema", [text], schema={"items": {"pattern": pattern}}) is None
+    assert verdict("json_schema", [text], schema={"items": {"not": {"pattern": pattern}}}) is None
     assert verdict("json_schema", {text: 1}, schema={"patternProperties": {pattern: {}}}) is None
 
 

@@ -4,11 +4,16 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
 from vibenb.spec.definition import read_notebook
-from vibenb.spec.discovery.discover import discover, survey
+from vibenb.spec.discovery.discover import survey
+from vibenb.actions.project.project import Project
 from vibenb.spec.discovery.magic_line import parse_line, split_cell
 from vibenb.spec.discovery.notebooks import cells_to_run
 
 BODY = "model: m\ncases: [{input: a}]\n"
+
+
+def discover(paths, root):
+    return Project(root, paths).suites()
 
 
 def magic(line, body=BODY):

@@ -8,7 +8,7 @@ from pydantic import Field
 from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
-from vibenb.diffing import Diff, Differ, Rules, TreeRow, Unmatched
+from vibenb.diffing import Diff, Differ, Rules, Unmatched
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
 from vibenb.diffing.paths import ROOT
 from vibenb.errors import SuiteError
@@ -105,7 +105,7 @@ class _Comparison(GoldenCheck):
         detail = clip(str(diff.differences[0]), 200) + (f" (and {more} more)" if more else "")
         return Outcome(False, detail, counts=diff.counts)
 
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> list[TreeRow]:
+    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[diffing.TreeRow]":
         return diffing.tree(self.diff(subject), expanded, display=self._display)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:

@@ -59,8 +59,6 @@ class JsonSchema(LocalCheck):
             problems = self._validator.problems(value)
         except TimeoutError:
             return Outcome(None, patterns.TOO_SLOW)
-        except RecursionError:
-            return Outcome(None, "the schema's $ref leads back to itself without end; break the loop")
         return Outcome(False, problems) if problems else PASSED
 
 

@@ -1,12 +1,15 @@
-"""One thing that a comparison found."""
+"""One thing that a comparison found, and taking such things into the golden."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct, structs
 
-from vibenb.diffing.equality import contrast
-from vibenb.diffing.paths import Steps, format_path, format_pattern, generalise
-from vibenb.values import ABSENT, Json, digest
+from vibenb.diffing.equality import contrast, equal
+from vibenb.diffing.paths import Item, Steps, format_path, format_pattern, generalise
+from vibenb.errors import UsageError
+from vibenb.values import ABSENT, Json, digest, own_copy
 
 Kind = Literal["changed", "missing", "new", "moved"]
 
@@ -60,3 +63,70 @@ class Difference(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Difference {self}>"
+
+
+def merge(golden: Json, differences: Iterable[Difference]) -> Json:
+    """The golden with these differences taken: any subset of one diff, in any order.
+
+    The result shares nothing with the arguments. Raises UsageError if a difference is of another golden.
+    """
+    return _merged(golden, list(differences), 0)
+
+
+def both(differences: Iterable[Difference]) -> list[Difference]:
+    """What to merge to keep all that the golden has and add what is new.
+
+    Where an item of a list was replaced, the list gets both. A changed field can hold only one: the golden's.
+    """
+    taken = []
+    for difference in differences:
+        last = difference.steps[-1] if difference.steps else None
+        if difference.kind == "new":
+            taken.append(difference)
+        elif difference.kind == "changed" and isinstance(last, Item) and last.index is not None:
+            taken.append(
+                Difference("new", (*difference.steps[:-1], Item()), ABSENT, difference.output, last.index)
+            )
+    return taken
+
+
+def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
+    if not differences:
+        return own_copy(value)
+    order: tuple[int, ...] = ()
+    below: dict[object, list[Difference]] = defaultdict(list)
+    added: dict[int, dict[int, Json]] = defaultdict(dict)
+    for difference in differences:
+        if len(difference.steps) == depth:
+            _require(equal(value, difference.golden), difference)
+            if difference.kind != "moved":
+                return own_copy(difference.output)
+            order = difference.order
+        elif not isinstance(step := difference.steps[depth], Item):
+            _require(type(value) is dict, difference)
+            below[step].append(difference)
+        elif difference.kind == "new" and len(difference.steps) == depth + 1:
+            _require(type(value) is list and difference.after < len(value), difference)
+            added[difference.after][-1 if step.index is None else step.index] = difference.output
+        else:
+            _require(type(value) is list and (step.index or 0) < len(value), difference)
+            below[step.index].append(difference)
+    if type(value) is dict:
+        names = [*value, *sorted(str(name) for name in below if name not in value)]
+        fields = ((name, _merged(value.get(name, ABSENT), below.get(name, []), depth + 1)) for name in names)
+        return {name: child for name, child in fields if child is not ABSENT}
+    # An item that moves takes along the missing and new items that follow it.
+    blocks: dict[int, list[Json]] = {head: [] for head in (-1, *order)}
+    block = blocks[-1]
+    for index in range(-1, len(value)):
+        block = blocks.get(index, block)
+        if index >= 0:
+            block.append(_merged(value[index], below.get(index, []), depth + 1))
+        if index in added:
+            block += [own_copy(added[index][place]) for place in sorted(added[index])]
+    return [item for block in blocks.values() for item in block if item is not ABSENT]
+
+
+def _require(holds: bool, difference: Difference) -> None:
+    if not holds:
+        raise UsageError(f"the difference at {difference.path} is not of this golden; diff it again")

@@ -80,18 +80,6 @@ def resolve(
     )
 
 
-def case_ids(definition: Definition) -> list[str] | None:
-    """The ids of the suite's cases, running no user code; None where they cannot all be listed that way."""
-    spec = definition.spec
-    if not spec.lists_cases or spec.cases_from is not None:
-        return None
-    try:
-        with bulk():
-            return [listed.id for listed in list_cases(definition, read_prompt(definition, []), None, [])]
-    except SuiteError:
-        return None
-
-
 def _cases(builder: CaseBuilder, listed: list[Listed]) -> Iterator[Case]:
     for case_id, row, own, where, number in listed:
         try:

@@ -13,19 +13,6 @@ from vibenb.spec.files import missing, read_bytes, read_text, shown
 from vibenb.spec.yaml.source import Source
 
 
-def discover(paths: Sequence[Path], root: Path) -> list[Definition]:
-    """The suites in `paths` (notebooks, suite files and folders), or with none, those under `root`."""
-    definitions, problems = survey(paths, root)
-    if problems:
-        raise SuiteError("\n".join(problems))
-    if not definitions:
-        raise SuiteError(
-            f"No suite found in {', '.join(map(str, paths or [root]))}. "
-            f"Save a notebook with a {MAGIC} cell, or start one with: nbvibe init"
-        )
-    return definitions
-
-
 def survey(
     paths: Sequence[Path], root: Path, within: Path | None = None
 ) -> tuple[list[Definition], list[str]]:
