@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from vibenb.spec import templates
 from vibenb.spec.definition import from_cell
-from vibenb.spec.resolve import case_ids
+from vibenb.actions.project.project import Project
 from vibenb.spec.resolved import ModelChoice
 
 TYPED = ["NO", "02134", "007", "2024-03-04", "12:30", "1.10", "true", "True", "1e3", "0x1F", "+49"]
@@ -126,8 +126,10 @@ def test_ids_are_listed_without_running_code(tmp_path, write):
     write("job.py", "raise SystemExit")
     write("c.csv", "id,input\na,1\nb,2\n")
     bodies = ["cases_file: c.csv", "cases_file: gone.csv", "cases_from: job.py:rows", ""]
-    listed = [case_ids(from_cell("s", f"function: job.py:f\n{body}", tmp_path)) for body in bodies]
-    assert listed == [["a", "b"], None, None, None]
+    for body, wanted in zip(bodies, [["a", "b"], None, None, None], strict=True):
+        write("vibenb.yaml", f"tests:\n- id: s\n  function: job.py:f\n  {body}")
+        listed = Project(tmp_path).cases_of("s")
+        assert (listed and list(listed)) == wanted
 
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

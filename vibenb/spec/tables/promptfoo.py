@@ -12,7 +12,7 @@ from vibenb.spec.checks import built_in
 from vibenb.values import as_text, to_json
 
 DIALECT = "__dialect"
-"""In a check that is made here, the key of the class that it must become once it is validated."""
+"""In a check that is made here, the key of the dialect that it is given once it is validated."""
 
 _ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _TYPES = re.compile(
