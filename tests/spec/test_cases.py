@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vibenb.spec import templates
-from vibenb.spec.definition import from_cell
 from vibenb.actions.project.project import Project
+from vibenb.spec import templates
 from vibenb.spec.resolved import ModelChoice
 
 TYPED = ["NO", "02134", "007", "2024-03-04", "12:30", "1.10", "true", "True", "1e3", "0x1F", "+49"]

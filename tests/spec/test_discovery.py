@@ -3,9 +3,9 @@ import subprocess
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
+from vibenb.actions.project.project import Project
 from vibenb.spec.definition import read_notebook
 from vibenb.spec.discovery.discover import survey
-from vibenb.actions.project.project import Project
 from vibenb.spec.discovery.magic_line import parse_line, split_cell
 from vibenb.spec.discovery.notebooks import cells_to_run
 
