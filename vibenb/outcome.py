@@ -1,6 +1,7 @@
 """What one check said of one answer."""
 
 from collections.abc import Iterable
+from types import NoneType
 
 from msgspec import Struct
 
@@ -38,6 +39,11 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     metadata: dict[str, Json] | None = None
     score: float | None = None
     """How good the answer is, on the check's own scale. For a rubric, the weighted mean of `scores`."""
+
+    def __post_init__(self) -> None:
+        """A plugin's `Outcome(0.1)` or `Outcome("no")` must not count as a pass."""
+        if type(self.passed) not in (bool, NoneType) or type(self.score) not in (int, float, NoneType):
+            raise TypeError("an outcome's `passed` is True, False or None, and its `score` an int or a float")
 
 
 PASSED = Outcome(True)

@@ -22,6 +22,12 @@ class Crashes(LocalCheck):
     def judge(self, subject):
         raise RuntimeError("no luck")
 
+class Vague(LocalCheck):
+    type = "vague"
+
+    def judge(self, subject):
+        return Outcome(0.1)
+
 class Unfinished(LocalCheck):
     type = "unfinished"
 """
@@ -30,6 +36,7 @@ POINTS = """
 tone = acme_checks:Tone
 shouts = acme_others:Shouts
 crashes = acme_others:Crashes
+vague = acme_others:Vague
 unfinished = acme_others:Unfinished
 gone = acme_gone:Gone
 contains = acme_gone:Contains
@@ -65,9 +72,9 @@ def test_a_plugin_asks_a_model_and_is_replayed(project, model, suite):
 
 
 def test_a_plugin_that_crashes_or_gets_no_verdict_passes_nothing(project, model, suite):
-    suite("{type: crashes}", "{type: tone, wanted: warm}", "{type: contains, value: G}")
+    suite("{type: crashes}", "{type: vague}", "{type: tone, wanted: warm}", "{type: contains, value: G}")
     said = project.cli("run", "--case", "rude", "-o", "json", code=3).out
-    assert "no luck" in said and "unusable twice" in said
+    assert "no luck" in said and "unusable twice" in said and "True, False or None" in said
 
 
 def test_mistakes_have_their_lines_and_cost_nothing(project, model, suite):
@@ -85,4 +92,4 @@ def test_the_schema_lists_plugins_beside_the_built_in_checks(project, suite):
     listed = schema["SuiteSpec"]["properties"]["expect"]["items"]["oneOf"]
     checks = [schema[each["$ref"].rpartition("/")[2]]["properties"] for each in listed]
     by_type = {each["type"]["const"]: each for each in checks}
-    assert len(by_type) == 12 + 3 and {"wanted", "model"} <= by_type["tone"].keys()
+    assert len(by_type) == 12 + 4 and {"wanted", "model"} <= by_type["tone"].keys()

@@ -1,6 +1,8 @@
 """Suites as written, from a file, a notebook, a cell or Python. No user code runs and no table is read."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -47,6 +49,14 @@ class Definition:
     def where(self, *keys: Key) -> str:
         """Such as `review.ipynb, cell 3, line 7`. It parses the source again, so it is only for errors."""
         return self.source.where(*self.at, *keys)
+
+    @contextmanager
+    def reading(self, key: str) -> Iterator[None]:
+        """Put the place of `key` before any SuiteError that is raised within."""
+        try:
+            yield
+        except SuiteError as error:
+            raise SuiteError(f"{self.where(key)}: {error}") from None
 
     def where_check(self, check: object) -> str:
         """The place of one of a resolved case's checks; for one that a table gives, the table's."""

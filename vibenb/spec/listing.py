@@ -33,22 +33,19 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
         return (spec.prompt or "").strip() or None
     path = definition.folder / spec.prompt_file
     files.append(path)
-    try:
+    with definition.reading('prompt_file'):
         text = read_text(path)
         if found := conflict(text):
             raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
         if prompt := text.strip():
             return prompt
         raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")
-    except SuiteError as error:
-        raise SuiteError(f"{definition.where('prompt_file')}: {error}") from None
 
 
 def check_templates(definition: Definition, prompt: str | None) -> None:
     """Refuse a prompt or an `input` template that plainly means more than its text."""
     spec = definition.spec
-    key = "prompt_file" if spec.prompt_file else "prompt"
-    try:
+    with definition.reading("prompt_file" if spec.prompt_file else "prompt"):
         if prompt and spells_chat(prompt, in_yaml=True):
             raise SuiteError(
                 "the prompt is a list of messages, but it would be sent as one system prompt. Keep the system "
@@ -56,10 +53,8 @@ def check_templates(definition: Definition, prompt: str | None) -> None:
             )
         templates.refuse_foreign(prompt, "the prompt")
         templates.refuse_file(prompt, "the prompt")
-        key = "input"
+    with definition.reading("input"):
         templates.refuse_foreign(spec.input, "the input")
-    except SuiteError as error:
-        raise SuiteError(f"{definition.where(key)}: {error}") from None
 
 
 def list_cases(definition: Definition, prompt: str | None, data: Any, files: list[Path]) -> Iterator[Listed]:
@@ -99,19 +94,19 @@ def _rows(
     for key in ("cases_file", "cases_from"):
         if getattr(spec, key) is None:
             continue
-        try:
+        with definition.reading(key):
             table = _table(definition, key, used, data, files)
-        except SuiteError as error:
-            raise SuiteError(f"{definition.where(key)}: {error}") from None
         reader, empty = RowReader(spec, used, table, definition.version), True
         for number, row in reader:
             if empty and not table.is_json:
-                _check_columns(definition, reader)
+                with definition.reading("columns"):
+                    reader.check_columns()
             empty = False
             yield table.where, number, row
         if empty:
             raise SuiteError(f"{definition.where(key)}: the table holds no cases. Add at least one.")
-        _check_columns(definition, reader)
+        with definition.reading("columns"):
+            reader.check_columns()
 
 
 def _table(definition: Definition, key: str, used: set[str], data: Any, files: list[Path]) -> sources.Table:
@@ -125,10 +120,3 @@ def _table(definition: Definition, key: str, used: set[str], data: Any, files: l
     table = sources.read_table(path, known_columns(spec, used))
     files += table.files
     return table
-
-
-def _check_columns(definition: Definition, reader: RowReader) -> None:
-    try:
-        reader.check_columns()
-    except SuiteError as error:
-        raise SuiteError(f"{definition.where('columns')}: {error}") from None

@@ -104,10 +104,8 @@ def _refuse_unsent(definition: Definition, builder: CaseBuilder, cases: list[Cas
 
 
 def _named(definition: Definition, lookup: Lookup, key: str) -> Any:
-    try:
+    with definition.reading(key):
         return lookup(getattr(definition.spec, key))
-    except SuiteError as error:
-        raise SuiteError(f"{definition.where(key)}: {error}") from None
 
 
 def _function(definition: Definition, lookup: Lookup, key: str) -> Callable[..., Any] | None:

@@ -62,8 +62,8 @@ class Source:
                 [(line, 1, "YAML does not allow a control character here. Remove it.")]
             ) from None
 
-    def validate(self, validator: Callable[..., Value], data: Any, *at: Key) -> Value:
-        """Run a pydantic validator on `data`, which lies at the path `at`."""
+    def validate(self, validator: Callable[..., Value], data: Any) -> Value:
+        """Run a pydantic validator on `data`, the whole of this source."""
         try:
             with bulk():
                 return validator(data, context={})
@@ -71,11 +71,11 @@ class Source:
             details = error.errors(include_url=False, include_input=False)[:_MOST_PLACED]
         problems = [(*explain(detail), detail.get("ctx", {}).get("on_key", False)) for detail in details]
         if self.text is None:
-            said = (f"{self.where(*at, *keys)}: {text}" for keys, text, _ in problems[:_MOST_SAID])
+            said = (f"{self.where(*keys)}: {text}" for keys, text, _ in problems[:_MOST_SAID])
             raise PlacedError("\n".join(said))
         with bulk():
             places = yaml_reader.Places(self.text)
-        raise self.refusal([(*places.of([*at, *keys], on_key), text) for keys, text, on_key in problems])
+        raise self.refusal([(*places.of(keys, on_key), text) for keys, text, on_key in problems])
 
     def refusal(self, places: Sequence[tuple[int, int, str]]) -> PlacedError:
         ordered = sorted(set(places))
