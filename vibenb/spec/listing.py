@@ -33,7 +33,7 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
         return (spec.prompt or "").strip() or None
     path = definition.folder / spec.prompt_file
     files.append(path)
-    with definition.reading('prompt_file'):
+    with definition.reading("prompt_file"):
         text = read_text(path)
         if found := conflict(text):
             raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
