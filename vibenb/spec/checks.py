@@ -20,11 +20,6 @@ from vibenb.wording import suggest
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from vibenb.checks.golden import ExactMatch as ExactMatchSpec  # OLD
-    from vibenb.checks.golden import FuzzyMatch as FuzzyMatchSpec
-    from vibenb.checks.golden import Golden as GoldenSpec
-    from vibenb.checks.llm_judge import Example as Example
-    from vibenb.checks.llm_judge import LlmJudge as LlmJudgeSpec  # OLD
     from vibenb.spec.resolved import ModelChoice
 
 GROUP: Final = "vibenb.checks"
@@ -237,24 +232,3 @@ class Dialects:
 
     def of_wobble(self, checks: Iterable[Check]) -> list[Check]:
         return [self.recast(check, "wobble") for check in checks]
-
-
-CheckSpec = Check  # OLD
-__all__ = [
-    "Check",
-    "CheckSpec",
-    "Dialects",
-    "ExactMatchSpec",
-    "Example",
-    "FuzzyMatchSpec",
-    "GoldenSpec",
-    "LlmJudgeSpec",
-    "listed_in_schema",
-]  # OLD
-if not TYPE_CHECKING:  # OLD
-
-    def __getattr__(name):  # OLD
-        if name not in __all__:
-            raise AttributeError(name)  # OLD
-        module = "llm_judge" if name in ("Example", "LlmJudgeSpec") else "golden"  # OLD
-        return pkgutil.resolve_name(f"{GROUP}.{module}:{name.removesuffix('Spec')}")  # OLD

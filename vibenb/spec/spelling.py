@@ -1,3 +1,0 @@
-from vibenb.wording import closest, suggest
-
-__all__ = ["closest", "suggest"]
