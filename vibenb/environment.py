@@ -4,7 +4,7 @@ import contextlib
 import contextvars
 import os
 import threading
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 
 _RETRY = 0.01
@@ -39,8 +39,11 @@ async def turn(env: Mapping[str, str], folders: object) -> AsyncIterator[None]:
     import asyncio
 
     if _inside.get():  # A suite's function runs this one, and would wait for itself.
-        with _applied(env):
+        before = _set(env)
+        try:
             yield
+        finally:
+            _set(before)
         return
     while not _take(env, folders):  # noqa: ASYNC110 - the suites may be on different loops
         await asyncio.sleep(_RETRY)
@@ -68,15 +71,6 @@ def _give_back() -> None:
         if not _turn.holders:
             _set(_turn.hidden)
             _turn.hidden = {}
-
-
-@contextlib.contextmanager
-def _applied(env: Mapping[str, str]) -> Iterator[None]:
-    before = _set(env)
-    try:
-        yield
-    finally:
-        _set(before)
 
 
 def _set(values: Mapping[str, str | None]) -> dict[str, str | None]:

@@ -1,11 +1,11 @@
 """Running users' code, sync or async, without blocking the loop."""
 
 import asyncio
-import contextlib
 import contextvars
 import inspect
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 
@@ -19,24 +19,17 @@ async def call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 async def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     """A daemon thread, because a pool's threads would keep an interrupted process alive until they return."""
-    loop = asyncio.get_running_loop()
-    done: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
-
-    def settle(outcome: tuple[Any, BaseException | None]) -> None:
-        if not done.done():
-            done.set_result(outcome)
+    done: Future[tuple[Any, BaseException | None]] = Future()
+    done.set_running_or_notify_cancel()
 
     def work() -> None:
-        outcome: tuple[Any, BaseException | None]
         try:
-            outcome = function(*arguments), None
-        except BaseException as error:
-            outcome = None, error
-        with contextlib.suppress(RuntimeError):  # The loop closed while the function ran.
-            loop.call_soon_threadsafe(settle, outcome)
+            done.set_result((function(*arguments), None))
+        except BaseException as error:  # Sent as a result, since a future cannot hold StopIteration.
+            done.set_result((None, error))
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    result, error = await done
+    result, error = await asyncio.wrap_future(done)
     if error is not None:
         raise error
     return result

@@ -1,16 +1,4 @@
-"""Promoted labels as calibration examples of the judge that they were given under."""
+from vibenb.store.case_records import digest_of_examples as names_of
+from vibenb.store.case_records import examples_for
 
-from collections.abc import Iterable
-
-from vibenb.store.case_records import Label
-from vibenb.values import digest
-
-
-def examples_for(criterion: str, labels: Iterable[Label]) -> list[Label]:
-    return [label for label in labels if label.example and label.criterion == criterion]
-
-
-def names_of(examples: Iterable[Label]) -> str:
-    """Changes when any of the examples does. Empty for none."""
-    taught = [(label.id, label.passed, label.reason) for label in examples]
-    return digest(taught) if taught else ""
+__all__ = ["examples_for", "names_of"]

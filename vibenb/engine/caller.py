@@ -175,12 +175,8 @@ class Caller:
             self._with_bytes(ask.request),
             lambda: self._budget.pay_again(unreported(self.plan, ask, 0)),
         )
-        answer.state, answer.detail, answer.usage, answer.cost = (
-            reply.stop,
-            reply.detail,
-            reply.usage,
-            reply.cost,
-        )
+        answer.state, answer.detail = reply.stop, reply.detail
+        answer.usage, answer.cost = reply.usage, reply.cost
         if reply.cost is None and reply.usage is not None:
             answer.cost = self.plan.prices.cost(ask.endpoint, ask.request.model, reply.usage)
         assert answer.body is not None

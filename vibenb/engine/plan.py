@@ -8,7 +8,7 @@ import msgspec
 
 from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
-from vibenb.engine import calibration, suite_info
+from vibenb.engine import suite_info
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
 from vibenb.engine.traces import messages_of
@@ -21,7 +21,7 @@ from vibenb.providers.secrets import Scrubber
 from vibenb.spec.checks import plain_golden
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.store import ids
-from vibenb.store.case_records import Label
+from vibenb.store.case_records import Label, examples_for
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
@@ -195,7 +195,7 @@ class Plan:
         return [label for label in RecordFolder(self.store, Label, self.definition.id) if label.example]
 
     def examples_for(self, spec: Check) -> list[Label]:
-        return calibration.examples_for(spec.criterion, self._promoted) if spec.criterion else []
+        return examples_for(spec.criterion, self._promoted) if spec.criterion else []
 
     def _build(self, spec: Check) -> Check:
         taught = spec.taught(examples) if (examples := self.examples_for(spec)) else spec

@@ -20,12 +20,7 @@ class Runner:
     """It does not care which loop it is on, and stops when its task is cancelled."""
 
     def __init__(
-        self,
-        plan: Plan,
-        suite: SuiteResult,
-        answers: AnswerCache,
-        budget: Budget,
-        writer: Writer,
+        self, plan: Plan, suite: SuiteResult, answers: AnswerCache, budget: Budget, writer: Writer
     ) -> None:
         self._plan, self._suite, self._writer = plan, suite, writer
         self._caller = Caller(plan, answers, budget, writer)

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from vibenb.checks.base import Check
-from vibenb.engine import calibration
 from vibenb.engine.functions import remembered
 from vibenb.errors import SuiteError
 from vibenb.providers.choose import choose
 from vibenb.spec.resolved import Case
 from vibenb.spec.tables.sources import split_sheet
 from vibenb.spec.user_code.digests import code_digest
+from vibenb.store.case_records import digest_of_examples
 from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.values import Json, digest, to_json
 
@@ -78,7 +78,7 @@ def _describe_check(plan: "Plan", check: Check, spec: Check) -> CheckInfo:
         needs_golden=check.needs_golden,
         reads_golden=check.reads_golden,
         criterion=spec.criterion,
-        examples=calibration.names_of(plan.examples_for(spec)),
+        examples=digest_of_examples(plan.examples_for(spec)),
         diff_schema=check.diff_schema,
     )
 

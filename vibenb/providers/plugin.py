@@ -14,10 +14,7 @@ from vibenb.providers.base import Endpoint, Reply, Request, Usage
 from vibenb.values import Json, to_json
 
 _USAGE_KEYS = {
-    "input_tokens": "input_tokens",
-    "output_tokens": "output_tokens",
-    "cache_read_tokens": "cache_read_tokens",
-    "cache_write_tokens": "cache_write_tokens",
+    **{name: name for name in Usage.__struct_fields__},
     "inputTokens": "input_tokens",
     "outputTokens": "output_tokens",
     "prompt_tokens": "input_tokens",

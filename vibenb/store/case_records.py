@@ -1,5 +1,6 @@
 """Labels and recordings, and the list of every kind of record that is kept by suite and case."""
 
+from collections.abc import Iterable
 from typing import ClassVar, Final
 
 import msgspec
@@ -9,7 +10,7 @@ from vibenb.store.baselines import Baseline
 from vibenb.store.goldens import ClickedRule, Golden
 from vibenb.store.record_folder import CaseRecord
 from vibenb.store.records import Answer
-from vibenb.values import Json
+from vibenb.values import Json, digest
 
 
 class Label(CaseRecord, kw_only=True):
@@ -63,3 +64,14 @@ class Recording(CaseRecord, kw_only=True):
 
 
 CASE_RECORDS: Final[tuple[type[CaseRecord], ...]] = (Golden, ClickedRule, Baseline, Recording, Label)
+
+
+def examples_for(criterion: str, labels: Iterable[Label]) -> list[Label]:
+    """The promoted labels, which calibrate the judge that they were given under."""
+    return [label for label in labels if label.example and label.criterion == criterion]
+
+
+def digest_of_examples(examples: Iterable[Label]) -> str:
+    """Changes when any of the examples does. Empty for none."""
+    taught = [(label.id, label.passed, label.reason) for label in examples]
+    return digest(taught) if taught else ""

@@ -112,13 +112,14 @@ def joined_thoughts(texts: Iterable[Json]) -> str:
     return "\n\n".join(text.strip() for text in texts if isinstance(text, str) and text.strip())
 
 
-def cut_off(cap: int | None) -> str:
-    limit = f"the limit of {cap} output tokens" if cap else "the model's own token limit"
-    return f"cut off at {limit}, thinking included; raise max_tokens or limits.max_tokens_per_case"
-
-
-def ended_early(reason: object) -> str:
-    return f"the server ended the reply early, with the reason {reason}"
+def mark_truncated(reply: Reply, reason: object, cap: int | None) -> None:
+    """For a reply that the server ended for `reason`, where the request allowed `cap` tokens."""
+    reply.stop, reply.detail = "truncated", f"the server ended the reply early, with the reason {reason}"
+    if reason in ("length", "max_output_tokens", "max_tokens", "MAX_TOKENS"):
+        limit = f"the limit of {cap} output tokens" if cap else "the model's own token limit"
+        reply.detail = (
+            f"cut off at {limit}, thinking included; raise max_tokens or limits.max_tokens_per_case"
+        )
 
 
 def parse_arguments(arguments: Json) -> Json:

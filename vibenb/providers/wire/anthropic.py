@@ -7,11 +7,10 @@ from vibenb.providers.base import File, Message, Part, Reply, Request, Text, Too
 from vibenb.providers.wire.adapter import (
     Adapter,
     count,
-    cut_off,
-    ended_early,
     in_base64,
     joined_system,
     joined_thoughts,
+    mark_truncated,
     present,
 )
 from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic
@@ -87,12 +86,10 @@ class Anthropic(Adapter):
             details = data.get("stop_details") or {}
             why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
             reply.stop, reply.detail = "refused", "the model declined to answer" + (why and f" ({why})")
-        elif reason == "max_tokens":
-            reply.stop, reply.detail = "truncated", cut_off(request.max_tokens or DEFAULT_MAX_TOKENS)
         elif reason == "model_context_window_exceeded":
             reply.stop, reply.detail = "truncated", "cut off at the model's context window; shorten the input"
         elif reason not in (None, "end_turn", "stop_sequence", "tool_use"):
-            reply.stop, reply.detail = "truncated", ended_early(reason)
+            mark_truncated(reply, reason, request.max_tokens or DEFAULT_MAX_TOKENS)
         return reply
 
 

@@ -4,10 +4,9 @@ from vibenb.errors import TransientError
 from vibenb.providers.base import File, Message, Reply, Request, Text, ToolCall, ToolResult, Usage
 from vibenb.providers.wire.adapter import (
     count,
-    cut_off,
     data_url,
-    ended_early,
     joined_thoughts,
+    mark_truncated,
     parse_arguments,
     present,
 )
@@ -93,16 +92,12 @@ def decode(request: Request, data: Json) -> Reply:
         thinking=joined_thoughts(thoughts),
     )
     if refusal := message.get("refusal"):
-        reply.content, reply.stop, reply.detail = (
-            content or refusal,
-            "refused",
-            "the model declined to answer",
-        )
+        reply.content = content or refusal
+        reply.stop, reply.detail = "refused", "the model declined to answer"
     elif reason == "content_filter":
         reply.stop, reply.detail = "blocked", "stopped by the provider's content filter"
     elif reason not in _COMPLETE:
-        reply.stop = "truncated"
-        reply.detail = cut_off(request.max_tokens) if reason == "length" else ended_early(reason)
+        mark_truncated(reply, reason, request.max_tokens)
     return reply
 
 

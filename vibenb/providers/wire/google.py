@@ -8,11 +8,10 @@ from vibenb.providers.base import File, Message, Part, Reply, Request, Text, Too
 from vibenb.providers.wire.adapter import (
     Adapter,
     count,
-    cut_off,
-    ended_early,
     in_base64,
     joined_system,
     joined_thoughts,
+    mark_truncated,
     present,
 )
 from vibenb.values import Json
@@ -101,8 +100,7 @@ class Google(Adapter):
         if _FILTERS.search(reason):
             reply.stop, reply.detail = "blocked", f"stopped by the provider's filter ({reason})"
         elif reason != "STOP":
-            reply.stop = "truncated"
-            reply.detail = cut_off(request.max_tokens) if reason == "MAX_TOKENS" else ended_early(reason)
+            mark_truncated(reply, reason, request.max_tokens)
         return reply
 
 

@@ -1,14 +1,7 @@
 """The bodies of OpenAI's Responses API, for the requests that chat cannot serve."""
 
 from vibenb.providers.base import File, Message, Reply, Request, Text, ToolCall, ToolResult
-from vibenb.providers.wire.adapter import (
-    cut_off,
-    data_url,
-    ended_early,
-    joined_thoughts,
-    parse_arguments,
-    present,
-)
+from vibenb.providers.wire.adapter import data_url, joined_thoughts, mark_truncated, parse_arguments, present
 from vibenb.providers.wire.chat import TOOL_MODES, read_usage
 from vibenb.providers.wire.schemas import NO_PARAMETERS, for_openai
 from vibenb.values import Json, as_text
@@ -86,6 +79,5 @@ def decode(request: Request, data: Json) -> Reply:
     elif reason == "content_filter":
         reply.stop, reply.detail = "blocked", "stopped by the provider's content filter"
     elif reason != "completed":
-        reply.stop = "truncated"
-        reply.detail = cut_off(request.max_tokens) if reason == "max_output_tokens" else ended_early(reason)
+        mark_truncated(reply, reason, request.max_tokens)
     return reply
