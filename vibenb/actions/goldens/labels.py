@@ -10,12 +10,11 @@ from vibenb.actions import names
 from vibenb.actions.project.project import Project
 from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
-from vibenb.engine.calibration import examples_for, names_of
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
 from vibenb.store import files, journal
-from vibenb.store.case_records import Label
+from vibenb.store.case_records import Label, digest_of_examples, examples_for
 from vibenb.store.journal import Step
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import CheckInfo
@@ -169,7 +168,7 @@ def rates(suite: SuiteResult) -> list[JudgeRates]:
             judging = {_judge_of(case, info): (case, position)}
             by_case.setdefault((case.id, info.criterion), {}).update(judging)
             by_criterion.setdefault(info.criterion, judging)
-    taught = {criterion: names_of(examples_for(criterion, labels)) for criterion in by_criterion}
+    taught = {criterion: digest_of_examples(examples_for(criterion, labels)) for criterion in by_criterion}
     found: dict[str, JudgeRates] = {}
     for each in labels:
         judges = by_case.get((each.case, each.criterion)) or by_criterion.get(each.criterion, {})
