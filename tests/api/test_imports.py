@@ -7,7 +7,9 @@ from importlib.metadata import version
 import pytest
 
 SCRIPT = """
-import sys, {module}, jsonschema
+import sys
+{first}
+import jsonschema
 assert "rfc3987_syntax" not in sys.modules
 checker = jsonschema.Draft202012Validator.FORMAT_CHECKER
 assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("no iri", "iri")
@@ -17,6 +19,13 @@ assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("
 @pytest.mark.skipif(
     version("jsonschema").startswith(("4.23.", "4.24.")), reason="it has no use for the grammar"
 )
-@pytest.mark.parametrize("module", ["checks._validator", "actions.run.kernel", "reports.history.charts"])
-def test_the_slow_iri_grammar_loads_only_when_the_users_own_schema_needs_it(module):
-    subprocess.run([sys.executable, "-c", SCRIPT.format(module=f"vibenb.{module}")], check=True)
+@pytest.mark.parametrize(
+    "first",
+    [
+        "from vibenb.checks._validator import Validator; Validator({'format': 'date'})",
+        "import vibenb.actions.run.kernel",
+        "import vibenb.reports.history.charts",
+    ],
+)
+def test_the_slow_iri_grammar_loads_only_when_the_users_own_schema_needs_it(first):
+    subprocess.run([sys.executable, "-c", SCRIPT.format(first=first)], check=True)
