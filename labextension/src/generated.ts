@@ -96,10 +96,10 @@ export type CaseDetailView = {
 };
 
 export type CasePage = {
-  rows: Array<CaseRow>;
   offset: number;
   size: number;
   total: number;
+  rows: Array<CaseRow>;
   blessable: number;
 };
 
@@ -196,7 +196,7 @@ export type ComparisonView = {
   sentences: Array<string>;
   agreement: string;
   disagreements: number;
-  page: { rows: Array<ComparedRow>; offset: number; size: number; total: number; };
+  page: { offset: number; size: number; total: number; rows: Array<ComparedRow>; };
 };
 
 export type DiffView = {

@@ -198,7 +198,7 @@ def test_a_variant_is_compared_with_the_plain_run_and_codified_with_its_sweep(sh
     review.press("Sweep the other goldens")
     review.says("It would make 2 calls")
     review.press("Sweep")
-    review.shows("1 would regress")
+    review.shows("1 would fail")
     review.root.get_by_label("Note").fill("A formal tone")
     review.press("Save despite failures")
     review.says("Saved the change")

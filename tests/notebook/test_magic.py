@@ -226,3 +226,19 @@ def test_plain_ipython_prints_the_terminal_report(project, tmp_path):
     ]
     printed = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, check=True).stdout
     assert printed.count("Keep this output with: nbvibe bless one") == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "on_kernel_loop"),
+    [
+        ("%%vibecheck looping\nBODY", True),
+        ("\n  %%vibecheck looping\n  BODY", True),
+        ("%%time\n%%vibecheck looping\nBODY", False),
+        ("get_ipython().run_cell('%%vibecheck looping\\nBODY').raise_error()", False),
+    ],
+)
+def test_only_the_cell_that_the_kernel_was_sent_runs_on_its_loop(kernel, source, on_kernel_loop):
+    kernel.run("loops = []\nasync def note_loop(ctx): loops.append(asyncio.get_running_loop())")
+    kernel.run(source.replace("BODY", "{function: note_loop, cases: [{id: one}]}"))
+    printed = kernel.run("print([each is asyncio.get_running_loop() for each in loops])").printed
+    assert printed == f"[{on_kernel_loop}]\n"

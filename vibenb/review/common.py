@@ -55,11 +55,14 @@ class Passage(View):
     text: str
 
 
-class Page(View, Generic[T]):
-    rows: list[T]
+class Extent(View):
     offset: int
     size: int
     total: int
+
+
+class Page(Extent, Generic[T]):
+    rows: list[T]
 
 
 class TypedValue(View):
@@ -116,7 +119,7 @@ def notice(level: Level, text: str) -> Notice:
 def page(items: Sequence[Item], at: int, row: Callable[[Item], T], size: int = PAGE) -> Page[T]:
     """The page that holds position `at`."""
     offset = max(0, min(at, len(items) - 1)) // size * size
-    return Page([row(item) for item in items[offset : offset + size]], offset, size, len(items))
+    return Page(offset, size, len(items), [row(item) for item in items[offset : offset + size]])
 
 
 def replying(work: Callable[[], object]) -> Json:

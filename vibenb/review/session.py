@@ -1,7 +1,7 @@
 """The other end of the review components: it answers their requests about some runs."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +54,6 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         """Called when the view has changed with no request, as it does while a run goes on."""
         self._read_only, self._offers_newer = read_only, offers_newer
-        self._compared = compared.Listings()
         self._seen = self._look()
         """What the runs were last held to."""
 
@@ -63,10 +62,13 @@ class Session:
         return replying(lambda: self.handle(msgspec.convert(request, requests.AnyRequest)))
 
     def handle(self, request: requests.AnyRequest) -> View | int:
-        with self.lock, bulk():
+        with self.lock:
             if isinstance(request, requests.OpenNewer):
                 return self._open_newer(self.viewer.part(request.part))
-            return self._act(request) if isinstance(request, requests.Action) else self._read(request)
+            if isinstance(request, requests.Action):
+                return self._act(request)
+            with bulk():
+                return self._read(request)
 
     def view(self, request: requests.GetView) -> RunView:
         if self._seen is None:
@@ -113,11 +115,8 @@ class Session:
             case requests.GetGroupRules():
                 return groups.for_group(Answers(suite), viewer.group(number, request.group))
             case requests.GetComparison():
-                comparison = viewer.comparison(number)
-                rows = self._compared.rows(
-                    comparison, request.listing, only_disagreements=request.disagreements
-                )
-                return compared.compared(comparison, rows, request.at)
+                rows = viewer.compared_rows(number, request.listing, only_disagreements=request.disagreements)
+                return compared.compared(viewer.comparison(number), rows, request.at)
             case requests.GetSideBySide():
                 return self._beside(number, request.id)
             case requests.PreviewChange():
@@ -148,10 +147,8 @@ class Session:
         newer = self._newer(part)
         if newer is None:
             raise UsageError(f"This is the newest run of {part.suite.id}.")
-        run = stored_runs.read([part.suite.store], newer.id)
-        run.suites = stored_runs.find_suites(run, part.suite.id)
-        self.viewer = Viewer([run])
-        self._refresh()
+        self._seen = self._look()
+        self.viewer = Viewer([reopened([part.suite.store], newer.id, part.suite.id)])
         return Message(f"This is the run of {show_time(newer.started)} UTC.")
 
     def _beside(self, number: int, case_id: str) -> compared.SideBySide:
@@ -269,6 +266,14 @@ class Session:
 
     def _suite_ids(self) -> set[str]:
         return {suite.id for run in self.viewer.runs for suite in run.suites}
+
+
+def reopened(stores: Sequence[Store], run_id: str, suite: str | None) -> RunResult:
+    """A stored run, or one suite of it, held to the store as it is now."""
+    run = stored_runs.read(stores, run_id)
+    run.suites = stored_runs.find_suites(run, suite)
+    reopen.refresh(run)
+    return run
 
 
 def suite_files(runs: Iterable[RunResult]) -> list[Path]:

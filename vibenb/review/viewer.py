@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, Final, Literal, TypeVar
 
-from vibenb.actions.compare.comparison import Comparison, column_names, compare
+from vibenb.actions.compare.comparison import ComparedCase, Comparison, column_names, compare
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.goldens.grouping import Grouper
 from vibenb.diffing import FieldAccuracy, Group
@@ -13,6 +13,7 @@ from vibenb.errors import ConflictError, UsageError
 from vibenb.review.common import Notice, ReviewedSuite, Shown, View, page
 from vibenb.review.views import cases as table
 from vibenb.review.views.cases import Blessable, Query
+from vibenb.review.views.compared import disagreements_first
 from vibenb.review.views.summary import SummaryView, run_notices, standing, summary
 from vibenb.store.ids import show_time
 
@@ -75,7 +76,7 @@ class Viewer:
     def __init__(self, runs: Sequence[RunResult]) -> None:
         self.runs = list(runs)
         self._parts: tuple[list[list[SuiteResult]], list[ReviewedSuite]] = [], []
-        self._listings: dict[tuple[int, Query], list[int]] = {}
+        self._listings: dict[object, list[Any]] = {}
         self._members: dict[tuple[int, str], set[str]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
@@ -135,7 +136,7 @@ class Viewer:
             else [],
             compares=len(columns) > 1,
             summary=self._summary(number, part, running=running) if part else None,
-            page=table.CasePage(rows.rows, rows.offset, rows.size, rows.total, blessable),
+            page=table.CasePage(rows.offset, rows.size, rows.total, rows.rows, blessable),
         )
 
     def _blessable(self, suite: SuiteResult, found: list[int], query: Query) -> int:
@@ -154,14 +155,25 @@ class Viewer:
 
         None lists them anew without disturbing what is kept.
         """
-        key = number, query
-        found = self._listings.get(key) if keep else None
-        if found is None:
+
+        def find() -> list[int]:
             members = self._members_of(number, query.group) if query.group else None
-            found = table.listing(self.part(number).suite, query, members)
-        if keep is not None:
-            self._listings.pop(key, None)
-            self._listings = dict(list(self._listings.items())[-_LISTINGS:]) | {key: found}
+            return table.listing(self.part(number).suite, query, members)
+
+        return find() if keep is None else self._listed((number, query), find, keep=keep)
+
+    def compared_rows(self, number: int, listing: int, *, only_disagreements: bool) -> list[ComparedCase]:
+        """In the order that a table first had under its own number, `listing`. With 0, they are listed anew."""
+        by_id = {row.id: row for row in disagreements_first(self.comparison(number))}
+        ids = [name for name, row in by_id.items() if row.disagree or not only_disagreements]
+        listed = self._listed((listing, only_disagreements), lambda: ids, keep=bool(listing))
+        return [by_id[name] for name in listed if name in by_id]
+
+    def _listed(self, key: object, find: Callable[[], list[T]], *, keep: bool) -> list[T]:
+        """Only the last few listings are remembered."""
+        earlier = self._listings.pop(key, None)
+        found = earlier if keep and earlier is not None else find()
+        self._listings = dict(list(self._listings.items())[-_LISTINGS:]) | {key: found}
         return found
 
     def _members_of(self, number: int, name: str) -> set[str]:

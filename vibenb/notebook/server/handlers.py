@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -34,9 +35,6 @@ class _Handler(APIHandler):
     auth_resource = "contents"
     """Goldens are the user's files, so the right to read or write those is what counts."""
 
-    def initialize(self, root: Root, panel: Panel, views: Views) -> None:
-        self.root, self.panel, self.views = root, panel, views
-
     async def reply(self, work: Callable[[], Json]) -> None:
         try:
             content = await asyncio.to_thread(lambda: msgspec.json.encode(work()))
@@ -55,28 +53,25 @@ class _Handler(APIHandler):
         allowed = self.authorizer.is_authorized(self, self.current_user, "write", self.auth_resource)
         return not await ensure_async(allowed)
 
-    def named_path(self) -> str:
-        return self.get_query_argument("path", "", strip=False)
+
+class _Read(_Handler):
+    def initialize(self, read: Callable[[str], Json]) -> None:
+        self.read = read
+
+    @_guarded
+    async def get(self, name: str | None = None) -> None:
+        """Of what the route names, else of the `path` in the query."""
+        await self.reply(lambda: self.read(name or self.get_query_argument("path", "", strip=False)))
 
 
-class _Panel(_Handler):
+class _Polled(_Read):
     _track_activity = False  # A panel that is left open must not keep an idle server alive.
-
-    @_guarded
-    async def get(self) -> None:
-        await self.reply(lambda: self.panel.show(self.named_path()))
-
-
-class _Revision(_Handler):
-    _track_activity = False
-
-    @_guarded
-    async def get(self) -> None:
-        await asyncio.to_thread(self.views.wait)
-        await self.reply(lambda: self.panel.revision(self.named_path()))
 
 
 class _Views(_Handler):
+    def initialize(self, views: Views) -> None:
+        self.views = views
+
     @_guarded
     async def post(self) -> None:
         read_only = await self.read_only()
@@ -84,6 +79,9 @@ class _Views(_Handler):
 
 
 class _View(_Handler):
+    def initialize(self, views: Views) -> None:
+        self.views = views
+
     @_guarded
     async def post(self, name: str) -> None:
         """For a user who may not write, the session refuses every action."""
@@ -95,58 +93,29 @@ class _View(_Handler):
         await self.reply(lambda: self.views.close(name))
 
 
-class _ViewState(_Handler):
-    _track_activity = False
-
-    @_guarded
-    async def get(self, name: str) -> None:
-        await asyncio.to_thread(self.views.wait)
-        await self.reply(lambda: self.views.state(name))
-
-
-class _Starter(_Handler):
-    @_guarded
-    async def get(self) -> None:
-        await self.reply(lambda: editor.starter(self.root, self.named_path()))
-
-
-class _Schema(_Handler):
-    @_guarded
-    async def get(self) -> None:
-        await self.reply(editor.schema)
-
-
 class _Problems(_Handler):
     @_guarded
     async def post(self) -> None:
         await self.reply(lambda: editor.problems(self.body(editor.CheckCell).source))
 
 
-class _Bundle(_Handler):
-    @_guarded
-    async def get(self, name: str) -> None:
-        static = resources.files("vibenb") / "static"
-        await self.reply(
-            lambda: {kind: (static / f"{name}.{kind}").read_text("utf-8") for kind in ("js", "css")}
-        )
-
-
-_HANDLERS = {
-    "panel": _Panel,
-    "revision": _Revision,
-    "views": _Views,
-    "views/([0-9a-f]+)": _View,
-    "views/([0-9a-f]+)/state": _ViewState,
-    "starter": _Starter,
-    "schema": _Schema,
-    "problems": _Problems,
-    "bundles/(lab|history)": _Bundle,
-}
+def _bundle(name: str) -> dict[str, str]:
+    static = resources.files("vibenb") / "static"
+    return {kind: (static / f"{name}.{kind}").read_text("utf-8") for kind in ("js", "css")}
 
 
 def routes(server: ServerApp) -> list[Any]:
     root = Root(Path(server.root_dir).resolve())
-    shared = {"root": root, "panel": Panel(root), "views": Views(root)}
-    return [
-        (url_path_join(server.base_url, "vibenb", route), each, shared) for route, each in _HANDLERS.items()
-    ]
+    panel, views = Panel(root), Views(root)
+    handlers: dict[str, tuple[type[_Handler], dict[str, object]]] = {
+        "panel": (_Polled, {"read": panel.show}),
+        "revision": (_Polled, {"read": partial(views.when_idle, panel.revision)}),
+        "views": (_Views, {"views": views}),
+        "views/([0-9a-f]+)": (_View, {"views": views}),
+        "views/([0-9a-f]+)/state": (_Polled, {"read": partial(views.when_idle, views.state)}),
+        "starter": (_Read, {"read": partial(editor.starter, root)}),
+        "schema": (_Read, {"read": lambda _: editor.schema()}),
+        "problems": (_Problems, {}),
+        "bundles/(lab|history)": (_Read, {"read": _bundle}),
+    }
+    return [(url_path_join(server.base_url, "vibenb", route), *each) for route, each in handlers.items()]

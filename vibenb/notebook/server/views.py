@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal
@@ -19,7 +20,7 @@ from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import assignments
 from vibenb.review.common import View
 from vibenb.review.history.session import HistorySession
-from vibenb.review.session import Session, suite_files
+from vibenb.review.session import Session, reopened, suite_files
 from vibenb.store import tree
 from vibenb.store.ids import show_time
 from vibenb.store.records import Header
@@ -133,13 +134,14 @@ class Views:
         with view.busy:
             return view.session.answer(request)
 
-    def wait(self) -> None:
-        """Until the requests under way are answered. Reading a store beside a bulk edit slows both severalfold."""
+    def when_idle(self, read: Callable[[str], Json], name: str) -> Json:
+        """Once the requests under way are answered. Reading a store beside a bulk edit slows both severalfold."""
         with self._lock:
             views = list(self._open.values())
         for view in views:
             with view.busy:
                 pass
+        return read(name)
 
     def close(self, name: str) -> None:
         with self._lock:
@@ -181,7 +183,7 @@ def _runs(store: Store, target: OpenTab, headers: list[Header]) -> list[RunResul
         )
     plain = [each.id for each in headers if not each.experiment]
     latest = plain[0] if plain and target.kind == "review" else headers[0].id
-    run = _suite_in(store, target.run or latest, target.suite)
+    run = reopened([store], target.run or latest, target.suite)
     against = target.against
     if against is None and target.kind == "compare" and len(run.suites) == 1:
         against = next((each for each in plain if each < run.id), None)
@@ -190,14 +192,7 @@ def _runs(store: Store, target: OpenTab, headers: list[Header]) -> list[RunResul
                 f"{target.suite} has one run, so there is nothing to compare it with. "
                 "Run it again, or add --targets A,B to its cell's first line."
             )
-    return [_suite_in(store, against, target.suite), run] if against and against != run.id else [run]
-
-
-def _suite_in(store: Store, run_id: str, suite: str) -> RunResult:
-    run = stored_runs.read([store], run_id)
-    run.suites = stored_runs.find_suites(run, suite)
-    refresh(run)
-    return run
+    return [reopened([store], against, target.suite), run] if against and against != run.id else [run]
 
 
 def run_label(header: Header) -> str:

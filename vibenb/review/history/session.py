@@ -8,14 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from vibenb.actions import history
-from vibenb.actions.runs import stored_runs
-from vibenb.engine.reopen import refresh
 from vibenb.errors import UsageError
 from vibenb.review.common import View, replying
 from vibenb.review.history import views
 from vibenb.review.history.views import Span
 from vibenb.review.requests import AnyRequest, Index
-from vibenb.review.session import Session
+from vibenb.review.session import Session, reopened
 from vibenb.store import runs
 from vibenb.store.root import Store
 from vibenb.values import Json
@@ -138,8 +136,6 @@ class HistorySession:
         if self._review is None or self._review[0] != (run_id, suite):
             if missing := self._missing(run_id):
                 raise UsageError(missing)
-            run = stored_runs.read(self.stores, run_id)
-            run.suites = stored_runs.find_suites(run, suite)
-            refresh(run)
+            run = reopened(self.stores, run_id, suite)
             self._review = (run_id, suite), Session(run, read_only=self._read_only, offers_newer=False)
         return self._review[1]

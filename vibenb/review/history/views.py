@@ -11,7 +11,7 @@ from vibenb.diffing.word_diff import Segment
 from vibenb.reports.history import charts
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import begins, changes
-from vibenb.review.common import ORDER, Notice, Shown, View, notice
+from vibenb.review.common import ORDER, Extent, Notice, Shown, View, notice
 from vibenb.store.ids import show_time
 from vibenb.values import Json
 from vibenb.wording import count, interval, percent
@@ -99,12 +99,6 @@ class HistoryView(View):
     regression: RegressionView | None
     charts: TrendCharts | None
     notices: list[Notice]
-
-
-class Extent(View):
-    offset: int
-    size: int
-    total: int
 
 
 class HeatView(View):

@@ -12,7 +12,7 @@ from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.reports import phrases
-from vibenb.review.common import LINE, ORDER, Shown, View, reason, status_of, word
+from vibenb.review.common import LINE, ORDER, Extent, Shown, View, reason, status_of, word
 from vibenb.review.views.labels import Labels
 from vibenb.store import runs
 from vibenb.store.records import Sample
@@ -48,11 +48,8 @@ class CaseRow(View):
     """What the reviewer has said of it, such as `2 kept`."""
 
 
-class CasePage(View):
+class CasePage(Extent):
     rows: list[CaseRow]
-    offset: int
-    size: int
-    total: int
     blessable: int
 
 

@@ -1,7 +1,7 @@
 """Variants or runs side by side: their rates, their cases, and one case's outputs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from vibenb import diffing
 from vibenb.actions.compare.comparison import AGREEMENTS, Cell, Column, ComparedCase, Comparison
@@ -29,27 +29,6 @@ from vibenb.review.views.detail import can_bless, folded
 from vibenb.review.views.summary import standing
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, percent
-
-_LISTINGS: Final = 8
-
-
-class Listings:
-    """The rows as each open table first listed them: blessing changes verdicts, and must not move a row."""
-
-    def __init__(self) -> None:
-        self._ids: dict[tuple[int, bool], list[str]] = {}
-
-    def rows(self, comparison: Comparison, listing: int, *, only_disagreements: bool) -> list[ComparedCase]:
-        """`listing` is a number that a table chose for itself. With 0, the rows are listed anew."""
-        key = listing, only_disagreements
-        ids = self._ids.pop(key, None) if listing else None
-        if ids is None:
-            ids = [
-                row.id for row in disagreements_first(comparison) if row.disagree or not only_disagreements
-            ]
-        self._ids = dict(list(self._ids.items())[-_LISTINGS:]) | {key: ids}
-        by_id = {row.id: row for row in comparison.rows}
-        return [by_id[name] for name in ids if name in by_id]
 
 
 class RateView(View):
