@@ -145,7 +145,7 @@ def test_the_notebooks_folder_holds_whatever_the_current_one(kernel, home, tmp_p
     home.write("rows.csv", "id,input\nrow,text\n")
     kernel.run(f"%cd {tmp_path}")
     kernel.run("%%vibecheck placed --out placed\nfunction: echo\ncases_file: rows.csv")
-    assert "<b>placed</b>" in kernel.run("%vibecheck review").html
+    assert "<strong>placed: 1 unreviewed of 1</strong>" in kernel.run("%vibecheck review").html
     run = kernel.run("print(placed.id, end='')\n%cd -q -").printed
     lines = (home.folder / ".vibenb" / "runs" / f"{run}.vibenb-run").read_text().splitlines()
     assert json.loads(lines[1])["file"] == "work.ipynb"

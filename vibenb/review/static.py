@@ -23,9 +23,9 @@ SIGNS: Final = {
 def static(view: RunView, comparison: ComparisonView | None = None) -> str:
     """It reads without any style, which an untrusted notebook loses."""
     summary = None if comparison else view.summary
-    title = [view.title, *([summary.tally] if summary else []), *(f"({label})" for label in view.labels)]
+    title = f"{view.title}: {summary.tally}" if summary and summary.tally else view.title
     blocks = [
-        Heading(" ".join(title)),
+        Heading(title + "".join(f" ({label})" for label in view.labels)),
         Text(" · ".join([*(summary.facts if summary else []), view.started])),
         *(
             Text(line)
