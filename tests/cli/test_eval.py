@@ -146,7 +146,7 @@ def test_goldens_that_no_check_reads_are_compared_and_swept(invoices, check):
     assert invoices.cli("run", "-o", "json", code=1).statuses == {"march": "failed", "april": "passed"}
     invoices.suite(["march", "april"], expect=[check], golden=False)
     invoices.cli("run", code=0)
-    assert "1 regressed of 1" in invoices.cli("sweep", code=1).out
+    assert "1 failed of 1" in invoices.cli("sweep", code=1).out
     assert "number: 1 -> 9" in invoices.cli("report", "latest", code=0).out
 
 

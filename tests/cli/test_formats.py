@@ -30,7 +30,7 @@ def test_every_command_writes_every_format(project, invoke):
     project.write("job.py", f"def answer(ctx): return {HOSTILE!r}")
     project.cli("run", code=1)
     lines = """bless --all; status; runs; report; report a; history; history show --case a; merge; rules; labels;
-        labels rates; changes add a; changes list; changes export -y; baseline approve --from-run latest;
+        run --dry-run; labels rates; changes add a; changes list; changes export -y; baseline approve --from-run latest;
         baseline show; undo --list; undo; prune; migrate; schema; rename s t; init -c other.yaml"""
     for line in lines.split(";"):
         files = {form: project.folder / f"out.{form}" for form in ("terminal", "md", "html")}

@@ -63,14 +63,19 @@ async def _with_progress(job: Job) -> None:
     loop, meter = asyncio.get_running_loop(), _Meter()
     task = cast("asyncio.Task[None]", asyncio.current_task())
 
+    def cancel() -> None:
+        """Only once, so that what it has to tidy up is not cancelled too."""
+        if not task.cancelling():
+            task.cancel()
+
     def interrupt(number: int, frame: None) -> None:
         """A second Ctrl-C also stops a function that blocks the loop."""
         supervisor.on_interrupt(signal.default_int_handler)
-        loop.call_soon_threadsafe(task.cancel)
+        loop.call_soon_threadsafe(cancel)
 
     supervisor.on_interrupt(interrupt)
-    if sys.platform != "win32":  # How CI cancels a job. It may come twice, as Ctrl-C does.
-        loop.add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
+    if sys.platform != "win32":  # How CI cancels a job.
+        loop.add_signal_handler(signal.SIGTERM, cancel)
     try:
         await job.execute(meter.show)
     finally:
@@ -113,9 +118,9 @@ def show_estimate(job: Job, out: Outputs) -> int:
     from vibenb.reports.runs import estimates
 
     parts = estimates.compose(job.estimates, job.cap, job.executed)
-    # An estimate is no verdict, so it has no JUnit, and must not replace the report of a run.
-    printed = "terminal" if out.printed == "junit" else out.printed
-    Outputs(printed, {}).show(parts, lambda: estimates.as_json(job.estimates, job.cap))
+    files = {file: form for file, form in out.files.items() if form != "junit"}  # An estimate is no verdict.
+    shown = Outputs("terminal" if out.printed == "junit" else out.printed, files)
+    shown.show(parts, lambda: estimates.as_json(job.estimates, job.cap))
     note(*(problem.message for problem in job.run.problems))
     admit(job.estimates, job.cap, job.options)
     return job.run.exit_code

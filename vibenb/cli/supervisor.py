@@ -19,7 +19,7 @@ from vibenb.errors import CallError
 ENDED_EARLY = (
     "The suite's own code ended the process, so the run is incomplete. Have it raise an exception instead."
 )
-_ECHO = 0.1
+_ECHO = 0.2
 """Seconds. Ctrl-C reaches the child twice: from the terminal, and through the parent."""
 _SPAWNED = (
     "import sys, pathlib, vibenb.cli; pathlib.Path(sys.argv.pop(1)).write_bytes(bytes([vibenb.cli.work()]))"
