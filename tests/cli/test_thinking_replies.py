@@ -20,7 +20,7 @@ def test_thinking_is_not_judged_live_reused_or_from_a_recording_that_holds_it(pr
     path = project.folder / ".vibenb/recordings/chat/c0.json"
     recording = json.loads(path.read_text())
     (answer,) = recording["variants"][""].values()
-    assert answer["body"] == {"output": '{"action":"deny"}', "thinking": DRAFT}
+    assert answer["body"] == {"output": '{"action":"deny"}', "thinking": DRAFT, "served_model": "gpt-6-luna"}
     answer["body"] = {"output": REPLY}
     path.write_text(json.dumps(recording))
     project.cli("run", "--replay", code=1)
