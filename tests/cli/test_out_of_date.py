@@ -179,7 +179,10 @@ def test_older_repeats_do_not_dilute_answers_that_were_sampled_afresh(project, m
 
 def test_two_judges_that_send_one_request_replay(project, model):
     model.respond = lambda request: '{"pass": true}'
-    judges = [{"type": "llm_judge", "criteria": "Good"}, {"type": "llm_judge", "criteria": "Good", "model": "m"}]
+    judges = [
+        {"type": "llm_judge", "criteria": "Good"},
+        {"type": "llm_judge", "criteria": "Good", "model": "m"},
+    ]
     suite = vibenb.Suite("job", folder=project.folder, model="m", cases=["a"], expect=judges)
     assert suite.run(record=True).passed
     assert suite.run(replay=True).passed

@@ -19,7 +19,9 @@ def view(desk):
 
 def heat(desk):
     session = HistorySession([Store(desk.project.folder)])
-    page = session.answer({"ask": "heat", "span": session.answer({"ask": "history"})["result"]["span"]})["result"]
+    page = session.answer({"ask": "heat", "span": session.answer({"ask": "history"})["result"]["span"]})[
+        "result"
+    ]
     (rows,) = page["spec"]["datasets"].values()
     return {row["case"]: row["Status"] for row in rows}, page["caption"]
 

@@ -130,7 +130,6 @@ def test_names_inside_a_run_file_cannot_lead_a_write_out_of_the_store(lab, chang
         "baselines",
         "history",
         "homes",
-        "homes",
         "undo",
     }
 

@@ -4,8 +4,7 @@ A check breaks when it stops passing. JSON calls that a regression; words keep "
 """
 
 from vibenb.actions.history import Point, Regression, Regressions, Trend
-from vibenb.actions.history.trend import not_known
-from vibenb.actions.history.trend import Scope
+from vibenb.actions.history.trend import Scope, not_known
 from vibenb.reports.phrases import duration, money, tally
 from vibenb.store.ids import show_time
 from vibenb.wording import count, interval, listed, more, percent
