@@ -4,6 +4,7 @@ import functools
 import statistics
 from collections.abc import Iterable
 
+from vibenb.engine import served
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids
@@ -82,6 +83,7 @@ def _summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumm
         expect=digest([info.threshold, sorted({digest(check.options) for check in info.checks})]),
         goldens=digest({case.id: case.golden_digest for case in suite.cases if case.golden_digest}),
         setup=None if run_format == 1 else _setup(suite),
+        served=served.versions(suite),
         verdicts=digest(
             {case.id: {check.key: check.status for check in case.checks} for case in suite.cases}
         ),

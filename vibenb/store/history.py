@@ -76,6 +76,8 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """None for a run of format 1 or an imported one."""
     verdicts: str = ""
     """A digest of every check's status. Runs that share it need their details read only once."""
+    served: dict[str, list[str]] = {}
+    """For each model that was asked for, the versions that answered."""
 
 
 class Summary(files.Versioned, kw_only=True, omit_defaults=True):

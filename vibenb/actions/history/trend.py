@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from vibenb.actions.history.log import Log, Shown, SuiteRun
+from vibenb.engine import served
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
 from vibenb.store.history import Spread, Status, SuiteSummary, Summary, digests
@@ -58,6 +59,8 @@ def of_target(old: SuiteRun, new: SuiteRun) -> list[SuiteEdit]:
         found |= {kind: "" for kind in was | now if was.get(kind) != now.get(kind)}
         if a.setup.runs != b.setup.runs:
             found["runs"] = f"{a.setup.runs} → {b.setup.runs}"
+    if versions := served.changes(a.served, b.served):
+        found["served model"] = "; ".join(versions)
     return [SuiteEdit(kind, old, new, detail) for kind, detail in found.items()]
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from vibenb.engine import served
 from vibenb.engine.results import CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.review.common import ORDER, WORDS, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
@@ -94,6 +95,7 @@ def _is_worse(check: CheckResult) -> bool:
 
 
 def _notices(suite: SuiteResult) -> Iterator[Notice]:
+    yield from (notice("warning", each) for each in served.notes(suite))
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
