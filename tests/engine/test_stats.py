@@ -1,11 +1,10 @@
-import random
 from collections import Counter
-from itertools import combinations, product
+from itertools import product
 from math import comb
 
 import pytest
 
-from vibenb.engine.stats import noise_could_explain, p_dropped, p_sum_at_most, paired_difference, wilson
+from vibenb.engine.stats import noise_could_explain, p_dropped, p_sum_at_most, wilson
 
 
 @pytest.mark.parametrize(
@@ -56,49 +55,3 @@ def test_the_chance_of_a_sum_agrees_with_enumeration():
 def test_the_chance_of_a_long_sum_is_exact_in_the_tail():
     expected = sum(comb(2000, k) for k in range(921)) / 2**2000
     assert p_sum_at_most(920, {((0, 0.5), (1, 0.5)): 2000}) == pytest.approx(expected, rel=1e-6)
-
-
-def test_single_samples_are_compared_on_the_cases_that_disagree():
-    paired = paired_difference([((1, 1), (0, 1))] * 9 + [((0, 1), (1, 1))] + [((1, 1), (1, 1))] * 30)
-    assert paired.p_value == pytest.approx(22 / 1024)
-    assert paired.difference == pytest.approx(-0.2)
-    assert paired.sentence("old", "new") == (
-        "old is 20.0 points ahead of new: better on 9 and worse on 1 of 40 cases. "
-        "The difference is real (p = 0.021)."
-    )
-
-
-def test_repeats_are_shuffled_within_each_case():
-    pairs = [((1, 3), (3, 3)), ((0, 3), (2, 3)), ((2, 3), (2, 3))]
-    splits = [
-        [sum(sample < a + b for sample in chosen) for chosen in combinations(range(6), 3)]
-        for (a, _), (b, _) in pairs
-    ]
-    as_extreme = sum(abs(2 * sum(split) - 10) >= 4 for split in product(*splits))
-    paired = paired_difference(pairs)
-    assert paired.p_value == pytest.approx(as_extreme / 20**3)
-    assert "Noise could explain that" in paired.sentence("a", "b")
-
-
-def test_unequal_sample_counts_swap_sides_whole():
-    assert paired_difference([((3, 3), (2, 6))] * 6).p_value == pytest.approx(2 / 64)
-
-
-def test_cases_that_one_side_never_answered_are_left_out():
-    assert paired_difference([((1, 1), (0, 0)), ((1, 1), (1, 1))]).sentence("a", "b") == (
-        "a and b pass equally often over 1 case."
-    )
-    nothing = paired_difference([((1, 1), (0, 0))])
-    assert not nothing.real
-    assert "cannot be compared" in nothing.sentence("a", "b")
-
-
-def test_equal_targets_are_rarely_called_different():
-    rng = random.Random(1)
-
-    def count(rate):
-        total = rng.choice([4, 5, 5, 5])
-        return sum(rng.random() < rate for _ in range(total)), total
-
-    rates = [0.5, 0.7, 0.9, 0.99] * 5
-    assert sum(paired_difference([(count(r), count(r)) for r in rates]).real for _ in range(200)) <= 14

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import combinations
 from typing import Final, Literal
 
+from vibenb.engine.paired import Paired, paired_difference
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SampleResult, SuiteResult
-from vibenb.engine.stats import Count, Paired, paired_difference, wilson
+from vibenb.engine.stats import Count, wilson
 from vibenb.memory import bulk
 from vibenb.store.ids import show_time
 from vibenb.values import as_text
@@ -110,12 +111,15 @@ class Column:
     suite: SuiteResult
     passes: int
     judged: int
+    cases: int
+    """Those with a judged sample."""
     samples: int
     errors: int
     """Samples that errored, were cut off or lack a judge's verdict. They are in neither count above."""
     rate: float | None
     """The mean over cases, so that one which was sampled more weighs no more."""
     interval: tuple[float, float]
+    """Wilson's, with each case as one trial however often it was sampled."""
     cost: Cost
     """What the answers and their judging cost when they were made, also if they were reused since."""
     latency: float | None
@@ -236,17 +240,16 @@ def _column(name: str, suite: SuiteResult, cells: Iterable[Cell]) -> Column:
         else:
             errors += sum(not sample.answer.can_be_judged for sample in cell.case.samples)
     rate = sum(cell.passes / cell.judged for cell in judged) / len(judged) if judged else None
-    # As many equally spread samples as would be this precise.
-    size = round(len(judged) ** 2 / sum(1 / cell.judged for cell in judged)) if judged else 0
     return Column(
         name=name,
         suite=suite,
         passes=sum(cell.passes for cell in judged),
         judged=sum(cell.judged for cell in judged),
+        cases=len(judged),
         samples=sum(len(case.samples) for case in suite.cases),
         errors=errors,
         rate=rate,
-        interval=wilson((rate or 0) * size, size),
+        interval=wilson((rate or 0) * len(judged), len(judged)),
         cost=Cost.of(call.answer.cost for call in suite.calls()),
         latency=suite.latency,
     )

@@ -11,7 +11,7 @@ from vibenb.reports.phrases import MARKS
 from vibenb.reports.runs import json_report
 from vibenb.reports.runs.run_report import summary
 from vibenb.values import ABSENT, Json, as_text
-from vibenb.wording import clip, interval, percent
+from vibenb.wording import clip, count, interval, percent
 
 _ROWS, _LABEL = 60, 44
 
@@ -81,7 +81,7 @@ def _totals(comparison: Comparison) -> dict[str, list[str]]:
     return {
         "Checks": [phrases.tally(column.suite.check_counts) for column in columns],
         "Pass rate": [
-            "—" if c.rate is None else f"{percent(c.rate)} of {c.judged:,} judged" for c in columns
+            "—" if c.rate is None else f"{percent(c.rate)} of {count(c.cases, 'case')}" for c in columns
         ],
         "95% interval": ["—" if c.rate is None else interval(c.interval) for c in columns],
         "Errors": [f"{column.errors:,} of {column.samples:,} samples" for column in columns],
@@ -180,6 +180,7 @@ def _statistics(comparison: Comparison) -> Json:
             "cases": each.paired.cases,
             "better": each.paired.better,
             "worse": each.paired.worse,
+            "casesNeeded": each.paired.cases_needed,
             "sentence": each.sentence,
         }
         for each in comparison.differences
