@@ -1,5 +1,5 @@
 // Builds the bundles in vibenb/static, which are committed so that installing needs no Node.
-import { readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const outdir = "../vibenb/static";
@@ -28,6 +28,7 @@ const folders = Object.keys(metafile.inputs).map(
 );
 const licences = [...new Set(folders.filter(Boolean))].sort().map(async (folder) => {
   const name = folder.split("node_modules/").at(-1);
-  return `${name}\n\n${await readFile(`${folder}/LICENSE`, "utf8")}`;
+  const file = (await readdir(folder)).find((each) => each.startsWith("LICENSE"));
+  return `${name}\n\n${await readFile(`${folder}/${file}`, "utf8")}`;
 });
 await writeFile(`${outdir}/LICENSES.txt`, (await Promise.all(licences)).join("\n\n"));

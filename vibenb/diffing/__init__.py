@@ -13,8 +13,9 @@ from vibenb.diffing.schema import schema_from_model
 
 if TYPE_CHECKING:
     from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
-    from vibenb.diffing.rows import TreeRow, tree
+    from vibenb.diffing.rows import tree
     from vibenb.diffing.settling import Noise, Offer, noise, offers
+    from vibenb.diffing.tree_row import TreeRow
     from vibenb.diffing.word_diff import Segment, words
 else:
 

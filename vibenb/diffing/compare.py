@@ -1,10 +1,12 @@
 """The walk over a golden and an output."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 from vibenb.diffing.align import Alignment
-from vibenb.diffing.difference import Difference
+from vibenb.diffing.difference import Difference, of_passages
 from vibenb.diffing.equality import count_leaves, equal
+from vibenb.diffing.passages import Decided, Passage
 from vibenb.diffing.paths import Steps
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.tolerance import is_alternative, is_number, tolerates
@@ -15,9 +17,18 @@ from vibenb.values import ABSENT, Json
 class Walk:
     """Collects the differences of one pair of documents."""
 
-    def __init__(self, alignments: dict[tuple[int, int, Policy], Alignment] | None = None) -> None:
+    def __init__(
+        self,
+        alignments: dict[tuple[int, int, Policy], Alignment] | None = None,
+        decided: Decided | None = None,
+    ) -> None:
         self.differences: list[Difference] = []
         self.matches = 0
+        self.texts: dict[Steps, tuple[str, str, Policy]] = {}
+        """The pairs of texts that are not equal, with the rules that hold for each."""
+        self.passages: dict[Steps, Sequence[Passage]] = {}
+        """Those of the texts whose meaning was decided."""
+        self._decided = decided
         # Trying a pair and then comparing it would otherwise double the work at each level of nesting.
         self._alignments = {} if alignments is None else alignments
 
@@ -64,10 +75,26 @@ class Walk:
             self._lists(golden, output, policy, steps)
         elif policy.ignored and not (policy.covers(golden) or policy.covers(output)):
             return
+        elif kind is str and type(output) is str and golden != output:
+            self._texts(golden, output, policy, steps)
         elif equal(golden, output) or tolerates(golden, output, policy):
             self.matches += 1
         else:
             self.differences.append(Difference("changed", steps, golden, output))
+
+    def _texts(self, golden: str, output: str, policy: Policy, steps: Steps) -> None:
+        self.texts[steps] = golden, output, policy
+        if tolerates(golden, output, policy):
+            found = []
+        elif (
+            policy.same_meaning and self._decided and (passages := self._decided(golden, output)) is not None
+        ):
+            self.passages[steps] = passages
+            found = list(of_passages(steps, golden, output, passages))
+        else:
+            found = [Difference("changed", steps, golden, output)]
+        self.differences += found
+        self.matches += not found
 
     def _objects(
         self, golden: dict[str, Json], output: dict[str, Json], policy: Policy, steps: Steps

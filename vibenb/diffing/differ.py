@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from msgspec import structs
 
 from vibenb.diffing.compare import Walk
 from vibenb.diffing.coverage import Unmatched, find_unmatched
-from vibenb.diffing.difference import Difference
+from vibenb.diffing.difference import Difference, of_passages
+from vibenb.diffing.passages import LONG, Decided, Passage, split, text_at
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Steps, parse_path
 from vibenb.diffing.policy import Automaton, PathOptions, Policy, Rules, combine_rules
 from vibenb.diffing.schema import read_schema
+from vibenb.diffing.tolerance import normal_text
 from vibenb.errors import SuiteError
 from vibenb.outcome import Counts
 from vibenb.values import Json
@@ -56,10 +58,13 @@ class Differ:
                 [PathOptions((), {"ignore": True}, _SCOPE), *scope, *entries], ignore_order
             ).root
 
-    def diff(self, golden: Json, output: Json) -> "Diff":
-        comparison = Walk()
+    def diff(self, golden: Json, output: Json, decided: Decided | None = None) -> "Diff":
+        """`decided` is asked about each pair of texts that differ under `same_meaning`."""
+        comparison = Walk(decided=decided)
         comparison.compare(golden, output, self.policy(golden, output), ())
-        return Diff(comparison.differences, comparison.matches, golden, output, self, comparison)
+        return Diff(
+            comparison.differences, comparison.matches, golden, output, self, comparison, comparison.passages
+        )
 
     def policy(self, golden: Json, output: Json) -> Policy:
         """Values that cannot hold the listed fields, such as two texts, are compared whole."""
@@ -96,6 +101,35 @@ class Diff:
     differ: Differ
     walk: Walk
     """It knows how each pair of lists was aligned."""
+    passages: Mapping[Steps, Sequence[Passage]]
+    """Those of each text that is divided, the tolerated ones too."""
+
+    def by_passage(self) -> "Diff":
+        """The same diff, in which each changed passage of a long text is a difference of its own.
+
+        >>> terms = "Refunds take 5 days. " + "We are sorry. " * 12
+        >>> vibenb.diff(terms, terms.replace("5", "50")).by_passage().differences[0].output
+        'Refunds take 50 days.'
+        """
+        changed = {each.steps for each in self.differences if each.kind == "changed"}
+        found = {
+            steps: passages
+            for steps, (golden, output, policy) in self.walk.texts.items()
+            if len(output) > LONG
+            and steps not in self.passages
+            and (passages := _passages(golden, output, policy, differs=steps in changed))
+        }
+        differences: list[Difference] = []
+        for each in self.differences:
+            if each.kind == "changed" and each.steps in found:
+                differences += of_passages(each.steps, each.golden, each.output, found[each.steps])
+            else:
+                differences.append(each)
+        return replace(self, differences=differences, passages={**self.passages, **found})
+
+    def by_value(self) -> "Diff":
+        """The diff as it was before `by_passage`."""
+        return replace(self, differences=self.walk.differences, passages=self.walk.passages)
 
     @property
     def counts(self) -> Counts:
@@ -115,6 +149,17 @@ class Diff:
         if len(self.differences) > _SHOWN:
             lines.append(f"  and {len(self.differences) - _SHOWN} more")
         return "\n".join(lines)
+
+
+def _passages(golden: str, output: str, policy: Policy, *, differs: bool) -> list[Passage]:
+    """Case and spacing are let pass in each passage. A limit on edits holds only for the text as a whole."""
+
+    def passes(passage: Passage) -> bool:
+        old, new = text_at(golden, passage.golden), text_at(output, passage.output)
+        return not differs or normal_text(old, policy) == normal_text(new, policy)
+
+    found = [each._replace(status="tolerated") if passes(each) else each for each in split(golden, output)]
+    return [] if differs and all(each.status == "tolerated" for each in found) else found
 
 
 def _rule_entries(rules: Rules) -> list[PathOptions]:

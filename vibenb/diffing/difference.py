@@ -1,13 +1,15 @@
 """One thing that a comparison found, and taking such things into the golden."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct, structs
 
-from vibenb.diffing.equality import contrast, equal
+from vibenb.diffing.equality import contrast, equal, preview
+from vibenb.diffing.passages import Passage, Place, spaced_like, text_at, with_edits
 from vibenb.diffing.paths import Item, Steps, format_path, format_pattern, generalise
+from vibenb.diffing.word_diff import changed_words
 from vibenb.errors import UsageError
 from vibenb.values import ABSENT, Json, digest, own_copy
 
@@ -30,10 +32,22 @@ class Difference(Struct, frozen=True):
     """For a new item of a list: the golden index that it follows."""
     order: tuple[int, ...] = ()
     """For a move: the golden's indexes in the output's order."""
+    place: Place | None = None
+    """For one passage of a text: where it is. `golden` and `output` are then only that passage."""
 
     @property
     def path(self) -> str:
         return format_path(self.steps)
+
+    @property
+    def name(self) -> str:
+        """The path and, for a passage, its number: `summary:2`."""
+        return f"{self.path}:{self.place.number}" if self.place else self.path
+
+    @property
+    def whole(self) -> "Difference":
+        """For a passage, the difference of the whole text that it is in."""
+        return Difference("changed", self.steps, self.place.golden, self.place.output) if self.place else self
 
     @property
     def pattern(self) -> str:
@@ -44,17 +58,25 @@ class Difference(Struct, frozen=True):
     def id(self) -> str:
         """Covers the values too, so that an id from a stale view cannot name another change."""
         sides = [side for side in (self.golden, self.output) if side is not ABSENT]
+        if self.place:  # Its place in the output stays the same when another passage is taken.
+            return digest([self.kind, self.path, sides, self.place.passage.output])
         return digest([self.kind, self.path, self.order or sides])
 
     def edited(self, value: Json) -> "Difference":
         """The difference that, merged, puts `value` at this place."""
+        if self.place:
+            if type(value) is not str:
+                raise UsageError("A passage of a text can only be replaced by text.")
+            value = spaced_like(value, self.golden if self.output is ABSENT else self.output)
         kind: Kind = "new" if self.kind == "new" else "changed"
         return structs.replace(self, kind=kind, output=value, order=())
 
     def __str__(self) -> str:
         golden, output = contrast(self.golden, self.output)
+        if self.place and self.kind != "changed":
+            golden = output = preview((self.golden if self.output is ABSENT else self.output).strip(), 120)
         what = {
-            "changed": f"{golden} -> {output}",
+            "changed": changed_words(self.golden, self.output) or f"{golden} -> {output}",
             "missing": f"missing {golden}",
             "new": f"new {output}",
             "moved": "moved",
@@ -63,6 +85,17 @@ class Difference(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Difference {self}>"
+
+
+def of_passages(steps: Steps, golden: str, output: str, passages: Iterable[Passage]) -> Iterator[Difference]:
+    """A difference for each passage that is not tolerated, in their order."""
+    number = 0
+    for passage in passages:
+        if passage.status != "tolerated":
+            number += 1
+            old = ABSENT if passage.status == "new" else text_at(golden, passage.golden)
+            new = ABSENT if passage.status == "missing" else text_at(output, passage.output)
+            yield Difference(passage.status, steps, old, new, place=Place(golden, output, passage, number))
 
 
 def merge(golden: Json, differences: Iterable[Difference]) -> Json:
@@ -83,6 +116,8 @@ def both(differences: Iterable[Difference]) -> list[Difference]:
         last = difference.steps[-1] if difference.steps else None
         if difference.kind == "new":
             taken.append(difference)
+        elif difference.place:
+            continue
         elif difference.kind == "changed" and isinstance(last, Item) and last.index is not None:
             taken.append(
                 Difference("new", (*difference.steps[:-1], Item()), ABSENT, difference.output, last.index)
@@ -93,11 +128,15 @@ def both(differences: Iterable[Difference]) -> list[Difference]:
 def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
     if not differences:
         return own_copy(value)
+    if all(each.place and len(each.steps) == depth for each in differences):
+        return _merged_text(value, differences)
     order: tuple[int, ...] = ()
     below: dict[object, list[Difference]] = defaultdict(list)
     added: dict[int, dict[int, Json]] = defaultdict(dict)
     for difference in differences:
         if len(difference.steps) == depth:
+            if difference.place:
+                continue  # The whole text is taken too.
             _require(equal(value, difference.golden), difference)
             if difference.kind != "moved":
                 return own_copy(difference.output)
@@ -105,7 +144,7 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
         elif not isinstance(step := difference.steps[depth], Item):
             _require(type(value) is dict, difference)
             below[step].append(difference)
-        elif difference.kind == "new" and len(difference.steps) == depth + 1:
+        elif difference.kind == "new" and len(difference.steps) == depth + 1 and not difference.place:
             _require(type(value) is list and difference.after < len(value), difference)
             added[difference.after][-1 if step.index is None else step.index] = difference.output
         else:
@@ -125,6 +164,17 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
         if index in added:
             block += [own_copy(added[index][place]) for place in sorted(added[index])]
     return [item for block in blocks.values() for item in block if item is not ABSENT]
+
+
+def _merged_text(golden: Json, differences: list[Difference]) -> str:
+    taken, checked = [], golden
+    for each in differences:
+        assert each.place
+        _require(each.place.golden == checked, each)
+        checked = each.place.golden  # The others share this object, so comparing them is free.
+        gap = text_at(each.place.output, each.place.passage.output)
+        taken.append((each.place, gap if each.output is ABSENT else each.output))
+    return with_edits(golden, taken)
 
 
 def _require(holds: bool, difference: Difference) -> None:

@@ -71,7 +71,7 @@ def preview(value: Json, width: int = 60) -> str:
 def contrast(golden: Json, output: Json, width: int = 60) -> tuple[str, str]:
     """Previews of two values. Long texts start where they part, so that they never look alike."""
     if type(golden) is str and type(output) is str and max(len(golden), len(output)) > width - 2:
-        start = _shared_start(golden, output) - width // 4
+        start = shared_start(golden, output) - width // 4
         if start > 0:
             golden, output = "…" + golden[start : start + width], "…" + output[start : start + width]
     return told_apart(preview(golden, width), preview(output, width))
@@ -92,7 +92,7 @@ def _as_seen(text: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
 
 
-def _shared_start(a: str, b: str) -> int:
+def shared_start(a: str, b: str) -> int:
     low, high = 0, min(len(a), len(b))
     while low < high:
         middle = (low + high + 1) // 2

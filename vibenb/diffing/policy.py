@@ -86,6 +86,7 @@ class Policy:
         self.ignore_whitespace: bool = options.get("ignore_whitespace", False)
         self.max_edit_distance: int = options.get("max_edit_distance", 0)
         self.min_similarity: float = options.get("min_similarity", 1)
+        self.same_meaning: bool = options.get("same_meaning", False)
         self.alternatives: Sequence[Json] = options.get("alternatives", ())
         self.loose_numbers = bool(self.relative or self.absolute)
         self.loose_text = self.max_edit_distance > 0 or self.min_similarity < 1

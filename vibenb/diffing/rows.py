@@ -1,52 +1,26 @@
 """Golden beside output, as rows that a page or a terminal can draw."""
 
-from collections.abc import Callable, Collection, Iterator
-from itertools import chain, zip_longest
-from typing import Final, Literal, NamedTuple
-
-from msgspec import Struct
+from collections.abc import Callable, Collection
+from itertools import zip_longest
+from typing import Final, NamedTuple
 
 from vibenb.diffing.align import Alignment
 from vibenb.diffing.differ import Diff, Differ
+from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import contrast, equal, preview
 from vibenb.diffing.paths import Item, Steps, format_path
 from vibenb.diffing.policy import Policy
+from vibenb.diffing.prose_rows import prose_rows
 from vibenb.diffing.sequences import longest_rising
-from vibenb.diffing.word_diff import Segment, segments
+from vibenb.diffing.tree_row import EXPANDED_WIDTH, PAGE, Status, fitted
+from vibenb.diffing.tree_row import TreeRow as TreeRow
+from vibenb.diffing.word_diff import segments
 from vibenb.values import ABSENT, Json, digest
 
-Status = Literal["same", "changed", "missing", "new", "moved", "tolerated", "ignored"]
-
-_PAGE: Final = 100
-"""Children of one parent that are shown before the rest fold."""
 _ROWS: Final = 400
 """Past this many rows, only what was expanded by id opens."""
 _WIDTH: Final = 400
-_EXPANDED_WIDTH: Final = 200_000
 _CONTEXT: Final = 80
-
-
-class TreeRow(Struct, omit_defaults=True):
-    """`msgspec.to_builtins` makes it JSON, without the fields that are at their default."""
-
-    id: str
-    depth: int
-    label: str
-    path: str
-    status: Status
-    """A list or object with a difference somewhere inside is `changed`, and has no `difference` itself."""
-    golden: str | None = None
-    """As JSON text, so that big integers survive and "1" is not 1. None where that side is absent."""
-    output: str | None = None
-    difference: str | None = None
-    """The id of the difference that this row stands for."""
-    words: list[Segment] | None = None
-    section: str | None = None
-    """The schema's label for this place."""
-    folded: int = 0
-    """How many rows this one stands for, if it is a fold such as `12 unchanged`."""
-    expandable: bool = False
-    """Passing this row's id in `expanded` shows more."""
 
 
 class _Node(NamedTuple):
@@ -67,6 +41,15 @@ def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None =
     return builder.rows
 
 
+def passage_at(diff: Diff, row: str) -> tuple[Json, Json] | None:
+    """The golden's and the output's text, if the row with this id is a passage that differs."""
+    for each in diff.differences:
+        if each.place and each.id == row:
+            golden, output = (v if v is ABSENT else v.strip() or v for v in (each.golden, each.output))
+            return golden, output
+    return None
+
+
 def values_at(diff: Diff, row: str, expanded: Collection[str] = ()) -> tuple[Steps, Json, Json] | None:
     """The place of the row with this id, and the golden's and the output's values there."""
     policy, builder = diff.differ.policy(diff.golden, diff.output), _Builder(diff, set(expanded))
@@ -81,7 +64,12 @@ class _Builder:
         self.nodes: dict[str, _Node] = {}
         self._expanded = expanded
         self._comparison = diff.walk
-        self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences}
+        self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences if not d.place}
+        self._passages = diff.passages
+        self._in_text: dict[Steps, list[Difference]] = {}
+        for each in diff.differences:
+            if each.place:
+                self._in_text.setdefault(each.steps, []).append(each)
         self._above = {d.steps[:depth] for d in diff.differences for depth in range(len(d.steps))}
 
     def add(self, node: _Node, depth: int, inherited: Status | None = None) -> None:
@@ -95,6 +83,10 @@ class _Builder:
         row.difference, row.section = difference.id if difference else None, node.display.label
         self.nodes[row.id] = node
         asked = row.id in self._expanded
+        if node.steps in self._passages and type(golden) is type(output) is str:
+            passages, found = self._passages[node.steps], self._in_text.get(node.steps, [])
+            self.rows += prose_rows(row, golden, output, passages, found, self._expanded)
+            return
         sides = [side for side in (golden, output) if side is not ABSENT]
         if not (any(sides) and {type(side) for side in sides} in ({dict}, {list})):
             self.rows.append(_leaf(row, golden, output, asked))
@@ -127,8 +119,8 @@ class _Builder:
         quiet, child = self._children(node)
         if inherited:
             quiet = [False] * len(quiet)
-        at, room = 0, _PAGE
-        shown_until = _PAGE if unfold and parent.status == "same" else 0
+        at, room = 0, PAGE
+        shown_until = PAGE if unfold and parent.status == "same" else 0
         while at < len(quiet):
             end = at
             while at >= shown_until and end < len(quiet) and quiet[end]:
@@ -146,7 +138,7 @@ class _Builder:
                     self.rows.append(fold)
                     at = end
                     continue
-                shown_until, room = (min(end, at + _PAGE), room) if is_run else (0, _PAGE)
+                shown_until, room = (min(end, at + PAGE), room) if is_run else (0, PAGE)
             self.add(child(at), depth, inherited)
             room -= at >= shown_until
             at += 1
@@ -212,7 +204,7 @@ def _summary(value: Json, opened: bool) -> str | None:
 
 
 def _leaf(row: TreeRow, golden: Json, output: Json, expanded: bool) -> TreeRow:
-    width = _EXPANDED_WIDTH if expanded else _WIDTH if row.depth else 10 * _WIDTH
+    width = EXPANDED_WIDTH if expanded else _WIDTH if row.depth else 10 * _WIDTH
     differs = row.status != "same" and type(golden) is str and type(output) is str
     texts = contrast(golden, output, width) if differs else (preview(golden, width), preview(output, width))
     row.golden, row.output = (
@@ -220,26 +212,5 @@ def _leaf(row: TreeRow, golden: Json, output: Json, expanded: bool) -> TreeRow:
     )
     row.expandable = not expanded and any(text.endswith("…") or text.startswith('"…') for text in texts)
     if differs and row.status != "ignored":
-        row.words = _words(segments(golden, output), width)
+        row.words = fitted(segments(golden, output), width)
     return row
-
-
-def _words(found: Iterator[Segment], width: int) -> list[Segment]:
-    start, room = [], 2 * width
-    for segment in found:
-        start.append(segment)
-        if (room := room - len(segment.text)) < 0:
-            return list(_abridged(chain(start, found), 4 * width))
-    return start
-
-
-def _abridged(found: Iterator[Segment], room: int) -> Iterator[Segment]:
-    """The changes with a little context, for as long as there is room."""
-    for status, text in found:
-        if room <= 0:
-            yield Segment("same", " …")
-            return
-        keep = _CONTEXT if status == "same" else max(_CONTEXT, room // 4)
-        shown = text if len(text) <= 2 * keep + 3 else f"{text[:keep]} … {text[-keep:]}"
-        room -= len(shown)
-        yield Segment(status, shown)

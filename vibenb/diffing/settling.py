@@ -39,7 +39,8 @@ class Noise(NamedTuple):
 
 def offers(diff: Diff, difference: Difference, *alike: Difference) -> list[Offer]:
     """The rules that would make this difference go away, the most fitting first. Tolerances cover `alike` too."""
-    differences = [difference, *alike]
+    differences = [each.whole for each in (difference, *alike)]
+    difference = differences[0]
     candidates = list(_tolerances(difference.pattern, differences, counts=True))
     if difference.kind == "changed":
         accepted = [*_accepted(diff, difference), difference.output]

@@ -1,11 +1,14 @@
 """The word-level diff of two texts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Final, Literal, NamedTuple
 
+from vibenb.diffing.equality import shared_start, told_apart
 from vibenb.diffing.sequences import Block, common_blocks
+from vibenb.values import Json
+from vibenb.wording import clip
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words.
 _tokens = re.compile(rf"(?:[^\W{_UNSPACED}]+[\u0300-\u036f]*)+|\s+|.", re.DOTALL).findall
@@ -16,6 +19,11 @@ _PASSAGE: Final = 200
 """Characters that a run of equal sentences needs, not to be taken for chance."""
 _PHRASE: Final = 2000
 """Tokens past which a rewritten stretch is cut at a space."""
+_SHORT: Final = 58
+"""Two texts up to this long fit on a line, whole."""
+_LINE: Final = 120
+_WINDOW: Final = 1000
+_MARKED: Final = re.compile(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
 
 
 class Segment(NamedTuple):
@@ -33,6 +41,56 @@ def segments(golden: str, output: str) -> Iterator[Segment]:
     pieces = (_by_sentence if len(golden) + len(output) > _LONG else _by_word)(golden, output)
     for status, alike in groupby((each for each in pieces if each.text), lambda each: each.status):
         yield Segment(status, "".join(each.text for each in alike))
+
+
+def edited_words(golden: str, output: str) -> list[Segment]:
+    """As `words`, but texts that share little are the one and then the other, which reads better than shreds."""
+    found = words(golden, output)
+    shared = sum(len(text) for status, text in found if status == "same")
+    if 2 * shared >= min(len(golden), len(output)):
+        return found
+    return [Segment("missing", golden), Segment("new", output)]
+
+
+def changed_words(golden: Json, output: Json) -> str:
+    """One line such as `…refund within [-5-]{+50+} days`. Empty unless both are texts, too long to show whole."""
+    if type(golden) is not str or type(output) is not str or max(len(golden), len(output)) <= _SHORT:
+        return ""
+    shared = shared_start(golden, output)
+    before = golden[max(0, shared - 30) : shared]
+    if " " not in before and len(before) == 30:
+        return ""  # Not words, but something like a token or an address.
+    start = shared - len(" ".join(before.split(" ")[-3:]))
+    found = edited_words(golden[start : start + _WINDOW], output[start : start + _WINDOW])
+    line = "…" * bool(start)
+    for at, (status, text) in enumerate(found):
+        if len(line) > _LINE:
+            return f"{line} …"
+        if status != "same":
+            line += marked(found, at, lambda text: clip(_on_one_line(text), _LINE // 2))
+        elif len(text) <= 40 or at == len(found) - 1:
+            line += clip(_on_one_line(text), 40)
+        else:
+            line += _on_one_line(f"{text[:18].rsplit(' ', 1)[0]} … {text[-18:].split(' ', 1)[-1]}")
+    return line
+
+
+def marked(found: Sequence[Segment], at: int, shown: Callable[[str], str] = str) -> str:
+    """A changed segment as `[-old-]` or `{+new+}`, spelt out if it looks like the one that it stands against."""
+    status, text = found[at]
+    beside = found[at + 1 : at + 2] if status == "missing" else found[at - 1 : at]
+    text, _ = told_apart(text, next((each.text for each in beside if each.status != "same"), ""))
+    return f"[-{shown(text)}-]" if status == "missing" else f"{{+{shown(text)}+}}"
+
+
+def read_marked(line: str) -> list[Segment]:
+    """The segments of a line that `changed_words` wrote."""
+    statuses: Final = ("same", "missing", "new")
+    return [Segment(statuses[n % 3], text) for n, text in enumerate(_MARKED.split(line)) if text]
+
+
+def _on_one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _by_sentence(golden: str, output: str) -> Iterator[Segment]:

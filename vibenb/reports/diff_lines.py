@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from vibenb.diffing import Difference, Segment, TreeRow, diff, preview, tree
-from vibenb.diffing.equality import told_apart
-from vibenb.diffing.rows import Status
+from vibenb.diffing.prose_rows import passage_words
+from vibenb.diffing.tree_row import Status
+from vibenb.diffing.word_diff import marked
 from vibenb.reports.text import safe, styled
 from vibenb.store.changes import Altered
-from vibenb.values import Json
 from vibenb.wording import clip, more
 
 _SIGNS: Final[dict[Status, tuple[str, str | None]]] = {
@@ -28,23 +28,31 @@ _QUIET_WIDTH: Final = 80
 def tree_lines(rows: Iterable[TreeRow]) -> Iterator[str]:
     for row in rows:
         name = f"{row.section} ({row.label})" if row.section and row.section != row.label else row.label
-        name = "" if row.path == "$" and not row.depth and not row.folded else name
+        name = "" if row.path == "$" and not (row.depth or row.folded or row.prose) else name
         sign, colour = _SIGNS[row.status]
         indent, fold = "  " * row.depth, "… " if row.folded else ""
         start = styled(f"{sign} {indent}{fold}{name}", colour, dim=colour is None)
         shown = "" if row.folded else _value(row).replace("\n", f"\n  {indent}│ ")
-        yield f"{start}: {shown}" if name and shown else start + shown
+        if name or shown or row.golden or row.output:
+            yield f"{start}: {shown}" if name and shown else start + shown
 
 
 def difference_lines(differences: Sequence[Difference | Altered], most: int) -> list[str]:
     """Each difference on its own, under its full path."""
-    lines = [line for d in differences[:most] for line in _alone(d.kind, d.path, d.golden, d.output)]
+    lines = [line for each in differences[:most] for line in _alone(each)]
     return lines + more(len(differences) - most)
 
 
-def _alone(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
-    if kind == "changed":
-        rows = tree(diff(golden, output))
+def _alone(difference: Difference | Altered) -> Iterator[str]:
+    kind, path, golden, output = difference.kind, difference.path, difference.golden, difference.output
+    if isinstance(difference, Difference) and (place := difference.place):
+        words = passage_words(place.golden, place.output, place.passage)
+        row = TreeRow(
+            "", 0, difference.name, "", difference.kind, words=words, prose=True, note=place.passage.note
+        )
+        yield from tree_lines([row])
+    elif kind == "changed":
+        rows = tree(diff(golden, output).by_passage())
         if rows and rows[0].path == "$":
             rows[0].label, rows[0].path = path, "" if path != "$" else path
         else:
@@ -61,6 +69,11 @@ def _alone(kind: str, path: str, golden: Json, output: Json) -> Iterator[str]:
 
 def _value(row: TreeRow) -> str:
     golden, output = row.golden, row.output
+    if row.prose:
+        notes = ["within tolerance"] * (row.status == "tolerated") + [row.note] * bool(row.note)
+        return "".join(_words(row.words or [])) + (
+            styled(f" ({': '.join(notes)})", dim=True) if notes else ""
+        )
     if row.status in ("same", "ignored"):
         shown = clip(output or golden or "", _QUIET_WIDTH)
         return styled(f"{shown} (ignored)" if row.status == "ignored" else shown, dim=True)
@@ -83,6 +96,6 @@ def _words(segments: list[Segment]) -> Iterator[str]:
         if status == "same":
             yield "\n".join(map(safe, text.split("\n")))
             continue
-        beside = segments[at + 1 : at + 2] if status == "missing" else segments[at - 1 : at]
-        shown, _ = told_apart(text, next((each.text for each in beside if each.status != "same"), ""))
-        yield styled(f"[-{shown}-]", "red") if status == "missing" else styled(f"{{+{shown}+}}", "green")
+        colour = "red" if status == "missing" else "green"
+        shown = marked(segments, at)
+        yield "\n".join(styled(line, colour) for line in (shown.split("\n") if text.strip() else [shown]))

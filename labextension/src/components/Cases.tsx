@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { CaseRow, Query, RunView, SummaryView } from "../generated";
 import { CaseDetail } from "./CaseDetail";
 import { useReview } from "./context";
-import { Button, Icon, number, Pager, Stepper, selectedRow, useInSight } from "./parts";
+import { Button, Icon, number, Pager, Stepper, selectedRow, useInSight, Words } from "./parts";
 import { NO_FILTER, type Place } from "./useView";
 
 interface Props {
@@ -34,7 +34,9 @@ export function Cases({ view, summary, place, go, moving, onStale }: Props) {
   const [peeked, peek] = useState<number>();
   const selected = progress ? peeked : selectedRow(page, at)?.index;
   const filter = (change: Query) => go({ query: { ...query, ...change }, at: 0 });
-  const filtered = Boolean(query.status || query.tag || query.check || query.text || query.group);
+  const filtered = Boolean(
+    query.status || query.tag || query.check || query.text || query.group || query.cell,
+  );
   const move = (to: number) => to < page.total && go({ at: to });
   return (
     <>
@@ -136,6 +138,11 @@ function Filters(props: { summary: SummaryView; query: Required<Query>; filter(c
           With one difference ×
         </button>
       )}
+      {query.cell && (
+        <button type="button" class="vn-chip" aria-pressed onClick={() => filter({ cell: "" })}>
+          {query.cell} ×
+        </button>
+      )}
       <span class="vn-gap" />
       <input
         type="search"
@@ -187,7 +194,7 @@ function Row({ row, selected, onSelect }: { row: CaseRow; selected: boolean; onS
               {mark}
             </span>
           ))}
-          {row.reason || row.label}
+          {row.words.length ? <Words words={row.words} /> : row.reason || row.label}
         </span>
         <span class="vn-row-measure">{row.measure}</span>
       </button>

@@ -8,6 +8,7 @@ export const NO_FILTER: Required<Query> = {
   check: "",
   text: "",
   group: "",
+  cell: "",
   sort: "status",
 };
 

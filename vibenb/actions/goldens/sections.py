@@ -46,6 +46,7 @@ def _parts(
 
 def comparison(check: GoldenCheck, diff: Diff) -> StoredDiff:
     """The diff as plain data, with whole values."""
+    diff = diff.by_value()
     sections = [
         Section(
             part.label,

@@ -10,6 +10,7 @@ from msgspec import Struct
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle
+from vibenb.diffing.word_diff import Segment, read_marked
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.reports import phrases
 from vibenb.review.common import LINE, ORDER, Extent, Shown, View, reason, status_of, word
@@ -29,6 +30,8 @@ class Query(Struct, frozen=True, forbid_unknown_fields=True):
     """The description of a check that the case did not pass."""
     text: str = ""
     group: str = ""
+    cell: str = ""
+    """A cell of a confusion matrix, in words: `expected "a", got "b"`."""
     sort: Sort = "status"
 
     @property
@@ -46,6 +49,8 @@ class CaseRow(View):
     measure: str
     marks: list[str]
     """What the reviewer has said of it, such as `2 kept`."""
+    words: list[Segment]
+    """The reason with its changed words marked, if it has any."""
 
 
 class CasePage(Extent):
@@ -78,7 +83,7 @@ SORTS: Final[dict[Sort, Callable[[CaseResult], float | str]]] = {
 
 
 def listing(suite: SuiteResult, query: Query, members: Collection[str] | None = None) -> list[int]:
-    """The indexes of the cases that match. `members` are the ids of the query's group."""
+    """The indexes of the cases that match. `members` are the ids of the cases in the query's group and cell."""
     cases = suite.cases
     found = [
         index
@@ -119,7 +124,10 @@ def row(suite: SuiteResult, index: int, sort: Sort = "status", marks: Marks | No
     case = suite.cases[index]
     status, said = status_of(case), marks.of(case) if marks else []
     label = "" if case.info.label == case.id else clip(case.info.label, LINE)
-    return CaseRow(index, case.id, label, status, word(status), reason(case), measure(case, sort), said)
+    why = reason(case)
+    words = read_marked(why) if _differences(case) else []
+    words = words if any(each.status != "same" for each in words) else []
+    return CaseRow(index, case.id, label, status, word(status), why, measure(case, sort), said, words)
 
 
 def measure(case: CaseResult, sort: Sort) -> str:
