@@ -19,7 +19,7 @@ import openai
 import vcr
 
 from tests.support.vendors import TEXT, Vendors
-from vibenb.providers.wire.stored import StoredReply
+from vibenb.providers.wire.captured.stored import StoredReply
 from vibenb.tracing import HttpRequest, Outcome, listening
 
 CALLS, ROUNDS = 50, 15

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from tests.support import vendors
 from vibenb.providers.base import Usage
-from vibenb.providers.wire.calls import recognise
-from vibenb.providers.wire.framing import AMAZON, SERVER_SENT, Event, write_amazon, write_server_sent
-from vibenb.providers.wire.replies import read_reply
-from vibenb.providers.wire.stored import StoredReply, store
+from vibenb.providers.wire.captured.calls import recognise
+from vibenb.providers.wire.captured.framing import AMAZON, SERVER_SENT, Event, write_amazon, write_server_sent
+from vibenb.providers.wire.captured.replies import read_reply
+from vibenb.providers.wire.captured.stored import StoredReply, store
 
 HI = [{"role": "user", "content": "Hi"}]
 CHAT = "/v1/chat/completions"

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 
-from vibenb.providers.wire.framing import AMAZON, SERVER_SENT, Event, write_amazon
-from vibenb.providers.wire.stored import StoredReply
+from vibenb.providers.wire.captured.framing import AMAZON, SERVER_SENT, Event, write_amazon
+from vibenb.providers.wire.captured.stored import StoredReply
 from vibenb.tracing import Refusal
 
 PIECES = ["Hello", " there,", " wörld"]

@@ -21,7 +21,7 @@ import urllib3
 from tests.support.vendors import TEXT, Player, Recorder, Vendors
 from vibenb.errors import CallError
 from vibenb.providers.base import Endpoint, Message, Request
-from vibenb.providers.openai import OpenAI
+from vibenb.providers.wire.openai import OpenAI
 from vibenb.tracing import HttpRequest, Refusal, listening, placeholder_keys
 
 PATH = "/v1/chat/completions"

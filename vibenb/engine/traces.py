@@ -1,11 +1,16 @@
 """A sample's trace as JSON. That of a prompt is put together from what the run file holds anyway."""
 
+import operator
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from vibenb.providers.base import Message, Text, ToolCall
 from vibenb.store import runs
+from vibenb.store.case_records import Recording
+from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Body, ModelCall, Sample, Trace
 from vibenb.values import ABSENT, Json, as_text
 
@@ -20,12 +25,15 @@ def messages_of(turns: list[dict[str, Json]] | None, given: Json) -> tuple[Messa
     return tuple(Message(turn["role"], turn["content"]) for turn in turns)
 
 
-def read(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> dict[str, Json]:
+def of(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> Trace:
     body = suite.body(sample)
-    trace = body.trace
-    if trace is None:
-        trace = Trace([] if suite.info.target.function else [_prompts_call(suite, case, sample.answer, body)])
-    return as_json(trace, sample.answer)
+    if body.trace is not None:
+        return body.trace
+    return Trace([] if suite.info.target.function else [_prompts_call(suite, case, sample.answer, body)])
+
+
+def read(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> dict[str, Json]:
+    return as_json(of(suite, case, sample), sample.answer)
 
 
 def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
@@ -39,6 +47,7 @@ def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
             "tokens": call.usage and call.usage.input_tokens + call.usage.output_tokens,
             "cost": call.cost,
             "seconds": call.seconds,
+            **({"error": call.error} if call.error else {}),
         }
         for call in trace.calls
     ]
@@ -52,6 +61,50 @@ def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
         "tokens": None if not tokens or None in tokens else sum(tokens),
         "seconds": answer.seconds,
     }
+
+
+def recorded(suite: "SuiteResult", case: "CaseResult", repeat: int = 0) -> Trace | None:
+    """What a case's function did when it was recorded."""
+    recording, _ = RecordFolder(suite.store, Recording, suite.id).read(case.id)
+    trace = recording.traces.get(suite.info.variant, {}).get(sample_name(repeat)) if recording else None
+    return trace and unfolded(trace)
+
+
+def sample_name(repeat: int) -> str:
+    return f"sample {repeat + 1}"
+
+
+def folded(trace: Trace) -> Trace:
+    """For a recording: each call keeps only what it adds to an earlier one's conversation."""
+    calls: list[ModelCall] = []
+    for index, call in enumerate(trace.calls):
+        overlaps = ((_shared(earlier, call), at) for at, earlier in enumerate(trace.calls[:index]))
+        count, at = max(overlaps, default=(0, 0))
+        if count and call.messages:
+            settings = None if call.settings and call.settings == trace.calls[at].settings else call.settings
+            call = replace(call, continues=(at, count), messages=call.messages[count:], settings=settings)
+        calls.append(call)
+    return Trace(calls, trace.steps)
+
+
+def unfolded(trace: Trace) -> Trace:
+    calls: list[ModelCall] = []
+    for call in trace.calls:
+        if call.continues and 0 <= call.continues[0] < len(calls):
+            earlier = calls[call.continues[0]]
+            messages = [*_conversation(earlier)[: call.continues[1]], *(call.messages or ())]
+            settings = earlier.settings if call.settings is None else call.settings
+            call = replace(call, continues=None, messages=messages, settings=settings)
+        calls.append(call)
+    return Trace(calls, trace.steps)
+
+
+def _conversation(call: ModelCall) -> list[Message]:
+    return [*(call.messages or ()), *([call.reply] if call.reply else ())]
+
+
+def _shared(earlier: ModelCall, call: ModelCall) -> int:
+    return len(list(takewhile(bool, map(operator.eq, _conversation(earlier), call.messages or ()))))
 
 
 def _message_json(message: Message) -> dict[str, Json]:

@@ -9,7 +9,7 @@ from vibenb.providers.secrets import MASK
 from vibenb.store.baselines import Baseline
 from vibenb.store.goldens import ClickedRule, Golden
 from vibenb.store.record_folder import CaseRecord
-from vibenb.store.records import Answer
+from vibenb.store.records import Answer, Trace
 from vibenb.values import Json, digest
 
 
@@ -48,6 +48,8 @@ class Recording(CaseRecord, kw_only=True):
     """By variant (empty for the plain suite), then by the key of the request."""
     origins: dict[str, str] | None = None
     """By key, a digest of the code, `base_url` and schema that made the answer, if any. Format 1 kept none."""
+    traces: dict[str, dict[str, Trace]] = {}
+    """The calls and steps of functions and custom checks: by variant, then by a name such as `sample 1`."""
 
     def find(self, key: str, origin: str) -> Answer | None:
         if self.origins is not None and self.origins.get(key, "") != origin:

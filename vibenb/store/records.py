@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Usage
+from vibenb.providers.wire.captured.stored import StoredReply
 from vibenb.store import ids
 from vibenb.store.files import Versioned
 from vibenb.values import ABSENT, Json, as_text
@@ -69,6 +70,8 @@ class Target(Struct, omit_defaults=True, kw_only=True):
 
 class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     type: str
+    name: str = ""
+    """Its label, column and key in `gate`. Like `diff_schema`, it is no part of the fingerprint."""
     description: str
     options: dict[str, Json]
     needs_golden: bool = False
@@ -107,6 +110,10 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     variables: dict[str, Json] = {}
     settings: dict[str, str] = {}
     """Digests of what else can change a verdict, by the name that history gives it."""
+    sources: dict[str, dict[str, str]] = {}
+    """Digests of the suite's `keys`, and of the `files` and notebook `names` of code, that made its answers."""
+    gate: dict[str, float] = {}
+    """The floor of each gated metric, by its key, such as `recall.billing`."""
     used: list[str] | None = None
     """The variables that its templates read. None where any may be read, as by a function."""
     runs: int | Literal["auto"]
@@ -148,6 +155,9 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """It has no golden, but one of its suite has no case. An edit changes a made id, so that may be its own."""
     listed: bool = False
     """Set only for a case with no data of its own, which could not otherwise be told from one that `eval` made."""
+    must_pass: bool = False
+    xfail: str = ""
+    """Why it is known to fail."""
 
     @property
     def stored_id(self) -> str:
@@ -172,25 +182,48 @@ class CaseInfo(Line, tag="case", kw_only=True):
         return next((turn["content"] for turn in reversed(self.turns) if turn["role"] == "user"), self.id)
 
 
-class ModelCall(Struct, omit_defaults=True, kw_only=True):
+class Event(Struct, omit_defaults=True, kw_only=True):
+    """Something that a sample did."""
+
+    started: float = 0.0
+    """Seconds after the sample's start."""
+    seconds: float = 0.0
+    error: str = ""
+    reused: bool = False
+    key: str = ""
+    """Names the request, or a recorded step's arguments. Recordings are found by it."""
+    origin: str = ""
+    """Names the server that answered a call, or the code of a recorded step."""
+    within: tuple[str, ...] = ()
+    """The keys of the recorded steps that it was part of."""
+    secrets: tuple[str, ...] = ()
+    """The environment variables whose values were masked in what it gave."""
+
+
+class ModelCall(Event, kw_only=True):
     model: str
     served_model: str = ""
+    continues: tuple[int, int] | None = None
+    """Only in a recording: an earlier call's index, and how many of its messages, its reply last, come first."""
+    settings: dict[str, Json] | None = {}
+    """The rest of a captured request, such as its tools. In a recording, None repeats the continued call's."""
     messages: list[Message] | None
     """None where they are not known."""
     reply: Message | None = None
     usage: Usage | None = None
     cost: float | None = None
-    seconds: float = 0.0
+    response: StoredReply | None = None
+    """A captured call's reply as its client read it, to give it again."""
 
 
-class StepCall(Struct, omit_defaults=True, kw_only=True):
+class StepCall(Event, kw_only=True):
     name: str
     arguments: dict[str, Json] = {}
     result: Json = None
 
 
 class Trace(Struct, omit_defaults=True):
-    """What one sample did, each list in order."""
+    """What one sample did, each list in order of start."""
 
     calls: list[ModelCall] = []
     steps: list[StepCall] = []
@@ -208,7 +241,7 @@ class Body(Struct, omit_defaults=True):
     """What the model wrote before its answer. It is shown, and never judged."""
     served_model: str = ""
     trace: Trace | None = None
-    """None for a prompt's single call, which the run file describes already."""
+    """None for a function that did nothing to show, and for a prompt's call, which the run file describes already."""
 
 
 class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -239,6 +272,8 @@ class Call(Line, tag="call", kw_only=True):
     """Names the server or code that answered. Reuse and resuming need both to match."""
     source: Source = "call"
     answer: Answer
+    saved: float = 0.0
+    """The part of the answer's cost that was not paid, because some of its calls were reused."""
     at: int = 0
     """Where the line starts in its file. Never stored."""
 
@@ -248,7 +283,7 @@ class Call(Line, tag="call", kw_only=True):
 
     @property
     def spent(self) -> float | None:
-        return 0.0 if self.reused else self.answer.cost
+        return 0.0 if self.reused else self.answer.cost and max(self.answer.cost - self.saved, 0.0)
 
 
 class Sample(Call, tag="sample", kw_only=True):

@@ -10,7 +10,7 @@ from typing import Any
 import wrapt
 
 from vibenb.errors import CallError
-from vibenb.providers.wire.calls import could_be_model_call
+from vibenb.providers.wire.captured.calls import could_be_model_call
 from vibenb.tracing.exchange import Exchange
 from vibenb.tracing.scopes import current
 

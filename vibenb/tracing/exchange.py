@@ -11,10 +11,10 @@ from typing import Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from vibenb.errors import CallError
-from vibenb.providers.secret_variables import could_be_secret, is_secret
-from vibenb.providers.wire.calls import recognise
-from vibenb.providers.wire.replies import Reading, closes_stream, read_reply, refusal
-from vibenb.providers.wire.stored import StoredReply, store
+from vibenb.providers.secrets import could_be_secret, is_secret
+from vibenb.providers.wire.captured.calls import recognise
+from vibenb.providers.wire.captured.replies import Reading, closes_stream, read_reply, refusal
+from vibenb.providers.wire.captured.stored import StoredReply, store
 from vibenb.tracing.listener import Decision, Ending, HttpRequest, Outcome, Refusal
 from vibenb.tracing.scopes import Scope, listening
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 from urllib.parse import urlsplit
 
-from vibenb.providers.wire.calls import ModelCall
-from vibenb.providers.wire.replies import Reading
-from vibenb.providers.wire.stored import StoredReply
+from vibenb.providers.wire.captured.calls import CallRequest
+from vibenb.providers.wire.captured.replies import Reading
+from vibenb.providers.wire.captured.stored import StoredReply
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -19,7 +19,7 @@ class HttpRequest:
     method: str
     url: str
     """Without a user, password or query, and with `***` for a part of the path that may be a key."""
-    call: ModelCall | None
+    call: CallRequest | None
     """None when the request is not a model call."""
     blocked_loop: asyncio.AbstractEventLoop | None = None
     """The loop that stands still until the request ends, when a coroutine uses a sync client.

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import wrapt
 
-from vibenb.providers.wire.calls import could_be_model_call
+from vibenb.providers.wire.captured.calls import could_be_model_call
 from vibenb.tracing.exchange import Exchange, whole_body
 from vibenb.tracing.scopes import current
 

@@ -60,7 +60,6 @@ async def run_notebook(
     with tempfile.TemporaryDirectory() as sockets:
         client = await _start(path, Path(sockets), on_progress)
         try:
-            await _execute(client, f"{_KERNEL_SIDE}.raise_for_commands()")
             for index, source in cells_to_run(path, [cell for cell in suites if cell is not None]):
                 definition = suites.get(index)
                 client.timeout, client.report = None if definition else orders.options.cell_timeout, None

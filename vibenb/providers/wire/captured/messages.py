@@ -15,7 +15,7 @@ import hashlib
 import mimetypes
 from collections.abc import Callable, Iterator
 
-from vibenb.providers.adapter import parse_arguments
+from vibenb.providers.wire.adapter import parse_arguments
 from vibenb.values import Json
 
 Part = dict[str, Json]

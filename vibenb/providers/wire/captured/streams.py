@@ -6,8 +6,8 @@ Each function also tells whether the stream reached its end. None changes the ev
 import base64
 import json
 
-from vibenb.providers.adapter import parse_arguments
-from vibenb.providers.wire.framing import Event
+from vibenb.providers.wire.adapter import parse_arguments
+from vibenb.providers.wire.captured.framing import Event
 from vibenb.values import Json
 
 Joined = tuple[dict[str, Json], bool]

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import msgspec
 
 from vibenb.providers.base import Endpoint
-from vibenb.providers.wire import messages
+from vibenb.providers.wire.captured import messages
 from vibenb.values import Json, digest, to_json
 
 Api = Literal["chat", "responses", "embeddings", "anthropic", "gemini", "converse", "other"]
@@ -68,7 +68,7 @@ _CREDENTIALS = {
 
 
 @dataclass
-class ModelCall:
+class CallRequest:
     api: Api
     model: str
     """The model asked for. At Azure this is the deployment."""
@@ -129,7 +129,7 @@ def could_be_model_call(method: str, path: str) -> bool:
     return method == "POST" and any(pattern.search(unquote(path)) for _, pattern, _ in _PATTERNS)
 
 
-def recognise(origin: str, path: str, content: bytes) -> ModelCall | None:
+def recognise(origin: str, path: str, content: bytes) -> CallRequest | None:
     """The model call that a POST makes, if it is one."""
     body, path = _parse(content), unquote(path)
     if not isinstance(body, dict):
@@ -142,7 +142,7 @@ def recognise(origin: str, path: str, content: bytes) -> ModelCall | None:
         if isinstance(model, str) or _MODEL_IS_OPTIONAL.search(path):
             action = re.split("[/:]", path.rstrip("/"))[-1]
             streamed = bool(body.get("stream")) or "stream" in action
-            return ModelCall(
+            return CallRequest(
                 api, str(model or ""), origin + path[: found.start()], action, streamed, _essence(api, body)
             )
     return None

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from vibenb.providers.wire import framing
-from vibenb.providers.wire.framing import Event
+from vibenb.providers.wire.captured import framing
+from vibenb.providers.wire.captured.framing import Event
 from vibenb.values import ABSENT, Json
 
 _FRAMINGS = {

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from vibenb.errors import CallError
-from vibenb.providers import chat, responses
-from vibenb.providers.adapter import count, joined_thoughts
-from vibenb.providers.anthropic import Anthropic
 from vibenb.providers.base import Endpoint, Reply, Request, Stop, Usage
-from vibenb.providers.compatible import OpenRouter
 from vibenb.providers.failures import readable
-from vibenb.providers.google import Google
-from vibenb.providers.wire import messages, streams
-from vibenb.providers.wire.calls import MISSHAPEN, Api, ModelCall
-from vibenb.providers.wire.framing import Event
-from vibenb.providers.wire.stored import StoredReply
+from vibenb.providers.wire import chat, responses
+from vibenb.providers.wire.adapter import count, joined_thoughts
+from vibenb.providers.wire.anthropic import Anthropic
+from vibenb.providers.wire.captured import messages, streams
+from vibenb.providers.wire.captured.calls import MISSHAPEN, Api, CallRequest
+from vibenb.providers.wire.captured.framing import Event
+from vibenb.providers.wire.captured.stored import StoredReply
+from vibenb.providers.wire.compatible import OpenRouter
+from vibenb.providers.wire.google import Google
 from vibenb.values import ABSENT, Json, as_text
 
 
@@ -100,7 +100,7 @@ _LONGEST_ERROR = 2000
 _OPENROUTER = OpenRouter(Endpoint("openrouter"), {})
 
 
-def read_reply(call: ModelCall, reply: StoredReply) -> Reading:
+def read_reply(call: CallRequest, reply: StoredReply) -> Reading:
     """Never raises: what cannot be read stays unknown."""
     reading = Reading(whole=reply.body is not ABSENT)
     if not 200 <= reply.status < 300:
@@ -119,7 +119,7 @@ def read_reply(call: ModelCall, reply: StoredReply) -> Reading:
     return reading
 
 
-def _read(call: ModelCall, reply: StoredReply, reading: Reading) -> None:
+def _read(call: CallRequest, reply: StoredReply, reading: Reading) -> None:
     (decode, join, turns), data = _FORMATS[call.api], reply.body
     if reply.stream:
         data, reading.whole = join(reply.events())
