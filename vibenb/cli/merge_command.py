@@ -46,7 +46,8 @@ def merge_command(
     """Take some of a stored answer's differences into the golden of CASE. Nothing is called.
 
     With no CASE, work on the differences of the whole run, in groups. On a terminal it asks about each part and
-    once more before writing; the options decide without asking. `nbvibe undo` takes a merge back.
+    once more before writing; the options decide without asking. A PATH such as summary:2 names one passage of a long
+    text, as `nbvibe diff` numbers them. `nbvibe undo` takes a merge back.
     """
     case, name = case_and_run(project.stores, case, run, given["from_run"])
     paths = given["take"], given["both"], given["values"]

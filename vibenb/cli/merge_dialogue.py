@@ -39,7 +39,7 @@ def choose_differences(check: GoldenCheck, found: Diff) -> list[Difference]:
     """Ask about each part that differs, show the outcome, and ask once more. Empty means: write nothing."""
     parts = [part for part in sections.parts(check, found) if part.differences]
     taken = [each for n, part in enumerate(parts, 1) for each in _part(part, f"({n} of {len(parts)})")]
-    outcome = diff(found.golden, merge(found.golden, taken)).differences
+    outcome = diff(found.golden, merge(found.golden, taken)).by_passage().differences
     if not outcome:
         return []
     _show("The golden would change like this", outcome)
@@ -78,7 +78,7 @@ def _part(part: DiffSection, place: str) -> list[Difference]:
 def _each(differences: list[Difference]) -> list[Difference]:
     taken = []
     for number, difference in enumerate(differences, 1):
-        _show(f"Item {number} of {len(differences)}", [difference])
+        _show(f"{'Passage' if difference.place else 'Item'} {number} of {len(differences)}", [difference])
         taken += _one(difference)
     return taken
 

@@ -28,7 +28,7 @@ def prose_rows(
     longest = max(len(golden), len(output))
     head.status = "changed" if differences else "tolerated"
     if longest <= (EXPANDED_WIDTH if head.id in expanded else _CARRIED):
-        head.texts = golden, output
+        head.texts = [golden, output]
     head.expandable = head.texts is None and longest <= EXPANDED_WIDTH
     rows, text = [head], _Text(head, output, expanded, carried=longest <= _CARRIED)
     left, at, room = iter(differences), 0, PAGE

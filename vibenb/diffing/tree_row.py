@@ -41,7 +41,7 @@ class TreeRow(Struct, omit_defaults=True):
     """One of the rows of a text that is divided into passages. Its `words` hold both sides."""
     note: str = ""
     """Why a passage has its status."""
-    texts: tuple[str, str] | None = None
+    texts: list[str] | None = None
     """On the row that heads such a text: the golden and the output, whole, unless they are very long."""
 
 

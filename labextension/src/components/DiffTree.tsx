@@ -1,9 +1,10 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useState } from "preact/hooks";
 import type { DiffView, SampleView, TreeRow } from "../generated";
 import type { ActOnSample } from "./CaseDetail";
 import { useReview } from "./context";
 import { Editor } from "./Editor";
+import { isMarkdown, Markdown, RenderedSwitch } from "./Markdown";
 import { Button, count, Icon, Stepper, useInSight, WHOLE, Words } from "./parts";
 import { Rules } from "./Settle";
 
@@ -27,7 +28,12 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
   const editable = review.editable && sample.usable;
   const [cursor, setCursor] = useState<number>();
   const [open, setOpen] = useState<{ row: string; panel: Panel }>();
-  const differences = diff.rows.flatMap((row) => row.difference ?? []);
+  const [rendered, setRendered] = useState<string[]>([]);
+  const [unfolded, setUnfolded] = useState<string[]>([]);
+  const isRendered = (path: string) =>
+    diff.rows.some((row) => row.texts && row.path === path && rendered.includes(path));
+  const rows = diff.rows.filter((row) => !(row.prose && rendered.length && isRendered(row.path)));
+  const differences = rows.flatMap((row) => row.difference ?? []);
   const at = Math.min(cursor ?? 0, differences.length - 1);
   const { kept } = diff;
   const close = () => setOpen(undefined);
@@ -40,11 +46,13 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     setCursor(to);
   };
 
+  const draft = (row: TreeRow) => draftOf(row.prose ? row.id : row.path);
+
   const editor = (row: TreeRow) =>
     panelOf(row) === "edit" && (
       <Editor
         about={{ ...shown, row: row.id, expanded }}
-        place={draftOf(row.path)}
+        place={draft(row)}
         difference={row.difference}
         act={act}
         onClose={close}
@@ -95,9 +103,62 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     );
   }
 
+  /** The switch between a long text's passages and its Markdown. A very long text comes only on request. */
+  function renderedSwitch(head: TreeRow) {
+    if (head.texts ? !head.texts.some(isMarkdown) && !isRendered(head.path) : !head.expandable) return null;
+    const on = rendered.includes(head.path);
+    const press = () => {
+      if (!head.texts) expand(head.id);
+      setRendered(on ? rendered.filter((path) => path !== head.path) : [...rendered, head.path]);
+    };
+    return <RenderedSwitch on={on} onPress={press} />;
+  }
+
+  function proseHead(row: TreeRow) {
+    const sides = isRendered(row.path) ? row.texts : undefined;
+    return (
+      <Fragment key={row.id}>
+        {row.path !== WHOLE && (
+          <div class="vn-node" data-path={row.path}>
+            <span class="vn-node-name" style={indent(row)} title={row.path}>
+              <span class="vn-sign" />
+              <span>
+                {row.section ?? row.label}
+                {row.status === "tolerated" && <span class="vn-tag">tolerated</span>}
+              </span>
+            </span>
+            <span class="vn-prose-head">{renderedSwitch(row)}</span>
+          </div>
+        )}
+        {sides && (
+          <div class="vn-rendered">
+            {[diff.against, "Output"].map((name, side) => (
+              <div key={name}>
+                <h4>{name}</h4>
+                <Markdown text={sides[side] ?? ""} beside={sides[1 - side]} />
+              </div>
+            ))}
+          </div>
+        )}
+      </Fragment>
+    );
+  }
+
   function node(row: TreeRow) {
     const { difference } = row;
-    const common = { row, expand, draft: review.drafts.has(draftOf(row.path)) };
+    const common = { row, expand, draft: review.drafts.has(draft(row)) };
+    if (isProseHead(row)) return proseHead(row);
+    if (row.folded && unfolded.includes(row.id))
+      return <Node key={row.id} {...common} row={{ ...row, expandable: false }} />;
+    // A fold that has its text with it opens here, so also in a saved page.
+    if (row.folded && row.words)
+      return (
+        <Fold
+          key={row.id}
+          row={{ ...row, expandable: true }}
+          expand={(id) => setUnfolded([...unfolded, id])}
+        />
+      );
     if (row.folded) return <Fold key={row.id} row={row} expand={expand} />;
     if (!difference) {
       const onEdit = editable && row.golden !== undefined ? () => toggle(row, "edit") : undefined;
@@ -114,7 +175,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
         key={row.id}
         {...common}
         selected={selected}
-        followed={selected && cursor !== undefined}
+        followed={selected && (cursor !== undefined || row.prose)}
         kept={isKept}
         noisy={diff.noisy.includes(difference)}
         onSelect={() => select(differences.indexOf(difference))}
@@ -125,6 +186,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     );
   }
 
+  const wholeText = rows.find((row) => row.path === WHOLE && isProseHead(row));
   return (
     <div class="vn-diff">
       <div class="vn-diff-head">
@@ -135,21 +197,28 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
             Accept {count(diff.differences - kept.length, "other")}
           </Button>
         )}
+        {wholeText && renderedSwitch(wholeText)}
         {differences.length > 1 && (
           <Stepper noun="difference" keys={["p", "n"]} at={at} total={differences.length} onMove={select} />
         )}
       </div>
       <div class={diff.rows.some((row) => row.path !== WHOLE) ? "vn-tree" : "vn-tree vn-whole"}>
-        <div class="vn-node vn-node-head">
-          <span />
-          <span>{diff.against}</span>
-          <span>Output</span>
-        </div>
-        {diff.rows.map(node)}
+        {!wholeText && (
+          <div class="vn-node vn-node-head">
+            <span />
+            <span>{diff.against}</span>
+            <span>Output</span>
+          </div>
+        )}
+        {rows.map(node)}
       </div>
     </div>
   );
 }
+
+/** The row that names a long text has no values of its own: its passages follow it. */
+const isProseHead = (row: TreeRow) =>
+  !row.prose && !row.folded && row.golden === undefined && row.output === undefined;
 
 const indent = (row: TreeRow) => ({ paddingLeft: `${Math.min(row.depth, 6) * 12 + 6}px` });
 
@@ -188,6 +257,7 @@ function Node(props: NodeProps) {
   const parent = status === "changed" && !difference;
   const side = (text: string | undefined, other: "new" | "missing") =>
     text === undefined ? <i>absent</i> : words ? <Words words={words} without={other} /> : text;
+  const name = row.prose ? row.label || row.path : row.path;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: n and p select from the keyboard.
     <div
@@ -197,19 +267,24 @@ function Node(props: NodeProps) {
       aria-current={difference ? selected : undefined}
       onClick={onSelect}
     >
-      <span class="vn-node-name" style={indent(row)} title={row.path}>
+      <span
+        class={row.prose ? "vn-prose" : "vn-node-name"}
+        style={indent(row)}
+        title={row.prose ? undefined : row.path}
+      >
         <span class="vn-sign" role="img" aria-label={status} title={status}>
           {parent ? "" : SIGNS[status]}
         </span>
         <span>
-          {row.section ?? (row.path === WHOLE ? "" : row.label)}
+          {row.prose ? <Words words={words ?? []} /> : (row.section ?? (row.path === WHOLE ? "" : row.label))}
           {noisy && <span class="vn-tag">varies</span>}
           {kept && <span class="vn-tag">kept</span>}
           {draft && <span class="vn-tag">draft</span>}
           {["tolerated", "ignored", "moved"].includes(status) && <span class="vn-tag">{status}</span>}
+          {row.note && <span class="vn-note">{row.note}</span>}
         </span>
       </span>
-      {parent && row.golden === row.output ? (
+      {row.prose ? null : parent && row.golden === row.output ? (
         <span class="vn-both" />
       ) : (
         <>
@@ -219,7 +294,7 @@ function Node(props: NodeProps) {
       )}
       <span class="vn-node-tools">
         {row.expandable && (
-          <Button kind="glyph" label={`Expand ${row.path}`} onPress={() => expand(row.id)}>
+          <Button kind="glyph" label={`Expand ${name}`} onPress={() => expand(row.id)}>
             <Icon name="down" />
           </Button>
         )}
@@ -229,7 +304,7 @@ function Node(props: NodeProps) {
           </Button>
         )}
         {onAccept && (
-          <Button kind="glyph" label={`Accept ${row.path}`} onPress={onAccept}>
+          <Button kind="glyph" label={`Accept ${name}`} onPress={onAccept}>
             <Icon name="take" />
           </Button>
         )}
