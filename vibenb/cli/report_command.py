@@ -71,7 +71,9 @@ def report_command(
         )
     elif view:
         result = dataclasses.replace(result, suites=[dataclasses.replace(view.suite, cases=[view.case])])
-        parts = case_report.with_next_steps(view, latest=not name, alone=len(project.survey[0]) < 2)
+        parts = case_report.with_next_steps(
+            view, latest=not name, alone=len(project.survey[0]) < 2, verbose=given["verbose"]
+        )
         out.show(parts, lambda: case_report.as_json(view), result)
     else:
         parts = chain(run_report.compose(result, verbose=given["verbose"]), whole_run.fields(result))

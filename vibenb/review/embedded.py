@@ -15,10 +15,11 @@ from vibenb.review.views.cases import Query
 from vibenb.review.views.detail import CaseDetailView, detail
 from vibenb.review.views.groups import GroupsView
 from vibenb.review.views.labels import Labels
+from vibenb.review.views.trace import EVERYTHING, TraceView
 
 MOST_CASES: Final = 10_000
 MOST_DETAIL: Final = 8_000_000
-"""Bytes. Like the cases, they are shared among the run's parts."""
+"""Bytes. Like the cases, they are shared among the run's parts. Traces get half as much again."""
 V = TypeVar("V", bound=View)
 
 
@@ -61,10 +62,22 @@ class ReportData(View):
 class _Room:
     def __init__(self, size: int) -> None:
         self.left = size
+        self.for_traces = size // 2
 
     def take(self, view: V) -> V:
         self.left -= len(msgspec.json.encode(view))
         return view
+
+    def trace(self, trace: TraceView) -> TraceView:
+        """Whole if it fits, else without its messages, else without its rows."""
+        trace.fixed = True
+        if len(msgspec.json.encode(trace)) > self.for_traces // 2:
+            for row in trace.rows or ():
+                row.messages = None
+        if (size := len(msgspec.json.encode(trace))) > self.for_traces:
+            trace.rows = None
+        self.for_traces -= size
+        return trace
 
 
 def embedded(viewer: Viewer, worst: int) -> ReportData:
@@ -128,19 +141,25 @@ def _add_searched(suite: SuiteResult, entries: dict[int, EmbeddedCase], room: in
 
 def _details(answers: Answers, labels: Labels, index: int, room: _Room) -> Iterator[CaseDetailView]:
     if room.left > 0:
-        first = room.take(_fixed(detail(answers, labels, index)))
+        first = _fixed(detail(answers, labels, index, None, EVERYTHING), room)
         yield first
         for answer in first.answers[1:]:
             if room.left > 0:
-                yield room.take(_fixed(detail(answers, labels, index, answer.repeat, noise=first.noise)))
+                yield _fixed(
+                    detail(answers, labels, index, answer.repeat, EVERYTHING, noise=first.noise), room
+                )
 
 
-def _fixed(view: CaseDetailView) -> CaseDetailView:
+def _fixed(view: CaseDetailView, room: _Room) -> CaseDetailView:
     """Nothing can be expanded where nothing answers."""
     if sample := view.sample:
         sample.clipped = False
         for row in sample.diff.rows if sample.diff else ():
             row.expandable = False
+        trace, sample.trace = sample.trace, None
+    room.take(view)
+    if sample and trace:
+        sample.trace = room.trace(trace)
     return view
 
 

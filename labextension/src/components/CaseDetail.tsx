@@ -6,6 +6,7 @@ import { useAsk, useReview } from "./context";
 import { DiffTree } from "./DiffTree";
 import { Editor } from "./Editor";
 import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
+import { Divergence, Timeline } from "./Trace";
 import type { Without } from "./transport";
 
 interface Props {
@@ -155,6 +156,7 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
             expand={expand}
           />
         )}
+        {sample?.trace?.divergence && <Divergence divergence={sample.trace.divergence} />}
         <Noise noise={data.noise} act={act} />
         {sample && <Output sample={sample} onMore={() => expand("output")} />}
         {sample?.thinking && (
@@ -164,6 +166,13 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
           </details>
         )}
         {outputFirst && checks}
+        {sample?.trace && (
+          <Timeline
+            key={sample.repeat}
+            trace={sample.trace}
+            expand={sample.trace.fixed ? undefined : expand}
+          />
+        )}
         {sample && <Passages passages={sample.meta} onMore={more} />}
         {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
       </div>

@@ -7,15 +7,18 @@ from pathlib import Path
 
 from vibenb.actions.goldens import sections
 from vibenb.actions.goldens.answers import Answers, judged_sample
+from vibenb.actions.runs.last_good import Diverged, diverged
+from vibenb.actions.runs.timeline import TimelineEvent, timeline
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.diffing import Diff
+from vibenb.engine import traces
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.store import files
 from vibenb.store.changes import StoredDiff
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Body
+from vibenb.store.records import Body, Trace
 from vibenb.values import ABSENT
 
 
@@ -45,6 +48,18 @@ class CaseView:
     @cached_property
     def body(self) -> Body:
         return self.suite.body(self.sample) if self.sample else Body()
+
+    @cached_property
+    def trace(self) -> Trace:
+        return traces.of(self.suite, self.case, self.sample) if self.sample else Trace()
+
+    @cached_property
+    def timeline(self) -> list[TimelineEvent]:
+        return timeline(self.trace)
+
+    @cached_property
+    def diverged(self) -> Diverged | None:
+        return diverged(self.suite, self.case, self.sample, self.trace) if self.sample else None
 
     @cached_property
     def check(self) -> GoldenCheck:

@@ -11,6 +11,7 @@ from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Quote, Table, Text
 from vibenb.reports.diff_lines import tree_lines
 from vibenb.reports.phrases import MARKS
+from vibenb.reports.runs import trace_report
 from vibenb.reports.runs.json_report import milliseconds, present
 from vibenb.reports.runs.run_report import problems
 from vibenb.reports.text import command
@@ -24,13 +25,14 @@ _OUTPUT_LINES, _OUTPUT_WIDTH = 400, 4000
 _THINKING_LINES = 40
 
 
-def judged(view: CaseView) -> Iterator[Block]:
+def judged(view: CaseView, *, verbose: bool = False) -> Iterator[Block]:
     head = phrases.verdict(view.case.status, view.name)
     yield Heading(head.text, head.colour)
     yield Text(_facts(view))
     yield from _checks(view)
     yield from _thinking(view)
     yield from differences(view) if view.diff else _output(view)
+    yield from _trace(view, verbose)
     yield from problems(view.run)
 
 
@@ -76,9 +78,9 @@ def _found(section: Section) -> str:
     return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in dict.fromkeys(kinds)) or "="
 
 
-def with_next_steps(view: CaseView, *, latest: bool, alone: bool) -> Iterator[Block]:
+def with_next_steps(view: CaseView, *, latest: bool, alone: bool, verbose: bool = False) -> Iterator[Block]:
     """The commands name no more than they must: `latest` spares the run, and `alone` the suite."""
-    yield from judged(view)
+    yield from judged(view, verbose=verbose)
     case, run = view.case, view.run
     if not view.answered or not any(check.info.reads_golden for check in case.checks):
         return
@@ -143,6 +145,16 @@ def _thinking(view: CaseView) -> Iterator[Block]:
             yield Text("Answer:")
 
 
+def _trace(view: CaseView, verbose: bool) -> Iterator[Block]:
+    """A prompt's single call is shown only on request."""
+    if view.body.trace is None and not verbose:
+        return
+    yield from trace_report.divergence(view.diverged, verbose=verbose)
+    if view.timeline:
+        yield from trace_report.table(view.timeline, view.diverged, verbose=verbose)
+        yield from trace_report.messages(view.timeline) if verbose else ()
+
+
 def _output(view: CaseView) -> Iterator[Block]:
     if view.body.output is not ABSENT:
         yield value_lines(view.check.value(view.body.output))
@@ -165,7 +177,8 @@ def as_json(view: CaseView) -> dict[str, Json]:
     shown = {"run": _run(view), "diff": diff_json(view.comparison)}
     if view.against:
         return shown | {"against": _run(view.against)}
-    return shown | {"golden": _golden(view), "verdict": _verdict(view)} | _standing(view)
+    shown |= {"golden": _golden(view), "verdict": _verdict(view)} | _standing(view)
+    return shown | trace_report.as_json(view.timeline, view.diverged)
 
 
 def _standing(view: CaseView) -> dict[str, Json]:

@@ -9,7 +9,7 @@ from vibenb import diffing
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
 from vibenb.diffing.paths import ROOT, Item
-from vibenb.diffing.rows import TreeRow, values_at
+from vibenb.diffing.rows import TreeRow, passage_at, values_at
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SampleResult
 from vibenb.errors import ConflictError, UsageError
@@ -31,6 +31,7 @@ from vibenb.review.common import (
 )
 from vibenb.review.views import groups
 from vibenb.review.views.labels import Labelling, Labels
+from vibenb.review.views.trace import TraceView, trace_view
 from vibenb.store.records import Body
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, listed
@@ -74,6 +75,7 @@ class SampleView(View):
     thinking: str
     meta: list[Passage]
     diff: DiffView | None
+    trace: TraceView | None
     blessable: bool
     usable: bool
     """There is a golden to edit, and parts of the answer may go into it."""
@@ -261,6 +263,7 @@ def _sample(
         thinking=clip(body.thinking, aside),
         meta=[passage(name, value, aside) for name, value in body.meta.items()],
         diff=diff,
+        trace=trace_view(answers.suite, case, sample, body, expanded, aside),
         blessable=can_bless(answers, case, sample, reference),
         usable=_is_usable(case, sample) and (reference.value is not ABSENT or reference.old is not ABSENT),
         needs_golden=any(check.info.needs_golden for check in case.checks),
@@ -313,6 +316,8 @@ def editing(
     diff = answers.diff(case, sample)
     if diff is None:
         raise ConflictError("The golden is no longer there. Look at the case again.")
+    if sides := passage_at(diff, row):  # Only its difference can place a passage.
+        return EditValues(_typed(sides[0]), _typed(ABSENT if sample.answer.secrets else sides[1]), None)
     found = values_at(diff, row, expanded) if row else ((), diff.golden, diff.output)
     if found is None:
         raise ConflictError("That value is no longer there. Look at the case again.")
