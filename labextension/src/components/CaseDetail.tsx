@@ -5,6 +5,7 @@ import { Checks } from "./Checks";
 import { useAsk, useReview } from "./context";
 import { DiffTree } from "./DiffTree";
 import { Editor } from "./Editor";
+import { Answer } from "./Markdown";
 import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
 import { Divergence, Timeline } from "./Trace";
 import type { Without } from "./transport";
@@ -212,7 +213,7 @@ function Output({ sample, onMore }: { sample: SampleView; onMore(): void }) {
   return (
     <details class="vn-output" open={!sample.diff?.differences}>
       <summary>Output</summary>
-      <pre class="vn-text">{sample.output || <i class="vn-muted">empty</i>}</pre>
+      <Answer text={sample.output} />
       {sample.clipped && <Button onPress={onMore}>Show more</Button>}
     </details>
   );
