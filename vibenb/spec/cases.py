@@ -155,7 +155,9 @@ class CaseBuilder:
         label = row.description or _label(given, turns) or case_id
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
         case = Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
-        case.placeholders = placeholders
+        case.placeholders, case.must_pass, case.xfail = placeholders, row.must_pass, row.xfail
+        if row.must_pass and row.xfail:
+            raise SuiteError("the case has both `must_pass` and `xfail`. Remove one.")
         return case
 
     def _placeholders(
@@ -194,7 +196,8 @@ class CaseBuilder:
         settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
         if settled or name in self.used or name in self.spec.columns:
             return
-        if name not in self._read_by_code([check for check in checks if check.evaluator_code]):
+        read = self._read_by_code([check for check in checks if check.evaluator_code])
+        if name not in read and not (meaning == "doubtful" and "**" in read):
             raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
 
     def _read_by_code(self, checks: list[Check]) -> set[str]:

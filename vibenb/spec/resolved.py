@@ -54,6 +54,9 @@ class Case:
     """Its id was made from its data."""
     placeholders: dict[str, str] = field(default_factory=dict)
     """The text of each `{{name}}` in its checks."""
+    must_pass: bool = False
+    xfail: str = ""
+    """Why it is known to fail."""
 
 
 @dataclass(slots=True)

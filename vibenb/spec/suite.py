@@ -1,7 +1,7 @@
 """Suite files, suites and cases, as they are written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -22,6 +22,7 @@ from pydantic_core.core_schema import with_info_plain_validator_function
 from vibenb.diffing.options import DiffSchema
 from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem
 from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
+from vibenb.values import as_text
 
 PARAMETERS = (
     "max_tokens", "temperature", "top_p", "seed", "stop", "reasoning_effort", "response_schema", "tools",
@@ -79,6 +80,24 @@ def _variable_name(value: str) -> str:
     return value
 
 
+def _flat(gate: Any) -> Any:
+    """`recall: {billing: 0.9}` becomes `recall.billing: 0.9`."""
+    if not isinstance(gate, Mapping):
+        return gate
+    flat = {}
+    for name, floors in gate.items():
+        parts = _flat(floors) if isinstance(floors, Mapping) and floors else {None: floors}
+        for part, floor in parts.items():
+            if (key := as_text(name) + ("" if part is None else f".{part}")) in flat:
+                raise problem(f"`{key}` is given twice. Keep one.")
+            flat[key] = floor
+    return flat
+
+
+Floors = Annotated[
+    dict[str, Annotated[float, Field(allow_inf_nan=False)]],
+    BeforeValidator(_flat, json_schema_input_type=dict[str, float | dict[str, float | dict[str, float]]]),
+]
 WrittenCheck = Annotated[
     Check, GetPydanticSchema(lambda *_: with_info_plain_validator_function(_shared), listed_in_schema)
 ]
@@ -162,6 +181,8 @@ class CaseSpec(ModelKeys):
     expected: Annotated[Any, BeforeValidator(expected_output)] = Field(
         None, description="The right output: the case's golden until one is blessed."
     )
+    must_pass: bool = Field(False, description="Its failure is red, whatever the `gate` says.")
+    xfail: Text | None = Field(None, description="Why it is known to fail. Its failure is then not red.")
 
 
 class Defaults(ModelKeys):
@@ -179,6 +200,9 @@ class Defaults(ModelKeys):
     env: dict[Text, Text] = Field({}, description="Environment variables for the calls; $NAME is expanded.")
     prices: dict[Text, Price] = Field({}, description="US dollars per million tokens, by model name.")
     golden: bool = Field(True, description="Compare a golden or `expected` that no check reads.")
+    meaning: Text | None = Field(
+        None, description="Who decides `same_meaning` and `grounded`: `local`, a folder or a model's name."
+    )
     tags: Texts = Field([], description="Labels to select by, with --tag.")
     variables: dict[Text, Any] = Field({}, description="Values for {{name}} and `ctx.vars`, for every case.")
     diff_schema: DiffSchema | None = Field(None, description="Sections for display; never changes a verdict.")
@@ -208,6 +232,9 @@ class SuiteSpec(Defaults):
     executor: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
         None, description="The name of a `concurrent.futures.Executor` or Dask client that runs the function."
     )
+    ignore_in_requests: Texts = Field(
+        [], description="What varies by itself in a function's requests: `date`, `time`, `uuid` or a regex."
+    )
     cases: list[CaseSpec] | None = Field(None, min_length=1, description="The cases, written out.")
     cases_file: Name | None = Field(None, description="A table of cases, or a folder of documents.")
     cases_from: Annotated[Any, WithJsonSchema({"type": "string"})] = Field(
@@ -216,6 +243,7 @@ class SuiteSpec(Defaults):
     columns: dict[Text, Text] = Field({}, description="Which column fills which key: `{expected: answer}`.")
     input: Any = Field(None, description='A template for the input of every case: `"{{question}}"`.')
     expect: list[WrittenCheck] = Field([], description="Checks for every case.")
+    gate: Floors = Field({}, description="The least of each metric. They decide the verdict, not the cases.")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -233,6 +261,10 @@ class SuiteSpec(Defaults):
         elif "executor" in given:
             raise problem(
                 "`executor` runs a `function`, and there is none. Remove it.", "executor", on_key=True
+            )
+        elif "ignore_in_requests" in given:
+            raise problem(
+                "`ignore_in_requests` is for a `function`. Remove it.", "ignore_in_requests", on_key=True
             )
         if any(key != column for key, column in self.columns.items()) and not given & {
             "cases_file",

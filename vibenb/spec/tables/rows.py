@@ -21,9 +21,10 @@ from vibenb.spec.tables.sources import Table
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import closest, suggest
 
-KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected")
+KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected", "must_pass", "xfail")
 
 _ANSWERS = ("ideal", "target", "answer")
+_YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "0", "0.0", "null", "")
 
 
 @dataclass(slots=True)
@@ -46,15 +47,19 @@ class WrittenCase:
     """Set for a case in the suite's own YAML, whose input and turns are templates."""
     read: Collection[str] = ()
     """The variables that went into its `expected`."""
+    must_pass: bool = False
+    xfail: str = ""
 
     @classmethod
     def inline(cls, case: CaseSpec) -> "WrittenCase":
         expected = case.expected if "expected" in case.model_fields_set else ABSENT
         turns = [dict(turn) for turn in case.turns] if case.turns else None
         variables = case.variables or {}
-        return cls(
+        row = cls(
             case.id, case.input, turns, variables, expected, case.expect or (), case.tags or (), written=case
         )
+        row.must_pass, row.xfail = case.must_pass, _reason(case.xfail) if case.xfail else ""
+        return row
 
 
 def known_columns(spec: SuiteSpec, used: Collection[str]) -> set[str]:
@@ -186,6 +191,10 @@ class RowReader:
             input=case.get("input"), variables=case["variables"], blanks=blanks, tags=case.get("tags", ())
         )
         row.description, row.read = case.get("description"), case.get("read", ())
+        if "must_pass" in case:
+            row.must_pass = _is_yes(case["must_pass"])
+        if "xfail" in case:
+            row.xfail = _reason(case["xfail"])
         if "id" in case:
             name = to_json(case["id"])
             row.id = as_text(int(name) if type(name) is float and name.is_integer() else name).strip() or None
@@ -281,6 +290,18 @@ def _container(cell: Any) -> Any:
     """A list or a mapping, from whichever form the kind of table gives it."""
     value = _parsed(cell)
     return to_json(value) if isinstance(value, tuple) or hasattr(value, "dtype") else value
+
+
+def _is_yes(cell: Any) -> bool:
+    if (word := as_text(to_json(cell)).strip().lower()) not in _YES + _NO:
+        raise SuiteError(f"`must_pass` should be true, false or empty, not `{word}`.")
+    return word in _YES
+
+
+def _reason(cell: Any) -> str:
+    """A column of true and false marks only the rows that say true."""
+    text = as_text(to_json(cell)).strip()
+    return "" if text.lower() in _NO else "no reason given" if text.lower() in _YES else text
 
 
 def _tags(cell: Any) -> list[str]:
