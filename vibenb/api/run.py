@@ -122,7 +122,7 @@ class Run:
         diff = Answers(part).diff(found, found.telling) if found.telling else None
         if diff is None:
             raise UsageError(f"{part.id}/{found.id} has no golden, or no complete answer, to compare.")
-        return diff
+        return diff.by_value()
 
     def bless(
         self,

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vibenb.engine import traces
 from vibenb.engine.references import NO_REFERENCE, GoldenState, Reference
@@ -29,6 +30,9 @@ from vibenb.store.records import (
 )
 from vibenb.store.root import Store
 from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.engine.metrics import Metrics
 
 STATUSES: tuple[Status, ...] = ("failed", "regressed", "error", "unreviewed", "passed")
 """Worst first."""
@@ -85,6 +89,8 @@ class CheckResult:
     improved: bool = False
     noise: bool | None = None
     """For a drop under a fixed number of runs: whether chance alone could explain it."""
+    measured: bool = False
+    """It gives a score and no verdict."""
 
     @property
     def unsettled(self) -> bool:
@@ -116,6 +122,15 @@ class CaseResult:
     @property
     def unsettled(self) -> bool:
         return self.status == "error" and {c.unsettled for c in self.checks if c.status == "error"} == {True}
+
+    @property
+    def leaked(self) -> bool:
+        return any(sample.line.answer.secrets for sample in self.samples)
+
+    @property
+    def only_measured(self) -> bool:
+        """It has scores, and no check that could pass it."""
+        return self.status == "unreviewed" and all(check.measured for check in self.checks)
 
     @property
     def seconds(self) -> float:
@@ -176,6 +191,10 @@ class SuiteResult:
     planned: int = 0
     done: int = 0
     """Samples asked for and finished so far, while it runs."""
+    known_metrics: "dict[bool, Metrics]" = field(default_factory=dict)
+    """What `metrics` has worked out since the verdicts were drawn."""
+    readings: dict[tuple[object, ...], object] = field(default_factory=dict)
+    """The labels and fields that have been read from its goldens and answers, by their digests."""
 
     @property
     def id(self) -> str:
@@ -197,6 +216,51 @@ class SuiteResult:
     @property
     def check_counts(self) -> Counter[Status]:
         return Counter(check.status for case in self.cases for check in case.checks)
+
+    @property
+    def gated(self) -> bool:
+        """Its gate decides. A gate speaks of all the cases, so where only some were selected, each stands alone."""
+        share = self.info.share
+        return bool(self.info.gate) and not (share.filtered if share else self.info.filtered)
+
+    def metrics(self, *, fields: bool = True) -> "Metrics":
+        """Without `fields`, those of extraction, which read every golden, may be left out unless they are gated."""
+        from vibenb.engine.metrics.gate import metrics_of
+
+        if (found := self.known_metrics.get(True) or self.known_metrics.get(fields)) is None:
+            found = self.known_metrics[fields] = metrics_of(self, fields=fields)
+        return found
+
+    def excuses(self, case: CaseResult, check: CheckResult) -> bool:
+        """Whether the check may fail or err without making the suite red: it is known to, or the gate decides."""
+        if not (case.info.xfail or self.gated) or case.leaked:
+            return False
+        if check.status == "unreviewed":
+            gate = self.info.gate if self.gated and not case.info.must_pass else ()
+            return case.only_measured and any(each.key in gate for each in case.checks)
+        return not case.info.must_pass
+
+    @property
+    def has_excuses(self) -> bool:
+        """Its verdict may not be that of its worst case."""
+        return self.gated or any(case.info.xfail for case in self.cases)
+
+    @property
+    def deciding(self) -> Counter[Status]:
+        """The statuses that its verdict rests on: of the checks with no excuse, the gate, and the whole."""
+        counts = Counter(
+            check.status for case in self.cases for check in case.checks if not self.excuses(case, check)
+        )
+        if self.gated:
+            counts[self.metrics(fields=False).gate or "error"] += 1
+        elif self.regressed:
+            counts["regressed"] += 1
+        return counts
+
+    @property
+    def status(self) -> Status:
+        """The one verdict that every door gives."""
+        return worst(self.deciding) or "passed"
 
     def samples(self) -> Iterator[SampleResult]:
         return (sample for case in self.cases for sample in case.samples)
@@ -270,6 +334,10 @@ class RunResult:
         return sum((suite.check_counts for suite in self.suites), Counter())
 
     @property
+    def deciding(self) -> Counter[Status]:
+        return sum((suite.deciding for suite in self.suites), Counter())
+
+    @property
     def cost(self) -> Cost:
         return Cost.of(call.spent for suite in self.suites for call in suite.calls())
 
@@ -277,13 +345,8 @@ class RunResult:
     def exit_code(self) -> int:
         if self.interrupted:
             return 130
-        checks = self.check_counts
-        if (
-            checks["failed"]
-            or checks["regressed"]
-            or checks["unreviewed"]
-            or any(s.regressed for s in self.suites)
-        ):
+        checks = self.deciding
+        if checks["failed"] or checks["regressed"] or checks["unreviewed"]:
             return 1
         if self.problems:
             return min(problem.exit_code for problem in self.problems)

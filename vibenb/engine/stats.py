@@ -2,13 +2,9 @@
 
 import cmath
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
-
-from vibenb.wording import count
 
 Count = tuple[int, int]
 """Passes and judged samples."""
@@ -17,12 +13,11 @@ Distribution = tuple[tuple[int, float], ...]
 """Whole-number values with their probabilities."""
 
 SIGNIFICANCE = 0.05
-_FINEST_GRID = 200
 _WORSE_ODDS = (1.25, 1.5, 2, 3, 8)
 """How many times higher the odds of a failure might be, for the pooled test to weigh."""
 
 
-def wilson(passes: float, total: int, confidence: float = 0.95) -> tuple[float, float]:
+def wilson(passes: float, total: float, confidence: float = 0.95) -> tuple[float, float]:
     """The Wilson score interval of a pass rate. With no samples, it is all of 0 to 1."""
     if total == 0:
         return 0.0, 1.0
@@ -30,6 +25,19 @@ def wilson(passes: float, total: int, confidence: float = 0.95) -> tuple[float, 
     centre = (passes + z * z / 2) / (total + z * z)
     half = z * math.sqrt(passes * (total - passes) / total + z * z / 4) / (total + z * z)
     return (0.0 if passes == 0 else centre - half), (1.0 if passes == total else centre + half)
+
+
+def student(freedom: int) -> float:
+    """How many standard errors a 95% interval of a mean reaches, by Student's t, to within 1%."""
+    if freedom < 3:
+        return (12.706, 4.303)[freedom - 1]
+    z = NormalDist().inv_cdf(0.975)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))
 
 
 def _log_choose(n: int, k: int) -> float:
@@ -124,70 +132,3 @@ def noise_could_explain(base_passes: int, base_total: int, passes: int, total: i
     """Whether an unchanged check would drop this far more than one time in twenty."""
     # 3/3 against 0/3 is exactly one in twenty, which rounding must not decide.
     return p_dropped(base_passes, base_total, passes, total) > SIGNIFICANCE + 1e-9
-
-
-@dataclass(frozen=True)
-class Paired:
-    """Two targets compared on the cases that both answered."""
-
-    difference: float
-    """The second's pass rate minus the first's, averaged over cases."""
-    p_value: float
-    """Two-sided."""
-    cases: int
-    better: int
-    """Cases on which the second did better."""
-    worse: int
-
-    @property
-    def real(self) -> bool:
-        return self.p_value <= SIGNIFICANCE
-
-    def sentence(self, name_a: str, name_b: str) -> str:
-        if not self.cases:
-            return f"{name_a} and {name_b} have no judged case in common, so they cannot be compared."
-        cases = count(self.cases, "case")
-        if abs(self.difference) < 1e-12:
-            split = f", though they differ on {self.better + self.worse:,}" if self.better else ""
-            return f"{name_a} and {name_b} pass equally often over {cases}{split}."
-        ahead, behind, won, lost = (
-            (name_b, name_a, self.better, self.worse)
-            if self.difference > 0
-            else (name_a, name_b, self.worse, self.better)
-        )
-        points = abs(self.difference) * 100
-        gap = f"{points:.1f}" if points >= 0.1 else "under 0.1"
-        verdict = "The difference is real" if self.real else "Noise could explain that"
-        p_value = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
-        return (
-            f"{ahead} is {gap} points ahead of {behind}: better on {won:,} and worse on {lost:,} of {cases}. "
-            f"{verdict} ({p_value})."
-        )
-
-
-def paired_difference(pairs: Iterable[tuple[Count, Count]]) -> Paired:
-    """An exact randomisation test of the mean difference in pass rate, case by case.
-
-    Where both sides have as many samples, the samples are shuffled between them (with one each, that is
-    McNemar's test). Elsewhere the counts may depend on the results, so the sides are swapped whole.
-    """
-    kinds = Counter((a, b) for a, b in pairs if a[1] and b[1])
-    grid = min(_FINEST_GRID, math.lcm(*(total for pair in kinds for _, total in pair)))
-    terms: Counter[Distribution] = Counter()
-    observed = better = worse = 0
-    difference = 0.0
-    for ((passes_a, total_a), (passes_b, total_b)), times in kinds.items():
-        gap = (passes_b * total_a - passes_a * total_b) / (total_a * total_b)
-        steps = round(gap * grid)
-        if total_a == total_b:
-            pooled = passes_a + passes_b
-            splits = shuffled(pooled, total_a, total_b)
-            terms[tuple((round((2 * k - pooled) / total_a * grid), chance) for k, chance in splits)] += times
-        else:
-            terms[(-abs(steps), 0.5), (abs(steps), 0.5)] += times
-        observed += times * steps
-        difference += times * gap
-        better += times * (gap > 0)
-        worse += times * (gap < 0)
-    p_value = min(1.0, 2 * p_sum_at_most(-abs(observed), terms))
-    return Paired(difference / max(1, kinds.total()), p_value, kinds.total(), better, worse)

@@ -38,6 +38,7 @@ def describe_suite(plan: "Plan", variant: str, used: list[str] | None, *, filter
         regression_threshold=plan.limits.regression_threshold,
         checks=[_describe_check(plan, *each) for each in zip(plan.checks, plan.specs, strict=True)],
         filtered=filtered,
+        gate=definition.spec.gate,
     )
 
 
@@ -59,6 +60,7 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
         part=0, id=case.id, own=plan.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
     )
     info.made, info.lost_golden = case.made, lost_golden
+    info.must_pass, info.xfail = case.must_pass, case.xfail and plan.scrubber.text(case.xfail)
     if case.model and case.model != plan.resolved.model and not plan.resolved.function:
         endpoint, model = choose(case.model)
         info.model = f"{endpoint.provider}:{model}"
@@ -99,6 +101,7 @@ def _settings(plan: "Plan") -> dict[str, str]:
         "inputs loader": resolved.inputs and code_digest(resolved.inputs),
         "code of checks": sorted(set(map(code_digest, functions.values()))),
         "base_url of a case or judge": sorted(addresses),
+        "gate": spec.gate,
     }
     return {name: digest(value) for name, value in found.items() if value}
 

@@ -34,14 +34,17 @@ def samples_wanted(suite: SuiteResult) -> list[int]:
     from vibenb.engine import adaptive
 
     _count(suite, suite.cases)
-    evidence = [_evidence(case) for case in suite.cases]
-    return adaptive.wanted(
-        evidence,
-        threshold=info.threshold,
-        cap=info.max_runs,
-        approving=info.approving,
-        shard_of=info.shard_of,
+    evidence = [_evidence(case) for case in suite.cases if not case.info.xfail]
+    wanted = iter(
+        adaptive.wanted(
+            evidence,
+            threshold=info.threshold,
+            cap=info.max_runs,
+            approving=info.approving,
+            shard_of=info.shard_of,
+        )
     )
+    return [1 if case.info.xfail else next(wanted) for case in suite.cases]
 
 
 def _nothing_to_approve(suite: SuiteResult, case: CaseResult) -> bool:
@@ -52,12 +55,13 @@ def _nothing_to_approve(suite: SuiteResult, case: CaseResult) -> bool:
 def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
     """Set every status from the samples and the baseline. `changed` spares counting the other cases again."""
     cases = suite.cases if changed is None else changed
+    suite.known_metrics = {}
     _count(suite, cases)
     if suite.info.runs == "auto":
         cases = suite.cases
         _apply_adaptive(suite)
-    else:
-        for case in cases:
+    for case in cases:
+        if suite.info.runs != "auto" or case.info.xfail:
             for check in case.checks:
                 if check.status == _OPEN:
                     _apply_threshold(check, suite.info.threshold, suite.info.regression_threshold)
@@ -70,12 +74,12 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
 def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
     infos, runs = suite.info.checks, suite.info.runs
     fingerprints = [digest(info.options) for info in infos]
-    keys_of = functools.cache(lambda numbers: check_keys([infos[number].type for number in numbers]))
+    keys_of = functools.cache(lambda numbers: check_keys([infos[n].name or infos[n].type for n in numbers]))
     held = suite.baseline and not suite.info.approving
     for case in cases:
         rows = [sample.current.outcomes for sample in case.samples if sample.current]
         total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
-        leaked = any(sample.line.answer.secrets for sample in case.samples)
+        leaked = case.leaked
         reached = rows or suite.info.approving  # An approval spends nothing on what has no golden.
         case.checks = []
         for position, (number, key) in enumerate(
@@ -86,11 +90,15 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
             if info.reads_golden and case.golden_digest:
                 fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
             results = [row[position].passed for row in rows]
-            status: Status = (
-                "failed" if leaked else "unreviewed" if reached and _lacks_golden(info, case) else _OPEN
-            )
             passes, judged = results.count(True), len(results) - results.count(None)
-            case.checks.append(CheckResult(info, key, fingerprint, status, passes, judged, total))
+            measured = bool(rows) and not judged and all(row[position].score is not None for row in rows)
+            unreviewed = (reached and _lacks_golden(info, case)) or (
+                rows and not judged and (measured or all(row[position] == NO_GOLDEN for row in rows))
+            )
+            status: Status = "failed" if leaked else "unreviewed" if unreviewed else _OPEN
+            case.checks.append(
+                CheckResult(info, key, fingerprint, status, passes, judged, total, measured=measured)
+            )
         if held and (baseline := suite.baseline.get(ids.hidden(case.id))):
             for check, entry in zip(case.checks, pair(case.checks, baseline.checks), strict=True):
                 check.stale = entry is not None and entry.fingerprint not in (check.fingerprint, "")
@@ -195,8 +203,8 @@ def _evidence(case: CaseResult) -> "Evidence":
 def _apply_adaptive(suite: SuiteResult) -> None:
     from vibenb.engine import adaptive
 
-    info = suite.info
-    evidence = [_evidence(case) for case in suite.cases]
+    info, cases = suite.info, [case for case in suite.cases if not case.info.xfail]
+    evidence = [_evidence(case) for case in cases]
     decision = adaptive.decide(
         evidence,
         threshold=info.threshold,
@@ -204,12 +212,14 @@ def _apply_adaptive(suite: SuiteResult) -> None:
         approving=info.approving,
         shard_of=info.shard_of,
     )
-    suite.regressed, suite.notes = decision.suite_regressed, decision.sentences
-    for case, verdicts in zip(suite.cases, decision.checks, strict=True):
+    suite.regressed, suite.notes = (
+        (False, []) if suite.gated else (decision.suite_regressed, decision.sentences)
+    )
+    for case, verdicts in zip(cases, decision.checks, strict=True):
         for check, verdict in zip([c for c in case.checks if c.status == _OPEN], verdicts, strict=True):
             check.status = "error" if verdict == "incomplete" else verdict
             check.regressed = verdict == "regressed"
-    if suite.check_counts.keys() == {"passed"} and not (suite.regressed or info.share):
+    if suite.check_counts.keys() == {"passed"} and not (suite.regressed or info.share or suite.gated):
         held = any(check.baseline for case in suite.cases for check in case.checks)
         against = ", and none has dropped from the baseline" if held else ""
         suite.notes.insert(0, f"Passed. No case fails often enough to be more than noise{against}.")

@@ -13,7 +13,17 @@ from vibenb.store.root import Store
 LONGEST_LABEL = 200
 
 
-class ApprovedCheck(Struct, frozen=True):
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """What a check said of one sample."""
+
+    passed: bool | None
+    score: float | None = None
+    missed: dict[str, int] = {}
+    extra: dict[str, int] = {}
+    """How many values the answer left out, and gave wrongly, by the digest of their label or field."""
+
+
+class ApprovedCheck(Struct, frozen=True, omit_defaults=True):
     type: str
     check: str
     """The check in a few words."""
@@ -21,6 +31,8 @@ class ApprovedCheck(Struct, frozen=True):
     """A digest of the check's options and golden. Empty, as in an imported entry, fits any check of its type."""
     passes: int
     total: int
+    samples: tuple[Reading, ...] = ()
+    """For the metrics. Empty where the counts say it all."""
 
 
 class Baseline(CaseRecord, kw_only=True):

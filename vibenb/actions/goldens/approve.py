@@ -13,6 +13,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
 from vibenb.engine import reopen, summary
+from vibenb.engine.metrics.readings import Reader
 from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.verdicts import decide, pair
 from vibenb.errors import UsageError
@@ -92,15 +93,19 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
     old, target = baselines.read(suite.store, suite.id, run.baseline_file), suite.info.target
     changes: dict[tuple[str, str], Baseline | None] = {}
     prompt = digest(target.prompt) if target.prompt else ""
+    reader = Reader(suite)
     for case in suite.cases:
         before = old.pop(ids.hidden(case.id), None)
         entries, fresh = [], False
-        for check, entry in zip(case.checks, pair(case.checks, before.checks if before else []), strict=True):
-            if check.status == "unreviewed":
+        paired = pair(case.checks, before.checks if before else [])
+        for position, (check, entry) in enumerate(zip(case.checks, paired, strict=True)):
+            if check.status == "unreviewed" and not check.measured:
                 approval.unreviewed += 1
             elif _is_complete(case, check):
+                samples = reader.for_baseline(case, position)
+                counts = (len(samples),) * 2 if check.measured else (check.passes, check.judged)
                 entry = ApprovedCheck(
-                    check.info.type, check.info.description, check.fingerprint, check.passes, check.judged
+                    check.info.type, check.info.description, check.fingerprint, *counts, samples=samples
                 )
                 approval.approved += 1
                 fresh = True
@@ -126,6 +131,8 @@ def _is_complete(case: CaseResult, check: CheckResult) -> bool:
         return False
     if case.needs_rerun and check.info.reads_golden and not check.info.needs_golden:
         return False
+    if check.measured and sum(bool(sample.outcomes) for sample in case.samples) == check.total:
+        return True
     return check.judged == check.total > 0 or check.status == "passed"
 
 

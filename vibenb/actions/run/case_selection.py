@@ -67,12 +67,14 @@ def share_of(info: SuiteInfo, cases: list[Case], places: list[int], *, filtered:
         for key, spec in specs.items()
     }
     listing = [(case.id, case.own, [options[id(spec)] for spec in case.checks]) for case in cases]
+    marks = [(case.id, case.must_pass, case.xfail) for case in cases if case.must_pass or case.xfail]
+    whole = [listing, info.target, info.variables, info.runs, info.max_runs, info.threshold, info.gate, marks]
     return Share(
         places=places,
         cases=len(cases),
         checks=sum(len(case.checks) for case in cases),
         filtered=filtered,
-        suite=digest([listing, info.target, info.variables, info.runs, info.max_runs, info.threshold]),
+        suite=digest(whole),
     )
 
 

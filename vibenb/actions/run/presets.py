@@ -54,12 +54,10 @@ class _Eval(Preset):
     any_id = True
 
     def exit_code(self, run: "RunResult") -> int:
-        checks = run.check_counts
+        checks = run.deciding
         if run.interrupted:
             return run.exit_code
-        if self.all_checks and (
-            checks["failed"] or checks["regressed"] or any(s.regressed for s in run.suites)
-        ):
+        if self.all_checks and (checks["failed"] or checks["regressed"]):
             return 1
         return min((problem.exit_code for problem in run.problems), default=3 if checks["error"] else 0)
 

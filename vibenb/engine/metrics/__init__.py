@@ -1,0 +1,82 @@
+"""A suite's metrics, with the case as the unit of evidence, and the gate's verdict on them.
+
+`SuiteResult.metrics()` gives them. `readings` turns answers into counts, `ratios` does the arithmetic, `measure` puts
+the two together, and `gate` decides.
+"""
+
+from dataclasses import dataclass, field
+from typing import Final, Literal
+
+from vibenb.store.history import Status
+
+OTHER: Final = "(other)"
+"""The column of the confusion matrix for answers that are none of the expected labels."""
+
+Unit = Literal["rate", "score", "seconds", "dollars"]
+
+
+@dataclass(slots=True)
+class Change:
+    """A metric against the baseline, on the cases that both have."""
+
+    before: float
+    now: float
+    cases: int
+    better: int
+    worse: int
+    p_value: float | None = None
+    """The chance of so large a drop if nothing had changed. Only a gated metric is tested."""
+
+    @property
+    def difference(self) -> float:
+        return self.now - self.before
+
+
+@dataclass(slots=True)
+class Metric:
+    name: str
+    """Such as `pass_rate`, `macro_f1`, `recall`, `tags`, `latency` or a check's name."""
+    of: str | None
+    """The label, field, tag or percentile, for a metric that has one value for each."""
+    unit: Unit
+    value: float | None
+    """None is unknown."""
+    interval: tuple[float, float] | None
+    """At 95%."""
+    cases: int
+    """How many cases it rests on."""
+    spread: float | None = None
+    """For a score, the standard deviation between cases."""
+    change: Change | None = None
+    floor: float | None = None
+    status: Status | None = None
+    """The gate's verdict: `failed` is below the floor, `regressed` a real drop, and `error` could go either way."""
+
+    @property
+    def key(self) -> str:
+        """`pass_rate`, or `recall.billing`."""
+        return self.name if self.of is None else f"{self.name}.{self.of}"
+
+
+@dataclass(slots=True)
+class Confusion:
+    prefix: str
+    """What the names of its metrics start with: nothing, or such as `intent.` where a suite has several."""
+    labels: list[str]
+    """The expected labels, sorted. An answer may also be OTHER."""
+    cells: dict[tuple[str, str], list[str]]
+    """The ids of the cases, by expected and answered label. A case counts once, under its commonest answer."""
+
+
+@dataclass(slots=True)
+class Metrics:
+    all: dict[str, Metric] = field(default_factory=dict)
+    """By key."""
+    confusions: list[Confusion] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+    broke: list[str] = field(default_factory=list)
+    """The ids of the cases that pass more often, and less often, than in the baseline."""
+    gate: Status | None = None
+    """The worst status of the gated metrics. None where no gate decides."""
+    telling: bool = False
+    """There is more to them than the tally of cases says: a gate, labels or scores."""

@@ -1,0 +1,95 @@
+"""The gate: each metric against its floor and against the baseline."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Final
+
+from vibenb.engine import stats
+from vibenb.engine.metrics import Change, Metric, Metrics
+from vibenb.engine.metrics.measure import OF_CLASSES, Measurer
+from vibenb.engine.metrics.ratios import Ratio
+from vibenb.engine.results import CaseResult, SuiteResult, worst
+from vibenb.engine.verdicts import decide
+from vibenb.errors import SuiteError
+from vibenb.store.history import Status
+from vibenb.wording import suggest
+
+if TYPE_CHECKING:
+    from vibenb.engine.plan import Plan
+
+_BROADEST: Final = ("pass_rate", "accuracy", "macro_f1", "macro_recall", "macro_precision")
+_LEADING_SHARE: Final = 0.8
+_ROUNDING: Final = 1e-9
+
+
+def metrics_of(suite: SuiteResult, *, fields: bool) -> Metrics:
+    measurer, floors = Measurer(suite, fields=fields), suite.info.gate
+    metrics = measurer.metrics
+    if suite.gated and suite.info.share:
+        metrics.gate = "error"
+    elif suite.gated:
+        for key, allowed in _false_alarms(floors).items():
+            metric = metrics.all.setdefault(key, Metric(key, None, "rate", None, None, 0))
+            metric.floor = floors[key]
+            metric.status = _judge(metric, measurer.ratios.get(key), floors[key], allowed)
+        metrics.gate = worst(Counter(each.status for each in metrics.all.values() if each.status))
+    return metrics
+
+
+def _false_alarms(keys: Collection[str]) -> dict[str, float]:
+    """Shares out the one false alarm in twenty. The broadest metric gets most, so more entries hardly blunt it."""
+    leader = next((key for name in _BROADEST for key in keys if key.rpartition(".")[2] == name), None)
+    if leader is None or len(keys) == 1:
+        return dict.fromkeys(keys, stats.SIGNIFICANCE / len(keys))
+    rest = (1 - _LEADING_SHARE) / (len(keys) - 1)
+    return {key: stats.SIGNIFICANCE * (_LEADING_SHARE if key == leader else rest) for key in keys}
+
+
+def _judge(metric: Metric, ratio: Ratio | None, floor: float, allowed: float) -> Status:
+    """Red if it would be with every error counted as right, and green if it would be with every one wrong."""
+    if ratio is None or not any(each is not None for row in ratio.rows for each in row.samples):
+        return "error"
+    metric.change = ratio.change(tested=True)
+    if all(None not in row.samples for row in ratio.rows):
+        return _status(ratio, floor, allowed, metric.change)
+    if (at_best := _status(ratio.at_best(), floor, allowed)) != "passed":
+        return at_best
+    return "passed" if _status(ratio.at_worst(), floor, allowed) == "passed" else "error"
+
+
+def _status(ratio: Ratio, floor: float, allowed: float, change: Change | None = None) -> Status:
+    """The precision of a label that was never given counts as 0."""
+    if (ratio.measured()[0] or 0.0) < floor - _ROUNDING:
+        return "failed"
+    change = change or ratio.change(tested=True)
+    if change and change.p_value is not None and change.difference < 0 and change.p_value <= allowed:
+        return "regressed"
+    return "passed"
+
+
+def refuse_unknown_keys(plan: "Plan") -> None:
+    """Raises SuiteError for a key of `gate` that names no metric. The plan is of all the suite's cases."""
+    suite = SuiteResult(plan.info, plan.store, plan.store.folder, [CaseResult(info) for info in plan.infos])
+    decide(suite)
+    measurer = Measurer(suite, fields=True)
+    awaited = tuple(f"{prefix}{name}." for prefix in measurer.awaited for name in OF_CLASSES)
+    for key, floor in plan.info.gate.items():
+        name = key.partition(".")[0]
+        if key in measurer.ratios or f"{key}.".startswith(awaited):
+            if 0 <= floor <= 1 or key in measurer.scores:
+                continue
+            problem = f"the floor of `{key}` should be from 0 to 1, such as 0.9."
+        elif name in ("cost", "latency") and f"check.{name}" not in measurer.ratios:
+            problem = f"`{name}` can have no floor. Bound it with a `number` check on `$trace`."
+        elif name in OF_CLASSES and not any(each.endswith("macro_f1") for each in measurer.ratios):
+            problem = (
+                f"`{key}` needs labels or fields. Give each case an `expected` that is a short label, or an "
+                "object, and put a `golden` check on the part that holds it."
+            )
+        elif example := next((each for each in measurer.ratios if each.startswith(f"{key}.")), None):
+            problem = (
+                f"`{key}` takes a floor for each name: `{key}: {{{example[len(key) + 1 :]}: {floor:g}}}`."
+            )
+        else:
+            problem = f"`{key}` names no metric, label, tag or check. {suggest(key, measurer.ratios)}"
+        raise SuiteError(f"{plan.definition.where('gate')}: in `gate`, {problem}")
