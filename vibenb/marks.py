@@ -1,9 +1,11 @@
 """What a function's output says beyond its fields: the class of an object, and the label of a DataFrame's row.
 
-Both are kept in the output's JSON, under keys that only a comparison with a golden sees.
+Both are kept in the output's JSON, under keys that only a comparison with a golden sees. A member of an Enum, a
+NamedTuple and an empty DataFrame have no place for a key, so their types are listed by path, once, at the top.
 """
 
 import dataclasses
+import enum
 import functools
 import typing
 from collections.abc import Iterator, Mapping
@@ -11,22 +13,45 @@ from typing import Any, Final
 
 import msgspec
 
-from vibenb.values import ABSENT, Json, simpler, to_json
+from vibenb.values import ABSENT, Json, as_text, simpler, to_json
 
 CLASS: Final = "__class__"
 INDEX: Final = "__index__"
+TYPES: Final = "__types__"
+VALUE: Final = "__value__"
+"""Beside TYPES, an output that is no mapping."""
 
 
-def marked_json(value: object) -> Json:
+def marked_json(value: object, *, types: bool = True) -> Json:
     """As `to_json`, with the marks, and with the fields that a subclass adds to a declared type."""
+    rich = False
+
+    def step(each: object) -> object:
+        nonlocal rich
+        rich = True
+        return _step(each)
+
     try:
-        return to_json(value, step=_step)
+        plain = to_json(value, step=step)
+        return _with_types(plain, _types(value)) if types and rich else plain
     except RecursionError:
         raise ValueError("the value is nested too deeply, or contains itself") from None
 
 
 def unmarked(value: Json) -> Json:
-    return _without_marks(value) if _has_marks(value) else value
+    return _without_marks(untyped(value)) if _has_marks(value) else value
+
+
+def untyped(value: Json) -> Json:
+    """Without the list of types, and so in the shape that paths name."""
+    if not _listed_types(value):
+        return value
+    return value[VALUE] if VALUE in value else {key: item for key, item in value.items() if key != TYPES}
+
+
+def typed_like(old: Json, edited: Json) -> Json:
+    """An edited golden, with the types that its comparison left out."""
+    return _with_types(untyped(edited), _listed_types(old) | _listed_types(edited))
 
 
 def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
@@ -37,7 +62,13 @@ def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
     """
     if not (_has_marks(golden) or _has_marks(output)):
         return golden, output
-    return _Place([output]).shared(golden, (CLASS,)), _Place([golden]).shared(output, (CLASS, INDEX))
+    ours, theirs = _listed_types(golden), _listed_types(output)
+    unlike = [path for path in ours if theirs.get(path, ours[path]) != ours[path]]
+    golden, output = untyped(golden), untyped(output)
+    return (
+        _with_types(_Place([output]).shared(golden, (CLASS,)), {path: ours[path] for path in unlike}),
+        _with_types(_Place([golden]).shared(output, (CLASS, INDEX)), {path: theirs[path] for path in unlike}),
+    )
 
 
 def for_judging(golden: Json, output: Json) -> tuple[Json, Json]:
@@ -47,6 +78,57 @@ def for_judging(golden: Json, output: Json) -> tuple[Json, Json]:
         if set(_marks(golden)) != set(_marks(output)):
             return golden, output
     return golden if golden is ABSENT else unmarked(golden), unmarked(output)
+
+
+def _listed_types(value: Json) -> dict[str, str]:
+    return value[TYPES] if type(value) is dict and type(value.get(TYPES)) is dict else {}
+
+
+def _with_types(value: Json, types: dict[str, str]) -> Json:
+    return {TYPES: types, **(value if type(value) is dict else {VALUE: value})} if types else value
+
+
+def _types(value: object) -> dict[str, str]:
+    """A list's items share a path. Where their types differ, they are named in the order of their values."""
+    places: dict[str, list[tuple[str, str]]] = {}
+    for path, name, each in _typed_values(value, "$", ()):
+        places.setdefault(path, []).append((as_text(to_json(each)), name))
+    names = {path: [name for _, name in sorted(found)] for path, found in places.items()}
+    return {
+        to_json(path): to_json(", ".join(each if len(set(each)) > 1 else each[:1]))
+        for path, each in names.items()
+    }
+
+
+def _typed_values(value: Any, path: str, declared: tuple[Any, ...]) -> Iterator[tuple[str, str, object]]:
+    kind: Any = type(value)
+    if _is_keyless(kind) and declared != (kind,):
+        fields = "" if isinstance(value, enum.Enum) else f"({', '.join(kind._fields)})"
+        yield path, kind.__name__ + fields, value
+    if _is_record(kind):
+        for name, classes in dict(_fields(kind).values()).items():
+            if name in _dumped(kind):
+                yield from _typed_values(getattr(value, name, None), f"{path}.{name}", classes)
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _typed_values(item, f"{path}.{key}", declared)
+    elif isinstance(value, list | tuple | set | frozenset):
+        for item in value:
+            yield from _typed_values(item, f"{path}[*]", declared)
+    elif hasattr(kind, "iloc") and value.ndim == 2 and not len(value):
+        yield path, f"DataFrame({', '.join(sorted(map(str, value.columns)))})", []
+
+
+def _dumped(kind: Any) -> set[str]:
+    if dataclasses.is_dataclass(kind):
+        return {field.name for field in dataclasses.fields(kind)}
+    return {name for name, field in kind.__pydantic_fields__.items() if not field.exclude}
+
+
+def _is_keyless(kind: Any) -> bool:
+    return type(kind) is enum.EnumType or (
+        type(kind) is type and issubclass(kind, tuple) and hasattr(kind, "_fields")
+    )
 
 
 def _step(value: Any) -> object:
@@ -118,7 +200,7 @@ def _fields(kind: type) -> dict[str, tuple[str, tuple[Any, ...]]]:
 
 
 def _classes(annotation: Any) -> Iterator[Any]:
-    if _is_record(annotation):
+    if _is_record(annotation) or _is_keyless(annotation):
         yield annotation
     for argument in typing.get_args(annotation):
         yield from _classes(argument)
@@ -137,7 +219,7 @@ def _without_marks(value: Json) -> Json:
 def _marks(value: Json, path: str = "") -> Iterator[str]:
     if type(value) is dict:
         for key, item in value.items():
-            yield from [f"{path} {item}"] if key in (CLASS, INDEX) else _marks(item, f"{path}.{key}")
+            yield from [f"{path} {item}"] if key in (CLASS, INDEX, TYPES) else _marks(item, f"{path}.{key}")
     elif type(value) is list:
         for number, item in enumerate(value):
             yield from _marks(item, f"{path}[{number}]")

@@ -73,7 +73,7 @@ def as_argument(value: Any) -> Any:
 
 def expected_output(value: Any) -> Json:
     """With YAML's types. A lone scalar keeps both readings, because a model answers `1.10` as text."""
-    return value if type(value) is Plain else marked_json(typed(value))
+    return value if type(value) is Plain else marked_json(typed(value), types=False)
 
 
 def is_null(value: Any) -> bool:

@@ -42,7 +42,7 @@ def to_json(value: object, _depth: int = 0, step: Callable[[Any], object] | None
         return value if math.isfinite(value) else str(decimal.Decimal(value))
     if _depth >= MAX_DEPTH:
         raise ValueError(f"the value is nested more than {MAX_DEPTH} levels deep, or contains itself")
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not (step and hasattr(value, "_fields")):
         return [to_json(item, _depth + 1, step) for item in value]
     if isinstance(value, Mapping):
         mapping = {
@@ -62,6 +62,8 @@ def simpler(value: Any) -> object:
     library = kind.__module__.partition(".")[0]
     if isinstance(value, enum.Enum):
         return value.value
+    if isinstance(value, tuple):
+        return list(value)
     if library == "pandas" and kind.__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, dt.date | dt.time):

@@ -40,7 +40,7 @@ WORDS = ["Acme", "Bolt", "Cargo"]
         ([(1.5, 150), (20, 2000), (900, 90_000)], (700, 700.01), "by +9,900%"),
         ([(n, str(n)) for n in range(3)], (4, None), "from a number to text"),
         ([(word, word.upper()) for word in WORDS], ("Dune", "Elm"), "in case or spacing"),
-        ([(word, f"{word} Ltd") for word in WORDS], ("Dune", ""), "by added text"),
+        ([(word, f"{word} Ltd") for word in WORDS], ("Dune", ""), "by adding `Ltd`"),
         (
             [(f"2024-01-1{n}", f"1{n}/01/2024") for n in range(3)],
             ("2024-02-01", "n/a"),

@@ -40,7 +40,10 @@ def test_both_tags_or_either_mark_thinking(opens, closes):
         ("<think>a</think>b</think>yes", "a\n\nb", "yes"),
         ("Sure. <think> a </think> yes", "a", "Sure.  yes"),
         ("yes\n<think>or not", "or not", "yes"),
-        ("maybe refund </think> deny", "maybe refund", "deny"),
+        ("maybe refund </think>\n\ndeny", "maybe refund", "deny"),
+        ("maybe refund\n</think> deny", "maybe refund", "deny"),
+        ("Sure: <think> refund maybe </think> deny", "refund maybe", "Sure:  deny"),
+        ("Sure <think> refund maybe </think> deny", "refund maybe", "Sure  deny"),
         ("<think>I end with `</think>`. So.</think>yes", "I end with `</think>`. So.", "yes"),
         ('<think>a</think>{"tag": "x </think> y"}', "a", '{"tag": "x </think> y"}'),
         ('Try {"a":"b</think>{"a":"c"}', 'Try {"a":"b', '{"a":"c"}'),
@@ -69,11 +72,21 @@ def test_untidy_replies(text, thinking, answer):
         'Cut at "</think>" first.',
         "Models put it between <think> and </think>, before the answer.",
         "Cut at the </think> tag.",
+        "Think first, and end it with </think> on its own line.",
+        "End it with </think>",
+        "Your SSN is 123. </think> bye",
         "<review><reasoning>Late.</reasoning><score>2</score></review>",
     ],
 )
 def test_an_answer_that_quotes_a_tag_is_left_alone(text):
     assert split(text) == ("", text)
+
+
+def test_a_tag_that_the_suite_names_is_part_of_the_answer():
+    answer = "<reasoning>Late.</reasoning><answer>no</answer>"
+    for written in ("Reply as <reasoning>...</reasoning>", [None, [{"value": "</REASONING>"}]]):
+        assert split(answer, written) == ("", answer)
+        assert split(f"<think>Hm.</think>{answer}", written) == ("Hm.", answer)
 
 
 @pytest.mark.parametrize("piece", ['"', ':"', "`", "```a", "[", " a <think> ", ': "\\"'])

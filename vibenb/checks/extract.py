@@ -50,7 +50,12 @@ def dig_json(text: str) -> Json:
 
 def candidates(text: str) -> list[Json]:
     """Each object and array that could be the answer, with ABSENT for a broken one."""
-    found = {piece: parse_json(piece) for piece in pieces(text)}
+    written = list(pieces(text))
+    lead, fence, _ = text.partition("```")
+    spoken_of = list(pieces(lead)) if fence else []
+    if len(spoken_of) < len(written) and set(spoken_of) <= {"[]", "{}"}:  # As in "use [] if there is none:".
+        written = written[len(spoken_of) :]
+    found = {piece: parse_json(piece) for piece in written}
     rest = [value for piece, value in found.items() if not _CITATION.fullmatch(piece)]
     # Beside a list of numbers, [7] is no footnote.
     if not rest or any(type(each) is list and all(type(n) in (int, float) for n in each) for each in rest):

@@ -15,12 +15,17 @@ _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 _VERDICT = re.compile(
     r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
 )
+_SUPPOSING = re.compile(r"(?i)\b(if|would|could|unless|otherwise|example|format)\b[^.!?\n]*\Z")
+_MID_SENTENCE = re.compile(r"""[\w,] [`"']?\Z""")
+_SAYS_FAIL = re.compile(r"\bFAIL(S|ED)?\b|(?i:\b(verdict|result|answer|grade)(\W+is)?\W+(fail|false))")
+_TAKES_BACK = re.compile(r"(?i)\b(fail(s|ed)?|not pass|actually|wait|correction)\b")
 
 
 def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outcome:
     """With `weights`, the reply must score each of them; without, it must say `pass`."""
     wanted = "scores" if weights else "pass"
-    values = {piece: _leniently(piece) for piece in pieces(thinking.split(reply)[1])}
+    said = thinking.split(reply)[1]
+    values = {piece: _leniently(piece) for piece in pieces(said)}
     found = [value for value in values.values() if type(value) is dict and wanted in value]
     if any(value is ABSENT and _VERDICT.search(piece) for piece, value in values.items()):
         return Outcome(None, "it holds a verdict that is not valid JSON", raw=reply)
@@ -31,10 +36,24 @@ def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outco
         return Outcome(None, "it holds verdicts that disagree", raw=reply)
     reason = next((as_text(verdict[k]) for k in ("reason", "reasoning", "summary") if verdict.get(k)), "")
     if weights:
-        return _scored(verdict["scores"], weights, threshold, reason, reply)
-    if type(verdict["pass"]) is not bool:
+        outcome = _scored(verdict["scores"], weights, threshold, reason, reply)
+    elif type(verdict["pass"]) is not bool:
         return Outcome(None, f'"pass" is {preview(verdict["pass"])}, not true or false', raw=reply)
-    return Outcome(verdict["pass"], one_line(reason), reason, raw=reply)
+    else:
+        outcome = Outcome(verdict["pass"], one_line(reason), reason, raw=reply)
+    if outcome.passed and _is_disowned(next(piece for piece in values if values[piece] is verdict), said):
+        return Outcome(None, "its words do not stand by the verdict that it quotes", raw=reply)
+    return outcome
+
+
+def _is_disowned(verdict: str, reply: str) -> bool:
+    """Whether the prose around a passing verdict only supposes it, argues on from it, or says the opposite."""
+    before, _, after = reply.rpartition(verdict)
+    lead = before[-200:]
+    argues_on = _MID_SENTENCE.search(lead) and re.search(r"\w", after)
+    return bool(
+        argues_on or _SUPPOSING.search(lead) or _TAKES_BACK.search(after) or _SAYS_FAIL.search(before + after)
+    )
 
 
 def _leniently(piece: str) -> Json:

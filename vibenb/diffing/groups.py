@@ -1,5 +1,6 @@
 """The differences of a whole run, gathered into a few decisions, and the accuracy of each field."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -10,11 +11,11 @@ from typing import Final, NamedTuple
 from vibenb.diffing.differ import Diff
 from vibenb.diffing.difference import Difference, Kind
 from vibenb.diffing.equality import contrast, fingerprints, preview
-from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, likeness
+from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, changed_words, likeness
 from vibenb.diffing.paths import ANY_ITEM, Item, Steps, format_path, generalise
 from vibenb.diffing.policy import Policy
 from vibenb.values import ABSENT, Json, digest
-from vibenb.wording import count
+from vibenb.wording import clip, count
 
 _MIN_SHARE: Final = 0.1
 """A value, or an old -> new pair, is a group of its own once it makes up this much of its pattern."""
@@ -22,6 +23,7 @@ _FEW: Final = 5
 """So many list items or unrelated texts are decided one by one."""
 _SCALARS: Final = frozenset({str, int, float, bool, type(None)})
 _WIDTH: Final = 40
+_NEGATION: Final = re.compile(r"(?i)\b(no|not|never|none|cannot|without)\b|n['\u2019 ]+t\b")
 
 
 class Values(NamedTuple):
@@ -92,6 +94,8 @@ class _Change(NamedTuple):
     golden: str | None
     output: str | None
     likeness: str
+    words: str
+    """How a text's wording changed."""
     whole_item: bool
     gap: float
     """From the old number to the new."""
@@ -179,7 +183,10 @@ def _change(difference: Difference, key: _Key) -> _Change:
     in_list = bool(difference.steps) and isinstance(difference.steps[-1], Item)
     whole_item = in_list and difference.kind in ("new", "missing")
     golden, output = _shown(difference.golden, difference.output)
-    return _Change(difference.pattern, difference.kind, key, golden, output, sort, whole_item, gap, share)
+    words = changed_words(difference, sort)
+    return _Change(
+        difference.pattern, difference.kind, key, golden, output, sort, words, whole_item, gap, share
+    )
 
 
 def _shown(golden: Json, output: Json) -> tuple[str | None, str | None]:
@@ -240,9 +247,22 @@ def _split_alike(members: list[_Member]) -> Iterator[_Part]:
     elif first.likeness == REWRITTEN:
         same, rest = _frequent(members, lambda change: change.output)
         yield from ((f"to `{part[0].change.output}`", part) for part in same)
-        yield REWRITTEN, rest
+        yield from _by_words(rest)
+    elif first.words:
+        yield from _by_words(members)
     else:
         yield first.likeness, members
+
+
+def _by_words(members: list[_Member]) -> Iterator[_Part]:
+    """Texts in which the same words changed. Many that each changed in their own way make one part."""
+    parts = _by(members, lambda change: change.words)
+    lone = [part[0] for part in parts if len(part) == 1 and not _NEGATION.search(part[0].change.words)]
+    if len(lone) > _FEW:
+        mixed = {member.change.words for member in lone}
+        parts = [part for part in parts if part[0].change.words not in mixed]
+        yield REWRITTEN if lone[0].change.likeness == REWRITTEN else "in different words each", lone
+    yield from ((clip(part[0].change.words, 2 * _WIDTH), part) for part in parts)
 
 
 def _by_size(members: list[_Member]) -> Iterator[_Part]:

@@ -19,6 +19,10 @@ _TYPES: Final = {
     list: "a list",
     dict: "an object",
 }
+_REWORDED: Final = frozenset(
+    {REWRITTEN, "slightly", "in words and digits", "by added text", "by dropped text"}
+)
+_TOKEN: Final = re.compile(r"[\w#']+|\S")
 _SIMILAR: Final = 0.7
 _COMPARED: Final = 1000
 """Characters of two texts by which their similarity is measured."""
@@ -41,6 +45,8 @@ def likeness(difference: Difference) -> str:
     golden, output = difference.golden, difference.output
     if difference.kind == "moved":
         return ""
+    if difference.place and difference.kind != "changed":
+        return "as a passage" if difference.kind == "new" else "a passage"
     if difference.kind != "changed":
         return f"as {_sort_of(golden if output is ABSENT else output)}"
     if (before := _TYPES[type(golden)]) != (after := _TYPES[type(output)]):
@@ -52,6 +58,27 @@ def likeness(difference: Difference) -> str:
             return "to zero"
         return "in sign" if (golden < 0) != (output < 0) else BY_AN_AMOUNT
     return _of_texts(golden, output) if type(golden) is str else ""
+
+
+def changed_words(difference: Difference, sort: str) -> str:
+    """For a text, how its wording changed, whatever its numbers: by `allowed` -> `permitted`. `sort` is its likeness."""
+    if sort not in _REWORDED:
+        return ""
+    from rapidfuzz.distance import Levenshtein
+
+    old, new = (_TOKEN.findall(_DIGITS.sub("#", text)) for text in (difference.golden, difference.output))
+    edits = {}
+    for tag, start, end, new_start, new_end in Levenshtein.opcodes(old, new).as_list():
+        gone, come = " ".join(old[start:end]), " ".join(new[new_start:new_end])
+        if tag != "equal":
+            edits[
+                f"`{gone}` -> `{come}`"
+                if gone and come
+                else f"adding `{come}`"
+                if come
+                else f"dropping `{gone}`"
+            ] = None
+    return f"by {', '.join(edits)}" if edits else ""
 
 
 def is_generated(one: Json, other: Json) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Final
 
 from vibenb.actions.project.project import Project
-from vibenb.actions.run.kernel_side import raise_for_commands
 from vibenb.errors import UsageError
 from vibenb.notebook import place
 from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell
@@ -27,6 +26,7 @@ def begin(shell: Any, notebook: str, suite: str | None) -> list[int]:
     if any(each.needs_kernel for each in definitions) or _may_set_key(path):
         cells = [index for index, source in cells_to_run(path, cells) if source.strip()]
     shell.extension_manager.load_extension("vibenb")
+    shell.extension_manager.loaded.discard("vibenb")  # Or the notebook's own %load_ext would complain.
     _NextCells(shell, len(cells))
     return cells
 
@@ -38,14 +38,12 @@ def _may_set_key(path: Path) -> bool:
 
 class _NextCells:
     """For so many cells, or until one fails: suites run without the options that CI ignores, and what the other
-    cells would bless, approve or sweep is left undone. A `!command` that fails, or an error that a cell only
-    shows, stops them."""
+    cells would bless, approve or sweep is left undone. An error that a cell only shows stops them."""
 
     def __init__(self, shell: Any, count: int) -> None:
         self._shell, self._left = shell, count
-        self._system, self._last_error = shell.system, _last_error()
+        self._last_error = _last_error()
         self._stopped = self._in_suite = False
-        raise_for_commands()
         transformers = shell.input_transformers_cleanup
         transformers.insert(
             transformers.index(shell.find_cell_magic("vibecheck").__self__.awaiting), self._transform
@@ -78,7 +76,6 @@ class _NextCells:
         self._left -= 1
         self._stopped = not self._in_suite and _last_error() is not self._last_error
         if not self._left or result is None or not result.success:
-            self._shell.system = self._system
             self._shell.input_transformers_cleanup.remove(self._transform)
             self._shell.events.unregister("pre_run_cell", self._before)
             self._shell.events.unregister("post_run_cell", self._after)

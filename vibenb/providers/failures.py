@@ -26,7 +26,7 @@ _NO_CREDIT = {
 _NO_CREDIT_TEXT = re.compile(
     r"credit balance is too low|reached your specified (workspace )?API usage limits"
 )
-_DAILY_QUOTA = re.compile(r"quotaId\W+[\w-]*PerDay|free-models-per-day")
+_DAILY_QUOTA = re.compile(r"quotaId\W+[\w-]*PerDay|free-models-per-day|per day \([A-Z]{1,2}PD\)")
 _THROTTLED = {"rate_limit_exceeded", "rate_limit_error", "overloaded_error", "server_is_overloaded"}
 _FILTERED = {"content_filter", "content_policy_violation"}
 

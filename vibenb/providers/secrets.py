@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 import msgspec
 
@@ -17,18 +17,22 @@ MASK = "[redacted]"
 MIN_LENGTH = 8
 
 _SECRET_NAME = re.compile(
-    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|PASSCODE|_PWD|_PW)(_|$)"
+    r"(PASSWORD|PASSWD|PASSPHRASE|PASSCODE|_PWD|_PW)(_|$)"
+    r"|(TOKEN|SECRETS?)(_(KEYS?|VALUE|WORD|PHRASE|CODE|STRING|\d+|PROD\w*|DEV|TEST|STAGING|OLD|NEW)(_|$)|$)"
     r"|(^|_)(API|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|ADMIN|AUTH|LICEN[SC]E|SUBSCRIPTION|SHARED|CLIENT"
     r"|JWT|HMAC|AES|SSH|DB|WIFI)_?KEYS?(_|$)"
     r"|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_(\d+|PROD\w*|DEV|TEST|STAGING|OLD|NEW))?$"
 )
-_MAYBE_SECRET_NAME = re.compile(r"(^|_)(KEYS?|PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_|$)")
+_MAYBE_SECRET_NAME = re.compile(
+    r"(KEYS?|TOKEN|SECRETS?|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG))(_|$)"
+)
 _ABOUT_A_SECRET = re.compile(
     r"_(ID|ARN|ENDPOINT|DOMAIN|REGION|PROJECT|POLICY|PREFIX|FIELD|COLUMN|SCOPES?|ISSUER|AUDIENCE|ALGORITHM"
     r"|BACKEND|STORE|SOURCE|MODEL|FORMAT|VERSION|TTL|TIMEOUT|EXPIRY|BUDGET|LENGTH|MS|SECONDS)$"
 )
 _HARMLESS_NAME = re.compile(
     r"_(FILE|PATH|DIR|URL|URI|HOST|NAME|USER|USERNAME|SOCK|ENV|TYPE|MODE|METHOD|PROVIDER|HEADER|LIMIT)$"
+    r"|_(COUNT|SIZE|ENCODING)$|(^|_)(MAX|MIN|NUM)_(\w+_)?TOKEN$"
     r"|(^|_)(PUBLIC|SORT|PARTITION|CACHE|CONFIG)_KEY(_\d+)?$|(^|_)(EOS|BOS|PAD|STOP)_TOKEN$"
 )
 _PASSWORD_NAME = re.compile(r"(PASSWORD|PASSWD|_PASS|_PWD)$")
@@ -37,6 +41,9 @@ _WORD = re.compile(
     r"[A-Z]{1,14}\d{0,4}|([A-Z][a-z]{2,13}){1,4}|[a-z]{1,14}([A-Z][a-z]{2,13}){0,3}(Id|\d)?|\d{0,8}"
 )
 _KEY_PREFIX = re.compile(r"(sk|pk|rk|gsk|hf|gh[pousr]|xox\w|key|token|secret)[-_]", re.IGNORECASE)
+_VENDORS_KEY = re.compile(
+    r"(?=.*\d)(?=.*[A-Z])((sk|gsk|hf|gh[pousr]|github_pat|xox\w|xai)[-_]|AIza)[\w-]{20,}"
+)
 _KEY_FILE = re.compile(r"[~.]*/\S+\.(json|pem|p12|key)")
 # Stand-ins that are also ordinary words: masking them would change outputs and protect nothing.
 _PLACEHOLDER = re.compile(
@@ -47,6 +54,7 @@ _PLACEHOLDER = re.compile(
 
 _URL_CREDENTIALS = re.compile(r"://([^/\s]+)@")
 _URL_PARAMETER = re.compile(r"[?&;]([\w-]+)=([^&;#\s]+)")
+_WEBHOOK_PATH = re.compile(r"(?i)hook.*?://[^/\s]+(/[^?#\s]*)|://(?=[^?#\s]*hook)[^/\s]+(/[^?#\s]*)")
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?'?([\w.-]+)'?[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\n]*))""",
     re.MULTILINE | re.DOTALL,
@@ -74,11 +82,17 @@ class Scrubber:
         owners = dict(self._owners)
         for name, written in variables:
             value = written.strip()
-            found = list(filter(could_be_secret, _in_url(value))) if "://" in value else []
+            found = list(filter(could_be_secret, _in_url(name, value))) if "://" in value else []
             if is_secret(name, value) or (name in self._named and could_be_secret(value)):
                 found.append(value)
             for secret in map(to_json, found):
-                for form in (secret, _escaped(secret), quote(secret, safe="")):
+                for form in (
+                    secret,
+                    _escaped(secret),
+                    quote(secret, safe=""),
+                    quote(secret),
+                    quote_plus(secret),
+                ):
                     owners[form] = tuple({*owners.get(form, ()), name})
         self._owners = dict(sorted(owners.items(), key=lambda item: -len(item[0])))
         self._encoded = [_escaped(secret).encode() for secret in owners]
@@ -133,6 +147,8 @@ def is_secret(name: str, value: str) -> bool:
 
     Where the name could as well be a setting's, as `JIRA_PROJECT_KEY` is, plain words are none.
     """
+    if _VENDORS_KEY.fullmatch(value):
+        return True
     name = name.upper().replace("-", "_")
     surely = _SECRET_NAME.search(name)
     if not (surely or _MAYBE_SECRET_NAME.search(name)) or _HARMLESS_NAME.search(name):
@@ -155,7 +171,10 @@ def _is_plain(value: str) -> bool:
     return all(map(_WORD.fullmatch, words)) and not unspeakable and not _KEY_PREFIX.match(value)
 
 
-def _in_url(text: str) -> Iterator[str]:
+def _in_url(variable: str, text: str) -> Iterator[str]:
+    if webhook := _WEBHOOK_PATH.search(f"{variable} {text}"):  # Whoever knows its address can post to it.
+        parts = (webhook[1] or webhook[2]).split("/")
+        yield from [part for part in parts if could_be_secret(part) and not _is_plain(part)][-1:]
     for credentials in _URL_CREDENTIALS.findall(text):
         user, colon, password = credentials.partition(":")
         if colon:

@@ -29,18 +29,28 @@ _ALSO_ELEMENTS = ("<thought>", "<reasoning>")
 """Answers in XML have these too, so they open thinking only at the very start."""
 
 
-def split(text: str) -> tuple[str, str]:
+_NAMES_NEXT = re.compile(
+    r"(?i)(\(|\b(the|an?|with|between|in|inside|within|into|at|of|by|to|from|as|like|and|or|after|before"
+    r"|us(e|es|ing)|(emit|write|print|output|add)s?) )\Z"
+)
+_NAMES_LAST = re.compile(r"[,.;:)…]| (tags?|tokens?|blocks?|and|or|\.\.\.|…)(?!\w)")
+"""The words on either side of a tag that a sentence speaks of."""
+
+
+def split(text: str, written: object = None) -> tuple[str, str]:
     """The thinking and the answer. A text with no thinking is its own answer, unchanged.
 
     Servers send both tags, or only the closing one where the chat template wrote the other, or only the
     opening one where the model never got to its answer. A tag that is quoted in code or JSON is text.
+    So is one that `written` names, which holds a suite's prompt and checks.
     """
     if not _TAG.search(text):
         return "", text
     thoughts: list[str] = []
     answer: list[str] = []
     start, inside, mentioned = 0, False, False
-    for tag in _unquoted_tags(text):
+    asked_for = set(map(_name, _TAG.finditer(str(written))))
+    for tag in (each for each in _unquoted_tags(text) if _name(each) not in asked_for):
         before = text[start : tag.start()]
         if tag["opens"]:
             if inside:
@@ -64,6 +74,11 @@ def split(text: str) -> tuple[str, str]:
     return thinking, _AROUND_ANSWER.sub("", "".join(answer).strip()).strip()
 
 
+def _name(tag: re.Match[str]) -> str:
+    """The same for an opening tag and its closing one."""
+    return tag[0].lower().replace("/", "")
+
+
 def _unquoted_tags(text: str) -> Iterator[re.Match[str]]:
     """A stray quote in the thinking can hide its end. That shows as a tag or a code block that never closes."""
     tags = [found for found in re.finditer(_QUOTED_OR_TAG, text) if found["opens"] or found["closes"]]
@@ -78,15 +93,23 @@ def _is_mention(tag: re.Match[str], *, first: bool) -> bool:
     """Whether an opening tag stands in a sentence or a document, as in "the <think> tag"."""
     if first:
         return False
-    text = tag.string
-    in_sentence = text[tag.start() - 1] in " (" and text[tag.end() : tag.end() + 1] in tuple(" ,.;:)…")
-    after_word = text[max(tag.start() - 2, 0)] not in ".!?\n"
-    return tag[0].lower() in _ALSO_ELEMENTS or (in_sentence and after_word)
+    before, after = _around(tag)
+    named = _NAMES_NEXT.search(before) or (re.search(r"\w \Z", before) and _NAMES_LAST.match(after))
+    return _name(tag) in _ALSO_ELEMENTS or bool(named and after[:1] in " ,.;:)…")
 
 
 def _is_closing_mention(tag: re.Match[str], *, opened: bool) -> bool:
-    """`opened` is whether an opening tag was mentioned before it."""
-    before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 9]
+    """`opened` is whether an opening tag was mentioned before it.
+
+    A server's lone closing tag starts or ends a line, or touches the text. It never stands between spaces.
+    """
+    before, after = _around(tag)
     if opened:
-        return before != "\n" or tag[0].lower().replace("/", "") in _ALSO_ELEMENTS
-    return before == " " and bool(re.match(r" (tag|token)s?\b", after))
+        return not before.endswith("\n") or _name(tag) in _ALSO_ELEMENTS
+    return bool(re.search(r"\S \Z", before) and re.match(r" \S|[,.;:)]", after)) or bool(
+        _NAMES_NEXT.search(before)
+    )
+
+
+def _around(tag: re.Match[str]) -> tuple[str, str]:
+    return tag.string[max(tag.start() - 12, 0) : tag.start()], tag.string[tag.end() : tag.end() + 12]

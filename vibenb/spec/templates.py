@@ -9,7 +9,9 @@ from vibenb.wording import clip
 
 _PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
 """Doubled braces around nothing, a quote or a line break are JSON in a prompt, and stay as they are."""
-_SINGLE = re.compile(r"(?<![{$])\{(\w+)\}(?!\})")
+_SINGLE = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
+_OTHER_PLACEHOLDER = re.compile(r"\$\{(\w+)\}|(?<![\w}\])^.])\{\{\{ *(\w+) *\}\}\}")
+"""A shell's or Mustache's. In `\\boxed{{{n}}}` and `\\d{{{n}}}`, the outer braces are meant."""
 _FOREIGN = re.compile(
     r"\{%[-+]?\s*+[a-z]\w*+[^%]*+(?:%(?!\})[^%]*+){0,8}%\}"  # A statement.
     r"|\{#(?:[^{}#]|#(?!\})|\{\{[^{}]*+\}\})*+#\}"  # A comment.
@@ -27,8 +29,20 @@ def names(template: Any) -> Iterator[str]:
 
 
 def in_single_braces(template: Any) -> set[str]:
-    """The names that it holds as an f-string would."""
+    """The names that it holds as an f-string or a shell would."""
     return {name for text in _texts(template) for name in _SINGLE.findall(text)}
+
+
+def slips(template: Any, *, single: bool) -> dict[str, str]:
+    """What to say of each name that a check holds as another tool's placeholder. `single` counts `{name}` too."""
+    found = {name: f"{{{name}}}" for name in (in_single_braces(template) if single else ())}
+    for text in _texts(template):
+        found |= {each[1] or each[2]: each[0] for each in _OTHER_PLACEHOLDER.finditer(text)}
+    return {
+        name: f"{written}, which is no template, yet this case has a value for it. "
+        f"To fill it in, write {{{{{name}}}}}; to look for it as it is, put it in a variable."
+        for name, written in found.items()
+    }
 
 
 def refuse_foreign(template: Any, what: str) -> None:

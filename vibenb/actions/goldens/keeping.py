@@ -1,6 +1,7 @@
 """Keeping the golden's side of a difference. That lasts for the run, and holds blesses and merges back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.diffing import Difference
@@ -25,8 +26,20 @@ def kept(suite: SuiteResult) -> dict[str, set[str]]:
 
 def still_differing(answers: Answers, case: CaseResult, names: set[str] | None) -> list[Difference]:
     """Of a case's kept differences, those that some answer still has against today's golden."""
-    if not names:
-        return []
+    return [each for each in _differences(answers, case) if each.id in names] if names else []
+
+
+@contextmanager
+def what_is_left(answers: Answers, case: CaseResult, edits: Sequence[Difference]) -> Iterator[None]:
+    """Around the writing of values that the user typed: keep them against the answers that differ from them."""
+    before = {each.id for each in _differences(answers, case)} if edits else set()
+    yield
+    if edits:
+        paths = {each.path for each in edits}
+        left = _differences(Answers(answers.suite), case)
+        keep(answers.suite, case, (each.id for each in left if each.id not in before or each.path in paths))
+
+
+def _differences(answers: Answers, case: CaseResult) -> list[Difference]:
     diffs = (answers.diff(case, samples[0]) for samples in answers.alike(case))
-    found = {each.id: each for diff in diffs if diff for each in diff.differences if each.id in names}
-    return list(found.values())
+    return list({each.id: each for diff in diffs if diff for each in diff.differences}.values())

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from vibenb import marks
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
 from vibenb.actions.goldens.bless import bulk_answer
@@ -20,6 +21,7 @@ from vibenb.checks.extract import parse_json
 from vibenb.diffing import Diff, Difference, Group, both, merge, parse_path
 from vibenb.diffing.paths import Glob, Item, Step
 from vibenb.engine.currency import Currency
+from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
@@ -53,11 +55,18 @@ def merge_case(
     taken = choose(found)
     if not taken:
         return Edited()
-    new = NewGolden(suite, case, merge(found.golden, taken), reference, answers.returned(sample))
+    new = NewGolden(suite, case, _merged(found, taken, reference), reference, answers.returned(sample))
     if not force:
         require_current(suite, case, reference, new.value)
     what = (taken[0].path or "the value") if len(taken) == 1 else count(len(taken), "difference")
-    return Edited([new], [], write_goldens(run, f"Merge {what} into {name}", [new]))
+    offered = {each.id for each in found.differences}
+    typed = [each for each in taken if each.id not in offered]
+    with keeping.what_is_left(answers, case, typed):
+        return Edited([new], [], write_goldens(run, f"Merge {what} into {name}", [new]))
+
+
+def _merged(found: Diff, taken: Sequence[Difference], reference: Reference) -> Json:
+    return marks.typed_like(reference.stored, merge(found.golden, taken))
 
 
 def set_value(
@@ -80,7 +89,7 @@ def set_value(
         raise UsageError(
             f"The golden of {name} is of another version of the case than this run. Run it again."
         )
-    old = golden = answers.check(case).value(golden)
+    old = golden = marks.untyped(answers.check(case).value(golden))
     try:
         for step in steps:
             old = old[step]
@@ -90,10 +99,12 @@ def set_value(
         ) from None
     place = tuple(Item(step) if isinstance(step, int) else step for step in steps)
     change = Difference("changed", place, old, to_json(value))
-    new = NewGolden(suite, case, merge(golden, [change]), reference, reference.returned)
+    edited = marks.typed_like(reference.stored, merge(golden, [change]))
+    new = NewGolden(suite, case, edited, reference, reference.returned)
     # An edit by hand does not make the answers of an out-of-date run current.
-    steps_taken = write_goldens(run, f"Edit {change.path or 'the value'} of {name}", [new], of_run=is_current)
-    return Edited([new], [], steps_taken)
+    description = f"Edit {change.path or 'the value'} of {name}"
+    with keeping.what_is_left(answers, case, [change]):
+        return Edited([new], [], write_goldens(run, description, [new], of_run=is_current))
 
 
 def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) -> Choose:
@@ -138,7 +149,7 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
             edited.skipped.append(Skipped(suite, case, "has that difference kept"))
             taken = [each for each in taken if each.id not in kept[case.id]]
         if found and taken:
-            value = merge(found.golden, taken)
+            value = _merged(found, taken, reference)
             edited.written.append(NewGolden(suite, case, value, reference, answers.returned(majority)))
     what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
     description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
