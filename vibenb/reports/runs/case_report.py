@@ -119,7 +119,10 @@ def _facts(view: CaseView) -> str:
 def _checks(view: CaseView) -> Iterator[Block]:
     case = view.case
     if not view.answered:
-        yield Text(phrases.unanswered(view.sample.answer) if view.sample else "Not run.", "magenta")
+        why, _, rest = (phrases.unanswered(view.sample.answer) if view.sample else "Not run.").partition("\n")
+        yield Text(why, "magenta")
+        if rest:
+            yield Quote(rest)
         if view.body.traceback:
             yield Quote(view.body.traceback)
         return

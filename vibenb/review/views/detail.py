@@ -13,6 +13,7 @@ from vibenb.diffing.rows import TreeRow, passage_at, values_at
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SampleResult
 from vibenb.errors import ConflictError, UsageError
+from vibenb.outcome import Outcome
 from vibenb.reports import phrases
 from vibenb.review.common import (
     PASSAGE,
@@ -32,7 +33,7 @@ from vibenb.review.common import (
 from vibenb.review.views import groups
 from vibenb.review.views.labels import Labelling, Labels
 from vibenb.review.views.trace import TraceView, trace_view
-from vibenb.store.records import Body
+from vibenb.store.records import Body, CheckInfo
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, listed
 
@@ -230,13 +231,20 @@ def _check(
         passed=outcome.passed if outcome else None,
         detail="" if " ".join(said.rstrip("…").split()) in " ".join(reasoning.split()) else clip(said, most),
         reasoning=clip(reasoning, most),
-        scores=[
-            f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
-            for each in (outcome.scores if outcome else ())
-        ],
+        scores=list(_scores(check.info, outcome)) if outcome else [],
         raw=clip(outcome.raw, most) if outcome else "",
         labelling=labels.of(case, sample, position) if sample else None,
     )
+
+
+def _scores(info: CheckInfo, outcome: Outcome) -> Iterator[str]:
+    """A score that only repeats the verdict or the diff is left out, unless the check has a name or a `min`."""
+    least = info.options.get("min")
+    tells_more = not info.needs_golden and outcome.score != outcome.passed
+    if outcome.score is not None and (info.name or least is not None or tells_more):
+        yield f"score {outcome.score:.4g}" + (f", min {least:g}" if least is not None else "")
+    for each in outcome.scores:
+        yield f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
 
 
 def _sample(
