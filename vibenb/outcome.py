@@ -39,6 +39,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     metadata: dict[str, Json] | None = None
     score: float | None = None
     """How good the answer is, on the check's own scale. For a rubric, the weighted mean of `scores`."""
+    measured: bool = False
+    """It has a score and no verdict of its own: it passes beside another check, and alone it does not."""
 
     def __post_init__(self) -> None:
         """A plugin's `Outcome(0.1)` or `Outcome("no")` must not count as a pass."""

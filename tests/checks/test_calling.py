@@ -149,12 +149,14 @@ def test_a_judge_function_can_ask_for_the_golden_and_the_case():
     assert (check.needs_golden, outcome.passed, outcome.detail) == (True, True, "sum")
 
 
-@pytest.mark.parametrize("result", [None, 1, "false", {"passed": "yes"}, {}, object()])
+@pytest.mark.parametrize(
+    "result", [None, float("nan"), {"score": "high"}, "false", {"passed": "yes"}, {}, object()]
+)
 def test_any_other_result_is_no_verdict(result):
     assert judge(make_check("custom", evaluator=lambda output: result)).passed is None
 
 
-def test_a_rubric_gives_its_weighted_mean_as_the_score_and_a_plain_judge_none():
+def test_a_rubric_gives_its_weighted_mean_as_the_score_and_a_plain_judge_one_or_zero():
     scored = Scripted('{"scores": {"tone": 4, "facts": 10}}')
     assert judge(make_check("llm_judge", rubric=RUBRIC), scored).score == 8
-    assert judge(make_check("llm_judge", criteria="Right?"), Scripted('{"pass": true}')).score is None
+    assert judge(make_check("llm_judge", criteria="Right?"), Scripted('{"pass": true}')).score == 1

@@ -82,7 +82,10 @@ def test_a_rule_allows_what_it_says_and_no_more(rules, golden, passing, failing)
     ("options", "message"),
     [
         ({"rules": {"a": {"numericTolerance": 1}}}, "Did you mean `numeric_tolerance`"),
-        ({"rules": {"a": {"kind": "sets"}}}, "`kind` should be 'scalar', 'keyed-array', 'set' or"),
+        (
+            {"rules": {"a": {"kind": "sets"}}},
+            "`kind` should be 'scalar', 'keyed-array', 'set', 'ordered-array' or",
+        ),
         ({"rules": {"a": {"kind": "keyed-array"}}}, "key: id"),
         ({"rules": {"a": {"ignore": "yes"}}}, "true or false"),
         ({"rules": {"$": {"ignore": True}}}, "nothing would be compared"),

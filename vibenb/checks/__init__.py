@@ -28,6 +28,8 @@ _Kind = TypeVar("_Kind", bound=Check)
 
 def build(written: _Kind, lookup: Lookup, diff_schema: Any = None) -> _Kind:
     """A copy that is ready to judge. Raises SuiteError for anything wrong with the options."""
+    if written.least_score is not None and not written.scored:
+        raise SuiteError(f"{written.type} gives no score, so its `min` has no effect. Remove it")
     check = written.model_copy()
     check.prepare(lookup, diff_schema)
     return check

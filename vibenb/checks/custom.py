@@ -12,9 +12,10 @@ from vibenb.checks.base import CallingCheck, Services, Subject
 from vibenb.checks.golden import default_value
 from vibenb.checks.user_code import name_of, source_digest
 from vibenb.diffing.equality import preview
+from vibenb.diffing.tolerance import is_number
 from vibenb.errors import SuiteError
 from vibenb.marks import for_judging
-from vibenb.options import Reference
+from vibenb.options import Data, Reference, Text
 from vibenb.outcome import Outcome
 from vibenb.spec.checks import Lookup
 from vibenb.spec.resolved import Case
@@ -22,15 +23,21 @@ from vibenb.spec.tables.unread import words_in
 from vibenb.values import ABSENT, Json, as_text, own_copy, to_json
 from vibenb.wording import one_line
 
-_FORM = "def evaluate(output, input), which may also take `golden` and `case`"
-_BY_NAME = ("input", "golden", "case")
+_FORM = (
+    "def evaluate(output, input), which may also take `golden`, `case`, `trace`, `meta` and what `with` gives"
+)
+_BY_NAME = ("input", "golden", "case", "trace", "meta")
 
 
 class Custom(CallingCheck):
     """Your own function judges the output."""
 
     type = "custom"
+    scored = True
+    filled = ("with_",)
+
     evaluator: Reference = Field(description="The function: `name`, `package.module:name` or `path.py:name`.")
+    with_: dict[Text, Data] = Field({}, alias="with", description="Keyword arguments for the function.")
 
     @property
     def code(self) -> Any:
@@ -54,11 +61,11 @@ class Custom(CallingCheck):
         self._named = [p.name for p in parameters[1:] if p.name in _BY_NAME and p.kind != p.POSITIONAL_ONLY]
         # The second parameter is the input whatever it is called, unless it has a default of its own.
         self._takes_input = any(
-            p.name not in self._named and p.default is p.empty and p.kind <= p.VAR_POSITIONAL
+            p.name not in (*self._named, *self.with_) and p.default is p.empty and p.kind <= p.VAR_POSITIONAL
             for p in parameters[1:2]
         )
         try:
-            signature.bind(*[None] * (1 + self._takes_input), **dict.fromkeys(self._named))
+            signature.bind(*[None] * (1 + self._takes_input), **dict.fromkeys(self._named), **self.with_)
         except TypeError as error:
             raise SuiteError(f"the evaluator cannot be called: {error}. Write {_FORM}") from None
         golden, case = "golden" in self._named, "case" in self._named
@@ -87,7 +94,10 @@ class Custom(CallingCheck):
             known["case"] = dataclasses.replace(case, **data)
         if golden is not ABSENT:
             known["golden"] = golden
-        named = {name: known[name] for name in self._named if name in known}
+        known |= {
+            name: own_copy(subject.context(f"${name}")) for name in ("trace", "meta") if name in self._named
+        }
+        named = {name: known[name] for name in self._named if name in known} | subject.fill(self.with_)
         function = functools.partial(self._function, **named) if named else self._function
         arguments = [output, known["input"]] if self._takes_input else [output]
         return _outcome(await services.call(function, *arguments))
@@ -100,12 +110,22 @@ def _outcome(returned: object) -> Outcome:
         return Outcome(None, f"the evaluator's result is no verdict: {error}")
     if type(result) is bool:
         return Outcome(result, "" if result else "the evaluator returned False")
-    fields = dict(result) if isinstance(result, Mapping) else {}
-    passed = fields.pop("passed" if "passed" in fields else "pass", None)
+    fields = dict(result) if isinstance(result, Mapping) else {"score": result}
+    score = fields["score"] if is_number(fields.get("score")) else None
+    if measured := score is not None and fields.keys().isdisjoint(("passed", "pass")):
+        del fields["score"]
+    passed = fields.pop("passed" if "passed" in fields else "pass", measured or None)
     if type(passed) is not bool:
-        wanted = 'True, False or {"passed": True or False, "detail": text}'
+        wanted = 'True, False, a number or {"passed": True or False, "detail": text}'
         return Outcome(None, f"the evaluator returned {preview(result)}; it must return {wanted}")
     detail = as_text(fields.pop("detail" if "detail" in fields else "summary", None) or "")
     reasoning = as_text(fields.pop("reasoning", None) or ("" if one_line(detail) == detail else detail))
     metadata = fields.pop("metadata") if type(fields.get("metadata")) is dict else {}
-    return Outcome(passed, one_line(detail), reasoning, metadata=fields | metadata or None)
+    return Outcome(
+        passed,
+        one_line(detail),
+        reasoning,
+        metadata=fields | metadata or None,
+        score=score,
+        measured=measured,
+    )

@@ -8,9 +8,10 @@ from pydantic import Field
 from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
-from vibenb.diffing import Diff, Differ, Rules, Unmatched
+from vibenb.diffing import Diff, Differ, Rules, Unmatched, parts
+from vibenb.diffing.equality import count_leaves
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
-from vibenb.diffing.paths import ROOT
+from vibenb.diffing.paths import ROOT, format_path
 from vibenb.errors import SuiteError
 from vibenb.options import Text
 from vibenb.outcome import Outcome
@@ -38,13 +39,15 @@ class _Comparison(GoldenCheck):
     @classmethod
     def restored(cls, options: Mapping[str, Json], diff_schema: Json) -> Self:
         """Stored options hold a pydantic model's sections in place of its name, and are used as they are."""
-        check = cls.model_construct()
+        check = cls.model_construct(
+            **{key: options[key] for key in ("path", "min", "parse") if key in options}
+        )
         check._use(dict(options), diff_schema)
         return check
 
     def _use(self, options: dict[str, Json], diff_schema: Json) -> None:
         self._options = options
-        self._parse = options.get("parse", "auto")
+        diff_schema = diff_schema if self.path is None else None  # It describes the whole output.
         self._own = self._differ({})
         self._with_clicks: dict[str, Differ] = {}
         self._labels = diff_schema
@@ -62,7 +65,12 @@ class _Comparison(GoldenCheck):
         raise SuiteError(f"`{self.type}` takes one right answer, and this case lists several. Use `golden`.")
 
     def _rules(self) -> Rules:
-        return self._options.get("rules", {})  # type: ignore[no-any-return]
+        """A rule's path goes on from the check's own, which it may repeat."""
+        rules: Rules = self._options.get("rules", {})
+        if self.path is None:
+            return rules
+        ways = {path: parts.below(path, self.path) for path in rules}
+        return {path if way is None else format_path(way): rules[path] for path, way in ways.items()}
 
     def _ignores_order(self) -> bool:
         return bool(self._options.get("ignore_order"))
@@ -75,9 +83,9 @@ class _Comparison(GoldenCheck):
         return clip(f"{self.type} on {', '.join(fields)}", 60) if fields else self.type
 
     def value(self, output: Json) -> Json:
-        if type(output) is not str or self._parse == "text":
+        if type(output) is not str or self.parse == "text":
             return output
-        value = dig_json(output) if self._parse == "json" else whole_json(output)
+        value = dig_json(output) if self.parse == "json" else whole_json(output)
         return output if value is ABSENT else value
 
     def diff(self, subject: Subject) -> Diff:
@@ -91,7 +99,7 @@ class _Comparison(GoldenCheck):
             differ = self._with_clicks[name]
         golden, output = marks.comparable(*self._sides(subject))
         kinds = {type(golden), type(output)}
-        if self._parse != "text" and (kinds == {str} if subject.typed else str in kinds):
+        if self.parse != "text" and (kinds == {str} if subject.typed else str in kinds):
             golden, output = _as_scalars(golden, output, differ)
         return differ.diff(golden, output)
 
@@ -100,13 +108,13 @@ class _Comparison(GoldenCheck):
             return Outcome(None, "no golden yet")
         diff = self.diff(subject)
         if not diff.differences:
-            return Outcome(True, counts=diff.counts)
-        more = len(diff.differences) - 1
-        detail = clip(str(diff.differences[0]), 200) + (f" (and {more} more)" if more else "")
-        return Outcome(False, detail, counts=diff.counts)
+            return Outcome(True, counts=diff.counts, score=1.0)
+        first, *others = diff.by_passage().differences
+        detail = clip(str(first), 200) + (f" (and {len(others)} more)" if others else "")
+        return Outcome(False, detail, counts=diff.counts, score=_share_matched(diff))
 
     def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[diffing.TreeRow]":
-        return diffing.tree(self.diff(subject), expanded, display=self._display)
+        return diffing.tree(self.diff(subject).by_passage(), expanded, display=self._display)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
         return self._own.unmatched(map(self.value, documents))
@@ -114,9 +122,9 @@ class _Comparison(GoldenCheck):
     def _sides(self, subject: Subject) -> tuple[Json, Json]:
         """A function that gave data and now gives its text, or the reverse, breaks whatever calls it."""
         golden, output = subject.golden, subject.output
-        if self._parse != "json" and subject.returned == "data" and type(output) is str:
+        if self.parse != "json" and subject.returned == "data" and type(output) is str:
             return golden, output
-        if self._parse != "json" and subject.returned == "text" and type(output) is not str:
+        if self.parse != "json" and subject.returned == "text" and type(output) is not str:
             return as_text(golden), output
         return self.value(golden), self.value(output)
 
@@ -191,6 +199,17 @@ class FuzzyMatch(_Comparison):
 
     def _ignores_order(self) -> bool:
         return True
+
+
+def _share_matched(diff: Diff) -> float:
+    """Of the values compared. A missing or new list counts for all that it holds, and a new order for one."""
+    sizes = (
+        1
+        if each.kind == "moved"
+        else max(count_leaves(v) for v in (each.golden, each.output) if v is not ABSENT)
+        for each in diff.differences
+    )
+    return diff.matches / (diff.matches + sum(max(size, 1) for size in sizes))
 
 
 def _plain_schema(schema: Any) -> Json:

@@ -6,16 +6,17 @@ from typing import Annotated, Any, Self
 import msgspec
 from pydantic import Discriminator, Field, Tag
 
-from vibenb.checks.base import Services, Subject
+from vibenb.checks.base import Services, Subject, absent
 from vibenb.checks.golden import default_value
 from vibenb.checks.judge_reply import read_reply
 from vibenb.checks.model_check import ADDRESS, ModelCheck
 from vibenb.checks.user_code import source_digest
+from vibenb.diffing.parts import in_output
 from vibenb.errors import SuiteError
 from vibenb.marks import for_judging
 from vibenb.options import Data, Options, Reference, Text
 from vibenb.outcome import Outcome
-from vibenb.spec.checks import Lookup
+from vibenb.spec.checks import Context, Lookup
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 from vibenb.wording import clip, one_line
@@ -56,12 +57,14 @@ class LlmJudge(ModelCheck):
 
     type = "llm_judge"
     reads_golden = True
+    scored = True
     retry = "Your last reply could not be used: {problem}. Reply again with only the JSON object."
     ways_to_ask = "a `model` or a `call`"
 
     criteria: Text | None = Field(None, description="What a passing output is like.")
     rubric: Rubric | None = Field(None, description="Guidance as text, or weighted dimensions to score.")
     threshold: float = Field(7, ge=1, le=10, description="The least weighted mean score that passes.")
+    context: Context | None = Field(None, description="What to judge against: a text, or a path.")
     examples: list[Example] = Field([], description="Verdicts that calibrate the judge.")
     call: Reference | None = Field(None, description="Your own `call(prompt) -> str`, in place of a model.")
 
@@ -75,13 +78,17 @@ class LlmJudge(ModelCheck):
 
     @property
     def criterion(self) -> str:
-        return digest(self.model_dump(include={"criteria", "rubric"}))
+        about = self.model_dump(include={"path", "context"}, exclude_none=True)
+        return digest(self.model_dump(include={"criteria", "rubric"}) | about)
 
     @property
     def _dimensions(self) -> list[Dimension]:
         return self.rubric if isinstance(self.rubric, list) else []
 
     def templates(self) -> list[str]:
+        return [*self._asked(), self.context] if self.context else self._asked()
+
+    def _asked(self) -> list[str]:
         texts = self.criteria, self.rubric, *(each.dimension for each in self._dimensions)
         return [text for text in texts if text and isinstance(text, str)]
 
@@ -100,6 +107,14 @@ class LlmJudge(ModelCheck):
                 "this judge says pass or fail, so its `threshold` has no effect. "
                 "Remove it, or list the dimensions to score under `rubric`."
             )
+        if "threshold" in self.model_fields_set and self.min is not None:
+            raise SuiteError("llm_judge has both `threshold` and `min`; keep one")
+        if self.min is not None and not self._dimensions and not 0 < self.min <= 1:
+            raise SuiteError(
+                "this judge says pass or fail, which scores 1 or 0. "
+                "Remove `min`, or list the dimensions to score under `rubric`."
+            )
+        vars(self)["reads_golden"] = in_output(self.path)  # A bless keeps no trace for a judge's sake.
         call = self._call = lookup(self.call)
         if len({each.dimension for each in self._dimensions}) < len(self._dimensions):
             raise SuiteError("the rubric names a dimension twice; give each one once")
@@ -117,14 +132,23 @@ class LlmJudge(ModelCheck):
         return self._options
 
     def describe(self) -> str:
-        about = self.criteria or ", ".join(self.templates())
+        about = self.criteria or ", ".join(self._asked())
         return f'llm_judge "{clip(one_line(about), 40)}"' if about else self.type
 
     def question(self, subject: Subject, case: Case) -> tuple[str, str]:
-        return self._instructions(subject), _material(case, subject.golden, subject.output)
+        context = subject.context(self.context) if self.context else ABSENT
+        return self._instructions(subject), _material(case, context, subject.golden, subject.output)
+
+    async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
+        if self.context and subject.context(self.context) is ABSENT:
+            return absent(self.context)
+        return await super().judge(subject, case, services)
 
     def verdict(self, reply: str, subject: Subject) -> Outcome:
-        return read_reply(reply, self._weights(subject), self.threshold)
+        outcome = read_reply(reply, self._weights(subject), self.threshold)
+        if outcome.score is None and outcome.passed is not None:
+            return msgspec.structs.replace(outcome, score=float(outcome.passed))
+        return outcome
 
     async def _ask(
         self, system: str, prompt: str, case: Case, services: Services, attempt: int
@@ -162,7 +186,7 @@ class LlmJudge(ModelCheck):
         return "\n\n".join([*parts, f"Reply with only a JSON object of this form:\n{form}"])
 
 
-def _material(case: Case, golden: Json, output: Json) -> str:
+def _material(case: Case, context: Json, golden: Json, output: Json) -> str:
     given: dict[str, Json] = {"system_prompt": case.system or ABSENT}
     if case.turns:
         given["conversation"] = "\n".join(f"{turn['role']}: {turn['content']}" for turn in case.turns)
@@ -172,7 +196,7 @@ def _material(case: Case, golden: Json, output: Json) -> str:
         given["variables"] = case.own.get("variables", ABSENT)
     golden, output = for_judging(golden, output)
     shown = output if golden is ABSENT else default_value(output)
-    return _tagged(given | {"reference": golden, "output": shown})
+    return _tagged(given | {"context": context, "reference": golden, "output": shown})
 
 
 def _input(case: Case) -> Json:

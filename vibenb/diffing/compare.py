@@ -113,7 +113,7 @@ class Walk:
                 self.matches += 1
             else:
                 self.compare(ours, theirs, policy.field(name), (*steps, name))
-        if golden.keys() != output.keys():
+        if golden.keys() != output.keys() and policy.kind != "subset":
             for name, theirs in output.items():
                 if name not in golden:
                     self.compare(ABSENT, theirs, policy.field(name), (*steps, name))
@@ -130,7 +130,7 @@ class Walk:
             if i not in known:
                 other = output[pairs[i]] if i in pairs else ABSENT
                 self.compare(item, other, policy.item(i, item), (*steps, alignment.step(i)))
-        if alignment.new:
+        if alignment.new and policy.kind != "subset":
             for j, after in alignment.anchors().items():
                 if policy.item(j, output[j]).covers(output[j]):
                     place = (*steps, alignment.step(j, new=True))

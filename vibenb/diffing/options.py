@@ -9,14 +9,16 @@ from vibenb.errors import SuiteError
 from vibenb.options import Data, Options, Reference, Text, explain, problem
 from vibenb.values import Json
 
-Kind = Literal["scalar", "keyed-array", "set", "ordered-array"]
+Kind = Literal["scalar", "keyed-array", "set", "ordered-array", "subset"]
 
 
 class RuleSpec(Options):
     """How the values at one path are compared. An option left at None is not set."""
 
     ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
-    kind: Kind | None = Field(None, description="`set` and `keyed-array` allow any order; the others do not.")
+    kind: Kind | None = Field(
+        None, description="`set` and `keyed-array` allow any order; `subset` allows more items too."
+    )
     key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
     numeric_tolerance: float | None = Field(None, ge=0, description="Allowed relative error: 0.01 is 1%.")
     absolute_tolerance: float | None = Field(None, ge=0, description="Allowed absolute error.")
@@ -25,6 +27,7 @@ class RuleSpec(Options):
     max_edit_distance: int | None = Field(None, ge=0, description="Allowed number of character edits.")
     min_similarity: float | None = Field(None, ge=0, le=1, description="Least text similarity, 0 to 1.")
     alternatives: list[Data] | None = Field(None, description="Other values that are also right.")
+    same_meaning: bool | None = Field(None, description="Let text be reworded, but not say something else.")
 
 
 class Section(Options):

@@ -11,6 +11,9 @@ from msgspec import Struct
 from vibenb.errors import SuiteError
 
 ROOT: Final = "$"
+OUTPUT: Final = "$output"
+is_key = re.compile(r"\$(?:output|trace|meta)(?:[.\[]|\Z)").match
+"""Whether a text names a part of an answer, such as `$trace.tool_calls`. As a first step it reads as that path."""
 
 
 class Item(Struct, frozen=True):
@@ -79,8 +82,10 @@ def _unquote(text: str) -> str:
 def format_path(steps: Iterable[Step]) -> str:
     """The text that `parse_path` reads back. Keys that are not plain words are quoted."""
     parts: list[str] = []
-    for step in steps:
-        if isinstance(step, Item):
+    for number, step in enumerate(steps):
+        if number == 0 and isinstance(step, str) and is_key(step):
+            parts += filter(None, [step.removeprefix(OUTPUT).removeprefix(".")])
+        elif isinstance(step, Item):
             parts.append(f"[{_inside(step)}]")
         elif isinstance(step, str) and (step == ROOT or _SPECIAL_IN_KEY(step) or not _is_plain(step)):
             parts.append(f"[{_quote(step)}]")

@@ -6,11 +6,12 @@ from typing import Any
 
 import msgspec
 
-from vibenb.checks.base import CallingCheck, LocalCheck, Subject
+from vibenb.checks.base import CallingCheck, LocalCheck, Subject, held_to_min
 from vibenb.engine import functions
 from vibenb.engine.caller import Caller, keep_output
 from vibenb.engine.references import NO_REFERENCE
-from vibenb.engine.results import CaseResult
+from vibenb.engine.reopen import unjudged
+from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.engine.verdicts import NO_GOLDEN
 from vibenb.errors import CallError, VibenbError
 from vibenb.outcome import PASSED, Outcome, leaked
@@ -18,30 +19,36 @@ from vibenb.providers.base import Reply, Request
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.resolved import ModelChoice
 from vibenb.store.records import Answer, Call, Judged, Sample
-from vibenb.values import ABSENT, Json, digest, to_json
+from vibenb.values import Json, digest, to_json
+
+ONLY_MEASURED = "a score alone passes no case: give the check a `min`, or its name a floor in `gate`"
 
 
-async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) -> Judged:
-    plan, reference = caller.plan, NO_REFERENCE
+async def judge(
+    caller: Caller, suite: SuiteResult, case: CaseResult, sample: SampleResult, output: Json
+) -> Judged:
+    plan, reference, line = caller.plan, NO_REFERENCE, sample.line
     if plan.reads_golden(case.info):
         reference = plan.references.of(case.info)
         case.compare_with(reference, plan.references.rules_digest(case.id))
-    subject = reference.subject(output, plan.references.rules(case.id), plan.info.target)
+    subject = plan.references.subject(suite, case, sample, reference, output)
     subject.placeholders = plan.cases[line.case].placeholders
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
+        part = subject.at(check.path, dig=check.parses_json)
         if line.answer.secrets:
             outcome = leaked(line.answer.secrets)
-        elif check.needs_golden and reference.value is ABSENT:
-            outcome = NO_GOLDEN
+        elif missing := unjudged(check, part):
+            outcome = missing
         else:
             try:
                 if isinstance(check, LocalCheck):
-                    outcome = check.judge(subject)
+                    outcome = check.judge(part)
                 else:
                     assert isinstance(check, CallingCheck)
-                    outcome = await _consult(caller, check, subject, line)
+                    outcome = await _consult(caller, check, part, line)
+                outcome = held_to_min(check, outcome)
             except VibenbError:
                 raise
             except Exception as error:  # A plugin's check may raise anything.
@@ -51,6 +58,8 @@ async def judge(caller: Caller, case: CaseResult, line: Sample, output: Json) ->
             if outcome is PASSED or outcome is NO_GOLDEN
             else _masked(outcome, caller.secrets.scrubber())
         )
+    if all(outcome.measured for outcome in outcomes):
+        outcomes = [msgspec.structs.replace(each, passed=None, detail=ONLY_MEASURED) for each in outcomes]
     return Judged(
         part=line.part,
         case=line.case,

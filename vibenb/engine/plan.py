@@ -26,6 +26,7 @@ from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
 from vibenb.values import digest, to_json
+from vibenb.wording import suggest
 
 if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
@@ -146,6 +147,11 @@ class Plan:
             await self.pool.aclose()
 
     def _numbers_of(self, case: Case) -> tuple[int, ...]:
+        named = [spec for spec in case.checks if spec.name]
+        for number, spec in enumerate(named):
+            if any(spec.name == other.name for other in named[:number]):
+                place = self.definition.where_check(spec)
+                raise SuiteError(f"{place}: two checks of {case.id} are named `{spec.name}`. Rename one.")
         return tuple(map(self._number, case.checks))
 
     def _number(self, spec: Check) -> int:
@@ -199,7 +205,12 @@ class Plan:
 
     def _build(self, spec: Check) -> Check:
         taught = spec.taught(examples) if (examples := self.examples_for(spec)) else spec
+        offered = [tool["name"] for tool in self.resolved.parameters.get("tools", ())]
         try:
+            for tool in () if self.resolved.function else spec.tools():
+                if tool not in offered:
+                    advice = suggest(tool, offered, "Add it under `tools`.")
+                    raise SuiteError(f"the prompt offers no tool `{tool}`. {advice}")
             return checks.build(taught, self.resolved.lookup, self.definition.spec.diff_schema)
         except SuiteError as error:
             raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None

@@ -2,15 +2,19 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from vibenb.checks.base import Subject
+from vibenb.diffing import parts
 from vibenb.store import ids
 from vibenb.store.goldens import ClickedRule, Golden, digest_of_golden
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import CaseInfo, Target
 from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json, digest
+
+if TYPE_CHECKING:
+    from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 
 GoldenState = Literal["blessed", "expected", "outdated", "none"]
 Rules = Mapping[str, Mapping[str, Json]]
@@ -28,6 +32,8 @@ class Reference:
     """For an outdated golden, its output: the case was edited after that was blessed."""
     returned: str = ""
     """As in the golden's file."""
+    expected: Json = ABSENT
+    """The case's `expected`, where that is what the output is held to: no golden has any part of the output."""
 
     @property
     def stored(self) -> Json:
@@ -39,10 +45,25 @@ class Reference:
         """A digest of `old`; empty when there is none."""
         return "" if self.old is ABSENT else digest(self.old)
 
-    def subject(self, output: Json, rules: Rules, target: Target) -> Subject:
-        from_table = self.state == "expected" and isinstance(self.value, str)
+    @property
+    def parts(self) -> dict[str, Json]:
+        """All that an answer is held to, by key."""
+        blessed = parts.split(self.value) if self.state == "blessed" else {}
+        return blessed if self.expected is ABSENT else {parts.OUTPUT: self.expected} | blessed
+
+    def subject(
+        self, output: Json = ABSENT, rules: Rules | None = None, target: Target | None = None
+    ) -> Subject:
+        goldens = self.parts
         return Subject(
-            output, self.value, rules, typed=bool(target.function) and not from_table, returned=self.returned
+            output,
+            goldens.get(parts.OUTPUT, ABSENT),
+            rules or {},
+            typed=bool(target and target.function) and not isinstance(self.expected, str),
+            returned=self.returned if parts.OUTPUT in goldens else "",
+            whole={parts.OUTPUT: output}.__getitem__,
+            goldens=goldens,
+            expected=self.expected is not ABSENT,
         )
 
 
@@ -67,11 +88,36 @@ class References:
         if golden is None:
             if "expected" not in case.own:
                 return Reference("outdated") if case.lost_golden else NO_REFERENCE
-            return Reference("expected", case.own["expected"], digest(case.own["expected"]))
+            expected = case.own["expected"]
+            return Reference("expected", expected, digest(expected), expected=expected)
         if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
         name = digest_of_golden(golden.output, golden.returned)
-        return Reference("blessed", golden.output, name, stamp, returned=golden.returned)
+        overridden = "expected" not in case.own or any(map(parts.in_output, parts.split(golden.output)))
+        expected = ABSENT if overridden else case.own["expected"]
+        return Reference("blessed", golden.output, name, stamp, returned=golden.returned, expected=expected)
+
+    def subject(
+        self,
+        suite: "SuiteResult",
+        case: "CaseResult",
+        sample: "SampleResult",
+        reference: Reference | None = None,
+        output: Json = ABSENT,
+    ) -> Subject:
+        """A whole answer beside its golden. Pass `reference` and `output` where they have been read already."""
+        output = suite.body(sample).output if output is ABSENT else output
+        read = {parts.OUTPUT: output}
+
+        def whole(root: str) -> Json:
+            if root not in read:
+                read[root] = suite.trace(case, sample) if root == "$trace" else suite.body(sample).meta
+            return read[root]
+
+        reference = reference or self.of(case.info)
+        subject = reference.subject(output, self.rules(case.id), suite.info.target)
+        subject.whole = whole
+        return subject
 
     def rules(self, case_id: str) -> Rules:
         return self._rules[self._scope(case_id)]

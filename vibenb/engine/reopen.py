@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from vibenb import checks
-from vibenb.checks.base import GoldenCheck
+from vibenb.checks.base import Check, GoldenCheck, Subject, absent, held_to_min
 from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
@@ -122,6 +122,13 @@ def _rejudge_case(
     return reference
 
 
+def unjudged(check: Check, part: Subject) -> Outcome | None:
+    """The outcome where one side is missing, so that the check has nothing to say."""
+    if part.output is ABSENT:
+        return absent(check.path)
+    return NO_GOLDEN if check.needs_golden and part.golden is ABSENT else None
+
+
 def _compare_again(
     suite: SuiteResult,
     case: CaseResult,
@@ -135,14 +142,11 @@ def _compare_again(
         part=line.part, case=line.case, repeat=line.repeat, outcomes=[_NOT_JUDGED] * len(case.info.checks)
     )
     outcomes = list(judged.outcomes)
+    subject = references.subject(suite, case, sample, reference)
     for position, number in enumerate(case.info.checks):
-        if number in restored and reference.value is ABSENT:
-            outcomes[position] = NO_GOLDEN
-        elif number in restored:
-            subject = reference.subject(
-                suite.body(sample).output, references.rules(case.id), suite.info.target
-            )
-            outcomes[position] = restored[number].judge(subject)
+        if check := restored.get(number):
+            part = subject.at(check.path, dig=check.parses_json)
+            outcomes[position] = unjudged(check, part) or held_to_min(check, check.judge(part))
     return msgspec.structs.replace(
         judged, outcomes=outcomes, golden=case.golden_digest, rules=case.rules_digest
     )

@@ -1,11 +1,12 @@
 """Nothing passes vacuously: a rule, section or field that matches nothing is a mistake in the suite."""
 
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vibenb.checks.base import GoldenCheck
 from vibenb.engine.plan import Plan
-from vibenb.engine.references import References
+from vibenb.engine.references import NO_REFERENCE, Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
@@ -25,7 +26,7 @@ def before_running(plan: Plan, suite: SuiteResult) -> None:
             case.compare_with(plan.references.of(case.info), plan.references.rules_digest(case.id))
     for number, check, cases in _comparisons(plan, suite):
         if all(case.golden_digest for case in cases):
-            for miss in check.unmatched(_goldens(plan.references, suite, cases)):
+            for miss in check.unmatched(_goldens(plan.references, suite, check, cases)):
                 if miss.suggestion:
                     raise SuiteError(_message(plan, number, miss))
 
@@ -35,7 +36,7 @@ def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
         if _saw_everything(suite, cases):
             yield from (
                 _message(plan, number, miss)
-                for miss in check.unmatched(_documents(plan.references, suite, cases))
+                for miss in check.unmatched(_documents(plan.references, suite, check, cases))
             )
 
 
@@ -45,7 +46,7 @@ def after_joining(suite: SuiteResult) -> Iterator[str]:
     for number, check in comparisons(suite).items():
         cases = [case for case in suite.cases if number in case.info.checks]
         if _saw_everything(suite, cases):
-            for miss in check.unmatched(_documents(references, suite, cases)):
+            for miss in check.unmatched(_documents(references, suite, check, cases)):
                 yield f"{suite.info.file}, suite {suite.id}: {miss}"
 
 
@@ -65,15 +66,26 @@ def _comparisons(plan: Plan, suite: SuiteResult) -> Iterator[tuple[int, GoldenCh
             yield number, check, held
 
 
-def _goldens(references: References, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
-    yield from (value for case in cases if (value := references.of(case.info).value) is not ABSENT)
-    if suite.info.filtered:
-        yield from (golden.output for golden in references.goldens)
+def _goldens(
+    references: References, suite: SuiteResult, check: GoldenCheck, cases: list[CaseResult]
+) -> Iterator[Json]:
+    known = itertools.chain(
+        (references.of(case.info) for case in cases),
+        (Reference("blessed", each.output) for each in (references.goldens if suite.info.filtered else ())),
+    )
+    found = (each.subject().golden_at(check.path, dig=check.parses_json) for each in known)
+    return (each for each in found if each is not ABSENT)
 
 
-def _documents(references: References, suite: SuiteResult, cases: list[CaseResult]) -> Iterator[Json]:
-    yield from _goldens(references, suite, cases)
-    yield from (suite.body(sample).output for case in cases for sample in case.samples if sample.outcomes)
+def _documents(
+    references: References, suite: SuiteResult, check: GoldenCheck, cases: list[CaseResult]
+) -> Iterator[Json]:
+    yield from _goldens(references, suite, check, cases)
+    for case in cases:
+        for sample in (each for each in case.samples if each.outcomes):
+            subject = references.subject(suite, case, sample, NO_REFERENCE)
+            if (output := subject.at(check.path, dig=check.parses_json).output) is not ABSENT:
+                yield output
 
 
 def _message(plan: Plan, number: int, miss: "Unmatched") -> str:

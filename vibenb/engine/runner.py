@@ -68,6 +68,6 @@ class Runner:
         line, output = await self._caller.sample(index, repeat)
         sample = case.add(line)
         if line.answer.can_be_judged:
-            sample.judged = sample.current = await judge(self._caller, case, line, output)
+            sample.judged = sample.current = await judge(self._caller, self._suite, case, sample, output)
             self._writer.add(sample.judged)
         self._suite.done += 1

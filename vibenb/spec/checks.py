@@ -7,12 +7,13 @@ import operator
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Final, Self
 
-from pydantic import ConfigDict, GetJsonSchemaHandler, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, GetJsonSchemaHandler, TypeAdapter
 
+from vibenb.diffing.parts import check_path, is_path
 from vibenb.errors import SuiteError
-from vibenb.options import Options, problem
+from vibenb.options import Options, Text, problem
 from vibenb.spec import templates
 from vibenb.values import Json
 from vibenb.wording import suggest
@@ -28,6 +29,18 @@ GROUP: Final = "vibenb.checks"
 Lookup = Callable[[Any], Any]
 
 
+def _path(text: str) -> str:
+    try:
+        check_path(text)
+    except SuiteError as error:
+        raise problem(str(error)) from None
+    return text
+
+
+Context = Annotated[Text, AfterValidator(lambda text: _path(text) if is_path(text) else text)]
+"""A text, or a path that begins with `$`. `Subject.context` reads either."""
+
+
 def _with_type(schema: dict[str, Json], kind: Any) -> None:
     about = schema.get("description", kind.type).partition("\n")[0]
     schema["properties"] = {"type": {"const": kind.type, "description": about}, **schema["properties"]}
@@ -35,7 +48,7 @@ def _with_type(schema: dict[str, Json], kind: Any) -> None:
 
 
 class Check(Options):
-    """A check's fields are its options; a field of this class would be an option of every check.
+    """A check's fields are its options; those of this class are options of every check.
 
     To write one, subclass `LocalCheck`, `ModelCheck` or `CallingCheck` from `vibenb.checks`.
     """
@@ -45,6 +58,8 @@ class Check(Options):
     type: ClassVar[str]
     filled: ClassVar[tuple[str, ...]] = ()
     """The options in which `{{name}}` stands for the case's value. `Subject.fill` fills it in."""
+    scored: ClassVar[bool] = False
+    """Its outcomes have a `score`, so it takes `min`."""
     calls_out: ClassVar[bool] = False
     """It calls a model or the user's code."""
     needs_golden: ClassVar[bool] = False
@@ -57,6 +72,17 @@ class Check(Options):
     """It takes the case's `expected` from the case itself."""
     dialect: ClassVar[str] = ""
     """Set by `Dialects` on a check that is to be judged as another tool means it. It is in no fingerprint."""
+
+    name: Text | None = Field(None, min_length=1, description="Its label, its column and its key in `gate`.")
+    path: Annotated[Text, AfterValidator(_path)] | None = Field(
+        None, min_length=1, description="The part to judge: in the output, or under `$trace` or `$meta`."
+    )
+    min: float | None = Field(None, description="The least score that passes.")
+
+    @property
+    def least_score(self) -> float | None:
+        """`min`, unless the check has another meaning for that."""
+        return self.min
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
         """Called once before any call: import, compile and keep what judging needs, under `self._names`.
@@ -77,7 +103,7 @@ class Check(Options):
 
     def _stated(self, *left_out: str) -> dict[str, Json]:
         """Defaults are left out, so that spelling one out, or a new option, does not change a fingerprint."""
-        return {"type": self.type, **self.model_dump(exclude=set(left_out), exclude_defaults=True)}
+        return {"type": self.type, **self.model_dump(exclude={"name", *left_out}, exclude_defaults=True)}
 
     def describe(self) -> str:
         """A few words for a table: `contains "refund"`."""
@@ -116,6 +142,10 @@ class Check(Options):
     def references(self) -> list[str]:
         """Every name of a Python object that it holds."""
         return [self.code] if isinstance(self.code, str) else []
+
+    def tools(self) -> list[str]:
+        """The tools that it names, which a prompt must offer."""
+        return []
 
     def templates(self) -> list[str]:
         return [text for name in self.filled if (text := getattr(self, name))]
@@ -202,9 +232,9 @@ def read_check(written: Any) -> Check:
     return kind.model_validate({name: value for name, value in written.items() if name != "type"})
 
 
-def plain_golden() -> Check:
+def plain_golden(path: str | None = None) -> Check:
     """`type: golden`, which a case gets where it has no check."""
-    return find("golden").model_construct()
+    return find("golden").model_construct(path=path)
 
 
 def listed_in_schema(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Json]:

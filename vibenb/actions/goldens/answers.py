@@ -80,18 +80,17 @@ class Answers:
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
         reference = reference or self.references.of(case.info)
-        output, rules = self.suite.body(sample).output, self.references.rules(case.id)
-        subject = reference.subject(output, rules, self.suite.info.target)
+        subject = self.references.subject(self.suite, case, sample, reference)
         if subject.golden is ABSENT:
             subject.golden = reference.old
         return subject
 
     def diff(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Diff | None:
-        """None where there is no golden or no answer to compare."""
+        """A long text is divided into passages. None where there is no golden or no answer to compare."""
         if not sample.answer.can_be_judged:
             return None
         subject = self.subject(case, sample, reference)
-        return None if subject.golden is ABSENT else self.check(case, sample).diff(subject)
+        return None if subject.golden is ABSENT else self.check(case, sample).diff(subject).by_passage()
 
     @cached_property
     def _plain(self) -> GoldenCheck:

@@ -1,0 +1,79 @@
+"""A model asked for a tool: with which arguments, how often, and after which other."""
+
+from typing import Any
+
+from pydantic import Field
+
+from vibenb.checks.base import LocalCheck, Subject
+from vibenb.checks.extract import parse_json
+from vibenb.diffing.equality import equal, preview
+from vibenb.errors import SuiteError
+from vibenb.marks import unmarked
+from vibenb.options import Data, Text
+from vibenb.outcome import PASSED, Outcome
+from vibenb.spec.checks import Lookup
+from vibenb.values import ABSENT, Json, as_text
+from vibenb.wording import clip, count, listed
+
+
+class ToolCalled(LocalCheck):
+    """A model asked for `tool`."""
+
+    type = "tool_called"
+    filled = ("args",)
+
+    tool: Text = Field(min_length=1, description="The tool's name.")
+    args: dict[Text, Data] = Field({}, description="Arguments that the call must have; it may have more.")
+    times: int | None = Field(None, ge=0, description="Exactly how many such calls; by default one or more.")
+    after: Text | None = Field(None, min_length=1, description="A tool that must have been called before.")
+
+    def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
+        if self.times == 0 and self.after:
+            raise SuiteError("`after` has no effect with `times: 0`. Remove one")
+
+    def tools(self) -> list[str]:
+        return [] if self.path else [name for name in (self.tool, self.after) if name]
+
+    def describe(self) -> str:
+        times = "" if self.times is None else f" {count(self.times, 'time')}"
+        return f"tool_called {self.tool}{times}" + (f" after {self.after}" if self.after else "")
+
+    def judge(self, subject: Subject) -> Outcome:
+        """With a `path`, the calls are the list that is there."""
+        calls = unmarked(subject.output) if self.path else subject.read("$trace.tool_calls")
+        if not (isinstance(calls, list) and all(isinstance(call, dict) and "name" in call for call in calls)):
+            return Outcome(False, f"{preview(calls)} is not a list of tool calls")
+        if problem := self._problem(calls, subject):
+            return Outcome(False, clip(problem, 300))
+        if not (calls or self.path or subject.read("$trace.calls")):
+            return Outcome(None, "no model call was seen, so it is not known which tools were asked for")
+        return PASSED
+
+    def _problem(self, calls: list[dict[str, Json]], subject: Subject) -> str:
+        names = [call["name"] for call in calls]
+        named = [at for at, name in enumerate(names) if name == self.tool]
+        found = [at for at in named if _holds(calls[at].get("arguments"), self.args, subject)]
+        wanted = f" with {preview(subject.fill(self.args), 100)}" if self.args else ""
+        if not found and self.times != 0:
+            if named:
+                given = preview(calls[named[0]].get("arguments"), 100)
+                return f"{self.tool} was called with {given}, not{wanted}"
+            called = listed(dict.fromkeys(map(as_text, names))) or "none"
+            return f"{self.tool} was not called; tools called: {called}"
+        if self.times not in (None, len(found)):
+            return f"{self.tool} was called{wanted} {count(len(found), 'time')}, not {self.times}"
+        if self.after and self.after not in names[: found[0]]:
+            return f"{self.tool} was called with no call of {self.after} before it"
+        return ""
+
+
+def _holds(given: Json, wanted: Json, subject: Subject) -> bool:
+    """A mapping may have more keys, at any depth. A placeholder is text, so it also matches what reads the same."""
+    if type(wanted) is dict:
+        fields = given if type(given) is dict else {}
+        return all(_holds(fields.get(name, ABSENT), each, subject) for name, each in wanted.items())
+    if type(wanted) is list and type(given) is list and len(given) == len(wanted):
+        return all(_holds(*pair, subject) for pair in zip(given, wanted, strict=True))
+    if type(wanted) is str and (filled := subject.fill(wanted)) != wanted:
+        return given is not ABSENT and (filled == as_text(given) or equal(parse_json(filled), given))
+    return given is not ABSENT and equal(wanted, given)
