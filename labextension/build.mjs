@@ -11,21 +11,23 @@ const entryPoints = {
   review: "src/components/styles/index.css",
 };
 
-const { metafile } = await build({
-  entryPoints,
+const options = {
   outdir,
   bundle: true,
   minify: true,
-  format: "esm",
   target: ["chrome123", "firefox121", "safari17.5"],
   legalComments: "none",
   metafile: true,
   logLevel: "warning",
-});
+};
+const built = await Promise.all([
+  build({ ...options, entryPoints, format: "esm" }),
+  build({ ...options, entryPoints: { vega: "src/vega.ts" }, format: "iife" }),
+]);
 
-const folders = Object.keys(metafile.inputs).map(
-  (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
-);
+const folders = built
+  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  .map((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]);
 const licences = [...new Set(folders.filter(Boolean))].sort().map(async (folder) => {
   const name = folder.split("node_modules/").at(-1);
   const file = (await readdir(folder)).find((each) => each.startsWith("LICENSE"));

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from vibenb.actions import history as past
 from vibenb.actions.project.project import Project
+from vibenb.errors import UsageError
 from vibenb.reports.history import trends
+from vibenb.wording import suggest
 
 if TYPE_CHECKING:
     import altair as alt
@@ -96,6 +98,20 @@ class History:
         from vibenb.reports.history import charts
 
         return charts.latency(self._trend)
+
+    def metric_chart(self, name: str | None = None) -> "alt.LayerChart":
+        """A gated metric against its floor, or a score's mean, with its 95% interval. By default the first.
+
+        `name` is as in the `metric.NAME` columns of `runs`.
+        """
+        from vibenb.reports.history import charts
+
+        names = self._trend.metric_names
+        if not names:
+            raise UsageError("These runs have no gated metric and no score. Add a `gate` to the suite.")
+        if name is not None and name not in names:
+            raise UsageError(f"These runs have no metric {name!r}. {suggest(name, names)}")
+        return charts.metric(self._trend, name or names[0])
 
     def heat_map(self, cases: int = 40, runs: int = 40) -> "alt.LayerChart":
         """The cases that most need a look, by the latest runs.

@@ -5,12 +5,14 @@ import statistics
 from collections.abc import Iterable
 
 from vibenb.engine import served
-from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.engine.metrics import Metric
+from vibenb.engine.results import CaseResult, Cost, RunResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids
 from vibenb.store.history import (
     CasePoint,
     CheckPoint,
+    MetricPoint,
     Setup,
     Spread,
     SuiteDetails,
@@ -42,13 +44,23 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
             commit=header.commit,
             seconds=run.end.seconds if run.end else 0.0,
             problems=len(run.problems),
-            suites=[_summarise(suite, header.format, approval) for suite in suites],
+            suites=[summarise(suite, header.format, approval) for suite in suites],
         )
         details = [_details(suite, header.format) for suite in suites]
         history.write(store, summary, details, private=private)
 
 
-def _summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSummary:
+def leading_metrics(suite: SuiteResult) -> list[Metric]:
+    """What a headline, a comparison and history show: the gated metrics, then the scores."""
+    outcomes = (each for sample in suite.samples() for each in sample.outcomes if each.counts is None)
+    named = any(check.options.get("name") for check in suite.info.checks)
+    if not (suite.gated or named or any(each.score is not None for each in outcomes)):
+        return []
+    found = (each for each in suite.metrics(fields=False).all.values() if each.status or each.unit == "score")
+    return sorted(found, key=lambda each: not each.status)
+
+
+def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSummary:
     info = suite.info
     digested = (
         approval and not info.file and bool(info.variables)
@@ -78,16 +90,28 @@ def _summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumm
         judged=len(fresh) - fresh.count(None),
         reused=suite.reused,
         cost=suite.cost.total,
+        answer_cost=_answer_cost(suite),
         latency=statistics.median(times) if times else None,
         inputs=digest({case.id: case.info.own for case in suite.cases}),
         expect=digest([info.threshold, sorted({digest(check.options) for check in info.checks})]),
         goldens=digest({case.id: case.golden_digest for case in suite.cases if case.golden_digest}),
         setup=None if run_format == 1 else _setup(suite),
+        metrics={
+            each.key: MetricPoint(each.unit, each.value, each.interval, each.spread, each.floor, each.status)
+            for each in leading_metrics(suite)
+        },
+        verdict=suite.status if suite.has_excuses else None,
         served=served.versions(suite),
         verdicts=digest(
             {case.id: {check.key: check.status for check in case.checks} for case in suite.cases}
         ),
     )
+
+
+def _answer_cost(suite: SuiteResult) -> float | None:
+    costs = [sample.answer.cost for sample in suite.samples() if sample.answer.state != "error"]
+    total = Cost.of(costs).total
+    return total / len(costs) if total is not None and costs else None
 
 
 def _lapses(case: CaseResult) -> int:
@@ -132,6 +156,12 @@ def _details(suite: SuiteResult, run_format: int) -> SuiteDetails:
         suite.info.target.prompt,
         unsettled=[place for place, case in cases if case.unsettled],
         lapsed=[place for place, case in cases if _lapses(case)],
+        excused=[
+            place
+            for place, case in cases
+            if case.status in ("failed", "regressed")
+            and all(suite.excuses(case, c) for c in case.checks if c.status != "passed")
+        ],
         unsettled_checks=[
             (place, each.key) for place, case in cases for each in case.checks if each.unsettled
         ],

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from html import escape
-from pathlib import Path
 from typing import Any, ClassVar, Final, Generic, TypeVar, get_args
 
 import anywidget
@@ -14,7 +13,7 @@ from IPython.display import DisplayHandle, display
 
 from vibenb.notebook import reopening
 from vibenb.review import requests
-from vibenb.review.common import View
+from vibenb.review.common import View, asset
 from vibenb.review.history.session import RUNS_AT_FIRST, GetHeatMap, HistorySession
 from vibenb.review.history.static import static as static_history
 from vibenb.review.history.views import HistoryView
@@ -25,19 +24,12 @@ from vibenb.review.views.compared import compared
 from vibenb.values import Json
 
 V = TypeVar("V", bound=View)
-_STATIC: Final = Path(__file__).parent.parent / "static"
 _AFTER: Final = ".jp-OutputArea-child:has(.vn-static) + .jp-OutputArea-child"
 _HIDE_DEAD_WIDGET: Final = f"<style>{_AFTER}:not(:has(.vn)){{display:none}}</style>"
 _LULL: Final = 0.3
 _READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
 _HIDE_STATIC: Final = ".jp-OutputArea-child:has(.vn-static):has(+ * .vn){display:none}"
-
-
-def _asset(name: str) -> str:
-    return (_STATIC / name).read_text(encoding="utf-8")
-
-
-_STYLES: Final = _asset("review.css") + _HIDE_STATIC
+_STYLES: Final = asset("review.css") + _HIDE_STATIC
 
 
 class PairedWidget(anywidget.AnyWidget, Generic[V]):
@@ -112,7 +104,7 @@ class PairedWidget(anywidget.AnyWidget, Generic[V]):
 
 
 class ReviewWidget(PairedWidget[RunView]):
-    _esm = _asset("widget.js")
+    _esm = asset("widget.js")
     _css = _STYLES
 
     def __init__(self, session: Session) -> None:
@@ -160,11 +152,11 @@ class ReviewWidget(PairedWidget[RunView]):
 
 
 class HistoryWidget(PairedWidget[HistoryView]):
-    _esm = _asset("history.js")
-    _css = _STYLES + _asset("history.css")
+    _css = _STYLES + asset("history.css")
 
     def __init__(self, session: HistorySession) -> None:
         self._session = session
+        self._esm = asset("vega.js") + asset("history.js")
         super().__init__(session.view(), session.answer)
 
     def _answered(self, request: Json, reply: Json) -> None:

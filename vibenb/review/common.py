@@ -1,7 +1,8 @@
 """What every view shares: statuses as they are shown, notices, pages and bounded text."""
 
 from collections.abc import Callable, Sequence
-from typing import Final, Generic, Literal, NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Final, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -12,6 +13,11 @@ from vibenb.store.history import Status
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
+if TYPE_CHECKING:
+    import altair as alt
+
+Spec = dict[str, Json]
+"""A Vega-Lite specification, made by Altair."""
 Shown = Status | Literal["unsettled", "outdated", "pending"]
 """Three kinds of case have no verdict to show: a suspect that needs more samples, one whose answers are from
 before the project changed, and one that was not reached."""
@@ -72,12 +78,27 @@ class TypedValue(View):
     json: bool
 
 
+class VegaScript(View):
+    source: str
+
+
 class ReviewedSuite(NamedTuple):
     """One suite on one target, and the run that it is from."""
 
     run: RunResult
     suite: SuiteResult
     name: str
+
+
+def asset(name: str) -> str:
+    """One of the built scripts and styles."""
+    return (Path(__file__).parent.parent / "static" / name).read_text(encoding="utf-8")
+
+
+def spec_of(chart: "alt.LayerChart") -> Spec:
+    """Without the user's Altair theme: the views have their own."""
+    spec = chart.to_dict(validate=False, context={"pre_transform": False})
+    return {key: value for key, value in spec.items() if key not in ("config", "usermeta", "background")}
 
 
 def status_of(case: CaseResult) -> Shown:

@@ -7,14 +7,15 @@ import msgspec
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import SuiteResult
-from vibenb.review.common import PAGE, View, notice
+from vibenb.review.common import PAGE, VegaScript, View, asset, notice
 from vibenb.review.viewer import RunView, Viewer
 from vibenb.review.views import cases as table
-from vibenb.review.views import compared, groups
+from vibenb.review.views import compared, groups, metrics
 from vibenb.review.views.cases import Query
 from vibenb.review.views.detail import CaseDetailView, detail
 from vibenb.review.views.groups import GroupsView
 from vibenb.review.views.labels import Labels
+from vibenb.review.views.metrics import MetricsView
 from vibenb.review.views.trace import EVERYTHING, TraceView
 
 MOST_CASES: Final = 10_000
@@ -30,6 +31,7 @@ class EmbeddedCase(View):
     tags: list[str]
     unmet: list[str]
     groups: list[str]
+    cells: list[str]
     details: list[CaseDetailView]
     """One for each distinct sample, while the page had room."""
     searched: list[str] = []
@@ -40,6 +42,7 @@ class EmbeddedPart(View):
     entries: dict[int, EmbeddedCase] = {}
     orders: dict[str, list[int]] = {}
     groups: GroupsView | None = None
+    metrics: MetricsView | None = None
     comparison: int | None = None
     """An index into the report's `comparisons`."""
 
@@ -54,6 +57,8 @@ class ReportData(View):
     comparisons: list[EmbeddedComparison]
     worst: int
     """The part to open at."""
+    vega: VegaScript | None
+    """Only a run with a gate, labels or scores has charts, as this is many times the size of the rest."""
     left_out: str = (
         "This was left out to keep the page small. The run's file has it: open that in JupyterLab."
     )
@@ -89,7 +94,9 @@ def embedded(viewer: Viewer, worst: int) -> ReportData:
         first = viewer.columns(number)[0]
         part.comparison = firsts.index(first) if first in firsts else None
     comparisons = [_comparison(viewer, first, most, _Room(room)) for first in firsts]
-    return ReportData(parts or [EmbeddedPart(viewer.view(0, Query()))], comparisons, worst)
+    drawn = any(section.chart for part in parts if part.metrics for section in part.metrics.sections)
+    vega = VegaScript(asset("vega.js")) if drawn else None
+    return ReportData(parts or [EmbeddedPart(viewer.view(0, Query()))], comparisons, worst, vega)
 
 
 def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:
@@ -100,6 +107,11 @@ def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:
     for group in grouping[0][: groups.MOST] if grouping else ():
         for case_id in group.cases:
             groups_of.setdefault(case_id, []).append(group.id)
+    measured = suite.metrics()
+    cells_of: dict[str, list[str]] = {}
+    for cell, ids in metrics.cells(measured).items():
+        for case_id in ids:
+            cells_of.setdefault(case_id, []).append(cell)
     orders: dict[str, list[int]] = {sort: table.listing(suite, Query(sort=sort)) for sort in table.SORTS}
     entries = {}
     for index in orders["status"][:most]:
@@ -110,6 +122,7 @@ def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:
             tags=list(case.info.tags),
             unmet=table.unmet(case),
             groups=groups_of.get(case.id, []),
+            cells=cells_of.get(case.id, []),
             details=list(_details(answers, labels, index, room)),
         )
     detailed, total = sum(bool(entry.details) for entry in entries.values()), len(suite.cases)
@@ -122,7 +135,8 @@ def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:
             notice("info", "To stay small, this page does not search every input and output.")
         )
     orders = {sort: [index for index in order if index in entries] for sort, order in orders.items()}
-    return EmbeddedPart(view, entries, orders, groups.view(suite, *grouping) if grouping else None)
+    grouped = groups.view(suite, *grouping) if grouping else None
+    return EmbeddedPart(view, entries, orders, grouped, metrics.view(measured, charts=measured.telling))
 
 
 def _add_searched(suite: SuiteResult, entries: dict[int, EmbeddedCase], room: int) -> bool:

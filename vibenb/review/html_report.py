@@ -5,14 +5,13 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from html import escape
-from pathlib import Path
 from typing import Final
 
 import msgspec
 
 from vibenb.engine.results import RunResult
-from vibenb.reports import phrases
-from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, reason, status_of
+from vibenb.reports import metric_words, phrases
+from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, asset, reason, status_of
 from vibenb.review.embedded import ReportData, embedded
 from vibenb.review.static import SIGNS, static
 from vibenb.review.viewer import Viewer
@@ -20,7 +19,6 @@ from vibenb.review.views.summary import run_notices, standing
 from vibenb.store.ids import show_time
 from vibenb.wording import clip, count
 
-_STATIC: Final = Path(__file__).parent.parent / "static"
 _PAGE_STYLE: Final = """
 :root{color-scheme:light dark}
 body{margin:0;font:13px/1.45 system-ui,sans-serif;background:light-dark(#fff,#1c1e21);color:light-dark(#1f2328,#e6e8eb)}
@@ -65,10 +63,12 @@ def render(run: RunResult, *compared: RunResult) -> str:
     viewer = Viewer([run, *compared])
     order = _worst_first(viewer)
     data = embedded(viewer, order[0] if order else 0)
-    script = (_STATIC / "report.js").read_text(encoding="utf-8")
-    style = (_STATIC / "review.css").read_text(encoding="utf-8")
-    signature = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{signature}'"
+    script, style = asset("report.js"), asset("review.css")
+    signatures = " ".join(
+        f"'sha256-{base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()}'"
+        for each in (script, *([data.vega.source] if data.vega else []))
+    )
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src {signatures}"
     # With no `<` in it, no output can close the element that holds it.
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     return f"""<!doctype html>
@@ -151,9 +151,15 @@ def _parts(viewer: Viewer) -> Iterator[str]:
         part = viewer.part(number)
         status, tally, _ = standing(part.suite)
         notes = part.suite.notes if status != "passed" else []
-        said = " ".join([tally + "; dropped as a whole" * part.suite.regressed + "." * bool(notes), *notes])
+        if part.suite.gated:
+            metrics = part.suite.metrics(fields=False)
+            tally = f"{metric_words.GATE[metrics.gate or 'error']}; {tally}"
+            notes = metric_words.misses(metrics)
+        elif part.suite.regressed:
+            tally += "; dropped as a whole"
+        said = " ".join([tally + "." * bool(notes), *notes])
         rows.append(_row(status, _name(viewer, part), said, number))
-    if len(rows) > 1 or any(part.suite.regressed for part in viewer.parts):
+    if len(rows) > 1 or any(part.suite.regressed or part.suite.gated for part in viewer.parts):
         yield _table("Suites and variants", rows)
 
 

@@ -56,6 +56,14 @@ class GetGroups(ReviewRequest, tag="groups", kw_only=True):
     pass
 
 
+class GetMetrics(ReviewRequest, tag="metrics", kw_only=True):
+    pass
+
+
+class GetVega(ReviewRequest, tag="vega", kw_only=True):
+    """The script that draws charts. It is large, so it is fetched for the first chart of a page."""
+
+
 class GetGroupRules(ReviewRequest, tag="group_rules", kw_only=True):
     group: str
 
@@ -202,6 +210,8 @@ Reading = (
     | GetEditValues
     | GetGroups
     | GetGroupRules
+    | GetMetrics
+    | GetVega
     | GetComparison
     | GetSideBySide
     | PreviewChange

@@ -19,7 +19,7 @@ from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError, VibenbError
 from vibenb.memory import bulk
 from vibenb.review import requests
-from vibenb.review.common import ReviewedSuite, View, replying
+from vibenb.review.common import ReviewedSuite, VegaScript, View, asset, replying
 from vibenb.review.decisions import Done, Message, Question, case_at, decide
 from vibenb.review.viewer import Command, RunView, UndoStep, Viewer
 from vibenb.review.views import compared, groups
@@ -112,6 +112,10 @@ class Session:
                 return editing(Answers(suite), case, request.repeat, request.row, request.expanded)
             case requests.GetGroups():
                 return groups.view(suite, *viewer.grouping(number))
+            case requests.GetMetrics():
+                return viewer.metrics(number)
+            case requests.GetVega():
+                return VegaScript(asset("vega.js"))
             case requests.GetGroupRules():
                 return groups.for_group(Answers(suite), viewer.group(number, request.group))
             case requests.GetComparison():

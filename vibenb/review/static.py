@@ -51,6 +51,6 @@ def _compared(comparison: ComparisonView) -> Iterator[Block]:
     rows = []
     for each in comparison.columns:
         rate = f"{each.rate.text} ({each.rate.interval})" if each.rate else "not judged"
-        rows.append([each.name, rate, each.tally, each.cost, each.latency])
-    yield Table(["Variant", "Pass rate", "Cases", "Cost", "Latency"], rows)
+        rows.append([each.name, rate, *each.metrics, each.tally, each.cost, each.latency])
+    yield Table(["Variant", "Pass rate", *comparison.metrics, "Cases", "Cost", "Latency"], rows)
     yield from map(Text, filter(None, [*comparison.sentences, comparison.agreement]))

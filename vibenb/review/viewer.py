@@ -12,8 +12,10 @@ from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.review.common import Notice, ReviewedSuite, Shown, View, page
 from vibenb.review.views import cases as table
+from vibenb.review.views import metrics
 from vibenb.review.views.cases import Blessable, Query
 from vibenb.review.views.compared import disagreements_first
+from vibenb.review.views.metrics import MetricsView
 from vibenb.review.views.summary import SummaryView, run_notices, standing, summary
 from vibenb.store.ids import show_time
 
@@ -131,7 +133,7 @@ class Viewer:
                 *(label for label, holds in kinds if holds),
             ],
             notices=list(run_notices(run, running=running)),
-            parts=[PartTab(each.name, *standing(each.suite)[:2]) for each in parts]
+            parts=[PartTab(each.name, *standing(each.suite, running=running)[:2]) for each in parts]
             if tabs and len(parts) > 1
             else [],
             compares=len(columns) > 1,
@@ -158,7 +160,11 @@ class Viewer:
 
         def find() -> list[int]:
             members = self._members_of(number, query.group) if query.group else None
-            return table.listing(self.part(number).suite, query, members)
+            suite = self.part(number).suite
+            if query.cell:
+                in_cell = set(metrics.cells(suite.metrics(fields=False)).get(query.cell, ()))
+                members = in_cell if members is None else members & in_cell
+            return table.listing(suite, query, members)
 
         return find() if keep is None else self._listed((number, query), find, keep=keep)
 
@@ -191,6 +197,10 @@ class Viewer:
             return grouping.groups(), grouping.accuracy()
 
         return self.kept(("groups", number), [suite], make)
+
+    def metrics(self, number: int) -> MetricsView:
+        suite = self.part(number).suite
+        return self.kept(("metrics", number), [suite], lambda: metrics.view(suite.metrics()))
 
     def group(self, number: int, name: str) -> Group:
         found = next((group for group in self.grouping(number)[0] if group.id == name), None)

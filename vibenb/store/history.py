@@ -38,6 +38,16 @@ class Setup(Struct, omit_defaults=True, kw_only=True):
     """A digest of the inputs with their templates filled."""
 
 
+class MetricPoint(Struct, omit_defaults=True):
+    unit: Literal["rate", "score", "seconds", "dollars"]
+    value: float | None
+    interval: tuple[float, float] | None = None
+    spread: float | None = None
+    floor: float | None = None
+    status: Status | None = None
+    """The gate's verdict on it."""
+
+
 class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     id: str
     variant: str = ""
@@ -66,6 +76,8 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """Samples with a verdict; `passes` of them passed every check. Reused answers are in neither."""
     reused: int = 0
     cost: float | None = None
+    answer_cost: float | None = None
+    """What an answer cost on average when it was made, whether or not this run paid for it."""
     latency: float | None = None
     """The median of the new answers, in seconds."""
     inputs: str = ""
@@ -78,6 +90,23 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """A digest of every check's status. Runs that share it need their details read only once."""
     served: dict[str, list[str]] = {}
     """For each model that was asked for, the versions that answered."""
+    metrics: dict[str, MetricPoint] = {}
+    """The gated metrics and the scores, by key."""
+    verdict: Status | None = None
+    """Only where a gate or a known failure may set it apart from the status of the worst case."""
+
+    @property
+    def gate_missed(self) -> list[str]:
+        return [key for key, each in self.metrics.items() if each.status in ("failed", "regressed")]
+
+    @property
+    def dropped(self) -> bool:
+        """It is red as a whole: by its gate or, with none, under `runs: auto`."""
+        return bool(self.gate_missed) if self.gated else self.regressed
+
+    @property
+    def gated(self) -> bool:
+        return any(each.status for each in self.metrics.values())
 
 
 class Summary(files.Versioned, kw_only=True, omit_defaults=True):
@@ -123,6 +152,8 @@ class SuiteDetails(Struct, omit_defaults=True):
     """The places of the cases that are unsettled, and of those that passed though not on every answer."""
     unsettled_checks: list[tuple[int, str]] = []
     """The place of the case, and the check's key."""
+    excused: list[int] = []
+    """The places of the cases that failed without making the suite red."""
 
 
 class CaseStatus(Struct, array_like=True, gc=False):

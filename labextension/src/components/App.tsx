@@ -1,17 +1,18 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import type { TypedValue } from "../generated";
+import type { Query, TypedValue } from "../generated";
 import { Cases } from "./Cases";
 import { Compare } from "./Compare";
 import { ReviewContext } from "./context";
 import { Footer } from "./Footer";
 import { GroupList } from "./Groups";
 import { Headline } from "./Headline";
+import { Metrics } from "./Metrics";
 import { Button, Notices, selectedRow, Waiting } from "./parts";
 import type { Transport } from "./transport";
 import { useActions } from "./useActions";
 import { NO_FILTER, useView } from "./useView";
 
-type Tab = "cases" | "groups" | "compare";
+type Tab = "cases" | "groups" | "metrics" | "compare";
 
 interface Props {
   transport: Transport;
@@ -43,9 +44,14 @@ export function App({ transport, start, part, onSurprise }: Props) {
   const running = view.progress !== null;
   const tabs: [Tab, string, string][] = [["cases", "Cases", "c"]];
   if (summary?.hasGoldens && !running) tabs.push(["groups", "Differences", "g"]);
+  if (summary && !running) tabs.push(["metrics", "Metrics", "m"]);
   if (view.compares && !running) tabs.push(["compare", "Compare", "v"]);
   const wanted = chosen ?? (view.compares && start === undefined ? "compare" : "cases");
   const tab = tabs.some(([name]) => name === wanted) ? wanted : "cases";
+  const list = (query: Query) => {
+    go({ query: { ...NO_FILTER, ...query }, at: 0 });
+    setTab("cases");
+  };
   const review = {
     transport,
     version,
@@ -98,15 +104,8 @@ export function App({ transport, start, part, onSurprise }: Props) {
           onStale={() => load(true)}
         />
       )}
-      {tab === "groups" && (
-        <GroupList
-          key={place.part}
-          onShow={(group) => {
-            go({ query: { ...NO_FILTER, group }, at: 0 });
-            setTab("cases");
-          }}
-        />
-      )}
+      {tab === "groups" && <GroupList key={place.part} onShow={(group) => list({ group })} />}
+      {tab === "metrics" && <Metrics key={place.part} onShow={list} />}
       {tab === "compare" && <Compare key={place.part} />}
       <Footer
         view={view}

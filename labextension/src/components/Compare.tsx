@@ -47,6 +47,28 @@ export function Compare() {
   return (
     <div class="vn-compare">
       <Columns columns={columns} />
+      {data.metrics.length > 0 && (
+        <table class="vn-columns" aria-label="Metrics and scores by variant">
+          <thead>
+            <tr>
+              <th>Metric</th>
+              {columns.map(({ name }) => (
+                <th key={name}>{name}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {data.metrics.map((metric, row) => (
+              <tr key={metric}>
+                <th scope="row">{metric}</th>
+                {columns.map(({ name, metrics }) => (
+                  <td key={name}>{metrics[row]}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
       {[...data.sentences, data.agreement].map((sentence) => (
         <p key={sentence} class="vn-verdict">
           {sentence}

@@ -1,9 +1,15 @@
 import { useState } from "preact/hooks";
+import { Chart } from "../components/Chart";
 import { Notices, Pager, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
 import type { Extent, HeatView, HistoryView } from "../generated";
-import { Chart, type Datum } from "./Chart";
 import { useReply } from "./useReply";
+
+export interface Datum {
+  run: number;
+  suite?: string;
+  case?: string;
+}
 
 interface Props {
   transport: Transport;
@@ -40,7 +46,7 @@ export function HeatMap({ transport, view, onPick }: Props) {
         {pager("Cases", data.cases, (cases) => setPlace({ ...place, cases }))}
         {pager("Runs, from the latest", data.runs, (runs) => setPlace({ ...place, cases: 0, runs }))}
       </div>
-      {data.cases.total > 0 && <Chart spec={data.spec} onPick={onPick} />}
+      {data.cases.total > 0 && <Chart transport={transport} spec={data.spec} by="run" onPick={onPick} />}
     </>
   );
 }

@@ -1,11 +1,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Chart, hideTooltip } from "../components/Chart";
 import { Button, Notices, Waiting } from "../components/parts";
 import type { Transport } from "../components/transport";
-import type { HistoryView, Span } from "../generated";
-import { Chart, type Datum, hideTooltip } from "./Chart";
+import type { HistoryView, Span, TrendCharts } from "../generated";
 import { LeadingRegression } from "./Edits";
 import { Headline } from "./Headline";
-import { HeatMap } from "./HeatMap";
+import { type Datum, HeatMap } from "./HeatMap";
 import { type Opening, OpenRun } from "./OpenRun";
 import { Runs } from "./Runs";
 import { useReply } from "./useReply";
@@ -56,6 +56,8 @@ export function History({ transport, first }: Props) {
     const run = runs.find(({ number }) => number === datum.run);
     if (run) open({ run, suite: datum.suite, case: datum.case });
   };
+  const chart = (spec: TrendCharts["cost"]) =>
+    spec && <Chart transport={transport} spec={spec} by="run" onPick={pick} />;
   const shown = JSON.stringify(view.span);
 
   return (
@@ -80,11 +82,9 @@ export function History({ transport, first }: Props) {
         <Notices notices={view.notices} />
         {charts ? (
           <>
-            <Chart spec={charts.rate} onPick={pick} />
+            {chart(charts.rate)}
             {regression && <LeadingRegression regression={regression} onOpen={open} />}
-            <div class="vn-pair">
-              {[charts.cost, charts.latency].map((spec) => spec && <Chart spec={spec} onPick={pick} />)}
-            </div>
+            <div class="vn-pair">{[...charts.metrics, charts.cost, charts.latency].map(chart)}</div>
             <nav class="vn-tabs" aria-label="Details">
               {(["Cases", "Runs"] as const).map((name) => (
                 <Button key={name} kind="quiet" pressed={name === tab} onPress={() => setTab(name)}>

@@ -1,4 +1,4 @@
-/** The notebook widget. It is a bundle of its own, so that only charts pay for Vega. */
+/** The notebook widget. Python puts Vega's script in front of it, so that it draws with no kernel. */
 import { attentive } from "../widget/attention";
 import { type Model, overComm } from "../widget/comm";
 import { shieldKeys } from "../widget/shield";

@@ -11,18 +11,20 @@ function pageOf<Row>(rows: Row[], at: number | undefined, size: number) {
   return { rows: rows.slice(offset, offset + size), offset, size, total: rows.length };
 }
 
-function matches({ row, tags, unmet, groups, searched }: EmbeddedCase, query: Query): boolean {
+function matches({ row, tags, unmet, groups, cells, searched }: EmbeddedCase, query: Query): boolean {
   const wanted = query.text?.toLowerCase();
   return (
     (!query.status || row.status === query.status) &&
     (!query.tag || tags.includes(query.tag)) &&
     (!query.check || unmet.includes(query.check)) &&
     (!query.group || groups.includes(query.group)) &&
+    (!query.cell || cells.includes(query.cell)) &&
     (!wanted || searched.some((text) => text.includes(wanted)))
   );
 }
 
 function answer(data: ReportData, request: Request): unknown {
+  if (request.ask === "vega") return data.vega;
   const part = "part" in request && data.parts[request.part ?? 0];
   if (!part) return undefined;
   const compared = data.comparisons[part.comparison ?? -1];
@@ -52,6 +54,8 @@ function answer(data: ReportData, request: Request): unknown {
     }
     case "groups":
       return part.groups;
+    case "metrics":
+      return part.metrics;
     case "compare": {
       if (!compared) return undefined;
       const { rows, size } = compared.comparison.page;

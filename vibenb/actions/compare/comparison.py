@@ -5,17 +5,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Final, Literal
+from statistics import fmean
+from typing import Final, Literal, TypeVar
 
-from vibenb.engine.paired import Paired, paired_difference
+from vibenb.engine.metrics import Metric
+from vibenb.engine.paired import Paired, paired_difference, paired_gaps
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import Count, wilson
+from vibenb.engine.summary import leading_metrics
 from vibenb.memory import bulk
 from vibenb.store.ids import show_time
 from vibenb.values import as_text
 from vibenb.wording import clip, count, listed
 
 Pair = tuple[RunResult, SuiteResult]
+Key = TypeVar("Key")
 _MOST_FOR_ALL_PAIRS = 4
 """With more columns than this, each is tested against the first alone."""
 
@@ -123,6 +127,8 @@ class Column:
     cost: Cost
     """What the answers and their judging cost when they were made, also if they were reused since."""
     latency: float | None
+    metrics: dict[str, Metric]
+    """The gated metrics and the scores, by key."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,8 @@ class PairedGap:
     paired: Paired
     """Its p-value allows for the number of pairs tested."""
     sentence: str
+    score: str = ""
+    """The score whose means are compared; empty for the pass rate."""
 
 
 @dataclass(frozen=True)
@@ -141,12 +149,21 @@ class Comparison:
     columns: list[Column]
     rows: list[ComparedCase]
     differences: list[PairedGap]
+    score_differences: list[PairedGap]
+
+    @property
+    def metrics(self) -> list[str]:
+        """The keys of those that any column has, besides the pass rate."""
+        keys = dict.fromkeys(key for column in self.columns for key in column.metrics)
+        return [key for key in keys if key != "pass_rate"]
 
     @property
     def sentences(self) -> list[str]:
-        sentences = [each.sentence for each in self.differences]
-        if len(self.differences) > 1:
-            sentences.append(f"The p-values allow for {len(self.differences)} comparisons.")
+        sentences = []
+        for gaps, which in ((self.differences, ""), (self.score_differences, " of scores")):
+            sentences += [each.sentence for each in gaps]
+            if len(gaps) > 1:
+                sentences.append(f"The p-values allow for {len(gaps)} comparisons{which}.")
         return sentences
 
     @property
@@ -186,7 +203,7 @@ def compare(pairs: Sequence[Pair]) -> Comparison:
     columns = [
         _column(*each) for each in zip(names, suites, (column.values() for column in cells), strict=True)
     ]
-    return Comparison(suites[0].id, columns, rows, _differences(rows, names))
+    return Comparison(suites[0].id, columns, rows, *_differences(rows, columns))
 
 
 def compare_all(runs: Iterable[RunResult]) -> list[Comparison]:
@@ -252,6 +269,7 @@ def _column(name: str, suite: SuiteResult, cells: Iterable[Cell]) -> Column:
         interval=wilson((rate or 0) * len(judged), len(judged)),
         cost=Cost.of(call.answer.cost for call in suite.calls()),
         latency=suite.latency,
+        metrics={each.key: each for each in leading_metrics(suite)},
     )
 
 
@@ -263,18 +281,45 @@ def _named_checks(case: CaseResult) -> dict[tuple[str, int], int]:
     return names
 
 
-def _differences(rows: Sequence[ComparedCase], names: Sequence[str]) -> list[PairedGap]:
+def _differences(
+    rows: Sequence[ComparedCase], columns: Sequence[Column]
+) -> tuple[list[PairedGap], list[PairedGap]]:
+    """In pass rate, and in each score that both sides give."""
+    names = [column.name for column in columns]
     pairs = [p for p in combinations(range(len(names)), 2) if len(names) <= _MOST_FOR_ALL_PAIRS or p[0] == 0]
     tests = {pair: _Evidence(rows, *pair) for pair in pairs}
-    results = {pair: paired_difference(evidence.counts) for pair, evidence in tests.items()}
-    p_value = 0.0
-    for rank, pair in enumerate(sorted(pairs, key=lambda pair: results[pair].p_value)):  # Holm's method.
-        p_value = min(1.0, max(p_value, (len(pairs) - rank) * results[pair].p_value))
-        results[pair] = replace(results[pair], p_value=p_value)
+    rates = _holm({pair: paired_difference(evidence.counts) for pair, evidence in tests.items()})
+    scores = _holm(
+        {
+            (a, b, key): paired_gaps(gaps)
+            for (a, b), evidence in tests.items()
+            for key, metric in columns[a].metrics.items()
+            if metric.unit == "score" and (gaps := evidence.scores.get(key.removeprefix("check.")))
+        }
+    )
     return [
-        PairedGap(a, b, results[a, b], tests[a, b].sentence(results[a, b], names[a], names[b]))
-        for a, b in pairs
+        PairedGap(a, b, paired, tests[a, b].sentence(paired, names[a], names[b]))
+        for (a, b), paired in rates.items()
+    ], [
+        PairedGap(a, b, paired, paired.score_sentence(key, names[a], names[b]), key)
+        for (a, b, key), paired in scores.items()
     ]
+
+
+def _holm(results: dict[Key, Paired]) -> dict[Key, Paired]:
+    """With p-values that allow for the number of tests, by Holm's method."""
+    p_value = 0.0
+    for rank, key in enumerate(sorted(results, key=lambda key: results[key].p_value)):
+        p_value = min(1.0, max(p_value, (len(results) - rank) * results[key].p_value))
+        results[key] = replace(results[key], p_value=p_value)
+    return results
+
+
+def _scores(samples: Iterable[SampleResult], position: int) -> list[float]:
+    """A verdict with no score, as for a part that is absent, counts as 1 or 0."""
+    outcomes = (each.outcomes[position] for each in samples if each.outcomes)
+    scores = (each.passed if each.score is None else each.score for each in outcomes)
+    return [score for score in scores if score is not None]
 
 
 class _Evidence:
@@ -282,6 +327,8 @@ class _Evidence:
 
     def __init__(self, rows: Sequence[ComparedCase], first: int, second: int) -> None:
         self.counts: list[tuple[Count, Count]] = []
+        self.scores: dict[str, list[float]] = {}
+        """For each check, by key, each case's gap in mean score."""
         self._shared = self._unjudged = self._rechecked = 0
         self._seen: set[tuple[str, str, str]] = set()
         for row in rows:
@@ -308,6 +355,10 @@ class _Evidence:
         )
         self._unjudged += bool(common) and not twice and not (counts[0][1] and counts[1][1])
         self.counts.append(counts)
+        for name in in_a.keys() & in_b.keys():
+            first, second = _scores(kept[0], in_a[name]), _scores(kept[1], in_b[name])
+            if first and second:
+                self.scores.setdefault(a.checks[in_a[name]].key, []).append(fmean(second) - fmean(first))
 
     @staticmethod
     def _draw(sample: SampleResult) -> tuple[str, str, str]:

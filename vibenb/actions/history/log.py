@@ -41,7 +41,7 @@ class SuiteRun:
     @property
     def has_failure(self) -> bool:
         checks = self.suite.checks
-        return bool(checks.get("failed") or checks.get("regressed") or self.suite.regressed)
+        return bool(checks.get("failed") or checks.get("regressed") or self.suite.dropped)
 
 
 class CaseNames(dict[str, str]):

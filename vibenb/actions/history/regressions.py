@@ -8,7 +8,7 @@ from itertools import groupby
 from vibenb.actions.history.log import Log, SuiteRun
 from vibenb.actions.history.trend import Point, SuiteEdit, Trend, of_cases, of_target
 from vibenb.memory import bulk
-from vibenb.store.history import CheckPoint
+from vibenb.store.history import CheckPoint, SuiteDetails
 
 FAILING = ("failed", "regressed")
 Name = tuple[str, str]
@@ -109,6 +109,8 @@ def _by_suite(points: list[Point]) -> dict[str, list[SuiteRun]]:
 
 def _judged_all(entry: SuiteRun) -> bool:
     suite = entry.suite
+    if suite.verdict == "passed" and not suite.filtered:
+        return True
     return not (suite.filtered or suite.checks.get("error") or suite.checks.get("unreviewed"))
 
 
@@ -129,7 +131,7 @@ def _first(log: Log, lead_in: list[SuiteRun], entries: list[SuiteRun]) -> Regres
     for alike in _groups([*lead_in, *entries]):
         entry = alike[0]
         broken = [name for name, check in _checks(log, alike) if standings[name].breaks(alike[-1], check)]
-        dropped = entry.suite.regressed and not (previous and previous.suite.regressed)
+        dropped = entry.suite.dropped and not (previous and previous.suite.dropped)
         if (broken or dropped) and entry not in earlier:
             return Regression(entry, _latest([standings[name].passed for name in broken]) or previous, broken)
         previous = alike[-1]
@@ -181,7 +183,7 @@ def _open_drop(entries: list[SuiteRun]) -> Regression | None:
     """The suite as a whole is below its baseline until a run that judged every case says otherwise."""
     began = None
     for entry in reversed(entries):
-        if entry.suite.regressed:
+        if entry.suite.dropped:
             began = entry
         elif _judged_all(entry):
             return Regression(began, entry, [], open=True) if began else None
@@ -197,17 +199,22 @@ def _groups(entries: list[SuiteRun]) -> list[list[SuiteRun]]:
     return [list(alike) for _, alike in groupby(entries, _outcome)]
 
 
-def _outcome(entry: SuiteRun) -> tuple[str, str, bool, bool]:
+def _outcome(entry: SuiteRun) -> tuple[object, ...]:
     suite = entry.suite
-    return suite.verdicts or entry.path, suite.goldens, suite.regressed, suite.filtered
+    return suite.verdicts or entry.path, suite.goldens, suite.dropped, suite.filtered, suite.verdict
 
 
 def _checks(
     log: Log, alike: list[SuiteRun], cases: set[str] | None = None
 ) -> Iterator[tuple[Name, CheckPoint]]:
-    """Those of the first entry that can be read; with `cases`, only theirs."""
-    details = next(filter(None, map(log.details, alike)), None)
-    wanted = (case for case in (details.cases if details else ()) if cases is None or case.id in cases)
+    """Those of the first entry that can be read; with `cases`, only theirs. An excused failure is no break."""
+    details = next(filter(None, map(log.details, alike)), None) or SuiteDetails([])
+    excused = set(details.excused)
+    wanted = (
+        case
+        for place, case in enumerate(details.cases)
+        if place not in excused and (cases is None or case.id in cases)
+    )
     return (((case.id, check.key), check) for case in wanted for check in case.checks)
 
 

@@ -10,7 +10,7 @@ from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.engine import served
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
-from vibenb.store.history import Spread, Status, SuiteSummary, Summary, digests
+from vibenb.store.history import MetricPoint, Spread, Status, SuiteSummary, Summary, digests
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip, listed
 
@@ -75,6 +75,9 @@ def of_cases(old: SuiteRun, new: SuiteRun) -> list[SuiteEdit]:
         found["cases"] = f"{before:,} → {after:,}" if before != after else ""
     if a.expect != b.expect:
         found["checks"] = ""
+    floors = [{key: each.floor for key, each in suite.metrics.items() if each.status} for suite in (a, b)]
+    if not (a.filtered or b.filtered) and (detail := _values(*floors)):
+        found["gate"] = detail
     if a.goldens != b.goldens:
         found["goldens"] = ""
     if a.setup and b.setup:
@@ -179,7 +182,16 @@ class Point:
 
     @property
     def dropped(self) -> bool:
-        return any(entry.suite.regressed for entry in self.entries)
+        return any(entry.suite.dropped for entry in self.entries)
+
+    @property
+    def statuses(self) -> set[Shown]:
+        """Those that its verdict rests on. A suite with a gate or known failures gives one of its own."""
+        suites = [entry.suite for entry in self.entries]
+        plain = [suite for suite in suites if not suite.verdict]
+        found = {*_total([(suite.cases, suite.unsettled_cases) for suite in plain])}
+        found.update("regressed" for suite in plain if suite.dropped)
+        return found | {suite.verdict for suite in suites if suite.verdict}
 
     @property
     def passed(self) -> int:
@@ -247,6 +259,16 @@ class Trend:
         """A case or a change, with its suite where there are several."""
         return text if self.suite else f"{suite}{joint}{text}"
 
+    def metrics(self, point: Point) -> dict[str, MetricPoint]:
+        """The run's gated metrics and scores."""
+        suites = (entry.suite for entry in point.entries)
+        return {self.name(suite.id, key): each for suite in suites for key, each in suite.metrics.items()}
+
+    @property
+    def metric_names(self) -> list[str]:
+        """Those of the latest runs first."""
+        return list(dict.fromkeys(name for point in reversed(self.points) for name in self.metrics(point)))
+
 
 def trend(log: Log, suite: str | None = None, last: int | None = None, *, experiments: bool = False) -> Trend:
     if last is not None and last < 1:
@@ -298,6 +320,7 @@ def _repeats(old: SuiteRun | None, new: SuiteRun) -> bool:
     suite = new.suite
     nothing_new = suite.reused and not suite.judged and suite.latency is None and not suite.cost
     same = old and old.suite.verdicts == suite.verdicts and old.run.problems == new.run.problems
+    same = same and old and old.suite.verdict == suite.verdict
     return bool(nothing_new and suite.verdicts and same)
 
 

@@ -11,9 +11,11 @@ import altair as alt
 
 from vibenb.actions.history import Matrix, Point, Regressions, Trend
 from vibenb.actions.history.matrix import Cell
+from vibenb.reports import metric_words
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import begins, changes
 from vibenb.reports.phrases import TALLY_WORDS
+from vibenb.store.history import MetricPoint
 from vibenb.store.ids import show_time
 from vibenb.values import Json
 
@@ -173,6 +175,52 @@ def latency(trend: Trend) -> alt.LayerChart:
         _targets(base, ["Time (UTC)", "Median latency", "Note"]),
     ]
     return _chart(layers, rows, 96, "Median time to an answer in each run")
+
+
+def metric(trend: Trend, name: str) -> alt.LayerChart:
+    """A gated metric or a score, with its 95% interval. The floor is dashed, and a run that missed the gate is red."""
+    found = [(point, trend.metrics(point).get(name)) for point in trend.points]
+    rows = [_place(point) | {"name": name} | _measured(each) for point, each in found]
+    rate = any(each and each.unit == "rate" for _, each in found)
+    base = alt.Chart().encode(x=_runs_axis(trend.points, 3))
+    axis = alt.Axis(format="~%" if rate else "~g", tickCount=3, titleLimit=110)
+    y, low, floor = (
+        alt.Y(f"{field}:Q", title=name, scale={"zero": False}, axis=axis)
+        for field in ("value", "low", "floor")
+    )
+    known = base.transform_filter("isValid(datum.value)")
+    layers = [
+        base.transform_filter("isValid(datum.low)")
+        .mark_rule(color=BLUE, opacity=0.3, strokeWidth=3)
+        .encode(y=low, y2="high:Q"),
+        _columns(base.transform_filter("isValid(datum.floor)"), 1)
+        .mark_rule(color=GREY, strokeDash=[4, 3])
+        .encode(y=floor),
+        known.transform_filter("datum.whole").mark_line(color=BLUE, strokeWidth=1.5).encode(y=y),
+        known.mark_point(filled=True, size=36, opacity=1).encode(
+            y=y,
+            color=alt.Color("colour:N", scale=None),
+            shape=alt.condition("datum.whole", alt.value("circle"), alt.value("diamond")),
+        ),
+        _targets(base, ["Time (UTC)", "Value", "Note"]),
+    ]
+    return _chart(layers, rows, 96, f"{name} in each run")
+
+
+def _measured(found: MetricPoint | None) -> dict[str, Json]:
+    if found is None:
+        return {"value": None, "Value": "–"}
+    low, high = found.interval or (None, None)
+    floor = f", floor {metric_words.number(found.floor, found.unit)}" * (found.floor is not None)
+    return {
+        "value": found.value,
+        "low": low,
+        "high": high,
+        "floor": found.floor,
+        "unit": found.unit,
+        "colour": {"failed": RED, "regressed": RED, "error": AMBER}.get(found.status or "", BLUE),
+        "Value": metric_words.with_spread(found) + floor,
+    }
 
 
 def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:

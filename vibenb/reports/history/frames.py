@@ -25,7 +25,13 @@ def runs_frame(trend: Trend, found: Regressions) -> pd.DataFrame:
         "scope",
         "suites",
     )
-    return _frame(records, {name: name for name in own}).astype({"cost": float, "latency": float})
+    frame = _frame(records, {name: name for name in own}).astype({"cost": float, "latency": float})
+    for name in trend.metric_names:
+        points = [record["metrics"].get(name, {}) for record in records]
+        frame[f"metric.{name}"] = pd.Series([each.get("value") for each in points], dtype=float)
+        if any(each.get("unit") == "score" for each in points):
+            frame[f"spread.{name}"] = pd.Series([each.get("spread") for each in points], dtype=float)
+    return frame
 
 
 def check_frame(trend: CheckTrend) -> pd.DataFrame:

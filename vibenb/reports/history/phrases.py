@@ -6,6 +6,7 @@ A check breaks when it stops passing. JSON calls that a regression; words keep "
 from vibenb.actions.history import Point, Regression, Regressions, Trend
 from vibenb.actions.history.trend import Scope, not_known
 from vibenb.reports.phrases import duration, money, tally
+from vibenb.store.history import SuiteSummary
 from vibenb.store.ids import show_time
 from vibenb.wording import count, interval, listed, more, percent
 
@@ -49,13 +50,23 @@ def gaps(point: Point) -> bool:
 
 
 def flaws(point: Point) -> list[str]:
-    """What was wrong with a run that its tally of cases does not tell."""
+    """What there is to a run's verdict that its tally of cases does not tell."""
     found = [
-        "dropped as a whole" if point.dropped else "",
+        *dict.fromkeys(_as_a_whole(entry.suite) for entry in point.entries),
         f"{count(point.run.problems, 'problem')} outside the cases" if point.run.problems else "",
         f"{count(point.lapses, 'answer')} failed or errored in cases that passed" if point.lapses else "",
     ]
     return list(filter(None, found))
+
+
+def _as_a_whole(suite: SuiteSummary) -> str:
+    if suite.gate_missed:
+        return f"gate failed on {listed(suite.gate_missed, 3)}"
+    if suite.gated:
+        return (
+            "gate incomplete" if any(m.status == "error" for m in suite.metrics.values()) else "gate passed"
+        )
+    return "dropped as a whole" * suite.regressed
 
 
 def notes(point: Point) -> str:
@@ -105,6 +116,8 @@ def others(found: Regressions) -> list[str]:
 
 def what_broke(regression: Regression) -> str:
     suite, checks = regression.entry.suite.id, regression.checks
+    if not checks and (missed := regression.entry.suite.gate_missed):
+        return f"The gate of {suite} failed on {listed(missed, 5)}."
     if not checks:
         return f"{suite} as a whole dropped below its baseline or threshold."
     names = listed((f"{case} ({key})" for case, key in checks), 5)

@@ -10,6 +10,7 @@ from html import escape
 from typing import Final
 
 from vibenb.reports.history.charts import AMBER, BLUE, CELLS, GREEN, GREY, KINDS, RED
+from vibenb.reports.metric_words import number
 from vibenb.reports.phrases import duration, money
 from vibenb.reports.text import safe
 from vibenb.values import Json
@@ -160,6 +161,19 @@ def latency(spec: Json) -> str:
     plot.line(whole, "seconds")
     plot.dots(whole if plot.step > 10 else [], "seconds", BLUE, "circle")
     plot.dots([row for row in timed if not row["whole"]], "seconds", GREY, "diamond")
+    return plot.image()
+
+
+def metric(spec: Json) -> str:
+    plot = _Plot(spec, _rows(spec)[0]["name"], 380, 60)
+    if known := [row for row in plot.rows if row["value"] is not None]:
+        floors = [row for row in known if row["floor"] is not None]
+        most = max(1, *(row["value"] for row in known), *(row["floor"] for row in floors))
+        plot.scale(most, lambda value: number(value, known[-1]["unit"]))
+        plot.path(f"M{plot.through(floors, 'floor')}" if floors else "", stroke=GREY)
+        plot.line([row for row in known if row["whole"]], "value")
+        for colour in (BLUE, AMBER, RED):
+            plot.dots([row for row in known if row["colour"] == colour], "value", colour, "circle")
     return plot.image()
 
 

@@ -1,5 +1,7 @@
 """History as plain records: wobble's JSON keys and ours, which the DataFrames, charts and view share."""
 
+from msgspec import structs
+
 from vibenb.actions.history import CheckTrend, Point, Regression, Regressions, Trend
 from vibenb.engine.stats import wilson
 from vibenb.store.ids import iso_time
@@ -27,6 +29,7 @@ def run_records(trend: Trend, found: Regressions) -> list[dict[str, Json]]:
                 "samples": {"passed": passes, "judged": judged, "reused": point.reused},
                 "suites": [entry.suite.id for entry in point.entries],
                 "scope": point.scope,
+                "metrics": {name: structs.asdict(each) for name, each in trend.metrics(point).items()},
                 **_about(point, changes(trend, point)),
                 **_regressions(found, point),
             }

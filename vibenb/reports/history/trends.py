@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from vibenb.actions.history import CheckTrend, Log, Point, Regression, Regressions, Trend
 from vibenb.actions.history.log import Shown
-from vibenb.reports import blocks
+from vibenb.reports import blocks, metric_words
 from vibenb.reports.blocks import Block, Heading, Lines, Section, Table, Text
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import changes
@@ -15,6 +15,7 @@ from vibenb.store.ids import show_time
 from vibenb.wording import clip, count, interval, more, percent
 
 _MOST_DIFF_LINES = 40
+_MOST_METRICS = 3
 _COLOURS = {"passed": "green", "failed": "red", "regressed": "red", "+": "green", "-": "red"}
 
 
@@ -28,6 +29,8 @@ def overall(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> Ite
         gaps.append("unsettled")
     header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed"]
     header += [*(TALLY_WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
+    metrics = trend.metric_names[:_MOST_METRICS]
+    header += metrics
     rows = [
         [
             show_time(point.time),
@@ -38,6 +41,7 @@ def overall(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> Ite
             *(f"{point.checks.get(status, 0):,}" for status in gaps),
             words.cost(point),
             words.latency(point),
+            *(metric_words.value(each) if each else "–" for each in map(trend.metrics(point).get, metrics)),
             _notes(point, changes(trend, point), found, [words.scope(point), *words.flaws(point)]),
         ]
         for point in trend.points

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from vibenb.actions.compare.comparison import Column, ComparedCase, Comparison
+from vibenb.actions.compare.comparison import Column, ComparedCase, Comparison, PairedGap
 from vibenb.engine.results import CheckResult, Cost, RunResult
-from vibenb.reports import phrases
+from vibenb.reports import metric_words, phrases
 from vibenb.reports.blocks import Block, Quote, Section, Table, Text
 from vibenb.reports.phrases import MARKS
 from vibenb.reports.runs import json_report
@@ -22,7 +22,7 @@ def compose(run: RunResult, comparisons: Sequence[Comparison], *, verbose: bool 
     for comparison in comparisons:
         names = [column.name for column in comparison.columns]
         yield Section(f"{comparison.suite}, by case", partial(_by_case, comparison, verbose), shown="folded")
-        yield Table([comparison.suite, *names], [[name, *row] for name, row in _totals(comparison).items()])
+        yield Table([comparison.suite, *names], _totals(comparison))
         yield from map(Text, (*_errors(comparison), comparison.agreement, *comparison.sentences))
         for row in comparison.rows:
             if verbose and row.agreement in ("verdicts", "answers"):
@@ -76,20 +76,24 @@ def _cell(check: CheckResult | None) -> Text:
     return Text(sign, colour)
 
 
-def _totals(comparison: Comparison) -> dict[str, list[str]]:
-    columns = comparison.columns
-    return {
-        "Checks": [phrases.tally(column.suite.check_counts) for column in columns],
-        "Pass rate": [
-            "—" if c.rate is None else f"{percent(c.rate)} of {count(c.cases, 'case')}" for c in columns
-        ],
-        "95% interval": ["—" if c.rate is None else interval(c.interval) for c in columns],
-        "Errors": [f"{column.errors:,} of {column.samples:,} samples" for column in columns],
-        "Cost": [
-            phrases.cost(c.cost) if c.cost.total != 0 or c.suite.info.target.model else "—" for c in columns
-        ],
-        "Median latency": ["—" if c.latency is None else phrases.duration(c.latency) for c in columns],
-    }
+def _totals(comparison: Comparison) -> list[list[str]]:
+    names = ["Checks", "Pass rate", "95% interval", *comparison.metrics, "Errors", "Cost", "Median latency"]
+    columns = (
+        [
+            phrases.tally(c.suite.check_counts),
+            "—" if c.rate is None else f"{percent(c.rate)} of {count(c.cases, 'case')}",
+            "—" if c.rate is None else interval(c.interval),
+            *(
+                metric_words.with_spread(each) if each else "—"
+                for each in map(c.metrics.get, comparison.metrics)
+            ),
+            f"{c.errors:,} of {c.samples:,} samples",
+            phrases.cost(c.cost) if c.cost.total != 0 or c.suite.info.target.model else "—",
+            "—" if c.latency is None else phrases.duration(c.latency),
+        ]
+        for c in comparison.columns
+    )
+    return [list(row) for row in zip(names, *columns, strict=True)]
 
 
 def _errors(comparison: Comparison) -> Iterator[str]:
@@ -168,21 +172,34 @@ def _statistics(comparison: Comparison) -> Json:
     columns = [
         {"label": c.name, "passRate": c.rate, "interval": c.interval, "judged": c.judged, "errors": c.errors}
         | {"cost": c.cost.total, "latency": c.latency}
+        | {
+            "metrics": {
+                key: {"value": m.value, "interval": m.interval, "spread": m.spread}
+                for key, m in c.metrics.items()
+            }
+        }
         for c in comparison.columns
     ]
-    differences = [
-        {
-            "first": comparison.columns[each.first].name,
-            "second": comparison.columns[each.second].name,
-            "difference": each.paired.difference,
-            "pValue": each.paired.p_value,
-            "real": each.paired.real,
-            "cases": each.paired.cases,
-            "better": each.paired.better,
-            "worse": each.paired.worse,
-            "casesNeeded": each.paired.cases_needed,
-            "sentence": each.sentence,
-        }
-        for each in comparison.differences
-    ]
-    return {"testId": comparison.suite, "columns": columns, "differences": differences}
+    return {
+        "testId": comparison.suite,
+        "columns": columns,
+        "differences": [_gap(comparison, each) for each in comparison.differences],
+        "scoreDifferences": [
+            {"score": each.score} | _gap(comparison, each) for each in comparison.score_differences
+        ],
+    }
+
+
+def _gap(comparison: Comparison, gap: PairedGap) -> dict[str, Json]:
+    return {
+        "first": comparison.columns[gap.first].name,
+        "second": comparison.columns[gap.second].name,
+        "difference": gap.paired.difference,
+        "pValue": gap.paired.p_value,
+        "real": gap.paired.real,
+        "cases": gap.paired.cases,
+        "better": gap.paired.better,
+        "worse": gap.paired.worse,
+        "casesNeeded": gap.paired.cases_needed,
+        "sentence": gap.sentence,
+    }

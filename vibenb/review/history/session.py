@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from vibenb.actions import history
 from vibenb.errors import UsageError
-from vibenb.review.common import View, replying
+from vibenb.review.common import VegaScript, View, asset, replying
 from vibenb.review.history import views
 from vibenb.review.history.views import Span
-from vibenb.review.requests import AnyRequest, Index
+from vibenb.review.requests import AnyRequest, GetVega, Index
 from vibenb.review.session import Session, reopened
 from vibenb.store import runs
 from vibenb.store.root import Store
@@ -50,7 +50,7 @@ class AskReview(_Request, tag="review"):
     request: AnyRequest
 
 
-HistoryRequest = GetHistory | GetHeatMap | GetPastRun | AskReview
+HistoryRequest = GetHistory | GetHeatMap | GetPastRun | AskReview | GetVega
 
 
 class HistorySession:
@@ -90,6 +90,8 @@ class HistorySession:
                     return self.heat(request)
                 case GetPastRun():
                     return self._run(request)
+                case GetVega():
+                    return VegaScript(asset("vega.js"))
                 case AskReview():
                     return self._review_of(request.run, request.suite).handle(request.request)
 

@@ -20,6 +20,7 @@ def static(view: HistoryView, heat: HeatView | None) -> str:
         small = ((pictures.cost, charts.cost), (pictures.latency, charts.latency))
         parts.append(f"<p>{pictures.pass_rate(charts.rate)}</p>")
         parts += _regression(view.regression) if view.regression else ()
+        parts += [f"<p>{''.join(map(pictures.metric, charts.metrics))}</p>"] * bool(charts.metrics)
         parts.append(f"<p>{''.join(draw(spec) for draw, spec in small if spec)}</p>")
     if heat and heat.cases.total:
         parts.append(f"<p>{pictures.heat_map(heat.spec, heat.caption)}</p>")

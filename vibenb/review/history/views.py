@@ -1,6 +1,6 @@
 """What the History view draws."""
 
-from typing import TYPE_CHECKING, Annotated, Final, Literal
+from typing import Annotated, Final, Literal
 
 from msgspec import Meta
 
@@ -11,20 +11,15 @@ from vibenb.diffing.word_diff import Segment
 from vibenb.reports.history import charts
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import begins, changes
-from vibenb.review.common import ORDER, Extent, Notice, Shown, View, notice
+from vibenb.review.common import ORDER, Extent, Notice, Shown, Spec, View, notice, spec_of
 from vibenb.store.ids import show_time
-from vibenb.values import Json
 from vibenb.wording import count, interval, percent
-
-if TYPE_CHECKING:
-    import altair as alt
 
 HEAT_RUNS: Final = 30
 _HEAT_CASES: Final = 12
+_MOST_METRICS: Final = 6
 _CONTEXT: Final = 120
 """Characters of a prompt kept on each side of an edit."""
-Spec = dict[str, Json]
-"""A Vega-Lite specification, made by Altair."""
 
 
 class Span(View):
@@ -83,6 +78,7 @@ class LatestRun(View):
 
 class TrendCharts(View):
     rate: Spec
+    metrics: list[Spec]
     cost: Spec | None
     latency: Spec | None
 
@@ -146,7 +142,7 @@ def heat(trend: Trend, matrix: Matrix, cases: int, runs: int, text: str) -> Heat
             Matrix(matrix.points, rows),
             f"{len(rows):,} of {count(total, 'case')} match",
         )
-    spec = _spec(charts.heat_map(trend, matrix, slice(cases, cases + _HEAT_CASES)))
+    spec = spec_of(charts.heat_map(trend, matrix, slice(cases, cases + _HEAT_CASES)))
     return HeatView(
         spec,
         Extent(cases, _HEAT_CASES, len(matrix.rows)),
@@ -171,20 +167,15 @@ def damage(log: Log) -> list[Notice]:
 
 def _charts(trend: Trend, found: Regressions) -> TrendCharts:
     return TrendCharts(
-        rate=_spec(charts.pass_rate(trend, found)),
-        cost=_spec(charts.cost(trend)) if any(point.cost for point in trend.points) else None,
-        latency=_spec(charts.latency(trend)) if any(point.latency for point in trend.points) else None,
+        rate=spec_of(charts.pass_rate(trend, found)),
+        metrics=[spec_of(charts.metric(trend, name)) for name in trend.metric_names[:_MOST_METRICS]],
+        cost=spec_of(charts.cost(trend)) if any(point.cost for point in trend.points) else None,
+        latency=spec_of(charts.latency(trend)) if any(point.latency for point in trend.points) else None,
     )
 
 
-def _spec(chart: "alt.LayerChart") -> Spec:
-    """Without the user's Altair theme: the view has its own."""
-    spec = chart.to_dict(validate=False, context={"pre_transform": False})
-    return {key: value for key, value in spec.items() if key not in ("config", "usermeta", "background")}
-
-
 def _status(point: Point) -> Shown:
-    found = {*point.cases, point.dropped and "regressed", point.run.problems and "error"}
+    found = {*point.statuses, point.run.problems and "error"}
     return next((status for status in ORDER if status in found), "error")
 
 

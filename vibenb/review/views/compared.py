@@ -8,7 +8,7 @@ from vibenb.actions.compare.comparison import AGREEMENTS, Cell, Column, Compared
 from vibenb.actions.goldens.answers import Answers
 from vibenb.diffing.word_diff import Segment
 from vibenb.engine.results import CaseResult, SampleResult
-from vibenb.reports import phrases
+from vibenb.reports import metric_words, phrases
 from vibenb.review.common import (
     LINE,
     PAGE,
@@ -45,6 +45,7 @@ class ColumnView(View):
     rate: RateView | None
     cost: str
     latency: str
+    metrics: list[str]
 
 
 class CellView(View):
@@ -61,6 +62,8 @@ class ComparedRow(View):
 
 class ComparisonView(View):
     columns: list[ColumnView]
+    metrics: list[str]
+    """The names of the gated metrics and scores, which each column gives in this order."""
     sentences: list[str]
     agreement: str
     disagreements: int
@@ -114,7 +117,8 @@ def compared(
     comparison: Comparison, rows: Sequence[ComparedCase], at: int, size: int = PAGE
 ) -> ComparisonView:
     return ComparisonView(
-        columns=[_column(column) for column in comparison.columns],
+        columns=[_column(column, comparison.metrics) for column in comparison.columns],
+        metrics=comparison.metrics,
         sentences=list(comparison.sentences),
         agreement=comparison.agreement,
         disagreements=sum(row.disagree for row in comparison.rows),
@@ -140,12 +144,15 @@ def beside(comparison: Comparison, row: ComparedCase, readers: Mapping[int, Answ
     return SideBySide(row.id, inputs(next(cell.case for cell in row.cells if cell)), sides)
 
 
-def _column(column: Column) -> ColumnView:
+def _column(column: Column, keys: Sequence[str]) -> ColumnView:
     rate, (low, high) = None, column.interval
     if column.rate is not None:
         rate = RateView(column.rate, low, high, percent(column.rate), f"{percent(low)} to {percent(high)}")
     latency = "" if column.latency is None else phrases.duration(column.latency)
-    return ColumnView(column.name, standing(column.suite)[1], rate, phrases.cost(column.cost), latency)
+    metrics = [metric_words.with_spread(each) if each else "–" for each in map(column.metrics.get, keys)]
+    return ColumnView(
+        column.name, standing(column.suite)[1], rate, phrases.cost(column.cost), latency, metrics
+    )
 
 
 def _row(row: ComparedCase) -> ComparedRow:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from vibenb.engine import served
 from vibenb.engine.results import CheckResult, RunResult, SuiteResult
-from vibenb.reports import phrases
+from vibenb.engine.summary import leading_metrics
+from vibenb.reports import metric_words, phrases
 from vibenb.review.common import ORDER, WORDS, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
-from vibenb.wording import listed
+from vibenb.wording import listed, more
 
 
 class StatusCount(View):
@@ -27,11 +28,19 @@ class SummaryView(View):
     has_goldens: bool
 
 
-def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
-    """The worst status, the tally in words, and the counts."""
+def standing(suite: SuiteResult, *, running: bool = False) -> tuple[Shown, str, Counter[Shown]]:
+    """Its verdict, the tally in words, and the counts. With a gate or known failures, failed cases may not decide."""
     counts = Counter(map(status_of, suite.cases))
     worst: Shown = next((status for status in ORDER if counts[status]), "pending")
     tally = phrases.tally(counts, WORDS)
+    if suite.has_excuses and counts:
+        verdict: Shown = "pending" if running else suite.status
+        unknown: tuple[Shown, ...] = ("outdated", "pending")
+        return (
+            next((each for each in unknown if counts[each] and verdict == "passed"), verdict),
+            tally,
+            counts,
+        )
     if counts["pending"] and worst == "passed":
         worst = "pending"
     return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
@@ -39,14 +48,16 @@ def standing(suite: SuiteResult) -> tuple[Shown, str, Counter[Shown]]:
 
 def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
     run, suite, _ = part
-    status, tally, counts = standing(suite)
+    status, tally, counts = standing(suite, running=running)
+    if suite.gated and not running:
+        tally = f"{metric_words.GATE[suite.metrics(fields=False).gate or 'error']} · {tally}"
     if running:
         del counts["pending"]
         tally = phrases.tally(counts, WORDS) + " so far" if counts.total() else ""
     return SummaryView(
         status=status,
         tally=tally,
-        facts=[*_facts(run, suite), *([] if running else _against_baseline(suite))],
+        facts=[*_facts(run, suite), *([] if running else [*_scores(suite), *_against_baseline(suite)])],
         notices=[] if running else list(_notices(suite)),
         counts=[StatusCount(s, WORDS[s], counts[s]) for s in ORDER if counts[s]],
         tags=sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
@@ -70,6 +81,11 @@ def _facts(run: RunResult, suite: SuiteResult) -> list[str]:
     samples = {1: "", "auto": "runs: auto"}.get(info.runs, f"{info.runs} samples a case")
     time = phrases.duration(run.end.seconds) if run.end else ""
     return list(filter(None, [info.target.name, samples, *phrases.facts([suite]), time]))
+
+
+def _scores(suite: SuiteResult) -> list[str]:
+    found = leading_metrics(suite)
+    return [f"{each.key} {metric_words.with_spread(each)}" for each in found[:6]] + more(len(found) - 6)
 
 
 def _against_baseline(suite: SuiteResult) -> list[str]:
@@ -96,6 +112,8 @@ def _is_worse(check: CheckResult) -> bool:
 
 def _notices(suite: SuiteResult) -> Iterator[Notice]:
     yield from (notice("warning", each) for each in served.notes(suite))
+    if suite.gated and (misses := metric_words.misses(metrics := suite.metrics(fields=False))):
+        yield notice("warning" if metrics.gate == "error" else "error", "\n".join(misses))
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
