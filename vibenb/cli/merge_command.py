@@ -47,7 +47,7 @@ def merge_command(
 
     With no CASE, work on the differences of the whole run, in groups. On a terminal it asks about each part and
     once more before writing; the options decide without asking. A PATH such as summary:2 names one passage of a long
-    text, as `nbvibe diff` numbers them. `nbvibe undo` takes a merge back.
+    text, as `nbvibe report` numbers them. `nbvibe undo` takes a merge back.
     """
     case, name = case_and_run(project.stores, case, run, given["from_run"])
     paths = given["take"], given["both"], given["values"]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Final, Literal
 
 from msgspec import Struct, structs
 
@@ -14,6 +14,8 @@ from vibenb.errors import UsageError
 from vibenb.values import ABSENT, Json, digest, own_copy
 
 Kind = Literal["changed", "missing", "new", "moved"]
+_SHORT: Final = 58
+"""Two texts up to this long fit on a line, whole."""
 
 
 class Difference(Struct, frozen=True):
@@ -75,8 +77,10 @@ class Difference(Struct, frozen=True):
         golden, output = contrast(self.golden, self.output)
         if self.place and self.kind != "changed":
             golden = output = preview((self.golden if self.output is ABSENT else self.output).strip(), 120)
+        texts = type(self.golden) is type(self.output) is str
+        wordy = texts and (self.place or max(len(self.golden), len(self.output)) > _SHORT)
         what = {
-            "changed": changed_words(self.golden, self.output) or f"{golden} -> {output}",
+            "changed": (wordy and changed_words(self.golden, self.output)) or f"{golden} -> {output}",
             "missing": f"missing {golden}",
             "new": f"new {output}",
             "moved": "moved",

@@ -7,11 +7,11 @@ from typing import Final, Literal, NamedTuple
 
 from vibenb.diffing.equality import shared_start, told_apart
 from vibenb.diffing.sequences import Block, common_blocks
-from vibenb.values import Json
 from vibenb.wording import clip
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words.
-_tokens = re.compile(rf"(?:[^\W{_UNSPACED}]+[\u0300-\u036f]*)+|\s+|.", re.DOTALL).findall
+_NUMBER = r"[$€£]?\d++(?:[.,]\d++)*%?(?!\w)"  # Half of an amount, changed, reads as another amount.
+_tokens = re.compile(rf"{_NUMBER}|(?:[^\W{_UNSPACED}]+[\u0300-\u036f]*)+|\s+|.", re.DOTALL).findall
 _sentences = re.compile(r"(?s)(?=.)(?:[^\n.。]++|\.(?!\s))*+.?\s*+").findall
 _LONG: Final = 50_000
 """Characters past which whole sentences are matched first, and only what lies between them word by word."""
@@ -19,8 +19,6 @@ _PASSAGE: Final = 200
 """Characters that a run of equal sentences needs, not to be taken for chance."""
 _PHRASE: Final = 2000
 """Tokens past which a rewritten stretch is cut at a space."""
-_SHORT: Final = 58
-"""Two texts up to this long fit on a line, whole."""
 _LINE: Final = 120
 _WINDOW: Final = 1000
 _MARKED: Final = re.compile(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
@@ -52,14 +50,12 @@ def edited_words(golden: str, output: str) -> list[Segment]:
     return [Segment("missing", golden), Segment("new", output)]
 
 
-def changed_words(golden: Json, output: Json) -> str:
-    """One line such as `…refund within [-5-]{+50+} days`. Empty unless both are texts, too long to show whole."""
-    if type(golden) is not str or type(output) is not str or max(len(golden), len(output)) <= _SHORT:
-        return ""
+def changed_words(golden: str, output: str) -> str:
+    """One line such as `…refund within [-5-]{+50+} days`. Empty if the texts are not made of words."""
     shared = shared_start(golden, output)
     before = golden[max(0, shared - 30) : shared]
-    if " " not in before and len(before) == 30:
-        return ""  # Not words, but something like a token or an address.
+    if len(before) == 30 and before.isascii() and len(before.split()) < 2:
+        return ""
     start = shared - len(" ".join(before.split(" ")[-3:]))
     found = edited_words(golden[start : start + _WINDOW], output[start : start + _WINDOW])
     line = "…" * bool(start)
@@ -72,7 +68,7 @@ def changed_words(golden: Json, output: Json) -> str:
             line += clip(_on_one_line(text), 40)
         else:
             line += _on_one_line(f"{text[:18].rsplit(' ', 1)[0]} … {text[-18:].split(' ', 1)[-1]}")
-    return line
+    return line + " …" * (golden[start + _WINDOW :] != output[start + _WINDOW :] and not line.endswith("…"))
 
 
 def marked(found: Sequence[Segment], at: int, shown: Callable[[str], str] = str) -> str:

@@ -242,7 +242,8 @@ def _signed_lines(difference: "Difference") -> Iterator[str]:
         yield safe(f"! {path}moved", _WIDTH)
         return
     values = difference.golden, difference.output
-    for sign, value, shown in zip("-+", values, contrast(*values), strict=True):
+    width = 250 if difference.place else 60
+    for sign, value, shown in zip("-+", values, contrast(*values, width), strict=True):
         if value is not ABSENT:
             yield safe(f"{sign} {path}{shown}", _WIDTH)
 

@@ -114,6 +114,19 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     return <RenderedSwitch on={on} onPress={press} />;
   }
 
+  /** The request names what to leave, so it is offered only when every difference has a row. */
+  function acceptText(head: TreeRow) {
+    const all = diff.rows.filter((row) => row.difference);
+    const left = all.flatMap(({ path, difference = "" }) =>
+      path !== head.path || kept.includes(difference) ? difference : [],
+    );
+    const taken = all.length - left.length;
+    if (!editable || taken < 2 || all.length < diff.differences) return null;
+    return (
+      <Button onPress={() => act({ ask: "merge", kept: left })}>Accept {count(taken, "passage")}</Button>
+    );
+  }
+
   function proseHead(row: TreeRow) {
     const sides = isRendered(row.path) ? row.texts : undefined;
     return (
@@ -127,7 +140,10 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
                 {row.status === "tolerated" && <span class="vn-tag">tolerated</span>}
               </span>
             </span>
-            <span class="vn-prose-head">{renderedSwitch(row)}</span>
+            <span class="vn-prose-head">
+              {acceptText(row)}
+              {renderedSwitch(row)}
+            </span>
           </div>
         )}
         {sides && (

@@ -145,7 +145,7 @@ export function Markdown({ text, beside }: { text: string; beside?: string }) {
 
 export function RenderedSwitch({ on, onPress }: { on: boolean; onPress(): void }) {
   return (
-    <Button kind="quiet" hint="Show the text as Markdown" pressed={on} onPress={onPress}>
+    <Button hint="Show the text as Markdown" pressed={on} onPress={onPress}>
       Rendered
     </Button>
   );
