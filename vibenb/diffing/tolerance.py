@@ -70,6 +70,7 @@ def skeleton(value: Json, policy: Policy, loose: list[Json] | None) -> Json:
         return value
     if loose is not None and (
         policy.alternatives
+        or policy.kind == "subset"
         or (policy.loose_text and type(value) is str)
         or (policy.loose_numbers and is_number(value))
     ):
