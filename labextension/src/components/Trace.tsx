@@ -1,7 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { DivergenceView, EventRow, TraceView } from "../generated";
 import { Button, Icon, Passages, Waiting, Words } from "./parts";
-import "./styles/trace.css";
 
 interface Props {
   trace: TraceView;
