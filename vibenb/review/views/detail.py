@@ -174,7 +174,10 @@ def folded(answers: Answers, case: CaseResult) -> list[list[SampleResult]]:
 def can_bless(answers: Answers, case: CaseResult, sample: SampleResult, reference: Reference) -> bool:
     if not _is_usable(case, sample):
         return False
-    if reference.value is ABSENT or not diffing.equal(reference.value, answers.value(case, sample)):
+    if reference.value is ABSENT:
+        return True
+    golden = answers.check(case).value(answers.subject(case, sample, reference).golden)
+    if not diffing.equal(golden, answers.value(case, sample)):
         return True
     # Equal values may still fail a comparison, as when the text "1" has become the number.
     return any(
@@ -222,10 +225,11 @@ def _check(
     said = "" if outcome is None or outcome.counts else outcome.detail
     reasoning = outcome.reasoning if outcome else ""
     status: Shown = "unsettled" if check.unsettled else check.status
+    verdict = "measured" if status == "passed" and outcome and outcome.measured else word(status)
     return CheckView(
         description=check.info.description,
         status=status,
-        word="incomplete" if status == "error" else word(status),
+        word="incomplete" if status == "error" else verdict,
         passes=phrases.rate(check) if check.total > 1 and check.status != "unreviewed" else "",
         baseline="its baseline is stale" if check.stale else phrases.drop(check) or baseline,
         passed=outcome.passed if outcome else None,
@@ -240,7 +244,7 @@ def _check(
 def _scores(info: CheckInfo, outcome: Outcome) -> Iterator[str]:
     """A score that only repeats the verdict or the diff is left out, unless the check has a name or a `min`."""
     least = info.options.get("min")
-    tells_more = not info.needs_golden and outcome.score != outcome.passed
+    tells_more = outcome.measured or (not info.needs_golden and outcome.score != outcome.passed)
     if outcome.score is not None and (info.name or least is not None or tells_more):
         yield f"score {outcome.score:.4g}" + (f", min {least:g}" if least is not None else "")
     for each in outcome.scores:
