@@ -68,10 +68,11 @@ def confusion(cells: Sequence[Json], expected: Sequence[str], given: Sequence[st
     Labels are data, never part of an expression.
     """
 
-    def axis(field: str, names: str, size: int, **options: Json) -> dict[str, Json]:
-        drawn = alt.Axis(labelExpr=f"{names}[datum.value]", ticks=False, domain=False, grid=True, **options)
+    def axis(field: str, labels: str, size: int, **options: Json) -> dict[str, Json]:
+        drawn = alt.Axis(labelExpr=f"{labels}[datum.value]", ticks=False, domain=False, grid=True, **options)
         return {"shorthand": f"{field}:O", "scale": {"domain": list(range(size))}, "axis": drawn}
 
+    names = {"expected": expected, "given": given}
     shared = {"labelLimit": 150, "labelPadding": 6, "tickBand": "extent", "gridOpacity": 0.12}
     base = alt.Chart().encode(
         x=alt.X(
@@ -93,7 +94,7 @@ def confusion(cells: Sequence[Json], expected: Sequence[str], given: Sequence[st
     return alt.LayerChart(
         layer=layers,
         data={"values": list(cells)},
-        params=[{"name": "expected", "value": list(expected)}, {"name": "given", "value": list(given)}],
+        params=[alt.VariableParameter(name=name, value=list(each)) for name, each in names.items()],
         width=_CELL * len(given) * (1.5 if len(given) <= 10 else 1),
         height=_CELL * len(expected),
         autosize="pad",
