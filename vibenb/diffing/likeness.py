@@ -61,13 +61,13 @@ def likeness(difference: Difference) -> str:
 
 
 def changed_words(difference: Difference, sort: str) -> str:
-    """For a text, how its wording changed, whatever its numbers: by `allowed` -> `permitted`. `sort` is its likeness."""
+    """How a text's wording changed, whatever its numbers: by `allowed` -> `permitted`. `sort` is its likeness."""
     if sort not in _REWORDED:
         return ""
     from rapidfuzz.distance import Levenshtein
 
     old, new = (_TOKEN.findall(_DIGITS.sub("#", text)) for text in (difference.golden, difference.output))
-    edits = {}
+    edits: dict[str, None] = {}
     for tag, start, end, new_start, new_end in Levenshtein.opcodes(old, new).as_list():
         gone, come = " ".join(old[start:end]), " ".join(new[new_start:new_end])
         if tag != "equal":

@@ -1,14 +1,14 @@
 """Whether a stored answer is still current. Reuse, replay, resume, bless and the review queue all ask here.
 
 An answer is as current as what made it. Before a call, that is its *origin*: the code, address and exact form of
-the request. In a review, it is the checkout, the case and the golden that the run saw.
+the request. In a review, it is the checkout, the code, prompt and model, the case and the golden that the run saw.
 """
 
 import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import msgspec
 
@@ -22,6 +22,10 @@ from vibenb.store.goldens import digest_of_case
 from vibenb.store.records import CaseInfo
 from vibenb.values import Json, digest
 
+if TYPE_CHECKING:
+    from vibenb.spec.definition import Definition
+
+_Pairs = tuple[tuple[str, str], ...]
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
 _CLOCK_SLACK: Final = 2.0
@@ -54,9 +58,12 @@ class Currency:
     def reason(self, case: CaseResult, reference: Reference | None = None) -> str:
         """Why the case's answers are out of date; empty if they are not. `reference` is today's, if it is known."""
         if self._other_branch:
-            return f"it was made on the branch {self._header.branch}, which is not merged here"
+            branch, commit = self._header.branch, self._header.commit
+            return f"it was made on the {f'branch {branch}' if branch else f'commit {commit}'}, which is not merged here"
         if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
             return CASE_EDITED
+        if self._edited_source:
+            return f"{self._edited_source} was edited since"
         return GOLDEN_REPLACED if reference and self._is_replaced(case, reference) else ""
 
     def _is_replaced(self, case: CaseResult, reference: Reference) -> bool:
@@ -87,7 +94,7 @@ class Currency:
     @functools.cached_property
     def _other_branch(self) -> bool:
         header = self._header
-        return bool(header.branch) and git.is_unmerged(
+        return bool(header.commit) and git.is_unmerged(
             self._suite.store.root, git.Head(header.commit, header.branch)
         )
 
@@ -98,12 +105,32 @@ class Currency:
         paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
         if not info.file or not all(path.is_relative_to(store.root) for path in paths):
             return None
+        touched = self._touched(paths)
+        return _list_cases(paths[0], info.id, info.variant, store.root, touched) if touched else None
+
+    @functools.cached_property
+    def _edited_source(self) -> str:
+        """The file, key or notebook's name that is no longer as it made the answers, if any."""
+        info, root = self._suite.info, self._suite.store.root
+        for name, then in info.sources.get("files", {}).items():
+            path = (root / name).resolve()
+            if path.is_relative_to(root) and path.is_file() and self._touched([path]):
+                from vibenb.engine.sources import file_digest
+
+                if file_digest(path, info.sources.get("checks", ())) != then:
+                    return name
+        file = (root / info.file).resolve()
+        if "keys" not in info.sources or not file.is_relative_to(root) or not (touched := self._touched([file])):
+            return ""
+        keys, names = (tuple(info.sources.get(kind, {}).items()) for kind in ("keys", "names"))
+        return _edited_in_suite(file, info.id, info.variant, keys, names, touched)
+
+    def _touched(self, paths: list[Path]) -> float:
+        """When they were last written; 0 if that was before the run, which so saw them as they are."""
         touched = _last_touched(paths)
-        ran_here = self._suite.path == runs.path_of(store, self._header.id)
+        ran_here = self._suite.path == runs.path_of(self._suite.store, self._header.id)
         slack = 0 if self._header.door == "notebook" else _CLOCK_SLACK
-        if ran_here and touched < self._header.started.timestamp() - slack:
-            return None
-        return _list_cases(paths[0], info.id, info.variant, store.root, touched)
+        return 0 if ran_here and touched < self._header.started.timestamp() - slack else touched
 
 
 def _with_contents(paths: Iterable[Path]) -> Iterator[Path]:
@@ -115,18 +142,40 @@ def _last_touched(paths: Iterable[Path]) -> float:
     return max((max(each.st_mtime, each.st_ctime) for each in found), default=0.0)
 
 
+def _definitions(file: Path, suite: str, variant: str) -> "list[Definition]":
+    """The suite as it is saved now: this variant of it, then the plain one. Raises SuiteError."""
+    from vibenb.spec.definition import read_notebook, read_suite_file
+
+    written = read_notebook(file, [], alone=True) if file.suffix == ".ipynb" else read_suite_file(file)
+    by_variant = {each.variant: each for each in written if each.id == suite}
+    return [by_variant[name] for name in (variant, None) if name in by_variant]
+
+
+@functools.lru_cache(maxsize=32)
+def _edited_in_suite(file: Path, suite: str, variant: str, keys: _Pairs, names: _Pairs, touched: float) -> str:
+    """`touched` tells the cache when to read again."""
+    from vibenb.engine.sources import edited_name, written_keys
+
+    try:
+        today = map(written_keys, _definitions(file, suite, variant))
+    except SuiteError:
+        return ""
+    edited = [next((key for key, then in keys if now.get(key) != then), "") for now in today]
+    if edited and all(edited):
+        return f"the suite's `{edited[0]}`"
+    name = edited_name(file, dict(names)) if names and file.suffix == ".ipynb" else ""
+    return name and f"the notebook's `{name}`"
+
+
 @functools.lru_cache(maxsize=32)
 def _list_cases(
     file: Path, suite: str, variant: str, root: Path, touched: float
 ) -> Mapping[str, dict[str, Json]] | None:
     """Each case's own data, by id. `touched` tells the cache when to read again."""
-    from vibenb.spec.definition import read_notebook, read_suite_file
     from vibenb.spec.listing import list_cases, read_prompt
 
     try:
-        written = read_notebook(file, [], alone=True) if file.suffix == ".ipynb" else read_suite_file(file)
-        by_variant = {each.variant: each for each in written if each.id == suite}
-        definition = by_variant.get(variant) or by_variant.get(None)
+        definition = next(iter(_definitions(file, suite, variant)), None)
         if definition is None or not definition.spec.lists_cases or definition.spec.cases_from is not None:
             return None
         names = filter(None, (definition.spec.cases_file, definition.spec.prompt_file))

@@ -18,6 +18,7 @@ from vibenb.notebook import display, interrupts, line_magic, place
 from vibenb.review.live import LiveSession
 from vibenb.spec.definition import Definition, from_cell
 from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell, split_words
+from vibenb.spec.user_code import stale
 from vibenb.store import journal
 from vibenb.wording import count, listed
 
@@ -31,6 +32,7 @@ def register(shell: Any, make_run: MakeRun) -> None:
     transformers = shell.input_transformers_cleanup
     transformers[:] = [each for each in transformers if getattr(each, "__module__", "") != __name__]
     transformers.append(magic.awaiting)
+    shell.events.register("post_run_cell", stale.note_imports)
 
 
 class Vibecheck:

@@ -58,7 +58,7 @@ def merge_case(
     new = NewGolden(suite, case, _merged(found, taken, reference), reference, answers.returned(sample))
     if not force:
         require_current(suite, case, reference, new.value)
-    what = (taken[0].path or "the value") if len(taken) == 1 else count(len(taken), "difference")
+    what = (taken[0].name or "the value") if len(taken) == 1 else count(len(taken), "difference")
     offered = {each.id for each in found.differences}
     typed = [each for each in taken if each.id not in offered]
     with keeping.what_is_left(answers, case, typed):
@@ -164,7 +164,11 @@ def by_path(
     chosen = {each.id: [each] for path in take for each in _under(diff, path)}
     chosen |= {each.id: both([each]) for path in keep_both for each in _under(diff, path)}
     for path, text in values:
-        exact = [each for each in _under(diff, path) if len(each.steps) == len(parse_path(path))]
+        exact = _passage(diff, path) or [
+            each.whole
+            for each in _under(diff, path)
+            if len(each.steps) == len(parse_path(path)) and not (each.place and each.place.number > 1)
+        ]
         if not exact or any(each.kind == "moved" for each in exact):
             raise UsageError(f"--set takes the path of one value that differs, not {path}. {_choices(diff)}")
         chosen |= {each.id: [each.edited(typed_value(text, each.golden, each.output))] for each in exact}
@@ -189,7 +193,14 @@ def groups_named(groups: Sequence[Group], names: Sequence[str]) -> list[Group]:
     return [by_id[name] for name in dict.fromkeys(pick(name, list(by_id), "group") for name in names)]
 
 
+def _passage(diff: Diff, name: str) -> list[Difference]:
+    """The passage of a long text that is called so, such as `summary:2`, if there is one."""
+    return [each for each in diff.differences if each.place and each.name == name]
+
+
 def _under(diff: Diff, path: str) -> list[Difference]:
+    if found := _passage(diff, path):
+        return found
     wanted = parse_path(path)
     found = [
         each
@@ -212,4 +223,4 @@ def _fits(wanted: Step, step: Step) -> bool:
 
 
 def _choices(diff: Diff) -> str:
-    return f"These differ: {listed(each.path for each in diff.differences)}."
+    return f"These differ: {listed(each.name for each in diff.differences)}."

@@ -27,20 +27,20 @@ def code_digest(code: object) -> str:
     """Changes when the user's code behind a function, class or module does, and is the same on every machine."""
     state: set[str] = set()
     while True:  # What is state shows only on the way, so the walk is repeated until it learns nothing new.
-        walk = _Walk(state)
+        walk = Walk(state)
         described = walk.value(code)
         if walk.state == state:
             return digest([described, sorted(walk.facts | walk.not_reloaded())])
         state = walk.state
 
 
-class _Walk:
+class Walk:
     def __init__(self, state: set[str]) -> None:
         self.state = set(state)
         self.facts: set[str] = set()
         self._seen: dict[object, object] = {}
         self._files_of = functools.cache(modules.files_of)
-        self._functions: list[FunctionType] = []
+        self.functions: list[FunctionType] = []
 
     def not_reloaded(self) -> set[str]:
         """Old code that this process still runs, whose answers must not pass for those of the edited file."""
@@ -48,7 +48,7 @@ class _Walk:
         for namespace in self._namespaces:
             file = modules.users_file(namespace)
             if file and file in self._seen and file.is_file() and modules.may_be_behind(namespace, file):
-                for old in objects.behind_their_file(namespace, file, self._functions):
+                for old in objects.behind_their_file(namespace, file, self.functions):
                     found.add(old if isinstance(old, str) else digest(self._bytecode(old)))
         return found
 
@@ -163,7 +163,7 @@ class _Walk:
         self.state |= {name for node in nodes for name in syntax.state(node)} - own
         if file:
             self._file(file)
-            self._functions.append(function)
+            self.functions.append(function)
             source: Json = code.co_name if code.co_name != "<lambda>" else list(map(syntax.meaning, nodes))
             if "<locals>" not in code.co_qualname or self._maker(function):
                 return [
@@ -261,7 +261,7 @@ class _Walk:
             if (path := waiting.pop()) not in self._seen:
                 self._seen[path] = path
                 with suppress(OSError):
-                    meaning, imported = _read(path.read_bytes())
+                    meaning, imported = read_source(path.read_bytes())
                     self.facts.add(f"{path.name} {meaning}")
                     waiting += [file for name in imported for file in self._files_of(name, path.parent)]
                     waiting += modules.packages_above(path)
@@ -273,7 +273,7 @@ class _Walk:
 
 
 @functools.lru_cache(maxsize=4096)
-def _read(source: bytes) -> tuple[str, set[str]]:
+def read_source(source: bytes) -> tuple[str, set[str]]:
     """A file's meaning, and what it imports."""
     tree = syntax.parse(source)
     if tree is None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec.files import missing
-from vibenb.spec.user_code import modules
+from vibenb.spec.user_code import modules, stale
 from vibenb.wording import suggest
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]s$")
@@ -47,9 +47,21 @@ class Lookup:
     folders: list[Path] = field(default_factory=list)
     """Gains each folder that is imported from."""
     _modules: dict[str, ModuleType] = field(default_factory=dict)
+    _current: dict[int, object] = field(default_factory=dict)
 
     def __call__(self, reference: Any) -> Any:
         """Errors do not say where the reference is written; the caller knows that."""
+        if not stale.in_ipython():
+            return self._find(reference)
+        if isinstance(reference, str) and not self._modules:
+            stale.note_imports()  # Importing may forget some.
+        found = self._find(reference)
+        if (callable(found) or isinstance(found, ModuleType)) and id(found) not in self._current:
+            stale.require_current(found)
+            self._current[id(found)] = found
+        return found
+
+    def _find(self, reference: Any) -> Any:
         if not isinstance(reference, str):
             return reference
         place, name = _split(reference)

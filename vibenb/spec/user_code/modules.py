@@ -19,6 +19,11 @@ _NEVER_RELOADED = ("vibenb", "__main__", "__mp_main__")
 _STANDARD_LIBRARY = str(Path(importlib.__file__).parent.parent)
 _VIBENB = str(Path(__file__).parents[2] / "_")[:-1]
 
+FORGOTTEN_WITH = "__vibenb_forgotten_with__"
+"""Among a forgotten module's globals: those of the modules that went with it, which it may still be using."""
+forgotten: dict[str, dict[str, Any]] = {}
+"""By a module's name, its globals when it was last forgotten."""
+
 
 def import_file(path: Path, folders: list[Path]) -> tuple[ModuleType, list[Path]]:
     """The module in `path`, and the user's source files that it may depend on.
@@ -67,7 +72,21 @@ def running(folders: list[Path]) -> Iterator[None]:
 
 def source_files() -> list[Path]:
     """The files of all the user's modules that this process has imported."""
-    return [path for _, path in _users_modules([], set(sys.modules)).values()]
+    return [path for _, path in loaded().values()]
+
+
+def loaded() -> dict[str, tuple[ModuleType, Path]]:
+    return _users_modules([], set(sys.modules))
+
+
+def forget(edited: Mapping[str, ModuleType]) -> None:
+    """So that the next import of each reads its file."""
+    import_path.forget_all()
+    namespaces = list(map(vars, edited.values()))
+    for name, module in edited.items():
+        vars(module)[FORGOTTEN_WITH] = namespaces
+        forgotten[name] = vars(module)
+        _forget(name, module)
 
 
 def users_file(namespace: Mapping[str, Any]) -> Path | None:
@@ -162,11 +181,11 @@ def _fresh(roots: list[Path], search: list[Path], folders: list[Path]) -> Iterat
     folders += [folder for folder in dict.fromkeys(search) if folder not in folders]
     files: list[Path] = []
     with import_path.searching([*search, *folders]):
-        loaded = _users_modules(roots)
-        if edited := any(may_be_behind(vars(module), path) for module, path in loaded.values()):
-            import_path.forget_all()
-        for name, (module, path) in loaded.items():
-            if edited or _is_shadowed(name, module, path, search):
+        known = _users_modules(roots)
+        if any(may_be_behind(vars(module), path) for module, path in known.values()):
+            forget({name: module for name, (module, _) in known.items()})
+        for name, (module, path) in known.items():
+            if name in sys.modules and _is_shadowed(name, module, path, search):
                 _forget(name, module)
         importlib.invalidate_caches()
         with _stamping(roots, files):

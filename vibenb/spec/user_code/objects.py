@@ -97,27 +97,51 @@ def is_bulk(value: object) -> bool:
 
 
 def behind_their_file(
-    namespace: Mapping[str, Any], file: Path, others: list[Any]
+    namespace: Mapping[str, Any], file: Path, others: list[Any], *, loosely: bool = False
 ) -> Iterator[CodeType | str]:
     """A module's functions and constant texts that are not as its file has them now, as after an edit with no reload.
 
-    `others` are functions that came from it, which it may no longer hold.
+    `others` are functions that came from it, which it may no longer hold. `loosely` is for a module that may
+    have been patched in place, which moves its functions and leaves deleted ones behind.
     """
     if (tree := syntax.parse(file.read_bytes())) is None:
         return
     classes = [each for each in namespace.values() if issubclass(type(each), type)]
-    members = [*others, *namespace.values(), *(each for kind in classes for each in vars(kind).values())]
-    functions = (attributes(each).get("__wrapped__", each) for each in members)
-    loaded = [each.__code__ for each in functions if type(each) is FunctionType]
-    with suppress(SyntaxError):
-        written = list(_inner_code(compile(tree, file, "exec", dont_inherit=True)))
-        yield from (code for code in loaded if code.co_filename == str(file) and code not in written)
+    members = [*namespace.values(), *(each for kind in classes for each in vars(kind).values())]
+    defined = {getattr(each, "name", "") for each in syntax.statements(tree)}
+    yield from (code for code in old_functions(members, file, loosely=loosely) if not loosely or code.co_name in defined)
+    yield from old_functions(others, file, loosely=loosely)
     for statement in tree.body:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
                 constant = type(statement.value) is ast.Constant and syntax.is_set_once(name, tree)
                 if constant and (value := ascii(namespace.get(name))) != ascii(statement.value.value):  # type: ignore[union-attr]
                     yield f"{name} {value}"
+
+
+def old_functions(members: list[Any], file: Path, *, loosely: bool) -> list[CodeType]:
+    """The code of those functions among `members` that came from this file, and that it no longer has."""
+    functions = (attributes(each).get("__wrapped__", each) for each in members)
+    loaded = [each.__code__ for each in functions if type(each) is FunctionType]
+    try:
+        written = list(_inner_code(compile(file.read_bytes(), file, "exec", dont_inherit=True)))
+    except (SyntaxError, ValueError):
+        return []
+    old = [code for code in loaded if code.co_filename == str(file) and code not in written]
+    steps = list(map(_steps, written)) if old and loosely else []
+    return [code for code in old if _steps(code) not in steps]
+
+
+def _steps(code: CodeType) -> list[object]:
+    """What it does, wherever it stands in its file and whether or not it was compiled with the rest."""
+    found: list[object] = [code.co_name]
+    for step in dis.get_instructions(code):
+        if type(step.argval) is CodeType:
+            found.append(_steps(step.argval))
+        elif step.opname not in ("NOP", "PUSH_NULL", "EXTENDED_ARG", "JUMP_FORWARD", "COPY_FREE_VARS"):
+            is_jump = step.opcode in dis.hasjrel
+            found.append((step.opname.replace("METHOD", "ATTR"), None if is_jump else ascii(step.argval)))
+    return found
 
 
 def _inner_code(code: CodeType) -> Iterator[CodeType]:

@@ -2,8 +2,10 @@
 
 import ast
 import functools
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from vibenb.values import digest
 
@@ -143,7 +145,7 @@ class Making:
 def making(name: str, cells: list[str]) -> Making:
     """From the cells that a kernel has run, oldest first. Of a change that was run again, the last counts."""
     changes: dict[str, ast.stmt] = {}
-    for tree in (_parse_cell(cell) for cell in reversed(cells) if name in cell):
+    for tree in (parse_cell(cell) for cell in reversed(cells) if name in cell):
         after: list[ast.stmt] = []
         for statement in reversed(tree.body if tree else []):
             if binds(statement, name):
@@ -156,7 +158,24 @@ def making(name: str, cells: list[str]) -> Making:
     return Making(None, list(changes.values()))
 
 
-def _parse_cell(cell: str) -> ast.Module | None:
+def imported_from(name: str, notebook: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The module and the name in it, if a notebook's variable was last set by `from module import ...`."""
+    cells = reversed(notebook.get("_ih", []))
+    for tree in (parse_cell(cell) for cell in cells if name in cell or "import *" in cell):
+        for statement in reversed(tree.body if tree else []):
+            if binds(statement, name):
+                return None
+            for node in _top_level(statement):
+                if type(node) is ast.ImportFrom and node.module:
+                    for alias in node.names:
+                        if (alias.asname or alias.name) == name:
+                            return node.module, alias.name
+                        if alias.name == "*" and (node.module not in sys.modules or hasattr(sys.modules[node.module], name)):
+                            return node.module, name
+    return None
+
+
+def parse_cell(cell: str) -> ast.Module | None:
     tree = parse(cell)
     match tree.body if tree else None:
         case [ast.Expr(ast.Call(args=[ast.Constant("time" | "capture"), _, ast.Constant(str(body))]))]:
