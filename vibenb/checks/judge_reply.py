@@ -15,25 +15,32 @@ _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 _VERDICT = re.compile(
     r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
 )
+_ANSWERS = re.compile(r"""\banswer["']?\s*:\s*["']?(?:yes|no)\b""", re.IGNORECASE)
 _SUPPOSING = re.compile(r"(?i)\b(if|would|could|unless|otherwise|example|format)\b[^.!?\n]*\Z")
 _MID_SENTENCE = re.compile(r"""[\w,] [`"']?\Z""")
 _SAYS_FAIL = re.compile(r"\bFAIL(S|ED)?\b|(?i:\b(verdict|result|answer|grade)(\W+is)?\W+(fail|false))")
 _TAKES_BACK = re.compile(r"(?i)\b(fail(s|ed)?|not pass|actually|wait|correction)\b")
 
 
+def verdict_in(reply: str, wanted: str) -> dict[str, Json] | str:
+    """The reply's one JSON object that has this key, or why there is none."""
+    values = {piece: _leniently(piece) for piece in pieces(thinking.split(reply)[1])}
+    found = [value for value in values.values() if type(value) is dict and wanted in value]
+    begun = _ANSWERS if wanted == "answers" else _VERDICT
+    if any(value is ABSENT and begun.search(piece) for piece, value in values.items()):
+        return "it holds a verdict that is not valid JSON"
+    if not found:
+        return f'it holds no JSON object with "{wanted}"'
+    if any(other[wanted] != found[-1][wanted] for other in found):
+        return "it holds verdicts that disagree"
+    return found[-1]
+
+
 def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outcome:
     """With `weights`, the reply must score each of them; without, it must say `pass`."""
-    wanted = "scores" if weights else "pass"
-    said = thinking.split(reply)[1]
-    values = {piece: _leniently(piece) for piece in pieces(said)}
-    found = [value for value in values.values() if type(value) is dict and wanted in value]
-    if any(value is ABSENT and _VERDICT.search(piece) for piece, value in values.items()):
-        return Outcome(None, "it holds a verdict that is not valid JSON", raw=reply)
-    if not found:
-        return Outcome(None, f'it holds no JSON object with "{wanted}"', raw=reply)
-    verdict = found[-1]
-    if any(other[wanted] != verdict[wanted] for other in found):
-        return Outcome(None, "it holds verdicts that disagree", raw=reply)
+    verdict = verdict_in(reply, "scores" if weights else "pass")
+    if isinstance(verdict, str):
+        return Outcome(None, verdict, raw=reply)
     reason = next((as_text(verdict[k]) for k in ("reason", "reasoning", "summary") if verdict.get(k)), "")
     if weights:
         outcome = _scored(verdict["scores"], weights, threshold, reason, reply)
@@ -41,14 +48,15 @@ def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outco
         return Outcome(None, f'"pass" is {preview(verdict["pass"])}, not true or false', raw=reply)
     else:
         outcome = Outcome(verdict["pass"], one_line(reason), reason, raw=reply)
-    if outcome.passed and _is_disowned(next(piece for piece in values if values[piece] is verdict), said):
+    if outcome.passed and _is_disowned(verdict, thinking.split(reply)[1]):
         return Outcome(None, "its words do not stand by the verdict that it quotes", raw=reply)
     return outcome
 
 
-def _is_disowned(verdict: str, reply: str) -> bool:
+def _is_disowned(verdict: Json, reply: str) -> bool:
     """Whether the prose around a passing verdict only supposes it, argues on from it, or says the opposite."""
-    before, _, after = reply.rpartition(verdict)
+    written = next(piece for piece in pieces(reply) if _leniently(piece) == verdict)
+    before, _, after = reply.rpartition(written)
     lead = before[-200:]
     argues_on = _MID_SENTENCE.search(lead) and re.search(r"\w", after)
     return bool(

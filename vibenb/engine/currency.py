@@ -58,8 +58,10 @@ class Currency:
     def reason(self, case: CaseResult, reference: Reference | None = None) -> str:
         """Why the case's answers are out of date; empty if they are not. `reference` is today's, if it is known."""
         if self._other_branch:
-            branch, commit = self._header.branch, self._header.commit
-            return f"it was made on the {f'branch {branch}' if branch else f'commit {commit}'}, which is not merged here"
+            place = (
+                f"branch {self._header.branch}" if self._header.branch else f"commit {self._header.commit}"
+            )
+            return f"it was made on the {place}, which is not merged here"
         if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
             return CASE_EDITED
         if self._edited_source:
@@ -120,7 +122,11 @@ class Currency:
                 if file_digest(path, info.sources.get("checks", ())) != then:
                     return name
         file = (root / info.file).resolve()
-        if "keys" not in info.sources or not file.is_relative_to(root) or not (touched := self._touched([file])):
+        if (
+            "keys" not in info.sources
+            or not file.is_relative_to(root)
+            or not (touched := self._touched([file]))
+        ):
             return ""
         keys, names = (tuple(info.sources.get(kind, {}).items()) for kind in ("keys", "names"))
         return _edited_in_suite(file, info.id, info.variant, keys, names, touched)
@@ -152,7 +158,9 @@ def _definitions(file: Path, suite: str, variant: str) -> "list[Definition]":
 
 
 @functools.lru_cache(maxsize=32)
-def _edited_in_suite(file: Path, suite: str, variant: str, keys: _Pairs, names: _Pairs, touched: float) -> str:
+def _edited_in_suite(
+    file: Path, suite: str, variant: str, keys: _Pairs, names: _Pairs, touched: float
+) -> str:
     """`touched` tells the cache when to read again."""
     from vibenb.engine.sources import edited_name, written_keys
 

@@ -22,8 +22,27 @@ if TYPE_CHECKING:
     from vibenb.engine.plan import Plan
     from vibenb.engine.results import SuiteResult
 
-_KEYS: Final = ("prompt", "prompt_file", "model", "provider", "base_url", "function", "inputs", "input", *PARAMETERS)
-_WRITES: Final = {"write", "write_text", "write_bytes", "dump", "to_csv", "connect", "basicConfig", "FileHandler"}
+_KEYS: Final = (
+    "prompt",
+    "prompt_file",
+    "model",
+    "provider",
+    "base_url",
+    "function",
+    "inputs",
+    "input",
+    *PARAMETERS,
+)
+_WRITES: Final = {
+    "write",
+    "write_text",
+    "write_bytes",
+    "dump",
+    "to_csv",
+    "connect",
+    "basicConfig",
+    "FileHandler",
+}
 
 
 def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
@@ -33,9 +52,13 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     if resolved.function is not None:
         shaping, left_out = set(spec.variables), ["model", "provider", "base_url"]
     else:
-        shaping = {*resolved.used} - {name for each in plan.specs for name in templates.names(each.templates())}
+        shaping = {*resolved.used} - {
+            name for each in plan.specs for name in templates.names(each.templates())
+        }
         shaping.update(templates.names([resolved.prompt, spec.input]))
-        left_out = ["prompt", "prompt_file"] * ("prompt" in resolved.variables and "prompt" not in spec.variables)
+        left_out = ["prompt", "prompt_file"] * (
+            "prompt" in resolved.variables and "prompt" not in spec.variables
+        )
         if resolved.model and (resolved.model.model, resolved.model.provider) != (spec.model, spec.provider):
             left_out += ["model", "provider", "base_url"]
     for name, value in spec.variables.items():
@@ -45,14 +68,21 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     reach = _reach(plan)
     checks = {getattr(resolved.lookup(each.code), "__name__", "") for each in plan.specs if each.code}
     checks = {name for name in checks if name and not _is_used(name, reach)}
-    paths = [*reach.files, *([definition.folder / spec.prompt_file] if spec.prompt_file and "prompt" not in left_out else [])]
-    inside = [path for path in map(Path.resolve, paths) if path.is_relative_to(plan.store.root) and path.is_file()]
+    paths = [
+        *reach.files,
+        *([definition.folder / spec.prompt_file] if spec.prompt_file and "prompt" not in left_out else []),
+    ]
+    inside = [
+        path for path in map(Path.resolve, paths) if path.is_relative_to(plan.store.root) and path.is_file()
+    ]
     made = {name: syntax.making(name, notebook.get("_ih", [])) for name, notebook in reach.names.items()}
     found = {
         "keys": {key: value for key, value in keys.items() if key not in left_out},
         "files": {plan.store.relative(path): file_digest(path, checks) for path in inside},
         "checks": dict.fromkeys(sorted(checks), "") if reach.files else {},
-        "names": {syntax.meaning(each): name for name in made for each in made[name].statements if definition.file},
+        "names": {
+            syntax.meaning(each): name for name in made for each in made[name].statements if definition.file
+        },
     }
     return {kind: entries for kind, entries in found.items() if entries}
 
@@ -73,7 +103,9 @@ def file_digest(path: Path, checks: Collection[str]) -> str:
 @functools.lru_cache(maxsize=1024)
 def _file_digest(source: bytes, is_python: bool, checks: frozenset[str]) -> str:
     if is_python and (tree := syntax.parse(source)):
-        return syntax.meaning(ast.Module([each for each in tree.body if getattr(each, "name", "") not in checks], []))
+        return syntax.meaning(
+            ast.Module([each for each in tree.body if getattr(each, "name", "") not in checks], [])
+        )
     return digest(source.replace(b"\r\n", b"\n").strip().hex())
 
 
@@ -86,7 +118,9 @@ def edited_name(notebook: Path, names: Mapping[str, str]) -> str:
 
             saved = list(_statements(list(map(TransformerManager().transform_cell, cells)), names))  # type: ignore[no-untyped-call]
             changed = {names[each] for each in gone - set(map(syntax.meaning, saved))}
-            return min((name for name in changed if any(syntax.binds(each, name) for each in saved)), default="")
+            return min(
+                (name for name in changed if any(syntax.binds(each, name) for each in saved)), default=""
+            )
     return ""
 
 
@@ -108,7 +142,9 @@ def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
     writes = any(getattr(node, "attr", "") in _WRITES for node in nodes)
     since = earlier.path.stat().st_mtime if writes else earlier.header.started.timestamp()
     texts = (text for case in plan.cases for text in (case.input, *case.variables.values()))
-    return any(file.stat().st_mtime > since for file in named_files.named_by(reach, plan.definition.folder, texts))
+    return any(
+        file.stat().st_mtime > since for file in named_files.named_by(reach, plan.definition.folder, texts)
+    )
 
 
 def _reach(plan: "Plan") -> Reach:

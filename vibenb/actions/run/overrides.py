@@ -1,15 +1,20 @@
 """Refusing an experiment on a function that never looks at what the experiment changes."""
 
 import ast
+import re
+import string
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from types import FunctionType
+from typing import Any
 
 from vibenb.actions.run.options import Selection, Variant
 from vibenb.engine.plan import Plan
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.providers.choose import parse_target
-from vibenb.spec.user_code.objects import definitions_of
+from vibenb.spec.user_code import named_files
+from vibenb.spec.user_code.objects import definitions_of, globals_read
 from vibenb.wording import suggest
 
 _POINTLESS = "so changing that tries nothing"
@@ -84,6 +89,30 @@ def _plainly_read(function: object) -> set[str] | None:
                 read.add(name)
             case ast.Attribute(attr="get"), ast.Call(args=[ast.Constant(value=str(name)), *_]):
                 read.add(name)
+            case ast.keyword(arg=None), ast.Call(
+                func=ast.Attribute(value=template, attr="format" | "substitute")
+            ):
+                if (texts := _templates(template, function)) is None:
+                    return None
+                read.update(name for text in texts for name in re.findall(r"[{$](\w+)", text))
             case _:
                 return None
     return read
+
+
+def _templates(node: ast.expr, function: Any) -> list[str] | None:
+    """The text of a template that is written out, a constant, or read from a named file; else None."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return [text]
+        case ast.Name(id=name) if name in globals_read(function.__code__):
+            value = function.__globals__.get(name)
+            text = value.template if type(value) is string.Template else value
+            return [text] if type(text) is str else None
+        case ast.Call(
+            func=ast.Attribute(
+                value=ast.Call(args=[ast.Constant(value=str(file))]), attr="read" | "read_text"
+            )
+        ):
+            return list(named_files.read([Path(file)])) or None
+    return None

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.goldens.editing import Edited
+from vibenb.actions.goldens.editing import Edited, NewGolden
 from vibenb.diffing import diff, preview
 from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Differences, Heading, Text
 from vibenb.reports.text import command
+from vibenb.store.case_records import Recording
+from vibenb.store.record_folder import RecordFolder
 from vibenb.values import ABSENT, Json
 from vibenb.wording import count, listed, more
 
@@ -38,6 +40,18 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
         yield Text(f"{verb} {count(len(edited.written), 'case')}. Take it back with:", command=undo)
     else:
         yield Text("No golden changed.")
+    if any(map(_outdates_recording, edited.written)):
+        again = command("run", "--record")
+        yield Text(
+            "A judge is shown the golden, so its recorded replies no longer fit. Record again:", command=again
+        )
+
+
+def _outdates_recording(new: NewGolden) -> bool:
+    is_judged = any(check.info.criterion and check.info.reads_golden for check in new.case.checks)
+    return (
+        is_judged and RecordFolder(new.suite.store, Recording, new.suite.id).read(new.case.id)[0] is not None
+    )
 
 
 def as_json(edited: Edited) -> dict[str, Json]:

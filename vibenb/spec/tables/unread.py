@@ -1,15 +1,19 @@
 """Variables that are plainly a reference answer or a check, and so must not go unread."""
 
+import ast
 import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from types import CodeType
 from typing import Any, Literal
 
 from vibenb.errors import SuiteError
 from vibenb.spec.checks import built_in
 from vibenb.spec.tables.promptfoo import is_assertion
+from vibenb.spec.user_code import named_files, objects
+from vibenb.spec.user_code.reach import Reach
 
 Meaning = Literal["reference", "part", "doubtful", "check"]
 """A `reference` is the whole right answer by any reading. A `part` is some of it.
@@ -18,18 +22,22 @@ A `doubtful` one may as well be plain data.
 """
 
 _WHOLE = "(answer|output|response|completion|result)"
+_WORDS = "((word|term|phrase|keyword|string|substring|text|content|output)s?)"
 _NAMES: dict[Meaning, re.Pattern[str]] = {
     "reference": re.compile(
         f"(expected|reference|correct|ideal|gold|golden|groundtruth){_WHOLE}|groundtruth|ideal"
     ),
-    "part": re.compile("(expected|groundtruth).*"),
+    "part": re.compile(
+        f"(expected|groundtruth).*|(desired|wanted|intended|preferred|right)({_WHOLE}|reply|label)s?"
+    ),
     "doubtful": re.compile(
         "references?|answers?|target|gold|golden"
         f"|(reference|correct|ideal|gold|golden|target|true|accepted|acceptable)({_WHOLE}|label)s?"
     ),
     "check": re.compile(
         r"expect|assert(ion)?s?\d*|checks|evaluators|expectations|graders|scorers|rubrics?|criteria"
-        "|(must|should)(not)?(contain|include|mention|match).*|(not|i)contains"
+        "|(must|should)(not|nt|never)?(contain|include|mention|match|say).*|(not|i)contains"
+        f"|(forbidden|banned|prohibited|disallowed|unwanted){_WORDS}?|(required|mandatory){_WORDS}"
     ),
 }
 
@@ -73,7 +81,8 @@ def words_in(functions: Iterable[Callable[..., Any]]) -> set[str]:
 
     These are the texts in them, and in the helpers and constants of their own module that they use, with
     the fields of each text that is a format, and the helpers' parameters, which `**` can fill. An attribute
-    is given with a dot before it.
+    is given with a dot before it. Where they hand on all their variables, the code and the files that these
+    reach count too, and `**` says that they become the arguments of a call.
     """
     words: set[str] = set()
     seen: set[int] = set()
@@ -100,7 +109,37 @@ def words_in(functions: Iterable[Callable[..., Any]]) -> set[str]:
         function = function if inspect.isfunction(function) else type(function).__call__
         if inspect.isfunction(function):
             visit(function.__code__, function.__globals__)
+            if ".vars" in words:
+                words |= _words_further_on(function)
     return words
+
+
+def _words_further_on(function: Any) -> set[str]:
+    calls = (node for each in objects.definitions_of(function.__code__) for node in ast.walk(each))
+    spread, handed_on = False, False
+    for call in (node for node in calls if type(node) is ast.Call):
+        given = [(None, each) for each in call.args] + [
+            (each.arg or "**", each.value) for each in call.keywords
+        ]
+        for name in (name for name, value in given if getattr(value, "attr", "") == "vars"):
+            handed_on = True
+            spread |= name == "**" and getattr(call.func, "attr", "") not in (
+                "format",
+                "substitute",
+                "safe_substitute",
+            )
+    if not handed_on:
+        return set()
+    reach = Reach(function)
+    words = {"**"} if spread else set()
+    for each in reach.functions:
+        if each is not function and each.__globals__ is not function.__globals__:
+            words |= {
+                *each.__code__.co_varnames,
+                *(name for name in each.__code__.co_consts if type(name) is str),
+            }
+    texts = [*named_files.texts_in(reach), *named_files.read(named_files.named_by(reach, Path.cwd()))]
+    return words | {name for text in texts for name in re.findall(r"[{$] *(\w+)", text)}
 
 
 def _innermost(value: Any) -> Any:

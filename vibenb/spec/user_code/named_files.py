@@ -11,6 +11,7 @@ from vibenb.spec.user_code import syntax
 from vibenb.spec.user_code.reach import Reach
 
 _LONGEST_NAME = 255
+_LARGEST_TEMPLATE = 2**18
 _MOST_FILES = 2000
 """Of one folder or pattern."""
 
@@ -29,12 +30,27 @@ def named_by(reach: Reach, folder: Path, texts: Iterable[object] = ()) -> set[Pa
     return {file for pattern in patterns for each in folders for file in _matching(each, pattern)}
 
 
+def texts_in(reach: Reach) -> list[str]:
+    nodes = (node for tree in trees_of(reach) for node in ast.walk(tree))
+    return [node.value for node in nodes if type(node) is ast.Constant and type(node.value) is str]
+
+
+def read(files: Iterable[Path]) -> Iterator[str]:
+    """Those that are small enough to be templates."""
+    for file in files:
+        with suppress(OSError):
+            if file.stat().st_size <= _LARGEST_TEMPLATE:
+                yield file.read_text("utf-8", errors="replace")
+
+
 def _patterns(tree: ast.AST) -> Iterator[str]:
     for node in ast.walk(tree):
         if type(node) is ast.Constant and type(node.value) is str:
             yield node.value if node.value.startswith("*.") else glob.escape(node.value)
         elif type(node) is ast.JoinedStr:
-            parts = (glob.escape(str(each.value)) if type(each) is ast.Constant else "*" for each in node.values)
+            parts = (
+                glob.escape(str(each.value)) if type(each) is ast.Constant else "*" for each in node.values
+            )
             yield "".join(parts)
 
 
@@ -43,7 +59,7 @@ def _matching(folder: Path, pattern: str) -> Iterator[Path]:
     if len(pattern) > _LONGEST_NAME or "\n" in pattern or not pattern.strip("*./\\ "):
         return
     with suppress(OSError, ValueError):
-        for name in itertools.islice(glob.iglob(pattern, root_dir=folder), _MOST_FILES):
+        for name in itertools.islice(glob.iglob(pattern, root_dir=folder), _MOST_FILES):  # noqa: PTH207 (it may be absolute)
             path = (folder / name).resolve()
             inside = path.rglob("*") if path.is_dir() and folder.resolve() in path.parents else [path]
             for file in itertools.islice(inside, _MOST_FILES):

@@ -109,7 +109,11 @@ def behind_their_file(
     classes = [each for each in namespace.values() if issubclass(type(each), type)]
     members = [*namespace.values(), *(each for kind in classes for each in vars(kind).values())]
     defined = {getattr(each, "name", "") for each in syntax.statements(tree)}
-    yield from (code for code in old_functions(members, file, loosely=loosely) if not loosely or code.co_name in defined)
+    yield from (
+        code
+        for code in old_functions(members, file, loosely=loosely)
+        if not loosely or code.co_name in defined
+    )
     yield from old_functions(others, file, loosely=loosely)
     for statement in tree.body:
         match statement:

@@ -170,7 +170,9 @@ def imported_from(name: str, notebook: Mapping[str, Any]) -> tuple[str, str] | N
                     for alias in node.names:
                         if (alias.asname or alias.name) == name:
                             return node.module, alias.name
-                        if alias.name == "*" and (node.module not in sys.modules or hasattr(sys.modules[node.module], name)):
+                        if alias.name == "*" and (
+                            node.module not in sys.modules or hasattr(sys.modules[node.module], name)
+                        ):
                             return node.module, name
     return None
 
