@@ -9,7 +9,6 @@ DEFINE = "def f(ctx): return 'ok'"
 CELLS = {
     "%run build.py": "ValueError: no index",
     "%%capture\nraise ValueError('no index')": "ValueError: no index",
-    "import sys\n!{sys.executable} build.py\n!echo done": "CalledProcessError",
 }
 
 
@@ -20,8 +19,8 @@ def test_a_failure_that_a_cell_only_shows_leaves_the_run_incomplete(project, cel
     assert f"cell 2 raised {said}" in project.cli("run", code=3).text
 
 
-def test_a_dry_run_says_that_the_other_cells_ran(project):
-    project.notebook("n.ipynb", DEFINE, "!false || true", SUITE)
+def test_a_dry_run_says_that_the_other_cells_ran_and_a_commands_exit_code_is_no_error(project):
+    project.notebook("n.ipynb", DEFINE, "!echo some | grep nothing", SUITE)
     said = project.cli("run", "--dry-run", code=0).out
     assert "The other cells of n.ipynb ran" in said
     assert "Nothing was called" not in said

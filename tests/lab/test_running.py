@@ -73,12 +73,13 @@ def test_a_notebooks_suites_get_the_verdict_of_ci(tab, home):
     expect(tab.cell(1)).to_contain_text("NameError")
 
     home.write("broken.py", "raise KeyError")
-    for source, cell, error in [("!false", 0, "CalledProcessError"), ("%run broken.py", 1, "CI stops at")]:
-        tab.wait_for_kernel()
-        set_source(tab, 0, f"rate = 2\n{source}")
-        run_suites(tab)
-        answer(tab, "Restart")
-        expect(tab.cell(cell)).to_contain_text(error)
+    tab.wait_for_kernel()
+    set_source(tab, 0, "%load_ext vibenb\nrate = 2\n!false\n%run broken.py")
+    run_suites(tab)
+    answer(tab, "Restart")
+    expect(tab.cell(1)).to_contain_text("CI stops at")
+    expect(tab.cell(0)).to_contain_text("KeyError")
+    expect(tab.cell(0)).not_to_contain_text("already loaded")
     tab.run(1)
     expect(tab.cell(1)).not_to_contain_text("CI stops at")
 

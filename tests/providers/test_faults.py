@@ -100,6 +100,13 @@ def test_a_request_that_is_too_large_fails_alone_and_at_once(server, call):
     assert "Shorten the input" in str(error) and not error.fatal and len(server.requests) == 1
 
 
+def test_openais_requests_per_day_are_not_retried(server, call):
+    said = "Rate limit reached for gpt-6-luna on requests per day (RPD): Limit 200, Used 200, Requested 1."
+    server.respond = lambda request: Answer(said, status=429, code="rate_limit_exceeded")
+    error = call()
+    assert "Today's quota" in str(error) and error.fatal and len(server.requests) == 1
+
+
 def test_a_wait_of_an_hour_is_not_sat_through(server, call):
     later = formatdate(time.time() + 3600, usegmt=True)
     server.respond = lambda request: Answer(status=429, headers={"Retry-After": later})

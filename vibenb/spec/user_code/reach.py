@@ -50,5 +50,6 @@ class Reach(Walk):
             self._statements(name, namespace)
 
     def _statements(self, name: str, namespace: Mapping[str, Any]) -> bool:
-        self.names.setdefault(name, namespace)
+        if name in namespace:
+            self.names.setdefault(name, namespace)
         return super()._statements(name, namespace)
