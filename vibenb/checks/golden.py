@@ -11,7 +11,7 @@ from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Rules, Unmatched, parts
 from vibenb.diffing.equality import count_leaves
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
-from vibenb.diffing.paths import ROOT, format_path
+from vibenb.diffing.paths import ROOT, format_path, parse_path
 from vibenb.errors import SuiteError
 from vibenb.options import Text
 from vibenb.outcome import Outcome
@@ -28,7 +28,7 @@ def default_value(output: Json) -> Json:
     return output if value is ABSENT else value
 
 
-class _Comparison(GoldenCheck):
+class Comparison(GoldenCheck):
     parse: Literal["auto", "json", "text"] = Field(
         "auto", description="`json` digs JSON out of prose; `text` never parses the reply."
     )
@@ -119,6 +119,14 @@ class _Comparison(GoldenCheck):
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
         return self._own.unmatched(map(self.value, documents))
 
+    def seen_from(self, key: str) -> "GoldenCheck":
+        """This comparison for the review of a part that holds its own: the rest of that part is left out."""
+        if not (way := parts.below(self.path, key)):
+            return self
+        rules = {format_path((*way, *parse_path(path))): rule for path, rule in self._rules().items()}
+        options = {"path": key, "parse": self.parse, "fields": [format_path(way)], "rules": rules}
+        return Golden.restored(options | {"ignore_order": self._ignores_order()}, None)
+
     def _sides(self, subject: Subject) -> tuple[Json, Json]:
         """A function that gave data and now gives its text, or the reverse, breaks whatever calls it."""
         golden, output = subject.golden, subject.output
@@ -137,7 +145,7 @@ class _Comparison(GoldenCheck):
         )
 
 
-class Golden(_Comparison):
+class Golden(Comparison):
     """The output equals the golden, field by field."""
 
     type = "golden"
@@ -175,14 +183,14 @@ class Golden(_Comparison):
         ]
 
 
-class ExactMatch(_Comparison):
+class ExactMatch(Comparison):
     """The output is exactly the golden."""
 
     type = "exact_match"
     fields: list[Text] | None = Field(None, min_length=1, description="Compare only these top-level keys.")
 
 
-class FuzzyMatch(_Comparison):
+class FuzzyMatch(Comparison):
     """The output is close to the golden."""
 
     type = "fuzzy_match"

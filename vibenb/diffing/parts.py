@@ -14,7 +14,7 @@ from vibenb.diffing.paths import ANY_DEPTH, Glob, Item, Steps, format_path, is_k
 from vibenb.diffing.paths import OUTPUT as OUTPUT
 from vibenb.diffing.policy import Rule, Rules
 from vibenb.errors import SuiteError
-from vibenb.marks import CLASS, INDEX, unmarked
+from vibenb.marks import CLASS, INDEX, typed_like, unmarked, untyped
 from vibenb.values import ABSENT, Json
 from vibenb.wording import suggest
 
@@ -73,7 +73,7 @@ def select(value: Json, steps: Steps) -> Json:
     if not steps:
         return value
     step, rest = steps[0], steps[1:]
-    value = value.get("__value__", value) if type(value) is dict and CLASS in value else value
+    value = untyped(value)
     if (type(value), isinstance(step, Item)) not in ((list, True), (dict, False)):
         return ABSENT
     if isinstance(step, str):
@@ -104,7 +104,21 @@ def split(golden: Json) -> dict[str, Json]:
 def joined(parts: Mapping[str, Json]) -> Json:
     """The golden that `split` reads back."""
     held = {key: value for key, value in parts.items() if value is not ABSENT}
-    return held[OUTPUT] if held.keys() == {OUTPUT} and not has_parts(held[OUTPUT]) else held or ABSENT
+    return held[OUTPUT] if held.keys() == {OUTPUT} and not has_parts(held[OUTPUT]) else held
+
+
+def with_old_types(old: Json, edited: Json) -> Json:
+    """As `marks.typed_like`, for each part."""
+    before = split(old)
+    return joined({key: typed_like(before.get(key), part) for key, part in split(edited).items()})
+
+
+def spelled_out(steps: Steps) -> Steps:
+    """A difference's steps as its path reads them: a key is as many steps as it has."""
+    if not (steps and isinstance(steps[0], str) and is_key(steps[0])):
+        return steps
+    start = steps_of(steps[0])
+    return (*start[start[0] == OUTPUT :], *steps[1:])
 
 
 def clicked_within(path: str | None, rules: Rules) -> Rules:

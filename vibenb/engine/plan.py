@@ -1,13 +1,14 @@
 """One suite made ready to run: all that can be checked without a call is checked here."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
+from vibenb.diffing import parts
 from vibenb.engine import suite_info
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
@@ -25,7 +26,7 @@ from vibenb.store.case_records import Label, examples_for
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
-from vibenb.values import digest, to_json
+from vibenb.values import ABSENT, digest, to_json
 from vibenb.wording import suggest
 
 if TYPE_CHECKING:
@@ -43,6 +44,13 @@ class Ask:
 def variables_read(resolved: Resolved) -> list[str] | None:
     """Those that can shape an answer. None for a function, which may read any."""
     return None if resolved.function else sorted(resolved.used - {"input", "expected"})
+
+
+def _reads(check: Check, key: str) -> bool:
+    """A check on any part of the output has narrowed the comparison of the output, as `fields` would."""
+    if parts.in_output(key):
+        return parts.in_output(check.path)
+    return parts.below(check.path, key) is not None
 
 
 class Plan:
@@ -68,7 +76,7 @@ class Plan:
         self.checks: list[Check] = []
         self.specs: list[Check] = []
         self._numbers: dict[int, int] = {}
-        self._plain_golden = plain_golden()
+        self._plain_golden = cache(plain_golden)
         self._lost: set[str] = set()
         self.cases = cases = [self._with_golden_check(case) for case in cases]
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
@@ -165,21 +173,36 @@ class Plan:
     def _with_golden_check(self, case: Case) -> Case:
         """A golden or `expected` that no check reads is compared all the same, unless the suite opts out."""
         built = [self.checks[self._number(spec)] for spec in case.checks]
-        if any(check.needs_golden for check in built):
+        readers = [check for check in built if check.reads_golden]
+        compares = any(check.needs_golden and parts.in_output(check.path) for check in readers)
+        expected = parts.split(case.own.get("expected", ABSENT))
+        if compares and expected.keys() <= {parts.OUTPUT}:
             return case
-        is_read = any(check.reads_golden for check in built)
-        if not (is_read or self.definition.spec.golden):
+        if not (readers or self.definition.spec.golden):
             return case
         blessed = bool(self._goldens and name_among(case.id, self._goldens))
-        if case.made and not blessed and "expected" not in case.own and self._has_lost_golden:
+        if case.made and not (blessed or expected) and self._has_lost_golden:
             self._lost.add(case.id)
-        reads_expected = "expected" in case.placeholders or any(check.reads_expected for check in built)
-        if is_read or not (
-            blessed or case.id in self._lost or ("expected" in case.own and not reads_expected)
-        ):
+        if not self.definition.spec.golden:
             return case
-        self._number(self._plain_golden)
-        return replace(case, checks=(*case.checks, self._plain_golden))
+        golden = self.references.goldens.read(case.id)[0] if blessed else None
+        # A golden of `$trace` goes with the check that asked for it, if another still reads the file.
+        held = [
+            key
+            for key in parts.split(golden.output if golden else ABSENT)
+            if parts.in_output(key) or not readers
+        ]
+        if "expected" not in case.placeholders and not any(check.reads_expected for check in built):
+            held += [
+                key for key in expected if not (parts.in_output(key) and any(map(parts.in_output, held)))
+            ]
+        if case.id in self._lost and not readers:
+            held.append(parts.OUTPUT)
+        unread = [key for key in dict.fromkeys(held) if not any(_reads(check, key) for check in readers)]
+        added = [self._plain_golden(None if key == parts.OUTPUT else key) for key in unread]
+        for spec in added:
+            self._number(spec)
+        return replace(case, checks=(*case.checks, *added)) if added else case
 
     @cached_property
     def _goldens(self) -> set[str]:

@@ -33,7 +33,7 @@ class Reference:
     returned: str = ""
     """As in the golden's file."""
     expected: Json = ABSENT
-    """The case's `expected`, where that is what the output is held to: no golden has any part of the output."""
+    """The case's `expected`, which holds for each part that no golden has."""
 
     @property
     def stored(self) -> Json:
@@ -46,24 +46,37 @@ class Reference:
         return "" if self.old is ABSENT else digest(self.old)
 
     @property
-    def parts(self) -> dict[str, Json]:
-        """All that an answer is held to, by key."""
-        blessed = parts.split(self.value) if self.state == "blessed" else {}
-        return blessed if self.expected is ABSENT else {parts.OUTPUT: self.expected} | blessed
+    def blessed(self) -> dict[str, Json]:
+        """The parts in the golden's file, by key, unless it is outdated."""
+        return parts.split(self.value) if self.state == "blessed" else {}
+
+    @property
+    def stated(self) -> dict[str, Json]:
+        """The parts of `expected` that are in force. A golden of any part of the output replaces all of that."""
+        if self.expected is ABSENT:
+            return {}
+        blessed = self.blessed
+        replaced = any(map(parts.in_output, blessed))
+        return {
+            key: value
+            for key, value in parts.split(self.expected).items()
+            if key not in blessed and not (replaced and parts.in_output(key))
+        }
 
     def subject(
         self, output: Json = ABSENT, rules: Rules | None = None, target: Target | None = None
     ) -> Subject:
-        goldens = self.parts
+        stated = self.stated
+        goldens = self.blessed | stated
         return Subject(
             output,
             goldens.get(parts.OUTPUT, ABSENT),
             rules or {},
-            typed=bool(target and target.function) and not isinstance(self.expected, str),
-            returned=self.returned if parts.OUTPUT in goldens else "",
+            typed=bool(target and target.function) and not isinstance(stated.get(parts.OUTPUT), str),
+            returned=self.returned if parts.OUTPUT not in stated else "",
             whole={parts.OUTPUT: output}.__getitem__,
             goldens=goldens,
-            expected=self.expected is not ABSENT,
+            expected=parts.OUTPUT in stated,
         )
 
 
@@ -93,8 +106,7 @@ class References:
         if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
         name = digest_of_golden(golden.output, golden.returned)
-        overridden = "expected" not in case.own or any(map(parts.in_output, parts.split(golden.output)))
-        expected = ABSENT if overridden else case.own["expected"]
+        expected = case.own.get("expected", ABSENT)
         return Reference("blessed", golden.output, name, stamp, returned=golden.returned, expected=expected)
 
     def subject(

@@ -1,15 +1,19 @@
 """A case's answers as a reviewer sees them: equal ones folded, and each beside its golden."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from vibenb import checks
 from vibenb.checks.base import GoldenCheck, Subject
-from vibenb.diffing import Diff
+from vibenb.checks.by_parts import ByParts
+from vibenb.checks.golden import Comparison
+from vibenb.diffing import Diff, parts
 from vibenb.diffing.equality import fingerprints
-from vibenb.engine.references import Reference, References
+from vibenb.engine.references import NO_REFERENCE, Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
+from vibenb.marks import untyped
 from vibenb.store.files import stamp
 from vibenb.values import ABSENT, Json
 
@@ -26,6 +30,7 @@ class Answers:
         self._comparisons = comparisons(suite)
         self._values: dict[tuple[str, str], str] = {}
         """A digest of the value, by case and digest of the text."""
+        self._keys: dict[tuple[int, ...], list[str]] = {}
 
     def checks(self, case: CaseResult) -> dict[int, GoldenCheck]:
         """The case's comparisons with its golden, by their position among its checks."""
@@ -34,18 +39,43 @@ class Answers:
             position: self._comparisons[number] for position, number in numbers if number in self._comparisons
         }
 
+    def keys(self, case: CaseResult) -> list[str]:
+        """The parts of an answer that the case's golden holds: those that its checks read."""
+        if (numbers := case.info.checks) not in self._keys:
+            infos = (self.suite.info.checks[number] for number in numbers)
+            found = parts.outermost(info.options.get("path") for info in infos if info.reads_golden)
+            self._keys[numbers] = sorted(found, key=lambda key: not parts.in_output(key)) or [parts.OUTPUT]
+        return self._keys[numbers]
+
     def check(self, case: CaseResult, sample: SampleResult | None = None) -> GoldenCheck:
-        """The comparison to show: the first that this sample fails, else the first, else a plain one."""
-        found = self.checks(case)
+        """The comparison to show. Where the golden has parts, one that shows them all."""
+        shown = {key: self._check_of(key, case, sample) for key in self.keys(case)}
+        return shown[parts.OUTPUT] if shown.keys() == {parts.OUTPUT} else ByParts.of(shown)
+
+    def _check_of(self, key: str, case: CaseResult, sample: SampleResult | None) -> GoldenCheck:
+        """Of those within this part, the first that the sample does not pass, else the widest, else a plain one."""
         outcomes = sample.outcomes if sample else []
-        failing = (
-            check for position, check in found.items() if outcomes and outcomes[position].passed is False
-        )
-        return next(failing, None) or next(iter(found.values()), None) or self._plain
+        ranked = [
+            (not (outcomes and outcomes[position].passed is False), len(way), position, check)
+            for position, check in self.checks(case).items()
+            if (way := parts.below(check.path, key)) is not None
+        ]
+        check = min(ranked)[-1] if ranked else self._plain
+        return check.seen_from(key) if isinstance(check, Comparison) else check
 
     def value(self, case: CaseResult, sample: SampleResult) -> Json:
         """The answer as it would be blessed."""
-        return self.check(case).value(self.suite.body(sample).output)
+        return self.check(case).value(self.subject(case, sample, NO_REFERENCE).output)
+
+    def golden(self, case: CaseResult, reference: Reference) -> Json:
+        """As the case's diff has it, outdated or not. ABSENT if there is none."""
+        check, golden = (
+            self.check(case),
+            self._in_parts(case, _or_old(reference).subject(), output=False).golden,
+        )
+        if isinstance(check, ByParts):
+            return {key: untyped(part) for key, part in check.value(golden).items()} or ABSENT
+        return untyped(check.value(golden))
 
     def returned(self, sample: SampleResult) -> str:
         """Whether a function returned `text` or `data`, which a golden remembers. A model has only text."""
@@ -56,9 +86,10 @@ class Answers:
     def alike(self, case: CaseResult) -> list[Alike]:
         """The answers that can be judged, the commonest first."""
         by_text: dict[str, Alike] = {}
+        by_output = all(map(parts.in_output, self.keys(case)))  # Equal outputs may have unlike traces.
         for sample in case.samples:
             if sample.answer.can_be_judged:
-                by_text.setdefault(sample.line.digest, []).append(sample)
+                by_text.setdefault(sample.line.digest if by_output else str(sample.repeat), []).append(sample)
         if len(by_text) < 2:
             return list(by_text.values())
         groups: dict[str, Alike] = {}
@@ -80,9 +111,24 @@ class Answers:
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
         reference = reference or self.references.of(case.info)
-        subject = self.references.subject(self.suite, case, sample, reference)
-        if subject.golden is ABSENT:
-            subject.golden = reference.old
+        return self._in_parts(case, self.references.subject(self.suite, case, sample, _or_old(reference)))
+
+    def against(self, case: CaseResult, sample: SampleResult, other: Subject) -> Subject:
+        """With another answer, of any run, in the golden's place."""
+        subject = self.subject(case, sample, NO_REFERENCE)
+        theirs = self._in_parts(case, replace(other, output=other.whole(parts.OUTPUT)))
+        return replace(subject, golden=theirs.output, typed=False)
+
+    def _in_parts(self, case: CaseResult, subject: Subject, *, output: bool = True) -> Subject:
+        """Where the golden has parts, each side as a mapping of those that it has."""
+        if self.keys(case) == [parts.OUTPUT]:
+            return subject
+        digs = {key: self._check_of(key, case, None).parses_json for key in self.keys(case)}
+        ours = {key: subject.golden_at(key, dig=dig) for key, dig in digs.items()}
+        theirs = {key: subject.read(key, dig=dig) for key, dig in digs.items() if output}
+        subject.golden, subject.output = (
+            {key: part for key, part in side.items() if part is not ABSENT} for side in (ours, theirs)
+        )
         return subject
 
     def diff(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Diff | None:
@@ -97,6 +143,10 @@ class Answers:
         check = checks.restore({"type": "golden"})
         assert isinstance(check, GoldenCheck)
         return check
+
+
+def _or_old(reference: Reference) -> Reference:
+    return reference if reference.old is ABSENT else Reference("blessed", reference.old)
 
 
 def sample_at(suite: SuiteResult, case: CaseResult, repeat: int) -> SampleResult:

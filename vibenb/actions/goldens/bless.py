@@ -14,14 +14,14 @@ from vibenb.actions.goldens.editing import (
     require_unchanged,
     write_goldens,
 )
-from vibenb.diffing import diff, merge, preview
+from vibenb.diffing import diff, format_path, merge, parts, preview
 from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
 from vibenb.store.goldens import digest_of_golden
-from vibenb.values import ABSENT
+from vibenb.values import ABSENT, Json
 from vibenb.wording import count, listed
 
 
@@ -60,6 +60,8 @@ def bless(
         why = case.samples[0].answer.detail if case.samples else "it was not run."
         raise UsageError(f"{name} has no complete answer to keep: {why}")
     require_no_secret(suite, case, sample)
+    if lacking := _lacking(answers, case, sample):
+        raise UsageError(f"{name} {lacking}, so there is nothing to keep there. Correct the check's `path`.")
     new = _new_golden(answers, case, sample, stamp)
     if not force:
         require_current(suite, case, new.replaces, new.value)
@@ -73,7 +75,7 @@ def bless(
 def doubts(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
     """What a reviewer should know before blessing this sample; empty if there is nothing."""
     answers = Answers(suite)
-    value = answers.value(case, judged_sample(suite, case, repeat))
+    value = _to_bless(answers, case, judged_sample(suite, case, repeat), answers.references.of(case.info))
     new = NewGolden(suite, case, value, answers.references.of(case.info), "")
     found = [out_of_date(suite, case, new.replaces, value), _kept_doubt(answers, case)]
     if new.overrides_expected:
@@ -104,7 +106,7 @@ def bless_all(
     readers: dict[SuiteResult, tuple[Answers, Currency, dict[str, set[str]]]] = {}
     seen = set()
     for suite, case in cases:
-        if not awaits_golden(case) or (only_new and case.golden_digest):
+        if not awaits_golden(case) or (only_new and case.golden_digest and not has_new_part(case)):
             continue
         if (suite.id, case.id) in seen:
             raise UsageError(
@@ -118,7 +120,7 @@ def bless_all(
         majority = bulk_answer(answers, case, "" if force else currency.reason(case, reference))
         if isinstance(majority, str):
             edited.skipped.append(Skipped(suite, case, majority))
-        elif only_new and case.stamp:
+        elif only_new and case.stamp and not has_new_part(case):
             edited.skipped.append(
                 Skipped(suite, case, "has a golden from before it was edited, so is not new")
             )
@@ -128,6 +130,12 @@ def bless_all(
             edited.written.append(_new_golden(answers, case, majority, reference=reference))
     edited.steps = write_goldens(run, f"Bless {count(len(edited.written), 'case')}", edited.written)
     return edited
+
+
+def has_new_part(case: CaseResult) -> bool:
+    """Whether a check has a path that the case's golden lacks, while the rest of the golden holds."""
+    statuses = {check.status for check in case.checks if check.info.reads_golden}
+    return bool(case.golden_digest) and statuses - {"passed"} == {"unreviewed"}
 
 
 def awaits_golden(case: CaseResult) -> bool:
@@ -142,9 +150,31 @@ def bulk_obstacle(case: CaseResult, out_of_date: str | None = None) -> str:
     """Why an action on many cases leaves this one alone, as far as is known without its outputs."""
     if reason := case.out_of_date if out_of_date is None else out_of_date:
         return f"is out of date ({reason}) and must be run again"
-    if "expected" in case.info.own:
+    if "expected" in case.info.own and not _leaves_expected(case):
         return "has an `expected` value"
     return "holds a secret" if any(sample.answer.secrets for sample in case.samples) else ""
+
+
+def _leaves_expected(case: CaseResult) -> bool:
+    """Whether the case's `expected` is of its output, and met, while a golden of its trace is wanted."""
+    of_output = [
+        (parts.in_output(check.info.options.get("path")), check)
+        for check in case.checks
+        if check.info.reads_golden
+    ]
+    return (
+        not parts.has_parts(case.info.own["expected"])
+        and not all(inside for inside, _ in of_output)
+        and all(check.passes == check.total for inside, check in of_output if inside)
+    )
+
+
+def _lacking(answers: Answers, case: CaseResult, sample: SampleResult) -> str:
+    """What to say of an answer that lacks a part of what its golden is to hold."""
+    if (keys := answers.keys(case)) == [parts.OUTPUT]:
+        return ""
+    absent = [format_path([key]) for key in keys if key not in answers.subject(case, sample).output]
+    return f"has nothing at {listed(absent)}" if absent else ""
 
 
 def bulk_answer(answers: Answers, case: CaseResult, out_of_date: str | None = None) -> SampleResult | str:
@@ -158,7 +188,9 @@ def bulk_answer(answers: Answers, case: CaseResult, out_of_date: str | None = No
             if any(s.answer.can_be_judged for s in case.samples)
             else "was not judged"
         )
-    return "was refused by the model" if majority.answer.state == "refused" else majority
+    if majority.answer.state == "refused":
+        return "was refused by the model"
+    return _lacking(answers, case, majority) or majority
 
 
 def _matches(answers: Answers, case: CaseResult, sample: SampleResult) -> bool:
@@ -172,6 +204,21 @@ def _matches(answers: Answers, case: CaseResult, sample: SampleResult) -> bool:
     return False not in verdicts or case.golden_digest in names
 
 
+def _to_bless(answers: Answers, case: CaseResult, sample: SampleResult, reference: Reference) -> Json:
+    """Where one part is blessed, the others stay as they are if they hold. They may have been edited by hand."""
+    value = answers.value(case, sample)
+    if len(answers.keys(case)) == 1 or reference.value is ABSENT:
+        return value
+    unsettled = [
+        check.info.options.get("path")
+        for check, outcome in zip(case.checks, sample.outcomes, strict=False)
+        if check.info.reads_golden and not (outcome.passed and (outcome.counts is None or outcome.score == 1))
+    ]
+    golden = answers.subject(case, sample, reference).golden
+    held = {key: part for key, part in golden.items() if all(parts.below(p, key) is None for p in unsettled)}
+    return value | answers.check(case).value(held) if unsettled else value
+
+
 def _new_golden(
     answers: Answers,
     case: CaseResult,
@@ -181,7 +228,7 @@ def _new_golden(
 ) -> NewGolden:
     reference = reference or answers.references.of(case.info)
     require_unchanged(answers.suite, case, reference, stamp)
-    value = answers.value(case, sample)
+    value = _to_bless(answers, case, sample, reference)
     if (old := reference.stored) is not ABSENT:
         # The same value, but in the old order of keys, so that git shows only what changed.
         value = merge(old, diff(old, value).differences)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from vibenb.actions.project import homes
 from vibenb.actions.runs.review_queue import note_verdicts
-from vibenb.diffing import diff
+from vibenb.checks.golden import default_value
+from vibenb.diffing import diff, equal, parts
 from vibenb.engine.currency import GOLDEN_REPLACED, Currency
 from vibenb.engine.references import Reference
 from vibenb.engine.reopen import refresh, rejudge
@@ -17,19 +18,36 @@ from vibenb.store import files, journal, run_notes
 from vibenb.store.goldens import Golden, digest_of_golden
 from vibenb.store.journal import Step
 from vibenb.store.record_folder import RecordFolder
-from vibenb.values import ABSENT, Json, digest
+from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import count, listed, more
 
 _SHOWN = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class NewGolden:
     suite: SuiteResult
     case: CaseResult
     value: Json
     replaces: Reference
     returned: str
+
+    def __post_init__(self) -> None:
+        """Of a golden in parts, what the case's `expected` says already is left to that."""
+        if not parts.has_parts(self.value):
+            return
+        own = {key: part for key, part in self.value.items() if not self._is_stated(key, part)}
+        if any(map(parts.in_output, own)):
+            own = {key: part for key, part in self.value.items() if key in own or parts.in_output(key)}
+        self.value = parts.joined(own or self.value)
+        self.returned = self.returned if parts.OUTPUT in parts.split(self.value) else ""
+
+    def _is_stated(self, key: str, part: Json) -> bool:
+        expected = Reference("expected", expected=self.case.info.own.get("expected", ABSENT))
+        stated = expected.subject().golden_at(key)
+        return stated is not ABSENT and (
+            equal(unmarked(default_value(stated)), unmarked(part)) or stated == as_text(part)
+        )
 
     @property
     def digest(self) -> str:
@@ -38,6 +56,11 @@ class NewGolden:
     @property
     def overrides_expected(self) -> bool:
         own = self.case.info.own
+        if "expected" in own and parts.has_parts(self.value):
+            roots = {parts.steps_of(key)[0] for key in parts.split(own["expected"])}
+            return any(
+                parts.steps_of(k)[0] in roots and not self._is_stated(k, v) for k, v in self.value.items()
+            )
         return "expected" in own and digest(own["expected"]) != digest(unmarked(self.value))
 
 

@@ -134,7 +134,7 @@ def for_group(answers: Answers, group: Group) -> RuleOffers:
 
 
 def noise(answers: Answers, case: CaseResult) -> list[NoisyField]:
-    if len({sample.line.digest for sample in case.samples}) < 2 or not answers.checks(case):
+    if len(case.samples) < 2 or not answers.checks(case):
         return []
     values = [answers.value(case, group[0]) for group in answers.alike(case)[:_MOST_ANSWERS]]
     if len(values) < 2:
