@@ -17,15 +17,7 @@ from vibenb.values import ABSENT, Json
 class ByParts(GoldenCheck):
     """Each part is compared by its own check, under that check's rules."""
 
-    @classmethod
-    def of(cls, checks: Mapping[str, GoldenCheck]) -> "ByParts":
-        whole = cls.model_construct()
-        whole._checks = checks
-        return whole
-
-    @property
-    def checks(self) -> Mapping[str, GoldenCheck]:
-        return self._checks  # type: ignore[no-any-return]
+    checks: Mapping[str, GoldenCheck]
 
     def value(self, output: Json) -> Json:
         if not parts.has_parts(output):

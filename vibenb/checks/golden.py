@@ -117,7 +117,7 @@ class Comparison(GoldenCheck):
         return diffing.tree(self.diff(subject).by_passage(), expanded, display=self._display)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
-        return self._own.unmatched(map(self.value, documents))
+        return self._own.unmatched(self.value(marks.untyped(each)) for each in documents)
 
     def seen_from(self, key: str) -> "GoldenCheck":
         """This comparison for the review of a part that holds its own: the rest of that part is left out."""

@@ -153,7 +153,7 @@ class Regex(_TextCheck):
 
     def slips(self, strict: bool) -> dict[str, str]:
         """Single braces are a pattern's own."""
-        return {}
+        return templates.slips(self.templates(), single=False)
 
     def describe(self) -> str:
         return f"regex {self._shown(self.value)}"

@@ -50,7 +50,9 @@ class Answers:
     def check(self, case: CaseResult, sample: SampleResult | None = None) -> GoldenCheck:
         """The comparison to show. Where the golden has parts, one that shows them all."""
         shown = {key: self._check_of(key, case, sample) for key in self.keys(case)}
-        return shown[parts.OUTPUT] if shown.keys() == {parts.OUTPUT} else ByParts.of(shown)
+        return (
+            shown[parts.OUTPUT] if shown.keys() == {parts.OUTPUT} else ByParts.model_construct(checks=shown)
+        )
 
     def _check_of(self, key: str, case: CaseResult, sample: SampleResult | None) -> GoldenCheck:
         """Of those within this part, the first that the sample does not pass, else the widest, else a plain one."""

@@ -83,9 +83,8 @@ class CaseView:
     def subject(self) -> Subject | None:
         """None where there is no answer, or nothing to hold it to."""
         if self.against:
-            self.against.require_answer()
-            subject = self.answers.subject(self.case, self.require_answer())
-            return Subject(subject.output, self.against.body.output, subject.rules)
+            other = self.against.answers.subject(self.against.case, self.against.require_answer())
+            return self.answers.against(self.case, self.require_answer(), other)
         if self.sample is None or not self.answered:
             return None
         subject = self.answers.subject(self.case, self.sample)
