@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vibenb.errors import VibenbError
     from vibenb.notebook.display import Compared
     from vibenb.store.case_records import Label
+    from vibenb.tracing.steps import step
 
 _HOMES = {
     "Approval": "actions.goldens.approve",
@@ -35,6 +36,7 @@ _HOMES = {
     "history": "api.history",
     "merge": "api.diffs",
     "open_run": "api.run",
+    "step": "tracing.steps",
 }
 __all__ = [
     "Approval",
@@ -54,6 +56,7 @@ __all__ = [
     "history",
     "merge",
     "open_run",
+    "step",
 ]
 
 

@@ -1,44 +1,78 @@
 """Answers that need not be paid for again: from an unfinished run, a recording or the cache."""
 
 import functools
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from vibenb.engine import traces
+from vibenb.engine.capture.terms import Terms, blanking, by_key
 from vibenb.engine.currency import origin_of, with_key_order, written_part
 from vibenb.engine.plan import Ask, Plan
 from vibenb.engine.results import RunResult
+from vibenb.errors import SuiteError
 from vibenb.providers.base import Endpoint
 from vibenb.store import runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Source
+from vibenb.store.records import Answer, Call, Source, Trace
 from vibenb.values import Json, digest, to_json
 
 
 class AnswerCache:
     def __init__(
-        self, plan: Plan, *, reuse: bool, replay: bool, unfinished: Sequence[RunResult] = ()
+        self, plan: Plan, *, reuse: bool, replay: bool, unfinished: Sequence[RunResult] = (), run_id: str = ""
     ) -> None:
-        self.replay = replay
+        self.replay, self.run_id = replay, run_id
         self.cache = Cache(plan.store)
         self._plan, self._reuse = plan, reuse
         self._addresses: dict[Endpoint, str] = {}
         self._series: dict[str, str] = {}
         """By key, a name for all the repeats of that request. Old repeats must not dilute fresh ones."""
-        self._started = time.time()
         self._recording = functools.lru_cache(plan.resolved.concurrency)(
             RecordFolder(plan.store, Recording, plan.info.id).read
         )
-        self._unfinished: dict[tuple[str, str, str], tuple[Path, int]] = {
-            (suite.cases[call.case].id, call.key, call.origin): (suite.path, call.at)
-            for run in unfinished
-            for suite in run.suites
-            if (suite.id, suite.info.variant) == (plan.info.id, plan.info.variant)
-            for call in suite.calls()
-            if call.answer.can_be_judged
-        }
+        self._resumed = frozenset(run.id for run in unfinished)
+        self._unfinished: dict[tuple[str, str, str], tuple[Path, int]] = {}
+        self._traced: dict[tuple[str, int], list[tuple[Path, int]]] = {}
+        """By case and repeat, the lines of the unfinished runs. Their captured calls outlive an error or an edit."""
+        for suite in (suite for run in reversed(unfinished) for suite in run.suites):
+            if (suite.id, suite.info.variant) == (plan.info.id, plan.info.variant):
+                for call in suite.calls():
+                    case_id, place = suite.cases[call.case].id, (suite.path, call.at)
+                    self._traced.setdefault((case_id, call.repeat), []).append(place)
+                    if call.answer.can_be_judged:
+                        self._unfinished[case_id, call.key, call.origin] = place
+        self.ignored = tuple(getattr(plan.definition.spec, "ignore_in_requests", ()))
+        try:
+            blanking(self.ignored)
+        except SuiteError as error:
+            raise SuiteError(f"{plan.definition.where('ignore_in_requests')}: {error}") from None
+
+    def terms(self, line: Call, caller: str, *, fresh: bool = False) -> Terms:
+        """For code whose own calls are reused. `caller` is empty for the suite's function."""
+        plan, case_id = self._plan, self._plan.cases[line.case].id
+        if self.ignored:  # What a rule hides may be all that tells two cases apart.
+            caller += self.name_function_call(line.case, 0)[0]
+        terms = Terms(plan.store, plan.prices, line.repeat, caller, self.ignored, replay=self.replay)
+        terms.repeated = plan.info.runs != 1
+        if self.replay:
+            recording, _ = self._recording(case_id)
+            variants = recording.traces if recording else {}
+            own_last = sorted(variants, key=plan.info.variant.__eq__)
+            terms.known = by_key(
+                [
+                    traces.unfolded(trace)
+                    for variant in own_last
+                    for name, trace in variants[variant].items()
+                    if name.partition(",")[0] == traces.sample_name(line.repeat)
+                ]
+            )
+        elif not fresh:
+            terms.reuse, terms.resumed = self._reuse, self._resumed
+            bodies = (runs.read_call(*at).answer.body for at in self._traced.get((case_id, line.repeat), ()))
+            terms.known = by_key([body.trace for body in bodies if body and body.trace])
+        return terms
 
     def name_ask(self, ask: Ask, repeat: int, attempt: int = 0) -> tuple[str, str]:
         """The key and origin of a model call. A replay has no server, and so no address."""
@@ -69,17 +103,21 @@ class AnswerCache:
             return True
         return model and self._reuse and self.cache.has(key + origin, self._series.get(key, ""))
 
-    def find(self, case_id: str, key: str, origin: str, *, model: bool) -> tuple[Answer, Source] | None:
+    def find(
+        self, case_id: str, key: str, origin: str, *, model: bool, function: bool = False
+    ) -> tuple[Answer, Source] | None:
+        """A suite's `function` runs again, on stored replies. Only a resumed answer that rests on none is taken whole."""
         series = self._series.pop(key, "")
         if self._unfinished and (place := self._unfinished.get((case_id, key, origin))):
             call = runs.read_call(*place)
-            return call.answer, call.source if call.reused else "resume"
-        if self.replay:
+            if not (function and call.answer.body and by_key([call.answer.body.trace or Trace()])):
+                return call.answer, call.source if call.reused else "resume"
+        if self.replay and not function:
             recording, _ = self._recording(case_id)
             answer = recording.find(key, written_part(origin)) if recording else None
             return (answer, "replay") if answer else None
-        if model and self._reuse and (answer := self.cache.get(key + origin, series)):
+        if model and self._reuse and (answer := self.cache.get(key + origin, series, kind=Answer)):
             return answer, "cache"
         if series and not (self._reuse or self._unfinished):
-            self.cache.start_afresh(series, self._started)
+            self.cache.start_afresh(series)
         return None

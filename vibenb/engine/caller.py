@@ -4,15 +4,16 @@ import contextlib
 import functools
 import inspect
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from vibenb.engine import functions
+from vibenb.checks.user_code import name_of
+from vibenb.engine import functions, traces
 from vibenb.engine.answer_cache import AnswerCache
-from vibenb.engine.budget import FREE, Budget, Quote, function_quote
+from vibenb.engine.budget import Budget, Quote, function_quote
 from vibenb.engine.currency import origin_of
 from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
@@ -26,6 +27,9 @@ from vibenb.store import blobs
 from vibenb.store.records import Answer, Body, Call, Sample, Trace
 from vibenb.store.runs import Writer
 from vibenb.values import ABSENT, Json, digest, own_copy, to_json
+
+if TYPE_CHECKING:
+    from vibenb.engine.capture.executions import Execution
 
 _LONGEST_DETAIL = 2000
 
@@ -59,7 +63,7 @@ class Caller:
             part=self.plan.info.part, case=index, repeat=repeat, key=key, origin=origin, answer=Answer()
         )
         if case.answer is ABSENT:
-            await self._obtain(line, ask, functools.partial(self._run_function, index, repeat))
+            await self._obtain(line, ask, None)
         else:
             line.answer, line.source = Answer(cost=0.0, body=Body(case.answer, trace=Trace())), "replay"
             self._prepare(line, ask)
@@ -90,29 +94,66 @@ class Caller:
             raise CallError(line.answer.detail, traceback=body.traceback)
         return body.output
 
+    async def run_check(self, index: int, repeat: int, function: Callable[..., Any], *arguments: Any) -> Any:
+        """A check's own code. If it calls a model, or a recorded step, that is stored as a judge's call is."""
+        name, answer = f"check {name_of(function)}", Answer(body=Body())
+        key = f"{traces.sample_name(repeat)}, {name}"
+        line = Call(part=self.plan.info.part, case=index, repeat=repeat, key=key, answer=answer)
+        try:
+            with self._execution(line, name).capturing():
+                return await functions.guarded(self.plan.deadline, function, *arguments)
+        except CallError as error:
+            self._fail(answer, error)
+            raise
+        finally:
+            if answer.body and answer.body.trace:
+                self._mask(answer, answer.body)
+                self._writer.add(line)
+                self.judge_calls.append(line)
+
     def origin_of_judge(self, judge: Callable[..., Any]) -> str:
         if id(judge) not in self._origins:
             self._origins[id(judge)] = origin_of(code_digest(judge))
         return self._origins[id(judge)]
 
     async def _obtain(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> None:
-        """Fill in the line's answer: reused, or from the model if there is an `ask`, else by `run`."""
-        case_id = self.plan.cases[line.case].id
-        if not fresh and (found := self.answers.find(case_id, line.key, line.origin, model=ask is not None)):
+        """Fill in the line's answer: reused, or from the model of an `ask`, a judge's `run` or the suite's function."""
+        case_id, function = self.plan.cases[line.case].id, not (ask or run)
+        names = (case_id, line.key, line.origin)
+        if not fresh and (found := self.answers.find(*names, model=ask is not None, function=function)):
             line.answer, line.source = found
             self._prepare(line, ask)
             return
         answer = line.answer
         answer.cost, answer.body = 0.0, Body()
         try:
-            await self._pay_for(line, ask, run)
+            if function:
+                await self._pay_for_function(line)
+            elif self.answers.replay:
+                raise CallError(_NOT_RECORDED)
+            elif ask:
+                await self._pay_for_model(line, ask)
+            elif run:
+                self._require_going()
+                with self._execution(line, "judge", fresh=fresh).capturing(), _timed(answer):
+                    await run(answer)
         except CallError as error:
-            answer.state, answer.detail, answer.body.traceback = "error", str(error), error.traceback
-            if error.fatal:
-                self.halted = self.halted or str(error)
+            self._fail(answer, error)
         self._prepare(line, ask)
         if ask and answer.state != "error":
             self.answers.cache.put(line.key + line.origin, answer)
+
+    def _fail(self, answer: Answer, error: CallError) -> None:
+        assert answer.body is not None
+        answer.state, answer.detail, answer.body.traceback = "error", str(error), error.traceback
+        if error.billable:
+            answer.cost = None
+        if error.fatal:
+            self.halted = self.halted or str(error)
+
+    def _require_going(self) -> None:
+        if self.halted:
+            raise CallError(self.halted)
 
     def _prepare(self, line: Call, ask: Ask | None) -> None:
         """Make an answer fit to store and judge. A stored one may date from before this was done.
@@ -124,56 +165,70 @@ class Caller:
                 _set_thinking_aside(line.answer, body)
             self._mask(line.answer, body)
 
-    async def _pay_for(self, line: Call, ask: Ask | None, run: Run | None) -> None:
-        if self.answers.replay:
-            raise CallError(_NOT_RECORDED)
-        answer, budget, held = line.answer, self._budget, None
-        if budget.cap is not None and not self.halted:
-            account = f"{line.part} {type(line)} {ask and (ask.endpoint, ask.request.model)}"
-            quoted = (
-                quote(self.plan, ask) if ask else self._function_quote if isinstance(line, Sample) else FREE
-            )
-            held = await budget.reserve(account, quoted)
-        started = time.perf_counter()
+    @contextlib.asynccontextmanager
+    async def _reserved(
+        self, account: str, quoted: Quote | None, cost: Callable[[], float]
+    ) -> AsyncIterator[None]:
+        """Hold room under the cap for this block, and then count its `cost`. There is no quote without a cap."""
+        self._require_going()
+        held = await self._budget.reserve(account, quoted) if quoted else 0.0
         try:
-            if self.halted:
-                raise CallError(self.halted)
-            if ask:
-                await self._ask_model(answer, ask)
-            elif run:
-                await run(answer)
-        except CallError as error:
-            if error.billable:
-                answer.cost = None
-            raise
+            self._require_going()
+            yield
         finally:
-            answer.seconds = answer.seconds or round(time.perf_counter() - started, 4)
-            if held is not None:
-                budget.settle(account, quoted, held, self._counted(answer, ask, quoted))
+            if quoted:
+                self._budget.settle(account, quoted, held, cost())
+
+    async def _pay_for_model(self, line: Call, ask: Ask) -> None:
+        answer, prices = line.answer, self.plan.prices
+        quoted = None if self._budget.cap is None else quote(prices, ask)
+
+        def counted() -> float:
+            """Also where the cost is unknown."""
+            if answer.cost is not None:
+                return answer.cost
+            if (body := answer.body) and body.output is not ABSENT:
+                return unreported(prices, ask, len(str(body.output)) + len(body.thinking))
+            return quoted.most if quoted else 0.0
+
+        account = f"{line.part} {type(line)} {ask.endpoint} {ask.request.model}" if quoted else ""
+        async with self._reserved(account, quoted, counted):
+            try:
+                with _timed(answer):
+                    await self._ask_model(answer, ask)
+            except CallError as error:
+                answer.cost = None if error.billable else answer.cost
+                raise
+
+    async def _pay_for_function(self, line: Call) -> None:
+        """Its captured calls are capped one by one. What is held here is for what it reports beyond them."""
+        execution = self._execution(line, "")
+        quoted = None if self._budget.cap is None else function_quote(reports_cost=self._reports_cost)
+
+        def counted() -> float:
+            return max(execution.uncounted, quoted.most if quoted and line.answer.cost is None else 0.0)
+
+        async with self._reserved(f"{line.part} function", quoted, counted):
+            with execution.capturing():
+                await self._run_function(line, execution)
+
+    def _execution(self, line: Call, caller: str, *, fresh: bool = False) -> "Execution":
+        from vibenb.engine.capture.executions import Execution
+
+        terms = self.answers.terms(line, caller, fresh=fresh)
+        terms.reports_cost = not caller and self._reports_cost
+        return Execution(line, terms, self.answers, self._budget, self.secrets)
 
     @functools.cached_property
-    def _function_quote(self) -> Quote:
-        """A function whose file never reports a cost is taken to be free, until it does report one."""
+    def _reports_cost(self) -> bool:
         assert self.plan.resolved.function is not None
-        try:
-            source = "".join(inspect.findsource(inspect.unwrap(self.plan.resolved.function))[0])
-        except (OSError, TypeError):
-            return function_quote(reports_cost=True)
-        return function_quote(reports_cost="report_cost" in source)
-
-    def _counted(self, answer: Answer, ask: Ask | None, quoted: Quote) -> float:
-        """What a call counts toward the cap, also where its cost is unknown."""
-        if answer.cost is not None:
-            return answer.cost
-        if ask and (body := answer.body) and body.output is not ABSENT:
-            return unreported(self.plan, ask, len(str(body.output)) + len(body.thinking))
-        return quoted.most
+        return functions.reports_cost(self.plan.resolved.function)
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
         reply = await self.plan.pool.complete(
             ask.endpoint,
             self._with_bytes(ask.request),
-            lambda: self._budget.pay_again(unreported(self.plan, ask, 0)),
+            lambda: self._budget.pay_again(unreported(self.plan.prices, ask, 0)),
         )
         answer.state, answer.detail = reply.stop, reply.detail
         answer.usage, answer.cost = reply.usage, reply.cost
@@ -201,32 +256,25 @@ class Caller:
         turns = (replace(turn, parts=tuple(map(loaded, turn.parts))) for turn in request.messages)
         return replace(request, messages=tuple(turns))
 
-    async def _run_function(self, index: int, repeat: int, answer: Answer) -> None:
-        case, resolved, deadline = self.plan.cases[index], self.plan.resolved, self.plan.deadline
-        assert resolved.function is not None and answer.body is not None
+    async def _run_function(self, line: Call, execution: "Execution") -> None:
+        case, resolved, deadline = self.plan.cases[line.case], self.plan.resolved, self.plan.deadline
+        answer, function = line.answer, resolved.function
+        assert function is not None and answer.body is not None
         given, variables = own_copy(case.turns or case.input), own_copy(case.variables)
         if self.plan.info.variant:
             variables = functions.watched(variables, resolved.used)
-        context = functions.Context(case.id, given, variables, repeat)
+        execution.context = context = functions.Context(case.id, given, variables, line.repeat)
         if resolved.inputs is not None:
             loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
             context.input = own_copy(loaded)
             answer.body.input = functions.remembered(context.input)
-        call = (
-            (functions.on_executor, resolved.executor, resolved.function)
-            if resolved.executor
-            else (resolved.function,)
-        )
-        started = time.perf_counter()
+        if resolved.executor:
+            function = functools.partial(execution.on_executor, resolved.executor, function)
         try:
-            output = await functions.guarded(deadline, call[0], *call[1:], context)
-        except CallError as error:
-            # Only a timeout has no traceback. The function may run on, and spend what it never gets to report.
-            error.billable = not error.traceback and context.cost < self._function_quote.most
-            raise
+            with _timed(answer):
+                output = await functions.guarded(deadline, function, context)
         finally:
-            answer.seconds = round(time.perf_counter() - started, 4)
-            answer.cost, answer.body.meta = context.cost, dict(context.meta)
+            answer.body.meta = dict(context.meta)
         keep_output(answer, output)
 
     def _mask(self, answer: Answer, body: Body) -> None:
@@ -238,8 +286,8 @@ class Caller:
         body.served_model = scrubber.text(body.served_model)
         if body.thinking:
             body.thinking = scrubber.text(body.thinking)
-        if body.trace:
-            body.trace = msgspec.convert(scrubber.value(msgspec.to_builtins(body.trace)), Trace)
+        if body.trace and (masked := scrubber.value(plain := msgspec.to_builtins(body.trace))) is not plain:
+            body.trace = msgspec.convert(masked, Trace)
         if body.input is not ABSENT:
             body.input = scrubber.value(body.input)
         if body.meta:
@@ -247,6 +295,15 @@ class Caller:
         if answer.detail:
             answer.detail = scrubber.text(to_json(answer.detail))[:_LONGEST_DETAIL]
             body.traceback = scrubber.text(to_json(body.traceback))
+
+
+@contextlib.contextmanager
+def _timed(answer: Answer) -> Iterator[None]:
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        answer.seconds = round(time.perf_counter() - started, 4)
 
 
 def _folders_of(plan: Plan) -> set[Path]:

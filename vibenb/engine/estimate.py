@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Quote
+from vibenb.engine.functions import reports_cost
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Usage
 from vibenb.providers.choose import check_name, choose
-from vibenb.providers.prices import estimate_input_tokens, max_input_tokens
+from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
 from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
+from vibenb.wording import dollars
 
 ANSWER_TOKENS = 512
 """Assumed for an answer that has no cap."""
@@ -36,7 +38,9 @@ class Estimate:
     unpriced: list[str] = field(default_factory=list)
     """Models with no known price."""
     function: bool = False
-    """A function's cost is known only when it reports it."""
+    """A function's cost is known only once it has run."""
+    may_be_free: bool = False
+    """It is a function that reports no cost, so only the model calls that it makes will tell."""
     adaptive: bool = False
     """Under `runs: auto` these are the first samples; suspects get more."""
 
@@ -44,12 +48,13 @@ class Estimate:
 def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bool) -> Estimate:
     """Count the calls, and check each that will be made. Pricing is skipped where nothing depends on it."""
     _check_names(plan)
-    is_function = plan.resolved.function is not None
+    function = plan.resolved.function
     total = Estimate(
         plan.info.id,
         plan.info.variant,
         len(plan.cases),
-        function=is_function,
+        function=function is not None,
+        may_be_free=function is not None and not reports_cost(function),
         adaptive=plan.info.runs == "auto",
     )
     for index, (case, count) in enumerate(zip(plan.cases, repeats, strict=True)):
@@ -108,7 +113,14 @@ def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None
         total.unpriced.append(ask.request.model)
 
 
-def quote(plan: Plan, ask: Ask) -> Quote:
+def cannot_hold(cap: float, model: str) -> str:
+    return (
+        f"The cap of ${dollars(cap)} cannot be held: {model} has no known price. State it, in dollars per "
+        f"million tokens, with `prices: {{{model!r}: {{input: 0.1, output: 0.5}}}}`."
+    )
+
+
+def quote(prices: Prices, ask: Ask, *, captured: bool = False) -> Quote:
     from vibenb.providers.wire.anthropic import DEFAULT_MAX_TOKENS
 
     stated = ask.request.max_tokens
@@ -116,17 +128,15 @@ def quote(plan: Plan, ask: Ask) -> Quote:
     if "grok" in ask.request.model:  # Its reasoning does not count toward `max_tokens`.
         limit += LONGEST_REPLY
     untried = limit + (LONGEST_REPLY if limit < LONGEST_REPLY else 4 * LONGEST_REPLY)
-    likely, most, unbounded = _costs(plan, ask, stated or ANSWER_TOKENS, limit, untried)
-    return Quote(likely, most, unbounded)
+    likely, most, unbounded = _costs(prices, ask, stated or ANSWER_TOKENS, limit, untried)
+    return Quote(likely, most, unbounded, captured=captured)
 
 
-def unreported(plan: Plan, ask: Ask, characters: int) -> float:
+def unreported(prices: Prices, ask: Ask, characters: int) -> float:
     """What a reply of this length counts toward the cap when the server gave no usage."""
-    return _costs(plan, ask, max(ask.request.max_tokens or UNREPORTED_TOKENS, characters))[0]
+    return _costs(prices, ask, max(ask.request.max_tokens or UNREPORTED_TOKENS, characters))[0]
 
 
-def _costs(plan: Plan, ask: Ask, *output_tokens: int) -> list[float]:
+def _costs(prices: Prices, ask: Ask, *output_tokens: int) -> list[float]:
     sent = max_input_tokens(ask.request)
-    return [
-        plan.prices.cost(ask.endpoint, ask.request.model, Usage(sent, made)) or 0.0 for made in output_tokens
-    ]
+    return [prices.cost(ask.endpoint, ask.request.model, Usage(sent, made)) or 0.0 for made in output_tokens]

@@ -1,13 +1,11 @@
 """Calling the user's functions, and telling what went wrong in their terms."""
 
 import asyncio
-import dataclasses
 import inspect
 import math
 import os
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,15 +34,17 @@ class Context:
     """Which of the case's samples this is, from 0."""
     cost: float = 0.0
     meta: dict[str, Json] = field(default_factory=dict)
+    reported: bool = field(default=False, repr=False)
+    """Whether `report_cost` was called."""
 
     def report_cost(self, usd: float) -> None:
-        """Add to what this answer cost. It counts toward the cap.
+        """Add to what this answer cost. The sum takes the place of what its captured calls cost.
 
         >>> vibenb.Context("march", "A-7 118.50", {}).report_cost(0.002)
         """
         if not (math.isfinite(usd) and usd >= 0):
             raise ValueError(f"report_cost takes US dollars, zero or more, not {usd!r}")
-        self.cost += float(usd)
+        self.cost, self.reported = self.cost + float(usd), True
 
     def report_meta(self, key: str, value: object) -> None:
         """Keep a value beside the answer.
@@ -87,7 +87,15 @@ def watched(variables: dict[str, Any], read: set[str]) -> dict[str, Any]:
     return _Watched(variables, read)
 
 
-def _failure(error: BaseException) -> CallError:
+def reports_cost(function: Callable[..., Any]) -> bool:
+    """Whether the function's file, if it can be read, ever reports a cost."""
+    try:
+        return "report_cost" in "".join(inspect.findsource(inspect.unwrap(function))[0])
+    except (OSError, TypeError):
+        return True
+
+
+def failure(error: BaseException) -> CallError:
     """The user's exception with the user's frames, and none of ours."""
     if type(error) is RuntimeError and isinstance(error.__cause__, StopIteration):
         error = error.__cause__  # A coroutine wraps it so.
@@ -110,7 +118,7 @@ async def guarded(deadline: float, function: Callable[..., Any], *arguments: Any
         task = asyncio.current_task()
         if task is None or task.cancelling():
             raise
-        raise _failure(error) from None
+        raise failure(error) from None
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -118,38 +126,7 @@ async def guarded(deadline: float, function: Callable[..., Any], *arguments: Any
             raise CallError(
                 f"No answer within {deadline:g} s. To wait longer, set limits.timeout_per_run."
             ) from None
-        raise _failure(error) from None
-
-
-async def on_executor(executor: Executor, function: Callable[[Context], Any], context: Context) -> Any:
-    # Executors such as Dask's run equal tasks once; the salt keeps every call a call.
-    read = getattr(context.vars, "read", None)
-    sent = dataclasses.replace(context, vars=dict(dict.items(context.vars)))
-    future = executor.submit(_run_elsewhere, function, sent, read is not None, os.urandom(8))
-    output, error, context.cost, context.meta, names = await asyncio.wrap_future(future)
-    if read is not None:
-        read.update(names)
-    if error is not None:
-        failure, text = error
-        failure.add_note(f"\nOn the executor:\n{text}")
-        raise failure
-    return output
-
-
-def _run_elsewhere(
-    function: Callable[[Context], Any], context: Context, watch: bool, _salt: bytes
-) -> tuple[Any, ...]:
-    """What the function reported travels back with its result, also when it raises."""
-    read: set[str] = set()
-    if watch:
-        context.vars = _Watched(context.vars, read)
-    try:
-        output = function(context)
-        if inspect.iscoroutine(output):
-            output = asyncio.run(output)
-    except Exception as error:
-        return None, (error, _failure(error).traceback), context.cost, context.meta, read
-    return output, None, context.cost, context.meta, read
+        raise failure(error) from None
 
 
 def remembered(value: object) -> Json:

@@ -11,7 +11,7 @@ from vibenb.providers.base import Message, Text, ToolCall
 from vibenb.store import runs
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Body, ModelCall, Sample, Trace
+from vibenb.store.records import Answer, Body, Call, ModelCall, Sample, Trace
 from vibenb.values import ABSENT, Json, as_text
 
 if TYPE_CHECKING:
@@ -72,6 +72,14 @@ def recorded(suite: "SuiteResult", case: "CaseResult", repeat: int = 0) -> Trace
 
 def sample_name(repeat: int) -> str:
     return f"sample {repeat + 1}"
+
+
+def recorded_name(line: Call, *, of_function: bool) -> str:
+    """What a line's trace is called in a recording. Empty for a line whose answer is recorded whole."""
+    name = sample_name(line.repeat)
+    if isinstance(line, Sample):
+        return name if of_function else ""
+    return line.key if line.key.startswith(f"{name},") else ""
 
 
 def folded(trace: Trace) -> Trace:

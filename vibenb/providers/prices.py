@@ -16,7 +16,7 @@ from vibenb.values import as_text
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
-_PRICED = ("openai", "anthropic", "google", "azure", "openrouter")
+_PRICED = ("openai", "anthropic", "google", "azure", "openrouter", "aws")
 _TOKENS_PER_TURN = 4
 _MOST_PER_TURN = 16
 _MOST_FOR_TOOLS = 800  # Vendors add instructions of their own to a request with tools or a schema.

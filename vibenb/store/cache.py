@@ -2,15 +2,17 @@
 
 import contextlib
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
+from typing import TypeVar
 
 import msgspec
 
 from vibenb.errors import StoreError
-from vibenb.store.records import Answer
 from vibenb.store.root import Store
 
+T = TypeVar("T")
 _TABLE = "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, stored REAL, answer BLOB)"
 
 
@@ -21,24 +23,28 @@ class Cache:
         self._path = store.folder / "cache" / "answers-1.sqlite"
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[str, float, bytes]] = []
+        self._started, self._lock = time.time(), threading.RLock()
 
-    def get(self, key: str, series: str = "") -> Answer | None:
+    def get(self, key: str, series: str = "", *, kind: type[T]) -> T | None:
         row = self._select("answer", key, series)
-        return None if row is None else msgspec.json.decode(row[0], type=Answer)
+        return None if row is None else msgspec.json.decode(row[0], type=kind)
 
     def has(self, key: str, series: str = "") -> bool:
         return self._select("''", key, series) is not None
 
-    def start_afresh(self, series: str, since: float) -> None:
-        """From now on, no answer of this series that was stored before that Unix time is given."""
-        self._pending.append((series, since, b""))
+    def start_afresh(self, series: str) -> None:
+        """From now on, no answer of this series that was stored before this run is given."""
+        with self._lock:
+            self._pending.append((series, self._started, b""))
 
-    def put(self, key: str, answer: Answer) -> None:
-        self._pending.append((key, time.time(), msgspec.json.encode(answer)))
+    def put(self, key: str, answer: object) -> None:
+        with self._lock:
+            self._pending.append((key, time.time(), msgspec.json.encode(answer)))
 
     def flush(self) -> None:
-        if self._pending:
+        with self._lock:
             pending, self._pending = self._pending, []
+        if pending:
             with self._open() as connection, connection:
                 connection.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", pending)
 
@@ -60,9 +66,10 @@ class Cache:
         try:
             self.flush()
         finally:
-            if self._connection is not None:
-                self._connection.close()
-                self._connection = None
+            with self._lock:
+                if self._connection is not None:
+                    self._connection.close()
+                    self._connection = None
 
     def _select(self, column: str, key: str, series: str) -> tuple[bytes] | None:
         if self._connection is None and not self._path.exists():
@@ -78,13 +85,13 @@ class Cache:
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            if self._connection is None:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                # The notebook plans on one thread and may run on another, never both at once.
-                self._connection = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
-                self._connection.execute("PRAGMA synchronous = OFF")
-                self._connection.execute(_TABLE)
-            yield self._connection
+            with self._lock:  # The user's code looks up its calls from its own threads.
+                if self._connection is None:
+                    self._path.parent.mkdir(parents=True, exist_ok=True)
+                    self._connection = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+                    self._connection.execute("PRAGMA synchronous = OFF")
+                    self._connection.execute(_TABLE)
+                yield self._connection
         except (OSError, sqlite3.Error) as error:
             raise StoreError(
                 f"The answer cache {self._path} cannot be used: {error}. Check the disk's space and permissions; "

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 
 PLACEHOLDER = "placeholder"
@@ -21,15 +22,29 @@ _KEYS = [
 ]
 
 
+_STAY_AT_HOME = ("LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS")
+"""Without these, litellm fetches files of its own."""
+_lock = threading.Lock()
+_users: list[None] = []
+_replaced: dict[str, tuple[str, str | None]] = {}
+
+
 @contextlib.contextmanager
 def placeholder_keys() -> Iterator[None]:
-    """Fill in each key that is unset or empty. Enter this before the user's code is imported."""
-    missing = {names[0]: os.environ.get(names[0]) for names in _KEYS if not any(map(os.environ.get, names))}
-    os.environ.update(dict.fromkeys(missing, PLACEHOLDER))
+    """Fill in each key that is unset or empty, until the last such block ends. Enter it before importing users' code."""
+    with _lock:
+        _users.append(None)
+        missing = {names[0]: PLACEHOLDER for names in _KEYS if not any(map(os.environ.get, names))}
+        missing |= {name: "True" for name in _STAY_AT_HOME if name not in os.environ}
+        _replaced.update({name: (value, os.environ.get(name)) for name, value in missing.items()})
+        os.environ.update(missing)
     try:
         yield
     finally:
-        for name, before in missing.items():
-            if os.environ.get(name) == PLACEHOLDER:
-                del os.environ[name]
-                os.environ.update({} if before is None else {name: before})
+        with _lock:
+            _users.pop()
+            while _replaced and not _users:
+                name, (value, before) = _replaced.popitem()
+                if os.environ.get(name) == value:
+                    del os.environ[name]
+                    os.environ.update({} if before is None else {name: before})

@@ -4,12 +4,14 @@ import asyncio
 import ipaddress
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 from urllib.parse import urlsplit
 
-from vibenb.providers.wire.captured.calls import CallRequest
-from vibenb.providers.wire.captured.replies import Reading
 from vibenb.providers.wire.captured.stored import StoredReply
+
+if TYPE_CHECKING:  # The readers of wire formats load only once the user's code has an HTTP client.
+    from vibenb.providers.wire.captured.calls import CallRequest
+    from vibenb.providers.wire.captured.replies import Reading
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -19,7 +21,7 @@ class HttpRequest:
     method: str
     url: str
     """Without a user, password or query, and with `***` for a part of the path that may be a key."""
-    call: CallRequest | None
+    call: "CallRequest | None"
     """None when the request is not a model call."""
     blocked_loop: asyncio.AbstractEventLoop | None = None
     """The loop that stands still until the request ends, when a coroutine uses a sync client.
@@ -67,7 +69,7 @@ class Outcome:
     """From sending to the last byte, without the time that the request was held."""
     reply: StoredReply | None
     """As much as arrived. None when not even a status did."""
-    reading: Reading
+    reading: "Reading"
     detail: str = ""
     """The type of the exception that ended the call."""
 

@@ -34,6 +34,8 @@ class Scope:
     process: int = field(default_factory=os.getpid)
     """A forked process inherits the scope, but not the loop and files that its listener needs."""
     ended: bool = False
+    lasting: bool = False
+    """Set by its owner, so that the listener still hears the threads that outlive the block."""
     unfinished: "set[Exchange]" = field(default_factory=set)
 
 
@@ -43,7 +45,7 @@ _installing = threading.Lock()
 
 
 @contextlib.contextmanager
-def listening(listener: Listener | None, *, fallback: bool = False) -> Iterator[None]:
+def listening(listener: Listener | None, *, fallback: bool = False) -> Iterator[Scope]:
     """Tell `listener` of the requests made in this block, and in the tasks and threads that it starts.
 
     The innermost block counts, and with None its requests are left alone. A `fallback` also hears the requests
@@ -57,9 +59,9 @@ def listening(listener: Listener | None, *, fallback: bool = False) -> Iterator[
     if fallback:
         _fallbacks.append(scope)
     try:
-        yield
+        yield scope
     finally:
-        scope.ended = True
+        scope.ended = not scope.lasting
         if fallback:
             _fallbacks.remove(scope)
         _scope.reset(token)
@@ -71,7 +73,9 @@ def current() -> Scope | None:
     """The scope whose listener is to hear a request made here."""
     scope = _scope.get()
     while scope and scope.ended:
-        scope = scope.outer
+        outlived, scope = scope, scope.outer
+        if scope and scope.listener is None and outlived.listener is not None:
+            scope = None  # What was heard once is not left alone for having outlived its block.
     scope = scope or next(iter(_fallbacks[-1:]), None)
     return scope if scope and scope.listener is not None and scope.process == os.getpid() else None
 

@@ -70,7 +70,7 @@ class Batch:
         unfinished = list(_unfinished(store, self._options.resumes))
         if definition.spec.function is not None:
             overrides.require_distinct_models(definition.id, self._options.selection.variants)
-        with self._in_folder(definition):
+        with self._in_folder(definition), self._setting_up(definition):
             for variant in self._options.selection.variants or [Variant(self._name(definition))]:
                 if plan := self._plan(definition, variant, store):
                     self.parts.append(self._part(plan, variant, unfinished))
@@ -104,7 +104,11 @@ class Batch:
                 resolved = parts[0].plan.resolved
                 folders = resolved.lookup.folders if isinstance(resolved.lookup, Lookup) else []
                 async with environment.turn(resolved.env, list(folders)):
-                    with self._in_folder(resolved.definition), modules.running(folders):
+                    with (
+                        self._in_folder(resolved.definition),
+                        modules.running(folders),
+                        self._sampling(parts),
+                    ):
                         await self._watch(parts, runners, budget.cap, on_progress)
                 messages = [
                     each for part in parts for each in rule_paths.after_running(part.plan, part.result)
@@ -182,7 +186,9 @@ class Batch:
         if not is_experiment(options, [plan.definition]):
             result.baseline = baselines.read(plan.store, result.id, options.baseline_file)
         rule_paths.before_running(plan, result)
-        stored_answers = AnswerCache(plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished)
+        stored_answers = AnswerCache(
+            plan, reuse=options.reuse, replay=options.replay, unfinished=unfinished, run_id=self._run_id
+        )
         repeats = samples_wanted(result)
         result.planned = sum(repeats)
         with contextlib.closing(stored_answers.cache):
@@ -193,6 +199,25 @@ class Batch:
                 estimate(plan, stored_answers, repeats, priced=self._priced),
                 overridden,
             )
+
+    def _setting_up(self, definition: Definition) -> contextlib.AbstractContextManager[None]:
+        """In a replay or a dry run, importing the user's code calls no model either."""
+        options = self._options
+        if not ((options.replay or options.dry_run) and any(definition.spec.references())):
+            return contextlib.nullcontext()
+        from vibenb.engine.capture.outside import setting_up
+
+        return setting_up(replay=options.replay)
+
+    def _sampling(self, parts: list[PlannedSuite]) -> contextlib.AbstractContextManager[None]:
+        """Suites with none of the user's code do without the hooks."""
+        if not any(
+            part.plan.resolved.function or any(spec.code for spec in part.plan.specs) for part in parts
+        ):
+            return contextlib.nullcontext()
+        from vibenb.engine.capture.outside import sampling
+
+        return sampling(replay=self._options.replay)
 
     def _in_folder(self, definition: Definition) -> contextlib.AbstractContextManager[None]:
         """A function finds its files from the suite's folder, as it does in the notebook, wherever the CLI starts."""

@@ -18,7 +18,6 @@ from vibenb.actions.run.options import Options
 from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.runs import stored_runs
 from vibenb.engine import reopen, summary
-from vibenb.engine.budget import Budget
 from vibenb.engine.estimate import Estimate
 from vibenb.engine.references import References
 from vibenb.engine.results import RunResult, SuiteResult
@@ -123,7 +122,7 @@ class Job:
             if self._notebooks and not self.run.problems:
                 self._require_cases()
             if not self.options.dry_run:
-                budget = Budget(self.cap, self._spent + self.run.cost.known)
+                budget = spending.budget_for(self.cap, self._spent + self.run.cost.known, self.options)
                 await self._batch.sample(self.run, budget, on_progress, len(self.run.suites))
         except (asyncio.CancelledError, KeyboardInterrupt):
             interrupted = True

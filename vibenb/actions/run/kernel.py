@@ -60,6 +60,8 @@ async def run_notebook(
     with tempfile.TemporaryDirectory() as sockets:
         client = await _start(path, Path(sockets), on_progress)
         try:
+            if orders.options.replay or orders.options.dry_run:
+                await _execute(client, f"{_KERNEL_SIDE}.call_no_model(replay={orders.options.replay})")
             for index, source in cells_to_run(path, [cell for cell in suites if cell is not None]):
                 definition = suites.get(index)
                 client.timeout, client.report = None if definition else orders.options.cell_timeout, None

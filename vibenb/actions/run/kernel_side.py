@@ -1,5 +1,7 @@
 """What takes the place of a `%%vibecheck` cell when the CLI executes its notebook."""
 
+import contextlib
+import contextvars
 import dataclasses
 import functools
 import os
@@ -27,6 +29,7 @@ from vibenb.values import to_json
 PROGRESS = "application/vnd.vibenb.progress+json"
 REPORT = "application/vnd.vibenb.report+json"
 _LONGEST_ERROR = 5000
+_for_life = contextlib.ExitStack()
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -75,6 +78,13 @@ def raise_for_commands() -> None:
             raise CalledProcessError(code, command)
 
     shell.system = checked
+
+
+def call_no_model(*, replay: bool) -> None:
+    """For the rest of the kernel's life, which is one run."""
+    from vibenb.engine.capture.outside import setting_up
+
+    contextvars.Context().run(_for_life.enter_context, setting_up(replay=replay, everywhere=True))
 
 
 def report_error(message: str) -> None:

@@ -1,14 +1,21 @@
 """Keeping a run's answers in git, for `--replay`."""
 
 from collections import defaultdict
+from typing import TypeVar
 
+from msgspec.structs import replace
+
+from vibenb.engine import traces
 from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.providers.base import Message, ToolCall
 from vibenb.store import files, journal, runs
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Call
+from vibenb.store.records import Answer, Body, Call, Trace
 from vibenb.values import digest
+
+T = TypeVar("T")
 
 
 def record(run: RunResult) -> None:
@@ -29,22 +36,67 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
         if not good:
             continue
         old, _ = folder.read(case.id)
-        variants, origins = (old.variants, old.origins or {}) if old else ({}, {})
-        before = variants.get(suite.info.variant, {})
-        answers = {} if complete and len(good) == len(calls) else dict(before)
+        variants, origins, traced = (old.variants, old.origins or {}, old.traces) if old else ({}, {}, {})
+        variant, whole = suite.info.variant, complete and len(good) == len(calls)
+        before, answers, fresh = variants.get(variant, {}), {}, defaultdict[str, Trace](Trace)
         for call in good:
-            answers[call.key] = _steady(before.get(call.key), runs.read_call(suite.path, call.at).answer)
-            origins[call.key] = written_part(call.origin)
-        variants[suite.info.variant] = dict(sorted(answers.items()))
+            answer = runs.read_call(suite.path, call.at).answer
+            body = answer.body or Body()
+            if name := traces.recorded_name(call, of_function=bool(suite.info.target.function)):
+                fresh[name].calls += body.trace.calls if body.trace else ()
+                fresh[name].steps += body.trace.steps if body.trace else ()
+            else:
+                body.trace = None
+                answers[call.key] = _steady(before.get(call.key), answer)
+                origins[call.key] = written_part(call.origin)
+        earlier = traced.get(variant, {})
+        kept = {
+            name: _steady_trace(earlier.get(name), trace) for name, trace in fresh.items() if trace != Trace()
+        }
+        variants[variant] = answers if whole else before | answers
+        traced[variant] = kept if whole else earlier | kept
         keys = sorted({key for each in variants.values() for key in each if origins.get(key)})
         recording = Recording(
             format=files.FORMAT,
             suite=suite.id,
             case=case.stored_id,
-            variants=dict(sorted(variants.items())),
+            variants=_in_order(variants),
             origins={key: origins[key] for key in keys},
+            traces=_in_order(traced),
         )
-        folder.write(recording, case.id)
+        if old or recording.variants or recording.traces:
+            folder.write(recording, case.id)
+
+
+def _in_order(variants: dict[str, dict[str, T]]) -> dict[str, dict[str, T]]:
+    return {name: dict(sorted(variants[name].items())) for name in sorted(variants) if variants[name]}
+
+
+def _steady_trace(old: Trace | None, new: Trace) -> Trace:
+    """A trace that says the same as the recorded one stays as it is, though its times and ids are new."""
+    if old and _gist(old) == _gist(new):
+        return old
+    calls = [replace(call, origin="", reused=False) for call in new.calls]  # A replay has no server.
+    return traces.folded(Trace(calls, [replace(step, reused=False) for step in new.steps]))
+
+
+def _gist(trace: Trace) -> list[str]:
+    """The reply of an API that cannot be read is known only by its bytes."""
+    calls = [
+        (
+            call.key,
+            call.served_model,
+            call.response and call.response.partial,
+            _said(call.reply) or call.response,
+        )
+        for call in trace.calls
+    ]
+    steps = [(step.name, step.key, step.origin, step.error, step.result) for step in trace.steps]
+    return sorted(map(digest, [*calls, *steps]))
+
+
+def _said(reply: Message | None) -> object:
+    return reply and [reply.content, *((p.name, p.arguments) for p in reply.parts if isinstance(p, ToolCall))]
 
 
 def _steady(old: Answer | None, new: Answer) -> Answer:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vibenb.actions.run.options import Options
-from vibenb.engine.estimate import Estimate
+from vibenb.engine.budget import Budget
+from vibenb.engine.estimate import Estimate, cannot_hold
 from vibenb.engine.results import SuiteResult
 from vibenb.errors import BudgetError, UsageError
 from vibenb.spec.definition import Definition
@@ -27,15 +28,11 @@ def cap_of(definitions: Sequence[Definition], options: Options) -> float | None:
 
 def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, committed: float = 0.0) -> None:
     """`committed` is what other suites of the invocation have spent or will."""
-    calls = sum(each.calls + each.judge_calls for each in estimates)
+    calls = sum(each.judge_calls + (0 if each.may_be_free else each.calls) for each in estimates)
     cost = sum(each.cost for each in estimates) + committed
     unpriced = [model for each in estimates for model in each.unpriced]
     if cap is not None and unpriced:
-        raise BudgetError(
-            f"The cap of ${dollars(cap)} cannot be held: {unpriced[0]} has no known price. State it, in dollars per "
-            f"million tokens, with `prices: {{{unpriced[0]!r}: {{input: 0.1, output: 0.5}}}}`. "
-            "None of the suite's calls was made."
-        )
+        raise BudgetError(f"{cannot_hold(cap, unpriced[0])} None of the suite's calls was made.")
     if cap is not None and cost > cap:
         setting = "limits.max_cost_per_run" if options.max_cost is None else "--max-cost"
         raise BudgetError(
@@ -50,6 +47,10 @@ def admit(estimates: Sequence[Estimate], cap: float | None, options: Options, co
         )
 
 
+def budget_for(cap: float | None, spent: float, options: Options) -> Budget:
+    return Budget(cap, spent, is_large if cap is None and options.ask_first and not options.agreed else None)
+
+
 def is_large(calls: float, cost: float) -> bool:
     """Whether a notebook asks before it spends this much."""
     return calls > ASK_ABOVE_CALLS or cost > ASK_ABOVE_USD
@@ -62,9 +63,8 @@ def affordable(suites: Sequence[SuiteResult], cap: float | None, options: Option
     from vibenb.engine.adaptive import FIRST_SAMPLES
 
     start = FIRST_SAMPLES if options.agreed else 0
-    paid = [
-        call for suite in suites for call in suite.calls() if call.source == "call" and call.repeat >= start
-    ]
+    fresh = (call for suite in suites for call in suite.calls() if call.source == "call")
+    paid = [call for call in fresh if call.repeat >= start and (call.answer.usage or call.answer.cost != 0)]
     calls, cost = most_per_sample(suites)
     room = (ASK_ABOVE_CALLS - len(paid)) / calls
     if cost:

@@ -28,13 +28,13 @@ def compose(estimates: Sequence[Estimate], cap: float | None, executed: Sequence
     )
     if executed:
         ran = f"The other cells of {listed(executed)} ran, since the suites need them."
-        yield Text(f"{ran} Any calls of theirs were made, and are not counted here.")
+        yield Text(f"{ran} They could call no model, but any other request of theirs was made.")
     if any(each.cost for each in estimates):
         yield Text(f"Each answer is taken to reach its cap on tokens, or {ANSWER_TOKENS} where it has none.")
     if unpriced := dict.fromkeys(model for each in estimates for model in each.unpriced):
         yield Text(f"No price is known for {', '.join(unpriced)}. State one under `prices`.")
     if any(each.function and each.calls for each in estimates):
-        yield Text("What a function costs is known only when it reports it.")
+        yield Text("What a function costs is known only once it has run.")
     if any(each.adaptive for each in estimates):
         yield Text("Under `runs: auto` these are the first samples. Suspects get more.")
 

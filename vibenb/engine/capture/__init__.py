@@ -1,0 +1,1 @@
+"""The model calls and steps of the user's own code: priced, capped, reused and replayed."""

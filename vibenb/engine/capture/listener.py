@@ -1,0 +1,315 @@
+"""Hearing one execution of the user's code: each model call is answered from a stored reply, let go or refused."""
+
+import contextlib
+import contextvars
+import heapq
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from vibenb.engine import estimate
+from vibenb.engine.budget import Budget, Quote
+from vibenb.engine.capture.terms import Kept, Terms, blanking, inside
+from vibenb.errors import CallError
+from vibenb.providers.base import Usage
+from vibenb.store.cache import Cache
+from vibenb.store.records import Event, ModelCall, StepCall, Trace
+from vibenb.tracing import Decision, HttpRequest, Outcome, Refusal, listening
+from vibenb.values import digest
+
+if TYPE_CHECKING:
+    from vibenb.engine.capture.steps import Step
+    from vibenb.engine.plan import Ask
+
+_within: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("recorded steps", default=())
+under_way: "dict[Capture, None]" = {}
+"""The captures of this process that have not ended, oldest first."""
+
+
+def offline(request: HttpRequest) -> str:
+    return (
+        f"A replay sends nothing off this machine, so {request} was refused. Make that request in a function "
+        "marked @vibenb.step(record=True) that the suite's function calls, and record it with: nbvibe run --record"
+    )
+
+
+@dataclass(slots=True)
+class Heard:
+    """What an execution did. It can travel back from a worker."""
+
+    trace: Trace = field(default_factory=Trace)
+    counted: float = 0.0
+    """Toward the cap, where a cost that is not known counts as its estimate."""
+    error: str = ""
+    """Why a request was refused. It decides the sample, whatever the code made of the refusal."""
+    fatal: bool = False
+    unseen: bool = False
+    """Calls may have been made for it that are not in its trace."""
+    skipped: float = 0.0
+    """The seconds that its reused calls and steps first took."""
+    resumed: bool = False
+    secrets: set[str] = field(default_factory=set)
+    """The variables that were masked in what it reused."""
+
+
+@dataclass(slots=True)
+class _Sent:
+    call: ModelCall
+    name: str
+    number: int
+    """Among the execution's requests of that name."""
+    hold: "tuple[str, Ask, Quote, float] | None" = None
+
+
+class Capture:
+    """Its methods are called on the user's threads and loops, several at once."""
+
+    def __init__(
+        self, terms: Terms, budget: Budget, cache: Cache, keep: Callable[[Event, Trace], None]
+    ) -> None:
+        """`keep` is given each fresh call or recorded step as it ends, with what is to be stored for it."""
+        self.terms, self.heard = terms, Heard()
+        self._budget, self._cache, self._keep = budget, cache, keep
+        self._lock = threading.RLock()
+        self._started, self._reused_until = time.perf_counter(), 0.0
+        self._asked: Counter[str] = Counter()
+        self._failed: dict[str, list[tuple[int, int]]] = {}
+        """By request, the number and the call's `id` of each attempt that failed. The next attempt takes its place."""
+        self._sent: dict[HttpRequest, _Sent] = {}
+        self._late = False
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[None]:
+        under_way[self] = None
+        token = _within.set(())
+        try:
+            with listening(self) as scope:
+                try:
+                    yield
+                except BaseException as error:
+                    # Only a timeout or an interrupt has no traceback. The code may run on, and must send no more.
+                    scope.lasting = not getattr(error, "traceback", "")
+                    raise
+        finally:
+            _within.reset(token)
+            del under_way[self]
+            with self._lock:  # What still runs must not change what is judged.
+                trace = self.heard.trace
+                copy = Trace([*map(replace, trace.calls)], [*map(replace, trace.steps)])
+                self.heard.trace, self._late = copy, True
+
+    def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
+        if request.call is None:
+            return (
+                self.refuse(offline(request)) if self.terms.replay and not request.on_this_machine else None
+            )
+        from vibenb.engine.capture import calls
+
+        if self._late or self.heard.error:
+            return Refusal(self.heard.error or "The sample that made this call has ended.")
+        call = calls.described(request.call)
+        name = calls.name_of(request.call, blanking(self.terms.ignored))
+        with self._lock:
+            sent = _Sent(call, name, self._begin(call, name, digest(request.call.address)))
+            if traced:
+                self.heard.trace.calls.append(call)
+                if found := self._find(call, name):
+                    return self._answer(sent, found.calls[0])
+        if self.terms.replay:
+            return self._miss(call, f"call {len(self.heard.trace.calls)}, to {call.model or request}")
+        if self._budget.needs_consent:
+            return self._stop(call, self._budget.needs_consent)
+        if self._budget.cap is None or calls.is_free(request.call):
+            self._sent[request] = sent
+            return None
+        return self._admit(request, sent, calls.as_ask(request.call, call))
+
+    def after(self, request: HttpRequest, outcome: Outcome) -> None:
+        from vibenb.engine.capture import calls
+
+        if outcome.ending == "exhausted":
+            self.refuse(
+                "The code now reads more of a stream than was recorded. Record it again with --record."
+            )
+            return
+        sent = self._sent.pop(request)
+        call = sent.call
+        assert request.call is not None
+        calls.complete(call, request.call, outcome, self.terms.prices)
+        cost = call.cost
+        if sent.hold:
+            account, ask, quote, held = sent.hold
+            if cost is None:
+                cost = estimate.unreported(self.terms.prices, ask, len(outcome.reading.text))
+            self._budget.settle(account, quote, held, cost)
+        self._budget.note(call.cost)
+        with self._lock:
+            self.heard.counted += (cost or 0.0) if sent.hold else 0.0
+            if call.error:
+                heapq.heappush(self._failed.setdefault(sent.name, []), (sent.number, id(call)))
+        if outcome.ending == "complete" and not call.error:
+            self._keep(call, Trace([replace(call, messages=None, settings={})]))
+
+    @contextlib.contextmanager
+    def step(self, function: Callable[..., Any], args: Any, kwargs: Any, record: bool) -> Iterator["Step"]:
+        from vibenb.checks.user_code import source_digest
+        from vibenb.engine.capture.calls import map_texts
+        from vibenb.engine.capture.steps import Step
+
+        step = Step(function, args, kwargs, record)
+        event, blank, found = step.event, blanking(self.terms.ignored), None
+        event.started, event.within = self._now(), _within.get()
+        with self._lock:
+            if not self._late:
+                self.heard.trace.steps.append(event)
+            if record:
+                name = digest([event.name, map_texts(event.arguments, blank) if blank else event.arguments])
+                self._begin(event, name, source_digest(function))
+                if found := self._find(event, name):
+                    self._restore(event, found)
+        if record and not found and self.terms.replay:
+            raise CallError(self._miss(event, f"the step {event.name}").message)
+        token = _within.set((*event.within, event.key) if record else event.within)
+        try:
+            yield step
+        except BaseException as error:
+            event.error = f"{type(error).__name__}: {error}".removesuffix(": ")
+            raise
+        finally:
+            _within.reset(token)
+            event.seconds = event.seconds or round(self._now() - event.started, 4)
+        if record and not (found or self.heard.error or self._late):
+            self._keep(event, inside(self.heard.trace, event.key))
+
+    def refuse(self, message: str, *, fatal: bool = False) -> Refusal:
+        if not self.heard.error:
+            self.heard.error, self.heard.fatal = message, fatal
+        return Refusal(message)
+
+    def _now(self) -> float:
+        return round(time.perf_counter() - self._started + self.heard.skipped, 4)
+
+    def _begin(self, event: Event, name: str, origin: str) -> int:
+        """Equal requests are told apart by their order, so that each gets a reply of its own."""
+        if failed := self._failed.get(name):
+            number, attempt = heapq.heappop(failed)
+            calls = self.heard.trace.calls
+            calls[:] = [call for call in calls if id(call) != attempt or call.cost != 0]
+        else:
+            number = self._asked[name]
+            self._asked[name] += 1
+        event.key = digest([name, self.terms.caller, self.terms.repeat, number])
+        event.started, event.origin, event.within = self._now(), origin, _within.get()
+        return number
+
+    def _find(self, event: Event, name: str) -> Trace | None:
+        terms, known = self.terms, self.terms.known.get(event.key)
+        first = known and (known.steps or known.calls)[0]
+        if terms.replay:  # A replay has no server, so only a step's origin counts.
+            return known if first and (isinstance(event, ModelCall) or first.origin == event.origin) else None
+        series = digest([name, event.origin]) if terms.repeated else ""
+        if first and first.origin == event.origin and _is_whole(first):
+            kept: Kept | None = Kept(known or Trace(), "" if first.reused else min(terms.resumed))
+        elif terms.reuse or terms.resumed:
+            kept = self._cache.get(event.key + event.origin, series, kind=Kept)
+            kept = kept if kept and (terms.reuse or kept.run in terms.resumed) else None
+        else:
+            kept = None
+            if series:
+                self._cache.start_afresh(series)
+        if kept:
+            self.heard.resumed |= kept.run in terms.resumed
+            event.reused = kept.run not in terms.resumed
+        return kept and kept.trace
+
+    def _take_over(self, event: Event, stored: Event) -> None:
+        """The clock moves on as if it had taken its time. Those that first ran side by side share that time."""
+        overlap = max(self._reused_until - stored.started, 0.0)
+        event.started, event.seconds = round(max(event.started - overlap, 0.0), 4), stored.seconds
+        self.heard.skipped += max(stored.seconds - overlap, 0.0)
+        self._reused_until = max(self._reused_until, stored.started + stored.seconds)
+        event.reused, event.error, event.secrets = (
+            event.reused or self.terms.replay,
+            stored.error,
+            stored.secrets,
+        )
+        self.heard.secrets.update(stored.secrets)
+
+    def _answer(self, sent: _Sent, stored: ModelCall) -> Decision:
+        call = sent.call
+        self._take_over(call, stored)
+        call.served_model, call.reply, call.response = stored.served_model, stored.reply, stored.response
+        call.usage, call.cost = stored.usage, stored.cost
+        if call.error:
+            heapq.heappush(self._failed.setdefault(sent.name, []), (sent.number, id(call)))
+        return stored.response
+
+    def _restore(self, event: StepCall, stored: Trace) -> None:
+        """The calls and steps inside it do not happen again, but they stay in the trace."""
+        first, *steps = stored.steps
+        self._take_over(event, first)
+        free, event.result, event.reused = event.reused, first.result, True
+
+        def moved(inner: Any) -> Any:
+            within = (*event.within, *inner.within[inner.within.index(event.key) :])
+            started = round(inner.started - first.started + event.started, 4)
+            return replace(inner, started=started, within=within, reused=free)
+
+        self.heard.trace.calls += map(moved, stored.calls)
+        self.heard.trace.steps += map(moved, steps)
+
+    def _miss(self, event: ModelCall | StepCall, what: str) -> Refusal:
+        from vibenb.engine.capture.misses import explain
+
+        event.error = "no recording"
+        if isinstance(event, ModelCall):
+            event.usage, event.cost = Usage(), 0.0
+        used = {each.key for each in (*self.heard.trace.calls, *self.heard.trace.steps)}
+        return self.refuse(explain(event, what, self.terms.known, used))
+
+    def _stop(self, call: ModelCall, message: str) -> Refusal:
+        call.error, call.usage, call.cost = "not sent", Usage(), 0.0
+        return self.refuse(message, fatal=True)
+
+    def _admit(self, request: HttpRequest, sent: _Sent, ask: "Ask") -> Decision | Future[Decision]:
+        """Hold a call until it fits under the cap."""
+        budget, prices, call = self._budget, self.terms.prices, sent.call
+        assert budget.cap is not None
+        if prices.cost(ask.endpoint, call.model, Usage()) is None and not self.terms.reports_cost:
+            return self._stop(call, estimate.cannot_hold(budget.cap, call.model))
+        account, quote = f"{ask.endpoint} {call.model}", estimate.quote(prices, ask, captured=True)
+        # Code that blocks its loop, or has a stream open, may be all that keeps the calls in flight from ending.
+        streaming = any(each.call and each.call.streamed for each in list(self._sent))
+        decision: Future[Decision] = Future()
+        call.error, call.usage, call.cost = "not sent", Usage(), 0.0
+
+        def decide(granted: Future[float]) -> None:
+            wanted, error = decision.set_running_or_notify_cancel(), granted.exception()
+            answer: Decision = None
+            if error:
+                answer = self._stop(call, str(error))
+            elif self._late or not wanted:
+                budget.settle(account, quote, granted.result(), 0.0)
+                answer = Refusal("The sample that made this call has ended.")
+            else:
+                call.started, sent.hold = self._now(), (account, ask, quote, granted.result())
+                call.error, call.usage, call.cost = "", None, None
+                self._sent[request] = sent
+            if wanted:
+                decision.set_result(answer)
+
+        budget.request(account, quote, can_wait=not (streaming or request.blocked_loop)).add_done_callback(
+            decide
+        )
+        return decision.result() if decision.done() else decision
+
+
+def _is_whole(event: Event) -> bool:
+    partial = isinstance(event, ModelCall) and event.response is not None and event.response.partial
+    return not (event.error or event.secrets or partial)
