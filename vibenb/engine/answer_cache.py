@@ -43,7 +43,7 @@ class AnswerCache:
                     self._traced.setdefault((case_id, call.repeat), []).append(place)
                     if call.answer.can_be_judged:
                         self._unfinished[case_id, call.key, call.origin] = place
-        self.ignored = tuple(getattr(plan.definition.spec, "ignore_in_requests", ()))
+        self.ignored = tuple(plan.definition.spec.ignore_in_requests)
         try:
             blanking(self.ignored)
         except SuiteError as error:
@@ -106,7 +106,7 @@ class AnswerCache:
     def find(
         self, case_id: str, key: str, origin: str, *, model: bool, function: bool = False
     ) -> tuple[Answer, Source] | None:
-        """A suite's `function` runs again, on stored replies. Only a resumed answer that rests on none is taken whole."""
+        """A `function` runs again, on stored replies. Only a resumed answer that rests on none is taken whole."""
         series = self._series.pop(key, "")
         if self._unfinished and (place := self._unfinished.get((case_id, key, origin))):
             call = runs.read_call(*place)

@@ -19,6 +19,10 @@ DEADLINE = 600.0
 _OURS = (f"{Path(threads.__file__).parent}{os.sep}", f"{Path(asyncio.__file__).parent}{os.sep}")
 
 
+class Overdue(CallError):
+    """The user's code met its deadline. If it has a thread, it runs on."""
+
+
 @dataclass
 class Context:
     """The one argument of a suite's function.
@@ -123,7 +127,7 @@ async def guarded(deadline: float, function: Callable[..., Any], *arguments: Any
         raise
     except BaseException as error:
         if timer.expired():
-            raise CallError(
+            raise Overdue(
                 f"No answer within {deadline:g} s. To wait longer, set limits.timeout_per_run."
             ) from None
         raise failure(error) from None

@@ -31,7 +31,7 @@ _replaced: dict[str, tuple[str, str | None]] = {}
 
 @contextlib.contextmanager
 def placeholder_keys() -> Iterator[None]:
-    """Fill in each key that is unset or empty, until the last such block ends. Enter it before importing users' code."""
+    """Fill in each key that is unset or empty, until the last such block ends. Enter it before any import."""
     with _lock:
         _users.append(None)
         missing = {names[0]: PLACEHOLDER for names in _KEYS if not any(map(os.environ.get, names))}

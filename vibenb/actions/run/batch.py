@@ -161,6 +161,10 @@ class Batch:
         partly = filtered or bool(selection.shard)
         plan_for = partial(Plan, resolved, store=store, variant=variant.name, filtered=partly, judge=judge)
         plan = preset.plan(plan_for, cases)
+        if plan.info.gate:
+            from vibenb.engine.metrics.gate import refuse_unknown_keys
+
+            refuse_unknown_keys(plan_for(everything) if partly else plan)
         plan.info.approving = selection.approving
         if selection.shard:
             plan.info.share = case_selection.share_of(plan.info, selected, places, filtered=filtered)

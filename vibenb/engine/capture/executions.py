@@ -46,9 +46,9 @@ class Execution:
             with self._capture.listening():
                 yield
         except CallError as error:
-            # Only a timeout has no traceback. What the code goes on to report, or a worker to send, is not seen.
+            # What overdue code goes on to report, or a worker to send, is not seen.
             hidden = self._capture.terms.reports_cost or not self._settled
-            self._capture.heard.unseen |= hidden and not error.traceback
+            self._capture.heard.unseen |= hidden and isinstance(error, functions.Overdue)
             if not self._capture.heard.error:
                 raise
         finally:

@@ -1,5 +1,6 @@
 """Hearing one execution of the user's code: each model call is answered from a stored reply, let go or refused."""
 
+import asyncio
 import contextlib
 import contextvars
 import heapq
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 from vibenb.engine import estimate
 from vibenb.engine.budget import Budget, Quote
 from vibenb.engine.capture.terms import Kept, Terms, blanking, inside
+from vibenb.engine.functions import Overdue
 from vibenb.errors import CallError
 from vibenb.providers.base import Usage
 from vibenb.store.cache import Cache
@@ -92,9 +94,8 @@ class Capture:
             with listening(self) as scope:
                 try:
                     yield
-                except BaseException as error:
-                    # Only a timeout or an interrupt has no traceback. The code may run on, and must send no more.
-                    scope.lasting = not getattr(error, "traceback", "")
+                except (Overdue, asyncio.CancelledError):
+                    scope.lasting = True  # The code may run on, and must send no more.
                     raise
         finally:
             _within.reset(token)
@@ -226,7 +227,7 @@ class Capture:
         if kept:
             self.heard.resumed |= kept.run in terms.resumed
             event.reused = kept.run not in terms.resumed
-        return kept and kept.trace
+        return kept.trace if kept else None
 
     def _take_over(self, event: Event, stored: Event) -> None:
         """The clock moves on as if it had taken its time. Those that first ran side by side share that time."""

@@ -1,11 +1,11 @@
 """Telling how a request with no recording differs from the nearest one that has."""
 
 import difflib
-import os
 from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Prefix
 
 from vibenb.providers.base import Text
 from vibenb.store.records import ModelCall, StepCall, Trace
@@ -63,7 +63,7 @@ def _changes(before: list[str], now: list[str]) -> Iterator[str]:
         if tag == "equal":
             continue
         gone, new = before[start:end], now[new_start:new_end]
-        same = len(os.path.commonprefix([gone[0], new[0]])) if gone and new else 0
+        same = Prefix.similarity(gone[0], new[0]) if gone and new else 0
         for sign, lines in (("-", gone), ("+", new)):
             for number, line in enumerate(lines):
                 cut = not number and same > 2 * _LEAD
