@@ -11,7 +11,7 @@ import vibenb
 from vibenb.spec.suite import SuiteSpec
 
 NAMES = """Approval Compared Context Diff Difference Edited Group History JudgeRates Label Run Suite VibenbError
-diff history merge open_run"""
+diff history merge open_run step"""
 MEMBERS = {
     f"{owner}.{name}": member
     for owner in ("Context", "History", "Run", "Suite")
@@ -60,7 +60,7 @@ def test_what_they_return_is_public_too():
     for name, member in PUBLIC.items():
         if not inspect.isclass(member):
             returned = getattr(member, "fget", member).__annotations__["return"]
-            text = re.sub(r"(pd|alt|typing)\.\w+", "", str(returned))
+            text = re.sub(r"(pd|alt|typing|collections.abc)\.\w+|~F", "", str(returned))
             assert set(re.findall(r"\b[A-Z]\w+", text)) <= {*vibenb.__all__, "None"}, name
 
 

@@ -320,7 +320,7 @@ async def langgraph_async(url):
 def pydantic_agent(url, kind):
     from pydantic_ai import Agent
     from pydantic_ai.models import openai
-    from pydantic_ai.providers.wire.openai import OpenAIProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
 
     provider = OpenAIProvider(base_url=f"{url}/v1", api_key=KEY)
     return Agent(getattr(openai, kind)("local", provider=provider), tools=[weather])

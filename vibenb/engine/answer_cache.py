@@ -9,13 +9,14 @@ from vibenb.engine.capture.terms import Terms, blanking, by_key
 from vibenb.engine.currency import origin_of, with_key_order, written_part
 from vibenb.engine.plan import Ask, Plan
 from vibenb.engine.results import RunResult
+from vibenb.engine.sources import data_was_edited
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Endpoint
 from vibenb.store import runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Call, Source, Trace
+from vibenb.store.records import Answer, Call, Sample, Source, Trace
 from vibenb.values import Json, digest, to_json
 
 
@@ -38,10 +39,11 @@ class AnswerCache:
         """By case and repeat, the lines of the unfinished runs. Their captured calls outlive an error or an edit."""
         for suite in (suite for run in reversed(unfinished) for suite in run.suites):
             if (suite.id, suite.info.variant) == (plan.info.id, plan.info.variant):
+                edited = data_was_edited(plan, suite)
                 for call in suite.calls():
                     case_id, place = suite.cases[call.case].id, (suite.path, call.at)
                     self._traced.setdefault((case_id, call.repeat), []).append(place)
-                    if call.answer.can_be_judged:
+                    if call.answer.can_be_judged and not (edited and isinstance(call, Sample)):
                         self._unfinished[case_id, call.key, call.origin] = place
         self.ignored = tuple(plan.definition.spec.ignore_in_requests)
         try:

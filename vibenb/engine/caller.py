@@ -162,8 +162,17 @@ class Caller:
         """
         if body := line.answer.body:
             if ask or not isinstance(line, Sample):
-                _set_thinking_aside(line.answer, body)
+                _set_thinking_aside(
+                    line.answer, body, self._written(line.case) if isinstance(line, Sample) else None
+                )
             self._mask(line.answer, body)
+
+    def _written(self, index: int) -> Json:
+        """The suite's own words for a case. A tag that they name is part of the answer."""
+        case, plan = self.plan.cases[index], self.plan
+        systems = [turn["content"] for turn in case.turns or () if turn["role"] == "system"]
+        checks = [plan.info.checks[number].options for number in plan.infos[index].checks]
+        return [case.system, systems, plan.definition.spec.input, checks]
 
     @contextlib.asynccontextmanager
     async def _reserved(
@@ -316,12 +325,12 @@ def _folders_of(plan: Plan) -> set[Path]:
     return folders
 
 
-def _set_thinking_aside(answer: Answer, body: Body) -> None:
+def _set_thinking_aside(answer: Answer, body: Body, written: Json) -> None:
     """A reply that is all thinking has ended before its answer, so there is nothing to judge."""
     text = body.output.get("content") if isinstance(body.output, dict) else body.output
     if not isinstance(text, str):
         return
-    thinking, rest = split(text)
+    thinking, rest = split(text, written)
     if rest is text and not body.thinking:
         return
     body.thinking = "\n\n".join(filter(None, (body.thinking, thinking)))

@@ -7,7 +7,6 @@ import functools
 import os
 import time
 from pathlib import Path
-from subprocess import CalledProcessError
 from typing import Any
 
 import msgspec
@@ -63,21 +62,6 @@ async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace:
     else:
         _send(REPORT, msgspec.to_builtins(report))
     return run
-
-
-def raise_for_commands() -> None:
-    """From now on a `!command` that fails is an error of its cell, as one under `%%bash` is."""
-    from IPython import get_ipython
-
-    shell = get_ipython()
-    system = shell.system
-
-    def checked(command: str) -> None:
-        system(command)
-        if code := shell.user_ns.get("_exit_code"):
-            raise CalledProcessError(code, command)
-
-    shell.system = checked
 
 
 def call_no_model(*, replay: bool) -> None:
