@@ -58,7 +58,7 @@ class Run:
 
     @property
     def passed(self) -> bool:
-        """Whether CI would be green. An error, or a case with no golden, is no pass.
+        """Whether CI would be green. An error that could matter, or a case with no golden, is no pass.
 
         >>> run.passed
         False
@@ -251,6 +251,15 @@ class Run:
         from vibenb.reports.runs.frames import samples_frame
 
         return samples_frame(self._result)
+
+    def metrics(self) -> "pd.DataFrame":
+        """A row for each metric: its value and 95% interval, its change since the baseline, and the gate's verdict.
+
+        >>> rate = run.metrics().set_index("metric").loc["pass_rate", "value"]
+        """
+        from vibenb.reports.runs.frames import metrics_frame
+
+        return metrics_frame(self._result)
 
     def field_accuracy(self) -> "pd.DataFrame":
         """A row for each field of the goldens: in how many of the cases that have it the answer matched.

@@ -128,6 +128,10 @@ class CaseResult:
         return any(sample.line.answer.secrets for sample in self.samples)
 
     @property
+    def fails_as_known(self) -> bool:
+        return bool(self.info.xfail) and self.status in ("failed", "regressed") and not self.leaked
+
+    @property
     def only_measured(self) -> bool:
         """It has scores, and no check that could pass it."""
         return self.status == "unreviewed" and all(check.measured for check in self.checks)

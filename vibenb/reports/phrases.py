@@ -21,7 +21,13 @@ STATUS_WORDS: dict[Status, str] = {
     "error": "errored",
     "unreviewed": "unreviewed",
 }
-TALLY_WORDS: dict[Any, str] = {**STATUS_WORDS, "unsettled": "unsettled", "outdated": "out of date"}
+TALLY_WORDS: dict[Any, str] = {
+    **STATUS_WORDS,
+    "unsettled": "unsettled",
+    "outdated": "out of date",
+    "xfail": "known to fail",
+    "measured": "only measured",
+}
 
 
 MARKS: dict[Status, tuple[str, str]] = {
@@ -50,10 +56,13 @@ def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = TALLY_WORDS) -> 
 
 def case_tally(suites: Sequence[SuiteResult]) -> str:
     """A tally that tells a case which needs more samples, or a new run, from one that errored or failed."""
-    cases = (case for suite in suites for case in suite.cases)
-    return tally(
-        Counter("outdated" if c.out_of_date else "unsettled" if c.unsettled else c.status for c in cases)
-    )
+    return tally(Counter(_standing(case) for suite in suites for case in suite.cases))
+
+
+def _standing(case: CaseResult) -> str:
+    if case.out_of_date or case.unsettled:
+        return "outdated" if case.out_of_date else "unsettled"
+    return "xfail" if case.fails_as_known else "measured" if case.only_measured else case.status
 
 
 def money(dollars: float | None) -> str:
@@ -146,6 +155,8 @@ def reason(case: CaseResult, position: int) -> str:
     check = case.checks[position]
     if secrets := next((sample.answer.secrets for sample in case.samples if sample.answer.secrets), ()):
         return leaked(secrets).detail
+    if check.status == "unreviewed" and check.measured:
+        return "A score alone passes no case. Give the check a `min`, or its name a floor in `gate`."
     if check.status == "unreviewed":
         if case.golden != "outdated":
             return "No golden yet."
@@ -182,6 +193,7 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
         "Passed, but with samples that could not be judged": [
             c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
         ],
+        "Marked `xfail`, but passed": [c for c in cases if c.info.xfail and c.status == "passed"],
         "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
         "Improved on the baseline": [c for c in cases if any(check.improved for check in c.checks)],
         "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
@@ -191,6 +203,8 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
             c for c in cases if c.needs_rerun and not c.out_of_date
         ],
     }
+    for case in (each for each in cases if each.fails_as_known):
+        found.setdefault(f"Known to fail: {case.info.xfail}", []).append(case)
     for case in (each for each in cases if each.out_of_date):
         found.setdefault(f"Out of date, run again; {case.out_of_date}", []).append(case)
     return {note: cases for note, cases in found.items() if cases}

@@ -7,10 +7,12 @@ import pandas as pd
 
 from vibenb.actions.goldens.changes import input_of
 from vibenb.actions.goldens.grouping import group_differences
+from vibenb.engine.references import References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.reports import phrases
 from vibenb.reports.goldens.grouped import accuracy_records
+from vibenb.reports.runs import metrics
 from vibenb.values import ABSENT, Json
 
 _SAMPLES: Final = {
@@ -23,6 +25,7 @@ _SAMPLES: Final = {
     "passed": "boolean",
     "detail": "string",
     "input": "object",
+    "expected": "object",
     "output": "object",
     "seconds": "Float64",
     "cost": "Float64",
@@ -40,23 +43,35 @@ _ACCURACY: Final = {
     "present": "int64",
     "accuracy": "float64",
 }
+_METRICS: Final = {
+    "suite": "string",
+    "variant": "string",
+    "metric": "string",
+    **dict.fromkeys(("value", "low", "high"), "Float64"),
+    "cases": "int64",
+    **dict.fromkeys(("spread", "baseline", "change", "p", "floor"), "Float64"),
+    "status": "string",
+}
+_KINDS: Final = {"check": "boolean", "score": "Float64"}
 
 
 @bulk()
 def samples_frame(run: RunResult) -> pd.DataFrame:
     """A row for each sample, and one for a case that has none. `status` is the case's, `passed` the sample's.
 
-    Each check, variable and reported value has a column: `check.contains`, `var.tone`, `meta.pages`.
+    Each check, score, variable and reported value has a column: `check.contains`, `score.tone`, `var.tone`,
+    `meta.pages`. `expected` is the golden, else the case's own `expected`.
     What has no verdict, and a cost that is not known, is missing rather than False or 0.
     """
-    rows = [
-        _row(suite, case, sample)
-        for suite in run.suites
-        for case in suite.cases
-        for sample in case.samples or _NO_SAMPLE
-    ]
+    rows = []
+    for suite in run.suites:
+        references = References(suite.store, suite.id, suite.info.used)
+        for case in suite.cases:
+            golden = references.of(case.info).value
+            expected = {"expected": None if golden is ABSENT else golden}
+            rows += [_row(suite, case, sample) | expected for sample in case.samples or _NO_SAMPLE]
     extras = dict.fromkeys(name for row in rows for name in row if name not in _SAMPLES)
-    kinds = {name: "boolean" if name.startswith("check.") else "object" for name in extras}
+    kinds = {name: _KINDS.get(name.partition(".")[0], "object") for name in extras}
     frame = _frame(rows, _SAMPLES | dict(sorted(kinds.items(), key=lambda column: column[1])))
     return frame.assign(**{name: frame[name].infer_objects() for name in extras})
 
@@ -69,6 +84,15 @@ def accuracy_frame(run: RunResult) -> pd.DataFrame:
         for record in accuracy_records(group_differences(suite).accuracy())
     ]
     return _frame(rows, _ACCURACY)
+
+
+def metrics_frame(run: RunResult) -> pd.DataFrame:
+    rows = [
+        {"suite": suite.id, "variant": suite.info.variant} | metrics.record(metric)
+        for suite in run.suites
+        for metric in suite.metrics().all.values()
+    ]
+    return _frame(rows, _METRICS)
 
 
 def _frame(rows: list[dict[str, Json]], kinds: dict[str, str]) -> pd.DataFrame:
@@ -99,7 +123,10 @@ def _row(suite: SuiteResult, case: CaseResult, sample: SampleResult | None) -> d
     if answer.usage:
         row |= {"input_tokens": answer.usage.input_tokens, "output_tokens": answer.usage.output_tokens}
     for position, check in enumerate(case.checks):
-        row[f"check.{check.key}"] = sample.outcomes[position].passed if sample.outcomes else None
+        outcome = sample.outcomes[position] if sample.outcomes else None
+        row[f"check.{check.key}"] = outcome.passed if outcome else None
+        if outcome and outcome.score is not None:
+            row[f"score.{check.key}"] = outcome.score
     variables = suite.info.variables | case.info.own.get("variables", {})
     row |= {f"var.{name}": value for name, value in variables.items()}
     return row | {f"meta.{name}": value for name, value in body.meta.items()}

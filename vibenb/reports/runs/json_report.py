@@ -5,6 +5,7 @@ from functools import partial
 
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.reports import phrases
+from vibenb.reports.runs import metrics
 from vibenb.values import ABSENT, Json
 
 
@@ -50,8 +51,10 @@ def suite_report(run: RunResult, suite: SuiteResult) -> dict[str, Json]:
         **({"variant": suite.info.variant} if suite.info.variant else {}),
         **({"error": "\n".join(problems)} if problems else {}),
         "target": suite.info.target.name,
+        "status": suite.status,
         "regressed": suite.regressed,
         "notes": suite.notes,
+        **metrics.as_json(suite),
         "caseResults": [_case(suite, index, case) for index, case in enumerate(suite.cases)],
     }
 
@@ -63,6 +66,8 @@ def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
         "caseId": case.id,
         "status": case.status,
         **({"outOfDate": case.out_of_date} if case.out_of_date else {}),
+        **({"mustPass": True} if case.info.must_pass else {}),
+        **({"xfail": case.info.xfail} if case.info.xfail else {}),
         "input": case.info.label,
         "output": partial(_output, suite, case),
         "reused": sum(each.line.reused for each in case.samples),
@@ -82,7 +87,8 @@ def _output(suite: SuiteResult, case: CaseResult) -> Json:
 def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Json]:
     outcomes = [sample.outcomes[position] for sample in case.samples if sample.outcomes]
     outcome = next((each for each in outcomes if each.passed is False), outcomes[0] if outcomes else None)
-    extras: dict[str, Json] = {"detail": phrases.reason(case, position)}
+    extras: dict[str, Json] = {"name": check.info.name, "detail": phrases.reason(case, position)}
+    scores = [each.score for each in outcomes if each.score is not None]
     if outcome:
         extras |= {"reasoning": outcome.reasoning, "scores": outcome.scores, "diff": outcome.counts}
         extras |= {"rawResponse": outcome.raw, "metadata": outcome.metadata}
@@ -93,6 +99,7 @@ def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Jso
         "passCount": check.passes,
         "judgedRuns": check.judged,
         "totalRuns": check.total,
+        **({"score": sum(scores) / len(scores)} if scores else {}),
         **{key: value for key, value in extras.items() if value},
     }
 
@@ -112,7 +119,7 @@ def _checks_where(
                 }
                 if check.baseline:
                     row["baselineRate"] = check.baseline.passes / check.baseline.total
-                    row["currentRate"] = check.passes / check.judged
+                    row["currentRate"] = check.passes / check.judged if check.judged else None
                 if check.noise is not None:
                     row["couldBeNoise"] = check.noise
                 found.append(row)

@@ -8,6 +8,7 @@ from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Text, plain
+from vibenb.reports.runs import metrics
 from vibenb.reports.text import safe, safe_lines
 from vibenb.values import ABSENT, as_text
 
@@ -58,6 +59,8 @@ def _group(tag: str, name: str, children: list[Element]) -> Element:
     group.extend(children)
     for attribute, counted in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         group.set(attribute, str(sum(1 for _ in group.iter(counted))))
+    if skipped := sum(1 for _ in group.iter("skipped")):
+        group.set("skipped", str(skipped))
     group.set("time", f"{sum(float(child.get('time', 0)) for child in children):.3f}")
     return group
 
@@ -87,16 +90,36 @@ def _suite(suite: SuiteResult) -> Element:
                 if check.regressed:
                     message += " (regression vs baseline)"
                 tag = "error" if check.status == "error" else "failure"
+                if suite.excuses(case, check):
+                    excuse = f"known to fail: {case.info.xfail}" if case.info.xfail else "the gate decides"
+                    tag, message = "skipped", excuse if check.measured else f"{message}; {excuse}"
                 _red(testcase, tag, plain(_why(suite, answers, case, position)), message)
+            elif case.info.xfail and case.status == "passed":
+                SubElement(testcase, "system-out").text = "Marked xfail, but passed."
             elif check.judged < check.total:
                 SubElement(testcase, "system-out").text = phrases.rate(check)
             testcases.append(testcase)
+    testcases += _gate(suite) if suite.gated else ()
     if suite.regressed:
         whole = _testcase("(whole suite)", suite.name)
         testcases.append(
             _red(whole, "failure", "\n".join(suite.notes), "the suite dropped (regression vs baseline)")
         )
     return _group("testsuite", suite.name, testcases)
+
+
+def _gate(suite: SuiteResult) -> Iterator[Element]:
+    if suite.info.share:
+        yield _red(_testcase("(gate)", suite.name), "error", metrics.gate_sentence(suite))
+        return
+    for key in suite.info.gate:
+        metric = suite.metrics(fields=False).all[key]
+        testcase = _testcase(f"(gate) {key}", suite.name)
+        if metric.status == "passed":
+            SubElement(testcase, "system-out").text = safe(metrics.finding(metric))
+        else:
+            _red(testcase, "error" if metric.status == "error" else "failure", metrics.finding(metric))
+        yield testcase
 
 
 def _why(suite: SuiteResult, answers: Answers, case: CaseResult, position: int) -> Iterator[Block]:

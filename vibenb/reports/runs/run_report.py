@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from vibenb.engine import served
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.outcome import Outcome
 from vibenb.reports import blocks, hints, phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Section, Series, Summary, Table, Text
-from vibenb.reports.phrases import MARKS
+from vibenb.reports.phrases import MARKS, STATUS_WORDS
+from vibenb.reports.runs import metrics
 from vibenb.reports.text import command
 from vibenb.values import ABSENT, as_text
 from vibenb.wording import listed, more
@@ -22,15 +24,21 @@ _VERDICTS = {0: "✓ Passed", 1: "✗ Failed", 2: "! A suite is wrong", 3: "! In
 
 
 def compose(run: RunResult, *, verbose: bool = False) -> Iterator[Block]:
-    suites = sorted(run.suites, key=lambda s: (not s.regressed, [-s.counts[each] for each in STATUSES[:-1]]))
+    suites = sorted(run.suites, key=_worst_first)
     yield summary(
         run,
+        *(block for suite in suites[:_SUITES] for block in metrics.lead(suite, verbose=verbose)),
         *(_suite_table(suites) if len(suites) > 1 else ()),
         Text(phrases.headline(run), "red" if run.exit_code else "green", style="bold"),
         Text(f"Run {run.id}" + (" (an experiment)" if run.header.experiment else ""), style="dim"),
     )
     for suite in suites:
         yield Section(suite.name, _Suite(run, suite, verbose).body, note=suite.info.target.name)
+
+
+def _worst_first(suite: SuiteResult) -> tuple[bool, bool, list[int]]:
+    counts = suite.counts
+    return suite.status == "passed", not suite.regressed, [-counts[each] for each in STATUSES[:-1]]
 
 
 def plain(run: RunResult) -> str:
@@ -57,6 +65,7 @@ def _suite_table(suites: list[SuiteResult]) -> Iterator[Block]:
     rows = []
     for suite in suites[:_SUITES]:
         cases = phrases.case_tally([suite]) + ("; dropped as a whole" if suite.regressed else "")
+        cases += f"; {STATUS_WORDS[suite.status]} by its gate" if suite.gated else ""
         rows.append([suite.name, " · ".join([cases, *phrases.facts([suite])])])
     yield Table(["Suite", "Cases"], rows)
     yield from map(Text, more(len(suites) - _SUITES, "and {} more suites"))
@@ -69,17 +78,36 @@ class _Suite:
     def body(self) -> Iterator[Block]:
         suite = self._suite
         yield from map(Text, suite.notes)
+        yield from (Text(note, "yellow") for note in served.notes(suite))
+        yield from metrics.details(suite, verbose=self._verbose)
         for status in STATUSES if self._verbose else STATUSES[:-1]:
             # An outage gives a thousand cases one reason, which is said once.
-            by_reason = status == "error" and not self._verbose
             alike: dict[str, list[CaseResult]] = {}
-            for case in (each for each in suite.cases if each.status == status):
-                alike.setdefault(phrases.first_error(case) if by_reason else case.id, []).append(case)
+            for case in (each for each in self._listed if each.status == status):
+                by_reason = (status == "error" or case.only_measured) and not self._verbose
+                alike.setdefault(_first_reason(case) if by_reason else case.id, []).append(case)
             mark = phrases.verdict(status)
-            sections = [Section(cases[0].id, partial(self._case, *cases), mark) for cases in alike.values()]
+            sections = [
+                Section(first.id, partial(self._case, first, *rest), mark, "must pass" * first.info.must_pass)
+                for first, *rest in alike.values()
+            ]
             yield Series(sections, None if self._verbose else _CASES)
         yield from self._notes()
         yield from self._next_step()
+
+    @cached_property
+    def _listed(self) -> list[CaseResult]:
+        """Those that must pass come first, then those that broke, as the first few are all that is shown."""
+        suite = self._suite
+        if self._verbose or not suite.has_excuses:
+            return suite.cases
+        broke = set(suite.metrics(fields=False).broke)
+        cases = (
+            case
+            for case in suite.cases
+            if not case.fails_as_known and not (case.only_measured and suite.excuses(case, case.checks[0]))
+        )
+        return sorted(cases, key=lambda case: (not case.info.must_pass, case.id not in broke))
 
     def _case(self, case: CaseResult, *alike: CaseResult) -> Iterator[Block]:
         said = set()
@@ -88,7 +116,9 @@ class _Suite:
             if check.status == "error" and not check.judged and why in said:
                 continue
             said.add(why)
-            if check.status == "unreviewed" and case.samples:
+            if check.status == "unreviewed" and check.measured:
+                yield Text(why)
+            elif check.status == "unreviewed" and case.samples:
                 yield Text(f"{why} Keep this output with:", command=self._bless(case))
             elif check.status == "unreviewed":
                 yield Text(f"{why} It was not sampled.")
@@ -116,6 +146,10 @@ class _Suite:
             yield Quote(as_text(body.output), *(() if verbose else (4, 200)))
         for outcome in sample.outcomes:
             yield from self._judge(outcome)
+        if body.trace:
+            from vibenb.reports.runs import trace_report
+
+            yield from trace_report.short_line(self._suite, case, sample, body.trace)
 
     def _judge(self, outcome: Outcome) -> Iterator[Block]:
         if outcome.scores and (self._verbose or not outcome.passed):
@@ -143,7 +177,7 @@ class _Suite:
             yield Text(f"{gone} Remove them with:", command=command("prune", *hints.place(suite.store)))
 
     def _next_step(self) -> Iterator[Block]:
-        cases = self._suite.cases
+        cases = [case for case in self._listed if not case.only_measured]
         # A bulk bless skips a case with an `expected` value, since the suite says what is right.
         changed = [case for case in cases if _differs(case) and "expected" not in case.info.own]
         if sum(bool(case.samples) for case in cases if case.status == "unreviewed") + len(changed) > 1:
@@ -166,6 +200,10 @@ class _Suite:
         from vibenb.actions.goldens.answers import Answers
 
         return Answers(self._suite)
+
+
+def _first_reason(case: CaseResult) -> str:
+    return phrases.reason(case, 0) if case.only_measured else phrases.first_error(case)
 
 
 def _differs(case: CaseResult) -> bool:

@@ -1,0 +1,213 @@
+"""A suite's metrics, their change since the baseline, and the gate's verdict."""
+
+from collections.abc import Iterator
+
+from vibenb.engine.metrics import Confusion, Metric, Metrics
+from vibenb.engine.results import SuiteResult
+from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Heading, Table, Text
+from vibenb.values import Json
+from vibenb.wording import clip, count, listed, more
+
+_ROWS, _NAMES, _WIDTH = 10, 12, 40
+"""How much is shown without --verbose."""
+_LEFT_TO_DETAILS = ("accuracy", "macro_precision", "macro_recall")
+_WORDS = {"passed": "holds", "failed": "too low", "regressed": "dropped", "error": "incomplete"}
+
+
+def shown(metric: Metric, value: float | None) -> str:
+    """A value in the metric's unit. One failure in ten thousand must not round to 100%."""
+    if value is None:
+        return "unknown"
+    if metric.unit == "rate":
+        return f"{min(value, 0.999) if value < 1 - 1e-9 else value:.1%}"
+    if metric.unit == "score":
+        return f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}"
+    if metric.unit == "dollars":
+        return f"${value:.6f}" if 0 < value < 0.001 else phrases.money(value)
+    return phrases.duration(value)
+
+
+def _floor(metric: Metric) -> str:
+    assert metric.floor is not None
+    return f"{metric.floor * 100:g}%" if metric.unit == "rate" else f"{metric.floor:g}"
+
+
+def _difference(metric: Metric) -> str:
+    assert metric.change is not None
+    if abs(difference := metric.change.difference) < 1e-9:
+        return "none"
+    return f"{difference * 100:+.1f} points" if metric.unit == "rate" else f"{difference:+.3g}"
+
+
+def finding(metric: Metric) -> str:
+    """What the gate found of one metric."""
+    value, change = shown(metric, metric.value), metric.change
+    if metric.status == "failed":
+        value = "0, as it was never given" if metric.value is None else value
+        return f"{metric.key} is {value}, below its floor of {_floor(metric)}"
+    if metric.status == "regressed" and change:
+        chance = "p < 0.001" if (change.p_value or 0) < 0.001 else f"p = {change.p_value:.2g}"
+        sides = f"from {shown(metric, change.before)} to {shown(metric, change.now)}"
+        return f"{metric.key} fell {sides}, more than noise explains ({chance})"
+    if metric.status == "error":
+        return f"{metric.key} " + ("was not measured" if metric.value is None else "depends on what errored")
+    return f"{metric.key} is {value}, and its floor {_floor(metric)}"
+
+
+def gate_sentence(suite: SuiteResult) -> str:
+    """Empty for a suite with no gate."""
+    if not suite.gated:
+        partly = "The gate is not applied, as only some of the cases ran. Each of them decides for itself."
+        return partly if suite.info.gate else ""
+    if suite.info.share:
+        return "One shard cannot decide the gate. Get the verdict with `nbvibe join`."
+    metrics = suite.metrics(fields=False)
+    gated = [metrics.all[key] for key in suite.info.gate]
+    found = listed((finding(each) for each in gated if each.status != "passed"), 3)
+    said = {"passed": "The gate holds.", "error": f"The gate is incomplete: {found}."}.get(
+        metrics.gate or "", f"The gate fails: {found}."
+    )
+    if suite.baseline and (unpaired := listed(each.key for each in gated if each.change is None)):
+        said += f" The baseline has nothing to compare with for {unpaired}; renew it with `nbvibe baseline approve`."
+    if metrics.gate == "passed" and suite.status != "passed":
+        cases = (c.id for c in suite.cases if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks))
+        said += f" But it does not speak for these cases: {listed(cases)}."
+    return said
+
+
+def lead(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
+    """What a reader wants first: each metric and its change, the cost's change, and what was edited."""
+    metrics = suite.metrics(fields=False)
+    changes = list(_since_baseline(suite, metrics, verbose)) if suite.baseline else []
+    if metrics.telling or changes:
+        yield Heading(f"{suite.name}: " + ("metrics" if metrics.telling else "since the baseline"))
+    if metrics.telling:
+        yield _table([each for each in metrics.all.values() if _leads(each)])
+    elif changes and (change := (rate := metrics.all["pass_rate"]).change):
+        yield Text(f"Pass rate: {shown(rate, change.before)} → {shown(rate, change.now)}")
+    yield from changes
+    if sentence := gate_sentence(suite):
+        yield Text(sentence, phrases.MARKS[suite.status][1] if suite.gated else None, style="ticked")
+
+
+def _leads(metric: Metric) -> bool:
+    return bool(metric.status) or (metric.of is None and not metric.name.endswith(_LEFT_TO_DETAILS))
+
+
+def _since_baseline(suite: SuiteResult, metrics: Metrics, verbose: bool) -> Iterator[Text]:
+    from vibenb.actions.history.since_baseline import since_baseline
+
+    edits, before = since_baseline(suite)
+    cost = metrics.all.get("cost.mean")
+    if before and cost and cost.value is not None and (edits or metrics.telling):
+        sides = f"{shown(cost, before)} → {shown(cost, cost.value)}"
+        yield Text(f"Cost of an answer: {sides} ({cost.value / before - 1:+.0%})")
+    if edits:
+        yield Text(f"Edited since the baseline: {'; '.join(edits)}")
+    for word, cases in (("Broke", metrics.broke), ("Fixed", metrics.fixed)) if edits or metrics.telling else ():
+        if cases:
+            yield Text(f"{word} ({len(cases):,}): {listed(cases, len(cases) if verbose else _NAMES)}")
+
+
+def _table(metrics: list[Metric]) -> Table:
+    columns: dict[str, list[str | Text]] = {
+        "Metric": [clip(each.key, _WIDTH) for each in metrics],
+        "Value": [shown(each, each.value) + (f" ± {each.spread:.2g}" if each.spread else "") for each in metrics],
+        "95% interval": [" to ".join(shown(each, end) for end in each.interval or ()) for each in metrics],
+        "Cases": [f"{each.cases:,}" for each in metrics],
+        "Baseline": [shown(each, each.change.before) if each.change else "" for each in metrics],
+        "Change": [_difference(each) if each.change else "" for each in metrics],
+        "Floor": [_floor(each) if each.status else "" for each in metrics],
+        "Gate": [_verdict(each) for each in metrics],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    right = [place for place, name in enumerate(columns) if name not in ("Metric", "Gate")]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), right)
+
+
+def _verdict(metric: Metric) -> Text | str:
+    if metric.status is None:
+        return ""
+    sign, colour = phrases.MARKS[metric.status]
+    return Text(f"{sign} {_WORDS[metric.status]}", colour)
+
+
+def details(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
+    """The labels, fields and tags, the worst first, then latency and cost."""
+    metrics, most = suite.metrics(fields=False), None if verbose else _ROWS
+    if not metrics.telling:
+        return
+    prefixes = [key.removesuffix("macro_f1") for key in metrics.all if key.endswith("macro_f1")]
+    for prefix in prefixes:
+        confusion = next((each for each in metrics.confusions if each.prefix == prefix), None)
+        yield from _classes(metrics, prefix, confusion, most)
+    whole = metrics.all["pass_rate"].cases
+    tags = [each for each in metrics.all.values() if each.name == "tags" and each.cases < whole]
+    if tags := sorted(tags, key=lambda each: each.value or 0):
+        yield _table(tags[:most])
+        yield from map(Text, more(len(tags) - len(tags[:most]), "and {} more tags"))
+    spreads = [
+        f"{name.capitalize()}: median {shown(p50, p50.value)}, 95th percentile {shown(p95, p95.value)}"
+        for name in ("latency", "cost")
+        if (p50 := metrics.all.get(f"{name}.p50")) and (p95 := metrics.all[f"{name}.p95"]).value is not None
+    ]
+    yield from map(Text, spreads)
+
+
+def _classes(metrics: Metrics, prefix: str, confusion: Confusion | None, most: int | None) -> Iterator[Block]:
+    found = sorted(
+        (each for each in metrics.all.values() if each.name == f"{prefix}f1"), key=lambda each: each.value or 0
+    )
+    kind, rows = "label" if confusion else "field", []
+    for f1 in found[:most]:
+        precision, recall = (metrics.all[f"{prefix}{name}.{f1.of}"] for name in ("precision", "recall"))
+        values = [shown(each, each.value) for each in (precision, recall, f1)]
+        rows.append([clip(f1.of or "", _WIDTH), f"{recall.cases:,}", *values])
+    if rows:
+        title = f"{kind.capitalize()} ({prefix[:-1]})" if prefix else kind.capitalize()
+        yield Table([title, "Cases", "Precision", "Recall", "F1"], rows, right=range(1, 5))
+    yield from map(Text, more(len(found) - len(rows), f"and {{}} more {kind}s"))
+    cells = sorted(confusion.cells.items(), key=lambda cell: -len(cell[1])) if confusion else []
+    if mixed := [f"{a} as {b} ({count(len(cases), 'case')})" for (a, b), cases in cells if a != b]:
+        yield Text(f"Mistaken: {listed(mixed, 5 if most else len(mixed))}")
+
+
+def as_json(suite: SuiteResult) -> dict[str, Json]:
+    """`metrics` has the values, keyed as in `gate`."""
+    metrics = suite.metrics()
+    values: dict[str, Json] = {}
+    for metric in metrics.all.values():
+        if metric.of is None:
+            values[metric.name] = metric.value
+        else:
+            values.setdefault(metric.name, {})[metric.of] = metric.value
+    return {
+        "gate": metrics.gate,
+        "metrics": values,
+        "metricDetails": [record(each) for each in metrics.all.values()],
+        "confusion": [
+            {"check": each.prefix[:-1] or None, "expected": expected, "answered": answered, "cases": cases}
+            for each in metrics.confusions
+            for (expected, answered), cases in sorted(each.cells.items())
+        ],
+        "fixed": metrics.fixed,
+        "broke": metrics.broke,
+    }
+
+
+def record(metric: Metric) -> dict[str, Json]:
+    (low, high), change = metric.interval or (None, None), metric.change
+    return {
+        "metric": metric.key,
+        "value": metric.value,
+        "low": low,
+        "high": high,
+        "cases": metric.cases,
+        "spread": metric.spread,
+        "baseline": change.before if change else None,
+        "change": change.difference if change else None,
+        "p": change.p_value if change else None,
+        "floor": metric.floor,
+        "status": metric.status,
+    }
