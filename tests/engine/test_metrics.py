@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import vibenb
+from benchmarks import gate as simulation
 from vibenb.engine.metrics import OTHER
 from vibenb.errors import SuiteError
 
@@ -254,3 +256,9 @@ def test_latency_percentiles_are_those_of_numpy(suite):
     run = suite(labelled(30), labelled(30)).run()
     seconds = [case.seconds for case in run._result.suites[0].cases]
     assert [values(run)[f"latency.p{n}"] for n in (50, 95)] == pytest.approx(np.percentile(seconds, [50, 95]))
+
+
+def test_simulated_builds_are_green_when_unchanged_and_red_when_broken():
+    name = max(simulation.GATES, key=lambda each: len(simulation.GATES[each]))
+    red = sum((simulation.trial([name], seed) for seed in range(5)), Counter())
+    assert red == {(name, simulation.BROKEN): 5}
