@@ -262,3 +262,58 @@ def test_simulated_builds_are_green_when_unchanged_and_red_when_broken():
     name = max(simulation.GATES, key=lambda each: len(simulation.GATES[each]))
     red = sum((simulation.trial([name], seed) for seed in range(5)), Counter())
     assert red == {(name, simulation.BROKEN): 5}
+
+
+def test_labels_under_a_path_and_several_sets_of_them(suite):
+    check = {"type": "golden", "path": "label"}
+    answers = [{"label": "a", "why": "1"}, {"label": "b", "why": "2"}, {"why": "3"}, {"label": "b"}]
+    run = suite(["a", "a", "b", "b"], answers, expect=[check], gate={"recall": {"a": 0.5}}).run()
+    assert run.passed
+    assert metrics(run).confusions[0].cells == {
+        ("a", "a"): ["c0"],
+        ("a", "b"): ["c1"],
+        ("b", OTHER): ["c2"],
+        ("b", "b"): ["c3"],
+    }
+    expected = [{"label": "a", "mood": True}, {"label": "b", "mood": False}] * 2
+    answers = but(expected, c0={"label": "a", "mood": False})
+    checks = [check, {"type": "golden", "path": "mood"}]
+    gate = {"label": {"macro_f1": 1}, "mood": {"recall": {True: 0.5}}}
+    run = suite(expected, answers, expect=checks, gate=gate).run()
+    assert (run.exit_code, values(run)["mood.precision.false"]) == (0, 2 / 3)
+
+
+def test_a_comparison_that_passes_under_min_still_has_its_mistakes(suite):
+    run = suite([{"a": 1, "b": 1}], [{"a": 1, "b": 2}], expect=[{"type": "golden", "min": 0.5}]).run()
+    assert (run.exit_code, values(run)["recall.b"]) == (0, 0)
+
+
+def test_a_mean_score_decides_for_cases_that_are_only_measured(suite):
+    scores = [0.9, 0.8, 0.85, 0.6, 0.95, 0.7, 0.75, 0.9]
+
+    def scored(answers, gate):
+        check = {"type": "custom", "name": "relevance", "evaluator": lambda output: float(output)}
+        return suite([None] * 8, answers, expect=[check], gate=gate)
+
+    run = scored(scores, {"relevance": 0.7}).run()
+    row = run.metrics().set_index("metric").loc["relevance"]
+    assert (run.exit_code, row["status"], row["cases"]) == (0, "passed", 8)
+    assert (row["value"], row["spread"]) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
+    theirs = stats.ttest_1samp(scores, 0).confidence_interval()
+    assert (row["low"], row["high"]) == pytest.approx(tuple(theirs), abs=1e-3)
+    assert list(run.to_pandas()["score.relevance"]) == scores
+    assert scored(scores, {"relevance": 0.81}).run().exit_code == 1
+    assert scored(scores, {"pass_rate": 0}).run().exit_code == 1
+    assert scored(but(scores, c0=None), {"relevance": 0.7}).run().exit_code == 3
+    assert run.approve().approved == 8
+    assert scored(scores[::-1], {"relevance": 0.5}).run().passed
+    lower = scored([each - 0.1 for each in scores], {"relevance": 0.5}).run()
+    assert (lower.exit_code, metrics(lower).all["relevance"].change.p_value) == (1, pytest.approx(2**-8))
+
+
+def test_a_drop_that_is_spread_over_the_gated_labels_is_found(suite):
+    expected = labelled(60)
+    suite(expected, expected).approve()
+    run = suite(expected, wrong(expected, range(9)), gate={"recall": dict.fromkeys(LABELS, 0.5)}).run()
+    assert (run.exit_code, metrics(run).all["gated_recall"].status) == (1, "regressed")
+    assert list(run.to_pandas()["expected"]) == expected

@@ -75,7 +75,10 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
 def _describe_check(plan: "Plan", check: Check, spec: Check) -> CheckInfo:
     return CheckInfo(
         type=check.type,
-        description=plan.scrubber.text(check.describe()),
+        name=plan.scrubber.text(check.name or ""),
+        description=plan.scrubber.text(
+            check.name or (f"{check.path}: " if check.path else "") + check.describe()
+        ),
         options=_stored(plan, check.options(), f"the {check.type} check"),
         needs_golden=check.needs_golden,
         reads_golden=check.reads_golden,

@@ -28,17 +28,26 @@ def metrics_of(suite: SuiteResult, *, fields: bool) -> Metrics:
     if suite.gated and suite.info.share:
         metrics.gate = "error"
     elif suite.gated:
-        for key, allowed in _false_alarms(floors).items():
+        keys, leader = list(floors), _broadest(floors)
+        if leader is None and suite.baseline and measurer.together:
+            # A drop that is spread over the labels may be too small to show in any one of them.
+            leader = max(measurer.together, key=lambda key: len(measurer.together[key].names))
+            measurer.add(leader, None, measurer.together[leader])
+            keys.append(leader)
+        for key, allowed in _false_alarms(keys, leader).items():
             metric = metrics.all.setdefault(key, Metric(key, None, "rate", None, None, 0))
-            metric.floor = floors[key]
-            metric.status = _judge(metric, measurer.ratios.get(key), floors[key], allowed)
+            metric.floor = floors.get(key)
+            metric.status = _judge(metric, measurer.ratios.get(key), floors.get(key, 0), allowed)
         metrics.gate = worst(Counter(each.status for each in metrics.all.values() if each.status))
     return metrics
 
 
-def _false_alarms(keys: Collection[str]) -> dict[str, float]:
+def _broadest(keys: Collection[str]) -> str | None:
+    return next((key for name in _BROADEST for key in keys if key.rpartition(".")[2] == name), None)
+
+
+def _false_alarms(keys: Collection[str], leader: str | None) -> dict[str, float]:
     """Shares out the one false alarm in twenty. The broadest metric gets most, so more entries hardly blunt it."""
-    leader = next((key for name in _BROADEST for key in keys if key.rpartition(".")[2] == name), None)
     if leader is None or len(keys) == 1:
         return dict.fromkeys(keys, stats.SIGNIFICANCE / len(keys))
     rest = (1 - _LEADING_SHARE) / (len(keys) - 1)

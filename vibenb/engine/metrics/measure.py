@@ -31,6 +31,8 @@ class Measurer:
     def __init__(self, suite: SuiteResult, *, fields: bool) -> None:
         self.metrics = Metrics(telling=bool(suite.info.gate))
         self.ratios: dict[str, Ratio] = {}
+        self.together: dict[str, Ratio] = {}
+        """The mean of the labels or fields that are gated one by one, such as `gated_recall`."""
         self.awaited: list[str] = []
         """The prefixes of labels and fields that are not all known, as some case has no golden yet."""
         self._suite, self._fields = suite, fields
@@ -45,7 +47,7 @@ class Measurer:
         self._classes(self.scores)
         self._percentiles()
 
-    def _add(self, name: str, of: str | None, ratio: Ratio, unit: Unit = "rate") -> None:
+    def add(self, name: str, of: str | None, ratio: Ratio, unit: Unit = "rate") -> None:
         value, variance, cases = ratio.measured()
         metric = Metric(name, of, unit, value, None, cases, change=ratio.change())
         if value is not None and unit == "rate":
@@ -84,12 +86,12 @@ class Measurer:
                 by_tag[tag][row] += 1
             if gain := sum(new[0].right - old[0].right for old, new in row.pairs if new):
                 (self.metrics.fixed if gain > 0 else self.metrics.broke).append(case.id)
-        self._add("pass_rate", None, Ratio(whole))
+        self.add("pass_rate", None, Ratio(whole))
         for tag, rows in sorted(by_tag.items()):
-            self._add("tags", tag, Ratio(rows))
+            self.add("tags", tag, Ratio(rows))
 
     def _scores(self) -> set[str]:
-        """A check that has a name, or gives scores, is a metric. Where it gives no score, a pass counts as 1."""
+        """A check that has a name, or scores other than 0 and 1, is a metric. Where it gives no score, a pass counts as 1."""
         infos = self._suite.info.checks
         names = [info.name for info in infos]
         places: dict[str, list[Place]] = defaultdict(list)
@@ -106,14 +108,14 @@ class Measurer:
                 if sample.outcomes and (score := sample.outcomes[position].score) is not None
             ]
             key = f"check.{name}" if name in _RESERVED else name
-            if scores:
+            if scores and (name in names or not set(scores) <= {0, 1}):
                 self.metrics.telling = True
                 bounds = min(0, *scores), max(1, *scores)
-                self._add(
+                self.add(
                     key, None, Ratio(Counter(self._score_row(*each, *bounds) for each in found)), "score"
                 )
             elif name in names:
-                self._add(key, None, Ratio(Counter(self._pass_row(case, [n]) for case, n in found)))
+                self.add(key, None, Ratio(Counter(self._pass_row(case, [n]) for case, n in found)))
             added |= self.ratios.keys() & {key}
         return added
 
@@ -125,8 +127,9 @@ class Measurer:
 
         now = tuple([score(each[position]) if each else None for each in self._outcomes(case)])
         check = case.checks[position]
-        # A baseline of bare counts does not tell the scores.
-        before = [score(each) or 0.0 for each in check.baseline.samples] if check.baseline else []
+        # Bare counts tell the scores only of a comparison, which scores 1 where it passes, or of failures.
+        known = (entry := check.baseline) and (entry.samples or check.info.needs_golden or not entry.passes)
+        before = [score(each) or 0.0 for each in _readings(check)] if known else []
         return _row(now, tuple(zip(before, now, strict=False)), lowest, highest)
 
     def _classes(self, taken: set[str]) -> None:
@@ -190,15 +193,18 @@ class Measurer:
             self.metrics.telling = True
             self.metrics.confusions.append(Confusion(prefix, sorted(shown.values()), dict(cells)))
         passes = Counter(self._pass_row(case, [position]) for case, position, _ in goldens)
-        self._add(f"{prefix}accuracy", None, Ratio(passes))
+        self.add(f"{prefix}accuracy", None, Ratio(passes))
         gate = self._suite.info.gate
         gated = [name for name in shown if any(f"{prefix}{kind}.{shown[name]}" in gate for kind in BY_CLASS)]
         by_class = ratios.split(rows, gated)
         for kind, given in BY_CLASS.items():
-            self._add(f"{prefix}macro_{kind}", None, Ratio(rows, frozenset(shown), given))
+            self.add(f"{prefix}macro_{kind}", None, Ratio(rows, frozenset(shown), given))
+            together = frozenset(name for name in gated if f"{prefix}{kind}.{shown[name]}" in gate)
+            if len(together) > 1:
+                self.together[f"{prefix}gated_{kind}"] = Ratio(rows, together, given)
         for kind, given in BY_CLASS.items():
             for name in sorted(shown, key=shown.__getitem__):
-                self._add(f"{prefix}{kind}", shown[name], Ratio(by_class[name], frozenset([name]), given))
+                self.add(f"{prefix}{kind}", shown[name], Ratio(by_class[name], frozenset([name]), given))
 
     def _percentiles(self) -> None:
         """Of the target's answers, reused or not: what an answer costs, rather than what this run paid."""
@@ -238,8 +244,8 @@ class _Tallies:
                 {self._by_digest[key]: n for key, n in side.items() if key in self._by_digest}
                 for side in (each.missed, each.extra)
             )
-            missed = missed if check.baseline.samples else expected.wanted
-            found.append(NO_MISTAKES if each.passed else Mistakes(missed, extra))
+            missed = missed if check.baseline.samples or each.passed else expected.wanted
+            found.append(Mistakes(missed, extra) if missed or extra else NO_MISTAKES)
         return tuple(found)
 
     def _row(self, expected: Expected, now: tuple[Mistakes | None, ...], before: tuple[Mistakes, ...]) -> Row:

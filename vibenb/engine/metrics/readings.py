@@ -1,4 +1,4 @@
-"""Reading labels and fields from goldens and answers. Only an answer that failed is read from the run file."""
+"""Reading labels and fields from goldens and answers. Only an answer that differs is read from the run file."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from vibenb.diffing.policy import Policy
 from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
+from vibenb.engine.verdicts import NO_GOLDEN
 from vibenb.store.baselines import Reading
 from vibenb.values import ABSENT, Json, as_text, digest
 
@@ -46,7 +47,7 @@ class Reader:
         self.checks = {
             number: check
             for number, check in comparisons(suite).items()
-            if not str(check.options().get("path", "")).startswith(("$trace", "$meta"))
+            if not (check.path or "").startswith(("$trace", "$meta"))
         }
         self._references = References(suite.store, suite.id, suite.info.used)
 
@@ -54,28 +55,28 @@ class Reader:
         """None where the case has no golden."""
         if (found := self._known.get((number, case.golden_digest, case.rules_digest))) is None:
             reference = self._references.of(case.info)
-            if reference.value is ABSENT:
+            check = self.checks[number]
+            if reference.subject().golden_at(check.path, dig=check.parses_json) is ABSENT:
                 return None
             key = number, reference.digest, self._references.rules_digest(case.id)
             if (found := self._known.get(key)) is None:
-                found = self._known[key] = _expected(self._diff(case, number, reference, reference.value))
+                found = self._known[key] = _expected(self._diff(case, number, reference, ABSENT))
         assert isinstance(found, Expected)
         return found
 
     def mistakes(self, case: CaseResult, position: int, sample: SampleResult) -> Mistakes | None:
         """None where the sample has no verdict."""
-        if not (passed := sample.outcomes[position].passed if sample.outcomes else None):
-            number = case.info.checks[position]
-            if passed is None or (expected := self.expected(case, number)) is None:
-                return None
-            key = number, case.golden_digest, case.rules_digest, sample.line.digest
-            if (found := self._known.get(key)) is None:
-                output = self._suite.body(sample).output
-                diff = self._diff(case, number, self._references.of(case.info), output)
-                found = self._known[key] = _mistakes(expected, diff)
-            assert isinstance(found, Mistakes)
-            return found
-        return NO_MISTAKES
+        outcome, number = sample.outcomes[position] if sample.outcomes else NO_GOLDEN, case.info.checks[position]
+        if outcome.passed and outcome.score in (None, 1):  # Under `min`, it may pass with mistakes.
+            return NO_MISTAKES
+        if outcome.passed is None or (expected := self.expected(case, number)) is None:
+            return None
+        key = number, case.golden_digest, case.rules_digest, sample.line.digest
+        if (found := self._known.get(key)) is None:
+            diff = self._diff(case, number, self._references.of(case.info), self._suite.body(sample).output)
+            found = self._known[key] = _mistakes(expected, diff)
+        assert isinstance(found, Mistakes)
+        return found
 
     def for_baseline(self, case: CaseResult, position: int) -> tuple[Reading, ...]:
         """Each judged sample; none where the counts of passes say it all. Labels and fields are kept as digests."""
@@ -89,12 +90,17 @@ class Reader:
                     {digest(k): n for k, n in side.items()} for side in (found.missed, found.extra)
                 )
                 readings.append(Reading(outcome.passed, outcome.score, missed, extra))
-        plain = all(each == Reading(readings[0].passed) for each in readings)
-        return () if plain else tuple(readings)
+        plain = [Reading(False)], [Reading(True), *[Reading(True, 1)] * case.checks[position].info.needs_golden]
+        return () if any(all(each in kind for each in readings) for kind in plain) else tuple(readings)
 
     def _diff(self, case: CaseResult, number: int, reference: Reference, output: Json) -> Diff:
         rules = self._references.rules(case.id)
-        return self.checks[number].diff(reference.subject(output, rules, self._suite.info.target))
+        check = self.checks[number]
+        subject = reference.subject(output, rules, self._suite.info.target)
+        part = subject.at(check.path, dig=check.parses_json)
+        if output is ABSENT:  # The golden beside itself.
+            part.output = part.golden
+        return check.diff(part)
 
 
 def _expected(diff: Diff) -> Expected:

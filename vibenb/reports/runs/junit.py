@@ -112,9 +112,8 @@ def _gate(suite: SuiteResult) -> Iterator[Element]:
     if suite.info.share:
         yield _red(_testcase("(gate)", suite.name), "error", metrics.gate_sentence(suite))
         return
-    for key in suite.info.gate:
-        metric = suite.metrics(fields=False).all[key]
-        testcase = _testcase(f"(gate) {key}", suite.name)
+    for metric in (each for each in suite.metrics(fields=False).all.values() if each.status):
+        testcase = _testcase(f"(gate) {metric.key}", suite.name)
         if metric.status == "passed":
             SubElement(testcase, "system-out").text = safe(metrics.finding(metric))
         else:

@@ -29,7 +29,8 @@ def shown(metric: Metric, value: float | None) -> str:
 
 
 def _floor(metric: Metric) -> str:
-    assert metric.floor is not None
+    if metric.floor is None:
+        return ""
     return f"{metric.floor * 100:g}%" if metric.unit == "rate" else f"{metric.floor:g}"
 
 
@@ -52,7 +53,7 @@ def finding(metric: Metric) -> str:
         return f"{metric.key} fell {sides}, more than noise explains ({chance})"
     if metric.status == "error":
         return f"{metric.key} " + ("was not measured" if metric.value is None else "depends on what errored")
-    return f"{metric.key} is {value}, and its floor {_floor(metric)}"
+    return f"{metric.key} is {value}"
 
 
 def gate_sentence(suite: SuiteResult) -> str:
@@ -63,7 +64,7 @@ def gate_sentence(suite: SuiteResult) -> str:
     if suite.info.share:
         return "One shard cannot decide the gate. Get the verdict with `nbvibe join`."
     metrics = suite.metrics(fields=False)
-    gated = [metrics.all[key] for key in suite.info.gate]
+    gated = [each for each in metrics.all.values() if each.status]
     found = listed((finding(each) for each in gated if each.status != "passed"), 3)
     said = {"passed": "The gate holds.", "error": f"The gate is incomplete: {found}."}.get(
         metrics.gate or "", f"The gate fails: {found}."
@@ -118,7 +119,7 @@ def _table(metrics: list[Metric]) -> Table:
         "Cases": [f"{each.cases:,}" for each in metrics],
         "Baseline": [shown(each, each.change.before) if each.change else "" for each in metrics],
         "Change": [_difference(each) if each.change else "" for each in metrics],
-        "Floor": [_floor(each) if each.status else "" for each in metrics],
+        "Floor": [_floor(each) for each in metrics],
         "Gate": [_verdict(each) for each in metrics],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
