@@ -39,7 +39,7 @@ def test_every_report_gives_the_gates_verdict(project, model):
     write(project, model, {0, 2, 4})
     text, markdown, result, red = run(project, "run", code=0)
     assert "27 passed, 2 failed, 1 known to fail of 30" in text
-    assert "The gate holds." in text
+    assert "Gate passed." in text
     assert "Marked `xfail`, but passed (1): t5" in text
     assert "billing as sales (1 case)" in text
     assert markdown.startswith("## ✓ Passed")
@@ -47,8 +47,7 @@ def test_every_report_gives_the_gates_verdict(project, model):
     assert (result["metrics"]["pass_rate"], result["metrics"]["recall"]["billing"]) == (26 / 28, 0.9)
     assert result["metrics"]["tags"] == {"vip": 5 / 7}
     assert project.cli("runs", "-o", "json").json["runs"][0]["status"] == "passed"
-    assert "2 failed of 30" not in (status := project.cli("status").out)
-    assert "passed as a whole" in status
+    assert "3 failed of 30; passed as a whole" in project.cli("status").out
     project.cli("baseline", "approve", code=0)
 
     write(project, model, {2, 4, 10, 11, 13, 14, 16, 17, 19, 20}, "Be quick.", price=5)
@@ -56,7 +55,13 @@ def test_every_report_gives_the_gates_verdict(project, model):
     assert red == ["(gate) pass_rate"]
     assert (result["fixed"], len(result["broke"]), result["gate"]) == (["t0"], 8, "regressed")
     lead = markdown.partition("Run ")[0].replace("\\", "")
-    for said in ("-25.0 points", "$0.000150 → $0.000075 (-50%)", "prompt edited", "Fixed (1): t0", "p = 0.02"):
+    for said in (
+        "-25.0 points",
+        "$0.000150 → $0.000075 (-50%)",
+        "prompt edited",
+        "Fixed (1): t0",
+        "p = 0.02",
+    ):
         assert said in lead
 
     for shard in ("1/2", "2/2"):

@@ -39,6 +39,8 @@ def number(value: float | None, unit: Unit) -> str:
         return f"{value:.1%}".replace(".0%", "%") if 0.001 <= value <= 0.999 else percent(value)
     if unit == "score":
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if unit == "dollars" and 0.000001 <= value < 0.001:
+        return f"${value:.6f}"
     return duration(value) if unit == "seconds" else money(value)
 
 
@@ -61,11 +63,17 @@ def with_spread(metric: Measure) -> str:
 
 def misses(metrics: Metrics) -> list[str]:
     """A sentence for each entry of the gate that did not pass."""
-    return [_missed(each) for each in metrics.all.values() if each.status not in (None, "passed")]
+    return [finding(each) for each in metrics.all.values() if each.status not in (None, "passed")]
 
 
-def _missed(metric: Metric) -> str:
+def finding(metric: Metric) -> str:
+    """What the gate found of one metric."""
+    if metric.value is None:
+        why = "is 0, as that answer was never given" if metric.status == "failed" else "could not be measured"
+        return f"{metric.key} {why}."
     said = f"{metric.key} is {value(metric)}"
+    if metric.status == "passed":
+        return f"{said}."
     if metric.status == "failed":
         return f"{said}, below its floor of {number(metric.floor, metric.unit)}."
     if metric.status == "regressed" and (change := metric.change):

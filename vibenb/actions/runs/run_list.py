@@ -27,12 +27,14 @@ class Listed:
     """The errors in `counts` that only needed more samples."""
     dropped: bool = False
     problems: int = 0
+    verdict: Status | None = None
+    """Where a gate or a known failure sets it apart from the worst case."""
 
     @property
     def status(self) -> Status | None:
         """A run can be red though each of its cases passed."""
         beyond = Counter[Status]({"regressed": int(self.dropped), "error": self.problems})
-        return worst(self.counts + beyond)
+        return worst((Counter([self.verdict]) if self.verdict else self.counts) + beyond)
 
 
 def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limit: int) -> list[Listed]:
@@ -58,6 +60,7 @@ def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed
     if summaries := [found for store in stores if (found := history.summary_of(store, header.id))]:
         parts = [part for summary in summaries for part in summary.suites if part.id in names]
         counts = sum((Counter(part.cases) for part in parts), Counter[Status]())
+        verdicts = Counter(part.verdict or worst(part.cases) or "error" for part in parts)
         return Listed(
             header,
             names,
@@ -67,6 +70,7 @@ def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed
             unsettled=sum(part.unsettled_cases for part in parts),
             dropped=any(part.regressed for part in parts),
             problems=summaries[0].problems,
+            verdict=worst(verdicts) if any(part.verdict for part in parts) else None,
         )
     run = stored_runs.read(stores, header.id)
     run.suites = [part for part in run.suites if part.id in names]

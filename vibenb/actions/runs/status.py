@@ -14,7 +14,7 @@ from vibenb.actions.project.homes import gone_goldens
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs.one_case import blessed_at
 from vibenb.actions.runs.review_queue import StoredRuns, Waiting, waiting
-from vibenb.actions.runs.stored_runs import noting, readable_headers, summarised
+from vibenb.actions.runs.stored_runs import noting, open_run, readable_headers, summarised
 from vibenb.engine.reopen import read_run
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids, runs
@@ -39,6 +39,8 @@ class PastRun(Struct, frozen=True, gc=False):
     """Its answers can be opened here. History is shared through git; run files are not."""
     regressed: bool
     """The suite as a whole dropped, under `runs: auto`."""
+    verdict: Status | None = None
+    """Where a gate or a known failure sets it apart from the worst case."""
 
 
 class SuiteStatus(Struct, kw_only=True):
@@ -57,6 +59,8 @@ class SuiteStatus(Struct, kw_only=True):
     """The latest plain run, which may be of only some cases."""
     counts: dict[Standing, int]
     """That run's cases by status, held to today's goldens and rules, or `outdated`. One that regressed stays so."""
+    verdict: Status | None = None
+    """That run's `verdict`, held to today's goldens and rules."""
     trend: list[PastRun]
     """The latest plain runs of all its cases, oldest first."""
     gone: list[str]
@@ -108,6 +112,7 @@ class _Reader:
                             part.filtered,
                             run.id in stored,
                             part.regressed,
+                            part.verdict,
                         )
                     )
         with noting(problems):
@@ -128,6 +133,7 @@ class _Reader:
         with noting(self._problems):
             queue, statuses = waiting(store, suite, self._runs.latest_answers(suite), self._problems)
         left_out = set(map(ids.hidden, gone))
+        counts = self._counts(suite, past[-1], statuses) if past else {}
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
@@ -136,11 +142,20 @@ class _Reader:
             cases=cases,
             goldens=goldens,
             last=past[-1] if past else None,
-            counts=self._counts(suite, past[-1], statuses) if past else {},
+            counts=counts,
+            verdict=self._verdict(suite, past[-1], counts) if past else None,
             trend=trend,
             gone=gone,
             queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
         )
+
+    def _verdict(self, suite: str, last: PastRun, counts: dict[Standing, int]) -> Status | None:
+        """The run is opened only if some case's status has changed since."""
+        if last.verdict and last.stored and counts != dict(last.counts.items()):
+            with noting(self._problems):
+                parts = open_run([self._store], last.id).suites
+                return next((part.status for part in parts if part.id == suite), None)
+        return last.verdict
 
     def _counts(
         self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]

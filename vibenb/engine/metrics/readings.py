@@ -66,7 +66,10 @@ class Reader:
 
     def mistakes(self, case: CaseResult, position: int, sample: SampleResult) -> Mistakes | None:
         """None where the sample has no verdict."""
-        outcome, number = sample.outcomes[position] if sample.outcomes else NO_GOLDEN, case.info.checks[position]
+        outcome, number = (
+            sample.outcomes[position] if sample.outcomes else NO_GOLDEN,
+            case.info.checks[position],
+        )
         if outcome.passed and outcome.score in (None, 1):  # Under `min`, it may pass with mistakes.
             return NO_MISTAKES
         if outcome.passed is None or (expected := self.expected(case, number)) is None:
@@ -90,7 +93,10 @@ class Reader:
                     {digest(k): n for k, n in side.items()} for side in (found.missed, found.extra)
                 )
                 readings.append(Reading(outcome.passed, outcome.score, missed, extra))
-        plain = [Reading(False)], [Reading(True), *[Reading(True, 1)] * case.checks[position].info.needs_golden]
+        plain = (
+            [Reading(False)],
+            [Reading(True), *[Reading(True, 1)] * case.checks[position].info.needs_golden],
+        )
         return () if any(all(each in kind for each in readings) for kind in plain) else tuple(readings)
 
     def _diff(self, case: CaseResult, number: int, reference: Reference, output: Json) -> Diff:

@@ -8,6 +8,7 @@ from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Text, plain
+from vibenb.reports.metric_words import finding
 from vibenb.reports.runs import metrics
 from vibenb.reports.text import safe, safe_lines
 from vibenb.values import ABSENT, as_text
@@ -115,9 +116,9 @@ def _gate(suite: SuiteResult) -> Iterator[Element]:
     for metric in (each for each in suite.metrics(fields=False).all.values() if each.status):
         testcase = _testcase(f"(gate) {metric.key}", suite.name)
         if metric.status == "passed":
-            SubElement(testcase, "system-out").text = safe(metrics.finding(metric))
+            SubElement(testcase, "system-out").text = safe(finding(metric))
         else:
-            _red(testcase, "error" if metric.status == "error" else "failure", metrics.finding(metric))
+            _red(testcase, "error" if metric.status == "error" else "failure", finding(metric))
         yield testcase
 
 

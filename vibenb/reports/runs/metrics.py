@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vibenb.engine.metrics import Confusion, Metric, Metrics
 from vibenb.engine.results import SuiteResult
+from vibenb.reports import metric_words as words
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Heading, Table, Text
 from vibenb.values import Json
@@ -12,48 +13,16 @@ from vibenb.wording import clip, count, listed, more
 _ROWS, _NAMES, _WIDTH = 10, 12, 40
 """How much is shown without --verbose."""
 _LEFT_TO_DETAILS = ("accuracy", "macro_precision", "macro_recall")
-_WORDS = {"passed": "holds", "failed": "too low", "regressed": "dropped", "error": "incomplete"}
-
-
-def shown(metric: Metric, value: float | None) -> str:
-    """A value in the metric's unit. One failure in ten thousand must not round to 100%."""
-    if value is None:
-        return "unknown"
-    if metric.unit == "rate":
-        return f"{min(value, 0.999) if value < 1 - 1e-9 else value:.1%}"
-    if metric.unit == "score":
-        return f"{value:.3g}" if abs(value) < 100 else f"{value:,.0f}"
-    if metric.unit == "dollars":
-        return f"${value:.6f}" if 0 < value < 0.001 else phrases.money(value)
-    return phrases.duration(value)
-
-
-def _floor(metric: Metric) -> str:
-    if metric.floor is None:
-        return ""
-    return f"{metric.floor * 100:g}%" if metric.unit == "rate" else f"{metric.floor:g}"
 
 
 def _difference(metric: Metric) -> str:
     assert metric.change is not None
     if abs(difference := metric.change.difference) < 1e-9:
         return "none"
-    return f"{difference * 100:+.1f} points" if metric.unit == "rate" else f"{difference:+.3g}"
-
-
-def finding(metric: Metric) -> str:
-    """What the gate found of one metric."""
-    value, change = shown(metric, metric.value), metric.change
-    if metric.status == "failed":
-        value = "0, as it was never given" if metric.value is None else value
-        return f"{metric.key} is {value}, below its floor of {_floor(metric)}"
-    if metric.status == "regressed" and change:
-        chance = "p < 0.001" if (change.p_value or 0) < 0.001 else f"p = {change.p_value:.2g}"
-        sides = f"from {shown(metric, change.before)} to {shown(metric, change.now)}"
-        return f"{metric.key} fell {sides}, more than noise explains ({chance})"
-    if metric.status == "error":
-        return f"{metric.key} " + ("was not measured" if metric.value is None else "depends on what errored")
-    return f"{metric.key} is {value}"
+    said = f"{difference * 100:+.1f} points" if metric.unit == "rate" else f"{difference:+.3g}"
+    if difference > 0 or (chance := metric.change.p_value) is None:
+        return said
+    return f"{said} ({'p < 0.001' if chance < 0.001 else f'p = {chance:.2g}'})"
 
 
 def gate_sentence(suite: SuiteResult) -> str:
@@ -64,15 +33,18 @@ def gate_sentence(suite: SuiteResult) -> str:
     if suite.info.share:
         return "One shard cannot decide the gate. Get the verdict with `nbvibe join`."
     metrics = suite.metrics(fields=False)
-    gated = [each for each in metrics.all.values() if each.status]
-    found = listed((finding(each) for each in gated if each.status != "passed"), 3)
-    said = {"passed": "The gate holds.", "error": f"The gate is incomplete: {found}."}.get(
-        metrics.gate or "", f"The gate fails: {found}."
+    gated, missed = [each for each in metrics.all.values() if each.status], words.misses(metrics)
+    said = " ".join(
+        [f"{words.GATE[metrics.gate or 'error']}.", *missed[:3], *more(len(missed) - 3, "And {} more.")]
     )
     if suite.baseline and (unpaired := listed(each.key for each in gated if each.change is None)):
         said += f" The baseline has nothing to compare with for {unpaired}; renew it with `nbvibe baseline approve`."
     if metrics.gate == "passed" and suite.status != "passed":
-        cases = (c.id for c in suite.cases if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks))
+        cases = (
+            c.id
+            for c in suite.cases
+            if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks)
+        )
         said += f" But it does not speak for these cases: {listed(cases)}."
     return said
 
@@ -86,7 +58,9 @@ def lead(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
     if metrics.telling:
         yield _table([each for each in metrics.all.values() if _leads(each)])
     elif changes and (change := (rate := metrics.all["pass_rate"]).change):
-        yield Text(f"Pass rate: {shown(rate, change.before)} → {shown(rate, change.now)}")
+        yield Text(
+            f"Pass rate: {words.number(change.before, rate.unit)} → {words.number(change.now, rate.unit)}"
+        )
     yield from changes
     if sentence := gate_sentence(suite):
         yield Text(sentence, phrases.MARKS[suite.status][1] if suite.gated else None, style="ticked")
@@ -102,11 +76,13 @@ def _since_baseline(suite: SuiteResult, metrics: Metrics, verbose: bool) -> Iter
     edits, before = since_baseline(suite)
     cost = metrics.all.get("cost.mean")
     if before and cost and cost.value is not None and (edits or metrics.telling):
-        sides = f"{shown(cost, before)} → {shown(cost, cost.value)}"
+        sides = f"{words.number(before, cost.unit)} → {words.value(cost)}"
         yield Text(f"Cost of an answer: {sides} ({cost.value / before - 1:+.0%})")
     if edits:
         yield Text(f"Edited since the baseline: {'; '.join(edits)}")
-    for word, cases in (("Broke", metrics.broke), ("Fixed", metrics.fixed)) if edits or metrics.telling else ():
+    for word, cases in (
+        (("Broke", metrics.broke), ("Fixed", metrics.fixed)) if edits or metrics.telling else ()
+    ):
         if cases:
             yield Text(f"{word} ({len(cases):,}): {listed(cases, len(cases) if verbose else _NAMES)}")
 
@@ -114,12 +90,13 @@ def _since_baseline(suite: SuiteResult, metrics: Metrics, verbose: bool) -> Iter
 def _table(metrics: list[Metric]) -> Table:
     columns: dict[str, list[str | Text]] = {
         "Metric": [clip(each.key, _WIDTH) for each in metrics],
-        "Value": [shown(each, each.value) + (f" ± {each.spread:.2g}" if each.spread else "") for each in metrics],
-        "95% interval": [" to ".join(shown(each, end) for end in each.interval or ()) for each in metrics],
+        "Value": [words.value(each) for each in metrics],
+        "SD": ["" if each.spread is None else words.number(each.spread, each.unit) for each in metrics],
+        "95% interval": [words.bounds(each) for each in metrics],
         "Cases": [f"{each.cases:,}" for each in metrics],
-        "Baseline": [shown(each, each.change.before) if each.change else "" for each in metrics],
+        "Baseline": [words.number(each.change.before, each.unit) if each.change else "" for each in metrics],
         "Change": [_difference(each) if each.change else "" for each in metrics],
-        "Floor": [_floor(each) for each in metrics],
+        "Floor": ["" if each.floor is None else words.number(each.floor, each.unit) for each in metrics],
         "Gate": [_verdict(each) for each in metrics],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
@@ -131,7 +108,7 @@ def _verdict(metric: Metric) -> Text | str:
     if metric.status is None:
         return ""
     sign, colour = phrases.MARKS[metric.status]
-    return Text(f"{sign} {_WORDS[metric.status]}", colour)
+    return Text(f"{sign} {words.VERDICTS[metric.status]}", colour)
 
 
 def details(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
@@ -149,7 +126,7 @@ def details(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
         yield _table(tags[:most])
         yield from map(Text, more(len(tags) - len(tags[:most]), "and {} more tags"))
     spreads = [
-        f"{name.capitalize()}: median {shown(p50, p50.value)}, 95th percentile {shown(p95, p95.value)}"
+        f"{name.capitalize()}: median {words.value(p50)}, 95th percentile {words.value(p95)}"
         for name in ("latency", "cost")
         if (p50 := metrics.all.get(f"{name}.p50")) and (p95 := metrics.all[f"{name}.p95"]).value is not None
     ]
@@ -158,12 +135,13 @@ def details(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
 
 def _classes(metrics: Metrics, prefix: str, confusion: Confusion | None, most: int | None) -> Iterator[Block]:
     found = sorted(
-        (each for each in metrics.all.values() if each.name == f"{prefix}f1"), key=lambda each: each.value or 0
+        (each for each in metrics.all.values() if each.name == f"{prefix}f1"),
+        key=lambda each: each.value or 0,
     )
     kind, rows = "label" if confusion else "field", []
     for f1 in found[:most]:
         precision, recall = (metrics.all[f"{prefix}{name}.{f1.of}"] for name in ("precision", "recall"))
-        values = [shown(each, each.value) for each in (precision, recall, f1)]
+        values = [words.value(each) for each in (precision, recall, f1)]
         rows.append([clip(f1.of or "", _WIDTH), f"{recall.cases:,}", *values])
     if rows:
         title = f"{kind.capitalize()} ({prefix[:-1]})" if prefix else kind.capitalize()

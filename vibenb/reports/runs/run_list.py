@@ -62,7 +62,7 @@ def _result(run: Listed) -> Text:
         return Text("~ unsettled", MARKS[status][1]) if run.unsettled else verdict(status)
     counts = Counter[str](run.counts.elements()) + Counter(error=-run.unsettled, unsettled=run.unsettled)
     said = [
-        phrases.tally(counts),
+        phrases.tally(counts) + phrases.as_a_whole(run.verdict),
         "dropped as a whole" if run.dropped else "",
         count(run.problems, "problem") if run.problems else "",
     ]

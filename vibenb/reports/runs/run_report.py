@@ -9,7 +9,7 @@ from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult,
 from vibenb.outcome import Outcome
 from vibenb.reports import blocks, hints, phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Section, Series, Summary, Table, Text
-from vibenb.reports.phrases import MARKS, STATUS_WORDS
+from vibenb.reports.phrases import MARKS
 from vibenb.reports.runs import metrics
 from vibenb.reports.text import command
 from vibenb.values import ABSENT, as_text
@@ -65,7 +65,7 @@ def _suite_table(suites: list[SuiteResult]) -> Iterator[Block]:
     rows = []
     for suite in suites[:_SUITES]:
         cases = phrases.case_tally([suite]) + ("; dropped as a whole" if suite.regressed else "")
-        cases += f"; {STATUS_WORDS[suite.status]} by its gate" if suite.gated else ""
+        cases += phrases.as_a_whole(suite.status if suite.has_excuses else None)
         rows.append([suite.name, " · ".join([cases, *phrases.facts([suite])])])
     yield Table(["Suite", "Cases"], rows)
     yield from map(Text, more(len(suites) - _SUITES, "and {} more suites"))

@@ -35,7 +35,7 @@ def suites(overview: Overview) -> Iterator[Block]:
 def _suite(suite: SuiteStatus) -> list[str | Text]:
     where = suite.file + ("" if suite.cell is None else f", cell {suite.cell + 1}")
     last = suite.last
-    colour = MARKS[(last and worst(last.counts)) or "error"][1]
+    colour = MARKS[(last and (last.verdict or worst(last.counts))) or "error"][1]
     return [
         suite.id,
         where if suite.defined else "only in the store",
@@ -43,9 +43,13 @@ def _suite(suite: SuiteStatus) -> list[str | Text]:
         f"{suite.goldens:,}",
         Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
         show_time(last.started) if last else "never",
-        Text(phrases.tally(last.counts) + (" selected" if last.filtered else ""), colour) if last else "",
+        Text(_tally(last), colour) if last else "",
         "".join(map(_bar, suite.trend)),
     ]
+
+
+def _tally(run: PastRun) -> str:
+    return phrases.tally(run.counts) + " selected" * run.filtered + phrases.as_a_whole(run.verdict)
 
 
 def _bar(run: PastRun) -> str:
