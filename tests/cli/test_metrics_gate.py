@@ -1,5 +1,6 @@
 """A labelled set with a gate, through the command line."""
 
+import html
 import json
 from xml.etree import ElementTree
 
@@ -54,7 +55,7 @@ def test_every_report_gives_the_gates_verdict(project, model):
     text, markdown, result, red = run(project, "run", code=1)
     assert red == ["(gate) pass_rate"]
     assert (result["fixed"], len(result["broke"]), result["gate"]) == (["t0"], 8, "regressed")
-    lead = markdown.partition("Run ")[0].replace("\\", "")
+    lead = html.unescape(markdown.partition("Run ")[0])
     for said in (
         "-25.0 points",
         "$0.000150 → $0.000075 (-50%)",

@@ -91,7 +91,7 @@ class Measurer:
             self.add("tags", tag, Ratio(rows))
 
     def _scores(self) -> set[str]:
-        """A check that has a name, or scores other than 0 and 1, is a metric. Where it gives no score, a pass counts as 1."""
+        """A check is a metric if it has a name, or scores other than 0 and 1. With no scores, it is a pass rate."""
         infos = self._suite.info.checks
         names = [info.name for info in infos]
         places: dict[str, list[Place]] = defaultdict(list)

@@ -11,6 +11,7 @@ from vibenb.engine.references import Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.engine.verdicts import NO_GOLDEN
+from vibenb.marks import unmarked
 from vibenb.store.baselines import Reading
 from vibenb.values import ABSENT, Json, as_text, digest
 
@@ -156,5 +157,5 @@ def _fields(value: Json, steps: Steps, policy: Policy | None) -> dict[str, int]:
             pattern = format_pattern(steps)
             found[pattern] = found.get(pattern, 0) + (value is not None)
 
-    visit(value, steps, policy)
+    visit(unmarked(value), steps, policy)
     return found

@@ -79,7 +79,7 @@ def _since_baseline(suite: SuiteResult, metrics: Metrics, verbose: bool) -> Iter
         sides = f"{words.number(before, cost.unit)} → {words.value(cost)}"
         yield Text(f"Cost of an answer: {sides} ({cost.value / before - 1:+.0%})")
     if edits:
-        yield Text(f"Edited since the baseline: {'; '.join(edits)}")
+        yield Text(f"Since the baseline: {'; '.join(edits)}")
     for word, cases in (
         (("Broke", metrics.broke), ("Fixed", metrics.fixed)) if edits or metrics.telling else ()
     ):
