@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.checks.base import Check
 from vibenb.engine.functions import remembered
+from vibenb.engine.sources import sources_of
 from vibenb.errors import SuiteError
 from vibenb.providers.choose import choose
 from vibenb.spec.resolved import Case
@@ -39,6 +40,7 @@ def describe_suite(plan: "Plan", variant: str, used: list[str] | None, *, filter
         checks=[_describe_check(plan, *each) for each in zip(plan.checks, plan.specs, strict=True)],
         filtered=filtered,
         gate=definition.spec.gate,
+        sources=sources_of(plan),
     )
 
 

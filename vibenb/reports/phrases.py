@@ -112,16 +112,7 @@ def facts(suites: Sequence[SuiteResult]) -> list[str]:
 
 
 def replay_note(run: RunResult) -> str:
-    if not run.header.replay:
-        return ""
-    code = (
-        " The functions' code was not exercised."
-        if any(suite.info.target.function for suite in run.suites)
-        else ""
-    )
-    if run.header.door == "notebook" or any(suite.info.cell is not None for suite in run.suites):
-        return f"Replay: these answers are recordings. Calls by the notebook's other cells are not replayed.{code}"
-    return f"Replay: these answers are recordings, and nothing was called.{code}"
+    return "Replay: the models' replies are recordings, and no model was called." if run.header.replay else ""
 
 
 def rate(check: CheckResult) -> str:
