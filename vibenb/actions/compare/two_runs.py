@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
-from vibenb.checks.base import Subject
 from vibenb.diffing import Group, Grouping
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
@@ -68,12 +67,10 @@ def _contrast(suite: SuiteResult, against: SuiteResult) -> Contrast:
     for case in suite.cases:
         other = before.pop(case.id, None)
         ours, theirs = answers.commonest(case), others.commonest(other) if other else None
-        if ours is None or theirs is None:
+        if other is None or ours is None or theirs is None:
             found.unpaired.append(case.id)
             continue
-        subject = Subject(
-            suite.body(ours).output, against.body(theirs).output, answers.references.rules(case.id)
-        )
+        subject = answers.against(case, ours, others.subject(other, theirs))
         diff = answers.check(case).diff(subject)
         grouping.add(case.id, diff)
         if diff.differences:
