@@ -194,3 +194,41 @@ def test_a_report_lists_what_a_session_lists(opened, project):
             review.press("Next page")
         expect(review.rows).to_have_text([row["id"] for row in page["rows"]])
         expect(review.root.locator(".vn-row-measure")).to_have_text([row["measure"] for row in page["rows"]])
+
+
+def test_a_cell_of_the_confusion_matrix_or_a_tag_lists_what_a_session_lists(opened, project):
+    labels = ["cat", "dog", MARKUP]
+    wrong = {"c0": "dog", "c3": "dog", "c1": MARKUP}
+    Suite(
+        "s",
+        folder=project.folder,
+        function=lambda ctx: wrong.get(ctx.case_id, ctx.input),
+        cases=[
+            {"id": f"c{n}", "input": labels[n % 3], "expected": labels[n % 3], "tags": [f"t{n % 2}"]}
+            for n in range(30)
+        ],
+        gate={"pass_rate": 0.8},
+    ).run()
+    run = stored_runs.latest([Store.near(project.folder)])
+    session, review = Session(run), opened(html_report.render(run))
+    page, matrix = review.root.page, review.root.get_by_role("region", name="Confusion matrix")
+
+    def lists(query, total):
+        rows = session.answer({"ask": "view", "query": query})["result"]["page"]["rows"]
+        assert len(rows) == total
+        expect(review.rows).to_have_text([row["id"] for row in rows])
+        review.keys("m")
+
+    review.counts("Gate passed · 27 passed, 3 failed of 30")
+    assert page.evaluate("typeof vibenbEmbed") == "undefined"
+    review.keys("m")
+    matrix.get_by_role("button", name='expected "cat", answered "dog": 2 cases').click(force=True)
+    lists({"cell": 'expected "cat", answered "dog"'}, 2)
+    expect(matrix).to_contain_text("</script>")
+    matrix.get_by_role("button").first.focus()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    lists({"cell": f'expected "dog", answered "{MARKUP}"'}, 1)
+    review.button("t1").press("Enter")
+    lists({"tag": "t1"}, 15)
+    assert page.evaluate("window.hit") is None

@@ -2,6 +2,7 @@
 
 import functools
 import statistics
+from collections import Counter
 from collections.abc import Iterable
 
 from vibenb.engine import served
@@ -66,7 +67,8 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         approval and not info.file and bool(info.variables)
     )  # They are in no file that the user commits.
     new = [sample for sample in suite.samples() if not sample.line.reused]
-    checks = [check for case in suite.cases for check in case.checks]
+    # A score that is only measured must not lift the pass rate.
+    checks = [c for case in suite.cases for c in case.checks if not (c.measured and c.status == "passed")]
     fresh = [sample.passed for sample in new]
     times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(
@@ -80,7 +82,7 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         variables=digests(info.variables) if digested else info.variables,
         digested=digested,
         cases=dict(suite.counts),
-        checks=dict(suite.check_counts),
+        checks=dict(Counter(check.status for check in checks)),
         unsettled_cases=sum(case.unsettled for case in suite.cases),
         unsettled_checks=sum(check.unsettled for check in checks),
         credit=round(sum(check.passes / check.total for check in checks if check.status == "passed"), 6),

@@ -13,7 +13,7 @@ from vibenb.values import Json
 
 ROW = 26
 """The height of a table's row, and of its heading, in `metrics.css`."""
-_CELL = 30
+_CELL = 24
 _COLOURS = {None: BLUE, "passed": GREEN, "error": AMBER}
 
 
@@ -95,7 +95,7 @@ def confusion(cells: Sequence[Json], expected: Sequence[str], given: Sequence[st
         layer=layers,
         data={"values": list(cells)},
         params=[alt.VariableParameter(name=name, value=list(each)) for name, each in names.items()],
-        width=_CELL * len(given) * (1.5 if len(given) <= 10 else 1),
+        width=_CELL * len(given) * (2 if len(given) <= 10 else 1.25),
         height=_CELL * len(expected),
         autosize="pad",
         description="Confusion matrix: cases by expected and answered label",

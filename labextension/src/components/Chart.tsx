@@ -149,7 +149,7 @@ function reachByKeys(canvas: HTMLElement, choose: (datum: never) => void) {
       const distance = ({ __data__: to }: Cell) => {
         const [x, y] = [to.x - cell.__data__.x, to.y - cell.__data__.y];
         const ahead = x * way[0] + y * way[1];
-        return ahead > 1 ? ahead + 3 * Math.abs(x * way[1] + y * way[0]) : Number.POSITIVE_INFINITY;
+        return ahead > 1 ? ahead + 100 * Math.abs(x * way[1] + y * way[0]) : Number.POSITIVE_INFINITY;
       };
       const next = cells.reduce((best, each) => (distance(each) < distance(best) ? each : best), cell);
       cell.tabIndex = -1;

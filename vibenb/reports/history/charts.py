@@ -193,9 +193,6 @@ def metric(trend: Trend, name: str) -> alt.LayerChart:
         base.transform_filter("isValid(datum.low)")
         .mark_rule(color=BLUE, opacity=0.3, strokeWidth=3)
         .encode(y=low, y2="high:Q"),
-        _columns(base.transform_filter("isValid(datum.floor)"), 1)
-        .mark_rule(color=GREY, strokeDash=[4, 3])
-        .encode(y=floor),
         known.transform_filter("datum.whole").mark_line(color=BLUE, strokeWidth=1.5).encode(y=y),
         known.mark_point(filled=True, size=36, opacity=1).encode(
             y=y,
@@ -204,6 +201,9 @@ def metric(trend: Trend, name: str) -> alt.LayerChart:
         ),
         _targets(base, ["Time (UTC)", "Value", "Note"]),
     ]
+    if any(each and each.floor is not None for _, each in found):
+        floors = _columns(base.transform_filter("isValid(datum.floor)"), 1)
+        layers.insert(0, floors.mark_rule(color=GREY, strokeDash=[4, 3]).encode(y=floor))
     return _chart(layers, rows, 96, f"{name} in each run")
 
 

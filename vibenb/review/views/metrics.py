@@ -140,8 +140,13 @@ class _Sections:
             figures = [*map(_figure, (precision, recall, f1)), Figure(f"{recall.cases:,}")]
             rows.append(MetricRow(f1.of or "", figures, self._pick(f1)))
         title = ("Labels" if prefix in self._labelled else "Fields") + f" of {prefix[:-1]}" * bool(prefix)
+        note = (
+            "Lowest F1 first. The chart is of F1"
+            + ", with a ring at the baseline" * any(f1.change for f1 in f1s)
+            + "."
+        )
         header = ["", "Precision", "Recall", "F1", "Cases"]
-        return self._section(MetricSection(title, "Lowest F1 first. The chart is of F1.", header, rows), f1s)
+        return self._section(MetricSection(title, note, header, rows), f1s)
 
     def _section(self, section: MetricSection, metrics: Sequence[Metric]) -> MetricSection:
         if len(section.rows) > _MOST_ROWS:
