@@ -51,9 +51,9 @@ def before_running(plan: Plan, names: Collection[str]) -> None:
 
 
 def after_running(plan: Plan, result: SuiteResult, names: Collection[str]) -> str:
-    """Why the experiment was for nothing, if it was. Stored answers and errors cannot show that."""
+    """Why the experiment was for nothing, if it was. Resumed answers and errors cannot show that."""
     lines = [sample.line for sample in result.samples()]
-    ran = lines and all(line.source == "call" and line.answer.state != "error" for line in lines)
+    ran = lines and all(line.source != "resume" and line.answer.state != "error" for line in lines)
     unread = set(names) - plan.resolved.used
     return _refusal(plan, min(unread), plan.resolved.used) if unread and ran and not plan.info.share else ""
 

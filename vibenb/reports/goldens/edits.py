@@ -40,11 +40,14 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
         yield Text(f"{verb} {count(len(edited.written), 'case')}. Take it back with:", command=undo)
     else:
         yield Text("No golden changed.")
-    if any(map(_outdates_recording, edited.written)):
-        again = command("run", "--record")
-        yield Text(
-            "A judge is shown the golden, so its recorded replies no longer fit. Record again:", command=again
-        )
+    if advice := record_again(edited):
+        yield Text(advice, command=command("run", "--record"))
+
+
+def record_again(edited: Edited) -> str:
+    """Empty unless the new goldens would make a replay miss."""
+    advice = "A judge is shown the golden, so its recorded replies no longer fit. Record again."
+    return advice if any(map(_outdates_recording, edited.written)) else ""
 
 
 def _outdates_recording(new: NewGolden) -> bool:
