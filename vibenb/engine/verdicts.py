@@ -65,6 +65,7 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
             for check in case.checks:
                 if check.status == _OPEN:
                     _apply_threshold(check, suite.info.threshold, suite.info.regression_threshold)
+                    check.noise = None if suite.gated else check.noise  # The gate tests the cases together.
     for case in cases:
         case.status = min([check.status for check in case.checks], key=_RANK.__getitem__)
     if changed is None:
