@@ -26,6 +26,13 @@ class Score(Struct, frozen=True):
     weight: float
 
 
+MEANING = "meaning-"
+"""Starts the criterion of a check that a decider judges."""
+
+Decision = tuple[bool | None, str]
+"""Whether a decider found that one statement follows from others, with None for no verdict, and why."""
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
     passed: bool | None
     """None when there is no verdict: the judge broke, or there is no golden yet."""
@@ -41,6 +48,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """How good the answer is, on the check's own scale. For a rubric, the weighted mean of `scores`."""
     measured: bool = False
     """It has a score and no verdict of its own: it passes beside another check, and alone it does not."""
+    decisions: dict[str, Decision] | None = None
+    """Set where meaning was judged. A comparison keeps them by question, so that reviewing it needs no model."""
 
     def __post_init__(self) -> None:
         """A plugin's `Outcome(0.1)` or `Outcome("no")` must not count as a pass."""

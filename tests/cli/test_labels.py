@@ -99,7 +99,7 @@ def test_only_a_judges_verdict_on_one_answer_takes_a_label(project, model):
     project.cli("run", "--runs", "2", code=1)
     run = vibenb.open_run(folder=project.folder)
 
-    for place, message in (({}, "differ"), ({"check": 1}, "not an llm_judge"), ({"sample": 3}, "no verdict")):
+    for place, message in (({}, "differ"), ({"check": 1}, "asks no judge"), ({"sample": 3}, "no verdict")):
         with pytest.raises(vibenb.VibenbError, match=message):
             run.label("kind", True, **place)
     assert run.label("kind", True, sample=2).output == run.output("kind", 2)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from vibenb import diffing
+from vibenb.errors import UsageError
 from vibenb.marks import comparable, marked_json, unmarked
 from vibenb.memory import bulk
 from vibenb.values import Json
@@ -23,7 +24,11 @@ def diff(
     """
     sides = comparable(marked_json(golden), marked_json(output))
     with bulk():
-        return diffing.diff(*sides, schema, rules, ignore_order=ignore_order)
+        return diffing.Differ(schema, rules, ignore_order=ignore_order).diff(*sides, _no_decider)
+
+
+def _no_decider(golden: str, output: str) -> None:
+    raise UsageError("`same_meaning` needs a model, so it works only in a suite. Use a `golden` check there.")
 
 
 def merge(golden: object, differences: Iterable[diffing.Difference]) -> Json:

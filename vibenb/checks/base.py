@@ -11,7 +11,7 @@ from msgspec import structs
 from vibenb.checks.extract import dig_json, whole_json
 from vibenb.diffing import parts
 from vibenb.marks import unmarked
-from vibenb.outcome import Outcome
+from vibenb.outcome import Decision, Outcome
 from vibenb.spec import templates
 from vibenb.spec.checks import Check as Check
 from vibenb.values import ABSENT, Json
@@ -45,6 +45,8 @@ class Subject:
     """Every part of the golden, by its key."""
     expected: bool = False
     """The output's golden is the case's `expected`, which may be just the part that a path names."""
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
+    """What a decider has said of this answer's statements."""
 
     def read(self, path: str, *, dig: bool = False) -> Json:
         """What the whole answer has at a path, or ABSENT. `dig` finds a reply's JSON among prose too."""
@@ -137,6 +139,10 @@ class GoldenCheck(LocalCheck):
     @abstractmethod
     def diff(self, subject: Subject) -> "Diff":
         """Merge its differences into its own `golden`, which is parsed where the subject's was JSON text."""
+
+    async def consult(self, subject: Subject, case: "Case", services: Services) -> Outcome:
+        """`judge`, after its decider has been asked about the texts that differ. Raises CallError."""
+        return self.judge(subject)
 
     @abstractmethod
     def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[TreeRow]":

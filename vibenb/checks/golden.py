@@ -1,21 +1,26 @@
 """The three comparisons with a golden. They differ only in the rules that they give the diff."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
+from msgspec import structs
 from pydantic import Field
 
 from vibenb import diffing, marks
-from vibenb.checks.base import GoldenCheck, Subject
+from vibenb.checks.base import GoldenCheck, Services, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Rules, Unmatched, parts
 from vibenb.diffing.equality import count_leaves
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
 from vibenb.diffing.paths import ROOT, format_path, parse_path
 from vibenb.errors import SuiteError
+from vibenb.meaning.deciding import Decisions
 from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.spec.checks import Lookup
+from vibenb.spec.resolved import Case
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import clip
 
@@ -88,7 +93,13 @@ class Comparison(GoldenCheck):
         value = dig_json(output) if self.parse == "json" else whole_json(output)
         return output if value is ABSENT else value
 
+    def judges_meaning(self, clicked: Rules) -> bool:
+        return any(rule.get("same_meaning") for rule in clicked.values())
+
     def diff(self, subject: Subject) -> Diff:
+        return self._diff(subject, Decisions(subject.decisions))
+
+    def _diff(self, subject: Subject, decisions: Decisions, *, certain: bool = False) -> Diff:
         differ = self._own
         if subject.rules:
             name = digest({path: dict(rule) for path, rule in subject.rules.items()})
@@ -101,17 +112,26 @@ class Comparison(GoldenCheck):
         kinds = {type(golden), type(output)}
         if self.parse != "text" and (kinds == {str} if subject.typed else str in kinds):
             golden, output = _as_scalars(golden, output, differ)
-        return differ.diff(golden, output)
+        return differ.diff(golden, output, partial(decisions.passages, certain=certain))
 
     def judge(self, subject: Subject) -> Outcome:
         if subject.golden is ABSENT:
             return Outcome(None, "no golden yet")
-        diff = self.diff(subject)
+        decisions = Decisions(subject.decisions)
+        diff = certain = self._diff(subject, decisions)
+        kept = decisions.known if diff.passages else None
         if not diff.differences:
-            return Outcome(True, counts=diff.counts, score=1.0)
-        first, *others = diff.by_passage().differences
+            return Outcome(True, counts=diff.counts, score=1.0, decisions=kept)
+        if decisions.doubts and not (certain := self._diff(subject, decisions, certain=True)).differences:
+            return Outcome(None, f"no verdict on the meaning: {decisions.doubts[0]}", decisions=kept)
+        first, *others = certain.by_passage().differences
         detail = clip(str(first), 200) + (f" (and {len(others)} more)" if others else "")
-        return Outcome(False, detail, counts=diff.counts, score=_share_matched(diff))
+        return Outcome(False, detail, counts=diff.counts, score=_share_matched(diff), decisions=kept)
+
+    async def consult(self, subject: Subject, case: Case, services: Services) -> Outcome:
+        self._diff(subject, decisions := Decisions())
+        reply = await self.decider.settle(decisions, case, services)
+        return structs.replace(self.judge(replace(subject, decisions=decisions.known)), raw=reply)
 
     def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[diffing.TreeRow]":
         return diffing.tree(self.diff(subject).by_passage(), expanded, display=self._display)
@@ -163,6 +183,9 @@ class Golden(Comparison):
         if self.schema_ is not None:
             options["schema"] = _plain_schema(lookup(self.schema_))
         self._use(options, _plain_schema(lookup(self.labels or diff_schema)))
+
+    def judges_meaning(self, clicked: Rules) -> bool:
+        return any(rule.same_meaning for rule in self.rules.values()) or super().judges_meaning(clicked)
 
     def references(self) -> list[str]:
         return [schema for schema in (self.schema_, self.labels) if isinstance(schema, str)]

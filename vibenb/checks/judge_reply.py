@@ -11,36 +11,42 @@ from vibenb.providers import thinking
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import one_line
 
+DISOWNED = "its words do not stand by the verdict that it quotes"
 _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 _VERDICT = re.compile(
     r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
 )
-_ANSWERS = re.compile(r"""\banswer["']?\s*:\s*["']?(?:yes|no)\b""", re.IGNORECASE)
-_SUPPOSING = re.compile(r"(?i)\b(if|would|could|unless|otherwise|example|format)\b[^.!?\n]*\Z")
+_ANSWER = re.compile(r"""\banswer["']?\s*:\s*["']?(?:yes|no)\b""", re.IGNORECASE)
+_SUPPOSING = re.compile(
+    r"(?i)\b(if|unless)\b[^.!?\n]*\b(would|could)\b[^.!?\n]*\Z|\b(if|unless|otherwise|would|could)\b[^.!?\n:]*\Z"
+)
 _MID_SENTENCE = re.compile(r"""[\w,] [`"']?\Z""")
 _SAYS_FAIL = re.compile(r"\bFAIL(S|ED)?\b|(?i:\b(verdict|result|answer|grade)(\W+is)?\W+(fail|false))")
 _TAKES_BACK = re.compile(r"(?i)\b(fail(s|ed)?|not pass|actually|wait|correction)\b")
 
 
-def verdict_in(reply: str, wanted: str) -> dict[str, Json] | str:
-    """The reply's one JSON object that has this key, or why there is none."""
-    values = {piece: _leniently(piece) for piece in pieces(thinking.split(reply)[1])}
-    found = [value for value in values.values() if type(value) is dict and wanted in value]
-    begun = _ANSWERS if wanted == "answers" else _VERDICT
-    if any(value is ABSENT and begun.search(piece) for piece, value in values.items()):
+def verdict_in(reply: str, wanted: str) -> tuple[dict[str, Json], bool] | str:
+    """The reply's one JSON object with this key, and whether its prose disowns a pass; or why there is none."""
+    said = thinking.split(reply)[1]
+    values = {piece: _leniently(piece) for piece in pieces(said)}
+    found = {piece: value for piece, value in values.items() if type(value) is dict and wanted in value}
+    broken = _ANSWER if wanted == "answers" else _VERDICT
+    if any(value is ABSENT and broken.search(piece) for piece, value in values.items()):
         return "it holds a verdict that is not valid JSON"
     if not found:
         return f'it holds no JSON object with "{wanted}"'
-    if any(other[wanted] != found[-1][wanted] for other in found):
+    piece, verdict = found.popitem()
+    if any(other[wanted] != verdict[wanted] for other in found.values()):
         return "it holds verdicts that disagree"
-    return found[-1]
+    return verdict, _is_disowned(piece, said)
 
 
 def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outcome:
     """With `weights`, the reply must score each of them; without, it must say `pass`."""
-    verdict = verdict_in(reply, "scores" if weights else "pass")
-    if isinstance(verdict, str):
-        return Outcome(None, verdict, raw=reply)
+    found = verdict_in(reply, "scores" if weights else "pass")
+    if isinstance(found, str):
+        return Outcome(None, found, raw=reply)
+    verdict, disowned = found
     reason = next((as_text(verdict[k]) for k in ("reason", "reasoning", "summary") if verdict.get(k)), "")
     if weights:
         outcome = _scored(verdict["scores"], weights, threshold, reason, reply)
@@ -48,15 +54,12 @@ def read_reply(reply: str, weights: dict[str, float], threshold: float) -> Outco
         return Outcome(None, f'"pass" is {preview(verdict["pass"])}, not true or false', raw=reply)
     else:
         outcome = Outcome(verdict["pass"], one_line(reason), reason, raw=reply)
-    if outcome.passed and _is_disowned(verdict, thinking.split(reply)[1]):
-        return Outcome(None, "its words do not stand by the verdict that it quotes", raw=reply)
-    return outcome
+    return Outcome(None, DISOWNED, raw=reply) if outcome.passed and disowned else outcome
 
 
-def _is_disowned(verdict: Json, reply: str) -> bool:
+def _is_disowned(verdict: str, reply: str) -> bool:
     """Whether the prose around a passing verdict only supposes it, argues on from it, or says the opposite."""
-    written = next(piece for piece in pieces(reply) if _leniently(piece) == verdict)
-    before, _, after = reply.rpartition(written)
+    before, _, after = reply.rpartition(verdict)
     lead = before[-200:]
     argues_on = _MID_SENTENCE.search(lead) and re.search(r"\w", after)
     return bool(

@@ -150,12 +150,12 @@ class LlmJudge(ModelCheck):
             return msgspec.structs.replace(outcome, score=float(outcome.passed))
         return outcome
 
-    async def _ask(
+    async def ask(
         self, system: str, prompt: str, case: Case, services: Services, attempt: int
     ) -> str | Outcome:
         if self._call:
             return await services.ask_function(self._call, f"{system}\n\n{prompt}", attempt)
-        return await super()._ask(system, prompt, case, services, attempt)
+        return await super().ask(system, prompt, case, services, attempt)
 
     def _weights(self, subject: Subject) -> dict[str, float]:
         """Two dimensions may be one, once their names are filled in."""
@@ -173,7 +173,7 @@ class LlmJudge(ModelCheck):
             parts.append(f"Rubric:\n{subject.fill(self.rubric)}")
         for number, example in enumerate(self.examples, 1):
             reason = f" ({example.reason})" if example.reason else ""
-            shown = _tagged({"input": example.input or ABSENT, "output": example.output})
+            shown = tagged({"input": example.input or ABSENT, "output": example.output})
             parts.append(
                 f"Example {number}:\n{shown}\nVerdict: {'pass' if example.passed else 'fail'}{reason}"
             )
@@ -196,7 +196,7 @@ def _material(case: Case, context: Json, golden: Json, output: Json) -> str:
         given["variables"] = case.own.get("variables", ABSENT)
     golden, output = for_judging(golden, output)
     shown = output if golden is ABSENT else default_value(output)
-    return _tagged(given | {"context": context, "reference": golden, "output": shown})
+    return tagged(given | {"context": context, "reference": golden, "output": shown})
 
 
 def _input(case: Case) -> Json:
@@ -206,7 +206,7 @@ def _input(case: Case) -> Json:
         return case.label
 
 
-def _tagged(parts: dict[str, Json]) -> str:
+def tagged(parts: dict[str, Json]) -> str:
     """If a text holds one of the tags, they all get a suffix that it cannot have foreseen."""
     texts = {name: as_text(value) for name, value in parts.items() if value is not ABSENT}
     tags = ("output", "reference", *texts)

@@ -49,28 +49,28 @@ class ModelCheck(CallingCheck):
 
     def planned(self, case: Case) -> tuple[ModelChoice, Request] | None:
         blank = Subject("", ABSENT, {}, placeholders=case.placeholders)
-        return self._request(case, *self.question(blank, case)) if self.asks else None
+        return self.request(case, *self.question(blank, case)) if self.asks else None
 
     async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
         system, prompt = self.question(subject, case)
         for attempt in range(2):
-            reply = await self._ask(system, prompt, case, services, attempt)
+            reply = await self.ask(system, prompt, case, services, attempt)
             outcome = reply if isinstance(reply, Outcome) else self.verdict(reply, subject)
             if outcome.passed is not None:
                 return outcome
             prompt += f"\n\n{self.retry.format(problem=outcome.detail)}"
         return structs.replace(outcome, detail=f"the judge's reply was unusable twice: {outcome.detail}")
 
-    async def _ask(
+    async def ask(
         self, system: str, prompt: str, case: Case, services: Services, attempt: int
     ) -> str | Outcome:
         """The reply's text, or why there is none."""
-        reply = await services.ask(*self._request(case, system, prompt), attempt)
+        reply = await services.ask(*self.request(case, system, prompt), attempt)
         if reply.stop != "complete":
             return Outcome(None, one_line(reply.detail) or f"it was {reply.stop}", raw=reply.content)
         return reply.content
 
-    def _request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
+    def request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
         choice = self._choice(case.model)
         return choice, Request(choice.model, (Message("user", prompt),), system)
 

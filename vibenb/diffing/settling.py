@@ -11,6 +11,7 @@ from vibenb.diffing.differ import Diff, Differ
 from vibenb.diffing.difference import Difference
 from vibenb.diffing.equality import equal, fingerprints, preview
 from vibenb.diffing.likeness import is_generated
+from vibenb.diffing.passages import Passage
 from vibenb.diffing.paths import Item, Steps, parse_path
 from vibenb.diffing.tolerance import exact, gaps, is_number
 from vibenb.errors import SuiteError
@@ -18,6 +19,7 @@ from vibenb.values import ABSENT, Json
 
 _MAX_REFERENCES: Final = 5
 _MAX_ALTERNATIVES: Final = 3
+_LEAST_WORDS: Final = 4
 _MAX_RELATIVE_NOISE: Final = 0.25
 """Numbers further apart than this are different answers, which a tolerance should not paper over."""
 
@@ -54,7 +56,13 @@ def offers(diff: Diff, difference: Difference, *alike: Difference) -> list[Offer
             other.kind == difference.kind and other.path == difference.path for other in left
         )
 
-    return [offer for offer in candidates if settles(offer)]
+    found = [offer for offer in candidates if settles(offer)]
+    texts = diff.walk.texts.get(difference.steps)
+    if texts and not texts[2].same_meaning and _is_prose(differences):
+        found.insert(
+            sum(not each.rule.keys() & {"ignore", "alternatives"} for each in found), _rewording(difference)
+        )
+    return found
 
 
 def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
@@ -68,7 +76,7 @@ def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
     by_pattern: dict[str, list[Difference]] = defaultdict(list)
     sources: dict[str, dict[int, tuple[Json, Json]]] = defaultdict(dict)
     for number, pair in enumerate(pairs):
-        for difference in differ.diff(*pair).differences:
+        for difference in differ.diff(*pair, _reworded).differences:
             by_pattern[difference.pattern].append(difference)
             sources[difference.pattern][number] = pair
     found = []
@@ -86,6 +94,8 @@ def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
             ignore = _ignore(pattern)
             if _quiets(ignore, differ, shown, differences[0]):
                 offered.insert(0 if generated else 1, ignore)
+        if _is_prose(differences) and not (narrow and "alternatives" not in narrow.rule):
+            offered.insert(0, _rewording(differences[0]))
         if offered:
             found.append(Noise(pattern, [preview(value) for value in values[:5]], offered))
     return found
@@ -94,6 +104,22 @@ def noise(outputs: Sequence[Json], differ: Differ | None = None) -> list[Noise]:
 def _quiets(offer: Offer, differ: Differ, pairs: list[tuple[Json, Json]], example: Difference) -> bool:
     left = _differences_with(offer, differ, pairs, example.steps)
     return left is not None and all(other.pattern != example.pattern for other in left)
+
+
+def _is_prose(differences: list[Difference]) -> bool:
+    sides = (side for each in differences for side in (each.golden, each.output))
+    wordy = (type(side) is str and len(side.split(maxsplit=_LEAST_WORDS)) >= _LEAST_WORDS for side in sides)
+    return all(wordy) and not _generated(differences)
+
+
+def _rewording(difference: Difference) -> Offer:
+    """Only a run can tell what this settles, so it alone is offered untried."""
+    return Offer("Allow rewording", difference.pattern, {"same_meaning": True})
+
+
+def _reworded(golden: str, output: str) -> list[Passage]:
+    """Text that is under `same_meaning` already is expected to vary."""
+    return []
 
 
 def _generated(differences: list[Difference]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from vibenb.checks.base import CallingCheck, LocalCheck, Subject, held_to_min
+from vibenb.checks.base import CallingCheck, GoldenCheck, LocalCheck, Subject, held_to_min
 from vibenb.engine import functions
 from vibenb.engine.caller import Caller, keep_output
 from vibenb.engine.references import NO_REFERENCE
@@ -43,10 +43,10 @@ async def judge(
             outcome = missing
         else:
             try:
-                if isinstance(check, LocalCheck):
+                if isinstance(check, LocalCheck) and not check.decider:
                     outcome = check.judge(part)
                 else:
-                    assert isinstance(check, CallingCheck)
+                    assert isinstance(check, CallingCheck | GoldenCheck)
                     outcome = await _consult(caller, check, part, line)
                 outcome = held_to_min(check, outcome)
             except VibenbError:
@@ -71,16 +71,19 @@ async def judge(
     )
 
 
-async def _consult(caller: Caller, check: CallingCheck, subject: Subject, line: Sample) -> Outcome:
+async def _consult(
+    caller: Caller, check: CallingCheck | GoldenCheck, subject: Subject, line: Sample
+) -> Outcome:
     """Where stored replies give no verdict the judge is asked anew, or the error would last for ever."""
     case = caller.plan.judged_case(line.case)
     services = SampleServices(caller, line.case, line.repeat)
+    judged = check.judge if isinstance(check, CallingCheck) else check.consult
     try:
-        outcome = await check.judge(subject, case, services)
+        outcome = await judged(subject, case, services)
         stored = services.lines and all(each.source != "call" for each in services.lines)
         if outcome.passed is None and stored and not caller.answers.replay:
             services.fresh = True
-            outcome = await check.judge(subject, case, services)
+            outcome = await judged(subject, case, services)
     except CallError as error:
         return Outcome(None, f"Judge error: {error}", raw=error.traceback)
     return outcome
@@ -117,7 +120,7 @@ class SampleServices:
 
     async def ask_function(self, function: Callable[..., Any], prompt: str, attempt: int = 0) -> str:
         async def run(answer: Answer) -> None:
-            reply = await self.call(function, prompt)
+            reply = await functions.guarded(self.caller.plan.deadline, function, prompt)
             if not isinstance(reply, str):
                 raise CallError(
                     f"The judge's `call` returned a {type(reply).__name__}. It must return the reply's text."
@@ -129,7 +132,7 @@ class SampleServices:
         return str(await self.caller.consult(line, None, run, fresh=self.fresh))
 
     async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return await functions.guarded(self.caller.plan.deadline, function, *arguments)
+        return await self.caller.run_check(self.index, self.repeat, function, *arguments)
 
     def _line(self, key: str, origin: str) -> Call:
         part = self.caller.plan.info.part

@@ -10,6 +10,7 @@ from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
 from vibenb.diffing import parts
 from vibenb.engine import suite_info
+from vibenb.engine.deciders import Deciders
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
 from vibenb.engine.traces import messages_of
@@ -63,7 +64,9 @@ class Plan:
         variant: str,
         filtered: bool,
         judge: ModelChoice | None,
+        decides: bool = True,
     ) -> None:
+        """Without `decides`, no model is asked about meaning."""
         self.judge = judge
         """The model for judges that name none, where an experiment swaps the cases' own."""
         self.resolved, self.store = resolved, store
@@ -78,7 +81,8 @@ class Plan:
         self._numbers: dict[int, int] = {}
         self._plain_golden = cache(plain_golden)
         self._lost: set[str] = set()
-        self.cases = cases = [self._with_golden_check(case) for case in cases]
+        decided = Deciders(resolved, self.references, has_judge=bool(judge), skipped=not decides).assign
+        self.cases = cases = [decided(self._with_golden_check(decided(case))) for case in cases]
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
         names, urls = {each.api_key_env for each in models}, {each.base_url for each in models}
         self.scrubber = Scrubber(self.env, names, urls)
@@ -126,14 +130,10 @@ class Plan:
 
     def judge_asks(self, index: int) -> list[Ask]:
         """The judges' calls that one sample of a case will need, less the output."""
-        calling = (
-            check
-            for number in self.infos[index].checks
-            if isinstance(check := self.checks[number], CallingCheck)
-        )
-        return [
-            self.address(*planned) for check in calling if (planned := check.planned(self.judged_case(index)))
-        ]
+        own = [self.checks[number] for number in self.infos[index].checks]
+        calling = [check.decider or (check if isinstance(check, CallingCheck) else None) for check in own]
+        case = self.judged_case(index)
+        return [self.address(*planned) for each in calling if each and (planned := each.planned(case))]
 
     def reads_golden(self, info: CaseInfo) -> bool:
         return any(self.checks[number].reads_golden for number in info.checks)

@@ -129,6 +129,9 @@ class References:
         reference = reference or self.of(case.info)
         subject = reference.subject(output, self.rules(case.id), suite.info.target)
         subject.whole = whole
+        for outcome in sample.judged.outcomes if sample.judged else ():
+            if outcome.decisions:
+                subject.decisions = {**subject.decisions, **outcome.decisions}
         return subject
 
     def rules(self, case_id: str) -> Rules:

@@ -15,6 +15,7 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.reports import phrases
+from vibenb.reports.goldens.edits import record_again
 from vibenb.review import requests
 from vibenb.review.common import ReviewedSuite, TypedValue, View, status_of
 from vibenb.review.viewer import Viewer
@@ -97,7 +98,7 @@ def _bless(part: ReviewedSuite, request: requests.BlessSample) -> Done | Questio
         if any(doubts):
             return Question("\n".join(filter(None, doubts)), "Bless it anyway")
     edited = bless.bless(run, suite, case, request.repeat, request.stamp, force=request.confirmed)
-    return Done(f"Blessed {suite.id}/{case.id}.{_left(case)}", edited.steps)
+    return Done(f"Blessed {suite.id}/{case.id}.{_left(case)} {record_again(edited)}".rstrip(), edited.steps)
 
 
 def _as_shown(answers: Answers, case: CaseResult, request: requests.OnSample) -> Reference:
@@ -188,7 +189,10 @@ def _rule(part: ReviewedSuite, request: requests.AddRule) -> Done:
     if step is None:
         return Done("That rule is there already. Where the suite's own rules say otherwise, they win.")
     scope = f"{suite.id}/{case.id}" if case else suite.id
-    return Done(f"Added a rule for {_field(request.path)} to {scope}: {phrases.case_tally([suite])}.", [step])
+    tally = (
+        "run the suite again for its verdicts" if rule.get("same_meaning") else phrases.case_tally([suite])
+    )
+    return Done(f"Added a rule for {_field(request.path)} to {scope}: {tally}.", [step])
 
 
 def _field(path: str) -> str:
@@ -221,4 +225,5 @@ def _bulk(verb: str, edited: Edited) -> Done:
         by_reason.setdefault(each.reason, []).append(each.case.id)
     for reason, names in by_reason.items():
         said.append(f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {listed(names, 20)}.")
+    said += filter(None, [record_again(edited)])
     return Done(" ".join(said), edited.steps)

@@ -14,8 +14,9 @@ from pydantic import AfterValidator, ConfigDict, Field, GetJsonSchemaHandler, Ty
 from vibenb.diffing.parts import check_path, is_path
 from vibenb.errors import SuiteError
 from vibenb.options import Options, Text, problem
+from vibenb.outcome import MEANING
 from vibenb.spec import templates
-from vibenb.values import Json
+from vibenb.values import Json, digest
 from vibenb.wording import suggest
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ class Check(Options):
     """It takes the case's `expected` from the case itself."""
     dialect: ClassVar[str] = ""
     """Set by `Dialects` on a check that is to be judged as another tool means it. It is in no fingerprint."""
+    decider: ClassVar[Any] = None
+    """Set by the engine on a check that `judges_meaning`."""
 
     name: Text | None = Field(None, min_length=1, description="Its label, its column and its key in `gate`.")
     path: Annotated[Text, AfterValidator(_path)] | None = Field(
@@ -103,7 +106,12 @@ class Check(Options):
 
     def _stated(self, *left_out: str) -> dict[str, Json]:
         """Defaults are left out, so that spelling one out, or a new option, does not change a fingerprint."""
-        return {"type": self.type, **self.model_dump(exclude={"name", *left_out}, exclude_defaults=True)}
+        stated = self.model_dump(exclude={"name", *left_out}, exclude_defaults=True)
+        return {"type": self.type, **stated, **(self.decider.options if self.decider else {})}
+
+    def judges_meaning(self, clicked: Mapping[str, Mapping[str, Json]]) -> bool:
+        """Whether it needs the suite's decider, in a case that has these clicked rules."""
+        return False
 
     def describe(self) -> str:
         """A few words for a table: `contains "refund"`."""
@@ -122,12 +130,17 @@ class Check(Options):
     @property
     def asks(self) -> "ModelChoice | None":
         """The model that it states, whose name is empty if it takes the case's. None if it asks no model."""
-        return None
+        return self.decider.asks if self.decider else None
 
     @property
     def criterion(self) -> str:
         """A digest of what a judge is asked, whichever model is asked. Empty for any other check."""
-        return ""
+        return self.meaning_criterion if self.decider else ""
+
+    @property
+    def meaning_criterion(self) -> str:
+        """Its `criterion` once it has a decider, whichever that is."""
+        return MEANING + digest([self.type, self.model_dump(include={"path", "context"})])
 
     @property
     def code(self) -> Any:
@@ -152,11 +165,7 @@ class Check(Options):
 
     def slips(self, strict: bool) -> dict[str, str]:
         """What to say of each name that it holds in braces, but would not fill. `strict` counts single braces."""
-        return {
-            name: f"{{{name}}}, which is no template, yet this case has a value for it. "
-            f"To fill it in, write {{{{{name}}}}}; to look for it as it is, put it in a variable."
-            for name in (templates.in_single_braces(self.templates()) if strict else ())
-        }
+        return templates.slips(self.templates(), single=strict)
 
     def check_variable(self, name: str, value: Any) -> None:
         """Raises SuiteError for a case's value that cannot stand in its `{{name}}`."""

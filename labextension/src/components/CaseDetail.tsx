@@ -9,6 +9,7 @@ import { Answer } from "./Markdown";
 import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
 import { Divergence, Timeline } from "./Trace";
 import type { Without } from "./transport";
+import { Unsupported } from "./Unsupported";
 
 interface Props {
   index: number;
@@ -210,10 +211,11 @@ function Noise({ noise, act }: { noise: CaseDetailView["noise"]; act: ActOnSampl
 
 function Output({ sample, onMore }: { sample: SampleView; onMore(): void }) {
   if (sample.output === null) return null;
+  const marked = sample.unsupported.length > 0;
   return (
-    <details class="vn-output" open={!sample.diff?.differences}>
+    <details class="vn-output" open={!sample.diff?.differences || marked}>
       <summary>Output</summary>
-      <Answer text={sample.output} />
+      {marked ? <Unsupported stretches={sample.unsupported} /> : <Answer text={sample.output} />}
       {sample.clipped && <Button onPress={onMore}>Show more</Button>}
     </details>
   );

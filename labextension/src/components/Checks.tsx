@@ -100,7 +100,7 @@ function Labels({
             Disagree
           </Button>
           {example && <span class="vn-tag">calibration example</span>}
-          {agrees !== null && !example && (
+          {agrees !== null && !example && labelling.teachable && (
             <Button
               kind="quiet"
               hint="Show the judge this sample, with your verdict, in later runs"

@@ -13,6 +13,7 @@ from vibenb.actions.runs import stored_runs
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
+from vibenb.outcome import MEANING
 from vibenb.store import files, journal
 from vibenb.store.case_records import Label, digest_of_examples, examples_for
 from vibenb.store.journal import Step
@@ -96,14 +97,13 @@ def label(
     """Agree or disagree with the verdict of the case's check at `position` on the sample `repeat`, both from 0."""
     sample = next((each for each in case.samples if each.repeat == repeat), None)
     if position not in judge_positions(suite, case):
-        raise UsageError(
-            f"Check {position + 1} of {suite.id}/{case.id} is not an llm_judge, so takes no label."
-        )
-    if sample is None or not sample.outcomes or (verdict := sample.outcomes[position].passed) is None:
+        raise UsageError(f"Check {position + 1} of {suite.id}/{case.id} asks no judge, so takes no label.")
+    if sample is None or (verdict := verdict_of(case, sample, position)) is None:
         raise UsageError(
             f"The judge gave no verdict on sample {repeat + 1} of {suite.id}/{case.id} in run {run.id}."
         )
     folder, new = RecordFolder(suite.store, Label, suite.id), _blank(suite, case, sample, position)
+    _require_teachable(new, example)
     old, stamp = folder.read(new.key)
     new.passed, new.reason, new.example = verdict == agree, reason, example
     if old:
@@ -113,6 +113,22 @@ def label(
     _note(new, case, position, verdict)
     words = f"{'Agree' if agree else 'Disagree'} with the judge on {suite.id}/{case.id}"
     return Labelled(new, journal.commit(suite.store, words, [suite.id], [folder.put(new, stamp)]))
+
+
+def verdict_of(case: CaseResult, sample: SampleResult, position: int) -> bool | None:
+    """What the judge said. Text that equals its golden passed without one, and so is no test of it."""
+    if not sample.outcomes:
+        return None
+    outcome = sample.outcomes[position]
+    is_decider = case.checks[position].info.criterion.startswith(MEANING)
+    return None if is_decider and outcome.decisions is None else outcome.passed
+
+
+def _require_teachable(label: Label, example: bool) -> None:
+    if example and label.criterion.startswith(MEANING):
+        raise UsageError(
+            f"The label {label.id} can measure `{label.check}`, but that check takes no examples."
+        )
 
 
 def judge_positions(suite: SuiteResult, case: CaseResult) -> list[int]:
@@ -128,14 +144,14 @@ def pick(
     """The repeat and position that a person means by a sample and a check, both from 1, or by leaving them out."""
     name, positions = f"{suite.id}/{case.id}", judge_positions(suite, case)
     if not positions:
-        raise UsageError(f"{name} has no llm_judge check, so there is no verdict to label.")
+        raise UsageError(f"{name} has no check that asks a judge, so there is no verdict to label.")
     if check is None and len(positions) > 1:
         choices = "; ".join(f"{n + 1} is {case.checks[n].info.description}" for n in positions)
         raise UsageError(f"{name} has several judges. Say which check you mean: {choices}.")
     position = positions[0] if check is None else check - 1
     if sample is not None or position not in positions:
         return (sample or 1) - 1, position
-    judged = [each for each in case.samples if each.outcomes and each.outcomes[position].passed is not None]
+    judged = [each for each in case.samples if verdict_of(case, each, position) is not None]
     if len({(each.line.digest, each.outcomes[position].passed) for each in judged}) > 1:
         raise UsageError(f"The samples of {name} differ. Say which you mean, from 1 to {len(case.samples)}.")
     return judged[0].repeat if judged else 0, position
@@ -146,6 +162,7 @@ def promote(store: Store, labels: Sequence[Label], example: bool = True) -> Step
     words = f"{'Promote' if example else 'Demote'} {count(len(labels), 'label')}"
     edits = []
     for each in labels:
+        _require_teachable(each, example)
         folder = RecordFolder(store, Label, each.suite)
         current, stamp = folder.read(each.key)
         if current is None:
@@ -213,7 +230,7 @@ def _verdicts(suite: SuiteResult, case: CaseResult, position: int) -> dict[str, 
     return {
         _blank(suite, case, sample, position).key: verdict
         for sample in reversed(case.samples)
-        if sample.outcomes and (verdict := sample.outcomes[position].passed) is not None
+        if (verdict := verdict_of(case, sample, position)) is not None
     }
 
 
@@ -228,11 +245,12 @@ def _judge_of(case: CaseResult, info: CheckInfo) -> str:
 def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label:
     info, body = case.checks[position].info, suite.body(sample)
     asked = case.info.turns or case.info.input
+    golden = [case.golden_digest] if info.needs_golden else []  # The same meaning as which golden?
     return Label(
         format=files.FORMAT,
         suite=suite.id,
         case=case.id,
-        id=digest([suite.id, case.id, info.criterion, asked, body.output])[:10],
+        id=digest([suite.id, case.id, info.criterion, asked, body.output, *golden])[:10],
         criterion=info.criterion,
         check=info.description,
         input=asked,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Name = Literal["run", "eval", "probe", "sweep", "rejudge"]
 Cases = list["Case"]
-MakePlan = Callable[[Cases], "Plan"]
+MakePlan = Callable[..., "Plan"]
 
 
 class Preset:
@@ -69,7 +69,7 @@ class _Probe(_Eval):
 
     def plan(self, make: MakePlan, cases: Cases) -> "Plan":
         free = (replace(case, checks=tuple(c for c in case.checks if not c.calls_out)) for case in cases)
-        return make([case if case.checks else _held_to_golden(case) for case in free])
+        return make([case if case.checks else _held_to_golden(case) for case in free], decides=False)
 
 
 class _Sweep(Preset):
@@ -110,8 +110,8 @@ class _Rejudge(Preset):
             for label in RecordFolder(store, Label, suite)
             if not label.example and (case := by_id.get(label.case))
             if label.input in (case.turns, case.own.get("input"), case.label)
-            for spec in case.checks
-            if spec.criterion == label.criterion
+            for spec in (case if any(c.needs_golden for c in case.checks) else _held_to_golden(case)).checks
+            if label.criterion in (spec.criterion, spec.meaning_criterion)
         ]
 
 

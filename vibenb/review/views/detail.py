@@ -33,6 +33,7 @@ from vibenb.review.common import (
 from vibenb.review.views import groups
 from vibenb.review.views.labels import Labelling, Labels
 from vibenb.review.views.trace import TraceView, trace_view
+from vibenb.review.views.unsupported import Stretch, marked
 from vibenb.store.records import Body, CheckInfo
 from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, listed
@@ -72,6 +73,8 @@ class SampleView(View):
     problem: str
     traceback: str
     output: str | None
+    unsupported: list[Stretch]
+    """The output again, where `grounded` has statements to mark in it."""
     clipped: bool
     thinking: str
     meta: list[Passage]
@@ -271,6 +274,7 @@ def _sample(
         problem="" if answer.can_be_judged else clip(phrases.unanswered(answer), PASSAGE),
         traceback=body.traceback[-PASSAGE:],
         output=text and clip(text, most),
+        unsupported=marked(clip(text or "", most), case, sample),
         clipped=text is not None and len(text) > most and most < _MORE,
         thinking=clip(body.thinking, aside),
         meta=[passage(name, value, aside) for name, value in body.meta.items()],

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from vibenb.actions.goldens import labels
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
+from vibenb.outcome import MEANING
 from vibenb.review.common import View
 from vibenb.store.case_records import Label
 from vibenb.wording import count, percent
@@ -14,6 +15,8 @@ class Labelling(View):
     """None until the reviewer has said."""
     reason: str
     example: bool
+    teachable: bool
+    """Its judge can be shown examples."""
     rates: str
 
 
@@ -30,6 +33,7 @@ class Labels:
             agrees=label.passed == verdict if label else None,
             reason=label.reason if label else "",
             example=bool(label and label.example),
+            teachable=not case.checks[position].info.criterion.startswith(MEANING),
             rates=self._rates.get(case.checks[position].info.description, ""),
         )
 
@@ -45,7 +49,7 @@ class Labels:
         self, case: CaseResult, sample: SampleResult, position: int
     ) -> tuple[Label | None, bool] | None:
         """The sample's label and the judge's verdict, if there is a verdict to label."""
-        verdict = sample.outcomes[position].passed if sample.outcomes else None
+        verdict = labels.verdict_of(case, sample, position)
         if verdict is None or position not in labels.judge_positions(self._suite, case):
             return None
         return labels.label_of(self._suite, case, sample, position), verdict

@@ -1,0 +1,1 @@
+"""Comparing prose by what it says: with a golden (`comparison`), or with a context (`grounding`)."""
