@@ -28,7 +28,13 @@ SHOWN = {
         "11 passed, 1 failed of 12",
         "Noise could explain",
     ],
-    "agent.ipynb": ["3 unreviewed of 3", "same until step get_order", "Against its recording", "3 passed of 3"],
+    "labelled_set.ipynb": ["Gate failed", "recall.billing is", "Gate passed", "The difference is real"],
+    "agent.ipynb": [
+        "3 unreviewed of 3",
+        "same until step get_order",
+        "Against its recording",
+        "3 passed of 3",
+    ],
     "history.ipynb": ["9 runs", "+Be friendly", "→ llamacpp:SmolLM2-135M-Instruct"],
 }
 
