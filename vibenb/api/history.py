@@ -103,6 +103,8 @@ class History:
         """A gated metric against its floor, or a score's mean, with its 95% interval. By default the first.
 
         `name` is as in the `metric.NAME` columns of `runs`.
+
+        >>> chart = vibenb.history("judged").metric_chart("llm_judge")
         """
         from vibenb.reports.history import charts
 

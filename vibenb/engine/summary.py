@@ -54,7 +54,7 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
 def leading_metrics(suite: SuiteResult) -> list[Metric]:
     """What a headline, a comparison and history show: the gated metrics, then the scores."""
     outcomes = (each for sample in suite.samples() for each in sample.outcomes if each.counts is None)
-    named = any(check.options.get("name") for check in suite.info.checks)
+    named = any(check.name for check in suite.info.checks)
     if not (suite.gated or named or any(each.score is not None for each in outcomes)):
         return []
     found = (each for each in suite.metrics(fields=False).all.values() if each.status or each.unit == "score")

@@ -10,7 +10,8 @@ from typing import Final
 import msgspec
 
 from vibenb.engine.results import RunResult
-from vibenb.reports import metric_words, phrases
+from vibenb.reports import phrases
+from vibenb.reports.runs.metrics import gate_sentence
 from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, asset, reason, status_of
 from vibenb.review.embedded import ReportData, embedded
 from vibenb.review.static import SIGNS, static
@@ -152,9 +153,7 @@ def _parts(viewer: Viewer) -> Iterator[str]:
         status, tally, _ = standing(part.suite)
         notes = part.suite.notes if status != "passed" else []
         if part.suite.gated:
-            metrics = part.suite.metrics(fields=False)
-            tally = f"{metric_words.GATE[metrics.gate or 'error']}; {tally}"
-            notes = metric_words.misses(metrics)
+            notes = [gate_sentence(part.suite)]
         elif part.suite.regressed:
             tally += "; dropped as a whole"
         said = " ".join([tally + "." * bool(notes), *notes])

@@ -100,6 +100,10 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
         return [key for key, each in self.metrics.items() if each.status in ("failed", "regressed")]
 
     @property
+    def gate_incomplete(self) -> bool:
+        return any(each.status == "error" for each in self.metrics.values())
+
+    @property
     def dropped(self) -> bool:
         """It is red as a whole: by its gate or, with none, under `runs: auto`."""
         return bool(self.gate_missed) if self.gated else self.regressed

@@ -109,8 +109,8 @@ def _by_suite(points: list[Point]) -> dict[str, list[SuiteRun]]:
 
 def _judged_all(entry: SuiteRun) -> bool:
     suite = entry.suite
-    if suite.verdict == "passed" and not suite.filtered:
-        return True
+    if suite.gated:
+        return not suite.gate_incomplete
     return not (suite.filtered or suite.checks.get("error") or suite.checks.get("unreviewed"))
 
 

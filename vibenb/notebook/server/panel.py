@@ -115,8 +115,8 @@ class Panel:
             store=self._root.name(store.root),
             file=self._root.name(file) if file else "",
             command=run_command(file, suite.id) if file and not in_cell else "",
-            last=_run(suite.last, suite.counts) if suite.last else None,
-            trend=[_run(each, dict(each.counts.items())) for each in suite.trend],
+            last=_run(suite.last, suite.counts, suite.verdict) if suite.last else None,
+            trend=[_run(each, dict(each.counts.items()), each.verdict) for each in suite.trend],
             goldens=suite.goldens,
             outdated=suite.counts.get("outdated", 0),
             waiting=len(suite.queue),
@@ -138,12 +138,17 @@ def _suite_files(folder: Path) -> str:
     return tree.revision_of(walk(folder, (*SUITE_FILES, ".ipynb")))
 
 
-def _run(run: PastRun, counts: Mapping[Standing, int]) -> TrendBar:
+def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Standing | None) -> TrendBar:
+    """`verdict` is that of a suite with a gate or known failures, whose worst case may not decide."""
     worst: Standing = next((status for status in _WORST_FIRST if counts.get(status)), "error")
+    if verdict:
+        worst = "outdated" if counts.get("outdated") and verdict != "failed" else verdict
+    elif run.regressed and worst not in ("failed", "outdated"):
+        worst = "regressed"
     return TrendBar(
         id=run.id,
         started=run.started,
-        status="regressed" if run.regressed and worst not in ("failed", "outdated") else worst,
+        status=worst,
         tally=tally(counts, _WORDS) + " selected" * run.filtered + ", down as a whole" * run.regressed,
         passed=counts.get("passed", 0) / (sum(counts.values()) or 1),
     )

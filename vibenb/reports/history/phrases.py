@@ -63,9 +63,7 @@ def _as_a_whole(suite: SuiteSummary) -> str:
     if suite.gate_missed:
         return f"gate failed on {listed(suite.gate_missed, 3)}"
     if suite.gated:
-        return (
-            "gate incomplete" if any(m.status == "error" for m in suite.metrics.values()) else "gate passed"
-        )
+        return "gate incomplete" if suite.gate_incomplete else "gate passed"
     return "dropped as a whole" * suite.regressed
 
 

@@ -7,6 +7,7 @@ from vibenb.engine import served
 from vibenb.engine.results import CheckResult, RunResult, SuiteResult
 from vibenb.engine.summary import leading_metrics
 from vibenb.reports import metric_words, phrases
+from vibenb.reports.runs.metrics import gate_sentence
 from vibenb.review.common import ORDER, WORDS, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
 from vibenb.wording import listed, more
 
@@ -35,6 +36,7 @@ def standing(suite: SuiteResult, *, running: bool = False) -> tuple[Shown, str, 
     tally = phrases.tally(counts, WORDS)
     if suite.has_excuses and counts:
         verdict: Shown = "pending" if running else suite.status
+        tally = tally if counts["pending"] else phrases.case_tally([suite])
         unknown: tuple[Shown, ...] = ("outdated", "pending")
         return (
             next((each for each in unknown if counts[each] and verdict == "passed"), verdict),
@@ -112,8 +114,8 @@ def _is_worse(check: CheckResult) -> bool:
 
 def _notices(suite: SuiteResult) -> Iterator[Notice]:
     yield from (notice("warning", each) for each in served.notes(suite))
-    if suite.gated and (misses := metric_words.misses(metrics := suite.metrics(fields=False))):
-        yield notice("warning" if metrics.gate == "error" else "error", "\n".join(misses))
+    if (said := gate_sentence(suite)) not in ("", f"{metric_words.GATE['passed']}."):
+        yield notice("error" if suite.gated and suite.status in ("failed", "regressed") else "warning", said)
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
     remarks = phrases.remarks(suite)
