@@ -104,7 +104,9 @@ class History:
 
         `name` is as in the `metric.NAME` columns of `runs`.
 
-        >>> chart = vibenb.history("judged").metric_chart("llm_judge")
+        >>> cases = [{"input": "yes", "expected": "yes"}]
+        >>> run = Suite("echo", function=lambda ctx: ctx.input, cases=cases, gate={"pass_rate": 0.9}).run()
+        >>> chart = vibenb.history("echo").metric_chart("pass_rate")
         """
         from vibenb.reports.history import charts
 
