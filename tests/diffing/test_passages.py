@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from vibenb.diffing import Differ, diff, merge, offers, tree
 from vibenb.diffing.passages import Edit, Passage
-from vibenb.diffing.policy import Automaton, PathOptions
 from vibenb.errors import UsageError
 from vibenb.values import ABSENT
 
@@ -109,8 +108,8 @@ def test_rules_hold_for_the_whole_text():
     assert "tolerated" in [row.status for row in tree(found) if row.prose]
     assert not passages(GOLDEN, OUTPUT, rules={"$": {"max_edit_distance": 40}})
     assert len(passages(GOLDEN, OUTPUT, rules={"$": {"max_edit_distance": 25}})) == 5
-    (offer,) = offers(found, found.differences[0])
-    assert offer.rule == {"alternatives": [shouted]}
+    rewording, offer = offers(found, found.differences[0])
+    assert (rewording.rule, offer.rule) == ({"same_meaning": True}, {"alternatives": [shouted]})
 
 
 def test_what_is_unchanged_folds_and_unfolds():
@@ -130,8 +129,7 @@ def test_decided_passages_take_the_place_of_a_text_under_same_meaning():
         Passage("tolerated", ((0, 21),), ((13, 34),)),
         Passage("new", ((21, 21),), ((35, 38),), edits=(Edit(21, 21, " Go!"),)),
     ]
-    differ = Differ()
-    differ._whole = differ._listed = Automaton([PathOptions((), {"same_meaning": True})]).root
+    differ = Differ(rules={"$": {"same_meaning": True}})
     changed, new = differ.diff(golden, output, lambda *texts: decided).by_passage().differences
     assert merge(golden, [new, changed]) == "Paris is the capital. Go! It is small."
     assert merge(golden, [new.edited("Stay.")]) == "Paris is the capital. Stay. It is big."

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers
-from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle
+from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle, has_new_part
 from vibenb.diffing.word_diff import Segment, read_marked
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.reports import phrases
@@ -113,7 +113,8 @@ class Marks:
     def of(self, case: CaseResult) -> list[str]:
         names = self._kept.get(case.id)
         kept = len(keeping.still_differing(self._answers, case, names)) if names else 0
-        return [f"{kept:,} kept"] * bool(kept) + ["judge disputed"] * self._labels.disputes(case)
+        declared = ["known to fail"] * bool(case.info.xfail) + ["must pass"] * bool(case.info.must_pass)
+        return declared + [f"{kept:,} kept"] * bool(kept) + ["judge disputed"] * self._labels.disputes(case)
 
     @cached_property
     def _answers(self) -> Answers:
@@ -162,7 +163,7 @@ class Blessable:
         kept = keeping.kept(self._suite)
         return sum(
             _mostly_differs(case)
-            and not (only_new and (case.golden_digest or case.stamp))
+            and not (only_new and (case.golden_digest or case.stamp) and not has_new_part(case))
             and not bulk_obstacle(case)
             and self._answers_in_bulk(case)
             and not (case.id in kept and keeping.still_differing(Answers(self._suite), case, kept[case.id]))
@@ -185,7 +186,7 @@ class Blessable:
 def _mostly_differs(case: CaseResult) -> bool:
     """Where most samples pass, so does any majority answer, and the golden stays."""
     readers = [check for check in case.checks if check.info.reads_golden]
-    if not case.golden_digest:
+    if not case.golden_digest or has_new_part(case):
         return bool(readers)
     deciding = [check for check in readers if check.info.needs_golden] or (
         [] if case.needs_rerun else readers
