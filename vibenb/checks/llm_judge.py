@@ -114,6 +114,8 @@ class LlmJudge(ModelCheck):
                 "this judge says pass or fail, which scores 1 or 0. "
                 "Remove `min`, or list the dimensions to score under `rubric`."
             )
+        if self.min is not None and self._dimensions and not 1 < self.min <= 10:
+            raise SuiteError("a rubric scores from 1 to 10, so `min` must be above 1 and at most 10")
         vars(self)["reads_golden"] = in_output(self.path)  # A bless keeps no trace for a judge's sake.
         call = self._call = lookup(self.call)
         if len({each.dimension for each in self._dimensions}) < len(self._dimensions):
