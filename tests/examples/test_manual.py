@@ -90,6 +90,8 @@ CELLS = [block for block in manual.blocks() if block.language == "python" or blo
 
 def respond(request):
     asked = json.dumps(request.body)
+    if claims := re.findall(r"<claim_(\d+)>", asked):
+        return json.dumps({"answers": [{"question": number, "answer": "yes"} for number in claims]})
     if "accuracy" in asked:
         return json.dumps({"scores": {"tone": 8, "accuracy": 9}, "reason": "Fine."})
     return json.dumps({"pass": True, "reason": "Fine."} if "polite" in asked else INVOICE)

@@ -1,6 +1,7 @@
 """`same_meaning` and `grounded` through the CLI and Python, with a judge on loopback."""
 
 import json
+import os
 import re
 
 import pytest
@@ -132,6 +133,19 @@ def test_the_suites_own_judge_decides_and_labels_measure_it(project, model, monk
 def test_a_decider_that_cannot_be_had_is_refused_before_any_call(project, monkeypatch, meaning, said):
     with pytest.raises(SuiteError, match=said):
         suite(project, monkeypatch, [], meaning=meaning)
+
+
+@pytest.mark.skipif(not os.environ.get("VIBENB_TEST_LOCAL"), reason="downloads a model")
+def test_the_local_model_decides_with_no_key_and_labels_measure_it(project, monkeypatch):
+    outputs = ["Paris is the capital of France. The shop opens early."]
+    made = suite(project, monkeypatch, outputs, meaning="local")
+    outputs.append("The shop opens early. The capital of France is Paris.")
+    assert made.run().passed
+    outputs.append("The shop opens late. The capital of France is Paris.")
+    run = made.run()
+    assert [each.output for each in run.diff("c").differences] == ["The shop opens late."]
+    run.label("c", agree=True)
+    assert [(each.judge, each.missed.total) for each in run.judge_rates()] == [("local", 1)]
 
 
 def test_grounded_names_what_the_context_does_not_support(project, model):

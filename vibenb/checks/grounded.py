@@ -32,7 +32,7 @@ class Grounded(CallingCheck):
         return True
 
     def describe(self) -> str:
-        return f"grounded in {clip(one_line(self.context), 40)}"
+        return f'grounded in "{clip(one_line(self.context), 40)}"'
 
     async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
         from vibenb.meaning.deciding import Decisions

@@ -17,7 +17,7 @@ from vibenb.wording import count
 
 @click.group(cls=Listing)
 def labels_command() -> None:
-    """Agree or disagree with llm_judge verdicts, and measure the judge by them. Alone, it lists the labels."""
+    """Agree or disagree with a judge's verdicts, and measure the judge by them. Alone, it lists the labels."""
 
 
 @labels_command.command("list")
