@@ -151,7 +151,7 @@ def test_reuse_and_replay_end_with_what_made_the_answer(project, model, before, 
     project.cli("run", "--replay", code=0)
     model.respond = lambda request: "wrong"
     write(after, helper)
-    project.cli("run", "--replay", code=3)
+    project.cli("run", "--replay", code=1 if "function" in after else 3)  # A function's real code runs.
     project.cli("run", "--cached", code=1)
 
 

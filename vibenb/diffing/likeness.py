@@ -26,6 +26,8 @@ _TOKEN: Final = re.compile(r"[\w#']+|\S")
 _SIMILAR: Final = 0.7
 _COMPARED: Final = 1000
 """Characters of two texts by which their similarity is measured."""
+_MOST_PAIRS: Final = 10**7
+"""Of words. The time to align two texts grows with their product."""
 _LONGEST_ID: Final = 300
 _DAY: Final = 86_400
 _DIGITS: Final = re.compile(r"\d+")
@@ -64,9 +66,12 @@ def changed_words(difference: Difference, sort: str) -> str:
     """How a text's wording changed, whatever its numbers: by `allowed` -> `permitted`. `sort` is its likeness."""
     if sort not in _REWORDED:
         return ""
-    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
     old, new = (_TOKEN.findall(_DIGITS.sub("#", text)) for text in (difference.golden, difference.output))
+    shared = Prefix.similarity(old, new) + Postfix.similarity(old, new)
+    if max(len(old) - shared, 0) * (len(new) - shared) > _MOST_PAIRS:
+        return f"by rewriting {len(old):,} words as {len(new):,}"
     edits: dict[str, None] = {}
     for tag, start, end, new_start, new_end in Levenshtein.opcodes(old, new).as_list():
         gone, come = " ".join(old[start:end]), " ".join(new[new_start:new_end])

@@ -1,0 +1,138 @@
+"""Answers of code, a prompt or a model that the project no longer has are out of date."""
+
+import json
+import sys
+
+import pytest
+
+import vibenb
+from tests.support.kernel import Kernel
+from vibenb.store import git
+
+APP = "import lib\ndef answer(ctx): return lib.WORD\ndef is_short(output): return len(output) < 9\n"
+FUNCTION = {"function": "app.py:answer", "expect": [{"type": "custom", "evaluator": "app.py:is_short"}]}
+PROMPT = {"model": "m", "prompt": "Be {{tone}}", "variables": {"tone": "kind", "note": "old"}}
+
+
+@pytest.fixture(autouse=True)
+def _own_imports(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name in ("app", "lib"):
+        sys.modules.pop(name, None)
+
+
+def write_suite(project, keys):
+    project.write(
+        "vibenb.yaml", json.dumps({"tests": [{"id": "s", "cases": [{"id": "a", "input": "x"}], **keys}]})
+    )
+
+
+def reason(project):
+    return vibenb.open_run(folder=project.folder)._result.suites[0].cases[0].out_of_date
+
+
+def test_discarded_code_is_not_blessed_and_other_edits_do_not_count(project):
+    project.write("app.py", APP + "open('imported', 'w').close()")
+    project.write("lib.py", "WORD = 'broken'")
+    write_suite(project, FUNCTION | {"expect": [*FUNCTION["expect"], {"type": "golden"}]})
+    project.cli("run", code=1)
+    (project.folder / "imported").unlink()
+    project.write("app.py", "# A note.\n" + APP.replace("9", "20") + "open('imported', 'w').close()")
+    project.write("other.py", "X = 1")
+    assert reason(project) == ""
+    project.write("lib.py", "WORD = 'good'")
+    assert "lib.py was edited since" in project.cli("bless", "--all", code=2).out
+    assert not project.files(".vibenb/goldens")
+    assert not (project.folder / "imported").exists()
+
+
+def test_a_prompt_or_model_counts_and_a_check_does_not(project, model):
+    write_suite(project, PROMPT)
+    project.cli("run", code=1)
+    for keys, said in [
+        ({"prompt": "Be very {{tone}}"}, "`prompt`"),
+        ({"model": "other"}, "`model`"),
+        ({"temperature": 1}, "`temperature`"),
+        ({"variables": {"tone": "rude"}}, "`variables.tone`"),
+    ]:
+        write_suite(project, PROMPT | keys)
+        assert said in reason(project)
+    write_suite(
+        project, PROMPT | {"variables": {"tone": "kind"}, "expect": [{"type": "contains", "value": "x"}]}
+    )
+    assert reason(project) == ""
+
+    project.write("prompt.txt", "Be kind")
+    write_suite(project, {"model": "m", "prompt_file": "prompt.txt"})
+    project.cli("run", code=1)
+    project.write("prompt.txt", "Be rude")
+    assert reason(project) == "prompt.txt was edited since"
+
+
+def test_in_a_notebook_only_what_the_function_uses_counts(project):
+    cells = [
+        "%load_ext vibenb\nBASE = 'one'\nother = 1",
+        "PROMPT = BASE + '!'\ndef f(ctx): return PROMPT",
+        "%%vibecheck s\nfunction: f\ncases: [{id: a, input: x}]",
+    ]
+    notebook = project.notebook("n.ipynb", *cells)
+    with Kernel(project.folder, project.env | {"JPY_SESSION_NAME": str(notebook)}) as kernel:
+        for cell in cells:
+            kernel.run(cell)
+    for old, new, said in [
+        ("", "", ""),
+        ("other = 1", "other = 2  # A note.", ""),
+        ("x}]", "x}]\nexpect: [{type: contains, value: o}]", ""),
+        ("'one'", "'two'", "the notebook's `BASE` was edited since"),
+        ("return PROMPT", "return PROMPT * 2", "the notebook's `f` was edited since"),
+    ]:
+        project.notebook("n.ipynb", *(cell.replace(old, new) for cell in cells))
+        assert reason(project) == said
+
+
+def test_work_is_unmerged_until_its_tree_is_here(project):
+    def commit(text, *options):
+        project.write("file", text)
+        project.git("add", "file")
+        project.git("commit", "-m", f"{text} {options}", *options)
+        return git.head_at(project.folder)
+
+    project.git("init", "-b", "main")
+    commit("base")
+    project.git("checkout", "--detach")
+    detached = commit("tried")
+    project.git("checkout", "-b", "topic", "main")
+    first, last = commit("half"), commit("whole")
+    project.git("branch", "-m", "renamed")
+    amended = commit("whole", "--amend")
+    assert not git.is_unmerged(project.folder, last)
+    project.git("checkout", "main")
+    assert all(git.is_unmerged(project.folder, each) for each in (detached, first, amended))
+    project.git("merge", "--squash", "renamed")
+    commit("whole")
+    commit("later")
+    assert not git.is_unmerged(project.folder, amended)
+    assert not git.is_unmerged(project.folder, git.Head("0123456789ab", ""))
+
+
+@pytest.mark.parametrize(
+    "read", ["open('prompt.txt').read()", "Path(f'{ctx.case_id[1:]}prompt.txt').read_text()"]
+)
+def test_resuming_takes_no_answer_from_before_its_data_file_was_edited(project, read):
+    code = f"""
+        from pathlib import Path
+        def f(ctx):
+            first, service = {read}.split()
+            assert ctx.input == 'a' or service == 'up'
+            return first if ctx.input == 'a' else 'ok'
+    """
+    project.write("job.py", code)
+    cases = [{"id": name, "input": name} for name in "ab"]
+    write_suite(
+        project, {"function": "job.py:f", "cases": cases, "expect": [{"type": "contains", "value": "ok"}]}
+    )
+    project.write("prompt.txt", "ok down")
+    project.cli("run", code=3)
+    project.write("prompt.txt", "wrong up")
+    project.cli("run", "--resume", code=1)
