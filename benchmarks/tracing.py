@@ -1,7 +1,7 @@
 """The CPU time that capture adds to a 2 KB call of the openai SDK, and that a replayed call takes, beside vcrpy.
 
-The server runs in another process, so its work is not counted. Both tools write and read their recording within
-the time, and each call of a recording is a different request.
+The server runs in another process, so its work is not counted. Each call is a different request. vibenb's time is
+that of a whole run of one case, with its run file, cache and recording. vcrpy writes and reads its cassette within the time.
 """
 
 import multiprocessing
@@ -9,46 +9,38 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import msgspec
 import openai
 import vcr
 
 from tests.support.vendors import TEXT, Vendors
-from vibenb.providers.wire.captured.stored import StoredReply
-from vibenb.tracing import HttpRequest, Outcome, listening
+from vibenb import Suite
 
 CALLS, ROUNDS = 50, 15
 PROMPT = "Summarise this ticket for the support team. " * 46
+client: openai.OpenAI
 
 
-class Tape:
-    def __init__(self, replies: dict[str, StoredReply] | None = None) -> None:
-        self.replies = replies
-        self.lines: list[object] = []
-
-    def before(self, request: HttpRequest) -> StoredReply | None:
-        return self.replies[request.call.identity()] if self.replies else None
-
-    def after(self, request: HttpRequest, outcome: Outcome) -> None:
-        call = request.call
-        self.lines.append((call.identity(), outcome.reply, call.messages, call.settings, outcome.reading))
+def work(ctx: object = None) -> str:
+    for number in range(CALLS):
+        messages = [{"role": "user", "content": f"{number} {PROMPT}"}]
+        assert client.chat.completions.create(model="m", messages=messages).choices[0].message.content == TEXT
+    return "done"
 
 
-@contextmanager
-def capture(file: Path) -> Iterator[None]:
-    with listening(tape := Tape()):
-        yield
-    file.write_bytes(msgspec.json.format(msgspec.json.encode(tape.lines)))
+def with_vibenb(folder: Path, **options: bool) -> None:
+    cases, prices = [{"id": "one", "expected": "done"}], {"m": {"input": 1, "output": 1}}
+    assert Suite("calls", folder=folder, function=work, cases=cases, prices=prices).run(**options).passed
 
 
-def replay(file: Path) -> AbstractContextManager[None]:
-    lines = msgspec.json.decode(file.read_bytes(), type=list[tuple[str, StoredReply, list, dict, dict]])
-    return listening(Tape({line[0]: line[1] for line in lines}))
+def with_vcrpy(folder: Path, mode: str) -> None:
+    """It is left to match as it does by default, in order and not by body, which is its fastest way."""
+    with vcr.use_cassette(str(folder / "cassette.yaml"), record_mode=mode):
+        work()
 
 
 def serve(pipe: Connection) -> None:
@@ -57,33 +49,28 @@ def serve(pipe: Connection) -> None:
         pipe.recv()
 
 
-def milliseconds(client: openai.OpenAI, tool: Callable[[Path], AbstractContextManager], file: Path) -> float:
+def milliseconds(tool: Callable[[Path], object], folder: Path) -> float:
+    folder.mkdir(exist_ok=True)
     started = time.process_time()
-    with tool(file):
-        for number in range(CALLS):
-            messages = [{"role": "user", "content": f"{number} {PROMPT}"}]
-            assert (
-                client.chat.completions.create(model="m", messages=messages).choices[0].message.content
-                == TEXT
-            )
+    tool(folder)
     return (time.process_time() - started) * 1000 / CALLS
 
 
 def main() -> None:
+    global client
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.Process(target=serve, args=(theirs,), daemon=True).start()
     client = openai.OpenAI(base_url=f"{ours.recv()}/v1", api_key="placeholder")
-    # vcrpy is left to match as it does by default, in order and not by body, which is its fastest way.
     tools = {
-        "plain": lambda file: nullcontext(),
-        "vibenb capture": capture,
-        "vibenb replay": replay,
-        "vcrpy record": lambda file: vcr.use_cassette(f"{file}.yaml", record_mode="all"),
-        "vcrpy replay": lambda file: vcr.use_cassette(f"{file}.yaml", record_mode="none"),
+        "plain": work,
+        "vibenb capture": partial(with_vibenb, record=True),
+        "vibenb replay": partial(with_vibenb, replay=True),
+        "vcrpy record": partial(with_vcrpy, mode="all"),
+        "vcrpy replay": partial(with_vcrpy, mode="none"),
     }
     with tempfile.TemporaryDirectory() as folder:
         rounds = [
-            {name: milliseconds(client, tool, Path(folder, str(number))) for name, tool in tools.items()}
+            {name: milliseconds(tool, Path(folder, str(number))) for name, tool in tools.items()}
             for number in range(ROUNDS)
         ]
     ours.send("stop")

@@ -8,6 +8,7 @@ import json
 import pytest
 
 from tests.support.vendors import ARGUMENTS, PIECES, SERVED, TEXT, Player, Recorder
+from vibenb import Suite
 from vibenb.providers.base import Usage
 from vibenb.tracing import Refusal, listening, placeholder_keys
 
@@ -388,3 +389,25 @@ def test_clients_made_with_no_key_replay_what_was_recorded_with_one(vendors):
             amazon.converse(**CONVERSE)["output"],
         ]
     assert len(vendors.paths) == 3
+
+
+def test_every_library_through_the_runner_live_and_replayed(vendors, project):
+    agents = [langgraph_sync, langgraph_async, pydantic_ai_responses, pydantic_ai_streamed]
+    functions = {each.__name__: each for each in [*CALLS, *agents]}
+    suite = Suite(
+        "libraries",
+        folder=project.folder,
+        function=lambda ctx: repr(run(functions[ctx.case_id], vendors.url)),
+        cases=[{"id": name} for name in functions],
+        expect=[{"type": "contains", "value": PIECES[0]}],
+        prices={model: {"input": 0, "output": 1000} for model in (MODEL, "local")},
+        concurrency=1,  # Some of the libraries cannot be imported from two threads at once.
+    )
+    calls = len(CALLS) + 2 * len(agents)
+    live, replayed = suite.run(record=True, max_cost=1000), suite.run(replay=True)
+    assert (live.passed, replayed.passed, len(vendors.paths)) == (True, True, calls)
+    assert (live.cost, replayed.cost) == (pytest.approx(0.007 * calls), 0)
+    for name in functions:
+        assert live.trace(name)["tool_calls"] == [{"name": "weather", "arguments": ARGUMENTS}]
+        assert replayed.trace(name)["calls"] == live.trace(name)["calls"]
+    assert not any(KEY.encode() in content for content in project.files().values())
