@@ -74,13 +74,13 @@ def test_replay_needs_no_key_calls_nothing_and_names_every_miss(project, model):
     assert len(model.requests) == 6
 
 
-def test_a_replayed_function_is_said_not_to_have_run(project):
+def test_a_replayed_function_runs_its_real_code(project):
     project.write("job.py", "def answer(ctx): return 'q'")
     project.write("vibenb.yaml", "tests: [{id: f, function: job.py:answer, cases: [{id: a, expected: q}]}]")
     project.cli("run", "--record", code=0)
-    assert "code was not exercised" in project.cli("run", "--replay", code=0).out
+    assert "no model was called" in project.cli("run", "--replay", code=0).out
     project.write("job.py", "def answer(ctx): raise RuntimeError")
-    assert "No recording" in project.cli("run", "--replay", code=3).out
+    assert "RuntimeError" in project.cli("run", "--replay", code=3).out
     project.cli("run", "--record", "--cached", code=3)
     project.write("job.py", "def answer(ctx): return 'q'")
     project.cli("run", "--replay", code=0)

@@ -54,14 +54,14 @@ def test_a_rerun_reuses_answers_until_it_is_told_to_call_afresh(kernel, server):
     assert [(each.system, each.input) for each in server.requests[2:]] == [("Other.", "fig")] * 3
 
 
-def test_a_replay_is_labelled_and_calls_nothing(kernel):
+def test_a_replay_is_labelled_and_runs_the_function(kernel):
     kernel.run("calls = []\ndef counted(ctx):\n    calls.append(1)\n    return 'a'")
     body = "function: counted\ncases: [{id: one}]\nexpect: [{type: contains, value: a}]"
     kernel.run(f"%%vibecheck taped --record\n{body}")
     replayed = kernel.run(f"%%vibecheck taped --replay\n{body}")
     assert "1 passed of 1" in replayed.html
-    assert "code was not exercised" in replayed.html
-    assert kernel.run("len(calls)").printed == "1"
+    assert "no model was called" in replayed.html
+    assert kernel.run("len(calls)").printed == "2"
 
 
 def test_variables_and_a_redefined_helper_take_effect(kernel):

@@ -102,7 +102,7 @@ cached = click.option(
     "--cached", "reuse", is_flag=True, help="Reuse the stored answer to an identical model request."
 )
 replay = click.option(
-    "--replay", is_flag=True, help="Take every answer from the recordings, and call nothing."
+    "--replay", is_flag=True, help="Take every reply from the recordings, and call no model."
 )
 record = click.option("--record", is_flag=True, help="Keep the answers in git, for --replay.")
 max_cost = click.option(

@@ -16,6 +16,7 @@ from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
 from vibenb.engine.capture.listener import Capture, Heard
 from vibenb.engine.capture.terms import Kept, Terms
+from vibenb.engine.estimate import cannot_hold
 from vibenb.engine.functions import Context
 from vibenb.errors import CallError
 from vibenb.providers.base import Usage
@@ -55,6 +56,8 @@ class Execution:
             self._fill(heard := self._capture.heard)
         if heard.error:
             raise CallError(heard.error, fatal=heard.fatal)
+        if heard.unpriced and self._budget.cap and self._line.answer.cost is None:
+            raise CallError(cannot_hold(self._budget.cap, heard.unpriced), fatal=True)
 
     async def on_executor(
         self, executor: Executor, function: Callable[[Context], Any], context: Context
@@ -112,7 +115,8 @@ class Execution:
         if context and (context.reported or context.cost):  # It stands in place of what was captured.
             share = line.saved / known if answer.cost else len(reused) / max(len(calls), 1)
             answer.cost, line.saved = context.cost, context.cost * share
-        if calls and len(reused) == len(calls):
+        reusable = [*calls, *(step for step in heard.trace.steps if step.key)]
+        if reusable and all(event.reused for event in reusable) and (calls or not answer.cost):
             line.source = "replay" if self._capture.terms.replay else "cache"
         paid = 0.0 if heard.resumed else line.spent or 0.0
         self.uncounted += max(paid, heard.counted) - (heard.counted if self._settled else 0.0)

@@ -51,6 +51,8 @@ class Heard:
     error: str = ""
     """Why a request was refused. It decides the sample, whatever the code made of the refusal."""
     fatal: bool = False
+    unpriced: str = ""
+    """A model with no price that was called under a cap, in trust that the function would report its cost."""
     unseen: bool = False
     """Calls may have been made for it that are not in its trace."""
     skipped: float = 0.0
@@ -282,8 +284,10 @@ class Capture:
         """Hold a call until it fits under the cap."""
         budget, prices, call = self._budget, self.terms.prices, sent.call
         assert budget.cap is not None
-        if prices.cost(ask.endpoint, call.model, Usage()) is None and not self.terms.reports_cost:
-            return self._stop(call, estimate.cannot_hold(budget.cap, call.model))
+        if prices.cost(ask.endpoint, call.model, Usage()) is None:
+            if not self.terms.reports_cost:
+                return self._stop(call, estimate.cannot_hold(budget.cap, call.model))
+            self.heard.unpriced = call.model or str(request)
         account, quote = f"{ask.endpoint} {call.model}", estimate.quote(prices, ask, captured=True)
         # Code that blocks its loop, or has a stream open, may be all that keeps the calls in flight from ending.
         streaming = any(each.call and each.call.streamed for each in list(self._sent))
