@@ -66,7 +66,7 @@ def test_replay_needs_no_key_calls_nothing_and_names_every_miss(project, model):
     assert calls(project, model, "--record") == 6
     del project.env["TEAM_KEY"]
     project.env["OPENAI_BASE_URL"] = f"{model.url}/elsewhere"
-    assert "Replay: these answers are recordings" in project.cli("run", "--replay", code=0).out
+    assert "replies are recordings" in project.cli("run", "--replay", code=0).out
 
     write(project, 5, expect=[JUDGE], api_key_env="TEAM_KEY")
     result = project.cli("run", "--replay", "-o", "json", code=3).json

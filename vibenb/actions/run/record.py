@@ -3,19 +3,23 @@
 from collections import defaultdict
 from typing import TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from vibenb.engine import traces
 from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
-from vibenb.providers.base import Message, ToolCall
 from vibenb.store import files, journal, runs
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Body, Call, Trace
-from vibenb.values import digest
+from vibenb.values import Json, digest
 
 T = TypeVar("T")
+_NEW_EACH_TIME = {
+    *("id", "call_id", "item_id", "toolUseId", "responseId", "system_fingerprint"),
+    *("created", "created_at", "completed_at", "createTime", "latencyMs", "timings"),
+}
 
 
 def record(run: RunResult) -> None:
@@ -50,9 +54,7 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
                 answers[call.key] = _steady(before.get(call.key), answer)
                 origins[call.key] = written_part(call.origin)
         earlier = traced.get(variant, {})
-        kept = {
-            name: _steady_trace(earlier.get(name), trace) for name, trace in fresh.items() if trace != Trace()
-        }
+        kept = {name: _steady_trace(earlier.get(name), trace) for name, trace in fresh.items()}
         variants[variant] = answers if whole else before | answers
         traced[variant] = kept if whole else earlier | kept
         keys = sorted({key for each in variants.values() for key in each if origins.get(key)})
@@ -64,8 +66,7 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
             origins={key: origins[key] for key in keys},
             traces=_in_order(traced),
         )
-        if old or recording.variants or recording.traces:
-            folder.write(recording, case.id)
+        folder.write(recording, case.id)
 
 
 def _in_order(variants: dict[str, dict[str, T]]) -> dict[str, dict[str, T]]:
@@ -81,22 +82,17 @@ def _steady_trace(old: Trace | None, new: Trace) -> Trace:
 
 
 def _gist(trace: Trace) -> list[str]:
-    """The reply of an API that cannot be read is known only by its bytes."""
-    calls = [
-        (
-            call.key,
-            call.served_model,
-            call.response and call.response.partial,
-            _said(call.reply) or call.response,
-        )
-        for call in trace.calls
-    ]
-    steps = [(step.name, step.key, step.origin, step.error, step.result) for step in trace.steps]
+    calls = [(call.key, _lasting(msgspec.to_builtins(call.response))) for call in trace.calls]
+    steps = [(step.name, step.key or step.arguments, step.origin, step.error, step.result) for step in trace.steps]
     return sorted(map(digest, [*calls, *steps]))
 
 
-def _said(reply: Message | None) -> object:
-    return reply and [reply.content, *((p.name, p.arguments) for p in reply.parts if isinstance(p, ToolCall))]
+def _lasting(value: Json) -> Json:
+    """A reply without the fields that the server makes up anew each time. A tool's arguments are the model's."""
+    if isinstance(value, dict):
+        kept = (name for name in value if name not in _NEW_EACH_TIME)
+        return {name: value[name] if name in ("input", "args") else _lasting(value[name]) for name in kept}
+    return list(map(_lasting, value)) if isinstance(value, list) else value
 
 
 def _steady(old: Answer | None, new: Answer) -> Answer:

@@ -117,7 +117,8 @@ class Capture:
         if self._late or self.heard.error:
             return Refusal(self.heard.error or "The sample that made this call has ended.")
         call = calls.described(request.call)
-        name = calls.name_of(request.call, blanking(self.terms.ignored))
+        # The calls inside a recorded step are numbered apart, since they are not made when it is reused.
+        name = calls.name_of(request.call, blanking(self.terms.ignored)) + "".join(_within.get())
         with self._lock:
             sent = _Sent(call, name, self._begin(call, name, digest(request.call.address)))
             if traced:
@@ -172,7 +173,8 @@ class Capture:
             if not self._late:
                 self.heard.trace.steps.append(event)
             if record:
-                name = digest([event.name, map_texts(event.arguments, blank) if blank else event.arguments])
+                arguments = map_texts(event.arguments, blank) if blank else event.arguments
+                name = digest([event.name, arguments, event.within])
                 self._begin(event, name, source_digest(function))
                 if found := self._find(event, name):
                     self._restore(event, found)
