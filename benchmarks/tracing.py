@@ -1,7 +1,7 @@
 """The CPU time that capture adds to a 2 KB call of the openai SDK, and that a replayed call takes, beside vcrpy.
 
 The server runs in another process, so its work is not counted. Each call is a different request. vibenb's time is
-that of a whole run of one case, with its run file, cache and recording. vcrpy writes and reads its cassette within the time.
+that of a whole run of one case, with its run file, cache and recording. vcrpy's includes its cassette.
 """
 
 import multiprocessing

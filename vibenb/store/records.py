@@ -274,6 +274,7 @@ class Call(Line, tag="call", kw_only=True):
     answer: Answer
     saved: float = 0.0
     """The part of the answer's cost that was not paid, because some of its calls were reused."""
+    reused_calls: int = 0
     at: int = 0
     """Where the line starts in its file. Never stored."""
 

@@ -83,7 +83,9 @@ def _steady_trace(old: Trace | None, new: Trace) -> Trace:
 
 def _gist(trace: Trace) -> list[str]:
     calls = [(call.key, _lasting(msgspec.to_builtins(call.response))) for call in trace.calls]
-    steps = [(step.name, step.key or step.arguments, step.origin, step.error, step.result) for step in trace.steps]
+    steps = [
+        (step.name, step.key or step.arguments, step.origin, step.error, step.result) for step in trace.steps
+    ]
     return sorted(map(digest, [*calls, *steps]))
 
 

@@ -115,6 +115,7 @@ class Execution:
         if context and (context.reported or context.cost):  # It stands in place of what was captured.
             share = line.saved / known if answer.cost else len(reused) / max(len(calls), 1)
             answer.cost, line.saved = context.cost, context.cost * share
+        line.reused_calls = len(reused)
         reusable = [*calls, *(step for step in heard.trace.steps if step.key)]
         if reusable and all(event.reused for event in reusable) and (calls or not answer.cost):
             line.source = "replay" if self._capture.terms.replay else "cache"
