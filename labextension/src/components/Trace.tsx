@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { DivergenceView, EventRow, TraceView } from "../generated";
-import { Button, Icon, Passages, Waiting, Words } from "./parts";
+import { Button, Icon, Passages, useInSight, Waiting, Words } from "./parts";
 
 interface Props {
   trace: TraceView;
@@ -40,10 +40,10 @@ export function Timeline({ trace, expand }: Props) {
   const [open, setOpen] = useState(false);
   const ref = useRef<HTMLDivElement>(null);
   const rows = open ? trace.rows : null;
-  const toggle = () => {
-    if (!open && !trace.rows) expand?.("trace");
-    setOpen(!open);
-  };
+  const toggle = () => setOpen(!open);
+  useLayoutEffect(() => {
+    if (open && !rows) expand?.("trace");
+  });
   // Its own pane is scrolled, never the notebook: to the top of the trace, or on to where it diverged.
   useLayoutEffect(() => {
     const pane = ref.current?.closest(".vn-scroll");
@@ -83,13 +83,14 @@ function Row({
 }: { row: EventRow; at: number; diverged: boolean } & Pick<Props, "expand">) {
   const [open, setOpen] = useState(false);
   const { messages } = row;
-  const toggle = () => {
-    if (!open && !messages) expand?.(`event ${at}`);
-    setOpen(!open);
-  };
+  const ref = useInSight<HTMLLIElement>(open && Boolean(messages));
+  const toggle = () => setOpen(!open);
+  useLayoutEffect(() => {
+    if (open && !messages) expand?.(`event ${at}`);
+  });
   const more = () => expand?.("texts");
   return (
-    <li class={`vn-event vn-event-${row.kind}`} aria-current={diverged}>
+    <li ref={ref} class={`vn-event vn-event-${row.kind}`} aria-current={diverged}>
       <button type="button" aria-expanded={open} onClick={toggle}>
         <Icon name={open ? "down" : "right"} />
         <span class="vn-event-label" title={row.label}>

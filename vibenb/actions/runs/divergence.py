@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product, zip_longest
 from typing import Final, Literal, NamedTuple
 
-from vibenb.actions.runs.timeline import Said, TimelineEvent, calls_and_steps
+from vibenb.actions.runs.timeline import Said, TimelineEvent, timeline
 from vibenb.diffing.sequences import common_blocks
 from vibenb.store.changes import Altered
 from vibenb.store.records import ModelCall, Trace
@@ -31,7 +31,7 @@ def first_divergence(before: Trace, after: Trace) -> Divergence:
 
     A request counts when it is sent and a result when it arrives, so a step is not blamed for a call within it.
     """
-    old, new = calls_and_steps(before), calls_and_steps(after)
+    old, new = ([event for event in timeline(trace) if event.timed] for trace in (before, after))
     partners = _same_requests(old, new)
     changed = _nearest(_without(old, partners), [event for event in new if event not in partners])
     partners |= changed
@@ -70,7 +70,7 @@ def _same_requests(
     old: Sequence[TimelineEvent], new: Sequence[TimelineEvent]
 ) -> dict[TimelineEvent, TimelineEvent]:
     """Among equal requests, those that also got equal answers are paired first."""
-    requests = {event: hash((_name(event), *event.settings, *event.asked())) for event in (*old, *new)}
+    requests = {event: hash((_name(event), *event.settings, *event.asked)) for event in (*old, *new)}
     partners: dict[TimelineEvent, TimelineEvent] = {}
     for key in (lambda each: (requests[each], *each.answered)), requests.get, _recorded_as:
         waiting = defaultdict(list)
@@ -106,7 +106,7 @@ def _nearest(old: list[TimelineEvent], new: list[TimelineEvent]) -> dict[Timelin
 
 
 def _gist(event: TimelineEvent) -> str:
-    asked = event.asked()
+    asked = event.asked
     return " ".join(said.text[:1000] for said in (asked[:1] + asked[1:][-2:]))
 
 
@@ -134,7 +134,7 @@ def _other_answer(was: TimelineEvent, event: TimelineEvent) -> str:
 
 def _asked(was: TimelineEvent, event: TimelineEvent) -> Iterator[Altered]:
     """Messages are aligned, so that one which was put in or left out does not make all later ones differ."""
-    old, new = was.asked(), event.asked()
+    old, new = was.asked, event.asked
     if event.kind != "call":
         yield from _by_name(old, new)
         return
@@ -161,5 +161,5 @@ def _by_name(before: Sequence[Said], after: Sequence[Said]) -> Iterator[Altered]
 
 def _lone(event: TimelineEvent, *, new: bool) -> list[Altered]:
     """What an event with no partner was last asked, and what came of it."""
-    said = [*event.asked()[-1 if event.kind == "call" else 0 :], *event.answered]
+    said = [*event.asked[-1 if event.kind == "call" else 0 :], *event.answered]
     return list(_by_name([], said) if new else _by_name(said, []))

@@ -13,7 +13,7 @@ from vibenb.errors import StoreError
 from vibenb.store import runs
 from vibenb.store.records import Trace
 
-_RUNS, _BYTES = 50, 50_000_000
+_RUNS, _BYTES = 50, 200_000_000
 """The search through earlier runs ends at this many, or once their files come to this much."""
 
 _Cases = dict[str, tuple[SuiteResult, CaseResult]]

@@ -44,11 +44,12 @@ class TimelineEvent:
         options = sorted((self.source.settings or {}).items())
         return [Said("model", self.source.model), *(Said(name, _text(value)) for name, value in options)]
 
-    def asked(self, skipped: int = 0) -> list[Said]:
+    @cached_property
+    def asked(self) -> list[Said]:
         """A call's messages, or the arguments of a step or tool."""
         if isinstance(self.source, StepCall):
             return [Said(name, _text(value)) for name, value in self.source.arguments.items()]
-        return [Said(each.role, message_text(each)) for each in (self.source.messages or [])[skipped:]]
+        return _said(self.source.messages or [])
 
     @cached_property
     def answered(self) -> list[Said]:
@@ -57,10 +58,10 @@ class TimelineEvent:
             return [Said("error", source.error)]
         if isinstance(source, StepCall):
             return [] if source.result is ABSENT else [Said("result", _text(source.result))]
-        return [Said("reply", message_text(source.reply))] if source.reply else []
+        return [Said("reply", _message_text(source.reply))] if source.reply else []
 
 
-def calls_and_steps(trace: Trace) -> list[TimelineEvent]:
+def _calls_and_steps(trace: Trace) -> list[TimelineEvent]:
     """In the order in which they began."""
     seen: Counter[str] = Counter()
     events = []
@@ -74,7 +75,7 @@ def calls_and_steps(trace: Trace) -> list[TimelineEvent]:
 
 def timeline(trace: Trace) -> list[TimelineEvent]:
     """A tool follows the call that asked for it. One that is also a step is listed once, with the step's time."""
-    events, found = calls_and_steps(trace), []
+    events, found = _calls_and_steps(trace), []
     calls = [(event, event.source) for event in events if isinstance(event.source, ModelCall)]
     _mark_continued(calls)
     results: dict[str, deque[tuple[float, Json]]] = defaultdict(deque)
@@ -91,7 +92,7 @@ def timeline(trace: Trace) -> list[TimelineEvent]:
                 waiting.popleft()
             returned, result = waiting.popleft() if waiting else (float("inf"), ABSENT)
             if step := _step_of(tool, events[at:], returned):
-                step.kind, step.label = "tool", f"tool {tool.name}"
+                step.kind, step.label = "tool", step.label.replace("step", "tool", 1)
                 continue
             arguments = tool.arguments if isinstance(tool.arguments, dict) else {"arguments": tool.arguments}
             ran = StepCall(name=tool.name, arguments=arguments, result=result, started=event.end)
@@ -115,12 +116,17 @@ def _mark_continued(calls: Sequence[tuple[TimelineEvent, ModelCall]]) -> None:
         for before, sent in reversed(calls[:at]):
             size = len(sent.messages or ())
             if 0 < size < len(messages) and messages[:size] == sent.messages:
-                echoed = sent.reply is not None and message_text(messages[size]) == message_text(sent.reply)
+                event.asked = before.asked + _said(messages[size:])
+                echoed = [event.asked[size].text] == [said.text for said in before.answered]
                 event.earlier, event.continues = size + echoed, before.label
                 break
 
 
-def message_text(message: Message) -> str:
+def _said(messages: Sequence[Message]) -> list[Said]:
+    return [Said(each.role, _message_text(each)) for each in messages]
+
+
+def _message_text(message: Message) -> str:
     """Without the ids of tool calls, which a server makes up afresh each time."""
     return "\n".join(_part_texts(message.parts)) if message.parts else message.content
 

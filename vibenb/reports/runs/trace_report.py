@@ -25,7 +25,7 @@ def tally(events: Sequence[TimelineEvent]) -> str:
 
 def gist(event: TimelineEvent) -> str:
     """What came of a call or step; for a tool, its arguments too."""
-    asked = ", ".join(f"{name}={text[:200]}" for name, text in event.asked()) if event.kind == "tool" else ""
+    asked = ", ".join(f"{name}={text[:200]}" for name, text in event.asked) if event.kind == "tool" else ""
     return one_line(" → ".join(filter(None, [asked, *(said.text[:400] for said in event.answered)])))
 
 
@@ -92,7 +92,7 @@ def table(events: Sequence[TimelineEvent], found: Diverged | None, *, verbose: b
 def messages(events: Sequence[TimelineEvent]) -> Iterator[Block]:
     for event in events:
         yield Heading(" · ".join(filter(None, [event.label, *facts(event), continued(event)])))
-        said = [*event.asked(event.earlier), *event.answered]
+        said = [*event.asked[event.earlier :], *event.answered]
         yield Quote("\n".join(f"{name}: {text}" for name, text in said))
 
 
@@ -126,7 +126,7 @@ def _event_json(event: TimelineEvent) -> dict[str, Json]:
         cost=source.cost,
         earlierMessages=event.earlier,
         continues=event.continues or ABSENT,
-        messages=[{"role": role, "text": text} for role, text in event.asked(event.earlier)],
+        messages=[{"role": role, "text": text} for role, text in event.asked[event.earlier :]],
         reply=dict(event.answered).get("reply"),
     )
 

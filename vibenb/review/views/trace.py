@@ -100,7 +100,7 @@ def _rows(events: Sequence[TimelineEvent], expanded: Collection[str], most: int)
 
 
 def _messages(event: TimelineEvent, whole: bool, expanded: Collection[str], most: int) -> EventMessages:
-    said = [*event.asked(0 if whole else event.earlier), *event.answered]
+    said = [*event.asked[0 if whole else event.earlier :], *event.answered]
     # Each turn of a conversation repeats the tools' schemas, which would be most of a page.
     settings = [] if event.earlier and "events" in expanded else event.settings[1:]
     return EventMessages(
