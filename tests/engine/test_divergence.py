@@ -144,5 +144,5 @@ def test_tools_follow_their_call_with_their_own_results():
 def test_a_tool_that_is_a_step_is_listed_once():
     steps = [step(1, "x", name="get", order=0), step(1.2, "y", name="get", order=1), step(3, "z", name="get")]
     events = timeline(trace(*agent("ab"), *steps))
-    assert [each.label for each in events] == ["call 1", "tool get", "tool get", "call 2", "step get #3"]
+    assert [each.label for each in events] == ["call 1", "tool get", "tool get #2", "call 2", "step get #3"]
     assert all(each.timed for each in events)
