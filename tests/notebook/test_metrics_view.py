@@ -180,3 +180,12 @@ def test_scores_reach_the_review_compare_and_history(project):
     assert [(each["score"], each["pValue"]) for each in compared["scoreDifferences"]] == [
         ("length", pytest.approx(2 / 128))
     ]
+
+
+def test_a_measured_score_does_not_lift_the_pass_rate_of_history(project):
+    expect = [
+        {"type": "golden"},
+        {"type": "custom", "evaluator": lambda output: len(output), "name": "length"},
+    ]
+    classify(project, dict.fromkeys(range(5), "fish"), expect=expect)
+    assert vibenb.history(folder=project.folder).runs["pass_rate"].tolist() == [0.75]

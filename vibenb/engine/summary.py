@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from vibenb.engine import served
 from vibenb.engine.metrics import Metric
-from vibenb.engine.results import CaseResult, Cost, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids
 from vibenb.store.history import (
@@ -67,8 +67,7 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         approval and not info.file and bool(info.variables)
     )  # They are in no file that the user commits.
     new = [sample for sample in suite.samples() if not sample.line.reused]
-    # A score that is only measured must not lift the pass rate.
-    checks = [c for case in suite.cases for c in case.checks if not (c.measured and c.status == "passed")]
+    checks = [check for case in suite.cases for check in _counted(case)]
     fresh = [sample.passed for sample in new]
     times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(
@@ -108,6 +107,15 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
             {case.id: {check.key: check.status for check in case.checks} for case in suite.cases}
         ),
     )
+
+
+def _counted(case: CaseResult) -> list[CheckResult]:
+    """A check that only measures a score never fails, so it must not lift the pass rate."""
+    outcomes = next((sample.outcomes for sample in case.samples if sample.passed is not None), None)
+    if outcomes is None or len(outcomes) < 2:
+        return case.checks
+    pairs = zip(case.checks, outcomes, strict=True)
+    return [check for check, outcome in pairs if not (outcome.measured and check.status == "passed")]
 
 
 def _answer_cost(suite: SuiteResult) -> float | None:

@@ -75,9 +75,6 @@ def of_cases(old: SuiteRun, new: SuiteRun) -> list[SuiteEdit]:
         found["cases"] = f"{before:,} → {after:,}" if before != after else ""
     if a.expect != b.expect:
         found["checks"] = ""
-    floors = [{key: each.floor for key, each in suite.metrics.items() if each.status} for suite in (a, b)]
-    if not (a.filtered or b.filtered) and (detail := _values(*floors)):
-        found["gate"] = detail
     if a.goldens != b.goldens:
         found["goldens"] = ""
     if a.setup and b.setup:

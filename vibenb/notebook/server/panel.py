@@ -13,7 +13,7 @@ from vibenb.actions.runs.review_queue import Waiting
 from vibenb.actions.runs.status import PastRun, SuiteStatus, overview
 from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
-from vibenb.reports.phrases import STATUS_WORDS, tally
+from vibenb.reports.phrases import STATUS_WORDS, as_a_whole, tally
 from vibenb.review.common import View
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.candidates import SUITE_FILES, walk
@@ -149,6 +149,8 @@ def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Standing | None)
         id=run.id,
         started=run.started,
         status=worst,
-        tally=tally(counts, _WORDS) + " selected" * run.filtered + ", down as a whole" * run.regressed,
+        tally=tally(counts, _WORDS)
+        + " selected" * run.filtered
+        + (as_a_whole(verdict) or ", down as a whole" * run.regressed),
         passed=counts.get("passed", 0) / (sum(counts.values()) or 1),
     )
