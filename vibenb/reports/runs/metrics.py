@@ -51,17 +51,22 @@ def gate_sentence(suite: SuiteResult) -> str:
 
 def lead(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
     """What a reader wants first: each metric and its change, the cost's change, and what was edited."""
+    edits, cost = list[str](), None
+    if suite.baseline:
+        from vibenb.actions.history.since_baseline import since_baseline
+
+        edits, cost = since_baseline(suite)
+    if not (edits or _is_telling(suite)):
+        return
     metrics = suite.metrics(fields=False)
-    changes = list(_since_baseline(suite, metrics, verbose)) if suite.baseline else []
-    if metrics.telling or changes:
-        yield Heading(f"{suite.name}: " + ("metrics" if metrics.telling else "since the baseline"))
+    yield Heading(f"{suite.name}: metrics")
     if metrics.telling:
         yield _table([each for each in metrics.all.values() if _leads(each)])
-    elif changes and (change := (rate := metrics.all["pass_rate"]).change):
+    elif change := (rate := metrics.all["pass_rate"]).change:
         yield Text(
             f"Pass rate: {words.number(change.before, rate.unit)} → {words.number(change.now, rate.unit)}"
         )
-    yield from changes
+    yield from _changes(metrics, edits, cost, verbose)
     if sentence := gate_sentence(suite):
         yield Text(sentence, phrases.MARKS[suite.status][1] if suite.gated else None, style="ticked")
 
@@ -70,19 +75,28 @@ def _leads(metric: Metric) -> bool:
     return bool(metric.status) or (metric.of is None and not metric.name.endswith(_LEFT_TO_DETAILS))
 
 
-def _since_baseline(suite: SuiteResult, metrics: Metrics, verbose: bool) -> Iterator[Text]:
-    from vibenb.actions.history.since_baseline import since_baseline
+def _is_telling(suite: SuiteResult) -> bool:
+    """As `Metrics.telling`, but nothing is worked out for a suite that plainly has no gate, labels or scores."""
+    checks, goldens = suite.info.checks, {case.golden_digest for case in suite.cases} - {""}
+    outcomes = (each for sample in suite.samples() for each in sample.outcomes)
+    may_be = (
+        suite.info.gate
+        or any(check.name or (check.needs_golden and "path" in check.options) for check in checks)
+        or 0 < len(goldens) <= len(suite.cases) / 2
+        or any(each.score not in (None, 0, 1) and each.counts is None for each in outcomes)
+    )
+    return bool(may_be) and suite.metrics(fields=False).telling
 
-    edits, before = since_baseline(suite)
+
+def _changes(metrics: Metrics, edits: list[str], before: float | None, verbose: bool) -> Iterator[Text]:
+    """`before` is what an answer cost in the baseline."""
     cost = metrics.all.get("cost.mean")
-    if before and cost and cost.value is not None and (edits or metrics.telling):
+    if before and cost and cost.value is not None:
         sides = f"{words.number(before, cost.unit)} → {words.value(cost)}"
         yield Text(f"Cost of an answer: {sides} ({cost.value / before - 1:+.0%})")
     if edits:
         yield Text(f"Since the baseline: {'; '.join(edits)}")
-    for word, cases in (
-        (("Broke", metrics.broke), ("Fixed", metrics.fixed)) if edits or metrics.telling else ()
-    ):
+    for word, cases in (("Broke", metrics.broke), ("Fixed", metrics.fixed)):
         if cases:
             yield Text(f"{word} ({len(cases):,}): {listed(cases, len(cases) if verbose else _NAMES)}")
 
@@ -113,9 +127,9 @@ def _verdict(metric: Metric) -> Text | str:
 
 def details(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:
     """The labels, fields and tags, the worst first, then latency and cost."""
-    metrics, most = suite.metrics(fields=False), None if verbose else _ROWS
-    if not metrics.telling:
+    if not _is_telling(suite):
         return
+    metrics, most = suite.metrics(fields=False), None if verbose else _ROWS
     prefixes = [key.removesuffix("macro_f1") for key in metrics.all if key.endswith("macro_f1")]
     for prefix in prefixes:
         confusion = next((each for each in metrics.confusions if each.prefix == prefix), None)

@@ -123,7 +123,8 @@ class _Suite:
             elif check.status == "unreviewed":
                 yield Text(f"{why} It was not sampled.")
             elif check.status == "error" and not any(sample.outcomes for sample in case.samples):
-                yield Text(why)
+                first, _, rest = why.partition("\n")
+                yield from (Text(first), *([Quote(rest, 12, 300)] if rest else ()))
             elif check.status != "passed" or self._verbose:
                 yield Text(f"{MARKS[check.status][0]} {phrases.check_line(check, why)}")
         for sample in case.samples if self._verbose else filter(None, [case.telling]):
