@@ -92,4 +92,4 @@ def test_the_schema_lists_plugins_beside_the_built_in_checks(project, suite):
     listed = schema["SuiteSpec"]["properties"]["expect"]["items"]["oneOf"]
     checks = [schema[each["$ref"].rpartition("/")[2]]["properties"] for each in listed]
     by_type = {each["type"]["const"]: each for each in checks}
-    assert len(by_type) == 14 + 4 and {"wanted", "model"} <= by_type["tone"].keys()
+    assert len(by_type) == 15 + 4 and {"wanted", "model"} <= by_type["tone"].keys()

@@ -26,8 +26,9 @@ class ByParts(GoldenCheck):
 
     def diff(self, subject: Subject) -> Diff:
         walk, golden, output, differs = Walk(), {}, {}, {}
+        sides = [{} if side == {} else parts.split(side) for side in (subject.golden, subject.output)]
         for key, check in self.checks.items():
-            ours, theirs = (parts.split(side).get(key, ABSENT) for side in (subject.golden, subject.output))
+            ours, theirs = (side.get(key, ABSENT) for side in sides)
             found = check.diff(subject.part(key, theirs, ours))
             golden[key], output[key], differs[key] = found.golden, found.output, found.differ
             walk.matches += found.matches

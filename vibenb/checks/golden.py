@@ -51,6 +51,8 @@ class Comparison(GoldenCheck):
         return check
 
     def _use(self, options: dict[str, Json], diff_schema: Json) -> None:
+        if self.min is not None and not 0 < self.min <= 1:
+            raise SuiteError("a comparison scores from 0 to 1, and `min` must be above 0. For 90%, write 0.9")
         self._options = options
         diff_schema = diff_schema if self.path is None else None  # It describes the whole output.
         self._own = self._differ({})

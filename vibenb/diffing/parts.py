@@ -5,6 +5,7 @@ is a mapping by key, such as `{"$output": "Refunded.", "$trace.tool_calls": [...
 """
 
 import functools
+import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Final
@@ -24,7 +25,7 @@ _TRACE: Final = ("calls", "tool_calls", "steps", "cost", "tokens", "seconds")
 
 def is_path(text: str) -> bool:
     """For an option that holds either a text or a path."""
-    return bool(is_key(text)) or text == "$" or text.startswith(("$.", "$["))
+    return bool(is_key(text) or re.fullmatch(r"\$([a-z]*[.\[]\S.*)?", text))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -47,7 +48,7 @@ def in_output(path: str | None) -> bool:
 def check_path(path: str) -> None:
     """Raises SuiteError for a path that no answer could have."""
     root, *steps = steps_of(path)
-    if path.startswith("$") and not is_path(path):
+    if re.match(r"\$\w", path) and not is_key(path):
         advice = suggest(str(steps[0]), ["$trace", "$meta"])
         raise SuiteError(f"`{path}` starts nowhere. {advice} For a key of the output, write `$.{path}`.")
     if ANY_DEPTH in steps:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from vibenb import marks
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
 from vibenb.actions.goldens.bless import bulk_answer
@@ -18,7 +17,7 @@ from vibenb.actions.goldens.editing import (
 )
 from vibenb.actions.names import pick
 from vibenb.checks.extract import parse_json
-from vibenb.diffing import Diff, Difference, Group, both, merge, parse_path
+from vibenb.diffing import Diff, Difference, Group, both, merge, parse_path, parts
 from vibenb.diffing.paths import Glob, Item, Step
 from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference
@@ -66,7 +65,7 @@ def merge_case(
 
 
 def _merged(found: Diff, taken: Sequence[Difference], reference: Reference) -> Json:
-    return marks.typed_like(reference.stored, merge(found.golden, taken))
+    return parts.with_old_types(reference.stored, merge(found.golden, taken))
 
 
 def set_value(
@@ -89,7 +88,7 @@ def set_value(
         raise UsageError(
             f"The golden of {name} is of another version of the case than this run. Run it again."
         )
-    old = golden = marks.untyped(answers.check(case).value(golden))
+    old = golden = answers.golden(case, reference)
     try:
         for step in steps:
             old = old[step]
@@ -99,7 +98,7 @@ def set_value(
         ) from None
     place = tuple(Item(step) if isinstance(step, int) else step for step in steps)
     change = Difference("changed", place, old, to_json(value))
-    edited = marks.typed_like(reference.stored, merge(golden, [change]))
+    edited = parts.with_old_types(reference.stored, merge(golden, [change]))
     new = NewGolden(suite, case, edited, reference, reference.returned)
     # An edit by hand does not make the answers of an out-of-date run current.
     description = f"Edit {change.path or 'the value'} of {name}"
@@ -167,7 +166,8 @@ def by_path(
         exact = _passage(diff, path) or [
             each.whole
             for each in _under(diff, path)
-            if len(each.steps) == len(parse_path(path)) and not (each.place and each.place.number > 1)
+            if len(parts.spelled_out(each.steps)) == len(parse_path(path))
+            and not (each.place and each.place.number > 1)
         ]
         if not exact or any(each.kind == "moved" for each in exact):
             raise UsageError(f"--set takes the path of one value that differs, not {path}. {_choices(diff)}")
@@ -205,7 +205,8 @@ def _under(diff: Diff, path: str) -> list[Difference]:
     found = [
         each
         for each in diff.differences
-        if len(each.steps) >= len(wanted) and all(map(_fits, wanted, each.steps))
+        if len(parts.spelled_out(each.steps)) >= len(wanted)
+        and all(map(_fits, wanted, parts.spelled_out(each.steps)))
     ]
     if not found:
         raise UsageError(f"Nothing differs at {path}, so nothing was written. {_choices(diff)}")
