@@ -12,7 +12,7 @@ from vibenb.reports.text import command
 from vibenb.store.history import Status
 from vibenb.store.records import Answer
 from vibenb.values import Json, as_text
-from vibenb.wording import listed
+from vibenb.wording import count, listed
 
 STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",
@@ -108,6 +108,8 @@ def facts(suites: Sequence[SuiteResult]) -> list[str]:
         found.append(
             f"{reused:,} of {sum(len(case.samples) for s in suites for case in s.cases):,} answers reused"
         )
+    if calls := sum(call.reused_calls for suite in suites for call in suite.calls() if not call.reused):
+        found.append(f"{count(calls, 'call')} reused")
     return found
 
 
@@ -155,7 +157,8 @@ def reason(case: CaseResult, position: int) -> str:
         return "A score alone passes no case. Give the check a `min`, or its name a floor in `gate`."
     if check.status == "unreviewed":
         if case.golden != "outdated":
-            return "No golden yet."
+            path = case.golden_digest and check.info.options.get("path")
+            return f"No golden yet at {path}." if path else "No golden yet."
         if case.stamp:
             return "The case was edited after its golden was blessed."
         return "A golden has lost its case. If this is that case, edited, bless it; if not, run: nbvibe prune"

@@ -113,7 +113,7 @@ class _Suite:
         said = set()
         for position, check in enumerate(case.checks):
             why = phrases.reason(case, position)
-            if check.status == "error" and not check.judged and why in said:
+            if check.status in ("error", "unreviewed") and not check.judged and why in said:
                 continue
             said.add(why)
             if check.status == "unreviewed" and check.measured:
