@@ -51,7 +51,7 @@ def test_passages_are_kept_accepted_and_edited_alone(tab, home, browser):
     review.press("Save")
     expect(review.root.locator(".vn-tree")).to_contain_text("none")
     assert home.golden("letters", "ada") == GOLDEN.replace("$10", "$12").replace("$2", "none")
-    expect(review.root.locator(".vn-kept ins")).to_have_text("50")
+    expect(review.root.locator(".vn-kept ins")).to_have_text(["50", "$3"])
     check_folds_and_markdown(review)
 
     page = home.write("report.html", home.cli("report", "-o", "html").out)

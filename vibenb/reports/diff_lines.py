@@ -29,12 +29,13 @@ def tree_lines(rows: Iterable[TreeRow]) -> Iterator[str]:
     for row in rows:
         name = f"{row.section} ({row.label})" if row.section and row.section != row.label else row.label
         name = "" if row.path == "$" and not (row.depth or row.folded or row.prose) else name
+        if not (name or row.prose or row.golden or row.output):
+            continue  # It only heads the passages of a whole answer.
         sign, colour = _SIGNS[row.status]
         indent, fold = "  " * row.depth, "… " if row.folded else ""
         start = styled(f"{sign} {indent}{fold}{name}", colour, dim=colour is None)
-        shown = "" if row.folded else _value(row).replace("\n", f"\n  {indent}│ ")
-        if name or shown or row.golden or row.output:
-            yield f"{start}: {shown}" if name and shown else start + shown
+        shown = "" if row.folded else _value(row).replace("\n", f"\n  {indent}{'' if row.prose else '│ '}")
+        yield f"{start}: {shown}" if name and shown else start + shown
 
 
 def difference_lines(differences: Sequence[Difference | Altered], most: int) -> list[str]:
@@ -74,6 +75,8 @@ def _value(row: TreeRow) -> str:
         return "".join(_words(row.words or [])) + (
             styled(f" ({': '.join(notes)})", dim=True) if notes else ""
         )
+    if golden is output is None:
+        return ""
     if row.status in ("same", "ignored"):
         shown = clip(output or golden or "", _QUIET_WIDTH)
         return styled(f"{shown} (ignored)" if row.status == "ignored" else shown, dim=True)

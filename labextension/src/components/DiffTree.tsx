@@ -131,7 +131,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     const sides = isRendered(row.path) ? row.texts : undefined;
     return (
       <Fragment key={row.id}>
-        {row.path !== WHOLE && (
+        {row.label !== WHOLE && (
           <div class="vn-node" data-path={row.path}>
             <span class="vn-node-name" style={indent(row)} title={row.path}>
               <span class="vn-sign" />
@@ -202,7 +202,7 @@ export function DiffTree({ shown, expanded, draftOf, sample, diff, act, expand }
     );
   }
 
-  const wholeText = rows.find((row) => row.path === WHOLE && isProseHead(row));
+  const wholeText = rows.find((row) => row.label === WHOLE && isProseHead(row));
   return (
     <div class="vn-diff">
       <div class="vn-diff-head">
@@ -292,7 +292,11 @@ function Node(props: NodeProps) {
           {parent ? "" : SIGNS[status]}
         </span>
         <span>
-          {row.prose ? <Words words={words ?? []} /> : (row.section ?? (row.path === WHOLE ? "" : row.label))}
+          {row.prose ? (
+            <Words words={words ?? []} />
+          ) : (
+            (row.section ?? (row.label === WHOLE ? "" : row.label))
+          )}
           {noisy && <span class="vn-tag">varies</span>}
           {kept && <span class="vn-tag">kept</span>}
           {draft && <span class="vn-tag">draft</span>}
