@@ -31,7 +31,7 @@ SHOWN = {
     "labelled_set.ipynb": ["Gate failed", "recall.billing is", "Gate passed", "The difference is real"],
     "agent.ipynb": [
         "3 unreviewed of 3",
-        "same until step get_order",
+        "same until tool get_order",
         "Against its recording",
         "3 passed of 3",
     ],

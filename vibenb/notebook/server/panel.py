@@ -18,6 +18,7 @@ from vibenb.review.common import View
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.candidates import SUITE_FILES, walk
 from vibenb.store import tree
+from vibenb.store.history import Status
 from vibenb.store.root import Store
 from vibenb.store.verdict_index import Standing
 
@@ -138,7 +139,7 @@ def _suite_files(folder: Path) -> str:
     return tree.revision_of(walk(folder, (*SUITE_FILES, ".ipynb")))
 
 
-def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Standing | None) -> TrendBar:
+def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Status | None) -> TrendBar:
     """`verdict` is that of a suite with a gate or known failures, whose worst case may not decide."""
     worst: Standing = next((status for status in _WORST_FIRST if counts.get(status)), "error")
     if verdict:
