@@ -92,7 +92,7 @@ class CaseView:
 
     @cached_property
     def diff(self) -> Diff | None:
-        return self.check.diff(self.subject) if self.subject else None
+        return self.check.diff(self.subject).by_passage() if self.subject else None
 
     @cached_property
     def comparison(self) -> StoredDiff | None:
