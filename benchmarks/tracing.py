@@ -1,9 +1,11 @@
 """The CPU time that capture adds to a 2 KB call of the openai SDK, and that a replayed call takes, beside vcrpy.
 
-The server runs in another process, so its work is not counted. Each call is a different request. vibenb's time is
-that of a whole run of one case, with its run file, cache and recording. vcrpy's includes its cassette.
+The server runs in another process, so its work is not counted. Each call is a different request. vibenb is timed
+over a whole run of one case, with its run file, cache and recording, and vcrpy with its cassette. The time that each
+takes with no call at all, such as for reading a suite, is taken off.
 """
 
+import gc
 import multiprocessing
 import statistics
 import sys
@@ -20,13 +22,14 @@ import vcr
 from tests.support.vendors import TEXT, Vendors
 from vibenb import Suite
 
-CALLS, ROUNDS = 50, 15
+CALLS, ROUNDS = 100, 9
 PROMPT = "Summarise this ticket for the support team. " * 46
 client: openai.OpenAI
+calls = 0
 
 
 def work(ctx: object = None) -> str:
-    for number in range(CALLS):
+    for number in range(calls):
         messages = [{"role": "user", "content": f"{number} {PROMPT}"}]
         assert client.chat.completions.create(model="m", messages=messages).choices[0].message.content == TEXT
     return "done"
@@ -50,10 +53,15 @@ def serve(pipe: Connection) -> None:
 
 
 def milliseconds(tool: Callable[[Path], object], folder: Path) -> float:
-    folder.mkdir(exist_ok=True)
-    started = time.process_time()
-    tool(folder)
-    return (time.process_time() - started) * 1000 / CALLS
+    global calls
+    seconds = []
+    for calls in (0, CALLS):
+        (own := folder / str(calls)).mkdir(parents=True, exist_ok=True)
+        gc.collect()
+        started = time.process_time()
+        tool(own)
+        seconds.append(time.process_time() - started)
+    return (seconds[1] - seconds[0]) * 1000 / CALLS
 
 
 def main() -> None:

@@ -212,14 +212,16 @@ class Caller:
     async def _pay_for_function(self, line: Call) -> None:
         """Its captured calls are capped one by one. What is held here is for what it reports beyond them."""
         execution = self._execution(line, "")
-        quoted = None if self._budget.cap is None else function_quote(reports_cost=self._reports_cost)
+        if self._budget.cap is None:
+            self._require_going()
+            return await self._run_function(line, execution)
+        quoted = function_quote(reports_cost=self._reports_cost)
 
         def counted() -> float:
-            return max(execution.uncounted, quoted.most if quoted and line.answer.cost is None else 0.0)
+            return max(execution.uncounted, quoted.most if line.answer.cost is None else 0.0)
 
         async with self._reserved(f"{line.part} function", quoted, counted):
-            with execution.capturing():
-                await self._run_function(line, execution)
+            return await self._run_function(line, execution)
 
     def _execution(self, line: Call, caller: str, *, fresh: bool = False) -> "Execution":
         from vibenb.engine.capture.executions import Execution
@@ -273,18 +275,19 @@ class Caller:
         if self.plan.info.variant:
             variables = functions.watched(variables, resolved.used)
         execution.context = context = functions.Context(case.id, given, variables, line.repeat)
-        if resolved.inputs is not None:
-            loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
-            context.input = own_copy(loaded)
-            answer.body.input = functions.remembered(context.input)
         if resolved.executor:
             function = functools.partial(execution.on_executor, resolved.executor, function)
-        try:
-            with _timed(answer):
-                output = await functions.guarded(deadline, function, context)
-        finally:
-            answer.body.meta = dict(context.meta)
-        keep_output(answer, output)
+        with execution.capturing():
+            if resolved.inputs is not None:
+                loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
+                context.input = own_copy(loaded)
+                answer.body.input = functions.remembered(context.input)
+            try:
+                with _timed(answer):
+                    output = await functions.guarded(deadline, function, context)
+            finally:
+                answer.body.meta = dict(context.meta)
+            keep_output(answer, output)
 
     def _mask(self, answer: Answer, body: Body) -> None:
         scrubber = self.secrets.scrubber()

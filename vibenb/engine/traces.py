@@ -17,6 +17,9 @@ from vibenb.values import ABSENT, Json, as_text
 if TYPE_CHECKING:
     from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 
+_LOOK_BACK = 32
+"""How many calls may lie between two turns of a conversation, for a recording to write it once."""
+
 
 def messages_of(turns: list[dict[str, Json]] | None, given: Json) -> tuple[Message, ...]:
     """What a case says to a model: its turns, or else its input."""
@@ -86,7 +89,8 @@ def folded(trace: Trace) -> Trace:
     """For a recording: each call keeps only what it adds to an earlier one's conversation."""
     calls: list[ModelCall] = []
     for index, call in enumerate(trace.calls):
-        overlaps = ((_shared(earlier, call), at) for at, earlier in enumerate(trace.calls[:index]))
+        recent = range(max(index - _LOOK_BACK, 0), index)
+        overlaps = ((_shared(trace.calls[at], call), at) for at in recent)
         count, at = max(overlaps, default=(0, 0))
         if count and call.messages:
             settings = None if call.settings and call.settings == trace.calls[at].settings else call.settings
@@ -112,7 +116,9 @@ def _conversation(call: ModelCall) -> list[Message]:
 
 
 def _shared(earlier: ModelCall, call: ModelCall) -> int:
-    return len(list(takewhile(bool, map(operator.eq, _conversation(earlier), call.messages or ()))))
+    if not (earlier.messages and call.messages and earlier.messages[0] == call.messages[0]):
+        return 0
+    return len(list(takewhile(bool, map(operator.eq, _conversation(earlier), call.messages))))
 
 
 def _message_json(message: Message) -> dict[str, Json]:

@@ -105,7 +105,10 @@ class Execution:
     def _fill(self, heard: Heard) -> None:
         line, answer, context, calls = self._line, self._line.answer, self.context, heard.trace.calls
         assert answer.body is not None
-        answer.body.trace = heard.trace if calls or heard.trace.steps else None
+        if not (calls or heard.trace.steps or heard.unseen):
+            answer.cost = self.uncounted = context.cost if context else 0.0
+            return
+        answer.body.trace = heard.trace
         answer.seconds = round(answer.seconds + heard.skipped, 4)
         costs, usages = [call.cost for call in calls], [call.usage for call in calls if call.usage]
         if calls and len(usages) == len(calls):

@@ -6,7 +6,6 @@ import contextvars
 import heapq
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -82,7 +81,7 @@ class Capture:
         self._budget, self._cache, self._keep = budget, cache, keep
         self._lock = threading.RLock()
         self._started, self._reused_until = time.perf_counter(), 0.0
-        self._asked: Counter[str] = Counter()
+        self._asked: dict[str, int] = {}
         self._failed: dict[str, list[tuple[int, int]]] = {}
         """By request, the number and the call's `id` of each attempt that failed. The next attempt takes its place."""
         self._sent: dict[HttpRequest, _Sent] = {}
@@ -103,9 +102,9 @@ class Capture:
             _within.reset(token)
             del under_way[self]
             with self._lock:  # What still runs must not change what is judged.
-                trace = self.heard.trace
-                copy = Trace([*map(replace, trace.calls)], [*map(replace, trace.steps)])
-                self.heard.trace, self._late = copy, True
+                trace, self._late = self.heard.trace, True
+                if trace.calls or trace.steps:
+                    self.heard.trace = Trace([*map(replace, trace.calls)], [*map(replace, trace.steps)])
 
     def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
         if request.call is None:
@@ -207,8 +206,7 @@ class Capture:
             calls = self.heard.trace.calls
             calls[:] = [call for call in calls if id(call) != attempt or call.cost != 0]
         else:
-            number = self._asked[name]
-            self._asked[name] += 1
+            number = self._asked[name] = self._asked.get(name, -1) + 1
         event.key = digest([name, self.terms.caller, self.terms.repeat, number])
         event.started, event.origin, event.within = self._now(), origin, _within.get()
         return number
