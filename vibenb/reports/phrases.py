@@ -65,9 +65,9 @@ def _standing(case: CaseResult) -> str:
     return "xfail" if case.fails_as_known else "measured" if case.only_measured else case.status
 
 
-def as_a_whole(verdict: Status | None) -> str:
+def as_a_whole(verdict: str | None) -> str:
     """Follows the tally of a suite whose verdict is not simply its worst case's."""
-    return f"; {STATUS_WORDS[verdict]} as a whole" if verdict else ""
+    return f"; {TALLY_WORDS[verdict]} as a whole" if verdict else ""
 
 
 def money(dollars: float | None) -> str:
