@@ -13,6 +13,8 @@ def test_passages_are_shown_and_merged_one_by_one(invoices):
     assert "note:2: The fee is [-$10-]{+$12+}." in shown
     assert "unchanged words" in shown
     assert "Clause 20" not in shown
+    assert "folded away" not in shown
+    assert "2 changed, 1 new" in shown
 
     invoices.converse(
         "merge march",
