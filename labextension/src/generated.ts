@@ -57,7 +57,7 @@ export type AskReview = {
   ask: "review";
   run: string;
   suite: string | null;
-  request: GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun;
+  request: GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun;
 };
 
 export type BlessAll = {
@@ -112,6 +112,7 @@ export type CaseRow = {
   reason: string;
   measure: string;
   marks: Array<string>;
+  words: Array<Segment>;
 };
 
 export type CellProblem = {
@@ -131,6 +132,11 @@ export type ChangePreview = {
   rows: Array<SweptRow>;
   sweepable: boolean;
   risky: boolean;
+};
+
+export type ChangedText = {
+  name: string;
+  words: Array<Segment>;
 };
 
 export type CheckCell = {
@@ -167,6 +173,7 @@ export type ColumnView = {
   rate: RateView | null;
   cost: string;
   latency: string;
+  metrics: Array<string>;
 };
 
 export type Command = {
@@ -193,6 +200,7 @@ export type ComparedRow = {
 
 export type ComparisonView = {
   columns: Array<ColumnView>;
+  metrics: Array<string>;
   sentences: Array<string>;
   agreement: string;
   disagreements: number;
@@ -206,6 +214,14 @@ export type DiffView = {
   summary: string;
   differences: number;
   against: string;
+};
+
+export type DivergenceView = {
+  sentence: string;
+  against: string;
+  at: number | null;
+  changes: Array<ChangedText>;
+  rest: Array<string>;
 };
 
 export type EditValues = {
@@ -225,6 +241,7 @@ export type EmbeddedCase = {
   tags: Array<string>;
   unmet: Array<string>;
   groups: Array<string>;
+  cells: Array<string>;
   details: Array<CaseDetailView>;
   searched: Array<string>;
 };
@@ -239,13 +256,38 @@ export type EmbeddedPart = {
   entries: Record<number, EmbeddedCase>;
   orders: Record<string, Array<number>>;
   groups: GroupsView | null;
+  metrics: MetricsView | null;
   comparison: number | null;
+};
+
+export type EventMessages = {
+  facts: Array<string>;
+  earlier: string;
+  passages: Array<Passage>;
+  settings: Array<Passage>;
+};
+
+export type EventRow = {
+  kind: string;
+  label: string;
+  gist: string;
+  time: string;
+  cost: string;
+  failed: boolean;
+  start: number;
+  width: number;
+  messages: EventMessages | null;
 };
 
 export type Extent = {
   offset: number;
   size: number;
   total: number;
+};
+
+export type Figure = {
+  text: string;
+  aside: string;
 };
 
 export type GetCase = {
@@ -305,6 +347,11 @@ export type GetHistory = {
   span?: Span | null;
 };
 
+export type GetMetrics = {
+  ask: "metrics";
+  part?: number;
+};
+
 export type GetPastRun = {
   ask: "run";
   span: Span;
@@ -322,6 +369,11 @@ export type GetSideBySide = {
   ask: "beside";
   part?: number;
   id: string;
+};
+
+export type GetVega = {
+  ask: "vega";
+  part?: number;
 };
 
 export type GetView = {
@@ -416,6 +468,7 @@ export type Labelling = {
   agrees: boolean | null;
   reason: string;
   example: boolean;
+  teachable: boolean;
   rates: string;
 };
 
@@ -426,6 +479,25 @@ export type LatestRun = {
 
 export type Message = {
   message: string;
+};
+
+export type MetricRow = {
+  name: string;
+  figures: Array<Figure>;
+  pick: Record<string, string>;
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | null;
+};
+
+export type MetricSection = {
+  title: string;
+  note: string;
+  header: Array<string>;
+  rows: Array<MetricRow>;
+  chart: Record<string, unknown> | null;
+};
+
+export type MetricsView = {
+  sections: Array<MetricSection>;
 };
 
 export type NoisyField = {
@@ -527,6 +599,7 @@ export type Query = {
   check?: string;
   text?: string;
   group?: string;
+  cell?: string;
   sort?: "cost" | "differences" | "id" | "order" | "status" | "time";
 };
 
@@ -578,10 +651,11 @@ export type ReportData = {
   parts: Array<EmbeddedPart>;
   comparisons: Array<EmbeddedComparison>;
   worst: number;
+  vega: VegaScript | null;
   leftOut: string;
 };
 
-export type Request = GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun | GetHistory | GetHeatMap | GetPastRun | AskReview;
+export type Request = GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun | GetHistory | GetHeatMap | GetPastRun | AskReview;
 
 export type RetryErrors = {
   ask: "retry";
@@ -699,10 +773,12 @@ export type SampleView = {
   problem: string;
   traceback: string;
   output: string | null;
+  unsupported: Array<Stretch>;
   clipped: boolean;
   thinking: string;
   meta: Array<Passage>;
   diff: DiffView | null;
+  trace: TraceView | null;
   blessable: boolean;
   usable: boolean;
   needsGolden: boolean;
@@ -771,6 +847,11 @@ export type StopRun = {
   confirmed?: boolean;
 };
 
+export type Stretch = {
+  text: string;
+  doubt: string;
+};
+
 export type SummaryView = {
   status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
   tally: string;
@@ -804,6 +885,13 @@ export type TabState = {
   choices: Array<RunOption>;
 };
 
+export type TraceView = {
+  tally: string;
+  divergence: DivergenceView | null;
+  rows: Array<EventRow> | null;
+  fixed: boolean;
+};
+
 export type TreeRow = {
   id: string;
   depth: number;
@@ -817,6 +905,9 @@ export type TreeRow = {
   section?: string;
   folded?: number;
   expandable?: boolean;
+  prose?: boolean;
+  note?: string;
+  texts?: Array<string>;
 };
 
 export type TrendBar = {
@@ -829,6 +920,7 @@ export type TrendBar = {
 
 export type TrendCharts = {
   rate: Record<string, unknown>;
+  metrics: Array<Record<string, unknown>>;
   cost: Record<string, unknown> | null;
   latency: Record<string, unknown> | null;
 };
@@ -856,6 +948,10 @@ export type ValuePair = {
   golden: string | null;
   output: string | null;
   cases: string;
+};
+
+export type VegaScript = {
+  source: string;
 };
 
 export type Waiting = {
