@@ -57,7 +57,7 @@ def trial(gates: Iterable[str], seed: int) -> Counter[tuple[str, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=200)
     trials = parser.parse_args().trials
     red = sum((trial(GATES, seed) for seed in range(trials)), Counter())
     print(f"| Gated | Red when unchanged | Red with {BROKEN} more broken |\n|---|--:|--:|")

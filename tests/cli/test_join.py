@@ -28,6 +28,16 @@ def shard(project, number, count, *options, folder="shards"):
     return result
 
 
+def untimed(report):
+    """Its results but for latency, which no two runs share."""
+    return [
+        result
+        | {"metrics": result["metrics"] | {"latency": None}}
+        | {"metricDetails": [each for each in result["metricDetails"] if "latency" not in each["metric"]]}
+        for result in report["results"]
+    ]
+
+
 def test_shards_join_into_the_run_that_one_machine_would_have_made(project):
     write(project, [0, 1, 0, 0, 0, 0, 0, 0])
     for number in (1, 2, 3):
@@ -41,7 +51,7 @@ def test_shards_join_into_the_run_that_one_machine_would_have_made(project):
     assert "only some cases" not in project.cli("history").out
     assert len(project.files(".vibenb/baselines")) == 8
     assert joined["totalCost"] == pytest.approx(0.08)
-    assert joined["results"] == project.cli("run", "-o", "json", code=1).json["results"]
+    assert untimed(joined) == untimed(project.cli("run", "-o", "json", code=1).json)
 
 
 def test_anything_but_one_whole_run_is_refused(project):
@@ -94,7 +104,7 @@ def test_the_adaptive_gate_samples_and_decides_as_if_there_were_no_shards(projec
 
     joined = project.cli("join", "shards", "-o", "json", code=1).json
 
-    assert joined["results"] == project.cli("run", "-o", "json", code=1).json["results"]
+    assert untimed(joined) == untimed(project.cli("run", "-o", "json", code=1).json)
     assert joined["results"][0]["regressed"]
     assert joined["errored"] == 0
     assert not any(each["results"][0]["regressed"] for each in alone)
