@@ -51,7 +51,9 @@ def test_shards_join_into_the_run_that_one_machine_would_have_made(project):
     assert "only some cases" not in project.cli("history").out
     assert len(project.files(".vibenb/baselines")) == 8
     assert joined["totalCost"] == pytest.approx(0.08)
-    assert untimed(joined) == untimed(project.cli("run", "-o", "json", code=1).json)
+    with_baseline = project.cli("join", "shards", "-o", "json", code=1).json
+    assert with_baseline["results"][0]["caseResults"] == joined["results"][0]["caseResults"]
+    assert untimed(with_baseline) == untimed(project.cli("run", "-o", "json", code=1).json)
 
 
 def test_anything_but_one_whole_run_is_refused(project):
