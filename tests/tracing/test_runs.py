@@ -250,6 +250,7 @@ def test_a_recording_has_each_turn_once_and_stays_as_it_is(suite, model, project
     before = project.files(".vibenb/recordings")
     (text,) = before.values()
     assert (text.count(b"question 0"), text.count(b"lookup"), text.count(b"127.0.0.1")) == (1, 1, 0)
+    assert sum(each.count(b"lookup") for each in project.files(".vibenb/runs").values()) == 1
     assert len(suite(talking).run(replay=True).trace("c0")["calls"][3]["messages"]) == 7
     suite(talking).run(record=True)
     assert project.files(".vibenb/recordings") == before

@@ -15,6 +15,7 @@ from vibenb.providers.base import Endpoint
 from vibenb.store import runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import Recording
+from vibenb.store.conversations import unfolded
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Call, Sample, Source, Trace
 from vibenb.values import Json, digest, to_json
@@ -64,7 +65,7 @@ class AnswerCache:
             own_last = sorted(variants, key=plan.info.variant.__eq__)
             terms.known = by_key(
                 [
-                    traces.unfolded(trace)
+                    unfolded(trace)
                     for variant in own_last
                     for name, trace in variants[variant].items()
                     if name.partition(",")[0] == traces.sample_name(line.repeat)

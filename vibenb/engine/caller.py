@@ -24,6 +24,7 @@ from vibenb.providers.secrets import RunSecrets
 from vibenb.providers.thinking import split
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
+from vibenb.store.conversations import folded
 from vibenb.store.records import Answer, Body, Call, Sample, Trace
 from vibenb.store.runs import Writer
 from vibenb.values import ABSENT, Json, digest, own_copy, to_json
@@ -298,6 +299,7 @@ class Caller:
         body.served_model = scrubber.text(body.served_model)
         if body.thinking:
             body.thinking = scrubber.text(body.thinking)
+        body.trace = body.trace and folded(body.trace)
         if body.trace and (masked := scrubber.value(plain := msgspec.to_builtins(body.trace))) is not plain:
             body.trace = msgspec.convert(masked, Trace)
         if body.input is not ABSENT:

@@ -1,24 +1,19 @@
 """A sample's trace as JSON. That of a prompt is put together from what the run file holds anyway."""
 
-import operator
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec.structs import replace
 
 from vibenb.providers.base import Message, Text, ToolCall
 from vibenb.store import runs
 from vibenb.store.case_records import Recording
+from vibenb.store.conversations import unfolded
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Body, Call, ModelCall, Sample, Trace
 from vibenb.values import ABSENT, Json, as_text
 
 if TYPE_CHECKING:
     from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
-
-_LOOK_BACK = 32
-"""How many calls may lie between two turns of a conversation, for a recording to write it once."""
 
 
 def messages_of(turns: list[dict[str, Json]] | None, given: Json) -> tuple[Message, ...]:
@@ -83,42 +78,6 @@ def recorded_name(line: Call, *, of_function: bool) -> str:
     if isinstance(line, Sample):
         return name if of_function else ""
     return line.key if line.key.startswith(f"{name},") else ""
-
-
-def folded(trace: Trace) -> Trace:
-    """For a recording: each call keeps only what it adds to an earlier one's conversation."""
-    calls: list[ModelCall] = []
-    for index, call in enumerate(trace.calls):
-        recent = range(max(index - _LOOK_BACK, 0), index)
-        overlaps = ((_shared(trace.calls[at], call), at) for at in recent)
-        count, at = max(overlaps, default=(0, 0))
-        if count and call.messages:
-            settings = None if call.settings and call.settings == trace.calls[at].settings else call.settings
-            call = replace(call, continues=(at, count), messages=call.messages[count:], settings=settings)
-        calls.append(call)
-    return Trace(calls, trace.steps)
-
-
-def unfolded(trace: Trace) -> Trace:
-    calls: list[ModelCall] = []
-    for call in trace.calls:
-        if call.continues and 0 <= call.continues[0] < len(calls):
-            earlier = calls[call.continues[0]]
-            messages = [*_conversation(earlier)[: call.continues[1]], *(call.messages or ())]
-            settings = earlier.settings if call.settings is None else call.settings
-            call = replace(call, continues=None, messages=messages, settings=settings)
-        calls.append(call)
-    return Trace(calls, trace.steps)
-
-
-def _conversation(call: ModelCall) -> list[Message]:
-    return [*(call.messages or ()), *([call.reply] if call.reply else ())]
-
-
-def _shared(earlier: ModelCall, call: ModelCall) -> int:
-    if not (earlier.messages and call.messages and earlier.messages[0] == call.messages[0]):
-        return 0
-    return len(list(takewhile(bool, map(operator.eq, _conversation(earlier), call.messages))))
 
 
 def _message_json(message: Message) -> dict[str, Json]:

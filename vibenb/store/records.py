@@ -204,9 +204,9 @@ class ModelCall(Event, kw_only=True):
     model: str
     served_model: str = ""
     continues: tuple[int, int] | None = None
-    """Only in a recording: an earlier call's index, and how many of its messages, its reply last, come first."""
+    """Only on disk: an earlier call's index, and how many of its messages, its reply last, come first."""
     settings: dict[str, Json] | None = {}
-    """The rest of a captured request, such as its tools. In a recording, None repeats the continued call's."""
+    """The rest of a captured request, such as its tools. On disk, None repeats the continued call's."""
     messages: list[Message] | None
     """None where they are not known."""
     reply: Message | None = None

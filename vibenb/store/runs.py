@@ -9,6 +9,7 @@ import msgspec
 
 from vibenb.errors import StoreError
 from vibenb.store import files
+from vibenb.store.conversations import unfolded
 from vibenb.store.records import AnyLine, Call, Header, Line, Sample
 from vibenb.store.root import Store
 
@@ -128,6 +129,8 @@ def read_call(path: Path, at: int) -> Call:
         line = _decode(file.readline())
         if not isinstance(line, Call):
             raise ValueError("it was changed after it was opened")
+        if (body := line.answer.body) and body.trace:
+            body.trace = unfolded(body.trace)
         return line
 
 

@@ -11,6 +11,7 @@ from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.store import files, journal, runs
 from vibenb.store.case_records import Recording
+from vibenb.store.conversations import folded
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Body, Call, Trace
 from vibenb.values import Json, digest
@@ -78,7 +79,7 @@ def _steady_trace(old: Trace | None, new: Trace) -> Trace:
     if old and _gist(old) == _gist(new):
         return old
     calls = [replace(call, origin="", reused=False) for call in new.calls]  # A replay has no server.
-    return traces.folded(Trace(calls, [replace(step, reused=False) for step in new.steps]))
+    return folded(Trace(calls, [replace(step, reused=False) for step in new.steps]))
 
 
 def _gist(trace: Trace) -> list[str]:
