@@ -68,7 +68,10 @@ def changed_words(difference: Difference, sort: str) -> str:
         return ""
     from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-    old, new = (_TOKEN.findall(_DIGITS.sub("#", text)) for text in (difference.golden, difference.output))
+    texts = difference.golden, difference.output
+    old, new = (_TOKEN.findall(_DIGITS.sub("#", text)) for text in texts)
+    if set(old).isdisjoint(new):  # A value that was wholly replaced is told apart by its digits too.
+        old, new = map(_TOKEN.findall, texts)
     shared = Prefix.similarity(old, new) + Postfix.similarity(old, new)
     if max(len(old) - shared, 0) * (len(new) - shared) > _MOST_PAIRS:
         return f"by rewriting {len(old):,} words as {len(new):,}"
