@@ -219,7 +219,7 @@ class SuiteResult:
 
     @property
     def check_counts(self) -> Counter[Status]:
-        return Counter(check.status for case in self.cases for check in case.checks)
+        return Counter([check.status for case in self.cases for check in case.checks])
 
     @property
     def gated(self) -> bool:
@@ -252,8 +252,11 @@ class SuiteResult:
     @property
     def deciding(self) -> Counter[Status]:
         """The statuses that its verdict rests on: of the checks with no excuse, the gate, and the whole."""
-        counts = Counter(
-            check.status for case in self.cases for check in case.checks if not self.excuses(case, check)
+        checks = ((case, check) for case in self.cases for check in case.checks)
+        counts = (
+            Counter(check.status for case, check in checks if not self.excuses(case, check))
+            if self.has_excuses
+            else self.check_counts
         )
         if self.gated:
             counts[self.metrics(fields=False).gate or "error"] += 1

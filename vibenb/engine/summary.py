@@ -67,7 +67,8 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         approval and not info.file and bool(info.variables)
     )  # They are in no file that the user commits.
     new = [sample for sample in suite.samples() if not sample.line.reused]
-    checks = [check for case in suite.cases for check in _counted(case)]
+    measures = any(each.measured for sample in suite.samples() for each in sample.outcomes)
+    checks = [check for case in suite.cases for check in (_counted(case) if measures else case.checks)]
     fresh = [sample.passed for sample in new]
     times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(

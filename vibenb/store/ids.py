@@ -1,6 +1,7 @@
 """Ids of runs, changes and undo steps: they sort by time, and a printed time finds them too."""
 
 import datetime as dt
+import functools
 import os
 import re
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from vibenb.values import digest
 _MADE_ID = re.compile(r"[a-z0-9-]+-[0-9a-f]{10}(-\d+)?")
 
 
+@functools.lru_cache(maxsize=256)  # Each step on a case asks several times.
 def hidden(case_id: str) -> str:
     """An id that may have been made from a case's input, as a digest with none of its words. Any other as it is.
 
