@@ -20,4 +20,7 @@ def install_chromium() -> None:
 
 install("test")
 install_chromium()
-run("pytest", "--numprocesses", "auto", "--maxprocesses", 6, "--dist", "loadscope", *sys.argv[1:])
+workers = min(
+    (os.cpu_count() or 1) + 1, 6
+)  # One more than the cores, since many tests wait for a browser or kernel.
+run("pytest", "--numprocesses", workers, "--dist", "loadscope", *sys.argv[1:])
