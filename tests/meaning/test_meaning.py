@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import sys
 from itertools import permutations
 
@@ -87,6 +86,10 @@ def test_equal_statements_and_values_need_no_decider(golden, output):
         ("Allowed:\n- cats\n\nBanned:\n- dogs", "Allowed:\n- dogs\n\nBanned:\n- cats"),
         ("```\nx = a + b\n```", "```\nx = a - b\n```"),
         ("It takes two weeks.", "It takes 15 days."),
+        ("Order A123 has shipped.", "Order B123 has shipped."),
+        ("Run `rm -r old` now.", "Run `rm -rf old` now."),
+        ("It is due today.", "It is due tomorrow."),
+        ("Add ½ cup.", "Add ¼ cup."),
         ("1. Unplug it\n2. Open the case", "1. Open the case\n2. Unplug it"),
         ("1. Unplug it\n1. Open the case", "1. Open the case\n1. Unplug it"),
         ("1. Unplug it\n2. Open the case", "- Open the case\n- Unplug it"),
@@ -95,6 +98,51 @@ def test_equal_statements_and_values_need_no_decider(golden, output):
 )
 def test_a_changed_fact_fails_whatever_the_decider_says(golden, output):
     assert passed(golden, output, Always(True)) is False
+
+
+@pytest.mark.parametrize(
+    ("form", "one", "other"),
+    [
+        ("Allowed:\n- {}\n\nBanned:\n- {}", "cats", "dogs"),
+        ("**Basic**\nThe price is {}.\n\n**Pro**\nThe price is {}.", "$5", "$10"),
+        ("Basic:\nThe price is {}.\n\nPro:\nThe price is {}.", "$5", "$10"),
+        ("Name: Ann\nTotal: {}\n\nName: Bob\nTotal: {}", "5", "10"),
+        ("Can I return it? {}. Can I swap it? {}.", "Yes", "No"),
+        ("Ann called. {}. Bob wrote. {}.", "She is angry", "He is happy"),
+    ],
+)
+def test_equal_statements_that_change_owners_differ_until_accepted(form, one, other):
+    golden, output = form.format(one, other), form.format(other, one)
+    assert passed(golden, output, Always(True)) is False
+    assert merge(golden, DIFFER.diff(golden, output, Decisions().passages).differences) == output
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("Can I return it? Yes.", "Can I swap it? Yes.", "Is it free? No."),
+        ("Pros:\n- cheap", "Cons:\n- slow", "Ask us."),
+        ("Name: Ann\nTotal: 5", "Name: Bob\nTotal: 5", "Name: Cy\nTotal: 7"),
+        ("**Basic**\nIt costs $5.", "**Pro**\nIt costs $10.", "**Max**\nIt costs $10."),
+    ],
+)
+def test_statements_may_move_with_their_owners(parts):
+    for order in permutations(parts):
+        assert passed("\n\n".join(parts), "\n\n".join(order), Always(None)) is True
+
+
+@pytest.mark.parametrize(
+    ("golden", "output"), [("Use Python 3.10.", "Use Python 3.1."), ("It is 5 MB.", "It is 5 Mb.")]
+)
+def test_a_spelling_that_may_matter_goes_to_the_decider(golden, output):
+    assert passed(golden, output, Always(False)) is False
+
+
+def test_a_quotation_out_of_its_place_goes_to_the_decider():
+    context = ["Pro costs $10. It includes support. Basic costs $5.\n\nNever:\n- Share your password"]
+    assert supported("Pro costs $10. It includes support.", context, Always(False)) == [True, True]
+    assert supported("Basic costs $5. It includes support.", context, Always(False)) == [True, False]
+    assert supported("Share your password.", context, Always(False)) == [False]
 
 
 def test_a_split_sentence_is_one_question():
@@ -156,6 +204,9 @@ TABLE = "| Item | Fee |\n|---|---|\n"
             "Run it:\n\n```\nx = 1\n```\n\nThen wait.",
             "Run it:\n\n```\nx = 2\n```\n\nThen wait.\n\n```\nstop()\n```",
         ),
+        (f"Fees apply.\n\n{TABLE}| tea | 5 |\n| jam | 7 |", "Fees apply."),
+        (f"{TABLE}| tea | 5 |\n| jam | 7 |\n\nAsk us.", "Ask us."),
+        ("Cats purr. Owls hoot. Dogs bark.", "Dogs bark."),
         ("Run it.\n\n```\nx = 1\n```\n\nThen wait.", "Run it.\n\nThen wait."),
         (
             "The shop opens at 8 and sells fresh bread. Bye.",
@@ -177,7 +228,7 @@ def test_differences_are_taken_together_or_one_by_one_with_no_decider(golden, ou
     def differences(text):
         return DIFFER.diff(text, output, Decisions(known).passages).differences
 
-    assert re.sub("\n{3,}", "\n\n", merge(golden, differences(golden))) == output
+    assert merge(golden, differences(golden)) == output
     for order in permutations(each.id for each in differences(golden)):
         text = golden
         for name in order:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from typing import Final, Literal, NamedTuple
 
@@ -90,12 +91,24 @@ def with_edits(golden: str, taken: Iterable[tuple[Place, str]]) -> str:
     edits = {
         (start, end, place.number, new) for place, text in taken for start, end, new in place.edits(text)
     }
-    pieces: list[str] = []
+    parts: list[list[str]] = [[]]  # Divided where two removals claim one gap, and so leave one too many.
     at = 0
     for start, end, _, new in sorted(edits):
-        pieces += golden[at:start], new
+        if start < at and not new:
+            parts.append([])
+        parts[-1] += golden[at:start], new
         at = max(at, end)
-    return "".join(pieces) + golden[at:]
+    parts[-1].append(golden[at:])
+    texts = [*map("".join, parts)]
+    return reduce(_closed_up, [*filter(None, texts[1:-1]), *texts[1:][-1:]], texts[0])
+
+
+def _closed_up(before: str, after: str) -> str:
+    """Of the white space on the two sides of what was removed, the wider stays. At an end, the outer does."""
+    left, right = before.rstrip(), after.lstrip()
+    gaps = before[len(left) :], after[: len(after) - len(right)]
+    gap = max(gaps, key=lambda each: each.count("\n")) if left and right else gaps[bool(left)]
+    return left + (gap or " " * bool(left and right and any(gaps))) + right
 
 
 def sentences(text: str) -> list[Span]:

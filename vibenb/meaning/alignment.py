@@ -34,7 +34,11 @@ class Group:
 def align(golden: list[Statement], output: list[Statement]) -> list[Group]:
     """Groups that hold every statement once."""
     groups: list[Group] = []
-    keys: list[Callable[[Statement], Hashable]] = [lambda each: (each.key, each.under), lambda each: each.key]
+    keys: list[Callable[[Statement], Hashable]] = [
+        lambda each: (each.key, each.under, each.about),
+        lambda each: (each.key, each.under),
+        lambda each: each.key,
+    ]
     old, new = golden, output
     for key in keys:
         groups += _equal(old, new, key)

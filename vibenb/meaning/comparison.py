@@ -31,19 +31,19 @@ def compare(golden: str, output: str, decisions: Decisions) -> list[Finding]:
     moved = set(swapped(groups, Numbering(golden, old), Numbering(output, new)))
     if moved:
         groups = [*moved, *align(*left_over(old, new, list(moved)))]
-    headings = _Headings(groups)
+    groups, displaced = _Headings(groups).apart()
     in_output = _Strays(new, [each for group in groups if not group.golden for each in group.output])
     in_golden = _Strays(old, [each for group in groups if not group.output for each in group.golden])
 
     def examined(group: Group) -> Finding | Question | None:
         if group in moved:
             return Finding(group, "differs", "the order of the numbered items changed")
+        if group in displaced:
+            return Finding(group, "differs", displaced[group])
         if not group.output:
             return in_output.question(group.golden[0], len(output) / len(golden))
         if not group.golden:
             return in_golden.question(group.output[0], len(golden) / len(output))
-        if reason := headings.move(group):
-            return Finding(group, "differs", reason)
         return Finding(group, "same") if group.equal else _paired(group)
 
     findings = []
@@ -80,19 +80,37 @@ def _in_order(groups: list[Group], golden: list[Statement]) -> list[Group]:
 
 
 class _Headings:
-    """Notices a statement that went from one heading or lead-in to another, as from "Allowed" to "Forbidden"."""
+    """Notices a statement that went from one heading, lead-in or subject to another: "Allowed" to "Forbidden"."""
 
     def __init__(self, groups: list[Group]) -> None:
+        self._groups = groups
         paired = [group for group in groups if group.golden and group.output]
         self._golden = {each.plain: group for group in paired for each in group.golden}
         self._output = {each.plain: group for group in paired for each in group.output}
+        self._subjects = {self._golden.get(each.about) for group in groups for each in group.golden}
 
-    def move(self, group: Group) -> str:
-        old, new = group.golden[0].under, group.output[0].under
-        if old == new or len(group.golden + group.output) > 2:
-            return ""
-        if old in self._golden and new in self._output and self._golden[old] is not self._output[new]:
-            return f'it moved from "{clip(old, 60)}" to "{clip(new, 60)}"'
+    def apart(self) -> tuple[list[Group], dict[Group, str]]:
+        """Such a statement is missing in one place and new in another. Gives all groups, and the reasons for those."""
+        kept = []
+        displaced: dict[Group, str] = {}
+        for group in self._groups:
+            if len(group.golden) == len(group.output) == 1 and (reason := self._move(group)):
+                displaced |= {Group(group.golden, []): reason, Group([], group.output): reason}
+            else:
+                kept.append(group)
+        return [*kept, *displaced], displaced
+
+    def _move(self, group: Group) -> str:
+        old, new = group.golden[0], group.output[0]
+        places = [(old.under, new.under)]
+        if self._output.get(new.about) in self._subjects:
+            places.append((old.about, new.about))
+        for left, reached in places:
+            one, other = self._golden.get(left), self._output.get(reached)
+            if one and other and one is not other and left != reached:
+                return f'it moved from "{clip(left, 60)}" to "{clip(reached, 60)}"'
+        if group.equal and not (old.under and new.under) and changed_negation(old.under, new.under):
+            return f'it moved {"out of" if old.under else "under"} "{clip(old.under or new.under, 60)}"'
         return ""
 
 

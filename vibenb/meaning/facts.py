@@ -8,6 +8,11 @@ from vibenb.meaning.words import stem, terms, words
 from vibenb.wording import clip
 
 _ADDRESS = re.compile(r"https?://[^\s<>)\]`]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_LITERAL = re.compile(
+    r"`[^`\n]+`|\b[A-Z]+-?\d\w*|\b\d+(?:-\d+)+|[¼-¾⅐-⅞]|\[[ x]\]|\b[\w-]+\.(?:com|org|net|io)\b"
+    r"|\b(?i:today|tomorrow|yesterday)\b"
+)
+"""What may be spelled out in other words, but never exchanged for another of its like."""
 _NEGATION = re.compile(
     r"\b(?:not(?! only\b| just\b)|no(?!\.? ?\d| (?:more|less|fewer|later|earlier) than\b)|never|none|nobody|nothing"
     r"|nowhere|neither|nor|without|cannot|\w+n['’]t)\b",
@@ -30,6 +35,9 @@ def changed_fact(before: str, after: str) -> str:
         return _change([before[q.start : q.end] for q in gone], [after[q.start : q.end] for q in come])
     lost, gained = _addresses(before, after), _addresses(after, before)
     if lost or gained:
+        return _change(lost, gained)
+    lost, gained = _literals(before, after), _literals(after, before)
+    if lost and gained:
         return _change(lost, gained)
     return _exchanged(before, old, after, new) or changed_negation(before, after)
 
@@ -58,6 +66,11 @@ def _unmatched(own: list[Quantity], others: list[Quantity]) -> list[Quantity]:
 def _addresses(text: str, other: str) -> list[str]:
     known = set(_ADDRESS.findall(other))
     return [address for address in _ADDRESS.findall(text) if address not in known]
+
+
+def _literals(text: str, other: str) -> list[str]:
+    known = {each.strip("`").casefold() for each in _LITERAL.findall(other)}
+    return [each for each in _LITERAL.findall(text) if each.strip("`").casefold() not in known]
 
 
 def _change(gone: list[str], come: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Which statements of an output its context does not support."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,14 +25,19 @@ def ground(output: str, documents: Sequence[str], decisions: Decisions) -> list[
     """A heading or lead-in is judged as part of each statement under it."""
     known = [each for document in documents for each in split(document)]
     evidence = Evidence(known)
-    quoted = {(each.key, under) for each in known for under in ("", each.under)}
+    quoted = {(each.key, under) for each in known for under in _places(each)}
+    subjects: dict[str, set[str]] = defaultdict(set)
+    for each in known:
+        subjects[each.key].add(each.about)
 
     def claim(statement: Statement) -> Claim:
-        if (statement.key, statement.under) in quoted:
+        own = subjects.get(statement.key, {""})
+        displaced = statement.about not in ("", statement.under) and own.isdisjoint(("", statement.about))
+        if (statement.key, statement.under) in quoted and not displaced:
             return Claim(statement, True)
         if not known:
             return Claim(statement, False, "the context is empty")
-        text = in_place(statement)
+        text = f"{statement.about} {statement.plain}" if displaced else in_place(statement)
         nearest = evidence.nearest(text)
         if reason := _misquoted(statement.plain, [known[number] for number in nearest]):
             return Claim(statement, False, reason)
@@ -44,6 +50,11 @@ def ground(output: str, documents: Sequence[str], decisions: Decisions) -> list[
         for each in statements
         if not ((each.text if each.form == "row" else each.plain) in lead_ins and _only_introduces(each))
     ]
+
+
+def _places(statement: Statement) -> tuple[str, ...]:
+    """What it may be quoted under. An item can mean the opposite without its lead-in, such as "Never:"."""
+    return (statement.under,) if statement.form == "item" else ("", statement.under)
 
 
 def _only_introduces(statement: Statement) -> bool:

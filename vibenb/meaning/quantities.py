@@ -81,6 +81,8 @@ _VALUE = re.compile(
      (?:[ -]?(?P<unit>{_any(_UNITS)})(?:(?<=[a-z]{{2}})s)?(?![a-z]))?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_AMBIGUOUS = re.compile(r"\d+\.\d*[1-9]0+|.*[KMGT]b")
+"""Spellings that may matter: version 3.10 is not 3.1, and a Mb is not a MB."""
 
 
 class Quantity(NamedTuple):
@@ -156,10 +158,9 @@ def canonical(text: str) -> str:
     """The text with each number and amount in one spelling."""
     parts, done = [], 0
     for each in quantities(text):
-        if not each.loose or text[each.start : each.end].casefold().startswith("one"):
-            ordinal = "th" * bool(
-                re.search(r"(?:\d(?:st|nd|rd)|first|second|third|(?<!mon)th)$", text[each.start : each.end])
-            )
+        written = text[each.start : each.end]
+        if (not each.loose or written.casefold().startswith("one")) and not _AMBIGUOUS.fullmatch(written):
+            ordinal = "th" * bool(re.search(r"(?:\d(?:st|nd|rd)|first|second|third|(?<!mon)th)$", written))
             parts += [text[done : each.start], f"<{each.value}{ordinal} {each.unit}>"]
             done = each.end
     return "".join([*parts, text[done:]])
@@ -175,4 +176,5 @@ def respelled(text: str, like: str) -> str:
 
 
 def _plain_amounts(text: str) -> list[Quantity]:
-    return [q for q in quantities(text) if not q.loose and not re.match(r"\d{4}-", text[q.start : q.end])]
+    found = ((each, text[each.start : each.end]) for each in quantities(text) if not each.loose)
+    return [each for each, said in found if not (re.match(r"\d{4}-", said) or _AMBIGUOUS.fullmatch(said))]

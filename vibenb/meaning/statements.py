@@ -1,6 +1,7 @@
 """Splitting a text into statements: sentences, list items, headings, table rows and blocks of code."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,10 @@ _BEFORE_NUMBER = re.compile(
 _NUMBERING = re.compile(r"(?:^|: )[*_]*\d{1,2}$")
 """A step's number in bold or within a line, which stays with its step."""
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*]*[^\s*])\1(?![\w*])")
+_TITLE = re.compile(r"\*\*[^*]*[^*.!]\*\*|.*:[*_]*")
+_PARAGRAPH_END = re.compile(r"[ \t\r]*\n\s*\n")
+_LABEL = re.compile(r"[^:]{1,30}(?=: )")
+_PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These)\b")
 
 
 class Statement(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +39,8 @@ class Statement(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     form: Form = "sentence"
     under: str = ""
+    about: str = ""
+    """The earlier statement without which it says something else: its title, record, question or subject."""
 
     @property
     def plain(self) -> str:
@@ -91,7 +98,28 @@ def split(text: str) -> list[Statement]:
                 found.append(Statement(first, last, text[first:last], own, under))
             if form == "item" or found[-1].plain.endswith(":"):
                 lead_ins.append((indent, found[-1].plain))
-    return found
+    return list(_with_subjects(text, found))
+
+
+def _with_subjects(text: str, statements: list[Statement]) -> Iterator[Statement]:
+    """Records are lines such as `Name: Ada`, and each starts with the first label that the text repeats."""
+    plains = [each.plain for each in statements]
+    labels = [found[0] if (found := _LABEL.match(plain)) else "" for plain in plains]
+    first_label = next((label for label, times in Counter(labels).items() if label and times > 1), None)
+    title = record = subject = ""
+    for each, plain, label in zip(statements, plains, labels, strict=True):
+        opens_line = not each.start or text[each.start - 1] == "\n"
+        if each.form == "heading" or (opens_line and _TITLE.fullmatch(each.text)):
+            title, record, subject = plain, "", plain
+        elif each.form in ("sentence", "item"):
+            leans = subject.endswith("?") or _PRONOUN.match(plain)
+            in_record = label and label != first_label and record
+            each = msgspec.structs.replace(each, about=subject if leans else in_record or title)
+            if title.endswith(":") and _PARAGRAPH_END.match(text, each.end):
+                title = ""
+            record = plain if label == first_label else record
+            subject = subject if _PRONOUN.match(plain) and not subject.endswith("?") else plain
+        yield each
 
 
 def _blocks(text: str) -> Iterator[_Block]:
