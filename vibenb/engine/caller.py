@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from vibenb.checks.user_code import name_of
+from vibenb.diffing import parts
 from vibenb.engine import functions, traces
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget, Quote, function_quote
@@ -20,7 +21,7 @@ from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import CallError
 from vibenb.marks import marked_json
 from vibenb.providers.base import File, Part, Request
-from vibenb.providers.secrets import RunSecrets
+from vibenb.providers.secrets import MASK, RunSecrets
 from vibenb.providers.thinking import split
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
@@ -166,7 +167,24 @@ class Caller:
                 _set_thinking_aside(
                     line.answer, body, self._written(line.case) if isinstance(line, Sample) else None
                 )
+            if isinstance(line, Sample) and (body.trace or body.meta):
+                self._note_secrets_in_parts(line, body)
             self._mask(line.answer, body)
+
+    def _note_secrets_in_parts(self, line: Sample, body: Body) -> None:
+        """What a check's `path` reads of the trace or the metadata belongs to the answer. The rest is only masked."""
+        plan, answer, trace = self.plan, line.answer, body.trace or Trace()
+        paths = [plan.checks[number].path for number in plan.infos[line.case].checks]
+        if not (paths := [path for path in paths if not parts.in_output(path)]):
+            return
+        wholes, found = {"$trace": traces.as_json(trace, answer), "$meta": body.meta}, set(answer.secrets)
+        for path in paths:
+            if (part := parts.select(wholes, parts.steps_of(path))) is ABSENT:
+                continue
+            if MASK in str(part):  # A recording has it masked already.
+                found.update(name for event in (*trace.calls, *trace.steps) for name in event.secrets)
+            self.secrets.scrubber().value(part, found)
+        answer.secrets = tuple(sorted(found))
 
     def _written(self, index: int) -> Json:
         """The suite's own words for a case. A tag that they name is part of the answer."""
