@@ -89,6 +89,22 @@ def test_a_path_added_to_a_blessed_case_is_unreviewed_and_the_output_is_still_co
     assert shop.checks(1) == ["passed", "failed", "failed"]
 
 
+def test_a_blessed_part_is_compared_after_its_check_is_removed(shop):
+    shop.suite({"type": "golden"}, CALLS)
+    shop.answer(LOOK)
+    shop.checks(1)
+    shop.cli("bless a")
+    shop.suite({"type": "golden", "path": "content"})
+    assert shop.checks(0) == ["passed", "passed"]
+    shop.suite({"type": "golden", "rules": {"tool_calls": {"ignore": True}}})
+    shop.answer(REFUND)
+    assert shop.checks(1) == ["passed", "failed"]
+    shop.suite({"type": "golden"}, golden=False)
+    assert shop.checks(1) == ["failed"]
+    shop.cli("bless a")
+    assert KEY not in shop.golden()
+
+
 def test_each_part_is_shown_as_new_before_the_first_bless(shop):
     shop.suite({"type": "golden"}, CALLS)
     shop.answer(LOOK)

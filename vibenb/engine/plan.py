@@ -173,25 +173,20 @@ class Plan:
     def _with_golden_check(self, case: Case) -> Case:
         """A golden or `expected` that no check reads is compared all the same, unless the suite opts out."""
         built = [self.checks[self._number(spec)] for spec in case.checks]
+        if not (self._goldens or "expected" in case.own):
+            return case
         readers = [check for check in built if check.reads_golden]
         compares = any(check.needs_golden and parts.in_output(check.path) for check in readers)
         expected = parts.split(case.own.get("expected", ABSENT))
-        if compares and expected.keys() <= {parts.OUTPUT}:
-            return case
         if not (readers or self.definition.spec.golden):
             return case
         blessed = bool(self._goldens and name_among(case.id, self._goldens))
-        if case.made and not (blessed or expected) and self._has_lost_golden:
+        if case.made and not (compares or blessed or expected) and self._has_lost_golden:
             self._lost.add(case.id)
         if not self.definition.spec.golden:
             return case
         golden = self.references.goldens.read(case.id)[0] if blessed else None
-        # A golden of `$trace` goes with the check that asked for it, if another still reads the file.
-        held = [
-            key
-            for key in parts.split(golden.output if golden else ABSENT)
-            if parts.in_output(key) or not readers
-        ]
+        held = list(parts.split(golden.output if golden else ABSENT))
         if "expected" not in case.placeholders and not any(check.reads_expected for check in built):
             held += [
                 key for key in expected if not (parts.in_output(key) and any(map(parts.in_output, held)))

@@ -61,7 +61,10 @@ def bless(
         raise UsageError(f"{name} has no complete answer to keep: {why}")
     require_no_secret(suite, case, sample)
     if lacking := _lacking(answers, case, sample):
-        raise UsageError(f"{name} {lacking}, so there is nothing to keep there. Correct the check's `path`.")
+        raise UsageError(
+            f"{name} {lacking}, so there is nothing to keep there. Correct the check's `path`. "
+            "If only the old golden has that path, set `golden: false`, then run and bless again."
+        )
     new = _new_golden(answers, case, sample, stamp)
     if not force:
         require_current(suite, case, new.replaces, new.value)
