@@ -47,6 +47,39 @@ def test_discarded_code_is_not_blessed_and_other_edits_do_not_count(project):
     assert not (project.folder / "imported").exists()
 
 
+@pytest.mark.parametrize(
+    ("call", "decorator", "counts"),
+    [
+        ("lib.word()", "", False),
+        ("lib.word()", "@staticmethod", True),
+        ("lib.outer()", "", True),
+        ("renamed()", "", True),
+        ("getattr(lib, 'sp' + 'are')()", "", True),
+    ],
+)
+def test_a_function_counts_only_if_the_code_can_come_to_it(project, call, decorator, counts):
+    imports = "from lib import spare as renamed" if "renamed" in call else "import lib"
+    lib = f"def word(): return 'a'\ndef outer(): return spare()\n{decorator}\ndef spare(): return 1\n"
+    project.write("app.py", f"{imports}\ndef answer(ctx): return {call}")
+    project.write("lib.py", lib)
+    write_suite(project, {"function": "app.py:answer"})
+    project.cli("run", code=1)
+    project.write("lib.py", lib.replace("return 1", "return 2") + "def added(): pass")
+    assert bool(reason(project)) == counts
+    project.write("lib.py", lib.replace("'a'", "'b'").replace("return 1", "return 2"))
+    assert reason(project) == "lib.py was edited since"
+
+
+def test_a_provider_file_and_its_helper_count(project):
+    project.write("app.py", "import lib\ndef run(request): return lib.WORD")
+    project.write("lib.py", "WORD = 'broken'")
+    write_suite(project, PROMPT | {"provider": "./app.py"})
+    project.cli("run", code=1)
+    assert reason(project) == ""
+    project.write("lib.py", "WORD = 'good'")
+    assert reason(project) == "lib.py was edited since"
+
+
 def test_a_prompt_or_model_counts_and_a_check_does_not(project, model):
     write_suite(project, PROMPT)
     project.cli("run", code=1)

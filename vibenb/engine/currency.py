@@ -119,7 +119,10 @@ class Currency:
             if path.is_relative_to(root) and path.is_file() and self._touched([path]):
                 from vibenb.engine.sources import file_digest
 
-                if file_digest(path, info.sources.get("checks", ())) != then:
+                if (
+                    file_digest(path, info.sources.get("checks", ()), info.sources.get("functions", ()))
+                    != then
+                ):
                     return name
         file = (root / info.file).resolve()
         if (

@@ -45,6 +45,9 @@ _WRITES: Final = {
 }
 
 
+_FINDS_BY_NAME: Final = {"globals", "locals", "vars", "getattr", "getmembers", "eval", "exec", "__dict__"}
+
+
 def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     """For `SuiteInfo.sources`. What the run overrides is left out, as the suite may well be given that next."""
     resolved, definition, spec = plan.resolved, plan.definition, plan.definition.spec
@@ -68,8 +71,11 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     reach = _reach(plan)
     checks = {getattr(resolved.lookup(each.code), "__name__", "") for each in plan.specs if each.code}
     checks = {name for name in checks if name and not _is_used(name, reach)}
+    functions = _named_functions(reach)
+    plugin = spec.provider if "provider" not in left_out and (spec.provider or "").endswith(".py") else None
     paths = [
         *reach.files,
+        *(Reach((definition.folder / plugin).resolve()).files if plugin else []),
         *([definition.folder / spec.prompt_file] if spec.prompt_file and "prompt" not in left_out else []),
     ]
     inside = [
@@ -78,8 +84,9 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     made = {name: syntax.making(name, notebook.get("_ih", [])) for name, notebook in reach.names.items()}
     found = {
         "keys": {key: value for key, value in keys.items() if key not in left_out},
-        "files": {plan.store.relative(path): file_digest(path, checks) for path in inside},
+        "files": {plan.store.relative(path): file_digest(path, checks, functions) for path in inside},
         "checks": dict.fromkeys(sorted(checks), "") if reach.files else {},
+        "functions": dict.fromkeys(sorted(functions), ""),
         "names": {
             syntax.meaning(each): name for name in made for each in made[name].statements if definition.file
         },
@@ -95,16 +102,20 @@ def written_keys(definition: Definition) -> dict[str, str]:
     return {key: digest(remembered(value)) for key, value in values.items()}
 
 
-def file_digest(path: Path, checks: Collection[str]) -> str:
-    """Of what it says: for Python, without its comments, its layout and the functions that are only `checks`."""
-    return _file_digest(path.read_bytes(), path.suffix == ".py", frozenset(checks))
+def file_digest(path: Path, checks: Collection[str], functions: Collection[str]) -> str:
+    """Of what it says: for Python, without its comments, its layout and the functions that are only `checks`.
+
+    If any `functions` are given, the file's other plain functions are left out too.
+    """
+    return _file_digest(path.read_bytes(), path.suffix == ".py", frozenset(checks), frozenset(functions))
 
 
 @functools.lru_cache(maxsize=1024)
-def _file_digest(source: bytes, is_python: bool, checks: frozenset[str]) -> str:
+def _file_digest(source: bytes, is_python: bool, checks: frozenset[str], functions: frozenset[str]) -> str:
     if is_python and (tree := syntax.parse(source)):
+        left_out = checks | (set(map(_plain_function, tree.body)) - {"", *functions} if functions else set())
         return syntax.meaning(
-            ast.Module([each for each in tree.body if getattr(each, "name", "") not in checks], [])
+            ast.Module([each for each in tree.body if getattr(each, "name", "") not in left_out], [])
         )
     return digest(source.replace(b"\r\n", b"\n").strip().hex())
 
@@ -149,6 +160,31 @@ def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
 
 def _reach(plan: "Plan") -> Reach:
     return Reach([plan.resolved.function, plan.resolved.inputs])
+
+
+def _plain_function(statement: ast.AST) -> str:
+    """Its name, if it defines a function that runs only where it is named. A decorator may register it."""
+    if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef) or statement.decorator_list:
+        return ""
+    return "" if statement.name.startswith("__") else statement.name
+
+
+def _named_functions(reach: Reach) -> set[str]:
+    """The plain functions that the code can come to. Empty if it may look any of them up by a computed name."""
+    blocks: dict[str, list[ast.AST]] = {"": []}
+    for tree in named_files.trees_of(reach):
+        if isinstance(tree, ast.Module):
+            for each in tree.body:
+                blocks.setdefault(_plain_function(each), []).append(each)
+        else:
+            blocks[""].append(tree)
+    named, waiting = set(), {"", *(function.__code__.co_name for function in reach.functions)}
+    while waiting:
+        named.add(name := waiting.pop())
+        for node in (node for block in blocks.get(name, ()) for node in ast.walk(block)):
+            words = (getattr(node, field, None) for field in ("id", "attr", "name", "value"))
+            waiting.update(word for word in words if type(word) is str and word not in named)
+    return set() if named & _FINDS_BY_NAME else (named & blocks.keys()) - {""}
 
 
 def _is_used(name: str, reach: Reach) -> bool:

@@ -111,7 +111,10 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     settings: dict[str, str] = {}
     """Digests of what else can change a verdict, by the name that history gives it."""
     sources: dict[str, dict[str, str]] = {}
-    """Digests of the suite's `keys`, and of the `files` and notebook `names` of code, that made its answers."""
+    """Digests of the suite's `keys`, and of the `files` and notebook `names` of code, that made its answers.
+
+    Of the files' functions, only those named in `functions` count, if any are, and none named in `checks`.
+    """
     gate: dict[str, float] = {}
     """The floor of each gated metric, by its key, such as `recall.billing`."""
     used: list[str] | None = None
