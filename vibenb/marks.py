@@ -62,12 +62,21 @@ def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
     """
     if not (_has_marks(golden) or _has_marks(output)):
         return golden, output
-    ours, theirs = _listed_types(golden), _listed_types(output)
-    unlike = [path for path in ours if theirs.get(path, ours[path]) != ours[path]]
-    golden, output = untyped(golden), untyped(output)
+    golden, output = types_if_unlike(golden, output)
+    ours, theirs = untyped(golden), untyped(output)
     return (
-        _with_types(_Place([output]).shared(golden, (CLASS,)), {path: ours[path] for path in unlike}),
-        _with_types(_Place([golden]).shared(output, (CLASS, INDEX)), {path: theirs[path] for path in unlike}),
+        _with_types(_Place([theirs]).shared(ours, (CLASS,)), _listed_types(golden)),
+        _with_types(_Place([ours]).shared(theirs, (CLASS, INDEX)), _listed_types(output)),
+    )
+
+
+def types_if_unlike(one: Json, other: Json) -> tuple[Json, Json]:
+    """The two, listing only the types that tell them apart."""
+    ours, theirs = _listed_types(one), _listed_types(other)
+    unlike = [path for path in ours if theirs.get(path, ours[path]) != ours[path]]
+    return (
+        _with_types(untyped(one), {path: ours[path] for path in unlike}),
+        _with_types(untyped(other), {path: theirs[path] for path in unlike}),
     )
 
 

@@ -13,6 +13,7 @@ from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running
 from vibenb.cli.outputs import Command, Outputs
 from vibenb.importers import sources
+from vibenb.marks import untyped
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Lines, Text
 from vibenb.reports.runs import case_report
@@ -58,7 +59,7 @@ def _probe(project: Project, suite: str | None, case: str, findings: Findings) -
             "ok", f"{view.name} answered in {phrases.duration(view.case.seconds)}. Nothing was stored."
         )
         validating.check_probe(view, findings)
-        return int(bool(findings.at("error"))), view.check.value(view.body.output)
+        return int(bool(findings.at("error"))), view.check.value(untyped(view.body.output))
 
 
 def _blocks(findings: Findings, output: Json) -> Iterator[Block]:

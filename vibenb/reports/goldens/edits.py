@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vibenb.actions.goldens.editing import Edited, NewGolden
 from vibenb.diffing import diff, preview
+from vibenb.marks import types_if_unlike, untyped
 from vibenb.reports import hints
 from vibenb.reports.blocks import Block, Differences, Heading, Text
 from vibenb.reports.text import command
@@ -24,8 +25,8 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
             expected = preview(new.case.info.own["expected"], 100)
             yield Text(f"{name}: this golden now overrides the case's own `expected` value, {expected}")
         if old is ABSENT:
-            yield Text(f"{name}: new golden {preview(new.value, 100)}")
-        elif (found := diff(old, new.value)).differences:
+            yield Text(f"{name}: new golden {preview(untyped(new.value), 100)}")
+        elif (found := diff(*types_if_unlike(old, new.value))).differences:
             yield from (Heading(f"{name}: {found.summary()}"), Differences(found.differences, _DIFFERENCES))
         else:
             yield Text(f"{name}: the same value")

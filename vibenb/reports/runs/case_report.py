@@ -7,6 +7,7 @@ from msgspec import structs
 from vibenb.actions.goldens.changes import input_of
 from vibenb.actions.runs.one_case import CaseView, blessed_at
 from vibenb.actions.runs.run_lookup import newer_experiment
+from vibenb.marks import untyped
 from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Quote, Table, Text
 from vibenb.reports.diff_lines import tree_lines
@@ -160,7 +161,7 @@ def _trace(view: CaseView, verbose: bool) -> Iterator[Block]:
 
 def _output(view: CaseView) -> Iterator[Block]:
     if view.body.output is not ABSENT:
-        yield value_lines(view.check.value(view.body.output))
+        yield value_lines(view.check.value(untyped(view.body.output)))
 
 
 def newer_run(view: CaseView) -> str:
@@ -200,7 +201,7 @@ def _run(view: CaseView) -> dict[str, Json]:
         metadata=body.meta or ABSENT,
         vars=header.variables or ABSENT,
         inputs=input_of(view.case, body.input),
-        output=body.output,
+        output=untyped(body.output),
         error=phrases.unanswered(view.sample.answer) if view.sample and not view.answered else ABSENT,
     )
 

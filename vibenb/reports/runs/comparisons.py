@@ -5,6 +5,7 @@ from functools import partial
 
 from vibenb.actions.compare.comparison import Column, ComparedCase, Comparison, PairedGap
 from vibenb.engine.results import CheckResult, Cost, RunResult
+from vibenb.marks import untyped
 from vibenb.reports import metric_words, phrases
 from vibenb.reports.blocks import Block, Quote, Section, Table, Text
 from vibenb.reports.phrases import MARKS
@@ -115,7 +116,7 @@ def _outputs(comparison: Comparison, row: ComparedCase) -> Iterator[Block]:
         if cell and (sample := cell.case.telling):
             output = column.suite.body(sample).output
             yield phrases.verdict(cell.case.status, column.name)
-            yield Quote(sample.answer.detail if output is ABSENT else as_text(output))
+            yield Quote(sample.answer.detail if output is ABSENT else as_text(untyped(output)))
 
 
 def _run_ids(run: RunResult) -> list[str]:

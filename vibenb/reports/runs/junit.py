@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
+from vibenb.marks import untyped
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Text, plain
 from vibenb.reports.metric_words import finding
@@ -134,5 +135,5 @@ def _why(suite: SuiteResult, answers: Answers, case: CaseResult, position: int) 
         if check.info.needs_golden and (diff := answers.diff(case, sample)):
             yield Differences(diff.differences, _LINES)
         body = suite.body(sample)
-        texts = body.traceback, "" if body.output is ABSENT else as_text(body.output)
+        texts = body.traceback, "" if body.output is ABSENT else as_text(untyped(body.output))
         yield from (Quote(text, _LINES, _WIDTH) for text in texts if text)

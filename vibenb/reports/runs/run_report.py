@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.engine import served
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.marks import untyped
 from vibenb.outcome import Outcome
 from vibenb.reports import blocks, hints, phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Section, Series, Summary, Table, Text
@@ -144,7 +145,7 @@ class _Suite:
         if diffed and (diff := self._answers.diff(case, sample)) and diff.differences:
             yield Differences(diff.differences, None if verbose else _DIFFERENCES, said)
         if body.output is not ABSENT and (verbose or not diffed or not all(i.needs_golden for i in failed)):
-            yield Quote(as_text(body.output), *(() if verbose else (4, 200)))
+            yield Quote(as_text(untyped(body.output)), *(() if verbose else (4, 200)))
         for outcome in sample.outcomes:
             yield from self._judge(outcome)
         if body.trace:
@@ -163,7 +164,7 @@ class _Suite:
     def _aside(self, case: CaseResult) -> Iterator[Block]:
         yield from (Text("Input:"), Quote(case.info.label, 15, 300))
         if case.telling and (output := self._suite.body(case.telling).output) is not ABSENT:
-            yield from (Text("Output:"), Quote(as_text(output), 15, 300))
+            yield from (Text("Output:"), Quote(as_text(untyped(output)), 15, 300))
             if _differs(case):
                 words = [*hints.bless(self._run, self._suite, name_suite=True), *hints.case(case.id)]
                 yield Text("If this output is right, keep it with:", command=command(*words))

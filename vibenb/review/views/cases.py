@@ -12,6 +12,7 @@ from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle, has_new_part
 from vibenb.diffing.word_diff import Segment, read_marked
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
+from vibenb.marks import untyped
 from vibenb.reports import phrases
 from vibenb.review.common import LINE, ORDER, Extent, Shown, View, reason, status_of, word
 from vibenb.review.views.labels import Labels
@@ -149,7 +150,7 @@ def searched_texts(suite: SuiteResult) -> Iterator[tuple[int, str]]:
         if isinstance(line, Sample) and line.part == suite.info.part:
             body = line.answer.body
             if body and body.output is not ABSENT:
-                yield line.case, as_text(body.output).lower()
+                yield line.case, as_text(untyped(body.output)).lower()
 
 
 class Blessable:

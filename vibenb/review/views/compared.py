@@ -8,6 +8,7 @@ from vibenb.actions.compare.comparison import AGREEMENTS, Cell, Column, Compared
 from vibenb.actions.goldens.answers import Answers
 from vibenb.diffing.word_diff import Segment
 from vibenb.engine.results import CaseResult, SampleResult
+from vibenb.marks import types_if_unlike, untyped
 from vibenb.reports import metric_words, phrases
 from vibenb.review.common import (
     LINE,
@@ -193,8 +194,14 @@ def _fault(sample: SampleResult) -> str:
     return clip(next((each.detail for each in sample.outcomes if each.passed is False), ""), LINE)
 
 
+def _untyped(output: _Output) -> _Output:
+    return output._replace(value=untyped(output.value))
+
+
 def _mark_differences(lead: _Output, *others: _Output) -> None:
     """Each output is held to the first, in which the words that the next different one lacks are marked."""
+    if all(types_if_unlike(lead.value, each.value)[0] == untyped(lead.value) for each in others):
+        lead, others = _untyped(lead), tuple(map(_untyped, others))
     home, first, base = lead
     name = home.name + f", sample {first.repeat + 1}" * (len(home.answers) > 1)
     text = clip(laid_out(base), PASSAGE)

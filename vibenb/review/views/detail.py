@@ -13,6 +13,7 @@ from vibenb.diffing.rows import TreeRow, passage_at, values_at
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SampleResult
 from vibenb.errors import ConflictError, UsageError
+from vibenb.marks import untyped
 from vibenb.outcome import Outcome
 from vibenb.reports import phrases
 from vibenb.review.common import (
@@ -265,7 +266,7 @@ def _sample(
 ) -> SampleView:
     answer, most = sample.answer, _MORE if "output" in expanded else PASSAGE
     aside = _MORE if "texts" in expanded else PASSAGE
-    text = None if body.output is ABSENT else laid_out(answers.check(case).value(body.output))
+    text = None if body.output is ABSENT else laid_out(answers.check(case).value(untyped(body.output)))
     reads_golden = any(check.info.reads_golden for check in case.checks)
     diff = _diff(answers, case, sample, reference, expanded, noisy) if reads_golden else None
     return SampleView(
