@@ -6,7 +6,9 @@ import sys
 import pytest
 
 import vibenb
+from tests.notebook.test_session import ask
 from tests.support.kernel import Kernel
+from vibenb.review.session import Session
 from vibenb.store import git
 
 APP = "import lib\ndef answer(ctx): return lib.WORD\ndef is_short(output): return len(output) < 9\n"
@@ -68,6 +70,20 @@ def test_a_function_counts_only_if_the_code_can_come_to_it(project, call, decora
     assert bool(reason(project)) == counts
     project.write("lib.py", lib.replace("'a'", "'b'").replace("return 1", "return 2"))
     assert reason(project) == "lib.py was edited since"
+
+
+def test_a_comparison_keeps_the_verdicts_from_before_an_edit(project):
+    write_suite(project, {"function": "app.py:answer", "cases": [{"id": "a", "expected": "good"}]})
+    runs = []
+    for word in ("good", "broken"):
+        project.write("app.py", f"def answer(ctx): return {word!r}")
+        project.cli("run")
+        runs.append(vibenb.open_run(folder=project.folder).id)
+    before, after = (vibenb.open_run(each, folder=project.folder)._result for each in runs)
+    assert before.suites[0].cases[0].out_of_date
+    view = ask(Session(before, after), "compare")
+    assert [each["tally"] for each in view["columns"]] == ["1 passed of 1", "1 failed of 1"]
+    assert [each["status"] for each in view["page"]["rows"][0]["cells"]] == ["passed", "failed"]
 
 
 def test_a_provider_file_and_its_helper_count(project):

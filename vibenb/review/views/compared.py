@@ -1,5 +1,6 @@
 """Variants or runs side by side: their rates, their cases, and one case's outputs."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from vibenb.review.common import (
     LINE,
     PAGE,
     PASSAGE,
+    WORDS,
     Page,
     Passage,
     Shown,
@@ -151,9 +153,15 @@ def _column(column: Column, keys: Sequence[str]) -> ColumnView:
         rate = RateView(column.rate, low, high, percent(column.rate), f"{percent(low)} to {percent(high)}")
     latency = "" if column.latency is None else phrases.duration(column.latency)
     metrics = [metric_words.with_spread(each) if each else "–" for each in map(column.metrics.get, keys)]
-    return ColumnView(
-        column.name, standing(column.suite)[1], rate, phrases.cost(column.cost), latency, metrics
-    )
+    _, tally, counts = standing(column.suite)
+    if counts["outdated"]:
+        tally = phrases.tally(Counter(map(_verdict, column.suite.cases)), WORDS)
+    return ColumnView(column.name, tally, rate, phrases.cost(column.cost), latency, metrics)
+
+
+def _verdict(case: CaseResult) -> Shown:
+    """Runs are compared because something was edited between them, so an earlier one keeps its verdicts."""
+    return case.status if (shown := status_of(case)) == "outdated" else shown
 
 
 def _row(row: ComparedCase) -> ComparedRow:
@@ -162,7 +170,7 @@ def _row(row: ComparedCase) -> ComparedRow:
 
 
 def _cell(cell: Cell) -> CellView:
-    status, samples = status_of(cell.case), len(cell.case.samples)
+    status, samples = _verdict(cell.case), len(cell.case.samples)
     passes = (
         f" ({cell.passes} of {samples} passed)" if status != "passed" else f" ({cell.passes} of {samples})"
     )
