@@ -2,6 +2,8 @@
 
 import enum
 import json
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -144,8 +146,11 @@ def test_tool_called_for_a_prompt_and_for_a_function(status, model, options, wan
     assert status(agent, check, case=case) == wanted
 
 
-def test_no_tool_is_ruled_out_where_no_model_call_was_seen(status):
-    assert status("Done.", {"type": "tool_called", "tool": "delete", "times": 0}) == "error"
+def test_no_tool_is_ruled_out_where_model_calls_may_be_unseen(status):
+    never = {"type": "tool_called", "tool": "delete", "times": 0}
+    assert status("Done.", never) == "passed"
+    assert status(lambda ctx: subprocess.run([sys.executable, "-V"]).returncode, never) == "error"
+    assert status(lambda ctx: ctx.report_cost(0.01) or "Done.", never) == "error"
 
 
 def test_retrieved_documents_are_checked_and_given_to_the_judge(status, model):

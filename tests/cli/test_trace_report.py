@@ -6,9 +6,11 @@ from tests.support import shop
 from tests.support.model_server import Answer
 from vibenb import Suite
 from vibenb.actions.runs import stored_runs
+from vibenb.reports.diff_lines import difference_lines
 from vibenb.reports.runs import run_report
 from vibenb.review import embedded, requests
 from vibenb.review.session import Session
+from vibenb.store.changes import Altered
 from vibenb.store.root import Store
 
 DIVERGED = "same until call 2, whose request changed."
@@ -93,3 +95,13 @@ def test_a_new_version_under_the_same_name_is_told(project, model, monkeypatch):
     opened = session.handle(requests.GetCase(case=0, expanded=["trace"])).sample.trace
     assert opened.divergence.sentence == f"Same until call 1: same request, different reply. {change}."
     assert change in project.cli("history", code=0).out
+
+
+def test_a_passage_of_a_long_message_is_labelled_as_one():
+    text = (
+        "Be polite and brief, and never promise what the policy does not allow. " * 3
+        + "\n{} Say what you did."
+    )
+    changed = Altered("changed", "message 1 (system)", text.format("Check first."), text.format("Be quick."))
+    shown = "\n".join(difference_lines([changed], 10))
+    assert "passage 1" in shown and "$:" not in shown

@@ -263,6 +263,22 @@ def test_a_key_is_never_stored_and_a_reply_that_held_one_still_fails(suite, mode
     assert not any(model.key.encode() in content for content in project.files().values())
 
 
+def test_a_key_that_is_passed_by_name_is_not_stored_but_still_tells_steps_apart(suite, model, project):
+    @vibenb.step(record=True)
+    def valid(api_key):
+        return api_key.endswith("a")
+
+    def calling(ctx):
+        key = f"tok_9f8e7d6c5b4{CODE['last']}"
+        return ask(f"ok {valid(key)}", tools=[{"type": "mcp", "headers": {"Authorization": f"Bearer {key}"}}])
+
+    CODE["last"] = "a"
+    assert suite(calling).run(record=True).passed and suite(calling).run(replay=True).passed
+    CODE["last"] = "b"
+    assert suite(calling).run(fresh=False).output("c0") == "ok False"
+    assert not any(b"tok_9f8e" in content for content in project.files().values())
+
+
 @dataclasses.dataclass
 class Document:
     text: str

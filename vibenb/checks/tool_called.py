@@ -45,7 +45,8 @@ class ToolCalled(LocalCheck):
             return Outcome(False, f"{preview(calls)} is not a list of tool calls")
         if problem := self._problem(calls, subject):
             return Outcome(False, clip(problem, 300))
-        if not (calls or self.path or subject.read("$trace.calls")):
+        # A function whose calls may be unseen has no known cost, or one that it reported.
+        if not (calls or self.path or subject.read("$trace.calls") or subject.read("$trace.cost") == 0):
             return Outcome(None, "no model call was seen, so it is not known which tools were asked for")
         return PASSED
 

@@ -56,6 +56,9 @@ def _alone(difference: Difference | Altered) -> Iterator[str]:
         rows = tree(diff(golden, output).by_passage())
         if rows and rows[0].path == "$":
             rows[0].label, rows[0].path = path, "" if path != "$" else path
+            for row in rows[1:] if path != "$" else ():
+                row.label = row.label.replace("$:", "passage ", 1) if row.prose else row.label
+                row.depth += row.prose
         else:
             yield styled(f"~ {path}", "yellow")
             for row in rows:

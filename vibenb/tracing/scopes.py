@@ -5,7 +5,9 @@ import contextvars
 import functools
 import importlib
 import os
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -25,6 +27,13 @@ _HOOKS = {
     "urllib3": "urllib3_hook",
     "urllib.request": "urllib_hook",
 }
+_OWN_PROCESSES = {
+    "multiprocessing.process": "BaseProcess.start",
+    "multiprocessing.pool": "Pool._check_running",  # Each way of giving it work begins with this.
+    "concurrent.futures.process": "ProcessPoolExecutor.submit",
+}
+_HOUSEKEEPING = ("platform", "uuid", "ctypes.util", "importlib._bootstrap")
+"""Programs that are started under these ask about the machine, as SDKs do for their headers."""
 
 
 @dataclass(eq=False, slots=True)
@@ -85,12 +94,33 @@ def _install() -> None:
     """The hooks stay for the life of the process. Without a listener they pass each call straight on."""
     wrapt.wrap_function_wrapper(threading.Thread, "start", _start_thread)
     wrapt.wrap_function_wrapper(ThreadPoolExecutor, "submit", _submit)
+    wrapt.register_post_import_hook(_hook_programs, "subprocess")
+    for module, method in _OWN_PROCESSES.items():
+        wrapt.register_post_import_hook(functools.partial(_hook_processes, method), module)
     for client, hook in _HOOKS.items():
         wrapt.register_post_import_hook(functools.partial(_hook, hook), client)
 
 
 def _hook(name: str, client: Any) -> None:
     importlib.import_module(f"vibenb.tracing.{name}").install(client)
+
+
+def _hook_programs(module: Any) -> None:
+    wrapt.wrap_function_wrapper(module, "Popen.__init__", functools.partial(_start_process, False))
+
+
+def _hook_processes(method: str, module: Any) -> None:
+    wrapt.wrap_function_wrapper(module, method, functools.partial(_start_process, True))
+
+
+def _start_process(own_code: bool, start: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    """Its calls cannot be heard, so a listener that cares is told that there may be some."""
+    scope = current()
+    if scope and (tell := getattr(scope.listener, "process_started", None)):
+        callers = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe()))
+        if not any(name in _HOUSEKEEPING for name in callers):
+            tell(own_code=own_code)
+    return start(*args, **kwargs)
 
 
 def _within(scope: Scope | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -123,10 +123,12 @@ def _without(
 
 def _other_answer(was: TimelineEvent, event: TimelineEvent) -> str:
     a, b = was.source, event.source
+    if b.error == "no recording":
+        return f"same {'request' if event.kind == 'call' else 'arguments'}, but it has no recording."
     if not (isinstance(a, ModelCall) and isinstance(b, ModelCall)):
         return f"same arguments, {'but it raised' if b.error else 'different result'}."
     if b.error:
-        return "same request, but it failed."
+        return f"same request, but it {'was not sent' if b.error == 'not sent' else 'failed'}."
     if a.served_model and b.served_model and a.served_model != b.served_model:
         return f"same request, different reply. {b.model} is now {b.served_model}, was {a.served_model}."
     return "same request, different reply."

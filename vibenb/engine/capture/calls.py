@@ -7,6 +7,7 @@ import msgspec
 from vibenb.engine.plan import Ask
 from vibenb.providers.base import File, Message, Part, Request, Text, ToolCall, ToolResult, Usage
 from vibenb.providers.prices import Prices
+from vibenb.providers.secrets import MASK, is_secret
 from vibenb.providers.wire.captured.calls import CallRequest
 from vibenb.store.records import ModelCall
 from vibenb.tracing.listener import Outcome
@@ -54,7 +55,16 @@ def described(request: CallRequest) -> ModelCall:
         if (parts := list(map(part_of, turn["parts"])))
     ]
     settings = request.settings if messages else map_texts(request.settings, _without_file)
-    return ModelCall(model=request.model, messages=messages, settings=settings)
+    return ModelCall(model=request.model, messages=messages, settings=without_keys(settings))
+
+
+def without_keys(value: Json, name: str = "") -> Json:
+    """A key that is in no variable of the environment is known by the name that it is passed under."""
+    if isinstance(value, dict):
+        return {key: without_keys(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_keys(item) for item in value]
+    return MASK if isinstance(value, str) and is_secret(name, value) else value
 
 
 def map_texts(value: Json, change: Callable[[str], str]) -> Json:

@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import inspect
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
@@ -24,6 +25,8 @@ from vibenb.providers.secrets import MASK, RunSecrets
 from vibenb.store.cache import Cache
 from vibenb.store.records import Call, Event, Trace
 from vibenb.tracing import placeholder_keys
+
+_GRPC_CLIENTS = ("google.ai.generativelanguage", "google.cloud.aiplatform", "xai_sdk")
 
 
 class Execution:
@@ -105,6 +108,8 @@ class Execution:
     def _fill(self, heard: Heard) -> None:
         line, answer, context, calls = self._line, self._line.answer, self.context, heard.trace.calls
         assert answer.body is not None
+        if context and not (context.reported or context.cost):
+            heard.unseen |= _may_have_called_elsewhere(heard)
         if not (calls or heard.trace.steps or heard.unseen):
             answer.cost = self.uncounted = context.cost if context else 0.0
             return
@@ -128,6 +133,13 @@ class Execution:
             answer.cost = None
         if heard.secrets and MASK in str(answer.body.output):
             answer.secrets = tuple(sorted(heard.secrets))
+
+
+def _may_have_called_elsewhere(heard: Heard) -> bool:
+    """Where its model calls were seen, the programs and services that it used are taken to be its tools."""
+    if heard.trace.calls:
+        return heard.forked
+    return heard.handed_on or any(name in sys.modules for name in _GRPC_CLIENTS)
 
 
 @dataclasses.dataclass

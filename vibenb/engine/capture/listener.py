@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from vibenb.engine.plan import Ask
 
 _within: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("recorded steps", default=())
+_in_step = contextvars.ContextVar("in a step", default=False)
 under_way: "dict[Capture, None]" = {}
 """The captures of this process that have not ended, oldest first."""
 
@@ -54,6 +55,10 @@ class Heard:
     """A model with no price that was called under a cap, in trust that the function would report its cost."""
     unseen: bool = False
     """Calls may have been made for it that are not in its trace."""
+    handed_on: bool = False
+    """It started a process, or posted to a service from outside its steps. Either may have asked a model."""
+    forked: bool = False
+    """It ran some of its own code in another process."""
     skipped: float = 0.0
     """The seconds that its reused calls and steps first took."""
     resumed: bool = False
@@ -108,6 +113,7 @@ class Capture:
 
     def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
         if request.call is None:
+            self.heard.handed_on |= request.method != "GET" and not _in_step.get()
             return (
                 self.refuse(offline(request)) if self.terms.replay and not request.on_this_machine else None
             )
@@ -161,25 +167,27 @@ class Capture:
 
     @contextlib.contextmanager
     def step(self, function: Callable[..., Any], args: Any, kwargs: Any, record: bool) -> Iterator["Step"]:
-        from vibenb.checks.user_code import source_digest
-        from vibenb.engine.capture.calls import map_texts
+        from vibenb.engine.capture.calls import map_texts, without_keys
+        from vibenb.engine.capture.step_code import step_digest
         from vibenb.engine.capture.steps import Step
 
         step = Step(function, args, kwargs, record)
         event, blank, found = step.event, blanking(self.terms.ignored), None
         event.started, event.within = self._now(), _within.get()
+        given, event.arguments = event.arguments, without_keys(event.arguments)
         with self._lock:
             if not self._late:
                 self.heard.trace.steps.append(event)
             if record:
-                arguments = map_texts(event.arguments, blank) if blank else event.arguments
+                arguments = map_texts(given, blank) if blank else given
                 name = digest([event.name, arguments, event.within])
-                self._begin(event, name, source_digest(function))
+                self._begin(event, name, step_digest(function, step.owner))
                 if found := self._find(event, name):
                     self._restore(event, found)
         if record and not found and self.terms.replay:
             raise CallError(self._miss(event, f"the step {event.name}").message)
         token = _within.set((*event.within, event.key) if record else event.within)
+        stepping = _in_step.set(True)
         try:
             yield step
         except BaseException as error:
@@ -187,9 +195,14 @@ class Capture:
             raise
         finally:
             _within.reset(token)
+            _in_step.reset(stepping)
             event.seconds = event.seconds or round(self._now() - event.started, 4)
         if record and not (found or self.heard.error or self._late):
             self._keep(event, inside(self.heard.trace, event.key))
+
+    def process_started(self, *, own_code: bool) -> None:
+        self.heard.handed_on = True
+        self.heard.forked |= own_code
 
     def refuse(self, message: str, *, fatal: bool = False) -> Refusal:
         if not self.heard.error:

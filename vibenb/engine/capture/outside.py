@@ -1,6 +1,7 @@
 """Requests that belong to no sample: those of imports, of a notebook's other cells, and of long-lived threads."""
 
 import contextlib
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -9,6 +10,8 @@ from typing import Any
 from vibenb.engine.capture.listener import Capture, offline, under_way
 from vibenb.store import journal
 from vibenb.tracing import Decision, HttpRequest, Outcome, Refusal, listening, placeholder_keys
+
+_SDKS = ("openai", "anthropic", "google.genai", "botocore")
 
 
 class _Setup:
@@ -78,6 +81,11 @@ def setting_up(*, replay: bool, everywhere: bool = False) -> Iterator[None]:
 @contextlib.contextmanager
 def sampling(*, replay: bool) -> Iterator[None]:
     """While samples are taken. The calls of vibenb's own providers are counted already, and are left alone."""
+    if not replay and any(name in sys.modules for name in _SDKS):
+        # Or the first sample's time would include loading the prices.
+        from genai_prices.data_snapshot import get_snapshot
+
+        get_snapshot()
     with _keys(replay), listening(_Strays(replay=replay), fallback=True), listening(None):
         yield
 

@@ -19,7 +19,9 @@ class Step:
         self.event = StepCall(name=getattr(function, "__name__", type(function).__name__))
         bound = inspect.signature(function).bind(*args, **kwargs)
         bound.apply_defaults()
-        for name, value in bound.arguments.items():
+        given = bound.arguments
+        self.owner = type(given["self"]) if "self" in given else None
+        for name, value in given.items():
             if name not in ("self", "cls"):
                 self.event.arguments[name] = self._as_json(value, f"its argument `{name}`")
 
