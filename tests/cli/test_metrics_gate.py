@@ -48,7 +48,7 @@ def test_every_report_gives_the_gates_verdict(project, model):
     assert (result["metrics"]["pass_rate"], result["metrics"]["recall"]["billing"]) == (26 / 28, 0.9)
     assert result["metrics"]["tags"] == {"vip": 5 / 7}
     assert project.cli("runs", "-o", "json").json["runs"][0]["status"] == "passed"
-    assert "3 failed of 30; passed as a whole" in project.cli("status").out
+    assert "2 failed, 1 known to fail of 30; passed as a whole" in project.cli("status").out
     project.cli("baseline", "approve", code=0)
 
     write(project, model, {2, 4, 10, 11, 13, 14, 16, 17, 19, 20}, "Be quick.", price=5)

@@ -272,8 +272,12 @@ class Run:
 
     def __repr__(self) -> str:
         from vibenb.reports.phrases import case_tally
+        from vibenb.reports.runs.metrics import gate_sentence
 
-        return f"<Run {self.id}: {case_tally(self._result.suites)}>"
+        suites = self._result.suites
+        return (
+            f"<Run {self.id}: {' · '.join([case_tally(suites), *filter(None, map(gate_sentence, suites))])}>"
+        )
 
     def _ipython_display_(self) -> None:
         from vibenb.notebook.display import show_run

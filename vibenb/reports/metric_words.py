@@ -73,7 +73,9 @@ def finding(metric: Metric) -> str:
         return f"{metric.key} {why}."
     said = f"{metric.key} is {value(metric)}"
     if metric.status == "passed":
-        return f"{said}."
+        return (
+            f"{said}." if metric.change else f"{said}. Only its floor was applied, with no baseline for it."
+        )
     if metric.status == "failed":
         return f"{said}, below its floor of {number(metric.floor, metric.unit)}."
     if metric.status == "regressed" and (change := metric.change):

@@ -59,15 +59,36 @@ def case_tally(suites: Sequence[SuiteResult]) -> str:
     return tally(Counter(_standing(case) for suite in suites for case in suite.cases))
 
 
+def check_tally(suite: SuiteResult) -> str:
+    """A score with no `min` has not passed, and the checks of a known failure have not plainly failed."""
+    counts = Counter[str]()
+    for case in suite.cases:
+        scores = {n for sample in case.samples for n, each in enumerate(sample.outcomes) if each.measured}
+        for position, check in enumerate(case.checks):
+            if check.measured or (position in scores and check.status == "passed"):
+                counts["measured"] += 1
+            else:
+                known = case.fails_as_known and check.status in ("failed", "regressed")
+                counts["xfail" if known else check.status] += 1
+    return tally(counts)
+
+
+def with_known(counts: Mapping[Any, int], known: Mapping[Status, int]) -> Counter[str]:
+    """The counts of cases, with the known failures among them set apart."""
+    apart = Counter(counts) & Counter(known)
+    return Counter(counts) - apart + Counter(xfail=apart.total())
+
+
 def _standing(case: CaseResult) -> str:
     if case.out_of_date or case.unsettled:
         return "outdated" if case.out_of_date else "unsettled"
     return "xfail" if case.fails_as_known else "measured" if case.only_measured else case.status
 
 
-def as_a_whole(verdict: str | None) -> str:
+def as_a_whole(verdict: str | None, stale_baseline: bool = False) -> str:
     """Follows the tally of a suite whose verdict is not simply its worst case's."""
-    return f"; {TALLY_WORDS[verdict]} as a whole" if verdict else ""
+    stale = ", but its baseline is stale" * (stale_baseline and verdict == "passed")
+    return f"; {TALLY_WORDS[verdict]} as a whole{stale}" if verdict else ""
 
 
 def money(dollars: float | None) -> str:

@@ -9,7 +9,7 @@ from typing import Final
 
 import msgspec
 
-from vibenb.engine.results import RunResult
+from vibenb.engine.results import CaseResult, RunResult
 from vibenb.reports import phrases
 from vibenb.reports.runs.metrics import gate_sentence
 from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, asset, reason, status_of
@@ -50,6 +50,7 @@ main:not(:has(#vibenb:empty)) :is(.vo-tables,.vo-note){max-height:28vh;overflow:
 .vo-error,.vo-warning,.vo-unsettled{color:light-dark(#955f00,#e3b341)}
 """
 _MOST_FAILURES: Final = 50
+_WORDS: Final = phrases.TALLY_WORDS | WORDS
 _VERDICTS: Final = {
     130: ("error", "Interrupted"),
     1: ("failed", "Failed"),
@@ -117,18 +118,25 @@ def _worst_first(viewer: Viewer) -> list[int]:
 
 def _overview(viewer: Viewer) -> str:
     status, words = _verdict(viewer)
-    counts = Counter(status_of(case) for part in viewer.parts for case in part.suite.cases)
+    counts = Counter(_shown(case) for part in viewer.parts for case in part.suite.cases)
     notices = [notice for run in viewer.runs for notice in run_notices(run, running=False)]
     tables = [*_parts(viewer), *_failures(viewer)]
     return "".join(
         [
             f'<header class="vo" aria-label="The whole run"><h1><span class="vo-{status}">{words}</span> ',
-            f"<small>{phrases.tally(counts, WORDS)}</small></h1>",
+            f"<small>{phrases.tally(counts, _WORDS)}</small></h1>",
             *(f'<p class="vo-muted">{escape(" · ".join(_facts(run)))}</p>' for run in viewer.runs),
             *(f'<p class="vo-note vo-{each.level}">{escape(each.text)}</p>' for each in notices),
             f'<div class="vo-tables">{"".join(tables)}</div></header>',
         ]
     )
+
+
+def _shown(case: CaseResult) -> str:
+    status = status_of(case)
+    if status != case.status:
+        return status
+    return "xfail" if case.fails_as_known else "measured" if case.only_measured else status
 
 
 def _rank(status: Shown) -> int:
@@ -170,13 +178,14 @@ def _failures(viewer: Viewer) -> Iterator[str]:
         for case in part.suite.cases:
             if (status := status_of(case)) != "passed":
                 seen[status] += 1
-                found.append(((_rank(status), seen[status], number), status, part, case))
+                rank = len(ORDER) if case.fails_as_known else _rank(status)
+                found.append(((rank, seen[status], number), status, part, case))
     shown = sorted(found, key=lambda each: each[0])[:_MOST_FAILURES]
     rows = []
     for (*_, number), status, part, case in sorted(shown, key=lambda each: (each[0][0], each[0][2])):
         name = f"{_name(viewer, part)}/{case.id}" if len(viewer.parts) > 1 else case.id
         rows.append(
-            _row(status, name, ": ".join(filter(None, [WORDS[status], reason(case)])), number, case.id)
+            _row(status, name, ": ".join(filter(None, [_WORDS[_shown(case)], reason(case)])), number, case.id)
         )
     if rows:
         cut = f", the worst {len(rows):,}" if len(rows) < len(found) else ""

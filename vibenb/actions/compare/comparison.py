@@ -116,7 +116,7 @@ class Column:
     passes: int
     judged: int
     cases: int
-    """Those with a judged sample."""
+    """Those with a judged sample. Known failures are left out, as they are of every metric."""
     samples: int
     errors: int
     """Samples that errored, were cut off or lack a judge's verdict. They are in neither count above."""
@@ -250,7 +250,7 @@ def _cell(case: CaseResult) -> Cell:
 def _column(name: str, suite: SuiteResult, cells: Iterable[Cell]) -> Column:
     judged, errors = [], 0
     for cell in cells:
-        if cell.judged:
+        if cell.judged and not cell.case.info.xfail:
             judged.append(cell)
         if any(check.status != "unreviewed" for check in cell.case.checks):
             errors += len(cell.case.samples) - cell.judged
@@ -329,11 +329,14 @@ class _Evidence:
         self.counts: list[tuple[Count, Count]] = []
         self.scores: dict[str, list[float]] = {}
         """For each check, by key, each case's gap in mean score."""
-        self._shared = self._unjudged = self._rechecked = 0
+        self._shared = self._unjudged = self._rechecked = self._known = 0
         self._seen: set[tuple[str, str, str]] = set()
         for row in rows:
             if (a := row.cells[first]) and (b := row.cells[second]):
-                self._add(a.case, b.case)
+                if a.case.info.xfail or b.case.info.xfail:
+                    self._known += 1
+                else:
+                    self._add(a.case, b.case)
 
     def _add(self, a: CaseResult, b: CaseResult) -> None:
         in_a, in_b = _named_checks(a), _named_checks(b)
@@ -370,6 +373,7 @@ class _Evidence:
             f"{count(number, noun)} {why}"
             for number, noun, why in (
                 (self._unjudged, "case", "that errors left with no verdict on one side"),
+                (self._known, "case", "known to fail"),
                 (self._shared, "reused answer", "that would count twice"),
             )
             if number

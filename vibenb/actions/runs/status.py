@@ -16,6 +16,7 @@ from vibenb.actions.runs.one_case import blessed_at
 from vibenb.actions.runs.review_queue import StoredRuns, Waiting, waiting
 from vibenb.actions.runs.stored_runs import noting, open_run, readable_headers, summarised
 from vibenb.engine.reopen import read_run
+from vibenb.engine.results import SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids, runs
 from vibenb.store.goldens import Golden
@@ -61,6 +62,10 @@ class SuiteStatus(Struct, kw_only=True):
     """That run's cases by status, held to today's goldens and rules, or `outdated`. One that regressed stays so."""
     verdict: Status | None = None
     """That run's `verdict`, held to today's goldens and rules."""
+    known: dict[Status, int] = {}
+    """Those among `counts` that fail as their `xfail` says."""
+    stale_baseline: bool = False
+    """That run's gate could not hold every check and metric to the baseline."""
     trend: list[PastRun]
     """The latest plain runs of all its cases, oldest first."""
     gone: list[str]
@@ -97,6 +102,7 @@ class _Reader:
         self._store, self._problems = store, problems
         self._runs = StoredRuns(store, problems)
         self._summarised = functools.cache(summarised)
+        self._opened = functools.cache(functools.partial(open_run, [store]))
         self._past: dict[str, list[PastRun]] = {}
         stored = {header.id for header in self._runs.headers}
         self.suites = set(self._runs.plain)
@@ -134,6 +140,8 @@ class _Reader:
             queue, statuses = waiting(store, suite, self._runs.latest_answers(suite), self._problems)
         left_out = set(map(ids.hidden, gone))
         counts = self._counts(suite, past[-1], statuses) if past else {}
+        part = self._with_excuses(suite, past[-1]) if past else None
+        verdict = past[-1].verdict if past else None
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
@@ -143,19 +151,20 @@ class _Reader:
             goldens=goldens,
             last=past[-1] if past else None,
             counts=counts,
-            verdict=self._verdict(suite, past[-1], counts) if past else None,
+            verdict=part.status if part and counts != dict(past[-1].counts.items()) else verdict,
+            known=dict(Counter(case.status for case in part.cases if case.fails_as_known)) if part else {},
+            stale_baseline=part is not None and _stale_baseline(part),
             trend=trend,
             gone=gone,
             queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
         )
 
-    def _verdict(self, suite: str, last: PastRun, counts: dict[Standing, int]) -> Status | None:
-        """The run is opened only if some case's status has changed since."""
-        if last.verdict and last.stored and counts != dict(last.counts.items()):
+    def _with_excuses(self, suite: str, last: PastRun) -> SuiteResult | None:
+        """The run is opened only for a suite with a gate or known failures."""
+        if last.verdict and last.stored:
             with noting(self._problems):
-                parts = open_run([self._store], last.id).suites
-                return next((part.status for part in parts if part.id == suite), None)
-        return last.verdict
+                return next((part for part in self._opened(last.id).suites if part.id == suite), None)
+        return None
 
     def _counts(
         self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]
@@ -168,6 +177,14 @@ class _Reader:
                 status = now.get(ids.hidden(case.id), case.status)
                 counts[case.status if (status, case.status) == ("passed", "regressed") else status] += 1
         return dict(counts.items() or last.counts.items())
+
+
+def _stale_baseline(suite: SuiteResult) -> bool:
+    if not (suite.gated and suite.baseline) or suite.info.approving:
+        return False
+    gated = (each for each in suite.metrics(fields=False).all.values() if each.status)
+    checks = (check for case in suite.cases for check in case.checks)
+    return any(check.stale for check in checks) or any(each.change is None for each in gated)
 
 
 Review = Literal["unreadable", "failed", "unreviewed", "gone", ""]

@@ -72,6 +72,8 @@ class Measurer:
             return _row(now)
         approved = zip(*[_readings(case.checks[position]) for position in held], strict=False)
         before = [all(each.passed is not False for each in readings) for readings in approved]
+        if len(held) < len(positions) and all(before) and _only_scores(outcomes, held):
+            return _row(now)  # Scores that always pass would read as "no change".
         return _row(now, tuple(zip(before, [_passed(each, held) for each in outcomes], strict=False)))
 
     def _pass_rates(self) -> None:
@@ -267,6 +269,10 @@ class _Tallies:
 def _passed(outcomes: list[Outcome], positions: Iterable[int]) -> bool | None:
     results = [outcomes[position].passed for position in positions] if outcomes else [None]
     return False if False in results else None if None in results else True
+
+
+def _only_scores(outcomes: list[list[Outcome]], positions: Sequence[int]) -> bool:
+    return all(each[position].measured for each in outcomes if each for position in positions)
 
 
 def _readings(check: CheckResult) -> Sequence[Reading]:

@@ -13,7 +13,7 @@ from vibenb.actions.runs.review_queue import Waiting
 from vibenb.actions.runs.status import PastRun, SuiteStatus, overview
 from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
-from vibenb.reports.phrases import STATUS_WORDS, as_a_whole, tally
+from vibenb.reports.phrases import as_a_whole, tally, with_known
 from vibenb.review.common import View
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.candidates import SUITE_FILES, walk
@@ -24,8 +24,6 @@ from vibenb.store.verdict_index import Standing
 
 _QUEUED: Final = 100
 """Of each suite. The rest are counted, and the review pages through them."""
-_WORDS: Final[dict[Standing, str]] = dict(STATUS_WORDS.items())
-_WORDS["outdated"] = "out of date"
 _WORST_FIRST: Final[tuple[Standing, ...]] = (
     "failed",
     "regressed",
@@ -116,8 +114,10 @@ class Panel:
             store=self._root.name(store.root),
             file=self._root.name(file) if file else "",
             command=run_command(file, suite.id) if file and not in_cell else "",
-            last=_run(suite.last, suite.counts, suite.verdict) if suite.last else None,
-            trend=[_run(each, dict(each.counts.items()), each.verdict) for each in suite.trend],
+            last=_run(suite.last, suite.counts, suite.verdict, suite.known, suite.stale_baseline)
+            if suite.last
+            else None,
+            trend=[_run(each, dict(each.counts.items()), each.verdict, {}) for each in suite.trend],
             goldens=suite.goldens,
             outdated=suite.counts.get("outdated", 0),
             waiting=len(suite.queue),
@@ -139,7 +139,13 @@ def _suite_files(folder: Path) -> str:
     return tree.revision_of(walk(folder, (*SUITE_FILES, ".ipynb")))
 
 
-def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Status | None) -> TrendBar:
+def _run(
+    run: PastRun,
+    counts: Mapping[Standing, int],
+    verdict: Status | None,
+    known: Mapping[Status, int],
+    stale_baseline: bool = False,
+) -> TrendBar:
     """`verdict` is that of a suite with a gate or known failures, whose worst case may not decide."""
     worst: Standing = next((status for status in _WORST_FIRST if counts.get(status)), "error")
     if verdict:
@@ -150,8 +156,8 @@ def _run(run: PastRun, counts: Mapping[Standing, int], verdict: Status | None) -
         id=run.id,
         started=run.started,
         status=worst,
-        tally=tally(counts, _WORDS)
+        tally=tally(with_known(counts, known))
         + " selected" * run.filtered
-        + (as_a_whole(verdict) or ", down as a whole" * run.regressed),
+        + (as_a_whole(verdict, stale_baseline) or ", down as a whole" * run.regressed),
         passed=counts.get("passed", 0) / (sum(counts.values()) or 1),
     )

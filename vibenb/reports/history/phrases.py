@@ -51,8 +51,10 @@ def gaps(point: Point) -> bool:
 
 def flaws(point: Point) -> list[str]:
     """What there is to a run's verdict that its tally of cases does not tell."""
+    wholes = {entry.suite.id: said for entry in point.entries if (said := _as_a_whole(entry.suite))}
+    differ = len(set(wholes.values())) > 1
     found = [
-        *dict.fromkeys(_as_a_whole(entry.suite) for entry in point.entries),
+        *dict.fromkeys(f"{suite}: {said}" if differ else said for suite, said in wholes.items()),
         f"{count(point.run.problems, 'problem')} outside the cases" if point.run.problems else "",
         f"{count(point.lapses, 'answer')} failed or errored in cases that passed" if point.lapses else "",
     ]

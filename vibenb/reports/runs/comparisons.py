@@ -81,7 +81,7 @@ def _totals(comparison: Comparison) -> list[list[str]]:
     names = ["Checks", "Pass rate", "95% interval", *comparison.metrics, "Errors", "Cost", "Median latency"]
     columns = (
         [
-            phrases.tally(c.suite.check_counts),
+            phrases.check_tally(c.suite),
             "—" if c.rate is None else f"{percent(c.rate)} of {count(c.cases, 'case')}",
             "—" if c.rate is None else interval(c.interval),
             *(

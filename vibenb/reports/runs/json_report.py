@@ -54,7 +54,7 @@ def suite_report(run: RunResult, suite: SuiteResult) -> dict[str, Json]:
         "target": suite.info.target.name,
         "status": suite.status,
         "regressed": suite.regressed,
-        "notes": suite.notes,
+        "notes": [*suite.notes, *filter(None, [metrics.gate_sentence(suite)])],
         **metrics.as_json(suite),
         "caseResults": [_case(suite, index, case) for index, case in enumerate(suite.cases)],
     }

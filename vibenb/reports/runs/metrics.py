@@ -37,8 +37,8 @@ def gate_sentence(suite: SuiteResult) -> str:
     said = " ".join(
         [f"{words.GATE[metrics.gate or 'error']}.", *missed[:3], *more(len(missed) - 3, "And {} more.")]
     )
-    if suite.baseline and (unpaired := listed(each.key for each in gated if each.change is None)):
-        said += f" The baseline has nothing to compare with for {unpaired}; renew it with `nbvibe baseline approve`."
+    if suite.baseline and not suite.info.approving:
+        said += _not_compared(suite, gated)
     if metrics.gate == "passed" and suite.status != "passed":
         cases = (
             c.id
@@ -47,6 +47,22 @@ def gate_sentence(suite: SuiteResult) -> str:
         )
         said += f" But it does not speak for these cases: {listed(cases)}."
     return said
+
+
+def _not_compared(suite: SuiteResult, gated: list[Metric]) -> str:
+    """Where a drop would go unseen, as the baseline is of other cases, checks or goldens."""
+    said = ""
+    if unpaired := listed(each.key for each in gated if each.change is None and each.status != "error"):
+        said = f" Only the floor was applied to {unpaired}: the baseline has nothing to compare with."
+    cases = [case for case in suite.cases if not case.info.xfail]
+    if lacking := sum(
+        any(c.baseline is None and c.status != "unreviewed" for c in case.checks) for case in cases
+    ):
+        said += (
+            f" A drop could go unseen in {lacking:,} of {count(len(cases), 'case')}, which the baseline has with "
+            "other checks or goldens, or not at all."
+        )
+    return said and f"{said} Renew it with `nbvibe baseline approve`."
 
 
 def lead(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:

@@ -43,13 +43,14 @@ def _suite(suite: SuiteStatus) -> list[str | Text]:
         f"{suite.goldens:,}",
         Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
         show_time(last.started) if last else "never",
-        Text(_tally(last), colour) if last else "",
+        Text(_tally(last, suite), colour) if last else "",
         "".join(map(_bar, suite.trend)),
     ]
 
 
-def _tally(run: PastRun) -> str:
-    return phrases.tally(run.counts) + " selected" * run.filtered + phrases.as_a_whole(run.verdict)
+def _tally(run: PastRun, suite: SuiteStatus) -> str:
+    tally = phrases.tally(phrases.with_known(run.counts, suite.known))
+    return tally + " selected" * run.filtered + phrases.as_a_whole(run.verdict, suite.stale_baseline)
 
 
 def _bar(run: PastRun) -> str:
