@@ -90,8 +90,7 @@ def test_each_difference_can_be_accepted_kept_edited_or_ruled(show, home):
 
     review.rest()
     review.field("b").locator(".vn-node-name").click()
-    review.press("Keep")
-    review.press("Accept 2 others")
+    review.press("Accept 2 others")  # A value that was typed is kept.
     review.shows("1 changed")
     assert home.golden("each", "one") == old | {"a": 2, "b": "[nope", "g": 1, "h": 1}
     review.press("Accept")

@@ -191,11 +191,11 @@ def test_a_run_that_left_out_the_judge_cannot_take_its_baseline_away(project, mo
     assert project.files(".vibenb/baselines") == before
 
 
-def test_recording_again_changes_only_the_cases_whose_answer_changed(invoices):
-    invoices.blessed(a=1, b=2)
-    invoices.cli("run", "--record", code=0)
-    before = invoices.project.files(".vibenb/recordings")
-    invoices.answer(a=True, b=2)
-    invoices.cli("run", "--record", code=1)
-    after = invoices.project.files(".vibenb/recordings")
-    assert [name for name in before if before[name] != after[name]] == [".vibenb/recordings/invoices/a.json"]
+def test_recording_again_changes_only_the_cases_whose_answer_changed(project, model):
+    write(project)
+    project.cli("run", "--record", code=0)
+    before = project.files(".vibenb/recordings")
+    model.respond = lambda request: "wrong" if request.input == "q0" else request.input
+    project.cli("run", "--record", code=1)
+    after = project.files(".vibenb/recordings")
+    assert [name for name in before if before[name] != after[name]] == [".vibenb/recordings/chat/c0.json"]

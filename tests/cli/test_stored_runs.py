@@ -5,7 +5,7 @@ import json
 import jsonschema
 from junitparser import JUnitXml
 
-from tests.support.invoices import invoice
+from tests.support.invoices import JOB, invoice
 
 
 def test_a_printed_time_finds_its_run_and_two_runs_can_be_compared(invoices):
@@ -52,12 +52,13 @@ def test_a_whole_run_is_reported_later_in_any_format(invoices):
 
 def test_status_lists_what_awaits_review_and_runs_no_code(invoices):
     invoices.blessed(same=invoice(1), differs=invoice(2), gone=invoice(3), torn=invoice(4))
+    invoices.project.write("job.py", f"{JOB}\nopen('executed', 'w').close()")
     invoices.suite(["same", "differs", "torn", "fresh"])
     invoices.answer(same=invoice(1), differs=invoice(9), torn=invoice(4), fresh=invoice(5))
     run = invoices.cli("run", "-o", "json", "-o", "terminal=run.txt", code=1).json
     assert run["goneGoldens"] == [{"testId": "invoices", "caseId": "gone"}]
     assert "Goldens whose case is gone (1): gone" in (invoices.project.folder / "run.txt").read_text()
-    invoices.project.write("job.py", "open('executed', 'w')")
+    (invoices.project.folder / "executed").unlink()
     invoices.project.write(".vibenb/goldens/invoices/torn.json", "{")
 
     status = invoices.cli("status", "-f", "json", code=2).json

@@ -55,14 +55,15 @@ def test_answers_from_before_a_pull_or_from_another_branch_are_out_of_date(tab, 
     card = shown.get_by_role("listitem", name="orders")
     expect(card).to_contain_text("3 passed of 3")
     home.git("pull", "-q", teammate.folder, "main")
-    expect(card).to_contain_text("2 passed, 1 out of date of 3")
+    expect(card).to_contain_text("3 out of date of 3")  # The code came with the golden.
     expect(card).to_contain_text("Out of date, run again")
     expect(card.locator(".vn-suite-main > .vn-icon")).to_have_class("vn-icon vn-outdated")
     expect(shown.locator(".vn-queue")).to_have_count(0)
     expect(shown).not_to_contain_text("Nothing awaits review")
 
     home.git("checkout", "-q", "-b", "trial")
-    home.git("commit", "-q", "--allow-empty", "-m", "Try something")
+    home.git("add", home.write("notes.txt", "Try something").name)
+    home.git("commit", "-q", "-m", "Try something")
     card.get_by_role("button", name="Run", exact=True).click()
     expect(card).to_contain_text("3 passed of 3")
     card.locator(".vn-suite-main").click()
@@ -109,7 +110,7 @@ def test_a_replaced_run_file_is_opened_again_and_never_blessed_unseen(tab, lab, 
     expect(view).to_contain_text("1 passed, 2 failed of 3")
     shutil.copy(first, artifact)
     assert ask("bless", case=1, repeat=0, stamp=stamp) is None
-    expect(view).to_contain_text("3 passed of 3")
+    expect(view).to_contain_text("3 out of date of 3")  # The first run was of other code.
 
 
 @pytest.fixture

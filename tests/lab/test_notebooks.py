@@ -64,7 +64,7 @@ def test_keys_and_check_types_are_completed_with_their_descriptions(editor):
     expect(editor.last_line).to_have_text("cases_file: ")
 
     editor.write("expect:\n", "  - ")
-    expect(editor.offers).to_have_count(12)
+    expect(editor.offers).to_have_count(15)
     expect(editor.tab.page.locator(".vibenb-completion")).to_contain_text("A model judges the output.")
     editor.choose("ArrowDown", "Enter")
     expect(editor.last_line).to_have_text("  - type: custom")
@@ -80,9 +80,9 @@ def test_keys_and_check_types_are_completed_with_their_descriptions(editor):
 
 def test_completion_knows_where_in_the_suite_it_is(editor):
     places = {
-        "cases:\n- input: a\n  expect:\n  - type: max_length\n    ": ["unit", "value"],
+        "cases:\n- input: a\n  expect:\n  - type: max_length\n    ": ["min", "name", "path", "unit", "value"],
         "expect:\n  - type: max_length\n    value: 3\n    unit: ": ["chars", "words"],
-        "expect:\n  - {type: contains, value: 'a, b', ": ["case_sensitive"],
+        "expect:\n  - {type: contains, value: 'a, b', ": ["case_sensitive", "min", "name", "path"],
         "expect: [{type: regex, case_sensitive: ": ["false", "true"],
         "expect:\n  - type: golden\n    rules:\n      lines[*].n: {ignore_": [
             "ignore_case",

@@ -85,7 +85,7 @@ def test_an_async_client_from_an_earlier_cell_works_run_after_run(kernel, server
             return await ask(ctx.input)
         await ask("warm")
     """)
-    cell = "%%vibecheck client\nfunction: pipeline\ncases: [{input: a}]\nexpect: [{type: contains, value: a}]"
+    cell = "%%vibecheck client --fresh\nfunction: pipeline\ncases: [{input: a}]\nexpect: [{type: contains, value: a}]"
     for _ in range(2):
         assert "1 passed of 1" in kernel.run(cell).html
     assert kernel.run("await ask('after')").printed == "'after'"
@@ -187,6 +187,9 @@ def test_what_is_saved_stays_small_however_large_the_run(kernel):
     outputs = [each["content"] for each in messages if "display_data" in each["msg_type"]]
     assert "400 unreviewed of 400" in str(outputs[-1])
     assert len(json.dumps(outputs)) < 10_000
+    for each in messages:  # The widget's own code and styles are of one size, whatever the run.
+        for name in ("_esm", "_css"):
+            each["content"].get("data", {}).get("state", {}).pop(name, None)
     assert max(len(json.dumps(each["content"])) for each in messages) < 100_000
 
 

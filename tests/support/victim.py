@@ -8,6 +8,11 @@ from pathlib import Path
 import filelock  # noqa: F401
 
 import vibenb
+import vibenb.actions.goldens.approve
+import vibenb.actions.goldens.grouping
+import vibenb.actions.goldens.merge
+import vibenb.api.run
+import vibenb.engine.capture.executions
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options
