@@ -19,3 +19,8 @@ def bulk() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def collect_rarely() -> None:
+    """For a process that runs none of the user's code. Cases and samples are many, long-lived and free of cycles."""
+    gc.set_threshold(200_000, 20, 100)

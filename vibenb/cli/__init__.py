@@ -11,7 +11,7 @@ import click
 
 from vibenb.cli import streams, supervisor
 from vibenb.errors import UsageError, VibenbError
-from vibenb.memory import bulk
+from vibenb.memory import bulk, collect_rarely
 
 TASKS: Final = {
     "Set up": {
@@ -93,7 +93,7 @@ def nbvibe(config: tuple[str, ...]) -> None:
 def main() -> None:
     if _RUN_USER_CODE.intersection(sys.argv[1:]):
         supervisor.supervise(work)
-    gc.set_threshold(200_000, 20, 100)  # Cases and samples are many, long-lived and free of cycles.
+    collect_rarely()
     sys.exit(work())
 
 

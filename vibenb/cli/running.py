@@ -20,6 +20,7 @@ from vibenb.cli.outputs import Outputs, note
 from vibenb.engine.results import RunResult
 from vibenb.errors import CallError, UsageError
 from vibenb.importers import sources
+from vibenb.memory import collect_rarely
 from vibenb.reports import hints
 from vibenb.reports.text import command, safe, width_of
 from vibenb.spec.definition import Definition
@@ -45,6 +46,8 @@ def execute(definitions: Sequence[Definition], options: Options, spent: float = 
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
+    if not any(map(_names_code, definitions)):
+        collect_rarely()
     with stdout_to_stderr():
         job = Job(definitions, options, spent=spent)
         before = signal.getsignal(signal.SIGINT)
@@ -57,6 +60,11 @@ def execute(definitions: Sequence[Definition], options: Options, spent: float = 
         finally:
             signal.signal(signal.SIGINT, before)
     return job
+
+
+def _names_code(definition: Definition) -> bool:
+    spec = definition.spec
+    return any(spec.references()) or ".py" in f"{spec.provider} {spec.model}"
 
 
 async def _with_progress(job: Job) -> None:

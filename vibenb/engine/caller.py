@@ -194,22 +194,22 @@ class Caller:
         return [case.system, systems, plan.definition.spec.input, checks]
 
     @contextlib.asynccontextmanager
-    async def _reserved(
-        self, account: str, quoted: Quote | None, cost: Callable[[], float]
-    ) -> AsyncIterator[None]:
-        """Hold room under the cap for this block, and then count its `cost`. There is no quote without a cap."""
+    async def _reserved(self, account: str, quoted: Quote, cost: Callable[[], float]) -> AsyncIterator[None]:
+        """Hold room under the cap for this block, and then count its `cost`."""
         self._require_going()
-        held = await self._budget.reserve(account, quoted) if quoted else 0.0
+        held = await self._budget.reserve(account, quoted)
         try:
             self._require_going()
             yield
         finally:
-            if quoted:
-                self._budget.settle(account, quoted, held, cost())
+            self._budget.settle(account, quoted, held, cost())
 
     async def _pay_for_model(self, line: Call, ask: Ask) -> None:
         answer, prices = line.answer, self.plan.prices
-        quoted = None if self._budget.cap is None else quote(prices, ask)
+        if self._budget.cap is None:
+            self._require_going()
+            return await self._ask_model(answer, ask)
+        quoted = quote(prices, ask)
 
         def counted() -> float:
             """Also where the cost is unknown."""
@@ -217,16 +217,12 @@ class Caller:
                 return answer.cost
             if (body := answer.body) and body.output is not ABSENT:
                 return unreported(prices, ask, len(str(body.output)) + len(body.thinking))
-            return quoted.most if quoted else 0.0
+            return quoted.most
 
-        account = f"{line.part} {type(line)} {ask.endpoint} {ask.request.model}" if quoted else ""
-        async with self._reserved(account, quoted, counted):
-            try:
-                with _timed(answer):
-                    await self._ask_model(answer, ask)
-            except CallError as error:
-                answer.cost = None if error.billable else answer.cost
-                raise
+        async with self._reserved(
+            f"{line.part} {type(line)} {ask.endpoint} {ask.request.model}", quoted, counted
+        ):
+            return await self._ask_model(answer, ask)
 
     async def _pay_for_function(self, line: Call) -> None:
         """Its captured calls are capped one by one. What is held here is for what it reports beyond them."""
@@ -255,11 +251,16 @@ class Caller:
         return functions.reports_cost(self.plan.resolved.function)
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
-        reply = await self.plan.pool.complete(
-            ask.endpoint,
-            self._with_bytes(ask.request),
-            lambda: self._budget.pay_again(unreported(self.plan.prices, ask, 0)),
-        )
+        try:
+            with _timed(answer):
+                reply = await self.plan.pool.complete(
+                    ask.endpoint,
+                    self._with_bytes(ask.request),
+                    lambda: self._budget.pay_again(unreported(self.plan.prices, ask, 0)),
+                )
+        except CallError as error:
+            answer.cost = None if error.billable else answer.cost
+            raise
         answer.state, answer.detail = reply.stop, reply.detail
         answer.usage, answer.cost = reply.usage, reply.cost
         if reply.cost is None and reply.usage is not None:
