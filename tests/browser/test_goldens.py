@@ -2,13 +2,11 @@
 
 import json
 import re
-import textwrap
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.model_server import ModelServer
-from tests.support.review import Review
 
 MARKUP = '<img src=x onerror="window.hit=1"></td><script>window.hit=1</script>'
 SETUP = """
@@ -33,15 +31,6 @@ def home(lab_tab):
     yield project
     lab_tab.close_all()
     lab_tab.lab.stop_kernels()
-
-
-@pytest.fixture
-def show(lab_tab, home):
-    def run(source):
-        lab_tab.run(1, textwrap.dedent(source))
-        return Review(lab_tab.cell(1))
-
-    return run
 
 
 def rules(home, suite):

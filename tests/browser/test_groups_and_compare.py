@@ -1,12 +1,9 @@
 """Deciding groups of differences and comparing runs, by mouse and by keyboard."""
 
 import re
-import textwrap
 
 import pytest
 from playwright.sync_api import expect
-
-from tests.support.review import Review
 
 SETUP = """
     %load_ext vibenb
@@ -29,15 +26,6 @@ def home(lab_tab):
     yield project
     lab_tab.close_all()
     lab_tab.lab.stop_kernels()
-
-
-@pytest.fixture
-def show(lab_tab, home):
-    def run(source):
-        lab_tab.run(1, textwrap.dedent(source))
-        return Review(lab_tab.cell(1))
-
-    return run
 
 
 def test_groups_show_their_values_and_keys_act_on_the_one_that_was_clicked(show, home):

@@ -1,5 +1,8 @@
 """The review components, as a reviewer works them, wherever they are mounted."""
 
+import textwrap
+
+import pytest
 from playwright.sync_api import expect
 
 _LISTENS = """root => !root.hasAttribute("data-keys-paused")
@@ -50,3 +53,14 @@ class Review:
 
     def counts(self, tally):
         expect(self.tally).to_have_text(tally)
+
+
+@pytest.fixture
+def show(lab_tab, home):
+    """Run code in the second cell of the notebook that a module's `home` opens, and give its review."""
+
+    def run(source):
+        lab_tab.run(1, textwrap.dedent(source))
+        return Review(lab_tab.cell(1))
+
+    return run
