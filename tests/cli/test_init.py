@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 
 import nbformat
 import pexpect
@@ -7,6 +9,7 @@ import pytest
 import yaml
 
 from tests.support.project import NBVIBE
+from vibenb.actions.project.workflow import workflow_files
 
 
 def test_the_default_starter_runs_on_few_calls_and_replaces_nothing(project, model):
@@ -70,27 +73,40 @@ def test_the_wizard_writes_what_was_answered(project, model):
     assert (suite["threshold"], suite["limits"]) == (0.5, {"max_cost_per_run": 1, "timeout_per_run": 30000})
     workflow = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())
     (step,) = (each for each in workflow["jobs"]["vibenb"]["steps"] if "nbvibe run" in each.get("run", ""))
-    assert step["env"] == {"GOOGLE_API_KEY": "${{ secrets.GOOGLE_API_KEY }}"}
+    assert step["env"]["GOOGLE_API_KEY"] == "${{ secrets.GOOGLE_API_KEY }}"
 
 
 @pytest.mark.parametrize(
     ("url", "vcs", "source"),
     [
         ("https://example.com/team/vibenb.git", True, "git+https://example.com/team/vibenb.git@0a1b2c"),
-        ("file:///home/me/vibenb", True, "${{ vars.VIBENB_SOURCE }}"),
-        ("https://example.com/vibenb.whl", False, "${{ vars.VIBENB_SOURCE }}"),
+        ("https://example.com/vibenb.whl", False, "https://example.com/vibenb.whl"),
+        ("ssh://git@example.com/team/vibenb.git", True, ".github/vibenb/vibenb-9.0-py3-none-any.whl"),
+        ("file:///home/me/vibenb", True, ".github/vibenb/vibenb-9.0-py3-none-any.whl"),
     ],
 )
-def test_the_workflow_installs_the_commit_that_vibenb_came_from(project, tmp_path, url, vcs, source):
-    installed = tmp_path / "site" / "vibenb-0.1.0.dist-info"
+def test_the_workflow_installs_vibenb_from_where_a_fork_can(tmp_path, monkeypatch, url, vcs, source):
+    installed = tmp_path / "site" / "vibenb-9.0.dist-info"
     installed.mkdir(parents=True)
-    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: vibenb\nVersion: 0.1.0\n")
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: vibenb\nVersion: 9.0\n")
     origin = {"vcs_info": {"vcs": "git", "commit_id": "0a1b2c"}} if vcs else {"archive_info": {}}
     (installed / "direct_url.json").write_text(json.dumps({"url": url, **origin}))
-    project.env["PYTHONPATH"] = str(installed.parent)
-    said = project.cli("init", "--yes", "--function", "--workflow", code=0).out
-    steps = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())["jobs"]["vibenb"][
-        "steps"
-    ]
-    assert steps[2]["env"] == {"VIBENB_SOURCE": source}
-    assert ("set the repository variable" in said) == source.startswith("$")
+    monkeypatch.syspath_prepend(installed.parent)
+    workflow, *wheel = workflow_files(tmp_path, [], None).items()
+    assert yaml.safe_load(workflow[1])["jobs"]["vibenb"]["steps"][2]["run"] == f"pip install {source}\n"
+    assert [path for path, _ in wheel] == [tmp_path / source] * source.startswith(".")
+
+
+def test_the_wheel_that_the_workflow_names_installs_and_runs_the_suite(project, tmp_path):
+    project.cli("init", "--yes", "--function", "--workflow", code=0)
+    workflow = (project.folder / ".github/workflows/vibenb.yml").read_text()
+    assert "vars." not in workflow
+    wheel = yaml.safe_load(workflow)["jobs"]["vibenb"]["steps"][2]["run"].split()[-1]
+    install = ["pip", "install", "--quiet", "--offline", "--no-deps", "--target", tmp_path / "site", wheel]
+    subprocess.run(
+        [sys.executable, "-m", "uv", *install, "--python", sys.executable], cwd=project.folder, check=True
+    )
+    project.env["PYTHONPATH"] = str(tmp_path / "site")
+    with (project.folder / "pipeline.py").open("a") as code:
+        code.write(f"import vibenb\nassert vibenb.__file__.startswith({str(tmp_path)!r})")
+    project.cli("run", "-o", "html=report.html", code=0)

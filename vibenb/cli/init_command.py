@@ -107,12 +107,14 @@ def _ask(starter: Starter, *, ask_provider: bool) -> Starter:
 def _next_steps(starter: Starter, paths: list[str], workflow: bool) -> Iterator[Text]:
     key = init.KEYS[starter.provider]
     if not starter.function and not os.environ.get(key):
-        yield Text(f"Put your key in the environment variable {key}.")
+        yield Text(f"Put your key in the environment variable {key}, or in a .env file that git ignores.")
     yield Text("Run it with:", command=text.command("run", *paths))
     if not starter.function:
         approve = text.command("baseline", "approve", *paths)
         yield Text("Hold later runs to today's pass rates with:", command=approve)
     if workflow and not starter.function:
         yield Text(f"On GitHub, add the repository secret {key}.")
-    if workflow and not init.git_source():
-        yield Text("On GitHub, set the repository variable VIBENB_SOURCE to the git+https URL of vibenb.")
+        yield Text(
+            "For pull requests from forks, commit the answers of:",
+            command=text.command("run", *paths, "--record"),
+        )
