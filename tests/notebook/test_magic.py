@@ -152,6 +152,16 @@ def test_the_notebooks_folder_holds_whatever_the_current_one(kernel, home, tmp_p
     assert not list(tmp_path.iterdir())
 
 
+def test_cd_decides_where_the_kernel_did_not_start_beside_its_notebook(project, tmp_path):
+    (start := tmp_path / "content").mkdir()
+    project.write("rows.csv", "id,input,expected\nrow,text,text\n")
+    with Kernel(start, {"JPY_SESSION_NAME": "fileId=1", "IPYTHONDIR": str(tmp_path / "ipython")}) as kernel:
+        kernel.run(f"%load_ext vibenb\ndef echo(ctx): return ctx.input\n%cd {project.folder}")
+        assert "1 passed" in kernel.run("%%vibecheck moved\nfunction: echo\ncases_file: rows.csv").html
+    assert list((project.folder / ".vibenb" / "runs").glob("*.vibenb-run"))
+    assert not list(start.iterdir())
+
+
 def test_stored_runs_open_by_suite_id_time_or_file_and_compare(kernel, home):
     body = "function: echo\ncases: [{id: one, input: %s}]\nexpect: [{type: contains, value: a}]"
     kernel.run("%%vibecheck past --out old\n" + body % "a")

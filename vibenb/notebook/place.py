@@ -1,6 +1,7 @@
 """Where the notebook is, so that it and the CLI find the same files and the same store."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,28 @@ def has_kernel() -> bool:
 
 
 def folder(shell: Any) -> Path:
-    """A kernel starts in its notebook's folder, and `%cd` does not change that. A terminal has only the current one."""
-    return Path(shell.starting_dir if has_kernel() else ".").resolve()
+    """Jupyter starts a kernel in its notebook's folder, which `%cd` does not change. Elsewhere `%cd` decides."""
+    start = Path(shell.starting_dir).resolve()
+    return start if has_kernel() and _holds_notebook(start, _named(shell)) else Path.cwd()
 
 
 def notebook(shell: Any) -> Path | None:
-    """The server's word for it may be out of date after a rename, or inherited from another kernel."""
-    name = os.environ.get("JPY_SESSION_NAME") or shell.user_ns.get("__vsc_ipynb_file__")
-    if not name or not has_kernel():
+    if not (named := _named(shell)) or not has_kernel():
         return None
-    named, home = Path(name), folder(shell)
+    home = folder(shell)
     path = home / named.name
     is_here = not named.is_absolute() or named.parent.resolve() == home
     return path if is_here and path.suffix == ".ipynb" and path.is_file() else None
+
+
+def _named(shell: Any) -> Path | None:
+    """The server's word for the notebook may be out of date after a rename, or inherited from another kernel."""
+    name = os.environ.get("JPY_SESSION_NAME") or shell.user_ns.get("__vsc_ipynb_file__")
+    return Path(name) if name else None
+
+
+def _holds_notebook(start: Path, named: Path | None) -> bool:
+    """Colab keeps its notebooks on no folder of the machine, and an editor may start kernels in its workspace."""
+    if named and named.is_absolute() and named.is_file():
+        return named.parent.resolve() == start
+    return "google.colab" not in sys.modules and any(start.glob("*.ipynb"))
