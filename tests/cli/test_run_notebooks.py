@@ -2,6 +2,7 @@
 
 import signal
 import time
+from xml.etree import ElementTree
 
 OK = "expect: [{type: contains, value: ok}]"
 PROMPT = f"%%vibecheck chat --runs 3 -v model=other\nmodel: gpt-6-luna\ncases: [{{id: a, input: ok}}]\n{OK}"
@@ -155,3 +156,14 @@ def test_a_later_suites_damaged_golden_is_found_before_the_first_is_paid_for(pro
     project.write(".vibenb/goldens/later/later-1.json", "<<<<<<< HEAD\n")
     assert "later-1.json holds git conflict markers" in project.cli("run", code=2).err
     assert not model.requests
+
+
+def test_broken_notebooks_have_names_of_their_own_in_junit_also_under_a_long_tmpdir(project, tmp_path):
+    (long := tmp_path / ("t" * 120)).mkdir()
+    project.env["TMPDIR"] = str(long)
+    for name in ("a", "b"):
+        project.notebook(f"{name}/job.ipynb", f"raise ValueError('broken {name}')", suite(name))
+    report = ElementTree.fromstring(project.cli("run", "-o", "junit", code=3).out)
+    found = {case.get("classname"): case.findtext("error") for case in report.iter("testcase")}
+    assert "broken a" in found["a/job.ipynb"]
+    assert "broken b" in found["b/job.ipynb"]

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final, TypeVar
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_HELD_OPEN = (5, 32)  # Windows' codes for "access is denied" and "used by another process".
+_PAUSES = [0.005 * 2**attempt for attempt in range(10)]  # Five seconds in all.
 
 
 class Versioned(msgspec.Struct, kw_only=True):
@@ -111,11 +114,23 @@ def replace(path: str | Path, content: bytes | Iterable[bytes], *, durable: bool
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
-            os.replace(draft, path)
+            _move(draft, path)
         except BaseException:
             with contextlib.suppress(OSError):
                 os.unlink(draft)
             raise
+
+
+def _move(draft: str, path: str | Path) -> None:
+    """Windows refuses while another program, such as the Lab panel or a virus scanner, has the file open."""
+    for pause in _PAUSES:
+        try:
+            return os.replace(draft, path)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _HELD_OPEN:
+                raise
+            time.sleep(pause)
+    return os.replace(draft, path)
 
 
 def names_in(folder: str | Path, suffix: str) -> list[str]:

@@ -319,6 +319,8 @@ class Problem(Line, tag="problem", kw_only=True):
     suite: str
     message: str
     exit_code: int = 3
+    notebook: str = ""
+    """The one whose cell stopped the run."""
 
 
 class End(Line, tag="end", kw_only=True):

@@ -25,6 +25,7 @@ from vibenb.errors import UsageError
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.magic_line import parse_line, split_cell
 from vibenb.spec.discovery.notebooks import cells_to_run
+from vibenb.spec.files import shown
 from vibenb.store.journal import AS_CI_VARIABLE
 from vibenb.store.records import Problem
 
@@ -71,7 +72,7 @@ async def run_notebook(
                     message = (
                         f"{path.name}, cell {index + 1} {failure}\nSo {waiting} did not finish. {_ADVICE}"
                     )
-                    yield Report(problems=[Problem(suite="", message=message)])
+                    yield Report(problems=[Problem(suite="", message=message, notebook=shown(path))])
                     return
                 if definition:
                     report = client.report
@@ -88,6 +89,8 @@ async def run_notebook(
             await _stop(client)
 
 
+_LONGEST_SOCKET_FOLDER = 90
+"""A socket's whole path must fit in about 100 bytes. Past this, the kernel listens on loopback."""
 _KERNEL_SIDE = "__import__('vibenb.actions.run.kernel_side', fromlist=['_'])"
 _ADVICE = "Fix that cell or, if the suites do not need it, tag it skip-vibecheck."
 
@@ -103,7 +106,7 @@ def _call(definition: Definition, source: str, orders: Orders) -> str:
 async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _Client:
     # With no kernel folders, only the kernel of this very Python is found, whatever the notebook names.
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    if sys.platform != "win32":
+    if sys.platform != "win32" and len(os.fsencode(sockets)) <= _LONGEST_SOCKET_FOLDER:
         manager.transport, manager.ip = "ipc", str(sockets / "kernel")
     notebook = v4.new_notebook(cells=[v4.new_code_cell()])  # type: ignore[no-untyped-call]
     client = _Client(

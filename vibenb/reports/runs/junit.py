@@ -26,7 +26,7 @@ _MESSAGES = {
 def render(run: RunResult) -> str:
     suites = [_suite(suite) for suite in run.suites]
     troubles = [
-        _red(_testcase("(setup)", problem.suite or "vibenb"), "error", problem.message)
+        _red(_testcase("(setup)", problem.suite or problem.notebook or "vibenb"), "error", problem.message)
         for problem in run.problems
     ]
     if run.unfinished:
@@ -59,6 +59,11 @@ def _document(suites: list[Element], seconds: float) -> str:
 def _group(tag: str, name: str, children: list[Element]) -> Element:
     group = Element(tag, name=safe(name))
     group.extend(children)
+    seen: Counter[tuple[str, ...]] = Counter()
+    for child in children:  # A test view shows only one of the cases that share a name.
+        seen[key := (child.get("classname", ""), child.attrib["name"])] += 1
+        if seen[key] > 1:
+            child.attrib["name"] += f" #{seen[key]}"
     for attribute, counted in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         group.set(attribute, str(sum(1 for _ in group.iter(counted))))
     if skipped := sum(1 for _ in group.iter("skipped")):
