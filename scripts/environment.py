@@ -40,6 +40,6 @@ def install(*groups: str) -> None:
         "--constraint",
         LOCK,
         "--editable",
-        ".",
+        ".[lab,parquet]",
         *wanted,
     )

@@ -22,6 +22,13 @@ class UsageError(VibenbError):
     """A command or call that names something unknown, or whose options do not fit together."""
 
 
+class MissingExtra(UsageError):
+    """Something that needs libraries which the plain install leaves out."""
+
+    def __init__(self, what: str, extra: str) -> None:
+        super().__init__(f"{what} needs an extra. Install it with: pip install 'vibenb[{extra}]'")
+
+
 class SuiteError(VibenbError):
     """A suite, case table, rule or prompt that cannot be used as written."""
 

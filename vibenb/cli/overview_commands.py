@@ -10,6 +10,7 @@ from vibenb.actions.runs.run_list import list_runs
 from vibenb.actions.runs.status import case_rows, overview
 from vibenb.cli import config_option, options
 from vibenb.cli.outputs import Command, Outputs, note, project_of
+from vibenb.errors import MissingExtra
 from vibenb.importers import sources
 from vibenb.reports import hints
 from vibenb.reports.runs import run_list, status
@@ -55,7 +56,10 @@ def review_command(config: tuple[str, ...], jupyter_options: tuple[str, ...]) ->
     It serves the project's root to this machine only, behind Jupyter's own token. Options such as
     --no-browser and --port go to JupyterLab.
     """
-    from jupyterlab.labapp import LabApp
+    try:
+        from jupyterlab.labapp import LabApp
+    except ImportError as error:
+        raise MissingExtra("Opening JupyterLab", "lab") from error
 
     project = project_of(click.get_current_context())
     root = os.path.commonpath([store.root for store in project.stores])

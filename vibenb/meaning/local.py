@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from vibenb import threads
-from vibenb.errors import SuiteError
+from vibenb.errors import MissingExtra, SuiteError
 from vibenb.meaning.deciding import Decision, Question
 from vibenb.meaning.facts import absent_value
 from vibenb.meaning.quantities import respelled
@@ -115,9 +115,7 @@ def _load(model: str) -> "Entailment":
     try:
         from vibenb.meaning.entailment import Entailment
     except ImportError as error:
-        raise SuiteError(
-            "`meaning: local` needs an extra. Install it with: pip install 'vibenb[local]'"
-        ) from error
+        raise MissingExtra("`meaning: local`", "local") from error
     try:
         return Entailment(model)
     except Exception as error:  # The hub and the file readers share no narrower class.

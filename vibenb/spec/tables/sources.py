@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vibenb.errors import SuiteError
+from vibenb.errors import MissingExtra, SuiteError
 from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
 from vibenb.spec.tables import grids
 from vibenb.spec.tables.grids import Record
@@ -127,8 +127,11 @@ def _frame(frame: Any, name: str) -> list[dict[Any, Any]]:
 
 
 def _parquet(path: Path) -> list[dict[Any, Any]]:
-    import pyarrow  # type: ignore[import-untyped]
-    import pyarrow.parquet  # type: ignore[import-untyped]
+    try:
+        import pyarrow  # type: ignore[import-untyped]
+        import pyarrow.parquet  # type: ignore[import-untyped]
+    except ImportError as error:
+        raise MissingExtra(f"Reading {shown(path)}", "parquet") from error
 
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(read_bytes(path)))
