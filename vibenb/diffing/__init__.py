@@ -3,19 +3,17 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from vibenb.diffing.coverage import Unmatched
 from vibenb.diffing.differ import Diff, Differ, diff
 from vibenb.diffing.difference import Difference, both, merge
 from vibenb.diffing.equality import equal, preview
 from vibenb.diffing.paths import format_path, parse_path
-from vibenb.diffing.policy import Rules, combine_rules
+from vibenb.diffing.policy import Rules, Unmatched, combine_rules
 from vibenb.diffing.schema import schema_from_model
 
 if TYPE_CHECKING:
     from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
-    from vibenb.diffing.rows import tree
+    from vibenb.diffing.rows import TreeRow, tree
     from vibenb.diffing.settling import Noise, Offer, noise, offers
-    from vibenb.diffing.tree_row import TreeRow
     from vibenb.diffing.word_diff import Segment, words
 else:
 

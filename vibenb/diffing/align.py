@@ -1,11 +1,12 @@
 """Deciding which item of the output's list is which item of the golden's."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from functools import lru_cache
+from typing import Final, NamedTuple, TypeVar
 
 from vibenb.diffing.equality import equal, fingerprints, key_text
-from vibenb.diffing.keys import Key, find_key
 from vibenb.diffing.matching import alike_pairs, most_pairs
 from vibenb.diffing.paths import Item
 from vibenb.diffing.policy import Policy
@@ -15,6 +16,67 @@ from vibenb.values import Json
 
 Matches = Callable[[Json, Json, Policy], bool]
 _Name = TypeVar("_Name", bound=Hashable)
+
+_IDENTIFIERS: Final = ("id", "uuid", "key", "sku", "code", "slug", "name", "email", "label", "title")
+_MAX_KEY_LENGTH: Final = 80
+_MIN_TO_TRUST_NUMBERS: Final = 5  # A few quantities are often all different by chance.
+
+
+class _Key(NamedTuple):
+    field: str
+    trusted: bool
+    """Its name says that it identifies, so records that share it are one record however they differ."""
+    golden: list[str]
+    output: list[str]
+
+
+@lru_cache(maxsize=4096)
+def identifier_rank(field: str) -> int:
+    """0 for a name like `qty`; higher the more it sounds like `id`, `sku` or `customerId`."""
+    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", field)
+    if not parts or parts[-1].lower() not in _IDENTIFIERS:
+        return 0
+    return 2 * (len(_IDENTIFIERS) - _IDENTIFIERS.index(parts[-1].lower())) + (len(parts) == 1)
+
+
+def _find_key(golden: list[Json], output: list[Json], policy: Policy) -> _Key | None:
+    """A field that every record has, that is unique on each side, and that the sides mostly share."""
+    first = (golden or output)[0]
+    if type(first) is not dict:
+        return None
+    best, best_score = None, (-1, False)
+    shorter = min(len(golden), len(output))
+    for field in sorted(first, key=_preference):
+        trusted, is_text = identifier_rank(field) > 0, type(first[field]) is str
+        if not (trusted or (is_text and shorter) or shorter >= _MIN_TO_TRUST_NUMBERS):
+            continue
+        if not policy.strict and policy.item(0, first).field(field).ignored:
+            continue
+        if (ours := _column(golden, field)) is None or (theirs := _column(output, field)) is None:
+            continue
+        shared = len(set(ours).intersection(theirs))
+        if 2 * shared >= shorter and (shared, is_text) > best_score:
+            best, best_score = _Key(field, trusted, ours, theirs), (shared, is_text)
+        if best and best.trusted:
+            break
+    return best
+
+
+def _preference(field: str) -> tuple[int, str]:
+    return -identifier_rank(field), field
+
+
+def _column(records: list[Json], field: str) -> list[str] | None:
+    texts = []
+    for record in records:
+        value = record.get(field) if type(record) is dict else None
+        if type(value) is str and len(value) <= _MAX_KEY_LENGTH:
+            texts.append(value)
+        elif type(value) is int or (type(value) is float and value.is_integer()):
+            texts.append(str(int(value)))
+        else:
+            return None
+    return texts if len(set(texts)) == len(texts) else None
 
 
 class Alignment:
@@ -35,7 +97,7 @@ class Alignment:
         if policy.key is not None:
             self._by_stated_key(policy.key)
         elif golden or output:
-            key = find_key(golden, output, policy)
+            key = _find_key(golden, output, policy)
             if key:
                 self._field, self._names = key.field, (key.golden, key.output)
             self._by_content(key)
@@ -97,7 +159,7 @@ class Alignment:
         self.missing, self.new = missing, new
         self._take(self.pairs)
 
-    def _by_content(self, key: Key | None) -> None:
+    def _by_content(self, key: _Key | None) -> None:
         if not (self.missing and self.new):
             return
         if self.policy.ordered and not self._take(self._matching_ends()):
@@ -180,7 +242,7 @@ class Alignment:
             for index in indexes
         }
 
-    def _same_key(self, key: Key) -> dict[int, int]:
+    def _same_key(self, key: _Key) -> dict[int, int]:
         places = {key.output[j]: j for j in self.new}
         return {i: places[key.golden[i]] for i in self.missing if key.golden[i] in places}
 

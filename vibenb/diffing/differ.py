@@ -8,11 +8,18 @@ from typing import Final
 from msgspec import structs
 
 from vibenb.diffing.compare import Walk
-from vibenb.diffing.coverage import Unmatched, find_unmatched
 from vibenb.diffing.difference import Difference, of_passages
 from vibenb.diffing.passages import LONG, Decided, Passage, split, text_at
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Steps, parse_path
-from vibenb.diffing.policy import Automaton, PathOptions, Policy, Rules, combine_rules
+from vibenb.diffing.policy import (
+    Automaton,
+    PathOptions,
+    Policy,
+    Rules,
+    Unmatched,
+    combine_rules,
+    find_unmatched,
+)
 from vibenb.diffing.schema import read_schema
 from vibenb.diffing.tolerance import normal_text
 from vibenb.errors import SuiteError

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Set
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from vibenb.diffing.keys import identifier_rank
+from vibenb.diffing.align import identifier_rank
 from vibenb.diffing.paths import ANY_ITEM, Steps, format_path, parse_path
 from vibenb.errors import SuiteError
 from vibenb.values import Json

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from vibenb.diffing import Difference, Segment, TreeRow, diff, preview, tree
-from vibenb.diffing.prose_rows import passage_words
-from vibenb.diffing.tree_row import Status
+from vibenb.diffing.rows import Status, passage_words
 from vibenb.diffing.word_diff import marked
 from vibenb.reports.text import safe, styled
 from vibenb.store.changes import Altered
