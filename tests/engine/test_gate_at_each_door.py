@@ -10,6 +10,8 @@ from vibenb.notebook.server.root import Root
 from vibenb.reports import phrases
 from vibenb.reports.runs.metrics import gate_sentence
 from vibenb.review import html_report
+from vibenb.review.history.session import HistorySession
+from vibenb.review.session import Session
 from vibenb.store.root import Store
 
 GOLDEN = {"type": "golden"}
@@ -43,6 +45,13 @@ def test_a_known_failure_is_not_counted_as_failed(project):
     tally = "18 passed, 1 failed, 1 known to fail of 20"
     assert f"<small>{tally}</small>" in html_report.render(latest(project))
     assert panel_tally(project) == f"{tally}; passed as a whole"
+    chips = Session(latest(project)).answer({"ask": "view"})["result"]["summary"]["counts"]
+    assert {each["word"]: each["count"] for each in chips} == {"failed": 1, "known to fail": 1, "passed": 18}
+    (suite,) = Panel(Root(project.folder)).show("").suites
+    assert [each.case for each in suite.queue] == ["c1"]
+    assert suite.trend[-1].tally.startswith(tally)
+    assert HistorySession([Store.near(project.folder)]).view().runs[0].tally == tally
+    assert vibenb.history(folder=project.folder).runs.pass_rate[0] == 18 / 19
 
 
 def test_a_comparison_has_the_pass_rate_of_the_gate(project):

@@ -129,7 +129,8 @@ def test_every_view_has_the_colour_of_the_verdict(project, wrong, keys, status):
     session, past = Session(latest(project)), HistorySession([Store.near(project.folder)]).view()
 
     assert ask(session, "view")["summary"]["status"] == status
-    assert "c0" in listed(session, {"status": "failed"})
+    known = "xfail" in keys.get("marks", {}).get(0, {})
+    assert "c0" in listed(session, {"status": "xfail" if known else "failed"})
     assert (past.latest.status, past.runs[0].status) == (status, status)
     assert bool(past.regression) == (status == "failed")
     (suite,) = Panel(Root(project.folder.resolve())).show("").suites

@@ -68,7 +68,12 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
     )  # They are in no file that the user commits.
     new = [sample for sample in suite.samples() if not sample.line.reused]
     measures = any(each.measured for sample in suite.samples() for each in sample.outcomes)
-    checks = [check for case in suite.cases for check in (_counted(case) if measures else case.checks)]
+    checks = [
+        check
+        for case in suite.cases
+        for check in (_counted(case) if measures else case.checks)
+        if not (case.info.xfail and suite.excuses(case, check))
+    ]
     fresh = [sample.passed for sample in new]
     times = [sample.answer.seconds for sample in new if sample.answer.state != "error"]
     return SuiteSummary(
@@ -82,6 +87,7 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         variables=digests(info.variables) if digested else info.variables,
         digested=digested,
         cases=dict(suite.counts),
+        known=dict(Counter(case.status for case in suite.cases if case.fails_as_known)),
         checks=dict(Counter(check.status for check in checks)),
         unsettled_cases=sum(case.unsettled for case in suite.cases),
         unsettled_checks=sum(check.unsettled for check in checks),

@@ -5,7 +5,7 @@ a `Table`, or a `Section` of other blocks.
 """
 
 import html
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Final, Literal
 
@@ -66,8 +66,8 @@ class Quote:
 class Differences:
     found: "Sequence[Difference]"
     most: int | None = None
-    said: Collection[str] = ()
-    """Lines that stand just above, which a terminal does not repeat."""
+    said: bool = False
+    """The line above says the same, so a terminal does not repeat it."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _terminal(block: Block, depth: int) -> Iterator[str]:
         case Quote():
             yield from (f"{inset}│ {line}" for line in first_lines(block.text, block.most_lines, block.width))
         case Differences():
-            yield from (inset + safe(line) for line in _difference_lines(block) if line not in block.said)
+            yield from (inset + safe(line) for line in _difference_lines(block) if not block.said)
         case Section() if block.shown != "aside":
             mark = f"{_painted(block.mark)} " if block.mark else ""
             note = f" {styled(block.note, dim=True)}" if block.note else ""

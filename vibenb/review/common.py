@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
+from vibenb.diffing.word_diff import Segment, read_marked
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import VibenbError
 from vibenb.reports import phrases
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
 
 Spec = dict[str, Json]
 """A Vega-Lite specification, made by Altair."""
-Shown = Status | Literal["unsettled", "outdated", "pending"]
+Shown = Status | Literal["unsettled", "outdated", "pending", "xfail"]
 """Three kinds of case have no verdict to show: a suspect that needs more samples, one whose answers are from
-before the project changed, and one that was not reached."""
+before the project changed, and one that was not reached. A known failure has one that is not red."""
 Level = Literal["info", "warning", "error"]
 
 ORDER: Final[tuple[Shown, ...]] = (
@@ -30,6 +31,7 @@ ORDER: Final[tuple[Shown, ...]] = (
     "unsettled",
     "unreviewed",
     "outdated",
+    "xfail",
     "passed",
     "pending",
 )
@@ -37,6 +39,7 @@ WORDS: Final[dict[Shown, str]] = {
     **{status: phrases.STATUS_WORDS[status] for status in phrases.STATUS_WORDS},
     "unsettled": "unsettled",
     "outdated": "out of date",
+    "xfail": phrases.TALLY_WORDS["xfail"],
     "pending": "not run",
 }
 """As they stand in a tally."""
@@ -106,7 +109,7 @@ def status_of(case: CaseResult) -> Shown:
         return "pending"
     if case.out_of_date:
         return "outdated"
-    return "unsettled" if case.unsettled else case.status
+    return "unsettled" if case.unsettled else "xfail" if case.fails_as_known else case.status
 
 
 def sample_status(sample: SampleResult) -> Status:
@@ -131,6 +134,12 @@ def reason(case: CaseResult) -> str:
         return ""
     positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
     return clip(phrases.reason(case, positions[0]), LINE) if positions else ""
+
+
+def marked_words(line: str) -> list[Segment]:
+    """A line that tells a difference, with its changed words marked. Empty if it marks none."""
+    words = read_marked(line)
+    return words if any(each.status != "same" for each in words) else []
 
 
 def notice(level: Level, text: str) -> Notice:

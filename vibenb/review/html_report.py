@@ -16,6 +16,7 @@ from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, asset, reas
 from vibenb.review.embedded import ReportData, embedded
 from vibenb.review.static import SIGNS, static
 from vibenb.review.viewer import Viewer
+from vibenb.review.views.cases import reason_words
 from vibenb.review.views.summary import run_notices, standing
 from vibenb.store.ids import show_time
 from vibenb.wording import clip, count
@@ -43,6 +44,8 @@ main:not(:has(#vibenb:empty)) :is(.vo-tables,.vo-note){max-height:28vh;overflow:
 .vo button{padding:0;border:0;background:none;color:inherit;font:inherit;text-align:left}
 .vo td:has(button){width:1px}
 .vo button:enabled{color:light-dark(#1769c4,#64b0f6);cursor:pointer}
+.vo del{background:#f554}
+.vo ins{background:#3b54;text-decoration:none}
 .vo-note{white-space:pre-wrap}
 .vo-muted{opacity:.75}
 .vo-passed{color:light-dark(#1a7f37,#56c96d)}
@@ -50,6 +53,7 @@ main:not(:has(#vibenb:empty)) :is(.vo-tables,.vo-note){max-height:28vh;overflow:
 .vo-error,.vo-warning,.vo-unsettled{color:light-dark(#955f00,#e3b341)}
 """
 _MOST_FAILURES: Final = 50
+_MARKED: Final = {"same": "{}", "missing": "<del>{}</del>", "new": "<ins>{}</ins>"}
 _WORDS: Final = phrases.TALLY_WORDS | WORDS
 _VERDICTS: Final = {
     130: ("error", "Interrupted"),
@@ -134,9 +138,7 @@ def _overview(viewer: Viewer) -> str:
 
 def _shown(case: CaseResult) -> str:
     status = status_of(case)
-    if status != case.status:
-        return status
-    return "xfail" if case.fails_as_known else "measured" if case.only_measured else status
+    return "measured" if status == case.status and case.only_measured else status
 
 
 def _rank(status: Shown) -> int:
@@ -165,7 +167,7 @@ def _parts(viewer: Viewer) -> Iterator[str]:
         elif part.suite.regressed:
             tally += "; dropped as a whole"
         said = " ".join([tally + "." * bool(notes), *notes])
-        rows.append(_row(status, _name(viewer, part), said, number))
+        rows.append(_row(status, _name(viewer, part), escape(said), number))
     if len(rows) > 1 or any(part.suite.regressed or part.suite.gated for part in viewer.parts):
         yield _table("Suites and variants", rows)
 
@@ -178,14 +180,15 @@ def _failures(viewer: Viewer) -> Iterator[str]:
         for case in part.suite.cases:
             if (status := status_of(case)) != "passed":
                 seen[status] += 1
-                rank = len(ORDER) if case.fails_as_known else _rank(status)
-                found.append(((rank, seen[status], number), status, part, case))
+                found.append(((_rank(status), seen[status], number), status, part, case))
     shown = sorted(found, key=lambda each: each[0])[:_MOST_FAILURES]
     rows = []
     for (*_, number), status, part, case in sorted(shown, key=lambda each: (each[0][0], each[0][2])):
         name = f"{_name(viewer, part)}/{case.id}" if len(viewer.parts) > 1 else case.id
+        why = reason(case)
+        said = "".join(_MARKED[mark].format(escape(text)) for mark, text in reason_words(case)) or escape(why)
         rows.append(
-            _row(status, name, ": ".join(filter(None, [_WORDS[_shown(case)], reason(case)])), number, case.id)
+            _row(status, name, ": ".join(filter(None, [_WORDS[_shown(case)], said])), number, case.id)
         )
     if rows:
         cut = f", the worst {len(rows):,}" if len(rows) < len(found) else ""
@@ -197,10 +200,10 @@ def _name(viewer: Viewer, part: ReviewedSuite) -> str:
 
 
 def _row(status: str, name: str, said: str, part: int, case: str | None = None) -> str:
-    """The page's script enables the button."""
+    """`said` is HTML. The page's script enables the button."""
     place = f'data-part="{part}"' + ("" if case is None else f' data-case="{escape(case)}"')
     button = f'<button type="button" disabled {place}>{escape(clip(name, 120))}</button>'
-    return f'<tr><td class="vo-{status}">{SIGNS[status]}</td><td>{button}</td><td>{escape(said)}</td></tr>'
+    return f'<tr><td class="vo-{status}">{SIGNS[status]}</td><td>{button}</td><td>{said}</td></tr>'
 
 
 def _table(caption: str, rows: list[str]) -> str:

@@ -16,6 +16,7 @@ SIGNS: Final = {
     "unsettled": "~",
     "unreviewed": "?",
     "outdated": "↻",
+    "xfail": "–",
     "pending": "·",
 }
 

@@ -61,7 +61,10 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     digested: bool = False
     """`variables` holds digests of the values."""
     cases: dict[Status, int]
+    known: dict[Status, int] = {}
+    """Those among `cases` that failed as their `xfail` says."""
     checks: dict[Status, int]
+    """Less those that an `xfail` excuses, which are in no pass rate."""
     unsettled_cases: int = 0
     unsettled_checks: int = 0
     """Those among the errors that only need more samples."""

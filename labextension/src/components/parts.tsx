@@ -14,6 +14,7 @@ const SHAPES = {
   unreviewed: `${RING}M8 5.3v5.4M5.3 8h5.4`,
   unsettled: `${RING}M8 4.8V8l2.2 1.4`,
   outdated: "M13.5 8a5.5 5.5 0 1 1-1.8-4.1M12.2 1.5v2.8H9.4",
+  xfail: `${RING}M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4`,
   pending: "M3.5 8h.1M8 8h.1M12.5 8h.1",
   info: `${RING}M8 7.5v3.5M8 5v.1`,
   take: "M13 8H3.5M7.5 4l-4 4 4 4",

@@ -1,6 +1,7 @@
 """Pass rate, cost and latency from run to run, for one suite or for all, and what was edited in between."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -169,6 +170,11 @@ class Point:
     def cases(self) -> dict[Shown, int]:
         return _total([(entry.suite.cases, entry.suite.unsettled_cases) for entry in self.entries])
 
+    @property
+    def known(self) -> Counter[Status]:
+        """Those among `cases` that failed as their `xfail` says."""
+        return sum((Counter(entry.suite.known) for entry in self.entries), Counter())
+
     @cached_property
     def checks(self) -> dict[Shown, int]:
         return _total([(entry.suite.checks, entry.suite.unsettled_checks) for entry in self.entries])
@@ -212,7 +218,7 @@ class Point:
         rate = self.rate
         if rate is None or self.reused:
             return None
-        trials = max(1, sum(self.cases.values()))
+        trials = max(1, sum(self.cases.values()) - self.known.total())
         return wilson(rate * trials, trials)
 
     @property

@@ -1,6 +1,6 @@
 """Each case's latest plain answer, and those that await review: they have no golden, or fail against today's.
 
-An answer that is out of date awaits a new run instead.
+An answer that is out of date awaits a new run instead, and a known failure awaits nothing.
 """
 
 import dataclasses
@@ -132,10 +132,11 @@ def waiting(
             decide(dataclasses.replace(part, cases=as_judged))
         for case in (*as_judged, *_judged(part, stale, problems)):
             verdicts[case.id] = _verdict(case, bases[case.id])
+        excused = {case.id for case in part.cases if case.info.xfail and not case.leaked}
         for name in (name for name in bases if name in verdicts):
             verdict = verdicts[name]
             statuses[header.id, name] = verdict.overall
-            if verdict.status in ("failed", "unreviewed"):
+            if verdict.status == "unreviewed" or (verdict.status == "failed" and name not in excused):
                 queue.append(Waiting(suite, name, header.id, verdict.status, verdict.detail))
     if verdicts != known:
         verdict_index.write(store, suite, verdicts)

@@ -42,6 +42,8 @@ class PastRun(Struct, frozen=True, gc=False):
     """The suite as a whole dropped, under `runs: auto`."""
     verdict: Status | None = None
     """Where a gate or a known failure sets it apart from the worst case."""
+    known: dict[Status, int] = {}
+    """Those among `counts` that failed as their `xfail` says."""
 
 
 class SuiteStatus(Struct, kw_only=True):
@@ -119,6 +121,7 @@ class _Reader:
                             run.id in stored,
                             part.regressed,
                             part.verdict,
+                            part.known,
                         )
                     )
         with noting(problems):
@@ -152,7 +155,11 @@ class _Reader:
             last=past[-1] if past else None,
             counts=counts,
             verdict=part.status if part and counts != dict(past[-1].counts.items()) else verdict,
-            known=dict(Counter(case.status for case in part.cases if case.fails_as_known)) if part else {},
+            known=dict(Counter(case.status for case in part.cases if case.fails_as_known))
+            if part
+            else past[-1].known
+            if past
+            else {},
             stale_baseline=part is not None and _stale_baseline(part),
             trend=trend,
             gone=gone,

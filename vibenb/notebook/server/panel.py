@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from vibenb.actions.runs.review_queue import Waiting
 from vibenb.actions.runs.status import PastRun, SuiteStatus, overview
+from vibenb.diffing.word_diff import Segment, read_marked
 from vibenb.memory import bulk
 from vibenb.notebook.server.root import Root
 from vibenb.reports.phrases import as_a_whole, tally, with_known
@@ -43,6 +43,14 @@ class TrendBar(View):
     """The share of the run's cases that passed."""
 
 
+class QueuedCase(View):
+    case: str
+    run: str
+    status: Standing
+    detail: list[Segment]
+    """With its changed words marked."""
+
+
 class PanelSuite(View):
     id: str
     store: str
@@ -56,7 +64,7 @@ class PanelSuite(View):
     outdated: int
     waiting: int
     """How many cases await review. `queue` has the first of them."""
-    queue: list[Waiting]
+    queue: list[QueuedCase]
 
 
 class PanelView(View):
@@ -117,11 +125,14 @@ class Panel:
             last=_run(suite.last, suite.counts, suite.verdict, suite.known, suite.stale_baseline)
             if suite.last
             else None,
-            trend=[_run(each, dict(each.counts.items()), each.verdict, {}) for each in suite.trend],
+            trend=[_run(each, dict(each.counts.items()), each.verdict, each.known) for each in suite.trend],
             goldens=suite.goldens,
             outdated=suite.counts.get("outdated", 0),
             waiting=len(suite.queue),
-            queue=suite.queue[:_QUEUED],
+            queue=[
+                QueuedCase(each.case, each.run, each.status, read_marked(each.detail))
+                for each in suite.queue[:_QUEUED]
+            ],
         )
 
 

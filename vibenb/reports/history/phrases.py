@@ -5,7 +5,7 @@ A check breaks when it stops passing. JSON calls that a regression; words keep "
 
 from vibenb.actions.history import Point, Regression, Regressions, Trend
 from vibenb.actions.history.trend import Scope, not_known
-from vibenb.reports.phrases import duration, money, tally
+from vibenb.reports.phrases import duration, money, tally, with_known
 from vibenb.store.history import SuiteSummary
 from vibenb.store.ids import show_time
 from vibenb.wording import count, interval, listed, more, percent
@@ -38,7 +38,7 @@ def rate(point: Point) -> str:
 
 
 def cases(point: Point) -> str:
-    return tally(point.cases)
+    return tally(with_known(point.cases, point.known))
 
 
 def latency(point: Point) -> str:

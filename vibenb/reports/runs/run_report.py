@@ -129,7 +129,7 @@ class _Suite:
             elif check.status != "passed" or self._verbose:
                 yield Text(f"{MARKS[check.status][0]} {phrases.check_line(check, why)}")
         for sample in case.samples if self._verbose else filter(None, [case.telling]):
-            yield from self._sample(case, sample, set() if self._verbose else said)
+            yield from self._sample(case, sample, set() if self._verbose and len(case.samples) > 1 else said)
         if alike:
             yield Text(f"The same in {len(alike):,} more: {listed((each.id for each in alike), _NAMES)}")
         yield Section("Input and output", partial(self._aside, case), shown="aside")
@@ -143,7 +143,9 @@ class _Suite:
         failed = [case.checks[n].info for n, outcome in enumerate(sample.outcomes) if outcome.passed is False]
         diffed = any(info.needs_golden for info in failed) or case.golden == "outdated"
         if diffed and (diff := self._answers.diff(case, sample)) and diff.differences:
-            yield Differences(diff.differences, None if verbose else _DIFFERENCES, said)
+            told = any(each.counts and not each.passed and each.detail in said for each in sample.outcomes)
+            lone = len(diff.differences) == 1
+            yield Differences(diff.differences, None if verbose else _DIFFERENCES, said=lone and told)
         if body.output is not ABSENT and (verbose or not diffed or not all(i.needs_golden for i in failed)):
             yield Quote(as_text(untyped(body.output)), *(() if verbose else (4, 200)))
         for outcome in sample.outcomes:

@@ -10,11 +10,11 @@ from msgspec import Struct
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.goldens.bless import bulk_answer, bulk_obstacle, has_new_part
-from vibenb.diffing.word_diff import Segment, read_marked
+from vibenb.diffing.word_diff import Segment
 from vibenb.engine.results import CaseResult, Cost, SuiteResult
 from vibenb.marks import untyped
 from vibenb.reports import phrases
-from vibenb.review.common import LINE, ORDER, Extent, Shown, View, reason, status_of, word
+from vibenb.review.common import LINE, ORDER, Extent, Shown, View, marked_words, reason, status_of, word
 from vibenb.review.views.labels import Labels
 from vibenb.store import runs
 from vibenb.store.records import Sample
@@ -114,7 +114,8 @@ class Marks:
     def of(self, case: CaseResult) -> list[str]:
         names = self._kept.get(case.id)
         kept = len(keeping.still_differing(self._answers, case, names)) if names else 0
-        declared = ["known to fail"] * bool(case.info.xfail) + ["must pass"] * bool(case.info.must_pass)
+        declared = ["known to fail"] * bool(case.info.xfail and not case.fails_as_known)
+        declared += ["must pass"] * bool(case.info.must_pass)
         return declared + [f"{kept:,} kept"] * bool(kept) + ["judge disputed"] * self._labels.disputes(case)
 
     @cached_property
@@ -126,10 +127,12 @@ def row(suite: SuiteResult, index: int, sort: Sort = "status", marks: Marks | No
     case = suite.cases[index]
     status, said = status_of(case), marks.of(case) if marks else []
     label = "" if case.info.label == case.id else clip(case.info.label, LINE)
-    why = reason(case)
-    words = read_marked(why) if _differences(case) else []
-    words = words if any(each.status != "same" for each in words) else []
+    why, words = reason(case), reason_words(case)
     return CaseRow(index, case.id, label, status, word(status), why, measure(case, sort), said, words)
+
+
+def reason_words(case: CaseResult) -> list[Segment]:
+    return marked_words(reason(case)) if _differences(case) else []
 
 
 def measure(case: CaseResult, sort: Sort) -> str:

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { Button, Icon, number } from "../../components/parts";
-import type { PanelSuite, Waiting } from "../../generated";
+import { Button, Icon, number, Words } from "../../components/parts";
+import type { PanelSuite, QueuedCase } from "../../generated";
 import type { Links } from "../links";
 
 /** So that one long queue does not push the other suites' out of sight. */
@@ -10,7 +10,7 @@ const AT_FIRST = 8;
 export function Queue({ suite, links }: { suite: PanelSuite; links: Links }) {
   const [unfolded, setUnfolded] = useState(false);
   const shown = unfolded ? suite.queue : suite.queue.slice(0, AT_FIRST);
-  const open = (each?: Waiting) =>
+  const open = (each?: QueuedCase) =>
     links.open({ kind: "review", path: suite.store, suite: suite.id, run: each?.run, case: each?.case });
   const folded = shown.length < suite.queue.length;
   return (
@@ -19,12 +19,14 @@ export function Queue({ suite, links }: { suite: PanelSuite; links: Links }) {
       <ul aria-label={`Cases of ${suite.id} that await review`}>
         {shown.map((each) => (
           <li key={each.case}>
-            <button type="button" title={`${each.case}: ${each.detail}`} onClick={() => open(each)}>
+            <button type="button" title={each.case} onClick={() => open(each)}>
               <span role="img" aria-label={each.status}>
                 <Icon name={each.status} />
               </span>
               <span class="vn-clip">{each.case}</span>
-              <span class="vn-clip vn-muted">{each.detail}</span>
+              <span class="vn-clip vn-muted">
+                <Words words={each.detail} />
+              </span>
             </button>
           </li>
         ))}
