@@ -64,6 +64,7 @@ class Suite:
         ignore_in_requests: Sequence[str] | None = None,
         prompt: str | None = None,
         prompt_file: _Path | None = None,
+        template: Literal["plain", "jinja"] | None = None,
         model: str | None = None,
         provider: str | None = None,
         base_url: str | None = None,

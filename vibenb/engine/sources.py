@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _KEYS: Final = (
     "prompt",
     "prompt_file",
+    "template",
     "model",
     "provider",
     "base_url",
@@ -56,9 +57,9 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
         shaping, left_out = set(spec.variables), ["model", "provider", "base_url"]
     else:
         shaping = {*resolved.used} - {
-            name for each in plan.specs for name in templates.names(each.templates())
+            name for each in plan.specs for name in templates.variables(each.templates())
         }
-        shaping.update(templates.names([resolved.prompt, spec.input]))
+        shaping |= resolved.in_templates
         left_out = ["prompt", "prompt_file"] * (
             "prompt" in resolved.variables and "prompt" not in spec.variables
         )
@@ -75,6 +76,7 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     plugin = spec.provider if "provider" not in left_out and (spec.provider or "").endswith(".py") else None
     paths = [
         *reach.files,
+        *resolved.included,
         *(Reach((definition.folder / plugin).resolve()).files if plugin else []),
         *([definition.folder / spec.prompt_file] if spec.prompt_file and "prompt" not in left_out else []),
     ]

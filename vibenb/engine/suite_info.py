@@ -107,6 +107,7 @@ def _settings(plan: "Plan") -> dict[str, str]:
         "code of checks": sorted(set(map(code_digest, functions.values()))),
         "base_url of a case or judge": sorted(addresses),
         "gate": spec.gate,
+        "included templates": sorted(resolved.included.values()),
     }
     return {name: digest(value) for name, value in found.items() if value}
 

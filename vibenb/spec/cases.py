@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vibenb.errors import SuiteError
 from vibenb.options import as_argument
@@ -17,7 +17,9 @@ from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment
 from vibenb.values import ABSENT, Json, as_text
-from vibenb.wording import suggest
+
+if TYPE_CHECKING:
+    from vibenb.spec.jinja import Jinja
 
 
 def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
@@ -42,15 +44,18 @@ class CaseBuilder:
         lookup: Callable[[Any], Any],
         *,
         strict: bool,
+        jinja: "Jinja | None" = None,
     ) -> None:
         """`strict` refuses a variable in single braces, which wobble sends as it is."""
         self.spec, self.prompt, self.overrides, self.target = spec, prompt, overrides, target
         self.is_prompt = spec.function is None
-        self.used = {*templates.names(prompt), *templates.names(spec.input)}
+        self.jinja = jinja
+        self.variables_in = jinja.variables if jinja else templates.variables
+        self.used = self.variables_in([prompt, spec.input])
         """Every variable that a template or a check has asked for so far."""
         self.in_templates = set(self.used)
         self.shows_input = "input" in self.used
-        self.wraps_input = "input" in templates.names(spec.input)
+        self.wraps_input = "input" in self.variables_in(spec.input)
         self.filled_input = False
         """Whether the suite's `input` has gone into any case."""
         self.strict = strict and self.is_prompt  # A function may well format its own input.
@@ -108,18 +113,19 @@ class CaseBuilder:
         if self.strict and (self.unfilled or row.written):
             self._refuse_unfilled(row, values)
 
-        text_of = functools.partial(self._text_of, values)
+        fill = functools.partial(self._fill, row, values)
         if written := row.written:
-            templates.refuse_foreign([given, turns], "the input")
-            given, turns = templates.fill(given, text_of), templates.fill(turns, text_of)
+            if not self.jinja:
+                templates.refuse_foreign([given, turns], "the input", can_be_jinja=True)
+            given, turns = fill(given), fill(turns)
             if written.model or written.provider or written.base_url or written.api_key_env:
                 model = self._model(_layered(self.stated, written))
         if given is not None and self.shows_input:
             values["input"] = self.overrides.get("input", given)
         replaced = turns and any(turn["role"] == "system" for turn in turns)
-        system = None if replaced else templates.fill(self.prompt, text_of)
+        system = None if replaced else fill(self.prompt)
         if self.spec.input is not None and not turns and (given is None or self.wraps_input):
-            given = templates.fill(self.spec.input, text_of)
+            given = fill(self.spec.input)
             self.filled_input = True
         if self.is_prompt and given is None and not turns and "input" in (row.blanks or ()):
             raise SuiteError("the `input` is empty. Fill it in, or remove the row.")
@@ -182,12 +188,23 @@ class CaseBuilder:
 
         return self.placeholders.texts(checks, known, text_of)
 
+    def _fill(self, row: WrittenCase, values: Mapping[str, Any], template: Any) -> Any:
+        if not self.jinja:
+            return templates.fill(template, functools.partial(self._text_of, values))
+        cells = {**(row.blanks or {}), **(row.variables if row.is_text else {})}
+        filled = self.jinja.fill(template, values, cells)
+        read = self.jinja.variables(template)
+        self.used |= read
+        self.in_templates |= read
+        for name in read & values.keys():
+            templates.refuse_file(values[name], f"`{name}`", urls_too=self.is_prompt)
+        return filled
+
     def _text_of(self, values: Mapping[str, Any], name: str) -> str:
-        self.used.add(name)
-        if name not in values:
-            raise _undefined(name, values)
-        templates.refuse_file(values[name], f"`{name}`", urls_too=self.is_prompt)
-        return _text(values[name])
+        self.used.add(name if name in values else templates.root_of(name))
+        value = templates.value_of(name, values)
+        templates.refuse_file(value, f"`{name}`", urls_too=self.is_prompt)
+        return _text(value)
 
     def _refuse_unread(
         self, name: str, meaning: unread.Meaning, row: WrittenCase, checks: tuple[Check, ...]
@@ -214,7 +231,7 @@ class CaseBuilder:
         own = [row.input, row.turns] if row.written else []
         known = {*values, *(["input"] if row.input is not None else [])}
         slips = (self.unfilled | templates.in_single_braces(own) - {"input"}) & known
-        self.in_templates.update(templates.names(own))
+        self.in_templates.update(self.variables_in(own))
         if slips := slips - self.in_templates:
             name = min(slips)
             where = "prompt" if name in templates.in_single_braces(self.prompt) else "input"
@@ -241,13 +258,6 @@ def _label(given: Any, turns: list[dict[str, str]] | None) -> str | None:
         return _text(given)
     except ValueError:
         return None
-
-
-def _undefined(name: str, values: Mapping[str, Any]) -> SuiteError:
-    if name in ("input", "expected"):
-        return SuiteError(f"{{{{{name}}}}} has no value in this case. Give the case an `{name}`.")
-    advice = suggest(name, values, "Add it under `variables`, or as a column.")
-    return SuiteError(f"{{{{{name}}}}} has no value in this case. {advice}")
 
 
 def _check_sendable(

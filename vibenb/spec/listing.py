@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
@@ -17,6 +17,9 @@ from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import RowReader, WrittenCase, known_columns
 from vibenb.spec.yaml.source import conflict
 from vibenb.values import Json
+
+if TYPE_CHECKING:
+    from vibenb.spec.jinja import Jinja
 
 
 class Listed(NamedTuple):
@@ -42,19 +45,37 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
         raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")
 
 
-def check_templates(definition: Definition, prompt: str | None) -> None:
+def jinja_of(definition: Definition, *, read_files: bool = True) -> "Jinja | None":
+    """None for a suite whose templates are plain."""
+    spec = definition.spec
+    file = definition.folder / (spec.prompt_file or "prompt")
+    if spec.template == "plain" or not (spec.template or file.suffix in (".j2", ".jinja", ".jinja2")):
+        return None
+    from vibenb.spec.jinja import Jinja
+
+    return Jinja([file.parent, definition.folder] if read_files else [])
+
+
+def check_templates(definition: Definition, prompt: str | None, jinja: "Jinja | None") -> None:
     """Refuse a prompt or an `input` template that plainly means more than its text."""
     spec = definition.spec
+
+    def check(template: Any, what: str) -> None:
+        if jinja:
+            jinja.variables(template)
+        else:
+            templates.refuse_foreign(template, what, can_be_jinja=True)
+
     with definition.reading("prompt_file" if spec.prompt_file else "prompt"):
         if prompt and spells_chat(prompt, in_yaml=True):
             raise SuiteError(
                 "the prompt is a list of messages, but it would be sent as one system prompt. Keep the system "
                 "message's text there, and put the others in the suite's `input` or in each case's `turns`."
             )
-        templates.refuse_foreign(prompt, "the prompt")
+        check(prompt, "the prompt")
         templates.refuse_file(prompt, "the prompt")
     with definition.reading("input"):
-        templates.refuse_foreign(spec.input, "the input")
+        check(spec.input, "the input")
 
 
 def list_cases(definition: Definition, prompt: str | None, data: Any, files: list[Path]) -> Iterator[Listed]:
@@ -90,11 +111,11 @@ def _rows(
     inline = partial(definition.where, "cases")
     for index, case in enumerate(spec.cases or ()):
         yield inline, index, WrittenCase.inline(case)
-    used = {*templates.names(prompt), *templates.names(spec.input), *names_in(spec.expect)}
     for key in ("cases_file", "cases_from"):
         if getattr(spec, key) is None:
             continue
         with definition.reading(key):
+            used = (jinja_of(definition) or templates).variables([prompt, spec.input]) | names_in(spec.expect)
             table = _table(definition, key, used, data, files)
         reader, empty = RowReader(spec, used, table, definition.version), True
         for number, row in reader:

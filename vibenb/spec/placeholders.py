@@ -9,7 +9,7 @@ from vibenb.spec.checks import Check
 
 
 def names_in(checks: Iterable[Check]) -> set[str]:
-    return {name for check in checks for name in templates.names(check.templates())}
+    return {name for check in checks for name in templates.variables(check.templates())}
 
 
 class Placeholders:
@@ -43,7 +43,7 @@ class Placeholders:
                         f"{{{{{name}}}}} is empty in this case, so the {check.type} check would check nothing. "
                         "Fill it in, or give the check only to the cases that have it."
                     )
-                check.check_variable(name, values[name])
+                check.check_variable(name, templates.value_of(name, values))
         return texts
 
     def _study(self, check: Check) -> tuple[Check, list[str], dict[str, str]]:

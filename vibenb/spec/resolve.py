@@ -9,11 +9,10 @@ from typing import Any, Literal
 from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
-from vibenb.spec import templates
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
-from vibenb.spec.listing import Listed, check_templates, list_cases, read_prompt
+from vibenb.spec.listing import Listed, check_templates, jinja_of, list_cases, read_prompt
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code.lookup import Lookup, users_traceback
@@ -46,12 +45,17 @@ def resolve(
     function, inputs = (_function(definition, lookup, key) for key in ("function", "inputs"))
     written = read_prompt(definition, files)
     prompt = str(overrides["prompt"]) if is_prompt and "prompt" in overrides else written
-    check_templates(definition, prompt)
-    builder = CaseBuilder(spec, prompt, overrides, target, lookup, strict=definition.version != 1)
+    jinja = jinja_of(definition)
+    check_templates(definition, prompt, jinja)
+    builder = CaseBuilder(
+        spec, prompt, overrides, target, lookup, strict=definition.version != 1, jinja=jinja
+    )
     data = _data(definition, lookup)
     with bulk() if data is None else nullcontext():  # To iterate over the user's object may run their code.
         listed = list(list_cases(definition, written, data, files))
     cases = list(_cases(builder, listed))
+    included = jinja.included if jinja else {}
+    files += included
     if builder.strict:
         _refuse_unsent(definition, builder, cases)
     if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
@@ -66,6 +70,8 @@ def resolve(
         executor=_executor(definition, lookup),
         function_name=None if is_prompt else _name(spec.function),
         prompt=prompt,
+        included=included,
+        in_templates=builder.in_templates,
         model=builder.model,
         parameters=_parameters(definition, lookup) if is_prompt else {},
         variables=_stored_variables(definition, overrides),
@@ -96,7 +102,7 @@ def _refuse_unsent(definition: Definition, builder: CaseBuilder, cases: list[Cas
             f"{definition.where(key)}: every case has a `system` turn, which replaces the prompt, so the prompt "
             "is never sent. Remove it, or those turns."
         )
-    if any(templates.names(definition.spec.input)) and not builder.filled_input:
+    if builder.variables_in(definition.spec.input) and not builder.filled_input:
         raise SuiteError(
             f"{definition.where('input')}: every case has an input or turns of its own, so this is never sent. "
             "Put {{input}} in it to wrap each input, or remove it."

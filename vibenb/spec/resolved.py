@@ -73,6 +73,10 @@ class Resolved:
     function_name: str | None
     prompt: str | None
     """The prompt's template, read from its file if need be."""
+    included: dict[Path, str]
+    """The text of each file that a Jinja template includes."""
+    in_templates: set[str]
+    """The variables that shape a request: those that the prompt and the inputs read."""
     model: ModelChoice | None
     parameters: dict[str, Json]
     """The model parameters that are set, named as the fields of `providers.base.Request`."""

@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    ConfigDict,
     Discriminator,
     Field,
     GetPydanticSchema,
@@ -188,6 +189,11 @@ class CaseSpec(ModelKeys):
 class Defaults(ModelKeys):
     """The keys that a file may set for all its suites."""
 
+    model_config = ConfigDict(json_schema_extra={"patternProperties": {"^x-": {}}})
+
+    template: Literal["plain", "jinja"] | None = Field(
+        None, description="The language of the prompt and inputs. By default `jinja` for a `.j2` prompt file."
+    )
     runs: Runs = Field(1, description="Samples per case, or `auto` to spend more only on suspects.")
     max_runs: int | None = Field(None, ge=1, description="The most samples per case under `runs: auto`.")
     threshold: float | None = Field(
@@ -217,6 +223,14 @@ class Defaults(ModelKeys):
     )
     tools: list[Tool] | None = Field(None, description="Tools that the model may call.")
     tool_choice: Name | None = Field(None, description="`auto`, `none`, `required` or a tool's name.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_anchors(cls, data: Any) -> Any:
+        """A key that starts with `x-` only holds YAML anchors."""
+        if not isinstance(data, Mapping):
+            return data
+        return {key: value for key, value in data.items() if not str(key).startswith("x-")}
 
 
 class SuiteSpec(Defaults):

@@ -16,7 +16,7 @@ from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition, cell_problems, from_cell
 from vibenb.spec.discovery.magic_line import MagicLine
 from vibenb.spec.identity import own_data
-from vibenb.spec.listing import check_templates, list_cases
+from vibenb.spec.listing import check_templates, jinja_of, list_cases
 from vibenb.spec.suite import CaseSpec, SuiteSpec, WrittenCheck
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.yaml.source import Key, Source
@@ -55,7 +55,7 @@ def mistakes(body: str, line: MagicLine | None) -> list[tuple[int, int, str]]:
     else:
         definition = from_cell(str(data.get("id") or "cell"), body, Path())
         deeper += [*_in_templates(definition), *_repeats(definition)]
-        deeper += [*_in_cases(definition.spec, line), *_stray_rules(definition.spec)]
+        deeper += [*_in_cases(definition, line), *_stray_rules(definition.spec)]
     places = Places(body)
     return sorted({*found, *((*places.of(keys, on_key), text) for keys, text, on_key in deeper[:_MOST])})
 
@@ -137,7 +137,9 @@ def _in_templates(definition: Definition) -> Iterator[_Mistake]:
     for key, others in (("prompt", "input"), ("input", "prompt")):
         alone = definition.spec.model_copy(update={others: None, "prompt_file": None})
         try:
-            check_templates(replace(definition, spec=alone), alone.prompt)
+            check_templates(
+                replace(definition, spec=alone), alone.prompt, jinja_of(definition, read_files=False)
+            )
         except SuiteError as error:
             yield _Mistake((key,), str(error).removeprefix(f"{definition.where(key)}: "), on_key=True)
 
@@ -159,14 +161,15 @@ def _repeats(definition: Definition) -> Iterator[_Mistake]:
             return
 
 
-def _in_cases(spec: SuiteSpec, line: MagicLine | None) -> Iterator[_Mistake]:
+def _in_cases(definition: Definition, line: MagicLine | None) -> Iterator[_Mistake]:
     """Whether something answers each case, and its templates can be filled."""
+    spec, jinja = definition.spec, jinja_of(definition, read_files=False)
+    overrides = dict(line.variables) if line else {}
     try:
         target = parse_target(line.targets[0]) if line and line.targets else None
-    except UsageError:
+        builder = CaseBuilder(spec, spec.prompt, overrides, target, _no_code, strict=True, jinja=jinja)
+    except (UsageError, SuiteError):
         return
-    overrides = dict(line.variables) if line else {}
-    builder = CaseBuilder(spec, spec.prompt, overrides, target, _no_code, strict=True)
     if builder.is_prompt and builder.model is None and not any(case.model for case in spec.cases or ()):
         key = min({"cases", "cases_file", "cases_from"} & spec.model_fields_set)
         yield _Mistake((key,), _NO_TARGET, on_key=True)
@@ -179,4 +182,5 @@ def _in_cases(spec: SuiteSpec, line: MagicLine | None) -> Iterator[_Mistake]:
             with suppress(_NeedsCodeError):
                 builder.build("case", row, own_data(row, builder.is_prompt))
         except (VibenbError, ValueError) as error:
-            yield _Mistake(("cases", index), str(error))
+            if not (jinja and jinja.includes):
+                yield _Mistake(("cases", index), str(error))

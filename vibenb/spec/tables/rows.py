@@ -49,6 +49,8 @@ class WrittenCase:
     """The variables that went into its `expected`."""
     must_pass: bool = False
     xfail: str = ""
+    is_text: bool = False
+    """It is a row of a table whose cells are all text."""
 
     @classmethod
     def inline(cls, case: CaseSpec) -> "WrittenCase":
@@ -190,6 +192,7 @@ class RowReader:
         row = WrittenCase(
             input=case.get("input"), variables=case["variables"], blanks=blanks, tags=case.get("tags", ())
         )
+        row.is_text = self.table.is_text
         row.description, row.read = case.get("description"), case.get("read", ())
         if "must_pass" in case:
             row.must_pass = _is_yes(case["must_pass"])
