@@ -59,15 +59,14 @@ def test_bad_settings_are_refused_before_any_call(endpoint, env, message, make_p
 @pytest.mark.parametrize(
     ("provider", "model", "options", "message"),
     [
-        ("openai", "gpt-6-luna", {"temperature": 0}, "reasoning_effort: none"),
         ("openai", "gpt-5.5-pro", {"seed": 1}, "no `seed` or `stop`"),
         ("anthropic", "claude-sonnet-4-6", {"seed": 1}, "no `seed`"),
-        ("anthropic", "claude-haiku-5-5", {"temperature": 0}, "no `temperature`"),
-        ("anthropic", "claude-sonnet-5-6", {"tool_choice": "required"}, "cannot be forced"),
-        ("google", "gemini-3.8-flash", {"messages": (*HI, Message("assistant", "Yes"))}, "user turn"),
+        ("anthropic", "claude-haiku-4-5", {"reasoning_effort": "lots"}, "one of none, minimal"),
+        ("google", "gemini-2.5-pro", {"reasoning_effort": "lots"}, "one of none, minimal"),
+        ("google", "gemini-3.8-flash", {"messages": (Message("system", "Hi"),)}, "a user's text"),
     ],
 )
-def test_requests_that_the_vendor_refuses(provider, model, options, message, tmp_path):
+def test_requests_that_the_api_has_no_way_to_say(provider, model, options, message, tmp_path):
     pool = Pool({f"{provider.upper()}_API_KEY": "test"}, tmp_path, None, 1, None)
     pool.check(Endpoint(provider), Request(model, HI))
     with pytest.raises(SuiteError, match=message):

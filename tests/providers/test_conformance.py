@@ -130,6 +130,7 @@ def test_responses_request_with_every_option(server, full, sdk):
         instructions="Be brief.",
         input=TURNS,
         max_output_tokens=50,
+        include=["reasoning.encrypted_content"],
         reasoning={"effort": "low"},
         text={"format": {"type": "json_schema", "name": "response", "schema": SCHEMA, "strict": True}},
         tools=[{"type": "function", "strict": False, **TOOL}],
@@ -366,6 +367,7 @@ def test_parts_at_google(server, call, sdk):
     part = genai.types.Part
     files = [part.from_bytes(data=each.data, mime_type=each.media_type) for each in (IMAGE, DOCUMENT)]
     asked = part(function_call={"id": "c1", "name": "weather", "args": {"city": "Oslo"}})
+    asked.thought_signature = b"skip_thought_signature_validator"
     answered = part(function_response={"id": "c1", "name": "weather", "response": {"output": "Rain"}})
     turns = [
         ("user", [*files, part(text="Where?")]),

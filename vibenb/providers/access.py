@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from vibenb.errors import SuiteError
+from vibenb.providers import headers
 from vibenb.providers.base import Endpoint
+
+_KEY_HEADERS = {"authorization", "api-key", "x-api-key", "x-goog-api-key"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Service:
 class Access:
     """A vendor's key goes to the vendor, or to the address in the vendor's own variable.
 
-    Any other `base_url` gets a key only when the suite names one with `api_key_env`.
+    Any other `base_url` gets a key only when the suite names one with `api_key_env`, and so does a server to which the
+    suite's `headers` give a key.
     """
 
     def __init__(self, service: Service, endpoint: Endpoint, env: Mapping[str, str]) -> None:
@@ -43,22 +47,32 @@ class Access:
         self.basic = f"Basic {base64.b64encode(credentials).decode()}" if "@" in parts.netloc else None
 
         self.at_vendor = service.hosted and (not service.url or origin == _origin(service.url))
+        own_key = any(name in _KEY_HEADERS for name, _ in endpoint.headers)
+        # A provider with no address of its own may be reached through a gateway, which takes any header.
+        self._needs_key = self.at_vendor and not own_key and bool(service.url or not endpoint.headers)
         names = service.key_variables
         if endpoint.api_key_env:
             names = (endpoint.api_key_env,)
-        elif service.hosted and not self.at_vendor and origin != _origin(from_env):
+        elif own_key or (service.hosted and not self.at_vendor and origin != _origin(from_env)):
             names = ()
         self.variable = next((name for name in names if env.get(name, "").strip()), None)
         self.key = env[self.variable].strip() if self.variable else None
         self._names = names
         self.problem = self._problem(endpoint)
         """Why no call can be made. Stored answers can still be looked up."""
+        self.headers: dict[str, str] = {}
+        try:
+            self.headers = headers.filled(endpoint, env)
+        except SuiteError as error:
+            self.problem = str(error)
 
     @property
     def key_advice(self) -> str:
         """The next step when the server refuses us."""
         if self.variable:
-            return f"Check the key in {self.variable}"
+            return f"Check the key in {self.variable}" + (", and `headers`" if self.headers else "")
+        if self.headers:
+            return "Check `headers`; to send a key as well, name its variable with `api_key_env`"
         if self._names:
             return f"No key was sent; set {self._names[0]}"
         return "No key was sent to this `base_url`; name the variable that holds one with `api_key_env`"
@@ -66,7 +80,7 @@ class Access:
     def _problem(self, endpoint: Endpoint) -> str | None:
         if self.key and not re.fullmatch(r"[!-~]+", self.key):
             return f"{self.variable} holds a space or a character that no key has. Copy the key again."
-        if self.key or not (self.at_vendor or endpoint.api_key_env):
+        if self.key or not (self._needs_key or endpoint.api_key_env):
             return None
         name = self._names[0]
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):  # Most likely the key itself: do not show it.

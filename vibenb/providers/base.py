@@ -53,6 +53,8 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """Its text."""
     parts: tuple[Part, ...] = ()
     """All that it holds, in order. Empty where that is only text, so that a text has one request key."""
+    echo: Json = None
+    """The `echo` of the reply that this turn was, which is sent in place of its parts."""
 
     @classmethod
     def of(cls, role: Role, *parts: Part) -> "Message":
@@ -74,7 +76,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     reasoning_effort: str | None = None
     response_schema: dict[str, Json] | None = None
     tools: list[dict[str, Json]] | None = None
-    """Each has `name`, and optionally `description` and `parameters` (a JSON Schema)."""
+    """Each has `name`, and optionally `description`, `parameters` (a JSON Schema) and `strict`."""
     tool_choice: str | None = None
     """`auto`, `none`, `required` or a tool's name."""
 
@@ -106,6 +108,8 @@ class Reply(Struct, omit_defaults=True):
     """Reasoning that the server sent apart from the content."""
     served_model: str = ""
     """The model that the server says answered, often a dated version of the one asked for."""
+    echo: Json = None
+    """The turn in the API's own form, where it calls tools and holds thinking that must be sent back."""
 
 
 class Endpoint(Struct, frozen=True, omit_defaults=True):
@@ -116,3 +120,13 @@ class Endpoint(Struct, frozen=True, omit_defaults=True):
     base_url: str | None = None
     api_key_env: str | None = None
     """The variable that holds the key, where it is not the provider's usual one."""
+    headers: tuple[tuple[str, str], ...] = ()
+    """As they are written, with `$NAME` not filled in. Their names are in lower case."""
+    extra_body: str = ""
+    """A JSON object to merge into each request's body."""
+    api: str | None = None
+    """`chat` or `responses`."""
+
+    @property
+    def has_extras(self) -> bool:
+        return bool(self.headers or self.extra_body or self.api)

@@ -14,7 +14,7 @@ _BY_ADDRESS = {
     "anthropic": r"https://api\.anthropic\.com(/|$)",
     "google": r"https://generativelanguage\.googleapis\.com(/v1(beta)?)?/?$",
     "openrouter": r"https://openrouter\.ai/",
-    "azure": r"https://[\w-]+\.openai\.azure\.com(/|$)",
+    "azure": r"https://[\w-]+\.(openai|cognitiveservices)\.azure\.com(/|$)",
 }
 _OTHER_SERVICES = re.compile(
     r"(amazon|aws)?[-_]?bedrock\w*|(google[-_])?vertex\w*|google[-_]gla|gemini|claude|azure\w+|ollama_chat|aws|gcp"

@@ -16,6 +16,7 @@ MAX_REPLY_BYTES = 64 * 2**20
 CONNECT_TIMEOUT = 10.0
 _FIRST_PROCESS = os.getpid()
 _HEADERS = {"content-type": "application/json", "user-agent": "vibenb"}
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _ADDRESS_ADVICE = "Check the address, and that the server is running"
 _CERTIFICATE_ADVICE = (
     "Set SSL_CERT_FILE to the authority that signed its certificate, or to a self-signed certificate itself, "
@@ -68,7 +69,7 @@ class Connection:
         self, url: str, body: bytes, headers: Mapping[str, str]
     ) -> tuple[int, Mapping[str, str], str]:
         """The status, headers and text of the response."""
-        key = (url, *headers.values())
+        key = (url, *headers, *headers.values())
         if key not in self._parsed:
             self._parsed[key] = httpx.URL(url), httpx.Headers({**_HEADERS, **headers})
         target, fields = self._parsed[key]
@@ -117,9 +118,14 @@ def _proxy(address: str, env: Mapping[str, str]) -> str | None:
         return env.get(f"{name}_proxy", env.get(f"{name.upper()}_PROXY", "")).strip()
 
     url = urlsplit(address)
-    proxy = variable(url.scheme) or variable("all")
-    if not proxy or urllib.request.proxy_bypass_environment(url.netloc, {"no": variable("no")}):  # type: ignore[attr-defined]
-        return None
+    if any(name.lower() in _PROXY_VARIABLES for name in env):
+        proxy = variable(url.scheme) or variable("all")
+        if not proxy or urllib.request.proxy_bypass_environment(url.netloc, {"no": variable("no")}):  # type: ignore[attr-defined]
+            return None
+    else:  # The settings of macOS or Windows.
+        proxy = urllib.request.getproxies().get(url.scheme, "")
+        if not proxy or urllib.request.proxy_bypass(url.netloc):
+            return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
@@ -127,6 +133,9 @@ def _authorities(env: Mapping[str, str]) -> bytes | None:
     """The certificates to trust in place of the system's."""
     if file := env.get("SSL_CERT_FILE"):
         return Path(file).read_bytes()
-    if folder := env.get("SSL_CERT_DIR"):
-        return b"\n".join(path.read_bytes() for path in Path(folder).iterdir() if path.is_file())
+    if listed := env.get("SSL_CERT_DIR"):
+        paths = (path for folder in listed.split(os.pathsep) if folder for path in Path(folder).glob("*"))
+        if not (found := [path.read_bytes() for path in paths if path.is_file()]):
+            raise ValueError(f"there is no certificate in {listed}")
+        return b"\n".join(found)
     return None

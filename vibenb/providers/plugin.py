@@ -26,7 +26,8 @@ class Plugin:
     """Wraps anything with `run(request)`.
 
     A class is called with the endpoint and the environment, and may also offer `check(request)`,
-    `address` and `aclose()`.
+    `address` and `aclose()`. With `sends_extras`, it says that it honours the endpoint's `headers`,
+    `extra_body` and `api`.
     """
 
     def __init__(self, found: Any, identity: str, endpoint: Endpoint, env: Mapping[str, str]) -> None:
@@ -38,6 +39,10 @@ class Plugin:
         except (Exception, SystemExit) as error:
             raise SuiteError(self._describe(error)) from None
         instance = self._provider if isinstance(found, type) else None
+        if endpoint.has_extras and not getattr(instance, "sends_extras", False):
+            raise SuiteError(
+                f"The provider {self._name} does not send `headers`, `extra_body` or `api`. Remove them."
+            )
         self.address: str = getattr(instance, "address", identity)
         self._check = getattr(instance, "check", None)
         self._close = getattr(instance, "aclose", None)

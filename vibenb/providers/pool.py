@@ -8,12 +8,13 @@ from typing import Any
 from vibenb.errors import CallError, SuiteError
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.headers import scrubber_for
 from vibenb.providers.plugin import Plugin
+from vibenb.providers.refusals import Refusals
 from vibenb.providers.retries import Retrier
 from vibenb.providers.secrets import Scrubber
 
-DEFAULT_TIMEOUT = 120.0
-DEEP_REASONING_TIMEOUT = 600.0
+DEFAULT_TIMEOUT = 600.0
 _MAX_MESSAGE = 600
 
 
@@ -45,17 +46,19 @@ class Pool:
         """What tells this endpoint's answers from another's. It holds no credentials and needs no key."""
         return self._retrier(endpoint).provider.address
 
+    def refuses(self, endpoint: Endpoint, request: Request) -> bool:
+        """Whether the model has refused these parameters."""
+        return endpoint in self._retriers and bool(self._retriers[endpoint].refusals.reason(request))
+
     async def complete(
         self, endpoint: Endpoint, request: Request, pay_again: Callable[[], bool] = lambda: True
     ) -> Reply:
         """The model's reply, or CallError. `pay_again` is asked before an attempt that follows a billed one."""
-        deep = request.reasoning_effort in ("high", "xhigh", "max")
-        timeout = self._timeout or (DEEP_REASONING_TIMEOUT if deep else DEFAULT_TIMEOUT)
         try:
             retrier = self._retrier(endpoint)
             retrier.provider.check(request)
             async with self._slots:
-                reply = await retrier.complete(request, timeout, pay_again)
+                reply = await retrier.complete(request, self._timeout or DEFAULT_TIMEOUT, pay_again)
         except (CallError, SuiteError) as error:
             cause = error if isinstance(error, CallError) else CallError(str(error))
         else:
@@ -70,15 +73,13 @@ class Pool:
 
     def _retrier(self, endpoint: Endpoint) -> Retrier:
         if endpoint not in self._retriers:
-            endpoints = [endpoint, *self._retriers]
-            names, urls = [each.api_key_env for each in endpoints], [each.base_url for each in endpoints]
-            self._scrubber = Scrubber(self._env, names, urls)
+            self._scrubber = scrubber_for(self._env, [endpoint, *self._retriers])
             try:
                 found, identity = registry.load(endpoint.provider, self._folder, self._lookup)
                 provider = Plugin(found, identity, endpoint, self._env)
             except SuiteError as error:
                 raise SuiteError(self._scrubber.text(str(error))) from None
-            self._retriers[endpoint] = Retrier(provider, self._concurrency)
+            self._retriers[endpoint] = Retrier(provider, self._concurrency, Refusals(endpoint))
         return self._retriers[endpoint]
 
     def _brief(self, text: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from vibenb.errors import CallError, TransientError
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.plugin import Plugin
+from vibenb.providers.refusals import Refusals
 from vibenb.values import digest
 
 FIRST_DELAY = 0.25
@@ -23,8 +24,8 @@ MIN_OUTAGE = 20
 class Retrier:
     """Makes the calls to one endpoint, and remembers what they showed about it."""
 
-    def __init__(self, provider: Plugin, concurrency: int) -> None:
-        self.provider = provider
+    def __init__(self, provider: Plugin, concurrency: int, refusals: Refusals) -> None:
+        self.provider, self.refusals = provider, refusals
         self._reached = False
         self._stopped = asyncio.Event()
         self._why_stopped = ""
@@ -36,6 +37,8 @@ class Retrier:
 
     async def complete(self, request: Request, seconds: float, pay_again: Callable[[], bool]) -> Reply:
         """`seconds` covers all attempts and the pauses between them, except waits for a rate limit."""
+        if refusal := self.refusals.reason(request):
+            raise CallError(refusal)
         if len(lost := self._lost[request.model]) >= self._outage:
             raise CallError(
                 f"Not sent, because the last {self._outage} calls to {request.model} all failed. "
@@ -51,8 +54,10 @@ class Retrier:
             if error.fatal:
                 self._why_stopped = str(error)
                 self._stopped.set()
+            self.refusals.failed(request, str(error))
             raise
         self._reached = True
+        self.refusals.answered(request)
         lost.clear()
         return reply
 

@@ -22,9 +22,16 @@ class Adapter(ABC):
     """A subclass says how its API writes a request and a reply."""
 
     service: ClassVar[Service]
+    sends_extras = True
+    takes_api: ClassVar[bool] = False
 
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
-        self.env = env
+        if endpoint.api and not self.takes_api:
+            raise SuiteError(
+                f"`api` chooses between OpenAI's two APIs, and {endpoint.provider} has neither. Remove it."
+            )
+        self.env, self.api = env, endpoint.api
+        self.extra_body: dict[str, Json] = json.loads(endpoint.extra_body or "{}")
         self.access = Access(self.service, endpoint, env)
         self.address = self.access.base
         self._connection: Connection | None = None
@@ -43,7 +50,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def objection(self, request: Request) -> str | None:
-        """What this API is known to refuse in the request, and what to do about it."""
+        """What this API has no way to say, and what to do about it. What a model refuses, its server tells."""
 
     def check(self, request: Request) -> None:
         if self.access.problem:
@@ -61,6 +68,8 @@ class Adapter(ABC):
         headers = {name: value for name, value in self.headers(request).items() if value}
         if self.access.basic:
             headers["authorization"] = self.access.basic
+        if self.access.headers or self.extra_body:
+            headers, body = headers | self.access.headers, merged(body, self.extra_body)
         status, received, text = await self._connection.post(url, msgspec.json.encode(body), headers)
         try:
             data = json.loads(text)
@@ -92,6 +101,13 @@ class Adapter(ABC):
 def present(**fields: Json) -> dict[str, Json]:
     """The fields that are set. Several APIs refuse a null where they accept an absence."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def merged(body: Json, extra: Json) -> Json:
+    """Objects are merged at every depth, since some APIs keep their parameters in one. Otherwise `extra` wins."""
+    if isinstance(body, dict) and isinstance(extra, dict):
+        return body | {key: merged(body.get(key), value) for key, value in extra.items()}
+    return extra
 
 
 def joined_system(request: Request) -> str | None:

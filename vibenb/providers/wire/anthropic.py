@@ -13,14 +13,15 @@ from vibenb.providers.wire.adapter import (
     mark_truncated,
     present,
 )
-from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic
+from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic, free_keys
 from vibenb.values import Json, as_text
 
 DEFAULT_MAX_TOKENS = 8192
 """The API demands a cap, and thinking spends it too."""
 
-_NO_SAMPLING = re.compile(r"claude-[a-z]+-[5-9]")
-_NO_FORCED_TOOL = re.compile(r"claude-(sonnet|opus)-(5-[5-9]\b|[6-9])")
+_THINKS_BY_BUDGET = re.compile(r"claude-(3|4|[a-z]+-4(?![-.][6-9]\b))")
+_THINKS_IF_ASKED = re.compile(r"claude-[a-z]+-4")
+_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 10000, "high": 16384, "xhigh": 32768, "max": 32768}
 _TOOL_MODES = {None: None, "auto": {"type": "auto"}, "none": {"type": "none"}, "required": {"type": "any"}}
 
 
@@ -31,7 +32,8 @@ class Anthropic(Adapter):
 
     def headers(self, request: Request) -> dict[str, str | None]:
         sampled = request.temperature is not None or request.top_p is not None
-        version = "2023-06-01" if sampled else "2026-10-21"  # The newer one has neither parameter.
+        sampled = sampled or not self.extra_body.keys().isdisjoint(("temperature", "top_p", "top_k"))
+        version = "2023-06-01" if sampled else "2026-10-21"  # The newer one has none of these.
         if self.access.variable == "ANTHROPIC_AUTH_TOKEN":
             return {"anthropic-version": version, "authorization": f"Bearer {self.access.key}"}
         return {"anthropic-version": version, "x-api-key": self.access.key}
@@ -41,22 +43,26 @@ class Anthropic(Adapter):
             return "takes no `seed`: Anthropic's API has none. Remove it."
         if all(turn.role == "system" for turn in request.messages):
             return "needs a user turn. Give the case an `input`."
-        if not self.access.at_vendor:
-            return None
-        if not all(turn.content.strip() or turn.parts for turn in request.messages if turn.role == "user"):
+        users = (turn for turn in request.messages if turn.role == "user")
+        if self.access.at_vendor and not all(turn.content.strip() or turn.parts for turn in users):
             return "refuses an empty user turn. Give the case an `input`."
-        sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)
-        if sampled and _NO_SAMPLING.match(request.model):
-            return "takes no `temperature` or `top_p`. Remove them."
-        if request.tool_choice not in (None, "auto", "none") and _NO_FORCED_TOOL.match(request.model):
-            return "cannot be forced to use a tool. Remove `tool_choice`, and ask for the tool in the prompt."
+        if request.response_schema and (place := free_keys(request.response_schema)):
+            return (
+                f"cannot be held to this `response_schema`: {place} is an object with keys of the model's choosing, "
+                "which Anthropic's API would leave empty. Name its `properties`, or make it a list of objects."
+            )
+        if request.reasoning_effort not in (None, "none", *_BUDGETS) and _THINKS_BY_BUDGET.search(
+            request.model
+        ):
+            return f"takes a budget for its thinking. Set `reasoning_effort` to one of none, {', '.join(_BUDGETS)}."
         return None
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
         schema, choice, effort = request.response_schema, request.tool_choice, request.reasoning_effort
         turns = [turn for turn in request.messages if turn.role != "system"]
+        by_budget = _THINKS_BY_BUDGET.search(request.model) and "opus-4-5" not in request.model
         output = present(
-            effort=None if effort == "none" else effort,
+            effort=None if effort == "none" or by_budget else effort,
             format=None if schema is None else {"type": "json_schema", "schema": for_anthropic(schema)},
         )
         return f"{self.address.removesuffix('/v1')}/v1/messages", present(
@@ -67,7 +73,7 @@ class Anthropic(Adapter):
             temperature=request.temperature,
             top_p=request.top_p,
             stop_sequences=request.stop or None,
-            thinking={"type": "disabled"} if effort == "none" else None,
+            thinking=_thinking(request),
             output_config=output or None,
             tools=[_tool(tool) for tool in request.tools or ()] or None,
             tool_choice=_TOOL_MODES.get(choice, {"type": "tool", "name": choice}),
@@ -82,6 +88,8 @@ class Anthropic(Adapter):
             tool_calls=tuple(ToolCall(call["name"], call["input"], call.get("id") or "") for call in calls),
             thinking=joined_thoughts(block.get("thinking") for block in blocks),
         )
+        if calls and any(block["type"] in ("thinking", "redacted_thinking") for block in blocks):
+            reply.echo = blocks
         if reason == "refusal":
             details = data.get("stop_details") or {}
             why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
@@ -93,9 +101,23 @@ class Anthropic(Adapter):
         return reply
 
 
+def _thinking(request: Request) -> dict[str, Json] | None:
+    """From Claude 5 on, a model thinks unless it is told not to."""
+    model, effort = request.model, request.reasoning_effort
+    if effort is None:
+        return None
+    if effort == "none":
+        return {"type": "between_tools" if "claude-sonnet-5-5" in model else "disabled"}
+    if _THINKS_BY_BUDGET.search(model):
+        least = _BUDGETS["minimal"]
+        room = (request.max_tokens or DEFAULT_MAX_TOKENS) - least  # The answer needs some too.
+        return {"type": "enabled", "budget_tokens": max(least, min(_BUDGETS[effort], room))}
+    return {"type": "adaptive"} if _THINKS_IF_ASKED.search(model) else None
+
+
 def _message(turn: Message) -> dict[str, Json]:
     role = "assistant" if turn.role == "assistant" else "user"
-    return {"role": role, "content": [_block(part) for part in turn.parts] or turn.content}
+    return {"role": role, "content": turn.echo or [_block(part) for part in turn.parts] or turn.content}
 
 
 def _block(part: Part) -> dict[str, Json]:
@@ -111,7 +133,9 @@ def _block(part: Part) -> dict[str, Json]:
 
 def _tool(tool: dict[str, Json]) -> dict[str, Json]:
     schema = tool.get("parameters") or NO_PARAMETERS
-    return present(name=tool["name"], description=tool.get("description"), input_schema=schema)
+    return present(
+        name=tool["name"], description=tool.get("description"), input_schema=schema, strict=tool.get("strict")
+    )
 
 
 def _usage(usage: Json) -> Usage | None:

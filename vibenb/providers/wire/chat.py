@@ -14,6 +14,7 @@ from vibenb.providers.wire.schemas import for_openai
 from vibenb.values import Json, as_text
 
 TOOL_MODES = (None, "auto", "none", "required")
+_THOUGHTS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 _COMPLETE = (None, "", "stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
@@ -39,6 +40,8 @@ def encode(request: Request, cap_field: str) -> dict[str, Json]:
 
 def _messages(turn: Message) -> list[dict[str, Json]]:
     """Each tool result is a message of its own."""
+    if turn.echo:
+        return [turn.echo]
     if not turn.parts:
         return [{"role": turn.role, "content": turn.content}]
     results = [
@@ -91,6 +94,11 @@ def decode(request: Request, data: Json) -> Reply:
         tool_calls=tuple(map(_read_call, message.get("tool_calls") or ())),
         thinking=joined_thoughts(thoughts),
     )
+    calls = message.get("tool_calls") or ()
+    signed = any(call.get("extra_content") or call.get("provider_specific_fields") for call in calls)
+    if calls and (signed or any(map(message.get, _THOUGHTS))):
+        kept = {key: message.get(key) or None for key in ("content", "tool_calls", *_THOUGHTS)}
+        reply.echo = present(role="assistant", **kept)
     if refusal := message.get("refusal"):
         reply.content = content or refusal
         reply.stop, reply.detail = "refused", "the model declined to answer"

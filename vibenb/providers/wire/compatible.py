@@ -1,5 +1,6 @@
 """Named servers that speak OpenAI's chat API. Each has its own variables, so none gets OpenAI's key."""
 
+import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -18,13 +19,17 @@ class Azure(OpenAI):
         super().__init__(endpoint, env)
         self.address += "" if urlsplit(self.address).path else "/openai/v1"
 
+    @property
+    def responses_url(self) -> str:
+        """On the older route, it lies outside the deployment."""
+        return re.sub(r"/deployments/[^/]+$", "", self.address) + "/responses"
+
     def headers(self, request: Request) -> dict[str, str | None]:
         return {"api-key": self.access.key} if self.access.api_version else super().headers(request)
 
 
-class _ChatOnly(OpenAI):
-    def objection(self, request: Request) -> None:
-        return None
+class _ChatFirst(OpenAI):
+    """It gets the Responses API only where the suite asks for it."""
 
     def needs_responses(self, request: Request) -> bool:
         return False
@@ -33,7 +38,7 @@ class _ChatOnly(OpenAI):
         return "max_tokens"
 
 
-class OpenRouter(_ChatOnly):
+class OpenRouter(_ChatFirst):
     service = Service("https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",))
 
     def decode(self, request: Request, data: Json) -> Reply:
@@ -44,7 +49,7 @@ class OpenRouter(_ChatOnly):
         return reply
 
 
-class _SelfHosted(_ChatOnly):
+class _SelfHosted(_ChatFirst):
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
         super().__init__(endpoint, env)
         self.address += "" if urlsplit(self.address).path else "/v1"

@@ -1,5 +1,6 @@
 """Google's Gemini API, by `generateContent`."""
 
+import base64
 import re
 from urllib.parse import quote
 
@@ -21,6 +22,18 @@ _TOOL_MODES: dict[str, Json] = {
     "none": {"mode": "NONE"},
     "required": {"mode": "ANY"},
 }
+_BEFORE_3 = re.compile(r"gemini-[12]\b")
+_BUDGETS = {
+    "none": 0,
+    "minimal": 512,
+    "low": 2048,
+    "medium": 8192,
+    "high": 24576,
+    "xhigh": 24576,
+    "max": 24576,
+}
+_UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()
+"""Google's stand-in for the signature of a tool call that no model made."""
 _FILTERS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
 
 
@@ -36,12 +49,10 @@ class Google(Adapter):
 
     def objection(self, request: Request) -> str | None:
         last = next((turn for turn in reversed(request.messages) if turn.role != "system"), None)
-        if (
-            last is None
-            or last.role == "assistant"
-            or (self.access.at_vendor and not (last.content or last.parts))
-        ):
-            return "needs a user's text last. End the case's `turns` with a user turn, or give it an `input`."
+        if last is None or (self.access.at_vendor and not (last.content or last.parts)):
+            return "needs a user's text. Give the case an `input`."
+        if request.reasoning_effort not in (None, *_BUDGETS) and _BEFORE_3.search(request.model):
+            return f"takes a budget for its thinking. Set `reasoning_effort` to one of {', '.join(_BUDGETS)}."
         return None
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
@@ -53,12 +64,12 @@ class Google(Adapter):
             topP=request.top_p,
             seed=request.seed,
             stopSequences=request.stop or None,
-            thinkingConfig=_thinking(request.reasoning_effort),
+            thinkingConfig=_thinking(request.model, request.reasoning_effort),
             responseMimeType=None if request.response_schema is None else "application/json",
             responseJsonSchema=request.response_schema,
         )
         body = present(
-            contents=[_content(turn) for turn in turns],
+            contents=[_content(request.model, turn) for turn in turns],
             systemInstruction=system and {"parts": [{"text": system}]},
             generationConfig=settings or None,
         )
@@ -96,6 +107,8 @@ class Google(Adapter):
             ),
             thinking=joined_thoughts(part.get("text") for part in everything if part.get("thought")),
         )
+        if calls and any("thoughtSignature" in part for part in everything):
+            reply.echo = everything
         reason = candidate.get("finishReason", "FINISH_REASON_UNSPECIFIED")
         if _FILTERS.search(reason):
             reply.stop, reply.detail = "blocked", f"stopped by the provider's filter ({reason})"
@@ -104,9 +117,11 @@ class Google(Adapter):
         return reply
 
 
-def _content(turn: Message) -> dict[str, Json]:
-    role = "model" if turn.role == "assistant" else "user"
-    return {"role": role, "parts": [_part(part) for part in turn.parts or (Text(turn.content),)]}
+def _content(model: str, turn: Message) -> dict[str, Json]:
+    parts = [_part(part) for part in turn.parts or (Text(turn.content),)]
+    if (calls := [part for part in parts if "functionCall" in part]) and not _BEFORE_3.search(model):
+        calls[0]["thoughtSignature"] = _UNSIGNED
+    return {"role": "model" if turn.role == "assistant" else "user", "parts": turn.echo or parts}
 
 
 def _part(part: Part) -> dict[str, Json]:
@@ -121,10 +136,12 @@ def _part(part: Part) -> dict[str, Json]:
     }
 
 
-def _thinking(effort: str | None) -> dict[str, Json] | None:
+def _thinking(model: str, effort: str | None) -> dict[str, Json] | None:
     if effort is None:
         return None
-    return {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort.upper()}
+    if effort == "none" or _BEFORE_3.search(model):
+        return {"thinkingBudget": _BUDGETS[effort]}
+    return {"thinkingLevel": effort.upper()}
 
 
 def _tool(tool: dict[str, Json]) -> dict[str, Json]:

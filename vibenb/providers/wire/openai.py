@@ -13,6 +13,7 @@ from vibenb.values import Json
 
 _REASONS = re.compile(r"(ft:)?(gpt-[5-9]|o\d)")
 _REASONS_BY_DEFAULT = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+_NO_TOOLS_WHILE_REASONING = re.compile(r"gpt-(5\.[4-9]|[6-9])")
 _RESPONSES_ONLY = re.compile(
     r"(gpt-(?!oss)|o\d).*(-pro|codex|cyber|daybreak|rosalind|-law|healthcare|deep-research)\b"
     r"|codex-|computer-use"
@@ -22,6 +23,7 @@ _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "m
 
 class OpenAI(Adapter):
     service = Service("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+    takes_api = True
 
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
         super().__init__(endpoint, env)
@@ -41,29 +43,39 @@ class OpenAI(Adapter):
                 "is no model of OpenAI's, where it would be sent. "
                 f"Name its provider, as in `ollama:{request.model}`, or its server's `base_url`."
             )
-        if self.needs_responses(request) and (request.seed is not None or request.stop):
-            return "needs the Responses API for this request, which has no `seed` or `stop`. Remove them."
-        sampled = request.temperature not in (None, 1) or request.top_p not in (None, 1)
-        if self.access.at_vendor and sampled and _will_reason(request):
-            return (
-                "takes `temperature` and `top_p` only with `reasoning_effort: none`. Add that or drop them."
-            )
+        if self._uses_responses(request) and (request.seed is not None or request.stop):
+            return "gets this request by the Responses API, which has no `seed` or `stop`. Remove them."
         return None
 
+    def _uses_responses(self, request: Request) -> bool:
+        return self.api == "responses" if self.api else self.needs_responses(request)
+
     def needs_responses(self, request: Request) -> bool:
-        return _has_no_chat(request.model) or bool(request.tools and _will_reason(request))
+        """Whether OpenAI's chat API cannot serve it."""
+        model, effort = request.model, request.reasoning_effort
+        if _has_no_chat(model) or (effort == "max" and _REASONS.match(model)):
+            return True
+        reasoning = _NO_TOOLS_WHILE_REASONING if effort else _REASONS_BY_DEFAULT
+        return bool(request.tools and effort != "none" and reasoning.match(model))
+
+    @property
+    def responses_url(self) -> str:
+        return f"{self.address}/responses"
 
     def cap_field(self, model: str) -> str:
         """Some servers silently ignore the newer name, and OpenAI's reasoning models refuse the older."""
         return "max_completion_tokens" if self.access.at_vendor or _REASONS.match(model) else "max_tokens"
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
-        if self.needs_responses(request):
-            return f"{self.address}/responses", responses.encode(request)
+        if self._uses_responses(request):
+            reasons = request.reasoning_effort != "none" and bool(
+                request.reasoning_effort or _REASONS.match(request.model)
+            )
+            return self.responses_url, responses.encode(request, reasons=reasons)
         return f"{self.address}/chat/completions", chat.encode(request, self._learnt_cap_field(request.model))
 
     def decode(self, request: Request, data: Json) -> Reply:
-        decode = responses.decode if self.needs_responses(request) else chat.decode
+        decode = responses.decode if self._uses_responses(request) else chat.decode
         return decode(request, data)
 
     async def run(self, request: Request) -> Reply:
@@ -87,7 +99,3 @@ class OpenAI(Adapter):
 @functools.cache
 def _has_no_chat(model: str) -> bool:
     return bool(_RESPONSES_ONLY.match(model))
-
-
-def _will_reason(request: Request) -> bool:
-    return request.reasoning_effort != "none" and bool(_REASONS_BY_DEFAULT.match(request.model))

@@ -7,7 +7,7 @@ from vibenb.providers.wire.schemas import NO_PARAMETERS, for_openai
 from vibenb.values import Json, as_text
 
 
-def encode(request: Request) -> dict[str, Json]:
+def encode(request: Request, *, reasons: bool) -> dict[str, Json]:
     schema, choice = request.response_schema, request.tool_choice
     tool_defaults = {"type": "function", "parameters": NO_PARAMETERS, "strict": False}
     return present(
@@ -15,6 +15,7 @@ def encode(request: Request) -> dict[str, Json]:
         instructions=request.system or None,
         input=[item for turn in request.messages for item in _items(turn)],
         store=False,  # Otherwise the vendor keeps every reply for a month.
+        include=["reasoning.encrypted_content"] if reasons and request.tools else None,
         max_output_tokens=request.max_tokens,
         temperature=request.temperature,
         top_p=request.top_p,
@@ -27,6 +28,8 @@ def encode(request: Request) -> dict[str, Json]:
 
 def _items(turn: Message) -> list[dict[str, Json]]:
     """Tool results come before the turn's message and tool calls after it, each as an item of its own."""
+    if turn.echo:
+        return list(turn.echo)
     if not turn.parts:
         return [{"role": turn.role, "content": turn.content}]
     items: list[dict[str, Json]] = [
@@ -72,6 +75,8 @@ def decode(request: Request, data: Json) -> Reply:
         ),
         thinking=joined_thoughts(part.get("text") for part in thoughts),
     )
+    if calls and any(item["type"] == "reasoning" for item in items):
+        reply.echo = items
     reason = (data.get("incomplete_details") or {}).get("reason") or data["status"]
     if refusals := [part["refusal"] for part in parts if part["type"] == "refusal"]:
         reply.content = reply.content or "".join(refusals)
