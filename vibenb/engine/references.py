@@ -1,8 +1,9 @@
 """What a suite's answers are held to today: goldens, `expected` values and clicked rules."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from vibenb.checks.base import Subject
 from vibenb.diffing import parts
@@ -20,8 +21,7 @@ GoldenState = Literal["blessed", "expected", "outdated", "none"]
 Rules = Mapping[str, Mapping[str, Json]]
 
 
-@dataclass(slots=True, frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     state: GoldenState = "none"
     value: Json = ABSENT
     digest: str = ""
@@ -34,6 +34,11 @@ class Reference:
     """As in the golden's file."""
     expected: Json = ABSENT
     """The case's `expected`, which holds for each part that no golden has."""
+
+    @classmethod
+    def of_golden(cls, golden: Golden, stamp: str, case: CaseInfo) -> "Reference":
+        name, expected = digest_of_golden(golden.output, golden.returned), case.own.get("expected", ABSENT)
+        return cls("blessed", golden.output, name, stamp, returned=golden.returned, expected=expected)
 
     @property
     def stored(self) -> Json:
@@ -67,7 +72,7 @@ class Reference:
         self, output: Json = ABSENT, rules: Rules | None = None, target: Target | None = None
     ) -> Subject:
         stated = self.stated
-        goldens = self.blessed | stated
+        goldens = self.blessed | stated if stated else self.blessed
         return Subject(
             output,
             goldens.get(parts.OUTPUT, ABSENT),
@@ -105,9 +110,7 @@ class References:
             return Reference("expected", expected, digest(expected), expected=expected)
         if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
-        name = digest_of_golden(golden.output, golden.returned)
-        expected = case.own.get("expected", ABSENT)
-        return Reference("blessed", golden.output, name, stamp, returned=golden.returned, expected=expected)
+        return Reference.of_golden(golden, stamp, case)
 
     def subject(
         self,

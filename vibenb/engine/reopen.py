@@ -1,7 +1,8 @@
 """Opening a stored run, and holding it to today's goldens, rules and baseline without any call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,10 +15,11 @@ from vibenb.engine.verdicts import NO_GOLDEN, decide
 from vibenb.errors import StoreError
 from vibenb.memory import bulk
 from vibenb.outcome import Outcome
+from vibenb.progress import counted
 from vibenb.store import baselines, runs
 from vibenb.store.records import AnyLine, Call, CaseInfo, End, Judged, Problem, Sample, SuiteInfo
 from vibenb.store.root import Store
-from vibenb.values import ABSENT
+from vibenb.values import ABSENT, Json
 
 _NOT_JUDGED = Outcome(None, "Not judged. Run the suite again.")
 
@@ -81,16 +83,26 @@ def comparisons(suite: SuiteResult) -> dict[int, GoldenCheck]:
 
 
 @bulk()
-def rejudge(suite: SuiteResult, cases: Iterable[CaseResult] | None = None) -> None:
-    """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them."""
+def rejudge(
+    suite: SuiteResult,
+    cases: Iterable[CaseResult] | None = None,
+    known: Mapping[str, "Foreseen"] | None = None,
+) -> None:
+    """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them.
+
+    `known` is what was foreseen of goldens that have just been written, by case.
+    """
     changed = None if cases is None else list(cases)
     readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
     references, restored = References(suite.store, suite.id, suite.info.used), comparisons(suite)
     currency = Currency(suite)
-    for case in suite.cases if changed is None else changed:
+    chosen = suite.cases if changed is None else changed
+    for case in counted("Judging again", chosen, len(chosen)):
         reference = None
         if not readers.isdisjoint(case.info.checks):
-            reference = _rejudge_case(suite, case, references, restored)
+            reference = _rejudge_case(
+                suite, case, references, restored, known.get(case.id) if known else None
+            )
         # An answer that agrees with a newer golden misleads nobody.
         agrees = not case.needs_rerun and all(
             sample.outcomes[position].passed
@@ -103,19 +115,59 @@ def rejudge(suite: SuiteResult, cases: Iterable[CaseResult] | None = None) -> No
     decide(suite, changed)
 
 
+class Foreseen(NamedTuple):
+    """What a case's comparisons say of a golden that is about to be written. It holds none of the values."""
+
+    digest: str
+    stamp: str
+    judged: list[Judged | None]
+
+
+def foresee(
+    suite: SuiteResult,
+    case: CaseResult,
+    reference: Reference,
+    references: References,
+    restored: dict[int, GoldenCheck],
+    output: Callable[[SampleResult], Json],
+) -> Foreseen:
+    """While the golden and the output are at hand, so that neither is read again."""
+    judged = [
+        _compare_again(suite, case, each, reference, references, restored, output(each))
+        if _is_compared(each)
+        else each.current
+        for each in case.samples
+    ]
+    return Foreseen(reference.digest, reference.stamp, judged)
+
+
+def _is_compared(sample: SampleResult) -> bool:
+    answer = sample.line.answer
+    return answer.can_be_judged and not answer.secrets
+
+
 def _rejudge_case(
-    suite: SuiteResult, case: CaseResult, references: References, restored: dict[int, GoldenCheck]
+    suite: SuiteResult,
+    case: CaseResult,
+    references: References,
+    restored: dict[int, GoldenCheck],
+    known: Foreseen | None,
 ) -> Reference:
-    reference = references.of(case.info)
-    case.compare_with(reference, references.rules_digest(case.id))
-    for sample in case.samples:
-        seen = sample.current
-        if (
-            sample.answer.can_be_judged
-            and not sample.answer.secrets
-            and (seen is None or (seen.golden, seen.rules) != (case.golden_digest, case.rules_digest))
-        ):
-            sample.current = _compare_again(suite, case, sample, reference, references, restored)
+    rules = references.rules_digest(case.id)
+    if known and all(each is None or each.rules == rules for each in known.judged):
+        reference = Reference("blessed", digest=known.digest, stamp=known.stamp)
+        for sample, judged in zip(case.samples, known.judged, strict=True):
+            sample.current = judged
+    else:
+        reference = references.of(case.info)
+        for sample in filter(_is_compared, case.samples):
+            for seen in (sample.current, sample.judged):
+                if seen and seen.golden == reference.digest and seen.rules == rules:
+                    sample.current = seen
+                    break
+            else:
+                sample.current = _compare_again(suite, case, sample, reference, references, restored)
+    case.compare_with(reference, rules)
     case.needs_rerun = any(
         suite.info.checks[number].reads_golden and number not in restored for number in case.info.checks
     ) and any(sample.judged and sample.judged.golden != case.golden_digest for sample in case.samples)
@@ -136,17 +188,18 @@ def _compare_again(
     reference: Reference,
     references: References,
     restored: dict[int, GoldenCheck],
+    output: Json = ABSENT,
 ) -> Judged:
     line = sample.line
     judged = sample.judged or Judged(
         part=line.part, case=line.case, repeat=line.repeat, outcomes=[_NOT_JUDGED] * len(case.info.checks)
     )
     outcomes = list(judged.outcomes)
-    subject = references.subject(suite, case, sample, reference)
+    subject = references.subject(suite, case, sample, reference, output)
     for position, number in enumerate(case.info.checks):
         if check := restored.get(number):
             part = subject.at(check.path, dig=check.parses_json)
             outcomes[position] = unjudged(check, part) or held_to_min(check, check.judge(part))
     return msgspec.structs.replace(
-        judged, outcomes=outcomes, golden=case.golden_digest, rules=case.rules_digest
+        judged, outcomes=outcomes, golden=reference.digest, rules=references.rules_digest(case.id)
     )

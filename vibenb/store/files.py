@@ -15,6 +15,7 @@ from vibenb.errors import StoreError
 
 FORMAT: Final = 2
 REPAIR: Final = "Repair it, or restore it from git."
+BINARY: Final = getattr(os, "O_BINARY", 0)
 T = TypeVar("T")
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
@@ -49,9 +50,16 @@ def stamp(content: bytes | None) -> str:
 
 
 def read_bytes(path: str | Path) -> bytes | None:
+    """With no file object, which would double the time for a small file."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        file = os.open(path, os.O_RDONLY | BINARY)
+        try:
+            chunks = []
+            while chunk := os.read(file, 2**16):
+                chunks.append(chunk)
+            return b"".join(chunks)
+        finally:
+            os.close(file)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -155,6 +163,19 @@ def read_head(path: str | Path, kind: type[T]) -> T | None:
 
 def read_body(path: str | Path, kind: type[T]) -> T | None:
     return _read_line(path, kind, 1)
+
+
+def read_bodies(path: str | Path, kind: type[T]) -> Iterator[T]:
+    """Each line after the head, one at a time."""
+    try:
+        with open(path, "rb") as file:
+            file.readline()
+            for line in file:
+                yield decode(line, kind, path)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise _unreadable(path, error) from None
 
 
 def _read_line(path: str | Path, kind: type[T], number: int) -> T | None:

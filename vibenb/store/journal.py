@@ -5,15 +5,24 @@ import datetime as dt
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Final
 
+import msgspec
 from msgspec import Struct
 
 from vibenb.errors import ConflictError, StoreError, UsageError
+from vibenb.progress import counted
 from vibenb.store import files, ids
 from vibenb.store.root import Store
 
+_MANY: Final = 200
+"""From this many files on, a step reuses spare ones."""
+_SMALL: Final = 2**16
+_LEADS_OUT = re.compile(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:").search
 AS_CI_VARIABLE = "VIBENB_AS_CI"
 """Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
 
@@ -26,7 +35,9 @@ class Edit(Struct, frozen=True):
     """The stamp that the file must still have; None to replace whatever is there."""
 
 
-class Replaced(Struct):
+class Replaced(Struct, gc=False):
+    """After a step's first line, each holds a list of these: of one, except in format 1."""
+
     path: str
     before: str | None
     after: str | None
@@ -37,6 +48,8 @@ class Step(files.Versioned, kw_only=True):
     time: dt.datetime
     description: str
     suites: list[str]
+    edits: int = 0
+    """At most how many files it changes. Format 1 did not say."""
 
 
 def running_as_ci() -> bool:
@@ -60,35 +73,44 @@ def locked(store: Store) -> Iterator[None]:
 
 
 def commit(
-    store: Store, description: str, suites: Sequence[str], edits: Sequence[Edit], beside: Sequence[Step] = ()
+    store: Store,
+    description: str,
+    suites: Sequence[str],
+    edits: Iterable[Edit],
+    beside: Sequence[Step] = (),
+    total: int | None = None,
 ) -> Step | None:
     """Make all the edits as one step, or none of them. Gives None when nothing had to change.
 
     `beside` are the same action's steps in other stores. They share an id, and are undone together.
+    Given their `total`, edits are taken one at a time, and none is kept in memory.
     """
-    if running_as_ci() or not edits:
+    if total is None:
+        total = len(edits := list(edits))
+    if running_as_ci() or not total:
         return None
     with locked(store):
-        changes = [change for edit in edits if (change := _plan(store, edit))]
-        if not changes:
+        changes = filter(None, (_plan(store, edit) for edit in counted("Saving for undo", edits, total)))
+        if (first := next(changes, None)) is None:
             return None
-        store.create(upgrade=True)
         time = ids.now()
         name = beside[0].id if beside else ids.new_id(time)
-        step = Step(format=files.FORMAT, id=name, time=time, description=description, suites=[*suites])
+        step = Step(
+            format=files.FORMAT, id=name, time=time, description=description, suites=[*suites], edits=total
+        )
+        path, lines = path_of(store, step.id), chain([step, [first]], ([each] for each in changes))
         # Both versions of every file are synced here first, so the files themselves need no sync each.
-        files.replace(path_of(store, step.id), files.encode_lines(step, changes))
+        files.replace(path, (msgspec.json.encode(line) + b"\n" for line in lines))
         try:
-            for change in changes:
-                _put(store, change.path, change.after)
+            store.create(upgrade=True)
+            _put(store, ((each.path, each.after) for each in _changes(path)), total)
         except StoreError:
             with contextlib.suppress(StoreError):
-                _move(store, changes, back=True)
-                path_of(store, step.id).unlink()
+                _move(store, path, total, back=True)
+                path.unlink()
             raise
-        shutil.rmtree(
-            _folder(store, undone=True), ignore_errors=True
-        )  # A new step ends what could be redone.
+        # A new step ends what could be redone.
+        shutil.rmtree(_folder(store, undone=True), ignore_errors=True)
         return step
 
 
@@ -103,31 +125,47 @@ def undo(store: Store, step: Step, *, undone: bool = False) -> list[str]:
     """Take a step back or, with `undone`, make it again. Gives the paths of its files."""
     with locked(store):
         path, after = path_of(store, step.id, undone=undone), path_of(store, step.id, undone=not undone)
-        changes = files.read_body(path, list[Replaced])
-        if changes is None:
+        if not path.exists():
             raise UsageError(f"{step.description}: this has been {'redone' if undone else 'undone'} already.")
-        _move(store, changes, back=not undone)
+        paths = _move(store, path, step.edits or len(paths_in(store, step.id)), back=not undone)
         with files.writing(after):
             after.parent.mkdir(exist_ok=True)
             path.replace(after)
-    return [_inside(store, change.path) for change in changes]
+    return paths
 
 
-def _move(store: Store, changes: list[Replaced], *, back: bool) -> None:
-    """Bring every file to one side of its change, or none if any is on neither."""
-    pending = []
-    for change in changes:
+def paths_in(store: Store, step_id: str) -> list[str]:
+    """Of the files of a step, whether or not it is undone."""
+    places = (path_of(store, step_id, undone=undone) for undone in (False, True))
+    return [_inside(store, change.path) for place in places for change in _changes(place)]
+
+
+def spare_folder(store: Store) -> Path:
+    """Its files hold nothing that is needed."""
+    return store.folder / "undo" / "spare"
+
+
+def _changes(step: Path) -> Iterator[Replaced]:
+    return chain.from_iterable(files.read_bodies(step, list[Replaced]))
+
+
+def _move(store: Store, step: Path, total: int, *, back: bool) -> list[str]:
+    """Bring every file to one side of its change, or none if any is on neither. Gives their paths."""
+    paths, pending = [], set()
+    for change in counted("Checking", _changes(step), total):
         old, new = (change.after, change.before) if back else (change.before, change.after)
-        text = _text(store, change.path)
+        paths.append(_inside(store, change.path))
+        text = _as_text(files.read_bytes(paths[-1]))
         if text == old:
-            pending.append((change.path, new))
+            pending.add(change.path)
         elif text != new:
             raise ConflictError(
                 f"{change.path} has changed again since, so nothing was {'undone' if back else 'redone'}. "
                 "Undo the later change first, or restore the file from git."
             )
-    for name, text in pending:
-        _put(store, name, text)
+    wanted = (each for each in _changes(step) if each.path in pending)
+    _put(store, ((each.path, each.before if back else each.after) for each in wanted), len(pending))
+    return paths
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -147,21 +185,66 @@ def _as_text(content: bytes | None) -> str | None:
     return None if content is None else content.decode("latin-1")
 
 
-def _text(store: Store, name: str) -> str | None:
-    return _as_text(files.read_bytes(_inside(store, name)))
+def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> None:
+    """None removes the file of that name."""
+    spares = _Spares(store) if total >= _MANY else None
+    for name, text in counted("Writing", texts, total):
+        path = _inside(store, name)
+        if text is None:
+            with files.writing(path):
+                Path(path).unlink(missing_ok=True)
+            continue
+        content = text.encode("latin-1")
+        if not (spares and len(content) < _SMALL and spares.swap(path, name, content)):
+            files.replace(path, content, durable=False)
 
 
-def _put(store: Store, name: str, text: str | None) -> None:
-    path = _inside(store, name)
-    if text is None:
-        with files.writing(path):
-            Path(path).unlink(missing_ok=True)
-    else:
-        files.replace(path, text.encode("latin-1"), durable=False)
+class _Spares:
+    """Replaces a file by an atomic rename, as ever, but keeps the old one as the draft of its next version.
+
+    Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so
+    a reader that had just opened the old file can meet no other's content.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._folder = f"{spare_folder(store)}{os.sep}"
+        self._held = f"{self._folder}held"
+        with contextlib.suppress(OSError):
+            Path(self._folder).mkdir(exist_ok=True)
+            Path(self._held).unlink()
+
+    def swap(self, path: str, name: str, content: bytes) -> bool:
+        """False where there is no file to keep, or the file system has no hard links."""
+        spare = self._folder + files.stamp(name.encode())
+        try:
+            os.link(path, self._held)
+            self._fill(spare, content)
+            os.replace(spare, path)  # noqa: PTH105 - a Path costs more than the call
+            os.replace(self._held, spare)  # noqa: PTH105
+        except OSError:
+            return False
+        return True
+
+    @staticmethod
+    def _fill(spare: str, content: bytes) -> None:
+        """Never through a link: a backup may share the file."""
+        try:
+            found = os.lstat(spare)
+            if not (stat.S_ISREG(found.st_mode) and found.st_nlink == 1):
+                Path(spare).unlink()
+        except FileNotFoundError:
+            pass
+        file = os.open(spare, os.O_WRONLY | os.O_CREAT | files.BINARY, 0o666)
+        try:
+            if os.write(file, content) < len(content):
+                raise OSError("the disk is full")
+            os.ftruncate(file, len(content))
+        finally:
+            os.close(file)
 
 
 def _inside(store: Store, name: str) -> str:
-    if re.search(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:", name):
+    if (".." in name or not name[:2].isalpha()) and _LEADS_OUT(name):
         raise StoreError(f"{name} is not a file of the store at {store.folder}, so it was left alone.")
     return f"{store.folder}{os.sep}{name}"
 

@@ -124,14 +124,24 @@ def has_ended(path: Path) -> bool:
 
 def read_call(path: Path, at: int) -> Call:
     """One call with its body."""
-    with _reading(path), path.open("rb") as file:
-        file.seek(at)
-        line = _decode(file.readline())
+    try:  # With no file object or context manager, which would triple the time for a short line.
+        file = os.open(path, os.O_RDONLY | files.BINARY)
+        try:
+            os.lseek(file, at, os.SEEK_SET)
+            chunks = [os.read(file, 2**12)]
+            while (end := chunks[-1].find(b"\n")) < 0 and chunks[-1]:
+                chunks.append(os.read(file, 2**16))
+        finally:
+            os.close(file)
+        line = _decode(b"".join([*chunks[:-1], chunks[-1][:end]]))
         if not isinstance(line, Call):
             raise ValueError("it was changed after it was opened")
         if (body := line.answer.body) and body.trace:
             body.trace = unfolded(body.trace)
         return line
+    except Exception:
+        with _reading(path):
+            raise
 
 
 @contextlib.contextmanager

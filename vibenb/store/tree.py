@@ -16,7 +16,7 @@ _REFERENCES = ("goldens", "rules", "baselines")
 
 def require_within(store: Store, folder: Path) -> None:
     """Refuse a store of which any part is a link to somewhere outside `folder`."""
-    for _ in _folders(store.folder, folder):
+    for _ in _folders(store.folder, folder, journal.spare_folder(store)):
         pass
 
 
@@ -26,9 +26,8 @@ def revision(store: Store, within: Path) -> str:
     The cache is left out, since merely reading may write to it.
     """
     cache = str(store.folder / "cache")
-    return revision_of(
-        _files(each for each in _folders(store.folder, within) if not each[0].startswith(cache))
-    )
+    folders = _folders(store.folder, within, journal.spare_folder(store))
+    return revision_of(_files(each for each in folders if not each[0].startswith(cache)))
 
 
 def revision_of(paths: Iterable[str | Path]) -> str:
@@ -44,13 +43,12 @@ def reference_marks(stores: Iterable[Store]) -> Marks:
 
 def note_step(marks: Marks, store: Store, step_id: str) -> None:
     """Bring `marks` up to date with a step that was just made, undone or redone, looking only at its files."""
-    for undone in (False, True):
-        changes = files.read_body(journal.path_of(store, step_id, undone=undone), list[journal.Replaced])
-        names = (each.path.split("/") for each in changes or ())
-        paths = [str(store.folder.joinpath(*name)) for name in names if name[0] in _REFERENCES]
-        for path in paths:
-            marks.pop(path, None)
-        marks.update(_marks(paths))
+    areas = tuple(f"{store.folder / area}{os.sep}" for area in _REFERENCES)
+    paths = [path.replace("/", os.sep) for path in journal.paths_in(store, step_id)]
+    paths = [path for path in paths if path.startswith(areas)]
+    for path in paths:
+        marks.pop(path, None)
+    marks.update(_marks(paths))
 
 
 def _marks(paths: Iterable[str | Path]) -> Marks:
@@ -68,7 +66,7 @@ def _files(folders: Iterable[_Folder]) -> Iterator[str]:
     return (entry.path for _, entries in folders for entry in entries if not entry.is_dir())
 
 
-def _folders(top: Path, within: Path) -> Iterator[_Folder]:
+def _folders(top: Path, within: Path, skipped: Path | None = None) -> Iterator[_Folder]:
     followed = {_target(str(top), within)}
     pending = [str(top)]
     while pending:
@@ -81,7 +79,7 @@ def _folders(top: Path, within: Path) -> Iterator[_Folder]:
             if entry.is_symlink() and (target := _target(entry.path, within)) not in followed:
                 followed.add(target)
                 pending.append(entry.path)
-            elif entry.is_dir(follow_symlinks=False):
+            elif entry.is_dir(follow_symlinks=False) and entry.path != str(skipped):
                 pending.append(entry.path)
 
 

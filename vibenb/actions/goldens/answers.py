@@ -10,7 +10,7 @@ from vibenb.checks.golden import Comparison
 from vibenb.diffing import Diff, parts
 from vibenb.diffing.equality import fingerprints
 from vibenb.engine.references import NO_REFERENCE, Reference, References
-from vibenb.engine.reopen import comparisons
+from vibenb.engine.reopen import Foreseen, comparisons, foresee
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.marks import untyped
@@ -31,13 +31,32 @@ class Answers:
         self._values: dict[tuple[str, str], str] = {}
         """A digest of the value, by case and digest of the text."""
         self._keys: dict[tuple[int, ...], list[str]] = {}
+        self._checks: dict[tuple[int, ...], dict[int, GoldenCheck]] = {}
+        self._last_read: tuple[SampleResult | None, Json] = None, ABSENT
+
+    def output(self, sample: SampleResult) -> Json:
+        """The last one is kept, since each step on a case asks for it. It must not be changed."""
+        if self._last_read[0] is not sample:
+            self._last_read = sample, self.suite.body(sample).output
+        return self._last_read[1]
 
     def checks(self, case: CaseResult) -> dict[int, GoldenCheck]:
         """The case's comparisons with its golden, by their position among its checks."""
-        numbers = enumerate(case.info.checks)
-        return {
-            position: self._comparisons[number] for position, number in numbers if number in self._comparisons
-        }
+        if (numbers := case.info.checks) not in self._checks:
+            self._checks[numbers] = {
+                position: self._comparisons[n] for position, n in enumerate(numbers) if n in self._comparisons
+            }
+        return self._checks[numbers]
+
+    def foresee(self, case: CaseResult, reference: Reference) -> Foreseen:
+        return foresee(self.suite, case, reference, self.references, self._comparisons, self.output)
+
+    def _sole(self, case: CaseResult) -> int | None:
+        """The position of the case's comparison, if it has just one and that is of the whole output."""
+        if len(found := self.checks(case)) != 1 or self.keys(case) != [parts.OUTPUT]:
+            return None
+        [(position, check)] = found.items()
+        return position if check.path is None else None
 
     def keys(self, case: CaseResult) -> list[str]:
         """The parts of an answer that the case's golden holds: those that its checks read."""
@@ -49,6 +68,8 @@ class Answers:
 
     def check(self, case: CaseResult, sample: SampleResult | None = None) -> GoldenCheck:
         """The comparison to show. Where the golden has parts, one that shows them all."""
+        if (position := self._sole(case)) is not None:
+            return self.checks(case)[position]
         shown = {key: self._check_of(key, case, sample) for key in self.keys(case)}
         return (
             shown[parts.OUTPUT] if shown.keys() == {parts.OUTPUT} else ByParts.model_construct(checks=shown)
@@ -67,7 +88,10 @@ class Answers:
 
     def value(self, case: CaseResult, sample: SampleResult) -> Json:
         """The answer as it would be blessed."""
-        return self.check(case).value(self.subject(case, sample, NO_REFERENCE).output)
+        whole = self.keys(case) == [parts.OUTPUT]
+        return self.check(case).value(
+            self.output(sample) if whole else self.subject(case, sample, NO_REFERENCE).output
+        )
 
     def golden(self, case: CaseResult, reference: Reference) -> Json:
         """As the case's diff has it, outdated or not. ABSENT if there is none."""
@@ -83,10 +107,12 @@ class Answers:
         """Whether a function returned `text` or `data`, which a golden remembers. A model has only text."""
         if not self.suite.info.target.function or self.suite.header.door == "import":
             return ""
-        return "text" if type(self.suite.body(sample).output) is str else "data"
+        return "text" if type(self.output(sample)) is str else "data"
 
     def alike(self, case: CaseResult) -> list[Alike]:
         """The answers that can be judged, the commonest first."""
+        if len(case.samples) == 1:
+            return [[*case.samples]] if case.samples[0].answer.can_be_judged else []
         by_text: dict[str, Alike] = {}
         by_output = all(map(parts.in_output, self.keys(case)))  # Equal outputs may have unlike traces.
         for sample in case.samples:
@@ -113,7 +139,8 @@ class Answers:
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
         reference = reference or self.references.of(case.info)
-        return self._in_parts(case, self.references.subject(self.suite, case, sample, _or_old(reference)))
+        subject = self.references.subject(self.suite, case, sample, _or_old(reference), self.output(sample))
+        return self._in_parts(case, subject)
 
     def against(self, case: CaseResult, sample: SampleResult, other: Subject) -> Subject:
         """With another answer, of any run, in the golden's place."""

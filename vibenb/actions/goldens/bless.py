@@ -1,10 +1,11 @@
 """Making an answer its case's golden."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
 from vibenb.actions.goldens.editing import (
+    Draft,
     Edited,
     NewGolden,
     Skipped,
@@ -12,7 +13,7 @@ from vibenb.actions.goldens.editing import (
     require_current,
     require_no_secret,
     require_unchanged,
-    write_goldens,
+    write_golden,
 )
 from vibenb.diffing import diff, format_path, merge, parts, preview
 from vibenb.engine.currency import Currency
@@ -20,6 +21,7 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
+from vibenb.progress import counted
 from vibenb.store.goldens import digest_of_golden
 from vibenb.values import ABSENT, Json
 from vibenb.wording import count, listed
@@ -72,7 +74,7 @@ def bless(
             raise UsageError(
                 f"{doubt} Nothing was written. To go ahead, add --force (in Python, force=True)."
             )
-    return Edited([new], [], write_goldens(run, f"Bless {name}", [new]))
+    return write_golden(run, f"Bless {name}", answers, new)
 
 
 def doubts(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
@@ -105,10 +107,24 @@ def bless_all(
 
     `force` also takes answers that are out of date.
     """
-    edited = Edited()
+    with Draft(run) as draft:
+        for answers, new in _in_bulk(run, list(cases), draft.edited, only_new=only_new, force=force):
+            draft.add(answers, new)
+        return draft.write(f"Bless {count(len(draft.edited.written), 'case')}")
+
+
+def _in_bulk(
+    run: RunResult,
+    cases: list[tuple[SuiteResult, CaseResult]],
+    edited: Edited,
+    *,
+    only_new: bool,
+    force: bool,
+) -> Iterator[tuple[Answers, NewGolden]]:
+    """The cases that are left alone are added to `edited`."""
     readers: dict[SuiteResult, tuple[Answers, Currency, dict[str, set[str]]]] = {}
     seen = set()
-    for suite, case in cases:
+    for suite, case in counted("Preparing", cases, len(cases)):
         if not awaits_golden(case) or (only_new and case.golden_digest and not has_new_part(case)):
             continue
         if (suite.id, case.id) in seen:
@@ -130,9 +146,7 @@ def bless_all(
         elif keeping.still_differing(answers, case, kept.get(case.id)):
             edited.skipped.append(Skipped(suite, case, "has a difference that was kept"))
         elif not _matches(answers, case, majority):
-            edited.written.append(_new_golden(answers, case, majority, reference=reference))
-    edited.steps = write_goldens(run, f"Bless {count(len(edited.written), 'case')}", edited.written)
-    return edited
+            yield answers, _new_golden(answers, case, majority, reference=reference)
 
 
 def has_new_part(case: CaseResult) -> bool:

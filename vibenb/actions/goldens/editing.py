@@ -1,27 +1,36 @@
 """What blessing, merging and adding a rule share: one undoable write, then fresh verdicts."""
 
-from collections.abc import Collection, Sequence
+import contextlib
+import tempfile
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import IO, NamedTuple, Self
 
+from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.project import homes
 from vibenb.actions.runs.review_queue import note_verdicts
 from vibenb.checks.golden import default_value
 from vibenb.diffing import diff, equal, parts
 from vibenb.engine.currency import GOLDEN_REPLACED, Currency
 from vibenb.engine.references import Reference
-from vibenb.engine.reopen import refresh, rejudge
+from vibenb.engine.reopen import Foreseen, refresh, rejudge
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.marks import unmarked
 from vibenb.memory import bulk
 from vibenb.store import files, journal, run_notes
-from vibenb.store.goldens import Golden, digest_of_golden
-from vibenb.store.journal import Step
+from vibenb.store.goldens import Golden
+from vibenb.store.journal import Edit, Step
 from vibenb.store.record_folder import RecordFolder
+from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import count, listed, more
 
 _SHOWN = 10
+_REPORTED, _IN_MEMORY = 25, 2**22
+"""The values of so many new goldens are kept for the report, and so many bytes of them before they are written."""
+_Known = dict[SuiteResult, dict[str, Foreseen]]
 
 
 @dataclass
@@ -50,10 +59,6 @@ class NewGolden:
         )
 
     @property
-    def digest(self) -> str:
-        return digest_of_golden(self.value, self.returned)
-
-    @property
     def overrides_expected(self) -> bool:
         own = self.case.info.own
         if "expected" in own and parts.has_parts(self.value):
@@ -62,6 +67,12 @@ class NewGolden:
                 parts.steps_of(k)[0] in roots and not self._is_stated(k, v) for k, v in self.value.items()
             )
         return "expected" in own and digest(own["expected"]) != digest(unmarked(self.value))
+
+
+class Written(NamedTuple):
+    suite: SuiteResult
+    case: CaseResult
+    overrides_expected: bool
 
 
 @dataclass(frozen=True)
@@ -80,10 +91,12 @@ class Edited:
     ['march']
     """
 
-    written: list[NewGolden] = field(default_factory=list)
+    written: list[Written] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     """What to undo: one for each store that changed."""
+    first: list[NewGolden] = field(default_factory=list)
+    """The first few of `written`, with their old and new values."""
 
     def __repr__(self) -> str:
         """A notebook prints this, and each entry leads to the whole run."""
@@ -138,40 +151,94 @@ def out_of_date(suite: SuiteResult, case: CaseResult, reference: Reference, valu
     return "\n".join(lines)
 
 
-def write_goldens(
-    run: RunResult, description: str, goldens: Sequence[NewGolden], *, of_run: bool = True
-) -> list[Step]:
-    """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
-    steps: list[Step] = []
-    for store in dict.fromkeys(new.suite.store for new in goldens):
-        here = [new for new in goldens if new.suite.store == store]
-        folders = {suite: RecordFolder(store, Golden, suite) for suite in {new.suite.id for new in here}}
-        edits = [
-            edit
-            for new in here
-            for edit in folders[new.suite.id].replace(new.case.id, _record(run, new), new.replaces.stamp)
-        ]
-        edits += homes.claim(store, [new.suite.info for new in here], run.header.door)
-        if of_run:
-            run_notes.note_written(store, run.id, ((new.case.id, new.digest) for new in here))
-        try:
-            if step := journal.commit(store, description, sorted(folders), edits, steps):
-                steps.append(step)
-        finally:
-            judge_again(run, [folders[new.suite.id].path(new.case.info.stored_id) for new in here])
-    return steps
+def write_golden(
+    run: RunResult, description: str, answers: Answers, new: NewGolden, *, of_run: bool = True
+) -> Edited:
+    with Draft(run) as draft:
+        draft.add(answers, new)
+        return draft.write(description, of_run=of_run)
+
+
+class _Pending(NamedTuple):
+    case: CaseResult
+    foreseen: Foreseen
+    edits: list[tuple[str, int, int | None, str | None]]
+    """Of each: the path, where the content lies in the draft and its size, and the expected stamp."""
+
+
+class Draft:
+    """New goldens, to be written as one step. Their contents wait in a temporary file, so any number fits."""
+
+    def __init__(self, run: RunResult) -> None:
+        self.edited = Edited()
+        self._run, self._files, self._size = run, contextlib.ExitStack(), 0
+        self._contents: IO[bytes] | None = None
+        self._pending: dict[SuiteResult, list[_Pending]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):  # On a full disk, closing fails again.
+            self._files.close()
+
+    def add(self, answers: Answers, new: NewGolden) -> None:
+        record = _record(self._run, new)
+        edits = answers.references.goldens.replace(new.case.id, record, new.replaces.stamp)
+        reference = Reference.of_golden(record, files.stamp(edits[0].content), new.case.info)
+        kept = [self._keep(new.suite.store, edit) for edit in edits]
+        pending = _Pending(new.case, answers.foresee(new.case, reference), kept)
+        self._pending.setdefault(new.suite, []).append(pending)
+        self.edited.written.append(Written(new.suite, new.case, new.overrides_expected))
+        if not self.edited.first or (len(self.edited.first) < _REPORTED and self._size < _IN_MEMORY):
+            self.edited.first.append(new)
+
+    def write(self, description: str, *, of_run: bool = True) -> Edited:
+        """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
+        run, steps = self._run, self.edited.steps
+        for store in dict.fromkeys(suite.store for suite in self._pending):
+            here = {suite: found for suite, found in self._pending.items() if suite.store == store}
+            pending = [each for found in here.values() for each in found]
+            claims = homes.claim(store, [suite.info for suite in here], run.header.door)
+            if of_run:
+                run_notes.note_written(store, run.id, ((p.case.id, p.foreseen.digest) for p in pending))
+            edits, total = chain(self._edits(pending), claims), len(pending) + len(claims)
+            suites = sorted({suite.id for suite in here})
+            known: _Known = {}
+            try:
+                if step := journal.commit(store, description, suites, edits, steps, total):
+                    steps.append(step)
+                    known = {suite: {p.case.id: p.foreseen for p in found} for suite, found in here.items()}
+            finally:
+                judge_again(run, [each.edits[0][0] for each in pending], known)
+        return self.edited
+
+    def _keep(self, store: Store, edit: Edit) -> tuple[str, int, int | None, str | None]:
+        if self._contents is None:
+            folder = str(store.folder) if store.folder.is_dir() else None
+            self._contents = self._files.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder))  # noqa: SIM115
+        start = self._size
+        with files.writing(store.folder):
+            self._size += self._contents.write(edit.content or b"")
+        return edit.path, start, None if edit.content is None else self._size - start, edit.expected
+
+    def _edits(self, pending: list[_Pending]) -> Iterator[Edit]:
+        assert self._contents
+        for path, start, size, expected in chain.from_iterable(each.edits for each in pending):
+            self._contents.seek(start)
+            yield Edit(path, None if size is None else self._contents.read(size), expected)
 
 
 @bulk()
-def judge_again(run: RunResult, paths: Collection[str]) -> None:
+def judge_again(run: RunResult, paths: Collection[str], known: _Known | None = None) -> None:
     """After these files have changed. A rule or a baseline bears on every case, a golden on one."""
     changed, left = set(paths), set(paths)
     for suite in run.suites:
         path_of = RecordFolder(suite.store, Golden, suite.id).path
-        cases = [case for case in suite.cases if path_of(case.info.stored_id) in changed]
-        left.difference_update(path_of(case.info.stored_id) for case in cases)
-        if cases:
-            rejudge(suite, cases)
+        found = [(path, c) for c in suite.cases if (path := path_of(c.info.stored_id)) in changed]
+        left.difference_update(path for path, _ in found)
+        if cases := [case for _, case in found]:
+            rejudge(suite, cases, known.get(suite) if known else None)
             note_verdicts(run.header, suite, cases)
     if left:
         refresh(run)

@@ -1,19 +1,20 @@
 """Taking some of an answer's differences into its golden: in one case, or a group of them across a run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
 from vibenb.actions.goldens.bless import bulk_answer
 from vibenb.actions.goldens.editing import (
+    Draft,
     Edited,
     NewGolden,
     Skipped,
     require_current,
     require_no_secret,
     require_unchanged,
-    write_goldens,
+    write_golden,
 )
 from vibenb.actions.names import pick
 from vibenb.checks.extract import parse_json
@@ -24,6 +25,7 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
+from vibenb.progress import counted
 from vibenb.values import ABSENT, Json, to_json
 from vibenb.wording import count, listed
 
@@ -61,7 +63,7 @@ def merge_case(
     offered = {each.id for each in found.differences}
     typed = [each for each in taken if each.id not in offered]
     with keeping.what_is_left(answers, case, typed):
-        return Edited([new], [], write_goldens(run, f"Merge {what} into {name}", [new]))
+        return write_golden(run, f"Merge {what} into {name}", answers, new)
 
 
 def _merged(found: Diff, taken: Sequence[Difference], reference: Reference) -> Json:
@@ -103,7 +105,7 @@ def set_value(
     # An edit by hand does not make the answers of an out-of-date run current.
     description = f"Edit {change.path or 'the value'} of {name}"
     with keeping.what_is_left(answers, case, [change]):
-        return Edited([new], [], write_goldens(run, description, [new], of_run=is_current))
+        return write_golden(run, description, answers, new, of_run=is_current)
 
 
 def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) -> Choose:
@@ -124,15 +126,24 @@ def by_id(accepted: Collection[str], edits: Mapping[str, Json] | None = None) ->
 @bulk()
 def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -> Edited:
     """Merge these groups' differences, and no others, into every case that has them."""
-    edited, answers, currency, kept = Edited(), Answers(suite), Currency(suite), keeping.kept(suite)
+    answers = Answers(suite)
+    what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
+    with Draft(run) as draft:
+        for new in _with_groups(answers, groups, draft.edited):
+            draft.add(answers, new)
+        return draft.write(f"Accept {what} in {count(len(draft.edited.written), 'case')} of {suite.id}")
+
+
+def _with_groups(answers: Answers, groups: Sequence[Group], edited: Edited) -> Iterator[NewGolden]:
+    """The cases that are left alone are added to `edited`."""
+    suite = answers.suite
+    currency, kept = Currency(suite), keeping.kept(suite)
     members = {case for group in groups for case in group.cases}
     by_pattern: dict[tuple[str, str], list[Group]] = defaultdict(list)
     for group in groups:
         for member in group.cases:
             by_pattern[member, group.pattern].append(group)
-    for case in suite.cases:
-        if case.id not in members:
-            continue
+    for case in counted("Preparing", (each for each in suite.cases if each.id in members), len(members)):
         reference = answers.references.of(case.info)
         majority = bulk_answer(answers, case, currency.reason(case, reference))
         if isinstance(majority, str):
@@ -149,11 +160,7 @@ def accept_groups(run: RunResult, suite: SuiteResult, groups: Sequence[Group]) -
             taken = [each for each in taken if each.id not in kept[case.id]]
         if found and taken:
             value = _merged(found, taken, reference)
-            edited.written.append(NewGolden(suite, case, value, reference, answers.returned(majority)))
-    what = (groups[0].pattern or "the value") if len(groups) == 1 else count(len(groups), "group")
-    description = f"Accept {what} in {count(len(edited.written), 'case')} of {suite.id}"
-    edited.steps = write_goldens(run, description, edited.written)
-    return edited
+            yield NewGolden(suite, case, value, reference, answers.returned(majority))
 
 
 def by_path(

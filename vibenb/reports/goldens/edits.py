@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vibenb.actions.goldens.editing import Edited, NewGolden
+from vibenb.actions.goldens.editing import Edited, Written
 from vibenb.diffing import diff, preview
 from vibenb.marks import types_if_unlike, untyped
 from vibenb.reports import hints
@@ -13,12 +13,12 @@ from vibenb.store.record_folder import RecordFolder
 from vibenb.values import ABSENT, Json
 from vibenb.wording import count, listed, more
 
-_CASES, _DIFFERENCES = 25, 10
+_DIFFERENCES = 10
 
 
 def compose(edited: Edited, verb: str) -> Iterator[Block]:
     """`verb` is as in `Blessed 3 cases.`"""
-    for new in edited.written[:_CASES]:
+    for new in edited.first:
         name = f"{new.suite.id}/{new.case.id}"
         old = new.replaces.old if new.replaces.value is ABSENT else new.replaces.value
         if new.overrides_expected:
@@ -30,7 +30,7 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
             yield from (Heading(f"{name}: {found.summary()}"), Differences(found.differences, _DIFFERENCES))
         else:
             yield Text(f"{name}: the same value")
-    yield from map(Text, more(len(edited.written) - _CASES))
+    yield from map(Text, more(len(edited.written) - len(edited.first)))
     by_reason: dict[str, list[str]] = {}
     for each in edited.skipped:
         by_reason.setdefault(each.reason, []).append(f"{each.suite.id}/{each.case.id}")
@@ -51,7 +51,7 @@ def record_again(edited: Edited) -> str:
     return advice if any(map(_outdates_recording, edited.written)) else ""
 
 
-def _outdates_recording(new: NewGolden) -> bool:
+def _outdates_recording(new: Written) -> bool:
     is_judged = any(check.info.criterion and check.info.reads_golden for check in new.case.checks)
     return (
         is_judged and RecordFolder(new.suite.store, Recording, new.suite.id).read(new.case.id)[0] is not None
