@@ -11,7 +11,7 @@ from vibenb.diffing.matching import alike_pairs, most_pairs
 from vibenb.diffing.paths import Item
 from vibenb.diffing.policy import Policy
 from vibenb.diffing.sequences import common_blocks
-from vibenb.diffing.tolerance import normal_text, skeleton, sort_key
+from vibenb.diffing.tolerance import Leeway, normal_text, skeleton
 from vibenb.values import Json
 
 Matches = Callable[[Json, Json, Policy], bool]
@@ -100,6 +100,9 @@ class Alignment:
             key = _find_key(golden, output, policy)
             if key:
                 self._field, self._names = key.field, (key.golden, key.output)
+                if key.trusted and policy.strict and key.golden == key.output:  # The same records, in order.
+                    self.pairs, self.missing, self.new = {i: i for i in self.missing}, [], []
+                    self.equal = {i for i in self.pairs if equal(golden[i], output[i])}
             self._by_content(key)
         del self._matches  # It leads back to the comparison that keeps this: a cycle holding both documents.
 
@@ -216,31 +219,24 @@ class Alignment:
         start = self._same_print(*(fingerprints(list(self._bare(*side).values())) for side in sides))
         if len(start) == min(len(self.missing), len(self.new)):
             return start
-        ours, theirs = ({index: [] for index in indexes} for _, indexes in sides)  # type: ignore[var-annotated]
-        shapes = [
-            zip(fingerprints(list(self._bare(*side, loose).values())), loose, strict=True)
-            for side, loose in zip(sides, (ours, theirs), strict=True)
-        ]
+        ours, theirs = (
+            {index: Leeway(items[index], self.policy.item(index, items[index])) for index in indexes}
+            for items, indexes in sides
+        )
+        shapes = (
+            zip(fingerprints([each.shape for each in side.values()]), side, strict=True)
+            for side in (ours, theirs)
+        )
         pairs: dict[int, int] = {}
         for _, left, right in _buckets(*shapes):
-            members = set(right)
+            golden, output = {i: ours[i] for i in left}, {j: theirs[j] for j in right}
             pairs |= most_pairs(
-                {i: sort_key(ours[i]) for i in left},
-                {j: sort_key(theirs[j]) for j in right},
-                self._fits,
-                {i: start[i] for i in left if start.get(i) in members},
+                golden, output, self._fits, {i: start[i] for i in left if start.get(i) in output}
             )
         return pairs
 
-    def _bare(
-        self, items: list[Json], indexes: list[int], loose: dict[int, list[Json]] | None = None
-    ) -> dict[int, Json]:
-        return {
-            index: skeleton(
-                items[index], self.policy.item(index, items[index]), loose[index] if loose else None
-            )
-            for index in indexes
-        }
+    def _bare(self, items: list[Json], indexes: list[int]) -> dict[int, Json]:
+        return {index: skeleton(items[index], self.policy.item(index, items[index])) for index in indexes}
 
     def _same_key(self, key: _Key) -> dict[int, int]:
         places = {key.output[j]: j for j in self.new}

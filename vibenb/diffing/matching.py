@@ -2,58 +2,158 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
+from operator import le
 from typing import Final
 
 from vibenb.diffing.sequences import common_blocks
+from vibenb.diffing.tolerance import Leeway
 from vibenb.values import Json
 
-_ALL_PAIRS: Final = 250_000
-"""Up to this many, every pair may be tried under a tolerance. Beyond it, only neighbours in sorted order."""
+_LONGEST_PIECE: Final = 8
 _ALL_PAIRS_ALIKE: Final = 2_500
 _NEIGHBOURS: Final = 8
 _MIN_LIKENESS: Final = 0.5
 
 
 def most_pairs(
-    golden: Mapping[int, Json],
-    output: Mapping[int, Json],
+    golden: Mapping[int, Leeway],
+    output: Mapping[int, Leeway],
     fits: Callable[[int, int], bool],
     start: dict[int, int],
 ) -> dict[int, int]:
-    """A maximum matching of the pairs that fit, grown from `start`. The mappings give each item's sort key."""
-    ours, theirs = sorted(golden, key=golden.__getitem__), sorted(output, key=output.__getitem__)
-    if len(start) == min(len(ours), len(theirs)):
+    """A maximum matching of the pairs that fit, grown from `start`, whose items all stay paired.
+
+    This is Pothen and Fan's search. A round visits each output item once, so many pairs cost no more than few.
+    """
+    most = min(len(golden), len(output))
+    if len(start) == most:
         return start
+    ours, theirs = (sorted(side, key=lambda index: side[index].high) for side in (golden, output))
+    fits = cache(fits)
     if len(ours) == len(theirs) and all(map(fits, ours, theirs)):
         return dict(zip(ours, theirs, strict=True))
-    keys = [output[j] for j in theirs]
-    reach = max(_NEIGHBOURS, _ALL_PAIRS // len(ours))
+    index, partner, owner = _Index(output), dict(start), {j: i for i, j in start.items()}
 
-    @cache
-    def options(i: int) -> list[int]:
-        middle = bisect_left(keys, golden[i])
-        return [j for j in theirs[max(0, middle - reach) : middle + reach] if fits(i, j)]
+    def taking(i: int, pool: _Pool) -> Iterator[int]:
+        for j in index.near(golden[i], pool):
+            if fits(i, j):
+                pool.left.remove(j)
+                yield j
 
-    partner, owner = dict(start), {j: i for i, j in start.items()}
-    dead_ends: set[int] = set()
-    for first in [i for i in ours if i not in partner]:
-        came_from: dict[int, int] = {}
-        queue = [first]
-        free = None
-        for i in queue:
-            fresh = [j for j in options(i) if j not in came_from and j not in dead_ends]
-            came_from.update(dict.fromkeys(fresh, i))
-            if (free := next((j for j in fresh if j not in owner), None)) is not None:
-                break
-            queue += [owner[j] for j in fresh]
-        else:
-            dead_ends.update(came_from)
-        while free is not None:  # Each item on the way back takes the next one's place.
-            i = owner[free] = came_from[free]
-            partner[i], free = free, partner.get(i)
+    free, grown, backwards = _Pool(output.keys() - owner.keys(), nearest=True), True, False
+    looked: set[int] = set()
+    while grown and len(partner) < most:
+        unseen, grown = _Pool(set(owner), backwards), False
+        for first in [i for i in ours if i not in partner]:
+            path = [(first, taking(first, unseen))]
+            while path:
+                i, options = path[-1]
+                if i not in looked and (j := next(taking(i, free), None)) is not None:
+                    for i, _ in reversed(path):  # Each item on the way back takes the next one's place.
+                        owner[j], partner[i], j = i, j, partner.get(i, -1)
+                    grown = True
+                    break
+                looked.add(i)
+                if (j := next(options, None)) is None:
+                    path.pop()
+                else:
+                    path.append((owner[j], taking(owner[j], unseen)))
+        backwards = not backwards
     return partner
+
+
+@dataclass
+class _Pool:
+    """Output items that may still be taken."""
+
+    left: set[int]
+    backwards: bool = False
+    nearest: bool = False
+    """Start from the golden's own numbers, but for the first: by that one, lowest first is best."""
+    spent: set["_Box"] = field(default_factory=set)
+    """The boxes that have none of them."""
+
+
+class _Box:
+    """A k-d tree of items: the bounds of their numbers, and two halves unless they are few."""
+
+    __slots__ = "at", "first", "halves", "items", "last"
+
+    def __init__(self, items: list[int], output: Mapping[int, Leeway]) -> None:
+        columns = list(zip(*(output[j].first for j in items), strict=True))
+        self.first = [*map(min, columns)]
+        self.last = [*map(max, zip(*(output[j].last for j in items), strict=True))]
+        self.items, self.at = items, 0
+        self.halves: tuple[_Box, ...] = ()
+        if len(items) > _NEIGHBOURS:
+            if columns:  # Divide by the number that varies most, for its tolerance.
+                low, high = output[items[len(items) // 2]].low, output[items[len(items) // 2]].high
+                spreads = [(max(c) - min(c)) / (b - a) for c, a, b in zip(columns, low, high, strict=True)]
+                self.at = spreads.index(max(spreads))
+                items = sorted(items, key=lambda j: output[j].first[self.at])
+            half = len(items) // 2
+            self.items, self.halves = [], (_Box(items[:half], output), _Box(items[half:], output))
+
+
+class _Index:
+    """Finds the output items that a golden item might fit, by their numbers and by pieces of their texts."""
+
+    def __init__(self, output: Mapping[int, Leeway]) -> None:
+        self._output, self._root = output, _Box(list(output), output)
+        self._holders: dict[int, dict[tuple[str, str], list[int]]] = {}
+
+    def near(self, item: Leeway, pool: _Pool) -> Iterator[int]:
+        """Either way finds them all, so the two take turns until one is done."""
+        holders = None
+        for j in self._by_numbers(item, pool):
+            yield j
+            if holders is None:
+                holders = self._by_text(item) if self._root.halves else ()
+                by_text = filter(pool.left.__contains__, chain.from_iterable(holders))
+            if holders:
+                if (other := next(by_text, None)) is None:
+                    return
+                yield other
+
+    def _by_numbers(self, item: Leeway, pool: _Pool) -> Iterator[int]:
+        low, high, left, spent, output = item.low, item.high, pool.left, pool.spent, self._output
+        boxes = [self._root]
+        while boxes:
+            box = boxes.pop()
+            if box in spent or not (all(map(le, low, box.last)) and all(map(le, box.first, high))):
+                continue
+            if spent.issuperset(box.halves) and left.isdisjoint(box.items):
+                spent.add(box)
+                continue
+            upper = pool.nearest and box.at and item.first[box.at] >= box.halves[1].first[box.at]
+            boxes += box.halves if upper or pool.backwards else box.halves[::-1]
+            for j in box.items:
+                if j in left and all(map(le, low, output[j].last)) and all(map(le, output[j].first, high)):
+                    yield j
+
+    def _by_text(self, item: Leeway) -> Sequence[list[int]]:
+        """Of any n + 1 pieces of a text, n edits leave one whole. For the rarest pieces, the items that hold each."""
+        choices = []
+        for place, text, edits in item.texts:
+            if size := min(len(text) // (edits + 1), _LONGEST_PIECE):
+                holders = self._pieces(size)
+                starts = range(0, len(text) - size + 1, size)
+                found = (holders.get((place, text[at : at + size]), []) for at in starts)
+                choices.append(sorted(found, key=len)[: edits + 1])
+        return min(choices, key=lambda lists: sum(map(len, lists)), default=())
+
+    def _pieces(self, size: int) -> dict[tuple[str, str], list[int]]:
+        if size not in self._holders:
+            holders = self._holders[size] = defaultdict(list)
+            for j, item in self._output.items():
+                texts = item.texts
+                for piece in {(p, t[at : at + size]) for p, t, _ in texts for at in range(len(t) - size + 1)}:
+                    holders[piece].append(j)
+        return self._holders[size]
 
 
 def alike_pairs(golden: Mapping[int, Json], output: Mapping[int, Json]) -> dict[int, int]:
