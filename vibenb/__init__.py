@@ -1,4 +1,7 @@
-"""Regression testing for prompts and LLM pipelines, in the Jupyter notebook."""
+"""Regression testing for prompts and LLM pipelines, in the Jupyter notebook.
+
+PYTEST_DONT_REWRITE: pytest would warn where this package is imported before its plugin is loaded.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -1,6 +1,7 @@
 """A run, as Python sees it."""
 
 import os
+import weakref
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from vibenb.actions.run.job import Job
     from vibenb.notebook.display import Compared
 
+alive: "weakref.WeakSet[Run]" = weakref.WeakSet()
+"""pytest cuts an assertion's message short, so the plugin adds the report of the runs that it names."""
+
 
 class Run:
     """The samples and verdicts of one execution. In a notebook it displays as the review widget.
@@ -38,6 +42,7 @@ class Run:
 
     def __init__(self, result: RunResult, job: "Job | None" = None) -> None:
         self._result, self._job = result, job
+        alive.add(self)
 
     @property
     def id(self) -> str:
@@ -64,6 +69,15 @@ class Run:
         False
         """
         return self.exit_code == 0
+
+    def assert_passed(self) -> None:
+        """Raise AssertionError, with the report, unless the run passed.
+
+        >>> judged.assert_passed()
+        """
+        __tracebackhide__ = True
+        if not self.passed:
+            raise AssertionError(f"{self!r}\n\n{self}")
 
     @property
     def counts(self) -> dict[str, int]:
@@ -278,6 +292,12 @@ class Run:
         return (
             f"<Run {self.id}: {' · '.join([case_tally(suites), *filter(None, map(gate_sentence, suites))])}>"
         )
+
+    def __str__(self) -> str:
+        """The report that `nbvibe run` prints."""
+        from vibenb.reports.runs.run_report import plain
+
+        return plain(self._result)
 
     def _ipython_display_(self) -> None:
         from vibenb.notebook.display import show_run

@@ -3,16 +3,23 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Never, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, Never, Self, TypedDict, Unpack
 
+from vibenb.actions.names import unknown
+from vibenb.actions.project.project import Project
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection, Variant, variants_of
+from vibenb.actions.testing import current
 from vibenb.api.run import Run
 from vibenb.engine.tasks import block_on
 from vibenb.errors import UsageError
 from vibenb.spec.definition import from_python
+from vibenb.store import journal
 from vibenb.values import Json, to_json
+from vibenb.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,14 +114,33 @@ class Suite:
         )  # It names the key that was meant.
         self.id = self._definition.id
 
+    @classmethod
+    def load(cls, path: _Path, id: str | None = None) -> Self:
+        """A suite of a saved notebook, a suite file or a folder. It runs as under `nbvibe run`, in a kernel if need be.
+
+        >>> from pathlib import Path
+        >>> _ = Path("vibenb.yaml").write_text("tests: [{id: echo, model: gpt-6-luna, cases: [{input: a}]}]")
+        >>> vibenb.Suite.load("vibenb.yaml", "echo")
+        <Suite echo>
+        """
+        found = {each.id: each for each in Project(Path.cwd(), [Path(path)]).suites()}
+        if id is None and len(found) > 1:
+            raise UsageError(f"{path} has {len(found)} suites. Give the id of one: {listed(found)}.")
+        if id is not None and id not in found:
+            raise unknown(id, list(found), "suite")
+        suite = cls.__new__(cls)
+        suite._definition = found[id or next(iter(found))]
+        suite.id = suite._definition.id
+        return suite
+
     def run(self, **options: Unpack[RunOptions]) -> Run:
         """Sample the cases and judge the answers. A case that fails or errors raises nothing.
 
         >>> suite.run(cases=["april"], runs=3).passed
         True
         """
-        job = self._job(options)
-        block_on(job.execute())
+        with self._job(options) as job:
+            block_on(job.execute())
         return Run(job.run, job)
 
     async def arun(self, **options: Unpack[RunOptions]) -> Run:
@@ -123,8 +149,8 @@ class Suite:
         >>> async def check():
         ...     return (await suite.arun()).passed
         """
-        job = self._job(options)
-        await job.execute()
+        with self._job(options) as job:
+            await job.execute()
         return Run(job.run, job)
 
     def approve(self, **options: Unpack[RunOptions]) -> Run:
@@ -132,8 +158,8 @@ class Suite:
 
         >>> approved = suite.approve()
         """
-        job = self._job(options, approving=True)
-        block_on(job.execute())
+        with self._job(options, approving=True) as job:
+            block_on(job.execute())
         run = Run(job.run, job)
         run.approve()
         return run
@@ -141,7 +167,7 @@ class Suite:
     def __repr__(self) -> str:
         return f"<Suite {self.id}>"
 
-    def _job(self, given: RunOptions, *, approving: bool = False) -> Job:
+    def _job(self, given: RunOptions, *, approving: bool = False) -> AbstractContextManager[Job]:
         if unknown := given.keys() - RunOptions.__optional_keys__:
             known = ", ".join(RunOptions.__annotations__)
             raise UsageError(f"A run has no option `{min(unknown)}`. There are: {known}.")
@@ -171,7 +197,10 @@ class Suite:
             ask_first=bool(notebook) and not given.get("yes"),
             max_cost=given.get("max_cost"),
         )
-        return Job([self._definition], options, vars(sys.modules["__main__"]))
+        # A saved suite finds its own names. Under `nbvibe run` it is passed over, like any that a cell runs.
+        saved = self._definition.file and not journal.running_as_ci()
+        make = partial(Job, [self._definition], namespace=None if saved else vars(sys.modules["__main__"]))
+        return current[-1].hosting(make, options) if current else nullcontext(make(options))
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from vibenb.store import ids
 from vibenb.store.files import Versioned
 from vibenb.values import ABSENT, Json, as_text
 
-Door = Literal["cli", "notebook", "python", "watch", "import"]
+Door = Literal["cli", "notebook", "python", "watch", "import", "pytest"]
 State = Literal["complete", "refused", "truncated", "blocked", "error"]
 Source = Literal["call", "cache", "replay", "resume"]
 

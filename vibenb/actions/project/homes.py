@@ -186,6 +186,8 @@ def _defines(store: Store, file: Path, suite: str, *, skipped: bool = True) -> b
 
     file = file.resolve()
     inside = file.is_relative_to(store.root) and file.is_file()
+    if file.suffix == ".py":  # Its tests are the suite.
+        return inside
     return inside and defines(file, suite, skipped=skipped) and Store.near(file.parent) == store
 
 

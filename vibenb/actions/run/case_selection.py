@@ -48,6 +48,8 @@ def select(
     found = {text: case for text in selection.cases if (case := _named(resolved, cases, text, preset, store))}
     named = list({case.id: case for case in found.values()}.values()) if selection.cases else None
     cases = preset.cases(cases, named, store, resolved.definition.id)
+    if picked := set(selection.picked.get(resolved.definition.id, ())):
+        cases = [case for case in cases if case.id in picked]
     return [case for case in cases if not selection.tag or selection.tag in case.tags], set(found)
 
 

@@ -48,6 +48,8 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The one model that judges every variant, where a check names none. By default the suite's own."""
     runs: int | Literal["auto"] | None = None
     cases: tuple[str, ...] = ()
+    picked: dict[str, tuple[str, ...]] = {}
+    """By suite, the exact ids of the only cases to run. A suite that is not here runs whole."""
     tag: str = ""
     shard: tuple[int, int] | None = None
     """Part I of N, from 1."""

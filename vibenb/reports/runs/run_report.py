@@ -46,6 +46,14 @@ def plain(run: RunResult) -> str:
     return blocks.plain(compose(run))
 
 
+def one_case(run: RunResult, suite: SuiteResult, case: CaseResult, bless: list[str]) -> Iterator[Block]:
+    """Why it did not pass. `bless` are the words that keep the run's answers, up to those that say which."""
+    report = _Suite(run, suite, verbose=False)
+    report._bless_words, report._listed = bless, [case]
+    yield from report._case(case)
+    yield from report._next_step()
+
+
 def summary(run: RunResult, *closing: Block) -> Summary:
     title = _VERDICTS[run.exit_code] + (f" at {run.header.commit}" if run.header.commit else "")
     return Summary(title, [*problems(run, phrases.unfinished(run) if run.unfinished else ""), *closing])

@@ -1,0 +1,63 @@
+"""`pytest --vibenb`, and saved suites from Python."""
+
+import pytest
+
+import vibenb
+from tests.support.model_server import Answer
+from tests.support.pytests import bless_commands, nbvibe, outcomes, pytest_in
+
+SUITES = """
+model: gpt-6-luna
+tests:
+  - id: gated
+    gate: {pass_rate: 0.5}
+    cases:
+      - {id: right, input: a, expected: a, must_pass: true}
+      - {id: also, input: b, expected: b}
+      - {id: wrong, input: c, expected: x}
+  - id: plain
+    cases:
+      - {id: known, input: d, expected: x, xfail: Not yet.}
+      - {id: fresh, input: e, tags: [smoke]}
+"""
+
+
+def test_items_give_the_verdict_of_nbvibe_run(project, model):
+    model.respond = lambda request: Answer(request.input, delay=0.05)
+    project.write("vibenb.yaml", SUITES)
+    project.write("pytest.ini", "[pytest]\ntestpaths = tests")
+    project.write("tests/test_beside.py", "def test_beside(golden):\n    assert 1 == golden")
+    project.notebook(
+        "shout.ipynb",
+        "def shout(ctx): return ctx.input.upper()",
+        "%%vibecheck shout\nfunction: shout\ncases: [{id: loud, input: a, expected: A}, {id: off, input: b}]",
+    )
+    result = pytest_in(project, "--vibenb", "-k", "not off", code=1)
+    assert outcomes(result) == {
+        **dict.fromkeys(["right", "also", "(suite)", "loud"], "passed"),
+        **dict.fromkeys(["wrong", "known"], "xfail"),
+        **dict.fromkeys(["fresh", "test_beside"], "failed"),
+    }
+    assert (len(model.requests), model.most_in_flight) == (5, 3)
+    for command in bless_commands(result):
+        nbvibe(project, *command, code=0)
+    run = vibenb.open_run(folder=project.folder)
+    assert run.passed, run
+    assert sum(run.counts.values()) == 7
+
+    some = pytest_in(project, "--vibenb", "vibenb.yaml", "-k", "wrong or smoke or (gated and suite)", code=1)
+    assert outcomes(some) == {"wrong": "failed", "fresh": "passed"}
+    assert [request.input for request in model.requests[5:]] == ["c", "e"]
+
+
+def test_a_saved_suite_runs_from_python(project, model):
+    path = project.write("vibenb.yaml", SUITES)
+    vibenb.Suite.load(path, "gated").run().assert_passed()
+    run = vibenb.Suite.load(path, "gated").run(cases=["wrong"])
+    with pytest.raises(AssertionError, match=r'(?s)failed wrong.*"x" -> "c"'):
+        run.assert_passed()
+    assert '"x" -> "c"' in str(AssertionError(run))
+    with pytest.raises(vibenb.VibenbError, match="Give the id of one: gated, plain"):
+        vibenb.Suite.load(path)
+    with pytest.raises(vibenb.VibenbError, match="no suite 'gate'"):
+        vibenb.Suite.load(path, "gate")

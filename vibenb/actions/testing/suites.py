@@ -1,0 +1,70 @@
+"""The project's suites within a session: their cases, listed unpaid, and one job for those that were selected."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from vibenb.actions.goldens.bless import bless_all
+from vibenb.actions.goldens.editing import Edited
+from vibenb.actions.project.project import Project
+from vibenb.actions.run import case_selection
+from vibenb.actions.run.job import Job
+from vibenb.actions.run.options import Options, Selection
+from vibenb.actions.run.presets import PRESETS
+from vibenb.actions.testing.session import Session
+from vibenb.engine.results import RunResult
+from vibenb.engine.tasks import block_on
+from vibenb.spec.definition import Definition
+from vibenb.spec.resolve import resolve
+from vibenb.store import runs
+from vibenb.store.records import End, Header
+from vibenb.store.root import Store
+
+
+def list_cases(project: Project, definition: Definition) -> Mapping[str, Sequence[str]]:
+    """Each case's tags, by its id. Empty where only the notebook's kernel could tell."""
+    if definition.needs_kernel:
+        return dict.fromkeys(project.cases_of(definition.id) or (), definition.spec.tags)
+    with contextlib.chdir(definition.folder):
+        cases = case_selection.all_cases(resolve(definition), Store.near(definition.folder), PRESETS["run"])
+    return {case.id: case.tags for case in cases}
+
+
+class _Part(Job):
+    """It writes under the session's id, and leaves recording and history to the session's end."""
+
+    def __init__(
+        self, session: Session, definitions: Sequence[Definition], options: Options, spent: float
+    ) -> None:
+        self._session = session
+        super().__init__(definitions, options, spent=spent)
+
+    def _header(self, definitions: Sequence[Definition]) -> Header:
+        return replace(
+            super()._header(definitions), id=self._session.header.id, started=self._session.started
+        )
+
+    def _store(self, end: End) -> None:
+        for store in self.stores:
+            runs.append(runs.path_of(store, self.run.id), [*self.run.problems, end])
+
+
+def run_suites(session: Session, chosen: Mapping[Definition, Sequence[str]]) -> tuple[RunResult, Edited]:
+    """Of each suite the named cases, or all where it names none."""
+    picked = {definition.id: tuple(cases) for definition, cases in chosen.items() if cases}
+    options = replace(session.options, selection=Selection(picked=picked))
+    with session.hosting(partial(_Part, session, list(chosen)), options) as job:
+        for store in job.stores:
+            session.touch(store)
+        block_on(job.execute())
+    cases = [(suite, case) for suite in job.run.suites for case in suite.cases if not case.info.xfail]
+    return job.run, bless_all(job.run, cases) if session.bless else Edited()
+
+
+def paths_among(arguments: Sequence[str], folder: Path) -> list[Path]:
+    """Those of pytest's arguments that may hold a suite."""
+    paths = (folder / argument.partition("::")[0] for argument in arguments)
+    return [path for path in paths if path.is_dir() or path.suffix in (".yaml", ".yml", ".json", ".ipynb")]
