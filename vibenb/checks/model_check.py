@@ -11,12 +11,13 @@ from vibenb.errors import SuiteError
 from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
-from vibenb.providers.choose import choose
-from vibenb.spec.resolved import Case, ModelChoice
+from vibenb.providers.choose import choose, server_of
+from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers, with_extras
+from vibenb.spec.resolved import Case, Extras, ModelChoice
 from vibenb.values import ABSENT, digest
 from vibenb.wording import one_line
 
-ADDRESS: Final = ("model", "provider", "base_url", "api_key_env")
+ADDRESS: Final = ("model", "provider", "base_url", "api_key_env", *EXTRAS)
 _VENDORS: Final = ("openai", "anthropic", "google")
 
 
@@ -30,6 +31,9 @@ class ModelCheck(CallingCheck):
     provider: Text | None = Field(None, description="The judge's provider.")
     base_url: Text | None = Field(None, description="The address of the judge's server.")
     api_key_env: Text | None = Field(None, description="The environment variable that holds the judge's key.")
+    headers: Headers = None
+    extra_body: ExtraBody = None
+    api: Api = None
 
     @abstractmethod
     def question(self, subject: Subject, case: Case) -> tuple[str, str]:
@@ -41,7 +45,9 @@ class ModelCheck(CallingCheck):
 
     @property
     def asks(self) -> ModelChoice | None:
-        return ModelChoice(self.model or "", self.provider, self.base_url, self.api_key_env)
+        return with_extras(
+            ModelChoice(self.model or "", self.provider, self.base_url, self.api_key_env), self
+        )
 
     @property
     def criterion(self) -> str:
@@ -71,11 +77,14 @@ class ModelCheck(CallingCheck):
         return reply.content
 
     def request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
-        choice = self._choice(case.model)
+        choice = with_extras(self._choice(case.model), self)
         return choice, Request(choice.model, (Message("user", prompt),), system)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:
-        """What the judge leaves out is the case's, unless that would mix one server's key with another's."""
+        """What the judge leaves out is the case's, unless that would mix one server's key with another's.
+
+        It does not take the case's `extra_body`, which shapes an answer as the other parameters do.
+        """
         model, provider, base_url, key = self.model, self.provider, self.base_url, self.api_key_env
         if cases is None:
             if model is None:
@@ -89,4 +98,8 @@ class ModelCheck(CallingCheck):
         names_provider = provider or our_model != own.model or by_family
         if base_url or (names_provider and ours.provider != theirs.provider):
             return own
-        return ModelChoice(our_model, theirs.provider, theirs.base_url, key or theirs.api_key_env)
+        beside = ModelChoice(our_model, theirs.provider, theirs.base_url, key)
+        if server_of(beside) != server_of(cases):
+            return beside
+        extras = (Extras(beside, theirs.headers, api=theirs.api),) if theirs.has_extras else ()
+        return ModelChoice(our_model, theirs.provider, theirs.base_url, key or theirs.api_key_env, extras)

@@ -12,6 +12,7 @@ from vibenb.engine.results import RunResult
 from vibenb.engine.sources import data_was_edited
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Endpoint
+from vibenb.providers.headers import extras_of
 from vibenb.store import runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import Recording
@@ -82,12 +83,13 @@ class AnswerCache:
         plan, endpoint = self._plan, ask.endpoint
         if endpoint not in self._addresses:
             self._addresses[endpoint] = "" if self.replay else digest(plan.pool.address(endpoint))
-        key = digest([endpoint.provider, ask.request, repeat, attempt])
+        extras = extras_of(endpoint)
+        key = digest([endpoint.provider, ask.request, repeat, attempt, *extras])
         origin = origin_of(
             with_key_order(plan.written_origin(endpoint), ask.request), self._addresses[endpoint]
         )
         if plan.info.runs != 1:
-            self._series[key] = digest([endpoint.provider, ask.request, origin])
+            self._series[key] = digest([endpoint.provider, ask.request, origin, *extras])
         return key, origin
 
     def name_function_call(self, index: int, repeat: int) -> tuple[str, str]:

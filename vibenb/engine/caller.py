@@ -93,6 +93,8 @@ class Caller:
         self._writer.add(line)
         self.judge_calls.append(line)
         if line.answer.state == "error":
+            if ask and not self.answers.replay and self.plan.pool.refuses(ask.endpoint, ask.request):
+                self.halted = self.halted or line.answer.detail  # No more answers that cannot be judged.
             raise CallError(line.answer.detail, traceback=body.traceback)
         return body.output
 
@@ -264,7 +266,9 @@ class Caller:
         answer.state, answer.detail = reply.stop, reply.detail
         answer.usage, answer.cost = reply.usage, reply.cost
         if reply.cost is None and reply.usage is not None:
-            answer.cost = self.plan.prices.cost(ask.endpoint, ask.request.model, reply.usage)
+            answer.cost = self.plan.prices.cost(
+                ask.endpoint, ask.request.model, reply.usage, reply.served_model
+            )
         assert answer.body is not None
         answer.body.thinking = to_json(reply.thinking)
         answer.body.served_model = to_json(reply.served_model)

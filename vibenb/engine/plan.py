@@ -18,8 +18,9 @@ from vibenb.errors import SuiteError
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint, Request
 from vibenb.providers.choose import choose
+from vibenb.providers.headers import scrubber_for
 from vibenb.providers.prices import Prices
-from vibenb.providers.secrets import Scrubber
+from vibenb.spec.cases import stated_model
 from vibenb.spec.checks import plain_golden
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.store import ids
@@ -67,7 +68,8 @@ class Plan:
         decides: bool = True,
     ) -> None:
         """Without `decides`, no model is asked about meaning."""
-        self.judge = judge
+        stated = stated_model(resolved.definition.spec)
+        self.judge = judge and replace(judge, extras=stated.extras)
         """The model for judges that name none, where an experiment swaps the cases' own."""
         self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
@@ -84,8 +86,7 @@ class Plan:
         decided = Deciders(resolved, self.references, has_judge=bool(judge), skipped=not decides).assign
         self.cases = cases = [decided(self._with_golden_check(decided(case))) for case in cases]
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
-        names, urls = {each.api_key_env for each in models}, {each.base_url for each in models}
-        self.scrubber = Scrubber(self.env, names, urls)
+        self.scrubber = scrubber_for(self.env, (choose(each)[0] for each in (stated, *models)))
         self.infos = [
             suite_info.describe_case(self, case, self._numbers_of(case), case.id in self._lost)
             for case in cases

@@ -12,6 +12,7 @@ from vibenb.errors import SuiteError
 from vibenb.spec import templates
 from vibenb.spec.definition import Definition
 from vibenb.spec.discovery.notebooks import code_cells
+from vibenb.spec.extras import EXTRAS
 from vibenb.spec.identity import as_written
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code import named_files, syntax
@@ -29,6 +30,7 @@ _KEYS: Final = (
     "model",
     "provider",
     "base_url",
+    *EXTRAS,
     "function",
     "inputs",
     "input",
@@ -54,7 +56,7 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
     resolved, definition, spec = plan.resolved, plan.definition, plan.definition.spec
     keys = written_keys(definition) if definition.file else {}
     if resolved.function is not None:
-        shaping, left_out = set(spec.variables), ["model", "provider", "base_url"]
+        shaping, left_out = set(spec.variables), ["model", "provider", "base_url", *EXTRAS]
     else:
         shaping = {*resolved.used} - {
             name for each in plan.specs for name in templates.variables(each.templates())

@@ -7,6 +7,7 @@ from vibenb.engine.functions import remembered
 from vibenb.engine.sources import sources_of
 from vibenb.errors import SuiteError
 from vibenb.providers.choose import choose
+from vibenb.spec.extras import EXTRAS
 from vibenb.spec.resolved import Case
 from vibenb.spec.tables.sources import split_sheet
 from vibenb.spec.user_code.digests import code_digest
@@ -107,6 +108,10 @@ def _settings(plan: "Plan") -> dict[str, str]:
         "code of checks": sorted(set(map(code_digest, functions.values()))),
         "base_url of a case or judge": sorted(addresses),
         "gate": spec.gate,
+        **{
+            key: plan.scrubber.value([value for each in (spec, *cases) if (value := getattr(each, key))])
+            for key in EXTRAS
+        },
         "included templates": sorted(resolved.included.values()),
     }
     return {name: digest(value) for name, value in found.items() if value}

@@ -1,7 +1,9 @@
 """From a model as the user names it to the endpoint that serves it."""
 
 import functools
+import json
 import re
+from dataclasses import replace
 
 from vibenb.errors import SuiteError, UsageError
 from vibenb.providers import registry
@@ -35,7 +37,26 @@ def choose(choice: ModelChoice) -> tuple[Endpoint, str]:
     if choice.provider and choice.provider != prefix:
         model = choice.model
     provider = choice.provider or prefix or _infer(model, choice.base_url)
-    return Endpoint(provider, choice.base_url, choice.api_key_env), model
+    levels = [each for each in choice.extras if _is_for(each.written_for, choice)]
+    headers = dict(header for each in levels for header in each.headers)
+    body = {key: value for each in levels for key, value in json.loads(each.body).items()}
+    api = next((each.api for each in reversed(levels) if each.api), None)
+    extras = tuple(headers.items()), json.dumps(body) if body else "", api
+    return Endpoint(provider, choice.base_url, choice.api_key_env, *extras), model
+
+
+def server_of(choice: ModelChoice) -> tuple[str, str | None]:
+    """Equal for the models that one server answers. Through litellm, a name begins with its vendor."""
+    endpoint, model = choose(replace(choice, extras=()))
+    vendor = model.partition("/")[0] if endpoint.provider == "litellm" else None
+    return endpoint.provider, endpoint.base_url or vendor
+
+
+def _is_for(written: ModelChoice, choice: ModelChoice) -> bool:
+    """Whether what was written beside one choice may go with another. Beside no model, it is for any that fits."""
+    if written.model:
+        return server_of(written) == server_of(choice)
+    return written.provider in (None, server_of(choice)[0]) and written.base_url in (None, choice.base_url)
 
 
 def check_name(choice: ModelChoice) -> None:

@@ -34,14 +34,21 @@ class Prices:
     def __init__(self, stated: Mapping[str, tuple[float, float]]) -> None:
         self._stated = stated
 
-    def cost(self, endpoint: Endpoint, model: str, usage: Usage | None) -> float | None:
-        """In US dollars; None when the price or the usage is unknown."""
+    def cost(self, endpoint: Endpoint, model: str, usage: Usage | None, served: str = "") -> float | None:
+        """In US dollars; None when the price or the usage is unknown. `served` is the model that the reply names."""
         if usage is None:
             return None
         sent = max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens)
         if stated := self._stated.get(f"{endpoint.provider}:{model}") or self._stated.get(model):
             return (sent * stated[0] + usage.output_tokens * stated[1]) / 1e6
         usage = msgspec.structs.replace(usage, input_tokens=sent)
+        # The name of an Azure deployment is its owner's choice, and may well be another model's.
+        if (
+            served
+            and endpoint.provider == "azure"
+            and (cost := self.cost(endpoint, served, usage)) is not None
+        ):
+            return cost
         return _listed_cost(endpoint, model, usage, minute=int(time.time() // 60))
 
 

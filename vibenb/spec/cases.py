@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from vibenb.errors import SuiteError
 from vibenb.options import as_argument
 from vibenb.spec import templates
 from vibenb.spec.checks import Check, plain_golden
+from vibenb.spec.extras import with_extras
 from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
@@ -25,13 +27,20 @@ if TYPE_CHECKING:
 def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
     """The nearer level wins, key by key; but one provider's address and key never pass to another."""
     if keys.provider and base.provider and keys.provider != base.provider:
-        base = ModelChoice(base.model)
-    return ModelChoice(
+        base = ModelChoice(base.model, extras=base.extras)
+    choice = ModelChoice(
         keys.model or base.model,
         keys.provider or base.provider,
         keys.base_url or base.base_url,
         keys.api_key_env or base.api_key_env,
+        base.extras,
     )
+    return with_extras(choice, keys) if isinstance(keys, ModelKeys) else choice
+
+
+def stated_model(spec: SuiteSpec) -> ModelChoice:
+    """Its name is empty where the suite states none."""
+    return _layered(ModelChoice(""), spec)
 
 
 class CaseBuilder:
@@ -71,12 +80,12 @@ class CaseBuilder:
         """By the ids of a case's `custom` checks, the names that they and the function seem to read."""
         self.default_checks = self.suite_checks or (plain_golden(),)
         self.tags = tuple(spec.tags)
-        self.stated = _layered(ModelChoice(""), spec)
+        self.stated = stated_model(spec)
         self.model = self._model(self.stated)
 
     def _model(self, stated: ModelChoice) -> ModelChoice | None:
         if self.is_prompt and self.target:
-            stated = self._compared(self.target)
+            stated = replace(self._compared(self.target), extras=stated.extras)
         elif self.is_prompt:
             stated = _layered(
                 stated, ModelChoice(self.overrides.get("model", ""), self.overrides.get("provider"))
@@ -118,7 +127,7 @@ class CaseBuilder:
             if not self.jinja:
                 templates.refuse_foreign([given, turns], "the input", can_be_jinja=True)
             given, turns = fill(given), fill(turns)
-            if written.model or written.provider or written.base_url or written.api_key_env:
+            if not written.model_fields_set.isdisjoint(ModelKeys.model_fields):
                 model = self._model(_layered(self.stated, written))
         if given is not None and self.shows_input:
             values["input"] = self.overrides.get("input", given)

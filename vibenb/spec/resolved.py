@@ -22,6 +22,18 @@ class ModelChoice:
     provider: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    extras: "tuple[Extras, ...]" = ()
+    """The nearest level's come last. Those that were written for another server are not sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """The `headers`, `extra_body` (as JSON) and `api` of one level."""
+
+    written_for: ModelChoice
+    headers: tuple[tuple[str, str], ...] = ()
+    body: str = "{}"
+    api: str | None = None
 
 
 @dataclass(slots=True)

@@ -23,6 +23,7 @@ from pydantic_core.core_schema import with_info_plain_validator_function
 from vibenb.diffing.options import DiffSchema
 from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem
 from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
+from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers
 from vibenb.values import as_text
 
 PARAMETERS = (
@@ -166,6 +167,9 @@ class ModelKeys(Options):
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = Field(
         None, description="The environment variable that holds the API key."
     )
+    headers: Headers = None
+    extra_body: ExtraBody = None
+    api: Api = None
 
 
 class CaseSpec(ModelKeys):
@@ -265,9 +269,13 @@ class SuiteSpec(Defaults):
         if {"prompt", "prompt_file"} <= given:
             raise problem("give `prompt` or `prompt_file`, not both.", "prompt_file", on_key=True)
         if "function" in given:
-            for key in given.intersection(("prompt", "prompt_file", *PARAMETERS)):
+            for key in given.intersection(("prompt", "prompt_file", "extra_body", *PARAMETERS)):
                 advice = "Remove it, or pass it to the function under `variables`."
                 raise problem(f"`{key}` has no effect on a `function`. {advice}", key, on_key=True)
+            if any(case.extra_body for case in self.cases or ()):
+                raise problem(
+                    "a case's `extra_body` has no effect on a `function`. Remove it.", "cases", on_key=True
+                )
         elif "inputs" in given:
             raise problem(
                 "`inputs` loads the input of a `function`. Did you mean `input`?", "inputs", on_key=True
@@ -336,10 +344,16 @@ def _as_wobble_means_it(suite: SuiteSpec) -> SuiteSpec:
 
 def _folded(suite: SuiteSpec, defaults: dict[str, Any]) -> SuiteSpec:
     if suite.provider and defaults.get("provider", suite.provider) != suite.provider:
-        defaults |= {"base_url": None, "api_key_env": None}  # One provider's key must not reach another.
+        # One provider's key must not reach another.
+        defaults |= dict.fromkeys(("base_url", "api_key_env", *EXTRAS))
+    elif suite.base_url and defaults.get("base_url", suite.base_url) != suite.base_url:
+        defaults |= dict.fromkeys(EXTRAS)
     update = {key: value for key, value in defaults.items() if key not in suite.model_fields_set}
     for key in ("env", "prices", "variables"):
         update[key] = defaults.get(key, {}) | getattr(suite, key)
+    for key in ("headers", "extra_body"):
+        if defaults.get(key) and getattr(suite, key):
+            update[key] = defaults[key] | getattr(suite, key)
     update["tags"] = list(dict.fromkeys([*defaults.get("tags", ()), *suite.tags]))
     if "limits" in defaults:
         update["limits"] = defaults["limits"].model_copy(update=suite.limits.model_dump(exclude_unset=True))
