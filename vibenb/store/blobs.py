@@ -4,13 +4,29 @@ import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from vibenb.errors import StoreError
 from vibenb.store import files
+from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
 
 _CHUNK = 2**20
+
+
+class StoredFile(NamedTuple):
+    name: str
+    media_type: str
+    digest: str
+    path: Path
+    """It does not exist where the run was made on another machine, or has not reached this case."""
+
+
+def files_of(store: Store, case: CaseInfo) -> list[StoredFile]:
+    """The images and PDFs that a case's prompt or function was given, in order."""
+    return [
+        StoredFile(each.name, each.media_type, each.digest, _path(store, each.digest)) for each in case.files
+    ]
 
 
 def put(store: Store, source: BinaryIO) -> str:

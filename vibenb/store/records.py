@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from vibenb.outcome import Outcome
-from vibenb.providers.base import Message, Usage
+from vibenb.providers.base import File, Message, Usage
 from vibenb.providers.wire.captured.stored import StoredReply
 from vibenb.store import ids
 from vibenb.store.files import Versioned
@@ -143,6 +143,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """The case's own data, as a golden remembers it."""
     filled: dict[str, Json] = {}
     """`input` and `turns` as they were sent, where templates made them differ from `own`."""
+    files: tuple[File, ...] = ()
+    """Its images and PDFs, in order. Their bytes are blobs."""
     title: str = ""
     """A label that is not the input."""
     tags: tuple[str, ...] = ()
