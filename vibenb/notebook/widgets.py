@@ -1,6 +1,7 @@
 """The review and the History view in a notebook: a static summary, and a widget that hides it while it lives."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from html import escape
 from typing import Any, ClassVar, Final, Generic, TypeVar, get_args
@@ -72,12 +73,18 @@ class PairedWidget(anywidget.AnyWidget, Generic[V]):
 
     def _answer(self, _: object, message: Json, buffers: object) -> None:
         self.send({"id": message["id"]})  # So that a slow answer is not taken for a dead kernel.
+        if message["request"].get("ask") == "scan":  # The next case must not wait for it.
+            threading.Thread(target=self._reply, args=(message,), daemon=True).start()
+        else:
+            self._answered(message["request"], self._reply(message))
+
+    def _reply(self, message: Json) -> Json:
         reply = {"error": "Something went wrong in vibenb. The kernel's log has the traceback."}
         try:
             reply = self._ask(message["request"])
         finally:
             self.send({"id": message["id"], "reply": reply})
-        self._answered(message["request"], reply)
+        return reply
 
     def _save(self, view: V) -> None:
         if self._summary:

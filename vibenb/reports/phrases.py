@@ -6,6 +6,7 @@ from typing import Any
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
 from vibenb.outcome import leaked
+from vibenb.providers.base import File
 from vibenb.reports import hints
 from vibenb.reports.blocks import Text
 from vibenb.reports.text import command
@@ -46,6 +47,13 @@ def verdict(status: Status, name: str = "") -> Text:
 
 def assignments(variables: Mapping[str, Json]) -> str:
     return ", ".join(f"{name}={as_text(value)}" for name, value in variables.items())
+
+
+def file_names(files: Sequence[File], *, digests: bool = False) -> str:
+    """With `digests`, a file that was edited reads as another."""
+    return listed(
+        (f"{each.name or each.media_type}{f' #{each.digest[:12]}' * digests}" for each in files), 20
+    )
 
 
 def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = TALLY_WORDS) -> str:

@@ -1,6 +1,6 @@
 """What every view shares: statuses as they are shown, notices, pages and bounded text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Generic, Literal, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResu
 from vibenb.errors import VibenbError
 from vibenb.reports import phrases
 from vibenb.store.history import Status
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import clip
 
 if TYPE_CHECKING:
@@ -175,6 +175,24 @@ def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list
     """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
     info = case.info
     asked = info.input if loaded is ABSENT else loaded
-    found = [passage(turn["role"], turn["content"], most) for turn in info.turns]
+    found = [passage(name, said, most) for name, said in _turns(info.turns)]
     found += [passage("input", asked, most)] if asked is not None and not found else []
     return found + [passage(name, value, most) for name, value in info.own.get("variables", {}).items()]
+
+
+def _turns(turns: Sequence[Json]) -> Iterator[tuple[str, Json]]:
+    """Who speaks, and what. A tool's result is named after the call that it answers."""
+    tools: dict[str, str] = {}
+    for turn in turns:
+        role, content, calls = turn["role"], turn["content"], turn.get("tool_calls") or []
+        if role == "tool":
+            tool = tools.get(turn.get("tool_call_id")) or turn.get("name") or "tool"
+            yield f"{tool} returns", content
+        elif turn.get("open"):
+            yield role, "(the model answers here)"
+        elif content or not calls:
+            yield role, content
+        for call in calls:
+            function = call.get("function", call)
+            tools[call.get("id")] = function["name"]
+            yield f"{role} calls", f"{function['name']}({as_text(function.get('arguments', ''))})"

@@ -10,7 +10,7 @@ from vibenb.engine.results import SuiteResult
 from vibenb.review.common import PAGE, VegaScript, View, asset, notice
 from vibenb.review.viewer import RunView, Viewer
 from vibenb.review.views import cases as table
-from vibenb.review.views import compared, groups, metrics
+from vibenb.review.views import compared, groups, metrics, scans
 from vibenb.review.views.cases import Query
 from vibenb.review.views.detail import CaseDetailView, detail
 from vibenb.review.views.groups import GroupsView
@@ -59,6 +59,8 @@ class ReportData(View):
     """The part to open at."""
     vega: VegaScript | None
     """Only a run with a gate, labels or scores has charts, as this is many times the size of the rest."""
+    scan_pages: dict[str, list[scans.ScanPage]]
+    """By digest."""
     left_out: str = (
         "This was left out to keep the page small. The run's file has it: open that in JupyterLab."
     )
@@ -96,7 +98,27 @@ def embedded(viewer: Viewer, worst: int) -> ReportData:
     comparisons = [_comparison(viewer, first, most, _Room(room)) for first in firsts]
     drawn = any(section.chart for part in parts if part.metrics for section in part.metrics.sections)
     vega = VegaScript(asset("vega.js")) if drawn else None
-    return ReportData(parts or [EmbeddedPart(viewer.view(0, Query()))], comparisons, worst, vega)
+    return ReportData(
+        parts or [EmbeddedPart(viewer.view(0, Query()))], comparisons, worst, vega, _scans(viewer, parts)
+    )
+
+
+def _scans(viewer: Viewer, parts: list[EmbeddedPart]) -> dict[str, list[scans.ScanPage]]:
+    """Of the cases whose details are there. The parts take turns, and each says what it lacks."""
+    ranked = [
+        (place, number, index)
+        for number, part in enumerate(parts)
+        for place, (index, entry) in enumerate(part.entries.items())
+        if entry.details
+    ]
+    suites = [each.suite for each in viewer.parts]
+    found = scans.embedded(
+        (suites[number], suites[number].cases[index]) for _, number, index in sorted(ranked)
+    )
+    for part, suite in zip(parts, suites, strict=True):
+        if text := scans.left_out(suite.cases, found):
+            part.view.notices.append(notice("info", text))
+    return found
 
 
 def _part(viewer: Viewer, number: int, most: int, size: int) -> EmbeddedPart:

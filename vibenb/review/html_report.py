@@ -74,7 +74,7 @@ def render(run: RunResult, *compared: RunResult) -> str:
         f"'sha256-{base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()}'"
         for each in (script, *([data.vega.source] if data.vega else []))
     )
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src {signatures}"
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {signatures}"
     # With no `<` in it, no output can close the element that holds it.
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     return f"""<!doctype html>

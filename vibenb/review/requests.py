@@ -34,6 +34,14 @@ class GetCase(ReviewRequest, tag="case", kw_only=True):
     expanded: list[str] = []
 
 
+class GetScan(ReviewRequest, tag="scan", kw_only=True):
+    """A page of one of a case's files. It is slow, so a door answers it beside the other requests."""
+
+    digest: str
+    page: Index = 0
+    width: Annotated[int, Meta(ge=1, le=4000)]
+
+
 class GetDifferenceRules(ReviewRequest, tag="settling", kw_only=True):
     case: Index
     repeat: Index
@@ -242,4 +250,4 @@ AnyAction = (
     | RunAnyway
     | StopRun
 )
-AnyRequest = Reading | OpenNewer | AnyAction
+AnyRequest = Reading | GetScan | OpenNewer | AnyAction

@@ -22,7 +22,7 @@ from vibenb.review import requests
 from vibenb.review.common import ReviewedSuite, VegaScript, View, asset, replying
 from vibenb.review.decisions import Done, Message, Question, case_at, decide
 from vibenb.review.viewer import Command, RunView, UndoStep, Viewer
-from vibenb.review.views import compared, groups
+from vibenb.review.views import compared, groups, scans
 from vibenb.review.views.cases import Query
 from vibenb.review.views.change import change
 from vibenb.review.views.detail import detail, editing
@@ -62,6 +62,10 @@ class Session:
         return replying(lambda: self.handle(msgspec.convert(request, requests.AnyRequest)))
 
     def handle(self, request: requests.AnyRequest) -> View | int:
+        if isinstance(request, requests.GetScan):
+            with self.lock:
+                store = self.viewer.part(request.part).suite.store
+            return scans.page(store, request.digest, request.page, request.width)
         with self.lock:
             if isinstance(request, requests.OpenNewer):
                 return self._open_newer(self.viewer.part(request.part))

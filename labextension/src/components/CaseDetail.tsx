@@ -7,6 +7,7 @@ import { DiffTree } from "./DiffTree";
 import { Editor } from "./Editor";
 import { Answer } from "./Markdown";
 import { Badge, Button, field, Icon, Notices, Passages, Waiting, WHOLE } from "./parts";
+import { Scan } from "./Scan";
 import { Divergence, Timeline } from "./Trace";
 import type { Without } from "./transport";
 import { Unsupported } from "./Unsupported";
@@ -113,70 +114,73 @@ export function CaseDetail({ index, onSettled, onLoaded, children }: Props) {
           </Button>
         )}
       </div>
-      <div class="vn-scroll vn-reading" key={data.index}>
-        {review.editable && stamp !== data.stamp && (
-          <p class="vn-notice vn-level-warning">
-            <Icon name="error" />
-            <span>The golden was changed elsewhere while this case was open. This is the new one.</span>
-            <Button onPress={acknowledge}>OK</Button>
-          </p>
-        )}
-        <Notices notices={data.notices} />
-        <Passages passages={data.input} onMore={more} />
-        {review.editable && editing && sample && (
-          <Editor about={shown} place={draftOf(WHOLE)} act={act} onClose={() => setEditing(false)} />
-        )}
-        {answers.length > 1 && (
-          <nav class="vn-answers" aria-label="Samples">
-            {answers.map((answer, position) => (
-              <button
-                key={answer.repeat}
-                type="button"
-                class="vn-chip"
-                aria-pressed={position === place}
-                aria-keyshortcuts={position === (place + 1) % answers.length ? "s" : undefined}
-                onClick={() => choose({ index, repeat: answer.repeat, expanded: [] })}
-              >
-                <Icon name={answer.status} />
-                {answer.label}
-              </button>
-            ))}
-          </nav>
-        )}
-        {!outputFirst && checks}
-        {sample?.problem && <Notices notices={[{ level: "error", text: sample.problem }]} />}
-        {sample?.traceback && <pre class="vn-text">{sample.traceback}</pre>}
-        {sample?.diff && (
-          <DiffTree
-            key={sample.repeat}
-            shown={shown}
-            expanded={expanded}
-            draftOf={draftOf}
-            sample={sample}
-            diff={sample.diff}
-            act={act}
-            expand={expand}
-          />
-        )}
-        {sample?.trace?.divergence && <Divergence divergence={sample.trace.divergence} />}
-        <Noise noise={data.noise} act={act} />
-        {sample && <Output sample={sample} onMore={() => expand("output")} />}
-        {sample?.thinking && (
-          <details class="vn-output" onToggle={() => sample.thinking.endsWith("…") && more()}>
-            <summary>Thinking</summary>
-            <pre class="vn-text">{sample.thinking}</pre>
-          </details>
-        )}
-        {outputFirst && checks}
-        {sample?.trace && (
-          <Timeline
-            key={sample.repeat}
-            trace={sample.trace}
-            expand={sample.trace.fixed ? undefined : expand}
-          />
-        )}
-        {sample && <Passages passages={sample.meta} onMore={more} />}
-        {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
+      <div class="vn-case-body">
+        {data.files.length > 0 && <Scan key="scan" owner={data.index} files={data.files} />}
+        <div class="vn-scroll vn-reading" key={data.index}>
+          {review.editable && stamp !== data.stamp && (
+            <p class="vn-notice vn-level-warning">
+              <Icon name="error" />
+              <span>The golden was changed elsewhere while this case was open. This is the new one.</span>
+              <Button onPress={acknowledge}>OK</Button>
+            </p>
+          )}
+          <Notices notices={data.notices} />
+          <Passages passages={data.input} onMore={more} />
+          {review.editable && editing && sample && (
+            <Editor about={shown} place={draftOf(WHOLE)} act={act} onClose={() => setEditing(false)} />
+          )}
+          {answers.length > 1 && (
+            <nav class="vn-answers" aria-label="Samples">
+              {answers.map((answer, position) => (
+                <button
+                  key={answer.repeat}
+                  type="button"
+                  class="vn-chip"
+                  aria-pressed={position === place}
+                  aria-keyshortcuts={position === (place + 1) % answers.length ? "s" : undefined}
+                  onClick={() => choose({ index, repeat: answer.repeat, expanded: [] })}
+                >
+                  <Icon name={answer.status} />
+                  {answer.label}
+                </button>
+              ))}
+            </nav>
+          )}
+          {!outputFirst && checks}
+          {sample?.problem && <Notices notices={[{ level: "error", text: sample.problem }]} />}
+          {sample?.traceback && <pre class="vn-text">{sample.traceback}</pre>}
+          {sample?.diff && (
+            <DiffTree
+              key={sample.repeat}
+              shown={shown}
+              expanded={expanded}
+              draftOf={draftOf}
+              sample={sample}
+              diff={sample.diff}
+              act={act}
+              expand={expand}
+            />
+          )}
+          {sample?.trace?.divergence && <Divergence divergence={sample.trace.divergence} />}
+          <Noise noise={data.noise} act={act} />
+          {sample && <Output sample={sample} onMore={() => expand("output")} />}
+          {sample?.thinking && (
+            <details class="vn-output" onToggle={() => sample.thinking.endsWith("…") && more()}>
+              <summary>Thinking</summary>
+              <pre class="vn-text">{sample.thinking}</pre>
+            </details>
+          )}
+          {outputFirst && checks}
+          {sample?.trace && (
+            <Timeline
+              key={sample.repeat}
+              trace={sample.trace}
+              expand={sample.trace.fixed ? undefined : expand}
+            />
+          )}
+          {sample && <Passages passages={sample.meta} onMore={more} />}
+          {sample && <p class="vn-facts">{sample.facts.join(" · ")}</p>}
+        </div>
       </div>
     </section>
   );

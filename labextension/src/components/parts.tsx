@@ -19,6 +19,8 @@ const SHAPES = {
   info: `${RING}M8 7.5v3.5M8 5v.1`,
   take: "M13 8H3.5M7.5 4l-4 4 4 4",
   edit: "M2.5 13.5l.7-3 7.8-7.8 2.3 2.3-7.8 7.8zM9.5 4.2l2.3 2.3",
+  minus: "M3.5 8h9",
+  plus: "M3.5 8h9M8 3.5v9",
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   left: "M10 4L6 8l4 4",

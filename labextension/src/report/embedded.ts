@@ -25,6 +25,7 @@ function matches({ row, tags, unmet, groups, cells, searched }: EmbeddedCase, qu
 
 function answer(data: ReportData, request: Request): unknown {
   if (request.ask === "vega") return data.vega;
+  if (request.ask === "scan") return data.scanPages[request.digest]?.[request.page ?? 0];
   const part = "part" in request && data.parts[request.part ?? 0];
   if (!part) return undefined;
   const compared = data.comparisons[part.comparison ?? -1];

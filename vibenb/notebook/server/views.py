@@ -131,6 +131,8 @@ class Views:
             self._open[name] = view
         for store in view.stores:
             tree.require_within(store, self._root.folder)  # A link may have been put there since.
+        if request.get("ask") == "scan":  # The next case must not wait for it.
+            return view.session.answer(request)
         with view.busy:
             return view.session.answer(request)
 

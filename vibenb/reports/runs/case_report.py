@@ -30,6 +30,7 @@ def judged(view: CaseView, *, verbose: bool = False) -> Iterator[Block]:
     head = phrases.verdict(view.case.status, view.name)
     yield Heading(head.text, head.colour)
     yield Text(_facts(view))
+    yield from _files(view)
     yield from _checks(view)
     yield from _thinking(view)
     yield from differences(view) if view.diff else _output(view)
@@ -42,7 +43,14 @@ def unjudged(view: CaseView) -> Iterator[Block]:
     if not view.answered:
         yield from judged(view)
         return
-    yield from (Heading(view.name), Text(_facts(view)), *_thinking(view), *_output(view), *problems(view.run))
+    yield from (
+        Heading(view.name),
+        Text(_facts(view)),
+        *_files(view),
+        *_thinking(view),
+        *_output(view),
+        *problems(view.run),
+    )
 
 
 def against(view: CaseView, other: CaseView) -> Iterator[Block]:
@@ -115,6 +123,11 @@ def _facts(view: CaseView) -> str:
     if header.experiment:
         facts.append("an experiment")
     return " · ".join(facts)
+
+
+def _files(view: CaseView) -> Iterator[Block]:
+    if files := view.case.info.files:
+        yield Text(f"Files: {phrases.file_names(files)}")
 
 
 def _checks(view: CaseView) -> Iterator[Block]:

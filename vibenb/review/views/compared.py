@@ -144,7 +144,22 @@ def beside(comparison: Comparison, row: ComparedCase, readers: Mapping[int, Answ
             outputs += _fill(side, part, answers, cell.case)
     if outputs:
         _mark_differences(*outputs)
-    return SideBySide(row.id, inputs(next(cell.case for cell in row.cells if cell)), sides)
+    return SideBySide(
+        row.id, [*_files(comparison, row), *inputs(next(c.case for c in row.cells if c))], sides
+    )
+
+
+def _files(comparison: Comparison, row: ComparedCase) -> list[Passage]:
+    """Their names; for each column, if they were not given the same ones."""
+    pairs = zip(comparison.columns, row.cells, strict=True)
+    given = {column.name: cell.case.info.files for column, cell in pairs if cell}
+    alike = len(set(given.values())) == 1
+    found = [
+        Passage("files" if alike else f"files of {name}", phrases.file_names(files, digests=not alike))
+        for name, files in given.items()
+        if files
+    ]
+    return found[:1] if alike else found
 
 
 def _column(column: Column, keys: Sequence[str]) -> ColumnView:

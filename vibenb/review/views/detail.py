@@ -31,7 +31,7 @@ from vibenb.review.common import (
     status_of,
     word,
 )
-from vibenb.review.views import groups
+from vibenb.review.views import groups, scans
 from vibenb.review.views.labels import Labelling, Labels
 from vibenb.review.views.trace import TraceView, trace_view
 from vibenb.review.views.unsupported import Stretch, marked
@@ -105,6 +105,7 @@ class CaseDetailView(View):
     tags: list[str]
     stamp: str
     input: list[Passage]
+    files: list[scans.ScanFile]
     notices: list[Notice]
     checks: list[CheckView]
     answers: list[SampleChip]
@@ -150,6 +151,7 @@ def detail(
         tags=list(case.info.tags),
         stamp=reference.stamp,
         input=inputs(case, body.input, most),
+        files=scans.files(case),
         notices=list(_notices(case, sample)),
         checks=[_check(labels, case, sample, n, most) for n in range(len(case.checks) if sample else 0)],
         answers=[_answer(each, len(case.samples)) for each in folds],
