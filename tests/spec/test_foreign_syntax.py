@@ -152,7 +152,7 @@ def test_the_users_code_may_read_such_a_variable(load, refusal):
         ({"input": "file://doc.md"}, "such a file is not read"),
         ({"input": '[{"role": "user", "content": "a"}]'}, "is a list of messages"),
         ({"input": {"messages": [{"role": "user", "content": "a"}]}}, "is a list of messages"),
-        ({"input": [{"role": "user", "content": "a"}, {"role": "assistant", "tool_calls": [{}]}]}, "a tool"),
+        ({"input": [{"role": "user", "content": "a"}, {"role": "function", "content": "b"}]}, "a tool"),
         ({"turns": [{"role": "user", "content": "a"}]}, "its `input` would not be sent"),
     ],
 )

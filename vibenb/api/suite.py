@@ -106,7 +106,8 @@ class Suite:
         reasoning_effort: str | None = None,
         response_schema: _Keys | type | str | None = None,
         tools: Sequence[_Keys] | None = None,
-        tool_choice: str | None = None,
+        tool_choice: str | _Keys | None = None,
+        tool_results: _Keys | None = None,
         **misspelt: Never,
     ) -> None:
         keys = {name: value for name, value in locals().items() if value is not None}

@@ -51,6 +51,8 @@ class Subject:
     def read(self, path: str, *, dig: bool = False) -> Json:
         """What the whole answer has at a path, or ABSENT. `dig` finds a reply's JSON among prose too."""
         root, *steps = parts.steps_of(path)
+        if root == "$trace" and steps[:3:2] == ["replies", "text"]:  # Like the output, it may spell JSON.
+            return _inside(parts.select(self.whole("$trace"), tuple(steps[:3])), tuple(steps[3:]), dig)
         return _inside(self.whole(str(root)), tuple(steps), dig)
 
     def context(self, option: str) -> Json:

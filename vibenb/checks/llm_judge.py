@@ -18,6 +18,7 @@ from vibenb.options import Data, Options, Reference, Text
 from vibenb.outcome import Outcome
 from vibenb.spec.checks import Context, Lookup
 from vibenb.spec.resolved import Case, ModelChoice
+from vibenb.spec.turns import spoken
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 from vibenb.wording import clip, one_line
 
@@ -191,7 +192,9 @@ class LlmJudge(ModelCheck):
 def _material(case: Case, context: Json, golden: Json, output: Json) -> str:
     given: dict[str, Json] = {"system_prompt": case.system or ABSENT}
     if case.turns:
-        given["conversation"] = "\n".join(f"{turn['role']}: {turn['content']}" for turn in case.turns)
+        given["conversation"] = "\n".join(
+            f"{turn['role']}: {spoken(turn)}" for turn in case.turns if not turn.get("open")
+        )
     elif case.input is not None:
         given["input"] = _input(case)
     elif case.system is None and case.variables:

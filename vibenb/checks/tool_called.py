@@ -1,5 +1,6 @@
-"""A model asked for a tool: with which arguments, how often, and after which other."""
+"""A model asked for a tool: with which arguments, how often, and after which other. Or for just these tools."""
 
+import re
 from typing import Any
 
 from pydantic import Field
@@ -32,7 +33,8 @@ class ToolCalled(LocalCheck):
             raise SuiteError("`after` has no effect with `times: 0`. Remove one")
 
     def tools(self) -> list[str]:
-        return [] if self.path else [name for name in (self.tool, self.after) if name]
+        in_trace = not self.path or self.path.startswith("$trace.replies")
+        return [name for name in (self.tool, self.after) if name and in_trace]
 
     def describe(self) -> str:
         times = "" if self.times is None else f" {count(self.times, 'time')}"
@@ -78,3 +80,71 @@ def _holds(given: Json, wanted: Json, subject: Subject) -> bool:
     if type(wanted) is str and (filled := subject.fill(wanted)) != wanted:
         return given is not ABSENT and (filled == as_text(given) or equal(parse_json(filled), given))
     return given is not ABSENT and equal(wanted, given)
+
+
+class Bfcl(LocalCheck):
+    """The model made these tool calls and no others, by the rules of BFCL's answers."""
+
+    type = "bfcl"
+
+    calls: list[dict[Text, dict[Text, list[Data]]]] | None = Field(
+        None,
+        description='In any order: `{tool: {argument: [each right value]}}`, with "" if it may be left out.',
+    )
+
+    def judge(self, subject: Subject) -> Outcome:
+        """With no `calls`, any call will do."""
+        made = unmarked(subject.output) if self.path else subject.read("$trace.tool_calls")
+        if not (isinstance(made, list) and all(isinstance(call, dict) and "name" in call for call in made)):
+            return Outcome(False, f"{preview(made)} is not a list of tool calls")
+        if not (made or self.path or subject.read("$trace.calls")):
+            return Outcome(None, "no model call was seen, so it is not known which tools were asked for")
+        if self.calls is None:
+            return PASSED if made else Outcome(False, "no tool was called")
+        wanted = [pair for call in self.calls for pair in call.items()]
+        if len(made) != len(wanted):
+            names = listed([as_text(call["name"]) for call in made]) or "none"
+            return Outcome(False, clip(f"{count(len(wanted), 'call')} expected; tools called: {names}", 300))
+        taken: dict[int, int] = {}
+
+        def place(number: int, tried: set[int]) -> bool:
+            """Find a call for this answer, if need be by finding another for the answer that has taken it."""
+            tool, arguments = wanted[number]
+            for at, call in enumerate(made):
+                if at not in tried and call["name"] == tool and _allowed(call.get("arguments"), arguments):
+                    tried.add(at)
+                    if at not in taken or place(taken[at], tried):
+                        taken[at] = number
+                        return True
+            return False
+
+        for number, (tool, arguments) in enumerate(wanted):
+            if not place(number, set()):
+                left = [call for at, call in enumerate(made) if at not in taken]
+                return Outcome(
+                    False, f"no call of {tool} with {preview(arguments, 150)} in {preview(left, 150)}"
+                )
+        return PASSED
+
+
+def _allowed(given: Json, wanted: Json) -> bool:
+    """A mapping lists the right values of each key. Texts may differ in case, spaces and punctuation."""
+    if type(wanted) is dict:
+        choices = {name: each if type(each) is list else [each] for name, each in wanted.items()}
+        return (
+            type(given) is dict
+            and given.keys() <= choices.keys()
+            and all(
+                any(_allowed(given[name], value) for value in values) if name in given else "" in values
+                for name, values in choices.items()
+            )
+        )
+    if type(wanted) is list:
+        return type(given) is list and len(given) == len(wanted) and all(map(_allowed, given, wanted))
+    if type(wanted) is str and type(given) is str:
+        return _bare(wanted) == _bare(given)
+    return equal(wanted, given)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[-_ ,./*^]", "", text).lower().replace("'", '"')

@@ -20,7 +20,7 @@ from vibenb.values import ABSENT, Json
 from vibenb.wording import suggest
 
 _MARKS: Final = (CLASS, INDEX)
-_TRACE: Final = ("calls", "tool_calls", "steps", "cost", "tokens", "seconds")
+_TRACE: Final = ("calls", "tool_calls", "replies", "steps", "cost", "tokens", "seconds")
 
 
 def is_path(text: str) -> bool:

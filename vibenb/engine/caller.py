@@ -16,6 +16,7 @@ from vibenb.engine import functions, traces
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget, Quote, function_quote
 from vibenb.engine.currency import origin_of
+from vibenb.engine.dialogue.loop import Dialogue
 from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import CallError
@@ -64,7 +65,10 @@ class Caller:
         line = Sample(
             part=self.plan.info.part, case=index, repeat=repeat, key=key, origin=origin, answer=Answer()
         )
-        if case.answer is ABSENT:
+        if case.answer is ABSENT and case.is_dialogue:
+            await Dialogue(self, line).hold()
+            self._prepare(line, None)
+        elif case.answer is ABSENT:
             await self._obtain(line, ask, None)
         else:
             line.answer, line.source = Answer(cost=0.0, body=Body(case.answer, trace=Trace())), "replay"
@@ -87,16 +91,22 @@ class Caller:
         return self.secrets.scrubber().value(to_json(sent)) if sent else None
 
     async def consult(self, line: Call, ask: Ask | None, run: Run | None = None, *, fresh: bool) -> Json:
-        """A judge's reply, which is paid for and so is stored like any answer."""
+        """A judge's reply. Raises CallError."""
+        answer = await self.take(line, ask, run, fresh=fresh)
+        body = answer.body or Body()
+        if answer.state == "error":
+            if ask and not self.answers.replay and self.plan.pool.refuses(ask.endpoint, ask.request):
+                self.halted = self.halted or answer.detail  # No more answers that cannot be judged.
+            raise CallError(answer.detail, traceback=body.traceback)
+        return body.output
+
+    async def take(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> Answer:
+        """A call on the way to a sample or a verdict, which is paid for and so is stored like any answer."""
         await self._obtain(line, ask, run, fresh=fresh)
-        body = line.answer.body or Body()
+        answer = line.answer  # The line loses its body once that is on disk.
         self._writer.add(line)
         self.judge_calls.append(line)
-        if line.answer.state == "error":
-            if ask and not self.answers.replay and self.plan.pool.refuses(ask.endpoint, ask.request):
-                self.halted = self.halted or line.answer.detail  # No more answers that cannot be judged.
-            raise CallError(line.answer.detail, traceback=body.traceback)
-        return body.output
+        return answer
 
     async def run_check(self, index: int, repeat: int, function: Callable[..., Any], *arguments: Any) -> Any:
         """A check's own code. If it calls a model, or a recorded step, that is stored as a judge's call is."""
@@ -115,10 +125,10 @@ class Caller:
                 self._writer.add(line)
                 self.judge_calls.append(line)
 
-    def origin_of_judge(self, judge: Callable[..., Any]) -> str:
-        if id(judge) not in self._origins:
-            self._origins[id(judge)] = origin_of(code_digest(judge))
-        return self._origins[id(judge)]
+    def origin_of_judge(self, function: Callable[..., Any]) -> str:
+        if id(function) not in self._origins:
+            self._origins[id(function)] = origin_of(code_digest(function))
+        return self._origins[id(function)]
 
     async def _obtain(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> None:
         """Fill in the line's answer: reused, or from the model of an `ask`, a judge's `run` or the suite's function."""
@@ -139,7 +149,10 @@ class Caller:
                 await self._pay_for_model(line, ask)
             elif run:
                 self._require_going()
-                with self._execution(line, "judge", fresh=fresh).capturing(), _timed(answer):
+                with (
+                    self._execution(line, "tool" if line.turn else "judge", fresh=fresh).capturing(),
+                    _timed(answer),
+                ):
                     await run(answer)
         except CallError as error:
             self._fail(answer, error)
@@ -167,7 +180,9 @@ class Caller:
         if body := line.answer.body:
             if ask or not isinstance(line, Sample):
                 _set_thinking_aside(
-                    line.answer, body, self._written(line.case) if isinstance(line, Sample) else None
+                    line.answer,
+                    body,
+                    self._written(line.case) if line.turn or isinstance(line, Sample) else None,
                 )
             if isinstance(line, Sample) and (body.trace or body.meta):
                 self._note_secrets_in_parts(line, body)
@@ -222,7 +237,7 @@ class Caller:
             return quoted.most
 
         async with self._reserved(
-            f"{line.part} {type(line)} {ask.endpoint} {ask.request.model}", quoted, counted
+            f"{line.part} {bool(line.turn) or type(line)} {ask.endpoint} {ask.request.model}", quoted, counted
         ):
             return await self._ask_model(answer, ask)
 
@@ -273,6 +288,8 @@ class Caller:
         answer.body.thinking = to_json(reply.thinking)
         answer.body.served_model = to_json(reply.served_model)
         calls = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
+        if calls:
+            answer.body.resend = to_json({"ids": [call.id for call in reply.tool_calls], "echo": reply.echo})
         keep_output(answer, {"content": reply.content, "tool_calls": calls} if calls else reply.content)
 
     def _with_bytes(self, request: Request) -> Request:
@@ -327,6 +344,8 @@ class Caller:
             body.trace = msgspec.convert(masked, Trace)
         if body.input is not ABSENT:
             body.input = scrubber.value(body.input)
+        if body.resend:
+            body.resend = scrubber.value(body.resend)
         if body.meta:
             body.meta = scrubber.value(body.meta)
         if answer.detail:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Quote
+from vibenb.engine.dialogue.loop import later_asks, name_call, name_whole
 from vibenb.engine.functions import reports_cost
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
@@ -59,13 +60,18 @@ def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bo
     )
     for index, (case, count) in enumerate(zip(plan.cases, repeats, strict=True)):
         ask = plan.ask(case)
-        free = 0
+        free = whole = 0
         if case.answer is not ABSENT:
-            free = count
+            free = whole = count
         elif answers.may_have(model=ask is not None):
             for repeat in range(count):
-                names = answers.name_ask(ask, repeat) if ask else answers.name_function_call(index, repeat)
-                free += answers.has(case.id, *names, model=ask is not None)
+                names = (
+                    name_call(answers, case, ask, repeat)
+                    if ask
+                    else answers.name_function_call(index, repeat)
+                )
+                free += (known := answers.has(case.id, *names, model=ask is not None))
+                whole += known and case.is_dialogue and answers.cache.has(name_whole(case, *names))
         total.reused += free
         total.calls += count - free
         if answers.replay:
@@ -73,6 +79,18 @@ def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bo
         answer_tokens = (ask and ask.request.max_tokens) or ANSWER_TOKENS
         if ask and count > free:
             _add(plan, total, ask, count - free, Usage(0, answer_tokens) if priced else None)
+        # Each later call of a conversation sends all the replies so far.
+        for before, later in enumerate(
+            later_asks(plan, case) if case.is_dialogue and count > whole else (), 1
+        ):
+            total.calls += count - whole
+            _add(
+                plan,
+                total,
+                later,
+                count - whole,
+                Usage(before * answer_tokens, answer_tokens) if priced else None,
+            )
         # Whether a judge's verdict can be reused is known only once the answer is, so all are counted.
         for judge in plan.judge_asks(index):
             total.judge_calls += count

@@ -11,25 +11,25 @@ from vibenb.checks.base import CallingCheck, Check
 from vibenb.diffing import parts
 from vibenb.engine import suite_info
 from vibenb.engine.deciders import Deciders
+from vibenb.engine.dialogue.messages import messages_of
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
-from vibenb.engine.traces import messages_of
 from vibenb.errors import SuiteError
 from vibenb.providers import registry
-from vibenb.providers.base import Endpoint, Request
+from vibenb.providers.base import Endpoint, Message, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.headers import scrubber_for
 from vibenb.providers.prices import Prices
-from vibenb.spec.cases import stated_model
+from vibenb.spec.cases import no_such_tool, stated_model
 from vibenb.spec.checks import plain_golden
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
+from vibenb.spec.turns import replies
 from vibenb.store import ids
 from vibenb.store.case_records import Label, examples_for
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
 from vibenb.values import ABSENT, digest, to_json
-from vibenb.wording import suggest
 
 if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
@@ -112,13 +112,18 @@ class Plan:
         stated = self.definition.spec.prices or {}
         return Prices({model: (price.input, price.output) for model, price in stated.items()})
 
-    def ask(self, case: Case) -> Ask | None:
-        """The request that answers a case; None when a function does."""
+    def ask(self, case: Case, messages: tuple[Message, ...] | None = None) -> Ask | None:
+        """A case's first request, or that of its conversation so far; None when a function answers."""
         if self.resolved.function is not None or case.model is None:
             return None
         endpoint, model = choose(case.model)
-        messages = messages_of(case.turns, None if case.turns else to_json(case.input))
-        return Ask(endpoint, Request(model, messages, case.system, **self.resolved.parameters))
+        if messages is None:
+            turns = case.turns and case.turns[: replies(case.turns)[0]]
+            messages = messages_of(turns, None if turns else to_json(case.input))
+        parameters = self.resolved.parameters
+        if case.tools is not None:
+            parameters = parameters | {"tools": case.tools or None}
+        return Ask(endpoint, Request(model, messages, case.system, **parameters))
 
     def address(self, choice: ModelChoice, request: Request) -> Ask:
         """A judge's request, sent where its choice of model says."""
@@ -222,14 +227,17 @@ class Plan:
     def examples_for(self, spec: Check) -> list[Label]:
         return examples_for(spec.criterion, self._promoted) if spec.criterion else []
 
+    @cached_property
+    def _offered(self) -> dict[str, None]:
+        lists = (self.resolved.parameters.get("tools"), *(case.tools for case in self.resolved.cases))
+        return dict.fromkeys(tool["name"] for tools in lists for tool in tools or ())
+
     def _build(self, spec: Check) -> Check:
         taught = spec.taught(examples) if (examples := self.examples_for(spec)) else spec
-        offered = [tool["name"] for tool in self.resolved.parameters.get("tools", ())]
         try:
             for tool in () if self.resolved.function else spec.tools():
-                if tool not in offered:
-                    advice = suggest(tool, offered, "Add it under `tools`.")
-                    raise SuiteError(f"the prompt offers no tool `{tool}`. {advice}")
+                if tool not in self._offered:
+                    raise SuiteError(no_such_tool(tool, list(self._offered)))
             return checks.build(taught, self.resolved.lookup, self.definition.spec.diff_schema)
         except SuiteError as error:
             raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None

@@ -273,8 +273,8 @@ class SuiteResult:
         return (sample for case in self.cases for sample in case.samples)
 
     def calls(self) -> Iterator[Call]:
-        """The target's and the judges'."""
-        yield from (sample.line for sample in self.samples())
+        """The target's and the judges'. A conversation counts by its steps, which are kept with the judges'."""
+        yield from (sample.line for sample in self.samples() if not sample.line.composed)
         yield from self.judge_calls
 
     @property

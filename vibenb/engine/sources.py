@@ -34,6 +34,7 @@ _KEYS: Final = (
     "function",
     "inputs",
     "input",
+    "tool_results",
     *PARAMETERS,
 )
 _WRITES: Final = {
@@ -102,6 +103,7 @@ def written_keys(definition: Definition) -> dict[str, str]:
     """Digests of the keys that shape an answer. Checks and cases are not among them."""
     spec = definition.spec
     values = {key: getattr(spec, key) for key in _KEYS} | {"prompt": (spec.prompt or "").strip()}
+    values["limits.max_steps"] = spec.limits.max_steps
     values |= {f"variables.{name}": value for name, value in spec.variables.items()}
     return {key: digest(remembered(value)) for key, value in values.items()}
 
@@ -163,7 +165,7 @@ def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
 
 
 def _reach(plan: "Plan") -> Reach:
-    return Reach([plan.resolved.function, plan.resolved.inputs])
+    return Reach([plan.resolved.function, plan.resolved.inputs, *plan.resolved.tool_functions])
 
 
 def _plain_function(statement: ast.AST) -> str:

@@ -1,5 +1,6 @@
 """Describing a planned suite and its cases for the run file, with secrets masked."""
 
+import re
 from typing import TYPE_CHECKING
 
 from vibenb.checks.base import Check
@@ -75,13 +76,19 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
     return info
 
 
+def _description(check: Check) -> str:
+    reply, path = f"reply {check.reply}: " * bool(check.reply), check.path or ""
+    if check.name and not (reply and check.name.startswith(reply)):
+        return check.name
+    path = re.sub(r"^\$trace\.replies\[\d+\]\.(text\.?|tool_calls$)", "", path) if reply else path
+    return reply + (path and f"{path}: ") + check.describe()
+
+
 def _describe_check(plan: "Plan", check: Check, spec: Check) -> CheckInfo:
     return CheckInfo(
         type=check.type,
         name=plan.scrubber.text(check.name or ""),
-        description=plan.scrubber.text(
-            check.name or (f"{check.path}: " if check.path else "") + check.describe()
-        ),
+        description=plan.scrubber.text(_description(check)),
         options=_stored(plan, check.options(), f"the {check.type} check"),
         needs_golden=check.needs_golden,
         reads_golden=check.reads_golden,
@@ -95,7 +102,9 @@ def _settings(plan: "Plan") -> dict[str, str]:
     """Of the suite as it is written, so that a run of some of its cases gives the same."""
     resolved, spec = plan.resolved, plan.definition.spec
     cases = spec.cases or ()
-    written = {id(check): check for each in (spec, *cases) for check in each.expect or ()}.values()
+    written = {
+        id(check): check for each in (spec.expect, *(case.checks for case in cases)) for check in each
+    }.values()
     references = (check.code for check in written)
     functions = {id(function): function for function in map(resolved.lookup, filter(None, references))}
     addresses = {
@@ -112,6 +121,8 @@ def _settings(plan: "Plan") -> dict[str, str]:
             key: plan.scrubber.value([value for each in (spec, *cases) if (value := getattr(each, key))])
             for key in EXTRAS
         },
+        "tool_results": {tool: remembered(result) for tool, result in spec.tool_results.items()},
+        "code of tools": sorted(map(code_digest, resolved.tool_functions)),
         "included templates": sorted(resolved.included.values()),
     }
     return {name: digest(value) for name, value in found.items() if value}

@@ -1,26 +1,23 @@
 """A sample's trace as JSON. That of a prompt is put together from what the run file holds anyway."""
 
+import re
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from vibenb.engine.dialogue.messages import messages_of, reply_of
+from vibenb.marks import untyped
 from vibenb.providers.base import Message, Text, ToolCall
 from vibenb.store import runs
 from vibenb.store.case_records import Recording
 from vibenb.store.conversations import unfolded
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Body, Call, ModelCall, Sample, Trace
+from vibenb.store.records import Answer, Body, Call, CheckInfo, ModelCall, Sample, Trace
 from vibenb.values import ABSENT, Json, as_text
 
 if TYPE_CHECKING:
     from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
-
-
-def messages_of(turns: list[dict[str, Json]] | None, given: Json) -> tuple[Message, ...]:
-    """What a case says to a model: its turns, or else its input."""
-    if not turns:
-        return (Message("user", as_text(given)),)
-    return tuple(Message(turn["role"], turn["content"]) for turn in turns)
 
 
 def of(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> Trace:
@@ -50,15 +47,32 @@ def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
         for call in trace.calls
     ]
     tokens: list[Json] = [call["tokens"] for call in calls]
-    parts = (part for call in trace.calls if call.reply for part in call.reply.parts)
+    turns = [list(each) for turn, each in groupby(trace.calls, lambda call: call.turn) if turn]
+    replies = [
+        {"text": each[-1].reply and each[-1].reply.content, "tool_calls": _tool_calls(each)} for each in turns
+    ]
     return {
         "calls": calls,
-        "tool_calls": [{"name": p.name, "arguments": p.arguments} for p in parts if isinstance(p, ToolCall)],
+        "tool_calls": _tool_calls(trace.calls),
+        **({"replies": replies} if replies else {}),
         "steps": {step.name: step.result for step in trace.steps},
         "cost": answer.cost,
         "tokens": None if not tokens or None in tokens else sum(tokens),
         "seconds": answer.seconds,
     }
+
+
+def shown_for(check: CheckInfo, body: Body) -> str:
+    """The text to quote beside a check: the output or, for an earlier turn's check, that reply."""
+    if body.trace and (found := re.match(r"\$trace\.replies\[(\d+)\]", check.options.get("path") or "")):
+        said = [call.reply for call in body.trace.calls if call.turn == int(found[1]) + 1 and call.reply]
+        return f"reply {int(found[1]) + 1}: {said[-1].content}" if said else ""
+    return "" if body.output is ABSENT else as_text(untyped(body.output))
+
+
+def _tool_calls(calls: list[ModelCall]) -> list[Json]:
+    parts = (part for call in calls if call.reply for part in call.reply.parts)
+    return [{"name": part.name, "arguments": part.arguments} for part in parts if isinstance(part, ToolCall)]
 
 
 def recorded(suite: "SuiteResult", case: "CaseResult", repeat: int = 0) -> Trace | None:
@@ -92,7 +106,7 @@ def _prompts_call(suite: "SuiteResult", case: "CaseResult", answer: Answer, body
         model=case.info.model.partition(":")[2] or suite.info.target.model,
         served_model=body.served_model,
         messages=_prompts_messages(suite, case),
-        reply=None if body.output is ABSENT else _reply(body.output),
+        reply=None if body.output is ABSENT else reply_of(body.output),
         usage=answer.usage,
         cost=answer.cost,
         seconds=answer.seconds,
@@ -107,11 +121,3 @@ def _prompts_messages(suite: "SuiteResult", case: "CaseResult") -> list[Message]
     sent = {"system": suite.info.target.prompt, "input": case.info.input, **(first.sent or {})}
     system = [Message("system", sent["system"])] if sent["system"] else []
     return [*system, *messages_of(case.info.turns, sent["input"])]
-
-
-def _reply(output: Json) -> Message:
-    if not isinstance(output, dict) or "tool_calls" not in output:
-        return Message("assistant", as_text(output))
-    text = [Text(output["content"])] if output["content"] else []
-    calls = [ToolCall(call["name"], call["arguments"]) for call in output["tool_calls"]]
-    return Message.of("assistant", *text, *calls)

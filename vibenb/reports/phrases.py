@@ -137,7 +137,10 @@ def facts(suites: Sequence[SuiteResult]) -> list[str]:
         found.append(
             f"{reused:,} of {sum(len(case.samples) for s in suites for case in s.cases):,} answers reused"
         )
-    if calls := sum(call.reused_calls for suite in suites for call in suite.calls() if not call.reused):
+    lines = (
+        line for each in suites for line in (*(sample.line for sample in each.samples()), *each.judge_calls)
+    )
+    if calls := sum(line.reused_calls for line in lines if not line.reused):
         found.append(f"{count(calls, 'call')} reused")
     return found
 

@@ -18,7 +18,10 @@ from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment
+from vibenb.spec.tools import function_of
+from vibenb.spec.turns import ReplyChecks, check_arguments
 from vibenb.values import ABSENT, Json, as_text
+from vibenb.wording import suggest
 
 if TYPE_CHECKING:
     from vibenb.spec.jinja import Jinja
@@ -60,7 +63,7 @@ class CaseBuilder:
         self.is_prompt = spec.function is None
         self.jinja = jinja
         self.variables_in = jinja.variables if jinja else templates.variables
-        self.used = self.variables_in([prompt, spec.input])
+        self.used = self.variables_in([prompt, spec.input, spec.tool_results])
         """Every variable that a template or a check has asked for so far."""
         self.in_templates = set(self.used)
         self.shows_input = "input" in self.used
@@ -72,7 +75,7 @@ class CaseBuilder:
         self.suite_checks = tuple(spec.expect)
         self.used |= names_in(spec.expect)
         self.placeholders = Placeholders(strict=self.strict)
-        self.lookup = lookup
+        self.lookup, self.reply_checks = lookup, ReplyChecks()
         self.shared_suspects = [
             each for each in unread.suspects(spec.variables) if each[1] in ("reference", "check")
         ]
@@ -103,6 +106,7 @@ class CaseBuilder:
         row = WrittenCase(
             case_id, own.get("input"), own.get("turns"), own.get("variables", {}), own.get("expected", ABSENT)
         )
+        row.tools, row.tool_results = own.get("tools"), own.get("tool_results")
         try:
             return self._build(case_id, row, dict(own))
         except SuiteError as error:
@@ -171,9 +175,48 @@ class CaseBuilder:
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
         case = Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
         case.placeholders, case.must_pass, case.xfail = placeholders, row.must_pass, row.xfail
+        if turns:
+            check_arguments(turns)
+        if row.tools is not None or row.tool_results or self.spec.tool_results:
+            case.tools, case.tool_results = row.tools, self._tool_results(row, fill)
+        if not self.is_prompt and (
+            case.tools or case.tool_results or any(t.get("open") for t in turns or ())
+        ):
+            raise SuiteError(
+                "`tools`, `tool_results` and turns with no `content` have no effect on a `function`, which "
+                "holds its own conversation. Remove them, or pass them under `variables`."
+            )
         if row.must_pass and row.xfail:
             raise SuiteError("the case has both `must_pass` and `xfail`. Remove one.")
         return case
+
+    def _tool_results(self, row: WrittenCase, fill: Callable[[Any], Any]) -> dict[str, Any]:
+        """The suite's, for those tools that the case offers, and then its own."""
+        offered = (
+            [tool.name for tool in self.spec.tools or ()]
+            if row.tools is None
+            else [t["name"] for t in row.tools]
+        )
+        own, results = row.tool_results or {}, {}
+        for tool, result in (self.spec.tool_results | own).items():
+            if tool not in offered:
+                if tool in own and self.is_prompt:
+                    raise SuiteError(no_such_tool(tool, offered))
+                if self.is_prompt:
+                    continue
+            if (name := function_of(result)) is not None:
+                if not callable(result := self.lookup(name)):
+                    raise SuiteError(
+                        f"`{name}` is a {type(result).__name__}, not a function. Name a function."
+                    )
+            elif row.written or tool not in own:
+                if not self.jinja:
+                    templates.refuse_foreign(result, f"the result of `{tool}`", can_be_jinja=True)
+                templates.refuse_file(result, f"the result of `{tool}`")
+                self.in_templates |= self.variables_in(result)
+                result = fill(result)
+            results[tool] = result
+        return results
 
     def _placeholders(
         self,
@@ -250,8 +293,13 @@ class CaseBuilder:
             )
 
     def _checks(self, row: WrittenCase) -> tuple[Check, ...]:
-        checks = (*self.suite_checks, *row.expect) if row.expect else self.default_checks
+        own = (*self.reply_checks.of(row.written_turns), *row.expect) if row.written_turns else row.expect
+        checks = (*self.suite_checks, *own) if own else self.default_checks
         return tuple(check.accepting(row.alternatives) for check in checks) if row.alternatives else checks
+
+
+def no_such_tool(tool: str, offered: list[str]) -> str:
+    return f"the prompt offers no tool `{tool}`. {suggest(tool, offered, 'Add it under `tools`.')}"
 
 
 def _text(value: Any) -> str:

@@ -73,6 +73,8 @@ class Check(Options):
     """It takes the case's `expected` from the case itself."""
     dialect: ClassVar[str] = ""
     """Set by `Dialects` on a check that is to be judged as another tool means it. It is in no fingerprint."""
+    reply: ClassVar[int] = 0
+    """Set on a check that a turn of a conversation has: which of the model's replies it judges, from 1."""
     decider: ClassVar[Any] = None
     """Set by the engine on a check that `judges_meaning`."""
 

@@ -10,6 +10,7 @@ from vibenb.options import Plain, as_argument
 from vibenb.spec.tables import folded
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tables.sources import Attachment
+from vibenb.spec.tools import function_of
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
 _SLUG_LENGTH = 32
@@ -38,6 +39,15 @@ def own_data(row: WrittenCase, is_prompt: bool) -> dict[str, Json]:
     if row.variables:
         own["variables"] = {
             to_json(name): _remembered(value, row, is_prompt) for name, value in row.variables.items()
+        }
+    if row.tools is not None:
+        own["tools"] = row.tools
+    if row.tool_results:
+        own["tool_results"] = {
+            tool: {"function": getattr(function, "__name__", "")}
+            if callable(function := function_of(result))
+            else result
+            for tool, result in row.tool_results.items()
         }
     if row.expected is not ABSENT:
         own["expected"] = to_json(row.expected.value) if type(row.expected) is Plain else row.expected
@@ -73,7 +83,8 @@ def made_id(own: dict[str, Json]) -> str:
     slug = "-".join(_WORD.findall(_KEY_LIKE.sub("", text).lower()))
     if len(slug) > _SLUG_LENGTH:
         slug = slug[: _SLUG_LENGTH + 1].rpartition("-")[0] or slug[:_SLUG_LENGTH]
-    return f"{slug or 'case'}-{digest([given, turns, variables])[:10]}"
+    tools = [own[key] for key in ("tools", "tool_results") if key in own]
+    return f"{slug or 'case'}-{digest([given, turns, variables, *tools])[:10]}"
 
 
 def _sorted(value: Json) -> Json:

@@ -12,7 +12,7 @@ from vibenb.spec.definition import Definition
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.identity import made_id, own_data
 from vibenb.spec.placeholders import names_in
-from vibenb.spec.tables import sources
+from vibenb.spec.tables import bfcl, sources
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import RowReader, WrittenCase, known_columns
 from vibenb.spec.yaml.source import conflict
@@ -110,12 +110,18 @@ def _rows(
     spec = definition.spec
     inline = partial(definition.where, "cases")
     for index, case in enumerate(spec.cases or ()):
-        yield inline, index, WrittenCase.inline(case)
+        try:
+            row = WrittenCase.inline(case)
+        except SuiteError as error:
+            raise SuiteError(f"{inline(index)}: {error}") from None
+        yield inline, index, row
     for key in ("cases_file", "cases_from"):
         if getattr(spec, key) is None:
             continue
         with definition.reading(key):
-            used = (jinja_of(definition) or templates).variables([prompt, spec.input]) | names_in(spec.expect)
+            used = (jinja_of(definition) or templates).variables(
+                [prompt, spec.input, spec.tool_results]
+            ) | names_in(spec.expect)
             table = _table(definition, key, used, data, files)
         reader, empty = RowReader(spec, used, table, definition.version), True
         for number, row in reader:
@@ -139,5 +145,7 @@ def _table(definition: Definition, key: str, used: set[str], data: Any, files: l
     path = definition.folder / str(spec.cases_file)
     files.append(sources.split_sheet(path)[0])
     table = sources.read_table(path, known_columns(spec, used))
+    if table.is_json and spec.function is None and not used & {"question", "function"}:
+        table = bfcl.as_cases(table, path)
     files += table.files
     return table

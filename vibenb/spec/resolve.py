@@ -9,7 +9,7 @@ from typing import Any, Literal
 from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
-from vibenb.spec.cases import CaseBuilder
+from vibenb.spec.cases import CaseBuilder, no_such_tool
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
 from vibenb.spec.listing import Listed, check_templates, jinja_of, list_cases, read_prompt
@@ -56,6 +56,7 @@ def resolve(
     cases = list(_cases(builder, listed))
     included = jinja.included if jinja else {}
     files += included
+    _check_tools(definition, cases)
     if builder.strict:
         _refuse_unsent(definition, builder, cases)
     if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
@@ -107,6 +108,20 @@ def _refuse_unsent(definition: Definition, builder: CaseBuilder, cases: list[Cas
             f"{definition.where('input')}: every case has an input or turns of its own, so this is never sent. "
             "Put {{input}} in it to wrap each input, or remove it."
         )
+
+
+def _check_tools(definition: Definition, cases: list[Case]) -> None:
+    spec = definition.spec
+    shared = [tool.name for tool in spec.tools or ()]
+    offers = [[tool["name"] for tool in case.tools] for case in cases if case.tools is not None]
+    offers += [shared] * (len(offers) < len(cases))
+    for offered in offers if spec.tool_choice else ():
+        if not offered or spec.tool_choice not in (choices := ["auto", "none", "required", *offered]):
+            advice = suggest(str(spec.tool_choice), choices) if offered else "Add `tools`."
+            raise SuiteError(f"{definition.where('tool_choice')}: `tool_choice` names no tool. {advice}")
+    for tool in spec.tool_results:
+        if not any(tool in offered for offered in offers):
+            raise SuiteError(f"{definition.where('tool_results', tool)}: {no_such_tool(tool, shared)}")
 
 
 def _named(definition: Definition, lookup: Lookup, key: str) -> Any:
@@ -167,10 +182,6 @@ def _parameters(definition: Definition, lookup: Lookup) -> dict[str, Json]:
         parameters["max_tokens"] = min(cap, spec.max_tokens or cap)
     if spec.tools is not None:
         parameters["tools"] = [tool.model_dump(exclude_none=True) for tool in spec.tools]
-    choices = ["auto", "none", "required", *(tool.name for tool in spec.tools or ())]
-    if spec.tool_choice and (not spec.tools or spec.tool_choice not in choices):
-        advice = suggest(spec.tool_choice, choices) if spec.tools else "Add `tools`."
-        raise SuiteError(f"{definition.where('tool_choice')}: `tool_choice` names no tool. {advice}")
     if spec.response_schema is not None and not isinstance(spec.response_schema, dict):
         model = _named(definition, lookup, "response_schema")
         if not hasattr(model, "model_json_schema"):

@@ -43,8 +43,8 @@ class Case:
     """One human-readable text for the case: its description, input, last user turn or id."""
     input: Any
     """With templates filled. Text for a prompt; for a function, the very object supplied. None if absent."""
-    turns: list[dict[str, str]] | None
-    """`role` and `content` of each turn, templates filled. For a prompt, turns win over `input`."""
+    turns: list[dict[str, Json]] | None
+    """In OpenAI's shape, templates filled. For a prompt, turns win over `input`."""
     variables: dict[str, Any]
     """The suite's, then the case's, then the overrides."""
     own: dict[str, Json]
@@ -69,6 +69,15 @@ class Case:
     must_pass: bool = False
     xfail: str = ""
     """Why it is known to fail."""
+    tools: list[dict[str, Json]] | None = None
+    """Those that it offers in place of the suite's."""
+    tool_results: dict[str, Any] = field(default_factory=dict)
+    """By tool, what it returns, or the function that tells."""
+
+    @property
+    def is_dialogue(self) -> bool:
+        """Whether a sample may take more than one call."""
+        return bool(self.tool_results or (self.turns and any(turn.get("open") for turn in self.turns[:-1])))
 
 
 @dataclass(slots=True)
@@ -107,3 +116,8 @@ class Resolved:
     """Turns `name`, `package.module:name` or `path.py:name` into its object; any other stays as it is."""
     make_case: Callable[[str, Mapping[str, Json]], Case]
     """Builds a case that the suite does not list, from an id and own data (which may be empty)."""
+
+    @property
+    def tool_functions(self) -> list[Callable[..., Any]]:
+        results = (result for case in self.cases for result in case.tool_results.values())
+        return list({id(each): each for each in results if callable(each)}.values())

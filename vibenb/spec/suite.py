@@ -21,10 +21,11 @@ from pydantic import (
 from pydantic_core.core_schema import with_info_plain_validator_function
 
 from vibenb.diffing.options import DiffSchema
-from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem
+from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem, typed
 from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers
-from vibenb.values import as_text
+from vibenb.spec.tools import Tool, ToolChoice, ToolResults, WrittenCall, functions_in
+from vibenb.values import as_text, to_json
 
 PARAMETERS = (
     "max_tokens", "temperature", "top_p", "seed", "stop", "reasoning_effort", "response_schema", "tools",
@@ -119,6 +120,7 @@ class Limits(Options):
     max_cost_per_run: float | None = Field(None, gt=0, description="The most to spend, in US dollars.")
     max_tokens_per_case: int | None = Field(None, gt=0, description="The most output tokens for one answer.")
     timeout_per_run: int | None = Field(None, gt=0, description="The deadline of one call, in milliseconds.")
+    max_steps: int = Field(10, gt=0, description="The most model calls for one reply, in a loop of tools.")
     regression_threshold: float = Field(
         0.05, ge=0, le=1, description="A pass rate that drops by more than this has regressed."
     )
@@ -131,33 +133,44 @@ class Price(Options):
     output: float = Field(ge=0, description="US dollars per million output tokens.")
 
 
-class Tool(Options):
-    """A tool that the model may call."""
-
-    name: Name = Field(description="The tool's name.")
-    description: Text | None = Field(None, description="What the tool does.")
-    parameters: dict[Text, Data] | None = Field(None, description="A JSON Schema of its arguments.")
-
-
 class Turn(Options):
-    """One message of a conversation."""
+    """One message of a conversation. The model answers an assistant's that has no content and no tool calls."""
 
-    role: Literal["user", "assistant", "system"] = Field(description="Who speaks.")
-    content: Text = Field(description="What they say.")
+    role: Literal["user", "assistant", "system", "tool"] = Field(description="Who speaks.")
+    content: Text | None = Field(None, description="What they say, or what a tool returned.")
+    tool_calls: list[WrittenCall] | None = Field(None, description="The tools that the assistant called.")
+    tool_call_id: Text | None = Field(None, description="The call that a tool answers; by default the next.")
+    name: Text | None = Field(None, description="The tool that answers.")
+    expect: list[WrittenCheck] | None = Field(None, description="Checks of the model's answer here.")
 
     @model_validator(mode="before")
     @classmethod
-    def _is_text(cls, data: Any) -> Any:
-        if isinstance(data, dict) and (
-            data.get("role") in ("tool", "function")
-            or data.get("type") in ("function_call", "function_call_output")
-            or data.keys() & {"tool_calls", "function_call"}
-        ):
+    def _as_we_write_it(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if data.get("role") == "function" or "function_call" in (*data, str(data.get("type"))[:13]):
             raise problem(
-                "a turn that calls a tool, or gives its result, cannot be sent. "
-                "Write it as text, or test a `function` that sends the conversation."
+                "write a tool's call under an assistant's `tool_calls`, and its result as `role: tool`."
             )
+        if data.get("role") == "tool" and isinstance(data.get("content"), dict | list):
+            return data | {"content": as_text(to_json(typed(data["content"])))}
         return data
+
+    @model_validator(mode="after")
+    def _fits_its_role(self) -> Self:
+        if self.content is None and self.role != "assistant":
+            raise problem("`content` is missing. Add it.")
+        for key, role in (("tool_calls", "assistant"), ("tool_call_id", "tool"), ("name", "tool")):
+            if getattr(self, key) and self.role != role:
+                raise problem(f"`{key}` is only for a turn with `role: {role}`. Remove it.", key, on_key=True)
+        if self.expect and not self.is_open:
+            advice = "Put it on a turn of `role: assistant` with no `content`."
+            raise problem(f"`expect` checks what the model says. {advice}", "expect", on_key=True)
+        return self
+
+    @property
+    def is_open(self) -> bool:
+        return self.content is None and not self.tool_calls
 
 
 class ModelKeys(Options):
@@ -182,12 +195,21 @@ class CaseSpec(ModelKeys):
     turns: list[Turn] | None = Field(None, min_length=1, description="A conversation, in place of `input`.")
     variables: dict[Text, Any] | None = Field(None, description="Values for {{name}} and `ctx.vars`.")
     expect: list[WrittenCheck] | None = Field(None, description="Checks for this case, after the suite's.")
+    tools: list[Tool] | None = Field(
+        None, description="Tools that the model may call, in place of the suite's."
+    )
+    tool_results: ToolResults | None = Field(None, description="What tools return here, over the suite's.")
     tags: Texts | None = Field(None, description="Labels to select and filter by.")
     expected: Annotated[Any, BeforeValidator(expected_output)] = Field(
         None, description="The right output: the case's golden until one is blessed."
     )
     must_pass: bool = Field(False, description="Its failure is red, whatever the `gate` says.")
     xfail: Text | None = Field(None, description="Why it is known to fail. Its failure is then not red.")
+
+    @property
+    def checks(self) -> list[Check]:
+        """Its own and its turns'."""
+        return [check for each in (self, *(self.turns or ())) for check in each.expect or ()]
 
 
 class Defaults(ModelKeys):
@@ -226,7 +248,7 @@ class Defaults(ModelKeys):
         None, description="A JSON Schema, or a pydantic model, that the answer must follow."
     )
     tools: list[Tool] | None = Field(None, description="Tools that the model may call.")
-    tool_choice: Name | None = Field(None, description="`auto`, `none`, `required` or a tool's name.")
+    tool_choice: ToolChoice | None = Field(None, description="`auto`, `none`, `required` or a tool's name.")
 
     @model_validator(mode="before")
     @classmethod
@@ -260,6 +282,9 @@ class SuiteSpec(Defaults):
     )
     columns: dict[Text, Text] = Field({}, description="Which column fills which key: `{expected: answer}`.")
     input: Any = Field(None, description='A template for the input of every case: `"{{question}}"`.')
+    tool_results: ToolResults = Field(
+        {}, description="What each tool returns: a value, or `{function: NAME}`."
+    )
     expect: list[WrittenCheck] = Field([], description="Checks for every case.")
     gate: Floors = Field({}, description="The least of each metric. They decide the verdict, not the cases.")
 
@@ -269,7 +294,9 @@ class SuiteSpec(Defaults):
         if {"prompt", "prompt_file"} <= given:
             raise problem("give `prompt` or `prompt_file`, not both.", "prompt_file", on_key=True)
         if "function" in given:
-            for key in given.intersection(("prompt", "prompt_file", "extra_body", *PARAMETERS)):
+            for key in given.intersection(
+                ("prompt", "prompt_file", "extra_body", "tool_results", *PARAMETERS)
+            ):
                 advice = "Remove it, or pass it to the function under `variables`."
                 raise problem(f"`{key}` has no effect on a `function`. {advice}", key, on_key=True)
             if any(case.extra_body for case in self.cases or ()):
@@ -307,7 +334,8 @@ class SuiteSpec(Defaults):
         """Every name of a Python object that the suite holds."""
         found = [self.function, self.inputs, self.executor, self.cases_from]
         found += self.diff_schema, self.response_schema
-        for checks in (self.expect, *(case.expect or () for case in self.cases or ())):
+        found += (name for each in (self, *(self.cases or ())) for name in functions_in(each.tool_results))
+        for checks in (self.expect, *(case.checks for case in self.cases or ())):
             found += (name for check in checks for name in check.references())
         return (reference for reference in found if isinstance(reference, str))
 

@@ -174,7 +174,7 @@ class CaseInfo(Line, tag="case", kw_only=True):
         return self.filled.get("input", self.own.get("input"))
 
     @property
-    def turns(self) -> list[dict[str, str]]:
+    def turns(self) -> list[dict[str, Json]]:
         return self.filled.get("turns") or self.own.get("turns") or []
 
     @property
@@ -208,6 +208,8 @@ class Event(Struct, omit_defaults=True, kw_only=True):
 class ModelCall(Event, kw_only=True):
     model: str
     served_model: str = ""
+    turn: int = 0
+    """In a prompt's conversation, which of the model's replies it gave or led to, from 1."""
     continues: tuple[int, int] | None = None
     """Only on disk: an earlier call's index, and how many of its messages, its reply last, come first."""
     settings: dict[str, Json] | None = {}
@@ -245,6 +247,8 @@ class Body(Struct, omit_defaults=True):
     thinking: str = ""
     """What the model wrote before its answer. It is shown, and never judged."""
     served_model: str = ""
+    resend: dict[str, Json] | None = None
+    """What a loop sends back with a reply's tool calls: their `ids`, and the vendor's `echo`. It is in no recording."""
     trace: Trace | None = None
     """None for a function that did nothing to show, and for a prompt's call, which the run file describes already."""
 
@@ -266,7 +270,7 @@ class Answer(Struct, omit_defaults=True, kw_only=True, gc=False):
 
 
 class Call(Line, tag="call", kw_only=True):
-    """A judge's reply; and, as a Sample, the target's."""
+    """A judge's reply or one step of a conversation; and, as a Sample, the target's answer."""
 
     part: int
     case: int
@@ -276,6 +280,8 @@ class Call(Line, tag="call", kw_only=True):
     origin: str = ""
     """Names the server or code that answered. Reuse and resuming need both to match."""
     source: Source = "call"
+    turn: int = 0
+    """For a step of a conversation, which of the model's replies it belongs to, from 1."""
     answer: Answer
     saved: float = 0.0
     """The part of the answer's cost that was not paid, because some of its calls were reused."""
@@ -295,6 +301,8 @@ class Call(Line, tag="call", kw_only=True):
 class Sample(Call, tag="sample", kw_only=True):
     digest: str = ""
     """Equal for equal outputs."""
+    composed: bool = False
+    """It sums up a conversation, whose calls have lines of their own."""
     sent: dict[str, Json] | None = None
     """A prompt's `system` and `input`, where the suite's and the case's lines do not give them as they were sent.
 

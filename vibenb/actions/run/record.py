@@ -51,7 +51,7 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
                 fresh[name].calls += body.trace.calls if body.trace else ()
                 fresh[name].steps += body.trace.steps if body.trace else ()
             else:
-                body.trace = None
+                body.trace = body.resend = None
                 answers[call.key] = _steady(before.get(call.key), answer)
                 origins[call.key] = written_part(call.origin)
         earlier = traced.get(variant, {})

@@ -6,13 +6,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
-from vibenb.marks import untyped
+from vibenb.engine.traces import shown_for
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Differences, Quote, Text, plain
 from vibenb.reports.metric_words import finding
 from vibenb.reports.runs import metrics
 from vibenb.reports.text import safe, safe_lines
-from vibenb.values import ABSENT, as_text
 
 _LONGEST_LABEL, _LINES, _WIDTH = 120, 40, 1000
 _MESSAGES = {
@@ -140,5 +139,5 @@ def _why(suite: SuiteResult, answers: Answers, case: CaseResult, position: int) 
         if check.info.needs_golden and (diff := answers.diff(case, sample)):
             yield Differences(diff.differences, _LINES)
         body = suite.body(sample)
-        texts = body.traceback, "" if body.output is ABSENT else as_text(untyped(body.output))
+        texts = body.traceback, shown_for(check.info, body)
         yield from (Quote(text, _LINES, _WIDTH) for text in texts if text)

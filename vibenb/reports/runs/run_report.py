@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from vibenb.engine import served
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
+from vibenb.engine.traces import shown_for
 from vibenb.marks import untyped
 from vibenb.outcome import Outcome
 from vibenb.reports import blocks, hints, phrases
@@ -155,7 +156,9 @@ class _Suite:
             lone = len(diff.differences) == 1
             yield Differences(diff.differences, None if verbose else _DIFFERENCES, said=lone and told)
         if body.output is not ABSENT and (verbose or not diffed or not all(i.needs_golden for i in failed)):
-            yield Quote(as_text(untyped(body.output)), *(() if verbose else (4, 200)))
+            texts = [shown_for(info, body) for info in failed]
+            for text in dict.fromkeys(texts + [as_text(untyped(body.output))] * (verbose or not failed)):
+                yield Quote(text, *(() if verbose else (4, 200)))
         for outcome in sample.outcomes:
             yield from self._judge(outcome)
         if body.trace:

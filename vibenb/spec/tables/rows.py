@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,11 +18,14 @@ from vibenb.spec.suite import CaseSpec, SuiteSpec, Turn, WrittenCheck
 from vibenb.spec.tables import folded, promptfoo, unread
 from vibenb.spec.tables.chats import is_chat, plain_turn
 from vibenb.spec.tables.sources import Table
+from vibenb.spec.tools import Tool, ToolResults
+from vibenb.spec.turns import Turns, plain
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import closest, suggest
 
 KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected", "must_pass", "xfail")
 
+_TOOL_KEYS = ("tools", "tool_results")
 _ANSWERS = ("ideal", "target", "answer")
 _YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "0", "0.0", "null", "")
 
@@ -33,7 +36,7 @@ class WrittenCase:
 
     id: str | None = None
     input: Any = None
-    turns: list[dict[str, str]] | None = None
+    turns: Turns | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     expected: Json = ABSENT
     expect: Collection[Check] = ()
@@ -49,19 +52,31 @@ class WrittenCase:
     """The variables that went into its `expected`."""
     must_pass: bool = False
     xfail: str = ""
+    written_turns: Sequence[Turn] = ()
+    """Its turns with their checks."""
+    tools: list[Json] | None = None
+    tool_results: dict[str, Any] | None = None
     is_text: bool = False
     """It is a row of a table whose cells are all text."""
 
     @classmethod
     def inline(cls, case: CaseSpec) -> "WrittenCase":
         expected = case.expected if "expected" in case.model_fields_set else ABSENT
-        turns = [dict(turn) for turn in case.turns] if case.turns else None
         variables = case.variables or {}
         row = cls(
-            case.id, case.input, turns, variables, expected, case.expect or (), case.tags or (), written=case
+            case.id, case.input, None, variables, expected, case.expect or (), case.tags or (), written=case
         )
         row.must_pass, row.xfail = case.must_pass, _reason(case.xfail) if case.xfail else ""
+        row.set_turns(case.turns or ())
+        row.tools, row.tool_results = _dumped(case.tools), case.tool_results
         return row
+
+    def set_turns(self, turns: Sequence[Turn]) -> None:
+        self.written_turns, self.turns = turns, plain(turns) or None
+
+
+def _dumped(tools: list[Tool] | None) -> list[Json] | None:
+    return None if tools is None else [tool.model_dump(exclude_none=True) for tool in tools]
 
 
 def known_columns(spec: SuiteSpec, used: Collection[str]) -> set[str]:
@@ -70,7 +85,13 @@ def known_columns(spec: SuiteSpec, used: Collection[str]) -> set[str]:
 
 @functools.cache
 def _adapter(key: str) -> TypeAdapter[Any]:
-    return TypeAdapter(dict[str, list[WrittenCheck]] if key == "expect" else dict[str, list[Turn]])
+    kinds = {
+        "expect": list[WrittenCheck],
+        "turns": list[Turn],
+        "tools": list[Tool],
+        "tool_results": ToolResults,
+    }
+    return TypeAdapter(dict[str, kinds[key]])  # type: ignore[valid-type]
 
 
 class RowReader:
@@ -84,7 +105,9 @@ class RowReader:
         self.used = {*used, *spec.columns}
         self.mapped = {folded(column): key for key, column in spec.columns.items()}
         self.columns = spec.columns
-        self.spellings = {folded(name): name for name in (*spec.variables, *used)}
+        self.spellings = {
+            folded(name): name for name in (*(_TOOL_KEYS if self.is_prompt else ()), *spec.variables, *used)
+        }
         self.layouts: dict[tuple[Any, ...], list[str]] = {}
         self.checks: dict[Any, Any] = {}
 
@@ -203,9 +226,12 @@ class RowReader:
             row.id = as_text(int(name) if type(name) is float and name.is_integer() else name).strip() or None
         chat = type(row.input) is not str and is_chat(row.input)
         if "turns" in case:
-            row.turns = self._turns(self._structured(case, "turns", list))
+            row.set_turns(self._turns(self._structured(case, "turns", list)))
         elif chat and self.is_prompt:
-            row.input, row.turns = None, self._turns(row.input)
+            row.set_turns(self._turns(row.input))
+            row.input = None
+        if self.is_prompt:
+            self._take_tools(row)
         if "expect" in case:
             row.expect = self._checks(case["expect"])
         if "expected" in case:
@@ -216,6 +242,16 @@ class RowReader:
             )
             self._take_reference(row, is_question)
         return row
+
+    def _take_tools(self, row: WrittenCase) -> None:
+        """Columns of these names are variables where a template reads them, or they hold plain text."""
+        for key in _TOOL_KEYS:
+            if key in row.variables and (key not in self.used or self.columns.get(key, key) != key):
+                value = _container(row.variables[key])
+                if isinstance(value, list | dict) or str(value).lstrip().startswith(("[", "{")):
+                    del row.variables[key]
+                    value = self._validate(key, value)
+                    setattr(row, key, _dumped(value) if key == "tools" else value)
 
     def _take_reference(self, row: WrittenCase, is_question: bool) -> None:
         """Make `expected` of another tool's name for it, if nothing else can be reading that variable.
@@ -265,8 +301,8 @@ class RowReader:
             raise SuiteError(f"`{key}` should be {shape}, written as JSON in a cell of text.{hint}")
         return value
 
-    def _turns(self, turns: Any) -> list[dict[str, str]] | None:
-        return [dict(turn) for turn in self._validate("turns", [plain_turn(turn) for turn in turns])] or None
+    def _turns(self, turns: Any) -> list[Turn]:
+        return list(self._validate("turns", [plain_turn(turn) for turn in turns]))
 
     def _validate(self, key: str, value: Any) -> Any:
         try:

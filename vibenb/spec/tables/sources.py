@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import io
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +46,10 @@ class Attachment:
     digest: str
 
 
+_JSON_LINES = re.compile(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|ground_truth)\"")
+"""Several objects, one a line, as BFCL keeps them in `.json` files."""
+
+
 def split_sheet(path: Path) -> tuple[Path, str | None]:
     """Part `cases.xlsx#March` into the file and the sheet."""
     name, _, sheet = path.name.partition("#")
@@ -63,7 +68,7 @@ def read_table(path: Path, known: Collection[str]) -> Table:
         return Table(grids.read_csv(path, known), lambda line: f"{name}, line {line}", is_text=True)
     if suffix in _SHEETS:
         return Table(grids.read_sheet(path, sheet, known), lambda row: f"{name}, row {row}", is_text=True)
-    if suffix in (".jsonl", ".ndjson"):
+    if suffix in (".jsonl", ".ndjson") or (suffix == ".json" and _JSON_LINES.match(read_bytes(path))):
         return Table(_json_lines(path), lambda line: f"{name}, line {line}", is_json=True)
     if suffix == ".json":
         _, items = _items(_json(read_text(path), name), name)
