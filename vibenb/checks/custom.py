@@ -1,4 +1,4 @@
-"""The user's own function judges the output."""
+"""Checks that the user writes: a function that judges the output, or a note of one that is still to write."""
 
 import dataclasses
 import functools
@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from vibenb.checks.base import CallingCheck, Services, Subject
+from vibenb.checks.base import CallingCheck, LocalCheck, Services, Subject
 from vibenb.checks.golden import default_value
 from vibenb.checks.user_code import name_of, source_digest
 from vibenb.diffing.equality import preview
@@ -101,6 +101,18 @@ class Custom(CallingCheck):
         function = functools.partial(self._function, **named) if named else self._function
         arguments = [output, known["input"]] if self._takes_input else [output]
         return _outcome(await services.call(function, *arguments))
+
+
+class Todo(LocalCheck):
+    """Something is still to be written. The case gets no verdict until this check is removed."""
+
+    type = "todo"
+
+    note: Text = Field(min_length=1, description="What is to be written.")
+    was: Data = Field(None, description="What another tool had here, to go by.")
+
+    def judge(self, subject: Subject) -> Outcome:
+        return Outcome(None, f"{one_line(self.note)} Then remove this `todo`.")
 
 
 def _outcome(returned: object) -> Outcome:

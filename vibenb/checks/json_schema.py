@@ -1,7 +1,7 @@
 """The output holds JSON that fits a JSON Schema."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from vibenb.options import Data, Text
 from vibenb.outcome import PASSED, Outcome
 from vibenb.spec import templates
 from vibenb.spec.checks import Lookup
+from vibenb.spec.tables.promptfoo import FIND
 from vibenb.values import ABSENT, Json
 
 
@@ -22,6 +23,9 @@ class JsonSchema(LocalCheck):
 
     type = "json_schema"
     schema_: dict[Text, Data] = Field(alias="schema", description="A JSON Schema.")
+    find: Literal["anywhere", "whole", "objects"] = Field(
+        "anywhere", description="`whole` allows no fence or prose. `objects` holds each object to the schema."
+    )
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
         from vibenb.checks._validator import Validator
@@ -35,18 +39,19 @@ class JsonSchema(LocalCheck):
         }
 
     def describe(self) -> str:
-        return self.dialect if self.dialect in ("is-json", "contains-json") else self.type
+        return self.dialect if self.dialect in FIND else self.type
 
     def judge(self, subject: Subject) -> Outcome:
         output = subject.output
-        if self.dialect == "contains-json":  # promptfoo's: there is an object, and every object fits.
+        find = FIND.get(self.dialect, self.find)
+        if find == "objects":
             values = list(map(parse_json, pieces(output))) if isinstance(output, str) else [unmarked(output)]
             if outcomes := [self._validate(each) for each in _objects(values)]:
                 return next((each for each in outcomes if not each.passed), PASSED)
             return Outcome(False, f"no JSON object in {preview(output)}")
         if not isinstance(output, str):
             return self._validate(unmarked(output))
-        bare = self.dialect == "is-json"  # promptfoo's: no fence and no prose.
+        bare = find == "whole"
         if (value := parse_json(output) if bare else dig_json(output)) is not ABSENT:
             return self._validate(value)
         if bare:

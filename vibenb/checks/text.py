@@ -146,9 +146,10 @@ class Regex(_TextCheck):
     """The pattern `value` matches somewhere."""
 
     type = "regex"
+    javascript: bool = Field(False, description="Read the pattern as JavaScript does.")
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
-        self._flags = not self.case_sensitive, bool(self.dialect)
+        self._flags = not self.case_sensitive, self.javascript or bool(self.dialect)
         patterns.compiled(templates.fill(self.value, patterns.literal), *self._flags)
 
     def slips(self, strict: bool) -> dict[str, str]:

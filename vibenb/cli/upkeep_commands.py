@@ -1,9 +1,10 @@
 """`nbvibe import`, `migrate`, `rename` and `prune`, which keep the store in step with the project."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,11 +17,14 @@ from vibenb.cli import options
 from vibenb.cli.outputs import Command, Outputs, note, say
 from vibenb.errors import StoreError, UsageError
 from vibenb.importers.foreign import Imported, Wishes
-from vibenb.importers.sources import import_all
+from vibenb.importers.sources import import_all, promptfoos
 from vibenb.reports.blocks import Block, Heading, Text, problems
 from vibenb.reports.hints import suggest
 from vibenb.spec.files import shown
 from vibenb.wording import count, listed
+
+if TYPE_CHECKING:
+    from vibenb.importers.promptfoo.conversion import Converted
 
 
 def _names(ctx: click.Context, param: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
@@ -41,18 +45,31 @@ def _names(ctx: click.Context, param: click.Parameter, pairs: Sequence[str]) -> 
     help="The suite for a worker or test.",
 )
 @click.option(
-    "--force", is_flag=True, help="Replace goldens and baselines here that differ. It can be undone."
+    "--force",
+    is_flag=True,
+    help="Replace goldens and baselines that differ, which can be undone; or vibenb.yaml, which cannot.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and write nothing.")
 @options.baseline
 def import_command(
     project: Project, out: Outputs, sources: Sequence[Path], dry_run: bool, **given: Any
 ) -> None:
-    """Bring over a .vibecheck folder, and wobble's baseline.json and history.jsonl. They are only read.
+    """Bring over promptfoo's config, a .vibecheck folder, or wobble's baseline.json and history.jsonl.
 
-    With no PATH it takes those in the usual places. Importing twice adds nothing. A damaged file is named, the
-    rest are imported, and the exit code is 2.
+    They are only read. With no PATH it takes those in the usual places. Importing twice adds nothing. A damaged
+    file is named, the rest are imported, and the exit code is 2.
+
+    promptfoo's config becomes a vibenb.yaml beside it. What does not convert is listed, and its cases stay red.
     """
+    if configs := promptfoos(project.folder, sources):
+        from vibenb.importers.promptfoo.conversion import convert
+
+        if len(sources) > 1 or given["names"] or given["baseline"]:
+            raise UsageError("Import promptfoo's config by itself, with no other PATH, --map or --baseline.")
+        done = convert((project.folder / configs[0]).absolute(), force=given["force"], dry_run=dry_run)
+        paths = {"source": shown(done.source), "written": list(map(shown, done.written))}
+        out.show(list(_converted(done, dry_run)), lambda: {"sources": [vars(done) | paths]})
+        return
     results = import_all(project, sources, Wishes(given["names"], given["force"], dry_run, given["baseline"]))
     parts = [part for each in results for part in _imported(each, dry_run)]
     if any(each.undoable for each in results):
@@ -64,6 +81,21 @@ def import_command(
     out.show(parts, lambda: {"sources": [vars(each) | {"source": shown(each.source)} for each in results]})
     if damaged := [message for each in results for message in each.damaged]:
         raise StoreError("\n".join([f"Not imported ({len(damaged):,}):", *damaged]))
+
+
+def _converted(done: "Converted", dry_run: bool) -> Iterator[Block]:
+    yield Heading(shown(done.source))
+    yield Text(
+        f"{'Would write' if dry_run else 'Wrote'} {' and '.join(map(shown, done.written))}: "
+        f"{count(done.cases, 'case')} in {count(done.suites, 'suite')}."
+    )
+    yield from map(Text, done.notes)
+    if done.gaps:
+        yield Heading(f"Not converted: {done.red:,} of {count(done.cases, 'case')} cannot pass yet")
+        yield from (Text(f"{count(cases, 'case')}: {text}", "yellow") for text, cases in done.gaps.items())
+        yield Text("Each has a `todo` check that says so. The other cases run as they are.")
+    if not dry_run:
+        yield Text(f"Run it with: nbvibe run {shlex.quote(shown(done.written[0]))}")
 
 
 def _imported(done: Imported, dry_run: bool) -> Iterator[Block]:

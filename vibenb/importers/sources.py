@@ -34,6 +34,20 @@ def usual(folder: Path, definitions: "Sequence[Definition]", names: Sequence[str
     return [place / name for place in places for name in names if (place / name).exists()]
 
 
+def promptfoos(folder: Path, paths: Sequence[Path]) -> list[Path]:
+    """Those of the paths that are promptfoo's configs. With no paths, the one here, if there is nothing else."""
+    if not paths:
+        found = [folder / f"promptfooconfig.{kind}" for kind in ("yaml", "yml", "json")]
+        return [] if usual(folder, []) else [path for path in found if path.is_file()][:1]
+    return [path for path in paths if (folder / path).is_file() and _is_promptfoos(folder / path)]
+
+
+def _is_promptfoos(file: Path) -> bool:
+    if file.name.startswith("promptfoo") or file.suffix.lower() in (".yaml", ".yml"):
+        return True
+    return file.suffix.lower() == ".json" and b'"providers"' in (files.read_bytes(file) or b"")
+
+
 def named(path: Path) -> list[Path]:
     """A file, a store under any name, or a folder that holds the usual ones."""
     from vibenb.importers import vibecheck
@@ -106,7 +120,9 @@ def import_all(project: Project, paths: Sequence[Path], wishes: Wishes) -> list[
     found = [each for path in paths for each in named((project.folder / path).resolve())]
     found = list(dict.fromkeys(found or usual(project.folder, definitions)))
     if not found:
-        raise UsageError("There is no .vibecheck or .wobble folder here. Name one: nbvibe import PATH")
+        raise UsageError(
+            "There is no .vibecheck or .wobble folder here, and no promptfooconfig.yaml. Name one: nbvibe import PATH"
+        )
     suites = [each.id for each in definitions]
     for suite in wishes.names.values() if suites else ():
         if suite not in suites:

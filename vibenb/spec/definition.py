@@ -1,6 +1,7 @@
 """Suites as written, from a file, a notebook, a cell or Python. No user code runs and no table is read."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -72,6 +73,14 @@ def read_suite_file(path: Path) -> list[Definition]:
     path = path.resolve()
     source = Source(shown(path), read_text(path))
     data = source.load()
+    if (
+        isinstance(data, dict)
+        and data.keys() & {"providers", "targets"}
+        and ("prompts" in data or path.name.startswith("promptfoo"))
+    ):
+        raise SuiteError(
+            f"{shown(path)} is promptfoo's config. Convert it with: nbvibe import {shlex.quote(shown(path))}"
+        )
     if not isinstance(data, dict) or "tests" not in data:
         raise SuiteError(f"{source.where()}: there are no suites here. List them under `tests:`.")
     file = source.validate(SuiteFile.model_validate, data)

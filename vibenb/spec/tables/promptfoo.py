@@ -13,6 +13,8 @@ from vibenb.values import as_text, to_json
 
 DIALECT = "__dialect"
 """In a check that is made here, the key of the dialect that it is given once it is validated."""
+FIND = {"is-json": "whole", "contains-json": "objects"}
+"""For each assertion about JSON, the `find` of the `json_schema` check that means the same."""
 
 _ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _TYPES = re.compile(
@@ -67,7 +69,7 @@ def _written_out(assertion: Any, case: dict[str, Any]) -> list[dict[str, Any]]:
             apply("__metric", str(value), case)
         elif key not in ("type", "value") and value is not None and not (key == "weight" and typed(value)):
             raise SuiteError(f"`{key}` in the assertion `{kind}` is not supported. Remove it.")
-    checks = _translate(kind.removeprefix("not-"), kind.startswith("not-"), assertion.get("value"), case)
+    checks = translate(kind.removeprefix("not-"), kind.startswith("not-"), assertion.get("value"), case)
     if checks is None:
         raise _no_equivalent(kind)
     return checks
@@ -108,13 +110,23 @@ def _threshold(cell: str, case: dict[str, Any]) -> None:
         raise SuiteError(f"`__threshold` is {cell}, but here every check must pass. Clear the cell.")
 
 
-def _checks(cell: str, case: dict[str, Any]) -> list[dict[str, Any]]:
-    """As in promptfoo, a cell that does not start with the name of an assertion is the expected text."""
+def in_cell(cell: str) -> tuple[str, bool, str | None, str | None] | None:
+    """The type of a cell's assertion, whether it is negated, its threshold and its value.
+
+    As in promptfoo, a cell that does not start with the name of an assertion is the expected text: None.
+    """
     match = _ASSERTION.fullmatch(cell)
     if match is None or not (is_assertion(match[2]) or cell.startswith(_PREFIXES)):
-        return _equals(cell, case)
+        return None
     negated, kind, threshold, value = match.groups()
-    checks = None if threshold else _translate(kind, bool(negated), value and value.strip(), case)
+    return kind, bool(negated), threshold and threshold[1:-1], value and value.strip()
+
+
+def _checks(cell: str, case: dict[str, Any]) -> list[dict[str, Any]]:
+    if (found := in_cell(cell)) is None:
+        return _equals(cell, case)
+    kind, negated, threshold, value = found
+    checks = None if threshold else translate(kind, negated, value, case)
     if checks is None:
         raise _no_equivalent(cell, " If it is the expected text, put `equals:` before it.")
     return checks
@@ -127,9 +139,9 @@ def _no_equivalent(assertion: str, advice: str = "") -> SuiteError:
     )
 
 
-def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> list[dict[str, Any]] | None:
+def translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> list[dict[str, Any]] | None:
     templates.refuse_file(value, f"the value of `{kind}`")
-    if kind in ("is-json", "contains-json"):
+    if kind in FIND:
         if negated or (value and not isinstance(value, dict)):
             raise SuiteError(f"this form of `{kind}` is not supported. Use a `json_schema` check.")
         return [{"type": "json_schema", "schema": value or {}, DIALECT: kind}]
@@ -137,9 +149,9 @@ def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> li
         return None
     if contains := re.fullmatch(r"(i?)contains(-all|-any)?", kind):
         options = {"case_sensitive": not contains[1]}
-        texts = _several(value) if contains[2] else [value]
+        texts = several(value) if contains[2] else [value]
         if contains[2] == "-any" and not negated:
-            pattern = "|".join(templates.around_names(text, _escaped) for text in texts)
+            pattern = "|".join(templates.around_names(text, escaped) for text in texts)
             return [{"type": "regex", "value": pattern, **options, DIALECT: "promptfoo"}]
         if contains[2] == "-all" and negated:
             return None
@@ -162,7 +174,7 @@ def _translate(kind: str, negated: bool, value: Any, case: dict[str, Any]) -> li
     return _equals(value, case) if kind == "equals" else None
 
 
-def _several(value: Any) -> list[str]:
+def several(value: Any) -> list[str]:
     if not isinstance(value, list):
         value = [text.strip() for text in next(csv.reader([as_text(to_json(value))], skipinitialspace=True))]
     texts = [text for each in value if (text := as_text(to_json(each)))]
@@ -171,7 +183,7 @@ def _several(value: Any) -> list[str]:
     return texts or [""]
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", text)
 
 
