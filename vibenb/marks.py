@@ -39,7 +39,7 @@ def marked_json(value: object, *, types: bool = True) -> Json:
 
 
 def unmarked(value: Json) -> Json:
-    return _without_marks(untyped(value)) if _has_marks(value) else value
+    return _without_marks(untyped(value)) if has_marks(value) else value
 
 
 def untyped(value: Json) -> Json:
@@ -60,7 +60,7 @@ def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
     A class is compared where both name one, so that a model equals a mapping that was written by hand.
     A row's label is compared where the golden has one.
     """
-    if not (_has_marks(golden) or _has_marks(output)):
+    if not (has_marks(golden) or has_marks(output)):
         return golden, output
     golden, output = types_if_unlike(golden, output)
     ours, theirs = untyped(golden), untyped(output)
@@ -82,7 +82,7 @@ def types_if_unlike(one: Json, other: Json) -> tuple[Json, Json]:
 
 def for_judging(golden: Json, output: Json) -> tuple[Json, Json]:
     """The two as a judge or the user's evaluator gets them: with marks only if those tell them apart."""
-    if golden is not ABSENT and _has_marks(golden):
+    if golden is not ABSENT and has_marks(golden):
         golden, output = comparable(golden, output)
         if set(_marks(golden)) != set(_marks(output)):
             return golden, output
@@ -215,7 +215,7 @@ def _classes(annotation: Any) -> Iterator[Any]:
         yield from _classes(argument)
 
 
-def _has_marks(value: Json) -> bool:
+def has_marks(value: Json) -> bool:
     return type(value) in (dict, list) and b'__":' in msgspec.json.encode(value)
 
 

@@ -50,6 +50,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     """It has a score and no verdict of its own: it passes beside another check, and alone it does not."""
     decisions: dict[str, Decision] | None = None
     """Set where meaning was judged. A comparison keeps them by question, so that reviewing it needs no model."""
+    differences: str = ""
+    """A comparison's differences, if they are few and short, so that grouping them needs no second diff."""
 
     def __post_init__(self) -> None:
         """A plugin's `Outcome(0.1)` or `Outcome("no")` must not count as a pass."""

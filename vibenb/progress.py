@@ -25,10 +25,15 @@ def reported_to(listener: Listener) -> Iterator[None]:
 
 
 def counted(doing: str, items: Iterable[T], total: int) -> Iterator[T]:
-    """The items. Many are reported at once; a few only if they turn out to be slow."""
+    """The items. Many are reported at once, a few only if they turn out to be slow. The last report is of all."""
     listener, due = _listener.get(), 0.0 if total >= _MANY else time.monotonic() + 5 * _EVERY
-    for done, item in enumerate(items):
-        if listener and (now := time.monotonic()) >= due:
-            listener(doing, done, total)
-            due = now + _EVERY
-        yield item
+    reported = False
+    try:
+        for done, item in enumerate(items):
+            if listener and (now := time.monotonic()) >= due:
+                listener(doing, done, total)
+                reported, due = True, now + _EVERY
+            yield item
+    finally:
+        if listener and reported:
+            listener(doing, total, total)

@@ -24,6 +24,7 @@ ABSENT: Final = msgspec.UNSET
 
 MAX_DEPTH: Final = 100
 _MAX_INT_BITS: Final = 14_000  # Python refuses to read a longer integer back from text.
+_PLAIN_NUMBER: Final = 1e300
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -32,6 +33,17 @@ def to_json(value: object, _depth: int = 0, step: Callable[[Any], object] | None
 
     Raises ValueError for an object with no stable form, or one nested deeper than MAX_DEPTH.
     """
+    if type(value) is dict and _depth < MAX_DEPTH and _has_plain_keys(value):  # Plain fields take no call.
+        fields = value.copy()
+        for key, item in value.items():
+            kind = type(item)
+            if not (
+                item.isascii()
+                if kind is str
+                else (kind is int or kind is float) and -_PLAIN_NUMBER < item < _PLAIN_NUMBER
+            ):
+                fields[key] = to_json(item, _depth + 1, step)
+        return fields
     if value is None or value is True or value is False:
         return value
     if type(value) is str:
@@ -42,7 +54,7 @@ def to_json(value: object, _depth: int = 0, step: Callable[[Any], object] | None
         return value if math.isfinite(value) else str(decimal.Decimal(value))
     if _depth >= MAX_DEPTH:
         raise ValueError(f"the value is nested more than {MAX_DEPTH} levels deep, or contains itself")
-    if isinstance(value, list | tuple) and not (step and hasattr(value, "_fields")):
+    if type(value) is list or (isinstance(value, list | tuple) and not (step and hasattr(value, "_fields"))):
         return [to_json(item, _depth + 1, step) for item in value]
     if isinstance(value, Mapping):
         mapping = {
@@ -54,6 +66,13 @@ def to_json(value: object, _depth: int = 0, step: Callable[[Any], object] | None
     if isinstance(value, set | frozenset):
         return sorted((to_json(item, _depth + 1, step) for item in value), key=_sorted_json)
     return to_json((step or simpler)(value), _depth + 1, step)
+
+
+def _has_plain_keys(mapping: dict[Any, Any]) -> bool:
+    for key in mapping:  # noqa: SIM110 - `all` takes twice as long
+        if type(key) is not str or not key.isascii():
+            return False
+    return True
 
 
 def simpler(value: Any) -> object:

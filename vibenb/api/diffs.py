@@ -24,7 +24,7 @@ def diff(
     """
     sides = comparable(marked_json(golden), marked_json(output))
     with bulk():
-        return diffing.Differ(schema, rules, ignore_order=ignore_order).diff(*sides, _no_decider)
+        return diffing.diff(*sides, schema, rules, ignore_order=ignore_order, decided=_no_decider)
 
 
 def _no_decider(golden: str, output: str) -> None:

@@ -12,6 +12,7 @@ from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Services, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Rules, Unmatched, parts
+from vibenb.diffing.difference import packed
 from vibenb.diffing.equality import count_leaves
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
 from vibenb.diffing.paths import ROOT, format_path, parse_path
@@ -126,9 +127,12 @@ class Comparison(GoldenCheck):
             return Outcome(True, counts=diff.counts, score=1.0, decisions=kept)
         if decisions.doubts and not (certain := self._diff(subject, decisions, certain=True)).differences:
             return Outcome(None, f"no verdict on the meaning: {decisions.doubts[0]}", decisions=kept)
-        first, *others = certain.by_passage().differences
+        first, *others = found = certain.by_passage().differences
         detail = clip(str(first), 200) + (f" (and {len(others)} more)" if others else "")
-        return Outcome(False, detail, counts=diff.counts, score=_share_matched(diff), decisions=kept)
+        short = packed(found) if certain is diff else ""
+        return Outcome(
+            False, detail, counts=diff.counts, score=_share_matched(diff), decisions=kept, differences=short
+        )
 
     async def consult(self, subject: Subject, case: Case, services: Services) -> Outcome:
         self._diff(subject, decisions := Decisions())
@@ -236,13 +240,8 @@ class FuzzyMatch(Comparison):
 
 def _share_matched(diff: Diff) -> float:
     """Of the values compared. A missing or new list counts for all that it holds, and a new order for one."""
-    sizes = (
-        1
-        if each.kind == "moved"
-        else max(count_leaves(v) for v in (each.golden, each.output) if v is not ABSENT)
-        for each in diff.differences
-    )
-    return diff.matches / (diff.matches + sum(max(size, 1) for size in sizes))
+    sizes = [1 if each.kind == "moved" else max(map(count_leaves, each.sides)) for each in diff.differences]
+    return diff.matches / (diff.matches + sum(sizes))
 
 
 def _plain_schema(schema: Any) -> Json:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, Final
 
 import click
 
+from vibenb import progress
 from vibenb.actions.project.project import Project
 from vibenb.cli import config_option
+from vibenb.cli.meter import Meter
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block
@@ -106,7 +108,10 @@ class Command(click.Command):
         for name in ("config", "paths", "output", "form", "json"):
             ctx.params.pop(name, None)
         ctx.params |= {"project": project, "out": out}
-        return self.carry_out(ctx, out)
+        meter = Meter()
+        ctx.call_on_close(meter.clear)
+        with progress.reported_to(meter.count):
+            return self.carry_out(ctx, out)
 
     def carry_out(self, ctx: click.Context, out: Outputs) -> Any:
         return super().invoke(ctx)

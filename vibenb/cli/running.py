@@ -5,28 +5,23 @@ import contextlib
 import os
 import signal
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
-import click
-
 from vibenb.actions.project.project import Project
-from vibenb.actions.run.batch import Progress
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
 from vibenb.cli import supervisor
+from vibenb.cli.meter import Meter
 from vibenb.cli.outputs import Outputs, note
 from vibenb.engine.results import RunResult
 from vibenb.errors import CallError, UsageError
 from vibenb.importers import sources
 from vibenb.memory import collect_rarely
 from vibenb.reports import hints
-from vibenb.reports.text import command, safe, width_of
+from vibenb.reports.text import command
 from vibenb.spec.definition import Definition
 from vibenb.wording import count, listed
-
-_LOG_EVERY = 15.0
 
 
 def options_of(given: Mapping[str, Any], **selected: Any) -> Options:
@@ -68,7 +63,7 @@ def _names_code(definition: Definition) -> bool:
 
 
 async def _with_progress(job: Job) -> None:
-    loop, meter = asyncio.get_running_loop(), _Meter()
+    loop, meter = asyncio.get_running_loop(), Meter()
     task = cast("asyncio.Task[None]", asyncio.current_task())
 
     def cancel() -> None:
@@ -85,7 +80,7 @@ async def _with_progress(job: Job) -> None:
     if sys.platform != "win32":  # How CI cancels a job.
         loop.add_signal_handler(signal.SIGTERM, cancel)
     try:
-        await job.execute(meter.show)
+        await job.execute(lambda progress: meter.show(progress.suite, progress.done, progress.total))
     finally:
         meter.clear()
 
@@ -146,30 +141,3 @@ def stdout_to_stderr() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(kept, 1)
         os.close(kept)
-
-
-class _Meter:
-    """A bar on a terminal; in a log, a line now and then."""
-
-    def __init__(self) -> None:
-        self._live, self._logged = sys.stderr.isatty(), time.monotonic()
-        self._wipe = ""
-
-    def show(self, progress: Progress) -> None:
-        text = safe(progress.suite, 40)
-        if progress.total and self._live:
-            filled = 20 * progress.done // progress.total
-            text += f" {'━' * filled}{'┄' * (20 - filled)}"
-        if progress.total:
-            text += f" {progress.done:,} of {progress.total:,}"
-        if self._live:
-            click.echo(self._wipe + text, err=True, nl=False)
-            # With spaces, since a notebook's `!nbvibe` knows no code for erasing a line.
-            self._wipe = f"\r{' ' * width_of(text)}\r"
-        elif time.monotonic() - self._logged > _LOG_EVERY:
-            self._logged = time.monotonic()
-            click.echo(text, err=True)
-
-    def clear(self) -> None:
-        if self._live:
-            click.echo(self._wipe, err=True, nl=False)

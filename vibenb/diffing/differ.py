@@ -1,6 +1,5 @@
 """A schema and rules, checked and compiled once, and the diffs that they give."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
@@ -118,6 +117,11 @@ class Diff:
         >>> vibenb.diff(terms, terms.replace("5", "50")).by_passage().differences[0].output
         'Refunds take 50 days.'
         """
+        for _, output, _ in self.walk.texts.values():
+            if len(output) > LONG:
+                break
+        else:
+            return self
         changed = {each.steps for each in self.differences if each.kind == "changed"}
         found = {
             steps: passages
@@ -140,9 +144,9 @@ class Diff:
 
     @property
     def counts(self) -> Counts:
-        if not self.differences:
-            return Counts(self.matches)
-        kinds: Counter[str] = Counter(difference.kind for difference in self.differences)
+        kinds: dict[str, int] = {}
+        for difference in self.differences:
+            kinds[difference.kind] = kinds.get(difference.kind, 0) + 1
         return Counts(self.matches, **kinds)
 
     def summary(self) -> str:
@@ -200,8 +204,9 @@ def diff(
     rules: Rules | None = None,
     *,
     ignore_order: bool = False,
+    decided: Decided | None = None,
 ) -> Diff:
     """Compare two JSON values. To compare many under the same rules, make a `Differ` once."""
     if schema is None and rules is None and not ignore_order:
         return _PLAIN.diff(golden, output)
-    return Differ(schema, rules, ignore_order=ignore_order).diff(golden, output)
+    return Differ(schema, rules, ignore_order=ignore_order).diff(golden, output, decided)

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Final, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from vibenb.diffing.equality import contrast, equal, preview
 from vibenb.diffing.passages import Passage, Place, spaced_like, text_at, with_edits
 from vibenb.diffing.paths import Item, Steps, format_path, format_pattern, generalise
 from vibenb.diffing.word_diff import changed_words
 from vibenb.errors import UsageError
-from vibenb.values import ABSENT, Json, digest, own_copy
+from vibenb.values import ABSENT, Json, digest
 
 Kind = Literal["changed", "missing", "new", "moved"]
 _SHORT: Final = 58
 """Two texts up to this long fit on a line, whole."""
+_MOST_PACKED, _LONGEST_PACKED = 20, 1000
+_unpack = json.Decoder(tuple[Kind, tuple[str | Item, ...], list[Json], int, tuple[int, ...]]).decode
 
 
 class Difference(Struct, frozen=True):
@@ -59,10 +61,16 @@ class Difference(Struct, frozen=True):
     @property
     def id(self) -> str:
         """Covers the values too, so that an id from a stale view cannot name another change."""
-        sides = [side for side in (self.golden, self.output) if side is not ABSENT]
         if self.place:  # Its place in the output stays the same when another passage is taken.
-            return digest([self.kind, self.path, sides, self.place.passage.output])
-        return digest([self.kind, self.path, self.order or sides])
+            return digest([self.kind, self.path, self.sides, self.place.passage.output])
+        return digest([self.kind, self.path, self.order or self.sides])
+
+    @property
+    def sides(self) -> list[Json]:
+        """Those of `golden` and `output` that are not absent."""
+        if self.golden is ABSENT:
+            return [self.output]
+        return [self.golden] if self.output is ABSENT else [self.golden, self.output]
 
     def edited(self, value: Json) -> "Difference":
         """The difference that, merged, puts `value` at this place."""
@@ -89,6 +97,21 @@ class Difference(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<Difference {self}>"
+
+
+def packed(differences: list[Difference]) -> str:
+    """A line of JSON for each. Empty if they are many or long, or if one is a passage."""
+    if len(differences) > _MOST_PACKED:
+        return ""
+    rows = [(d.kind, d.steps, d.sides, d.after, d.order) for d in differences if not d.place]
+    lines = b"\n".join(map(json.encode, rows))
+    return lines.decode() if len(rows) == len(differences) and len(lines) <= _LONGEST_PACKED else ""
+
+
+def unpacked(line: str) -> Difference:
+    kind, steps, sides, after, order = _unpack(line)
+    golden, output = ABSENT if kind == "new" else sides[0], ABSENT if kind == "missing" else sides[-1]
+    return Difference(kind, steps, golden, output, after, order)
 
 
 def of_passages(steps: Steps, golden: str, output: str, passages: Iterable[Passage]) -> Iterator[Difference]:
@@ -131,7 +154,7 @@ def both(differences: Iterable[Difference]) -> list[Difference]:
 
 def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
     if not differences:
-        return own_copy(value)
+        return _copy(value)
     if all(each.place and len(each.steps) == depth for each in differences):
         return _merged_text(value, differences)
     order: tuple[int, ...] = ()
@@ -143,7 +166,7 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
                 continue  # The whole text is taken too.
             _require(equal(value, difference.golden), difference)
             if difference.kind != "moved":
-                return own_copy(difference.output)
+                return _copy(difference.output)
             order = difference.order
         elif not isinstance(step := difference.steps[depth], Item):
             _require(type(value) is dict, difference)
@@ -155,9 +178,12 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
             _require(type(value) is list and (step.index or 0) < len(value), difference)
             below[step.index].append(difference)
     if type(value) is dict:
-        names = [*value, *sorted(str(name) for name in below if name not in value)]
-        fields = ((name, _merged(value.get(name, ABSENT), below.get(name, []), depth + 1)) for name in names)
-        return {name: child for name, child in fields if child is not ABSENT}
+        fields = {name: child if name in below else _copy(child) for name, child in value.items()}
+        for name in sorted(map(str, below)):
+            fields[name] = _merged(value.get(name, ABSENT), below[name], depth + 1)
+            if fields[name] is ABSENT:
+                del fields[name]
+        return fields
     # An item that moves takes along the missing and new items that follow it.
     blocks: dict[int, list[Json]] = {head: [] for head in (-1, *order)}
     block = blocks[-1]
@@ -166,8 +192,12 @@ def _merged(value: Json, differences: list[Difference], depth: int) -> Json:
         if index >= 0:
             block.append(_merged(value[index], below.get(index, []), depth + 1))
         if index in added:
-            block += [own_copy(added[index][place]) for place in sorted(added[index])]
+            block += [_copy(added[index][place]) for place in sorted(added[index])]
     return [item for block in blocks.values() for item in block if item is not ABSENT]
+
+
+def _copy(value: Json) -> Json:
+    return json.decode(json.encode(value)) if type(value) is dict or type(value) is list else value
 
 
 def _merged_text(golden: Json, differences: list[Difference]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from vibenb.values import ABSENT, Json, as_text
+from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
 
@@ -17,6 +17,7 @@ def _number(text: str) -> int | float:
 
 encode = msgspec.json.Encoder(order="sorted").encode
 _encode_as_is = msgspec.json.Encoder().encode
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 _decode_whole_numbers = msgspec.json.Decoder(float_hook=_number).decode
 
 
@@ -60,6 +61,8 @@ def preview(value: Json, width: int = 60) -> str:
     """One line of JSON, at a cost that does not grow with the value."""
     if value is ABSENT:
         return "absent"
+    if type(value) is not dict and type(value) is not list:
+        return clip(_scalar(value, width), width)
     text = ""
     for piece in _pieces(value, width):
         text += piece
@@ -104,7 +107,7 @@ def _pieces(value: Json, width: int) -> Iterator[str]:
     if type(value) is dict:
         yield "{"
         for index, (key, child) in enumerate(value.items()):
-            yield f"{', ' if index else ''}{json.dumps(key[:width], ensure_ascii=False)}: "
+            yield f"{', ' if index else ''}{_scalar(key, width)}: "
             yield from _pieces(child, width)
         yield "}"
     elif type(value) is list:
@@ -114,4 +117,8 @@ def _pieces(value: Json, width: int) -> Iterator[str]:
             yield from _pieces(child, width)
         yield "]"
     else:
-        yield json.dumps(value[:width], ensure_ascii=False) if type(value) is str else as_text(value)
+        yield _scalar(value, width)
+
+
+def _scalar(value: Json, width: int) -> str:
+    return _quoted(value[:width]) if type(value) is str else _encode_as_is(value).decode()

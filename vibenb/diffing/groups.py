@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Final, NamedTuple
 
+from msgspec import Struct
+
 from vibenb.diffing.differ import Diff
-from vibenb.diffing.difference import Difference, Kind
+from vibenb.diffing.difference import Difference, Kind, unpacked
 from vibenb.diffing.equality import contrast, fingerprints, preview
 from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, changed_words, likeness
 from vibenb.diffing.paths import ANY_ITEM, Item, Steps, format_path, generalise
@@ -85,7 +87,7 @@ class _Key(NamedTuple):
     """A digest of the old and the new value."""
 
 
-class _Change(NamedTuple):
+class _Change(Struct, frozen=True, gc=False):
     """What is remembered of equal differences."""
 
     pattern: str
@@ -103,7 +105,7 @@ class _Change(NamedTuple):
     """The same, as a part of the old number."""
 
 
-class _Member(NamedTuple):
+class _Member(Struct, gc=False):
     case: str
     id: str
     change: _Change
@@ -113,15 +115,15 @@ _Part = tuple[str, list[_Member]]
 """What some differences have in common, and those."""
 
 
-class _Findings(NamedTuple):
+class _Findings(Struct, gc=False):
     """Of one case."""
 
     present: frozenset[Steps]
     wrong: frozenset[Steps]
-    members: tuple[_Member, ...]
+    members: list[_Member]
 
 
-_NOTHING: Final = _Findings(frozenset(), frozenset(), ())
+_NOTHING: Final = _Findings(frozenset(), frozenset(), [])
 
 
 class Grouping:
@@ -130,11 +132,21 @@ class Grouping:
     def __init__(self) -> None:
         self._cases: dict[str, _Findings] = {}
         self._changes: dict[tuple[Kind, _Key], _Change] = {}
+        self._lines: dict[str, tuple[str, _Change]] = {}
         self._shapes: dict[frozenset[Steps], frozenset[Steps]] = {}
 
     def add(self, case_id: str, diff: Diff | None) -> None:
         """For each case, those with no difference too. A case's later diff, or None, replaces its earlier one."""
         self._cases[case_id] = self._findings(case_id, diff) if diff else _NOTHING
+
+    def add_packed(self, case_id: str, lines: list[str]) -> None:
+        """By its packed differences alone, which is much faster but adds nothing to `accuracy`."""
+        members = []
+        for line in lines:
+            if (known := self._lines.get(line)) is None:
+                known = self._lines[line] = self._noted(unpacked(line))
+            members.append(_Member(case_id, *known))
+        self._cases[case_id] = _Findings(_NOTHING.present, _NOTHING.wrong, members)
 
     def groups(self) -> list[Group]:
         """Each difference is in exactly one group. The groups with the most cases come first."""
@@ -145,8 +157,10 @@ class Grouping:
 
     def accuracy(self) -> list[FieldAccuracy]:
         """The least accurate fields first. Ignored fields are left out."""
-        present = Counter(chain.from_iterable(each.present for each in self._cases.values()))
-        wrong = Counter(chain.from_iterable(each.wrong for each in self._cases.values()))
+        present, wrong = Counter[Steps](), Counter[Steps]()
+        for shapes, cases in Counter((each.present, each.wrong) for each in self._cases.values()).items():
+            present.update(dict.fromkeys(shapes[0], cases))
+            wrong.update(dict.fromkeys(shapes[1], cases))
         fields = [FieldAccuracy(format_path(steps), n - wrong[steps], n) for steps, n in present.items()]
         return sorted(fields, key=lambda row: (row.matched / row.present, row.pattern))
 
@@ -156,13 +170,16 @@ class Grouping:
         members = []
         _fields([diff.golden, diff.output], (), diff.differ.policy(diff.golden, diff.output), present)
         for difference in diff.differences:
-            key = _key(difference)
-            if (difference.kind, key) not in self._changes:
-                self._changes[difference.kind, key] = _change(difference, key)
-            members.append(_Member(case_id, difference.id, self._changes[difference.kind, key]))
+            members.append(_Member(case_id, *self._noted(difference)))
             if difference.kind != "moved":
                 _fields([difference.golden, difference.output], generalise(difference.steps), None, wrong)
-        return _Findings(self._shared(present), self._shared(wrong & present), tuple(members))
+        return _Findings(self._shared(present), self._shared(wrong & present), members)
+
+    def _noted(self, difference: Difference) -> tuple[str, _Change]:
+        key = _key(difference)
+        if (change := self._changes.get((difference.kind, key))) is None:
+            change = self._changes[difference.kind, key] = _change(difference, key)
+        return difference.id, change
 
     def _shared(self, fields: set[Steps]) -> frozenset[Steps]:
         shape = frozenset(fields)
@@ -171,8 +188,7 @@ class Grouping:
 
 def _key(difference: Difference) -> _Key:
     steps = [ANY_ITEM if isinstance(s, Item) and s.field is None else s for s in difference.steps]
-    sides = [side for side in (difference.golden, difference.output) if side is not ABSENT]
-    return _Key(format_path(steps), digest(fingerprints([sides])[0].decode()))
+    return _Key(format_path(steps), digest(fingerprints([difference.sides])[0].decode()))
 
 
 def _change(difference: Difference, key: _Key) -> _Change:
@@ -213,11 +229,10 @@ def _frequent(
     members: list[_Member], trait: Callable[[_Change], object], share: float = _MIN_SHARE
 ) -> tuple[list[list[_Member]], list[_Member]]:
     """The sets with one trait that span several cases and this share of the members, and the rest."""
-    parts = [
-        part
-        for part in _by(members, trait)
-        if len(part) >= share * len(members) and part[0].case != part[-1].case
-    ]
+    least = share * len(members)
+    parts = [part for part in _by(members, trait) if len(part) >= least and part[0].case != part[-1].case]
+    if sum(map(len, parts)) == len(members):
+        return parts, []
     taken = {trait(part[0].change) for part in parts}
     return parts, [member for member in members if trait(member.change) not in taken]
 

@@ -83,7 +83,9 @@ def format_path(steps: Iterable[Step]) -> str:
     """The text that `parse_path` reads back. Keys that are not plain words are quoted."""
     parts: list[str] = []
     for number, step in enumerate(steps):
-        if number == 0 and isinstance(step, str) and is_key(step):
+        if type(step) is str and step.isidentifier() and step.isascii():
+            parts.append(f".{step}" if parts else step)
+        elif number == 0 and isinstance(step, str) and is_key(step):
             parts += filter(None, [step.removeprefix(OUTPUT).removeprefix(".")])
         elif isinstance(step, Item):
             parts.append(f"[{_inside(step)}]")
@@ -108,10 +110,11 @@ def format_pattern(steps: Steps) -> str:
 def _inside(item: Item) -> str:
     if item.field is None:
         return "*" if item.index is None else str(item.index)
-    return "=".join(
-        text if _is_plain(text) and not _SPECIAL_IN_SELECTOR(text) else _quote(text)
-        for text in (item.field, item.text)
-    )
+    return f"{_in_selector(item.field)}={_in_selector(item.text)}"
+
+
+def _in_selector(text: str) -> str:
+    return text if _is_plain(text) and not _SPECIAL_IN_SELECTOR(text) else _quote(text)
 
 
 def _is_plain(text: str) -> bool:

@@ -29,7 +29,7 @@ async def judge(
 ) -> Judged:
     plan, reference, line = caller.plan, NO_REFERENCE, sample.line
     if plan.reads_golden(case.info):
-        reference = plan.references.of(case.info)
+        reference = plan.references.of(case.info, case)
         case.compare_with(reference, plan.references.rules_digest(case.id))
     subject = plan.references.subject(suite, case, sample, reference, output)
     subject.placeholders = plan.cases[line.case].placeholders
@@ -90,6 +90,10 @@ async def _consult(
 
 
 def _masked(outcome: Outcome, scrubber: Scrubber) -> Outcome:
+    if outcome.differences and scrubber.text(outcome.differences) != outcome.differences:
+        outcome = msgspec.structs.replace(outcome, differences="")
+    if not (outcome.detail or outcome.reasoning or outcome.raw) and outcome.metadata is None:
+        return outcome
     texts = [outcome.detail, outcome.reasoning, outcome.raw, outcome.metadata]
     detail, reasoning, raw, metadata = scrubber.value(to_json(texts))
     return msgspec.structs.replace(outcome, detail=detail, reasoning=reasoning, raw=raw, metadata=metadata)

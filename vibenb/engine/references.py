@@ -36,8 +36,9 @@ class Reference(Struct, frozen=True):
     """The case's `expected`, which holds for each part that no golden has."""
 
     @classmethod
-    def of_golden(cls, golden: Golden, stamp: str, case: CaseInfo) -> "Reference":
-        name, expected = digest_of_golden(golden.output, golden.returned), case.own.get("expected", ABSENT)
+    def of_golden(cls, golden: Golden, stamp: str, case: CaseInfo, name: str = "") -> "Reference":
+        name = name or digest_of_golden(golden.output, golden.returned)
+        expected = case.own.get("expected", ABSENT)
         return cls("blessed", golden.output, name, stamp, returned=golden.returned, expected=expected)
 
     @property
@@ -93,6 +94,7 @@ class References:
         """`used` are the variables that the suite reads; None is all."""
         self._used = used
         self.goldens = RecordFolder(store, Golden, suite)
+        self._glanced: dict[str, tuple[Golden, Reference]] = {}
         self._rules: dict[str, dict[str, Mapping[str, Json]]] = {"": {}}
         for record in RecordFolder(store, ClickedRule, suite):
             self._rules.setdefault(ids.hidden(record.case), {})[record.path] = record.rule
@@ -101,8 +103,11 @@ class References:
             self._rules[case] = {path: {**shared.get(path, {}), **own.get(path, {})} for path in shared | own}
         self._digests = {case: digest(rules) if rules else "" for case, rules in self._rules.items()}
 
-    def of(self, case: CaseInfo) -> Reference:
+    def of(self, case: CaseInfo, seen: "CaseResult | None" = None) -> Reference:
+        """A golden whose file is as `seen` had it is not checked and digested again."""
         golden, stamp = self.goldens.read(case.id)
+        if golden and seen and seen.stamp == stamp and seen.golden == "blessed":
+            return Reference.of_golden(golden, stamp, case, seen.golden_digest)
         if golden is None:
             if "expected" not in case.own:
                 return Reference("outdated") if case.lost_golden else NO_REFERENCE
@@ -111,6 +116,21 @@ class References:
         if not golden.is_of(case.own, self._used):
             return Reference("outdated", stamp=stamp, old=golden.output)
         return Reference.of_golden(golden, stamp, case)
+
+    def parts_of(self, case_id: str) -> list[str]:
+        """The keys of the parts that a case's golden holds. `summary` then need not read it again."""
+        golden, stamp = self.goldens.read(case_id)
+        if golden is None:
+            return []
+        output, golden.output = golden.output, None
+        name = digest_of_golden(output, golden.returned)
+        self._glanced[case_id] = golden, Reference("blessed", digest=name, stamp=stamp)
+        return list(parts.split(output))
+
+    def summary(self, case: CaseInfo) -> Reference:
+        """As `of`, but only its state, digest and stamp are sure to be there."""
+        known = self._glanced.pop(case.id, None)
+        return known[1] if known and known[0].is_of(case.own, self._used) else self.of(case)
 
     def subject(
         self,

@@ -97,7 +97,7 @@ def rejudge(
     references, restored = References(suite.store, suite.id, suite.info.used), comparisons(suite)
     currency = Currency(suite)
     chosen = suite.cases if changed is None else changed
-    for case in counted("Judging again", chosen, len(chosen)):
+    for case in counted("Comparing", chosen, len(chosen)):
         reference = None
         if not readers.isdisjoint(case.info.checks):
             reference = _rejudge_case(

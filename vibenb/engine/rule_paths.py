@@ -23,7 +23,7 @@ def before_running(plan: Plan, suite: SuiteResult) -> None:
     """
     for case in suite.cases:
         if plan.reads_golden(case.info):
-            case.compare_with(plan.references.of(case.info), plan.references.rules_digest(case.id))
+            case.compare_with(plan.references.summary(case.info), plan.references.rules_digest(case.id))
     for number, check, cases in _comparisons(plan, suite):
         if all(case.golden_digest for case in cases):
             for miss in check.unmatched(_goldens(plan.references, suite, check, cases)):

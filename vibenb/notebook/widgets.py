@@ -13,6 +13,7 @@ from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
 from vibenb.notebook import reopening
+from vibenb.progress import reported_to
 from vibenb.review import requests
 from vibenb.review.common import View, asset
 from vibenb.review.history.session import RUNS_AT_FIRST, GetHeatMap, HistorySession
@@ -81,7 +82,8 @@ class PairedWidget(anywidget.AnyWidget, Generic[V]):
     def _reply(self, message: Json) -> Json:
         reply = {"error": "Something went wrong in vibenb. The kernel's log has the traceback."}
         try:
-            reply = self._ask(message["request"])
+            with reported_to(lambda *stage: self.send({"id": message["id"], "stage": stage})):
+                reply = self._ask(message["request"])
         finally:
             self.send({"id": message["id"], "reply": reply})
         return reply

@@ -64,6 +64,10 @@ class GetGroups(ReviewRequest, tag="groups", kw_only=True):
     pass
 
 
+class GetAccuracy(ReviewRequest, tag="accuracy", kw_only=True):
+    pass
+
+
 class GetMetrics(ReviewRequest, tag="metrics", kw_only=True):
     pass
 
@@ -217,6 +221,7 @@ Reading = (
     | GetDifferenceRules
     | GetEditValues
     | GetGroups
+    | GetAccuracy
     | GetGroupRules
     | GetMetrics
     | GetVega

@@ -115,7 +115,10 @@ class Session:
                 case = case_at(suite, request.case)
                 return editing(Answers(suite), case, request.repeat, request.row, request.expanded)
             case requests.GetGroups():
-                return groups.view(suite, *viewer.grouping(number))
+                return groups.view(suite, *viewer.grouping(number, groups.AT_ONCE))
+            case requests.GetAccuracy():
+                most = max(groups.AT_ONCE, len(suite.cases) // 50)
+                return groups.accuracy(viewer.accuracy(number, most))
             case requests.GetMetrics():
                 return viewer.metrics(number)
             case requests.GetVega():

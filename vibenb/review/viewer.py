@@ -1,5 +1,6 @@
 """The views of some runs, with what is slow to work out kept for as long as it holds."""
 
+import sys
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, Final, Literal, TypeVar
@@ -82,7 +83,7 @@ class Viewer:
         self._members: dict[tuple[int, str], set[str]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
-        self._groupers: dict[SuiteResult, Grouper] = {}
+        self._groupers: dict[tuple[SuiteResult, bool], Grouper] = {}
 
     @property
     def parts(self) -> list[ReviewedSuite]:
@@ -184,26 +185,38 @@ class Viewer:
 
     def _members_of(self, number: int, name: str) -> set[str]:
         """As they last were: a group's id changes when one of its cases is settled."""
-        for group in self.grouping(number)[0]:
+        for group in self.groups(number):
             if group.id == name:
                 self._members[number, name] = set(group.cases)
         return self._members.get((number, name), set())
 
-    def grouping(self, number: int) -> tuple[list[Group], list[FieldAccuracy]]:
+    def groups(self, number: int) -> list[Group]:
         suite = self.part(number).suite
 
-        def make() -> tuple[list[Group], list[FieldAccuracy]]:
-            grouping = self._groupers.setdefault(suite, Grouper(suite)).current()
-            return grouping.groups(), grouping.accuracy()
+        def make() -> list[Group]:
+            grouper = self._groupers.setdefault((suite, False), Grouper(suite))
+            grouper.catch_up()
+            return grouper.grouping.groups()
 
         return self.kept(("groups", number), [suite], make)
+
+    def accuracy(self, number: int, most: int) -> list[FieldAccuracy] | None:
+        """None if more than `most` cases were left to read. Asked again, it goes on where it stopped."""
+        suite = self.part(number).suite
+        grouper = self._groupers.setdefault((suite, True), Grouper(suite, accuracy=True))
+        return grouper.grouping.accuracy() if grouper.catch_up(most) else None
+
+    def grouping(
+        self, number: int, most: int = sys.maxsize
+    ) -> tuple[list[Group], list[FieldAccuracy] | None]:
+        return self.groups(number), self.accuracy(number, most)
 
     def metrics(self, number: int) -> MetricsView:
         suite = self.part(number).suite
         return self.kept(("metrics", number), [suite], lambda: metrics.view(suite.metrics()))
 
     def group(self, number: int, name: str) -> Group:
-        found = next((group for group in self.grouping(number)[0] if group.id == name), None)
+        found = next((group for group in self.groups(number) if group.id == name), None)
         if found is None:
             raise ConflictError("That group of differences is no longer there, so nothing was written.")
         return found

@@ -1,6 +1,7 @@
 """Reading and writing one stored file."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -70,7 +71,7 @@ def decode(content: bytes, kind: type[T], path: str | Path) -> T:
     """Parse a stored record, or say what is wrong with its file."""
     content = content.removeprefix(b"\xef\xbb\xbf")
     try:
-        record = msgspec.json.decode(content, type=kind)
+        record: T = _decoder(kind).decode(content)  # type: ignore[arg-type]
     except (ValueError, RecursionError) as error:
         with contextlib.suppress(ValueError, RecursionError):
             _refuse_newer(msgspec.json.decode(content, type=Versioned), path)
@@ -82,6 +83,9 @@ def decode(content: bytes, kind: type[T], path: str | Path) -> T:
     if isinstance(record, Versioned):
         _refuse_newer(record, path)
     return record
+
+
+_decoder = functools.cache(msgspec.json.Decoder)
 
 
 def _refuse_newer(record: Versioned, path: str | Path) -> None:

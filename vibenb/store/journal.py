@@ -187,7 +187,10 @@ def _as_text(content: bytes | None) -> str | None:
 
 def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> None:
     """None removes the file of that name."""
-    spares = _Spares(store) if total >= _MANY else None
+    spares = f"{spare_folder(store)}{os.sep}" if total >= _MANY else ""
+    if spares:
+        with contextlib.suppress(OSError):
+            Path(spares).mkdir()
     for name, text in counted("Writing", texts, total):
         path = _inside(store, name)
         if text is None:
@@ -195,52 +198,50 @@ def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> N
                 Path(path).unlink(missing_ok=True)
             continue
         content = text.encode("latin-1")
-        if not (spares and len(content) < _SMALL and spares.swap(path, name, content)):
+        if not (
+            spares and len(content) < _SMALL and _swap(path, content, spares + files.stamp(name.encode()))
+        ):
             files.replace(path, content, durable=False)
 
 
-class _Spares:
-    """Replaces a file by an atomic rename, as ever, but keeps the old one as the draft of its next version.
+def _swap(path: str, content: bytes, spare: str) -> bool:
+    """Replace a file by an atomic rename, as ever, but keep the old one as the draft of its next version.
 
-    Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so
-    a reader that had just opened the old file can meet no other's content.
+    Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so a
+    reader that had just opened the old file can meet no other's content. False where there is no file to keep, or
+    the file system has no hard links.
     """
-
-    def __init__(self, store: Store) -> None:
-        self._folder = f"{spare_folder(store)}{os.sep}"
-        self._held = f"{self._folder}held"
+    draft, kept = (
+        (f"{spare}a", f"{spare}b") if os.access(f"{spare}a", os.F_OK) else (f"{spare}b", f"{spare}a")
+    )
+    try:
+        os.link(path, kept)
+        _overwrite(draft, content)
+        os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
+    except FileNotFoundError:
+        return False
+    except OSError:
         with contextlib.suppress(OSError):
-            Path(self._folder).mkdir(exist_ok=True)
-            Path(self._held).unlink()
+            Path(kept).unlink()
+        return False
+    return True
 
-    def swap(self, path: str, name: str, content: bytes) -> bool:
-        """False where there is no file to keep, or the file system has no hard links."""
-        spare = self._folder + files.stamp(name.encode())
-        try:
-            os.link(path, self._held)
-            self._fill(spare, content)
-            os.replace(spare, path)  # noqa: PTH105 - a Path costs more than the call
-            os.replace(self._held, spare)  # noqa: PTH105
-        except OSError:
-            return False
-        return True
 
-    @staticmethod
-    def _fill(spare: str, content: bytes) -> None:
-        """Never through a link: a backup may share the file."""
-        try:
-            found = os.lstat(spare)
-            if not (stat.S_ISREG(found.st_mode) and found.st_nlink == 1):
-                Path(spare).unlink()
-        except FileNotFoundError:
-            pass
-        file = os.open(spare, os.O_WRONLY | os.O_CREAT | files.BINARY, 0o666)
-        try:
-            if os.write(file, content) < len(content):
-                raise OSError("the disk is full")
-            os.ftruncate(file, len(content))
-        finally:
-            os.close(file)
+def _overwrite(path: str, content: bytes) -> None:
+    """Never through a link: a backup may share the file."""
+    try:
+        file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | files.BINARY, 0o666)
+    except FileExistsError:
+        found = os.lstat(path)
+        if not (stat.S_ISREG(found.st_mode) and found.st_nlink == 1):
+            Path(path).unlink()
+        file = os.open(path, os.O_WRONLY | os.O_CREAT | files.BINARY, 0o666)
+    try:
+        if os.write(file, content) < len(content):
+            raise OSError("the disk is full")
+        os.ftruncate(file, len(content))
+    finally:
+        os.close(file)
 
 
 def _inside(store: Store, name: str) -> str:

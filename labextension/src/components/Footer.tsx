@@ -3,7 +3,7 @@ import type { CaseRow, RunView } from "../generated";
 import { Codify } from "./Codify";
 import { useReview } from "./context";
 import { KEYS } from "./keys";
-import { Button, Icon } from "./parts";
+import { Button, Icon, number } from "./parts";
 import type { Actions, Said } from "./useActions";
 
 interface Props {
@@ -21,7 +21,7 @@ export function Footer({ view, comparing, selected, actions }: Props) {
   const { act, editable, offline } = useReview();
   const commands = view.commands.filter(({ ask }) => !offline && !(comparing && OF_ONE.includes(ask)));
   const [open, setOpen] = useState<"keys" | "codify">();
-  const { said, busy, dismiss } = actions;
+  const { said, busy, stage, dismiss } = actions;
   const { undo, redo } = view;
   return (
     <footer class="vn-footer" aria-busy={busy}>
@@ -29,7 +29,13 @@ export function Footer({ view, comparing, selected, actions }: Props) {
       {open === "codify" && editable && selected && (
         <Codify index={selected.index} onClose={() => setOpen(undefined)} />
       )}
-      <div role="status">{said?.text && <Message said={said} onDismiss={dismiss} />}</div>
+      {stage && (
+        <label class="vn-line vn-stage">
+          {stage[0]}: {number(stage[1])} of {number(stage[2])}
+          <progress max={stage[2]} value={stage[1]} />
+        </label>
+      )}
+      <div role="status">{said?.text && !stage && <Message said={said} onDismiss={dismiss} />}</div>
       <div class="vn-line">
         {commands.map(({ ask, label, hint, primary }) => (
           <Button

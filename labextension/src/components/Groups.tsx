@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import type { Action, GroupsView, GroupView } from "../generated";
+import { useEffect, useState } from "preact/hooks";
+import type { AccuracyView, Action, GroupsView, GroupView } from "../generated";
 import { useAsk, useReview } from "./context";
 import { Button, count, field, number, Stepper, useInSight, Waiting } from "./parts";
 import { Rules } from "./Settle";
+import { ask } from "./transport";
 
 const FIRST_VALUES = 4;
 
@@ -88,7 +89,7 @@ export function GroupList({ onShow }: { onShow(group: string): void }) {
         </ul>
       </section>
       <div class="vn-beside-groups">
-        <Accuracy fields={data.accuracy} />
+        <Accuracy first={data.accuracy} current={current} />
         <RuleList rules={data.rules} onRemove={(rule) => act({ ask: "remove_rule", rule })} />
       </div>
     </div>
@@ -184,14 +185,31 @@ function RuleList({ rules, onRemove }: { rules: GroupsView["rules"]; onRemove(id
   );
 }
 
-function Accuracy({ fields }: { fields: GroupsView["accuracy"] }) {
+/** In a large suite it comes after the groups, by many short requests, so that clicks get in between. */
+function Accuracy({ first, current }: { first: AccuracyView; current: boolean }) {
+  const { transport, part, closed } = useReview();
+  const [later, setLater] = useState<{ of: AccuracyView; view?: AccuracyView; error?: string }>();
+  const { view = first, error } = later?.of === first ? later : {};
+  const { fields } = view;
+  useEffect(() => {
+    if (fields || error || !current || closed) return;
+    let wanted = true;
+    ask<AccuracyView>(transport, { ask: "accuracy", part }).then(
+      (next) => wanted && setLater({ of: first, view: next }),
+      (failure: Error) => wanted && setLater({ of: first, error: failure.message }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [view, current]);
   return (
     <section class="vn-detail vn-accuracy" aria-label="Field accuracy">
       <div class="vn-detail-head">
         <strong>Field accuracy</strong>
       </div>
+      {!fields && <Waiting error={error} />}
       <ul class="vn-scroll">
-        {fields.map(({ pattern, matched, present, percent }) => (
+        {fields?.map(({ pattern, matched, present, percent }) => (
           <li key={pattern}>
             <code class="vn-clip" title={pattern}>
               {field(pattern)}

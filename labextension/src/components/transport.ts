@@ -16,15 +16,19 @@ export type Pushed =
   /** Nothing will answer any more, for this reason. */
   | { event: "closed"; reason: string };
 
+/** What a bulk edit is doing, for how many so far, and of how many. */
+export type Stage = [doing: string, done: number, total: number];
+export type OnStage = (stage: Stage) => void;
+
 export interface Transport {
   /** Resolves with what `Session.answer` returned, and rejects if it could not be reached. */
-  request(request: Request): Promise<Reply>;
+  request(request: Request, onStage?: OnStage): Promise<Reply>;
   /** Returns the function that unsubscribes. */
   subscribe(listener: (pushed: Pushed) => void): () => void;
 }
 
-export async function ask<T>(transport: Transport, request: Request): Promise<T> {
-  const reply = await transport.request(request);
+export async function ask<T>(transport: Transport, request: Request, onStage?: OnStage): Promise<T> {
+  const reply = await transport.request(request, onStage);
   if ("error" in reply) throw new Error(reply.error);
   return reply.result as T;
 }

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import type { Message, Question, Request } from "../generated";
-import { ask, type Transport } from "./transport";
+import { ask, type Stage, type Transport } from "./transport";
 
 export interface Said {
   text: string;
@@ -18,6 +18,7 @@ export function useActions(
 ) {
   const [said, say] = useState<Said>();
   const [busy, setBusy] = useState(false);
+  const [stage, setStage] = useState<Stage>();
   const [acted, setActed] = useState(0);
   const sending = useRef(false);
   const inPlace = useRef(false);
@@ -28,7 +29,7 @@ export function useActions(
     setBusy(true);
     const sent = { ...shown(), ...request };
     try {
-      const done = await ask<Message | Question>(transport, sent);
+      const done = await ask<Message | Question>(transport, sent, setStage);
       if ("question" in done) {
         const confirm = () => act({ ...sent, confirmed: true } as Request, then);
         say({ text: done.question, question: { answer: done.answer, confirm } });
@@ -39,6 +40,7 @@ export function useActions(
     } catch (error) {
       say({ text: (error as Error).message, failed: true });
     }
+    setStage(undefined);
     // Rows stay where they are after an action on one case, or its undo. After any other they are listed anew.
     if (!["undo", "redo"].includes(request.ask)) inPlace.current = "case" in request;
     setActed((old) => old + 1);
@@ -47,5 +49,5 @@ export function useActions(
     setBusy(false);
   }
 
-  return { act, said, busy, acted, dismiss: () => say(undefined) };
+  return { act, said, busy, stage, acted, dismiss: () => say(undefined) };
 }

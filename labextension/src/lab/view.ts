@@ -2,13 +2,15 @@
 
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
-import type { Pushed, Reply, Transport } from "../components/transport";
+import type { OnStage, Pushed, Reply, Stage, Transport } from "../components/transport";
 import type { OpenedTab, Request, TabState } from "../generated";
 import { bundle } from "./bundles";
 import type { Drawn } from "./drawing";
 import { whileVisible } from "./following";
 import type { Target } from "./links";
 import { get, post, reason, remove } from "./server";
+
+const FOLLOW_MS = 200;
 
 export class View extends Widget {
   private opened?: OpenedTab;
@@ -91,7 +93,7 @@ export class View extends Widget {
   private transport(): Transport {
     const { opened, listeners } = this;
     return {
-      request: (request) => this.ask(opened, request),
+      request: (request, onStage) => followed(this.ask(opened, request), opened, onStage),
       subscribe(listener) {
         listeners.add(listener);
         return () => listeners.delete(listener);
@@ -129,6 +131,21 @@ export class View extends Widget {
       for (const listener of this.listeners) listener({ event: "changed" });
     }
   }
+}
+
+/** Until the reply comes, ask how far it is. A quick one is back before the first question. */
+function followed(reply: Promise<Reply>, opened: OpenedTab | undefined, onStage?: OnStage): Promise<Reply> {
+  let waiting = true;
+  const follow = async () => {
+    if (!waiting) return;
+    const stage = await get<Stage | null>(`views/${opened?.view}/progress`).catch(() => null);
+    if (waiting && stage) onStage?.(stage);
+    setTimeout(follow, FOLLOW_MS);
+  };
+  if (onStage) setTimeout(follow, FOLLOW_MS);
+  return reply.finally(() => {
+    waiting = false;
+  });
 }
 
 function close(opened: OpenedTab | string | undefined): void {

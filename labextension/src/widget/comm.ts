@@ -1,7 +1,7 @@
 /** A transport over an anywidget model, whose other end is `vibenb/notebook/widget.py`. */
 
 import type { Kernel } from "@jupyterlab/services";
-import type { Pushed, Reply, Transport } from "../components/transport";
+import type { OnStage, Pushed, Reply, Stage, Transport } from "../components/transport";
 import type { RunView } from "../generated";
 
 export interface Model {
@@ -20,7 +20,7 @@ const SILENT = "The kernel has not answered yet. It is busy, or it has stopped."
 
 /** `release` stops listening. `advice` says how to carry on once the kernel is gone. */
 export function overComm(model: Model, advice: () => string): Transport & { release(): void } {
-  const waiting = new Map<string, { settle(reply: Reply): void; timer: number }>();
+  const waiting = new Map<string, { settle(reply: Reply): void; onStage?: OnStage; timer: number }>();
   const listeners = new Set<(pushed: Pushed) => void>();
   // Several views and browser tabs hear every reply.
   const prefix = Math.random().toString(36).slice(2);
@@ -32,11 +32,12 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
   };
   const snapshot = (): RunView => JSON.parse(model.get("snapshot") as string);
   const onSnapshot = () => push({ event: "changed", view: snapshot() });
-  const onMessage = ({ id, reply }: { id: string; reply?: Reply }) => {
+  const onMessage = ({ id, reply, stage }: { id: string; reply?: Reply; stage?: Stage }) => {
     const request = waiting.get(id);
     if (!request) return;
     clearTimeout(request.timer);
     push({ event: "stalled", reason: undefined });
+    if (stage) request.onStage?.(stage);
     if (!reply) return;
     waiting.delete(id);
     request.settle(reply);
@@ -62,7 +63,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
   for (const [event, listener] of events) model.on(event, listener);
 
   return {
-    request: (request) =>
+    request: (request, onStage) =>
       new Promise((settle) => {
         if (!closed && isGone()) onClose();
         if (closed) return settle({ error: closed });
@@ -71,7 +72,7 @@ export function overComm(model: Model, advice: () => string): Transport & { rele
           () => push({ event: "stalled", reason: `${SILENT} ${advice()}` }),
           PATIENCE_MS,
         );
-        waiting.set(id, { settle, timer });
+        waiting.set(id, { settle, onStage, timer });
         model.send({ id, request });
       }),
     subscribe(listener) {

@@ -7,13 +7,15 @@ from vibenb import checks
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.checks.by_parts import ByParts
 from vibenb.checks.golden import Comparison
-from vibenb.diffing import Diff, parts
+from vibenb.diffing import Diff, Difference, parts
+from vibenb.diffing.difference import unpacked
 from vibenb.diffing.equality import fingerprints
 from vibenb.engine.references import NO_REFERENCE, Reference, References
 from vibenb.engine.reopen import Foreseen, comparisons, foresee
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
-from vibenb.marks import untyped
+from vibenb.marks import has_marks, untyped
+from vibenb.outcome import Counts
 from vibenb.store.files import stamp
 from vibenb.values import ABSENT, Json
 
@@ -32,6 +34,7 @@ class Answers:
         """A digest of the value, by case and digest of the text."""
         self._keys: dict[tuple[int, ...], list[str]] = {}
         self._checks: dict[tuple[int, ...], dict[int, GoldenCheck]] = {}
+        self._soles: dict[tuple[int, ...], int | None] = {}
         self._last_read: tuple[SampleResult | None, Json] = None, ABSENT
 
     def output(self, sample: SampleResult) -> Json:
@@ -53,10 +56,11 @@ class Answers:
 
     def _sole(self, case: CaseResult) -> int | None:
         """The position of the case's comparison, if it has just one and that is of the whole output."""
-        if len(found := self.checks(case)) != 1 or self.keys(case) != [parts.OUTPUT]:
-            return None
-        [(position, check)] = found.items()
-        return position if check.path is None else None
+        if (numbers := case.info.checks) not in self._soles:
+            whole = [position for position, check in self.checks(case).items() if check.path is None]
+            alone = len(self.checks(case)) == 1 and self.keys(case) == [parts.OUTPUT]
+            self._soles[numbers] = whole[0] if whole and alone else None
+        return self._soles[numbers]
 
     def keys(self, case: CaseResult) -> list[str]:
         """The parts of an answer that the case's golden holds: those that its checks read."""
@@ -129,12 +133,15 @@ class Answers:
 
     def commonest(self, case: CaseResult) -> SampleResult | None:
         """A sample with the answer that most gave, of those that can be judged."""
-        return next((group[0] for group in self.alike(case)), None)
+        groups = self.alike(case)
+        return groups[0][0] if groups else None
 
     def majority(self, case: CaseResult) -> SampleResult | None:
         """A sample with the answer that more than half of the judged samples gave."""
         groups = self.alike(case)
-        return groups[0][0] if groups and 2 * len(groups[0]) > sum(map(len, groups)) else None
+        if len(groups) < 2:
+            return groups[0][0] if groups else None
+        return groups[0][0] if 2 * len(groups[0]) > sum(map(len, groups)) else None
 
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
@@ -166,6 +173,35 @@ class Answers:
             return None
         subject = self.subject(case, sample, reference)
         return None if subject.golden is ABSENT else self.check(case, sample).diff(subject).by_passage()
+
+    def differences(
+        self, case: CaseResult, sample: SampleResult, reference: Reference
+    ) -> tuple[Json, list[Difference]]:
+        """The `golden` and the differences of `diff`, from the verdict where that has them."""
+        golden, judged = reference.value, sample.current
+        if (
+            reference.state == "blessed"
+            and judged
+            and (judged.golden, judged.rules) == (reference.digest, self.references.rules_digest(case.id))
+            and type(golden) in (dict, list)
+            and not (parts.has_parts(golden) or has_marks(golden))
+            and (lines := self.packed(case, sample))
+        ):
+            known = list(map(unpacked, lines))
+            if all(each.steps for each in known):  # Else the golden may have been compared as text.
+                return golden, known
+        found = self.diff(case, sample, reference)
+        return (found.golden, found.differences) if found else (ABSENT, [])
+
+    def packed(self, case: CaseResult, sample: SampleResult) -> list[str] | None:
+        """The differences of `diff` as the case's verdict has them. None if it kept too little of them."""
+        position, judged = self._sole(case), sample.current
+        if position is None or judged is None or not isinstance(self.checks(case)[position], Comparison):
+            return None
+        outcome = judged.outcomes[position]
+        if outcome.differences:
+            return outcome.differences.split("\n")
+        return [] if outcome.counts and outcome.counts == Counts(outcome.counts.matches) else None
 
     @cached_property
     def _plain(self) -> GoldenCheck:

@@ -135,7 +135,7 @@ def _in_bulk(
         if suite not in readers:
             readers[suite] = Answers(suite), Currency(suite), keeping.kept(suite)
         answers, currency, kept = readers[suite]
-        reference = answers.references.of(case.info)
+        reference = answers.references.of(case.info, case)
         majority = bulk_answer(answers, case, "" if force else currency.reason(case, reference))
         if isinstance(majority, str):
             edited.skipped.append(Skipped(suite, case, majority))

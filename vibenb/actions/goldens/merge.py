@@ -56,7 +56,7 @@ def merge_case(
     taken = choose(found)
     if not taken:
         return Edited()
-    new = NewGolden(suite, case, _merged(found, taken, reference), reference, answers.returned(sample))
+    new = NewGolden(suite, case, _merged(found.golden, taken, reference), reference, answers.returned(sample))
     if not force:
         require_current(suite, case, reference, new.value)
     what = (taken[0].name or "the value") if len(taken) == 1 else count(len(taken), "difference")
@@ -66,8 +66,8 @@ def merge_case(
         return write_golden(run, f"Merge {what} into {name}", answers, new)
 
 
-def _merged(found: Diff, taken: Sequence[Difference], reference: Reference) -> Json:
-    return parts.with_old_types(reference.stored, merge(found.golden, taken))
+def _merged(golden: Json, taken: Sequence[Difference], reference: Reference) -> Json:
+    return parts.with_old_types(reference.stored, merge(golden, taken))
 
 
 def set_value(
@@ -144,22 +144,21 @@ def _with_groups(answers: Answers, groups: Sequence[Group], edited: Edited) -> I
         for member in group.cases:
             by_pattern[member, group.pattern].append(group)
     for case in counted("Preparing", (each for each in suite.cases if each.id in members), len(members)):
-        reference = answers.references.of(case.info)
+        reference = answers.references.of(case.info, case)
         majority = bulk_answer(answers, case, currency.reason(case, reference))
         if isinstance(majority, str):
             edited.skipped.append(Skipped(suite, case, majority))
             continue
         require_unchanged(suite, case, reference)
-        found = answers.diff(case, majority, reference)
-        differences = found.differences if found else ()
+        golden, differences = answers.differences(case, majority, reference)
         taken = [
             each for each in differences if any(g.contains(each) for g in by_pattern[case.id, each.pattern])
         ]
         if case.id in kept and any(each.id in kept[case.id] for each in taken):
             edited.skipped.append(Skipped(suite, case, "has that difference kept"))
             taken = [each for each in taken if each.id not in kept[case.id]]
-        if found and taken:
-            value = _merged(found, taken, reference)
+        if taken:
+            value = _merged(golden, taken, reference)
             yield NewGolden(suite, case, value, reference, answers.returned(majority))
 
 

@@ -15,6 +15,7 @@ from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
 from tornado import web
 
+from vibenb import progress
 from vibenb.errors import UsageError, VibenbError
 from vibenb.notebook.server import editor
 from vibenb.notebook.server.panel import Panel
@@ -79,14 +80,17 @@ class _Views(_Handler):
 
 
 class _View(_Handler):
-    def initialize(self, views: Views) -> None:
-        self.views = views
+    def initialize(self, views: Views, working: dict[str, tuple[str, int, int]]) -> None:
+        """`working` has the progress of each view's bulk edit, while there is one."""
+        self.views, self.working = views, working
 
     @_guarded
     async def post(self, name: str) -> None:
         """For a user who may not write, the session refuses every action."""
         read_only = await self.read_only()
-        await self.reply(lambda: self.views.answer(name, self.body(dict[str, Json]), read_only=read_only))
+        with progress.reported_to(lambda *stage: self.working.update({name: stage})):
+            await self.reply(lambda: self.views.answer(name, self.body(dict[str, Json]), read_only=read_only))
+        self.working.pop(name, None)
 
     @_guarded
     async def delete(self, name: str) -> None:
@@ -107,11 +111,13 @@ def _bundle(name: str) -> dict[str, str]:
 def routes(server: ServerApp) -> list[Any]:
     root = Root(Path(server.root_dir).resolve())
     panel, views = Panel(root), Views(root)
+    working: dict[str, tuple[str, int, int]] = {}
     handlers: dict[str, tuple[type[_Handler], dict[str, object]]] = {
         "panel": (_Polled, {"read": panel.show}),
         "revision": (_Polled, {"read": partial(views.when_idle, panel.revision)}),
         "views": (_Views, {"views": views}),
-        "views/([0-9a-f]+)": (_View, {"views": views}),
+        "views/([0-9a-f]+)": (_View, {"views": views, "working": working}),
+        "views/([0-9a-f]+)/progress": (_Polled, {"read": working.get}),
         "views/([0-9a-f]+)/state": (_Polled, {"read": partial(views.when_idle, views.state)}),
         "starter": (_Read, {"read": partial(editor.starter, root)}),
         "schema": (_Read, {"read": lambda _: editor.schema()}),

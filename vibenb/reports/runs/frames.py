@@ -82,7 +82,7 @@ def accuracy_frame(run: RunResult) -> pd.DataFrame:
     rows = [
         {"suite": suite.id, "variant": suite.info.variant} | record
         for suite in run.suites
-        for record in accuracy_records(group_differences(suite).accuracy())
+        for record in accuracy_records(group_differences(suite, accuracy=True).accuracy())
     ]
     return _frame(rows, _ACCURACY)
 

@@ -19,7 +19,7 @@ _CASES = 50
 
 def fields(run: RunResult) -> Iterator[Block]:
     for suite in run.suites:
-        grouping = group_differences(suite)
+        grouping = group_differences(suite, accuracy=True)
         if groups := grouping.groups():
             words = hints.answers(run, suite, name_suite=False, name_run=True)
             yield Heading(f"{suite.name}: differences by group")
@@ -32,7 +32,7 @@ def fields(run: RunResult) -> Iterator[Block]:
 def as_json(run: RunResult) -> dict[str, Json]:
     report = json_report.report(run)
     for suite, result in zip(run.suites, report["results"], strict=True):
-        grouping = group_differences(suite)
+        grouping = group_differences(suite, accuracy=True)
         result["groups"] = grouped.group_records(grouping.groups())
         result["fieldAccuracy"] = grouped.accuracy_records(grouping.accuracy())
     return report

@@ -19,6 +19,8 @@ from vibenb.review.common import View
 from vibenb.wording import listed, percent
 
 MOST: Final = 200
+AT_ONCE: Final = 200
+"""Cases to read for their accuracy in one request, so that a click never waits long behind it."""
 _VALUES: Final = 50
 _MOST_ANSWERS: Final = 20
 
@@ -52,6 +54,11 @@ class AccuracyRow(View):
     percent: str
 
 
+class AccuracyView(View):
+    fields: list[AccuracyRow] | None
+    """None while it is being worked out, which each request takes a step further."""
+
+
 class RuleRow(View):
     id: str
     case: str | None
@@ -61,7 +68,7 @@ class RuleRow(View):
 
 class GroupsView(View):
     groups: list[GroupView]
-    accuracy: list[AccuracyRow]
+    accuracy: AccuracyView
     rules: list[RuleRow]
     left_out: str
 
@@ -84,16 +91,21 @@ class NoisyField(View):
     offers: list[RuleOffer]
 
 
-def view(suite: SuiteResult, groups: Sequence[Group], accuracy: Sequence[FieldAccuracy]) -> GroupsView:
+def view(suite: SuiteResult, groups: Sequence[Group], fields: Sequence[FieldAccuracy] | None) -> GroupsView:
     more, shown = len(groups) - MOST, groups[:MOST]
     stored = rules.records(rules_of(suite.store, suite.id), (case.id for case in suite.cases))
     notes = [f"{more:,} smaller groups are not listed."] * (more > 0) + report.not_grouped(suite)
     return GroupsView(
         groups=[_group(*each) for each in zip(shown, outlooks(suite, shown), strict=True)],
-        accuracy=[AccuracyRow(*each, percent(each.matched / each.present)) for each in accuracy[:MOST]],
+        accuracy=accuracy(fields),
         rules=[RuleRow(each["id"], each["case"], each["path"], each["effect"]) for each in stored],
         left_out=" ".join(notes),
     )
+
+
+def accuracy(fields: Sequence[FieldAccuracy] | None) -> AccuracyView:
+    rows = [AccuracyRow(*each, percent(each.matched / each.present)) for each in (fields or ())[:MOST]]
+    return AccuracyView(None if fields is None else rows)
 
 
 def _group(group: Group, outlook: Outlook) -> GroupView:
