@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vibenb.api.pytest_golden import Golden
     from vibenb.api.pytest_hooks import Hooks
 
-_FLAGS = ("vibenb", "vibenb_bless", "vibenb_record", "vibenb_replay", "vibenb_max_cost")
+_FLAGS = ("vibenb", "vibenb_bless", "vibenb_record", "vibenb_replay")
 _SHARED = pytest.StashKey[tuple[str, float]]()
 """The session's scratch folder, which is made on first use, and its start."""
 _COLLECTED = pytest.StashKey[list[pytest.Item]]()
@@ -42,7 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
     own = str(Path(tempfile.gettempdir(), f"vibenb-{os.urandom(8).hex()}")), time.time()
     config.stash[_SHARED] = getattr(config, "workerinput", {}).get("vibenb", own)
     config.stash[_COLLECTED] = []
-    if any(config.getoption(flag) is not None and config.getoption(flag) is not False for flag in _FLAGS):
+    if any(map(config.getoption, _FLAGS)) or config.option.vibenb_max_cost is not None:
         _hooks(config)
 
 
@@ -85,7 +85,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
         raise
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(trylast=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if Path(session.config.stash[_SHARED][0]).exists():
         _hooks(session.config).finish(session)

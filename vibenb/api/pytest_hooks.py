@@ -17,7 +17,7 @@ from vibenb.actions.run.options import Options
 from vibenb.actions.testing import current, shared_budget
 from vibenb.actions.testing.finish import finish
 from vibenb.actions.testing.session import Session
-from vibenb.actions.testing.trials import TestFile, Trial, case_of, will_be_blessed
+from vibenb.actions.testing.trials import TestFile, Trial, case_of, in_pytests_words, will_be_blessed
 from vibenb.api.pytest_golden import Comparing, Golden
 from vibenb.engine.capture.outside import setting_up
 from vibenb.engine.results import RunResult
@@ -112,8 +112,8 @@ class Hooks:
     def pytest_runtest_teardown(self, item: pytest.Item) -> _Wrapper:
         if self._test and self._test.trial:  # It was only set up.
             self._test.trial.end(None, compares=False)
-        self._test = None
-        if not (self._hears_all and self._is_heard(item)):
+        heard, self._test = self._test, None
+        if not (heard and self._hears_all):
             return (yield)
         with self._apart(self._begin_test(item, ".teardown")):
             return (yield)
@@ -185,7 +185,7 @@ class Hooks:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._said:
             terminalreporter.section("vibenb")
-            terminalreporter.line("\n".join(self._said))
+            terminalreporter.line(in_pytests_words("\n".join(self._said)))
 
     def _is_heard(self, item: pytest.Item) -> bool:
         return item in self._comparing or (self._hears_all and isinstance(item, pytest.Function))
@@ -212,7 +212,7 @@ class Hooks:
             case, own = case_of(name, label, parameters, file.plan.store.root)
             return Trial(file, case, f"{name}[{label}]" if parameters else name, own)
         except VibenbError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
+            raise pytest.fail.Exception(in_pytests_words(str(error)), pytrace=False) from None
 
     @contextlib.contextmanager
     def _apart(self, trial: Trial) -> Iterator[None]:

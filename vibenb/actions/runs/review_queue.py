@@ -53,7 +53,7 @@ class StoredRuns:
         current: set[str] | None = None
         tries: Counter[str] = Counter()
         for header in self.plain.get(suite, ()):
-            narrowing = map(header.selection.get, ("cases", "tag", "shard"))
+            narrowing = map(header.selection.get, ("cases", "picked", "tag", "shard"))
             selection = digest([presets.of(header).of_goldens, *narrowing])
             if tries[selection] >= _TRIES:
                 continue

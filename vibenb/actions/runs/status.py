@@ -18,7 +18,7 @@ from vibenb.actions.runs.stored_runs import noting, open_run, readable_headers, 
 from vibenb.engine.reopen import read_run
 from vibenb.engine.results import SuiteResult
 from vibenb.memory import bulk
-from vibenb.store import files, history, ids, runs
+from vibenb.store import files, history, homes, ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.history import Status
 from vibenb.store.record_folder import RecordFolder, name_among, suites_with
@@ -53,7 +53,7 @@ class SuiteStatus(Struct, kw_only=True):
     defined: bool
     """False for a suite that only the store knows: one made in Python, not saved yet, or removed."""
     file: str
-    """From the store's root; empty if it is not defined."""
+    """From the store's root. Empty if it is not defined, except for a file of pytest's tests."""
     cell: int | None
     cases: int | None
     """None where only running it would tell."""
@@ -88,12 +88,12 @@ def overview(project: Project, suite: str | None = None, *, list_cases: bool = T
     """
     problems = list(project.survey[1])
     readers = {store: _Reader(store, problems) for store in project.stores}
-    homes = {name: readers[project.store_of(name)] for name in project.definitions}
+    reader_of = {name: readers[project.store_of(name)] for name in project.definitions}
     for reader in readers.values():
-        homes |= {name: reader for name in sorted(reader.suites) if name not in homes}
-    names = list(homes) if suite is None else [pick(suite, list(homes), "suite")]
+        reader_of |= {name: reader for name in sorted(reader.suites) if name not in reader_of}
+    names = list(reader_of) if suite is None else [pick(suite, list(reader_of), "suite")]
     with bulk():
-        suites = [homes[name].status(project, name, list_cases) for name in names]
+        suites = [reader_of[name].status(project, name, list_cases) for name in names]
     # A run's header also names the suites that it kept in other stores.
     suites = [each for each in suites if suite or each.defined or each.goldens or each.last or each.queue]
     return Overview(suites, list(dict.fromkeys(problems)))
@@ -148,7 +148,7 @@ class _Reader:
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
-            file=store.relative(definition.file) if definition and definition.file else "",
+            file=store.relative(definition.file) if definition and definition.file else self._tests(suite),
             cell=definition.cell if definition else None,
             cases=cases,
             goldens=goldens,
@@ -165,6 +165,13 @@ class _Reader:
             gone=gone,
             queue=[each for each in queue if not left_out or ids.hidden(each.case) not in left_out],
         )
+
+    def _tests(self, suite: str) -> str:
+        """The file of pytest's tests that the suite's goldens belong to, if any."""
+        with noting(self._problems):
+            if (home := homes.read(self._store, suite)) and home.file.endswith(".py"):
+                return home.file
+        return ""
 
     def _with_excuses(self, suite: str, last: PastRun) -> SuiteResult | None:
         """The run is opened only for a suite with a gate or known failures."""

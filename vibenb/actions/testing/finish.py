@@ -1,6 +1,7 @@
 """At a session's end: one run in the store, from what its suites wrote there and its tests wrote to their parts."""
 
 import contextlib
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +16,12 @@ from vibenb.actions.runs import stored_runs
 from vibenb.actions.testing.session import Session
 from vibenb.actions.testing.trials import will_be_blessed
 from vibenb.engine import reopen, rule_paths, summary
-from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.memory import bulk
 from vibenb.store import ids, runs
+from vibenb.store.case_records import Recording
 from vibenb.store.git import head_at
+from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import Call, CaseInfo, CheckInfo, End, Judged, Problem, Sample, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.values import digest
@@ -59,11 +62,12 @@ def finish(
     stores = list(dict.fromkeys(store for store, _ in parts if any(each.store == store for each in suites)))
     if stores:
         head = head_at(stores[0].root)
-        named = [f"{each.info.id}/{case}" for each in suites if each.info.filtered for case in each.cases]
+        picked = {each.info.id: list(each.cases) for each in suites if each.info.filtered}
         header = replace(
             session.header,
             suites=[each.info.id for each in suites],
-            selection={"cases": named} if named else {},
+            selection={"picked": picked} if picked else {},
+            options=session.options.lasting,
             commit=head.commit,
             branch=head.branch,
         )
@@ -86,7 +90,7 @@ def finish(
     for store in stores:
         runs.append(runs.path_of(store, run.id), [*run.problems, run.end])
     if session.options.record:
-        record(run)
+        record(dataclasses.replace(run, suites=[_to_record(suite) for suite in run.suites]))
     edited = Edited()
     if session.bless and not interrupted:
         edited = bless_all(
@@ -144,6 +148,21 @@ def _write(path: Path, suites: Sequence[_Gathered]) -> None:
                     elif isinstance(line, Call) and line.spent != 0:  # It was paid for all the same.
                         answer = replace(line.answer, body=None)
                         writer.add(Call(part=line.part, case=line.case, repeat=0, key="again", answer=answer))
+
+
+def _to_record(suite: SuiteResult) -> SuiteResult:
+    """A test that calls nothing needs no file in git."""
+    if not is_tests(suite.info):
+        return suite
+    recorded = set(RecordFolder(suite.store, Recording, suite.id).names())
+    judged = {call.case for call in suite.judge_calls}
+    cases = [
+        case
+        if index in judged or name_among(case.id, recorded) or suite.body(case.samples[0]).trace
+        else CaseResult(case.info)
+        for index, case in enumerate(suite.cases)
+    ]
+    return dataclasses.replace(suite, cases=cases)
 
 
 def _gone(suite: SuiteResult) -> list[str]:

@@ -106,7 +106,9 @@ class Session:
         return msgspec.json.decode(result, type=kind)
 
     @contextlib.contextmanager
-    def hosting(self, make: Callable[..., Job], options: Options) -> Iterator[Job]:
+    def hosting(
+        self, make: Callable[..., Job], options: Options, own_cap: float | None = None
+    ) -> Iterator[Job]:
         """A job under the session's replay, recording and cap. A lower cap of its own holds too."""
         ours, budget = self.options, self.budget
         replay = options.replay or ours.replay
@@ -116,7 +118,7 @@ class Session:
             costs, spent = [], 0.0
             if isinstance(budget, SharedBudget) and self.cap:
                 costs = stack.enter_context(budget.alone())
-                if options.max_cost is None or options.max_cost > self.cap - budget.spent:
+                if own_cap is None or own_cap > self.cap - budget.spent:
                     options, spent = replace(options, max_cost=self.cap), budget.spent
             job = make(options, spent=spent)
             try:

@@ -12,6 +12,7 @@ import msgspec
 from filelock import FileLock
 
 from vibenb.engine.budget import Budget, Quote
+from vibenb.errors import UsageError
 from vibenb.store import files
 
 _RETRY = 0.02
@@ -64,6 +65,11 @@ class SharedBudget(Budget):
     def alone(self) -> Iterator[list[float]]:
         """Hold back all other calls, for a job with a budget of its own. It is to append what it spends."""
         assert self.cap is not None
+        if self._holds:  # What it would wait for may be waiting for it.
+            raise UsageError(
+                "Under the session's cap, a suite cannot start while another suite or a model call of the same "
+                "test is under way. Run one after the other."
+            )
         name, quote, costs = os.urandom(8).hex(), Quote(0.0, 2 * self.cap, 2 * self.cap), list[float]()
         held = self.request(name, quote).result()
         try:
@@ -73,6 +79,11 @@ class SharedBudget(Budget):
             yield costs
         finally:
             self.settle(name, quote, held, sum(costs))
+
+    @property
+    def _holds(self) -> bool:
+        with self._lock:
+            return bool(self._held)
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:

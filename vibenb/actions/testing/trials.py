@@ -67,20 +67,14 @@ def case_of(
             return list(map(portable, value))
         return value.replace(f"{root.as_posix()}/", "") if isinstance(value, str) else value
 
-    def stored(value: object) -> Json:
+    variables, label = {}, portable(to_json(label))
+    for key, value in parameters.items():
         try:
-            return portable(to_json(value))
+            variables[key] = portable(to_json(value))
         except ValueError:
-            return f"<{getattr(value, '__name__', type(value).__name__)}>"
-
-    variables = {key: stored(value) for key, value in parameters.items()}
-    label = portable(to_json(label))
-    for (
-        key,
-        value,
-    ) in variables.items():  # pytest numbers what it cannot spell, and a new row shifts the numbers.
-        if isinstance(value, dict | list):
-            label = re.sub(rf"(?<![^-]){re.escape(key)}\d+(?![^-])", digest(value), label)
+            variables[key] = f"<{getattr(value, '__name__', type(value).__name__)}>"
+        else:  # pytest numbers what it cannot spell, and a new row would shift the numbers.
+            label = re.sub(rf"(?<![^-]){re.escape(key)}\d+(?![^-])", digest(variables[key]), label)
     return f"{name}.{digest(label)[:10]}", {"variables": variables}
 
 

@@ -201,7 +201,7 @@ def run_label(header: Header) -> str:
     """Such as `2027-01-02 16:15 UTC · notebook · tone=formal · only ink, pens`."""
     chosen = Selection.of(header)
     preset = presets.of(header)
-    cases = listed(chosen.cases, 3) if chosen.cases else ""
+    cases = listed([*chosen.cases, *(case for each in chosen.picked.values() for case in each)], 3)
     facts = [
         "experiment" if header.experiment else _DOORS.get(header.door, header.door),
         " vs ".join(each.name for each in chosen.variants) or assignments(chosen.variables),

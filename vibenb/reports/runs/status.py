@@ -38,7 +38,7 @@ def _suite(suite: SuiteStatus) -> list[str | Text]:
     colour = MARKS[(last and (last.verdict or worst(last.counts))) or "error"][1]
     return [
         suite.id,
-        where if suite.defined else "only in the store",
+        where or "only in the store",
         "?" if suite.cases is None else f"{suite.cases:,}",
         f"{suite.goldens:,}",
         Text(f"{len(suite.queue):,}", "yellow" if suite.queue else None),
@@ -96,7 +96,7 @@ def cases(rows: Sequence[CaseRow], limit: int, config: Sequence[str]) -> Iterato
 def notes(overview: Overview, config: Sequence[str] = ()) -> Iterator[Block]:
     for suite in overview.suites:
         if outdated := suite.counts.get("outdated"):
-            again = command("run", *config, "-t", suite.id)
+            again = "pytest" if suite.file.endswith(".py") else command("run", *config, "-t", suite.id)
             yield Text(
                 f"{suite.id} has {count(outdated, 'answer')} out of date. Run again with:", "yellow", again
             )
