@@ -66,6 +66,21 @@ def test_each_reply_has_its_own_checks(suite, model):
         assert suite({"turns": [turns[0], reply(wrong), *turns[2:]]}, tool_results=LATE).run().exit_code == 1
 
 
+def test_a_judge_sees_the_conversation_up_to_the_reply(suite, model):
+    seen = []
+
+    def judge(prompt):
+        seen.append(prompt)
+        return '{"reason": "Fine.", "pass": true}'
+
+    judged = {"type": "llm_judge", "criteria": "Is kind", "call": judge}
+    turns = [user("My order?"), reply(judged), user("Bye")]
+    assert suite({"turns": turns, "expect": [judged]}, tool_results=LATE, prompt="Help.").run().passed
+    assert 'assistant: get_order({"id": 7})\ntool: {"status": "late"}\n</conversation>' in seen[0]
+    assert "Bye" not in seen[0]
+    assert 'assistant: Found {"status": "late"}\nuser: Bye\n</conversation>' in seen[1]
+
+
 def test_written_tool_turns_and_a_cases_own_tools_are_sent_as_they_are(suite, model):
     turns = [
         user("Hi"),
@@ -85,7 +100,7 @@ def test_parallel_calls_functions_and_templates(suite, model):
     check = {"type": "tool_called", "tool": "get_order", "times": 2}
     results = {"get_order": get_order, "refund": "{{sum}} paid"}
     run = suite({"input": "Go", "sum": 5}, tool_results=results, tool_choice="required", expect=[check]).run()
-    assert run.passed
+    assert run.passed and run.calls == 2
     assert [turn["content"] for turn in model.requests[1].messages[2:]] == [
         '{"id": 1}',
         "5 paid",

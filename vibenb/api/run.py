@@ -95,7 +95,11 @@ class Run:
         >>> run.calls
         2
         """
-        return sum(not call.reused for suite in self._result.suites for call in suite.calls())
+        return sum(
+            not (call.reused or call.key.startswith("tool "))
+            for suite in self._result.suites
+            for call in suite.calls()
+        )
 
     @property
     def cost(self) -> float | None:

@@ -45,7 +45,10 @@ class AnswerCache:
                 for call in suite.calls():
                     case_id, place = suite.cases[call.case].id, (suite.path, call.at)
                     self._traced.setdefault((case_id, call.repeat), []).append(place)
-                    if call.answer.can_be_judged and not (edited and isinstance(call, Sample)):
+                    by_code = (
+                        isinstance(call, Sample) if plan.resolved.function else call.key.startswith("tool ")
+                    )
+                    if call.answer.can_be_judged and not (edited and by_code):
                         self._unfinished[case_id, call.key, call.origin] = place
         self.ignored = tuple(plan.definition.spec.ignore_in_requests)
         try:

@@ -1,14 +1,15 @@
 """Putting one answer to its case's checks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
 
-from vibenb.checks.base import CallingCheck, GoldenCheck, LocalCheck, Subject, held_to_min
+from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Subject, held_to_min
 from vibenb.engine import functions
 from vibenb.engine.caller import Caller, keep_output
+from vibenb.engine.dialogue.messages import turns_of
 from vibenb.engine.references import NO_REFERENCE
 from vibenb.engine.reopen import unjudged
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
@@ -17,7 +18,8 @@ from vibenb.errors import CallError, VibenbError
 from vibenb.outcome import PASSED, Outcome, leaked
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.identity import last_user_turn
+from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.store.records import Answer, Call, Judged, Sample
 from vibenb.values import Json, digest, to_json
 
@@ -47,7 +49,7 @@ async def judge(
                     outcome = check.judge(part)
                 else:
                     assert isinstance(check, CallingCheck | GoldenCheck)
-                    outcome = await _consult(caller, check, part, line)
+                    outcome = await _consult(caller, check, part, line, _case(caller, suite, sample, check))
                 outcome = held_to_min(check, outcome)
             except VibenbError:
                 raise
@@ -71,11 +73,24 @@ async def judge(
     )
 
 
+def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check) -> Case:
+    """A conversation's turns are those that led to the reply that the check judges."""
+    case = caller.plan.judged_case(sample.line.case)
+    if not (sample.line.composed and (trace := suite.body(sample).trace)):
+        return case
+    call = next(call for call in reversed(trace.calls) if check.reply in (0, call.turn))
+    turns = turns_of((call.messages or [])[bool(case.system) :])
+    said = iter(
+        turn for turn in case.turns or [{"role": "user", "content": case.input}] if turn["role"] == "user"
+    )
+    turns = [next(said) if turn["role"] == "user" else turn for turn in turns]  # As written, with any files.
+    return replace(case, turns=turns, label=last_user_turn(turns) or case.label)
+
+
 async def _consult(
-    caller: Caller, check: CallingCheck | GoldenCheck, subject: Subject, line: Sample
+    caller: Caller, check: CallingCheck | GoldenCheck, subject: Subject, line: Sample, case: Case
 ) -> Outcome:
     """Where stored replies give no verdict the judge is asked anew, or the error would last for ever."""
-    case = caller.plan.judged_case(line.case)
     services = SampleServices(caller, line.case, line.repeat)
     judged = check.judge if isinstance(check, CallingCheck) else check.consult
     try:

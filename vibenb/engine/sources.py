@@ -148,11 +148,11 @@ def _statements(cells: list[str], names: Mapping[str, str]) -> Iterator[ast.stmt
 
 
 def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
-    """Whether a file that the function's code or cases name has changed since it gave those answers.
+    """Whether a file that the cases, the function or the tools name has changed since those answers.
 
     Where the code writes files itself, as a log, only what changed after that run counts.
     """
-    if plan.resolved.function is None:
+    if plan.resolved.function is None and not plan.resolved.tool_functions:
         return False
     reach = _reach(plan)
     nodes = (node for tree in named_files.trees_of(reach) for node in ast.walk(tree))

@@ -66,7 +66,11 @@ class Definition:
         for index, case in enumerate(self.spec.cases or ()):
             if case.expect and check in case.expect:
                 return self.where("cases", index, "expect", case.expect.index(check))
-        return self.where("cases_file" if self.spec.cases_file else "cases_from")
+            if any(check in (turn.expect or ()) for turn in case.turns or ()):
+                return self.where("cases", index, "turns")
+        return self.where(
+            next((key for key in ("cases_file", "cases") if getattr(self.spec, key)), "cases_from")
+        )
 
 
 def read_suite_file(path: Path) -> list[Definition]:

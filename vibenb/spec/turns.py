@@ -108,7 +108,7 @@ def _pointed(check: Check, number: int, name: str, last: bool) -> Check:
         raise SuiteError(
             f"{{{{input}}}} is the last user turn, which comes after reply {number}. Use a variable."
         )
-    key = "$trace.tool_calls" if check.tools() and not check.path else parts.key_of(check.path)
+    key = parts.key_of(check.path or ("$trace.tool_calls" if check.type in ("tool_called", "bfcl") else None))
     reply, path = f"$trace.replies[{number - 1}]", check.path
     if key.startswith("$trace.tool_calls"):
         path = reply + key.removeprefix("$trace")

@@ -149,7 +149,10 @@ class Dialogue:
                 StepCall(name=call.name, arguments=call.arguments, result=given, started=self._tick(0.0))
             )
             return ToolResult(call.id, call.name, given)
-        key, run = digest([place, call.name, call.arguments]), functools.partial(self._run, given, call)
+        key, run = (
+            f"tool {digest([place, call.name, call.arguments])}",
+            functools.partial(self._run, given, call),
+        )
         line = await self._take(number, key, self._caller.origin_of_judge(given), None, run)
         answer, body = line.answer, line.answer.body or Body()
         result = None if answer.state == "error" else body.output[0]

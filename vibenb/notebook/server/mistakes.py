@@ -61,9 +61,11 @@ def mistakes(body: str, line: MagicLine | None) -> list[tuple[int, int, str]]:
 
 
 def _holders(data: dict[str, Any]) -> Iterator[tuple[tuple[Key, ...], dict[str, Any]]]:
-    """The suite and its cases, which may each name a provider and have checks."""
+    """The suite, its cases and their turns, which may each name a provider or have checks."""
     yield (), data
-    yield from ((("cases", index), case) for index, case in _mappings(data.get("cases")))
+    for index, case in _mappings(data.get("cases")):
+        yield ("cases", index), case
+        yield from ((("cases", index, "turns", at), turn) for at, turn in _mappings(case.get("turns")))
 
 
 def _mappings(items: Any) -> list[tuple[int, dict[str, Any]]]:

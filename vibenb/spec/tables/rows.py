@@ -250,7 +250,12 @@ class RowReader:
                 value = _container(row.variables[key])
                 if isinstance(value, list | dict) or str(value).lstrip().startswith(("[", "{")):
                     del row.variables[key]
-                    value = self._validate(key, value)
+                    try:
+                        value = self._validate(key, value)
+                    except SuiteError as error:
+                        raise SuiteError(
+                            f"{error} To keep it as a variable, add `columns: {{{key}: {key}}}`."
+                        ) from None
                     setattr(row, key, _dumped(value) if key == "tools" else value)
 
     def _take_reference(self, row: WrittenCase, is_question: bool) -> None:
