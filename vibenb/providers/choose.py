@@ -77,6 +77,8 @@ def check_name(choice: ModelChoice) -> None:
         elif not _VENDORS_MODEL.match(rest) and not (meant and (mark == ":" or meant == prefix)):
             return
     guess = f" Did you mean `{meant}:{choice.model[len(prefix) + 1 :]}`?" if meant else ""
+    if not meant and mark == "/":
+        guess = f" If it is litellm's name, write `litellm:{choice.model}`."
     raise SuiteError(
         f"The model `{choice.model}` names no provider that vibenb has, so nothing was sent.{guess} "
         f"Write PROVIDER:MODEL with one of {', '.join(registry.names())}, or give the `base_url` of a server "

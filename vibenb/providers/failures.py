@@ -8,9 +8,11 @@ from email.utils import parsedate_to_datetime
 
 from vibenb.errors import CallError, TransientError
 from vibenb.providers.access import Access
+from vibenb.providers.base import Reply
 from vibenb.values import Json, as_text, to_json
 
 _BAD_KEY = {"invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED"}
+_BAD_KEY_TEXT = re.compile(r"(?i)api.?key|security token|request signature")
 _NO_CREDIT = {
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -49,11 +51,11 @@ class Failure:
         self.status = code if status == 200 and isinstance(code, int) else status
         self.message = as_text(to_json(self._error.get("message") or readable(text)))
 
-    @property
-    def filtered(self) -> bool:
-        """Whether a content filter refused the prompt, which is an answer of sorts and not a fault."""
-        moderated = self.status == 403 and "flagged" in self.message
-        return moderated or bool(self._codes & _FILTERED)
+    def outcome(self, access: Access) -> Reply:
+        """A content filter's refusal of the prompt is an answer of sorts. Anything else is raised."""
+        if self._codes & _FILTERED or (self.status == 403 and "flagged" in self.message):
+            return Reply("", stop="blocked", detail=f"a content filter refused the prompt: {self.message}")
+        raise self.error(access)
 
     def error(self, access: Access) -> CallError:
         """The server's own words come last, where shortening the message does least harm."""
@@ -66,7 +68,7 @@ class Failure:
                 f"If you trust it, correct the base URL to match {location}",
                 fatal=True,
             )
-        if status == 401 or codes & _BAD_KEY or (status == 403 and re.search(r"(?i)api.?key", self.message)):
+        if status == 401 or codes & _BAD_KEY or (status == 403 and _BAD_KEY_TEXT.search(self.message)):
             return CallError(f"{access.base} refused access. {access.key_advice}. {said}", fatal=True)
         if status == 402 or codes & _NO_CREDIT or _NO_CREDIT_TEXT.search(self.message):
             return CallError(

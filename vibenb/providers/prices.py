@@ -54,6 +54,10 @@ class Prices:
 
 @functools.lru_cache(maxsize=4096)
 def _listed_cost(endpoint: Endpoint, model: str, usage: Usage, minute: int) -> float | None:
+    if endpoint.provider == "litellm":
+        from vibenb.providers.wire import litellm
+
+        return litellm.cost(model, usage)
     price = _listed_price(endpoint, model, minute)
     return None if price is None else float(price.calc_price(usage)["total_price"])
 

@@ -25,6 +25,7 @@ BUILT_IN = {
     "ollama": "vibenb.providers.wire.compatible:Ollama",
     "vllm": "vibenb.providers.wire.compatible:VLLM",
     "llamacpp": "vibenb.providers.wire.compatible:LlamaCpp",
+    "litellm": "vibenb.providers.wire.litellm:LiteLLM",
 }
 
 _EXAMPLE = """\

@@ -76,12 +76,7 @@ class Adapter(ABC):
         except (ValueError, RecursionError):
             data = None
         if status != 200 or (isinstance(data, dict) and data.get("error")):
-            failure = Failure(status, received, text, data)
-            if failure.filtered:
-                return Reply(
-                    "", stop="blocked", detail=f"a content filter refused the prompt: {failure.message}"
-                )
-            raise failure.error(self.access)
+            return Failure(status, received, text, data).outcome(self.access)
         try:
             reply = self.decode(request, data)
             served = data.get("model") or data.get("modelVersion")
