@@ -11,6 +11,7 @@ from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResu
 from vibenb.errors import VibenbError
 from vibenb.reports import phrases
 from vibenb.store.history import Status
+from vibenb.store.records import Body, ModelCall
 from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import clip
 
@@ -171,25 +172,29 @@ def passage(name: str, value: Json, most: int = PASSAGE) -> Passage:
     return Passage(name, clip(laid_out(value), most))
 
 
-def inputs(case: CaseResult, loaded: Json = ABSENT, most: int = PASSAGE) -> list[Passage]:
-    """What the case was asked. `loaded` is what the suite's `inputs` loader gave."""
-    info = case.info
+def inputs(case: CaseResult, body: Body | None = None, most: int = PASSAGE) -> list[Passage]:
+    """What the case was asked. A sample's `body` has what the `inputs` loader gave, and the model's own turns."""
+    info, loaded = case.info, body.input if body else ABSENT
+    calls = body.trace.calls if body and body.trace else []
     asked = info.input if loaded is ABSENT else loaded
-    found = [passage(name, said, most) for name, said in _turns(info.turns)]
+    found = [passage(name, said, most) for name, said in _turns(info.turns, calls)]
     found += [passage("input", asked, most)] if asked is not None and not found else []
     return found + [passage(name, value, most) for name, value in info.own.get("variables", {}).items()]
 
 
-def _turns(turns: Sequence[Json]) -> Iterator[tuple[str, Json]]:
+def _turns(turns: Sequence[Json], made: Sequence[ModelCall]) -> Iterator[tuple[str, Json]]:
     """Who speaks, and what. A tool's result is named after the call that it answers."""
     tools: dict[str, str] = {}
+    replies = {call.turn: call.reply.content for call in made if call.reply}
+    number = 0
     for turn in turns:
         role, content, calls = turn["role"], turn["content"], turn.get("tool_calls") or []
         if role == "tool":
             tool = tools.get(turn.get("tool_call_id")) or turn.get("name") or "tool"
             yield f"{tool} returns", content
         elif turn.get("open"):
-            yield role, "(the model answers here)"
+            number += 1
+            yield f"reply {number}", replies.get(number) or "(the model answers here)"
         elif content or not calls:
             yield role, content
         for call in calls:

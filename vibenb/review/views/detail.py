@@ -150,7 +150,7 @@ def detail(
         word=word(status_of(case)),
         tags=list(case.info.tags),
         stamp=reference.stamp,
-        input=inputs(case, body.input, most),
+        input=inputs(case, body, most),
         files=scans.files(case),
         notices=list(_notices(case, sample)),
         checks=[_check(labels, case, sample, n, most) for n in range(len(case.checks) if sample else 0)],
