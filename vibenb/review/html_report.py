@@ -44,7 +44,7 @@ main:not(:has(#vibenb:empty)) :is(.vo-tables,.vo-note){max-height:28vh;overflow:
 .vo button{padding:0;border:0;background:none;color:inherit;font:inherit;text-align:left}
 .vo td:has(button){width:1px}
 .vo button:enabled{color:light-dark(#1769c4,#64b0f6);cursor:pointer}
-.vo del{background:#f554}
+.vo del{margin-right:2px;background:#f554}
 .vo ins{background:#3b54;text-decoration:none}
 .vo-note{white-space:pre-wrap}
 .vo-muted{opacity:.75}
