@@ -39,11 +39,11 @@ async def turn(env: Mapping[str, str], folders: object) -> AsyncIterator[None]:
     import asyncio
 
     if _inside.get():  # A suite's function runs this one, and would wait for itself.
-        before = _set(env)
+        before = assign(env)
         try:
             yield
         finally:
-            _set(before)
+            assign(before)
         return
     while not _take(env, folders):  # noqa: ASYNC110 - the suites may be on different loops
         await asyncio.sleep(_RETRY)
@@ -58,7 +58,7 @@ async def turn(env: Mapping[str, str], folders: object) -> AsyncIterator[None]:
 def _take(env: Mapping[str, str], folders: object) -> bool:
     with _turn.lock:
         if not _turn.holders:
-            _turn.settings, _turn.hidden = (env, folders), _set(env)
+            _turn.settings, _turn.hidden = (env, folders), assign(env)
         elif _turn.settings != (env, folders):
             return False
         _turn.holders += 1
@@ -69,11 +69,11 @@ def _give_back() -> None:
     with _turn.lock:
         _turn.holders -= 1
         if not _turn.holders:
-            _set(_turn.hidden)
+            assign(_turn.hidden)
             _turn.hidden = {}
 
 
-def _set(values: Mapping[str, str | None]) -> dict[str, str | None]:
+def assign(values: Mapping[str, str | None]) -> dict[str, str | None]:
     """None unsets. Gives the values that were there."""
     before = {name: os.environ.get(name) for name in values}
     for name, value in values.items():

@@ -5,7 +5,6 @@ the request. In a review, it is the checkout, the code, prompt and model, the ca
 """
 
 import functools
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -16,7 +15,7 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Request
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import Scrubber, process_scrubber
 from vibenb.store import git, run_notes, runs
 from vibenb.store.goldens import digest_of_case
 from vibenb.store.records import CaseInfo
@@ -87,7 +86,7 @@ class Currency:
 
     @functools.cached_property
     def _scrubber(self) -> Scrubber:
-        return Scrubber(os.environ)
+        return process_scrubber()
 
     @functools.cached_property
     def _written(self) -> run_notes.Written:

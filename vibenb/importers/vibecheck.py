@@ -1,7 +1,6 @@
 """vibecheck's goldens, runs and changes, as records of ours. Its folder is never written to."""
 
 import datetime as dt
-import os
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from vibenb.errors import UsageError
 from vibenb.importers import foreign
 from vibenb.importers.foreign import Amount, Imported, Wishes
 from vibenb.outcome import Counts
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.spec.checks import plain_golden
 from vibenb.spec.files import shown
 from vibenb.store import changes, files, ids, journal, runs
@@ -248,7 +247,7 @@ def bring(project: Project, folder: Path, suites: Mapping[str, str], wishes: Wis
 class _Import:
     def __init__(self, project: Project, folder: Path, suites: Mapping[str, str], wishes: Wishes) -> None:
         self._suites, self._wishes = suites, wishes
-        self._scrubber = Scrubber(os.environ)
+        self._scrubber = process_scrubber()
         self._store = cache(project.store_of)
         self.done = Imported(folder)
 

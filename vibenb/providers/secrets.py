@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 import msgspec
 
+from vibenb.spec import env_file
 from vibenb.values import Json, to_json
 
 MASK = "[redacted]"
@@ -55,11 +56,6 @@ _PLACEHOLDER = re.compile(
 _URL_CREDENTIALS = re.compile(r"://([^/\s]+)@")
 _URL_PARAMETER = re.compile(r"[?&;]([\w-]+)=([^&;#\s]+)")
 _WEBHOOK_PATH = re.compile(r"(?i)hook.*?://[^/\s]+(/[^?#\s]*)|://(?=[^?#\s]*hook)[^/\s]+(/[^?#\s]*)")
-_ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?'?([\w.-]+)'?[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\n]*))""",
-    re.MULTILINE | re.DOTALL,
-)
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 _SAMPLES = {"example", "sample", "template", "dist"}
 _SETTINGS_FOLDERS = ("", "config", "conf", "secrets", "env")
 _LARGEST_FILE = 2**20
@@ -123,6 +119,13 @@ class Scrubber:
         if type(value) is int and str(value) in self._owners:
             value = str(value)
         return self.text(value, found) if isinstance(value, str) else value
+
+
+def process_scrubber() -> Scrubber:
+    """For text that belongs to no one suite."""
+    scrubber = Scrubber(os.environ)
+    scrubber.learn([*env_file.ever_read])
+    return scrubber
 
 
 class RunSecrets:
@@ -198,16 +201,21 @@ def _env_files(folders: set[Path]) -> set[Path]:
         for pattern in (".env*", "*.env"):
             found.update(file for inner in _SETTINGS_FOLDERS for file in (folder / inner).glob(pattern))
         found.update(folder.glob("*/.env"))
-    return {file for file in found if _SAMPLES.isdisjoint(file.name.split("."))}
+    return {file for file in found if _SAMPLES.isdisjoint(file.name.split(".")) and _is_small_file(file)}
+
+
+def _is_small_file(file: Path) -> bool:
+    """A pipe is left for the user's code to read."""
+    with contextlib.suppress(OSError):
+        return file.is_file() and file.stat().st_size <= _LARGEST_FILE
+    return False
 
 
 def _variables(file: Path) -> Iterator[tuple[str, str]]:
-    """A file that cannot be read gives the user's code nothing either. A pipe is left for that code to read."""
-    with contextlib.suppress(OSError):
-        if not file.is_file() or file.stat().st_size > _LARGEST_FILE:
-            return
-        for name, double, single, bare in _ASSIGNMENT.findall(file.read_text("utf-8-sig", errors="replace")):
-            quoted = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), double)
-            value = quoted or re.sub(r"\\([\\'])", r"\1", single) or re.sub(r"(^|\s+)#.*", "", bare)
-            if not re.fullmatch(r"\$\{\w+\}", value):
-                yield name, value
+    """A file that cannot be read gives the user's code nothing either."""
+    from dotenv.parser import parse_stream  # It passes in silence over the shell code of an `.envrc`.
+
+    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as text:
+        for line in parse_stream(text):
+            if line.key and line.value and not re.fullmatch(r"\$\{\w+\}", line.value):
+                yield line.key, line.value

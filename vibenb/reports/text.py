@@ -1,6 +1,5 @@
 """Laying out text for a terminal, such that nothing a model or a case says can act as a control sequence."""
 
-import os
 import re
 import shlex
 import unicodedata
@@ -36,9 +35,9 @@ def safe_lines(text: str) -> str:
 
 def error_text(message: str) -> str:
     """An error as it is shown. One that quotes the user's code may quote a key."""
-    from vibenb.providers.secrets import Scrubber
+    from vibenb.providers.secrets import process_scrubber
 
-    return safe_lines(Scrubber(os.environ).text(message))
+    return safe_lines(process_scrubber().text(message))
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> Styled:

@@ -1,6 +1,5 @@
 """The baseline: making a run's pass counts into it, and reading it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,7 @@ from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResul
 from vibenb.engine.verdicts import decide, pair
 from vibenb.errors import UsageError
 from vibenb.memory import bulk
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.store import baselines, files, ids, journal
 from vibenb.store.baselines import ApprovedCheck, Baseline
 from vibenb.store.journal import Step
@@ -144,7 +143,7 @@ def approved(project: Project, suite: str | None, file: Path | None) -> list[Bas
     if suite is not None:
         suite = pick(suite, [*(each.suite for each in records), *project.definitions], "suite")
     records = [each for each in records if suite in (None, each.suite)]
-    by_id, scrubber = {(each.suite, ids.hidden(each.case)): each for each in records}, Scrubber(os.environ)
+    by_id, scrubber = {(each.suite, ids.hidden(each.case)): each for each in records}, process_scrubber()
     for name in {each.suite for each in records}:
         for case, own in (project.cases_of(name) or {}).items():
             if record := by_id.get((name, ids.hidden(case))):

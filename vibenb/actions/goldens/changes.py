@@ -1,13 +1,12 @@
 """Noting an experiment, with its variables and its diff, and finding the notes again."""
 
-import os
 from collections.abc import Sequence
 
 from vibenb.actions.names import cases_named, find
 from vibenb.actions.run.sweep import Sweep
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.engine.results import CaseResult
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.store import changes, files, ids, journal
 from vibenb.store.changes import NotedChange
 from vibenb.store.root import Store
@@ -29,7 +28,7 @@ def add(view: CaseView, note: str = "", sweep: Sweep | None = None) -> NotedChan
         case=case.id,
         run=run.id,
         run_time=run.header.started,
-        note=Scrubber(os.environ).text(to_json(note.strip())),
+        note=process_scrubber().text(to_json(note.strip())),
         variables=run.header.variables,
         target=suite.info.target.name,
         input=input_of(case, body.input),

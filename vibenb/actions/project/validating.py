@@ -1,7 +1,6 @@
 """Checking suites, keys and stored files without a call, and probing one case without keeping anything."""
 
 import contextlib
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from vibenb.actions.runs.one_case import CaseView
 from vibenb.actions.runs.stored_runs import noting, readable_headers
 from vibenb.diffing import Differ, parse_path
 from vibenb.errors import VibenbError
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import changes, files, history
 from vibenb.store.case_records import CASE_RECORDS
@@ -84,7 +83,7 @@ def _check_suite(definition: Definition, findings: Findings) -> None:
         job = Job([definition], Options(door="cli", selection=Selection(preset="eval"), dry_run=True))
         spending.admit(job.estimates, job.cap, job.options)
     except VibenbError as error:
-        findings.add("error", Scrubber(os.environ).text(str(error)))
+        findings.add("error", process_scrubber().text(str(error)))
         return
     if cases := sum(each.cases for each in job.estimates):
         findings.add("ok", f"{definition.id}: {count(cases, 'case')}, ready to run.")

@@ -22,6 +22,7 @@ from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted
 from vibenb.memory import bulk
 from vibenb.providers.choose import parse_target
+from vibenb.spec import env_file
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import ModelChoice
@@ -61,6 +62,7 @@ class Batch:
         self.found: set[str] = set()
         """The selection's case names that named a case."""
         self.case_ids: list[str] = []
+        self._from_env_file: dict[str, dict[str, str]] = {}
         self._run_id, self._options, self._namespace = run_id, options, namespace
         self._priced = cap is not None or options.ask_first or options.dry_run
 
@@ -70,7 +72,11 @@ class Batch:
         unfinished = list(_unfinished(store, self._options.resumes))
         if definition.spec.function is not None:
             overrides.require_distinct_models(definition.id, self._options.selection.variants)
-        with self._in_folder(definition), self._setting_up(definition):
+        with (
+            env_file.loaded(definition.folder) as self._from_env_file[definition.id],
+            self._in_folder(definition),
+            self._setting_up(definition),
+        ):
             for variant in self._options.selection.variants or [Variant(self._name(definition))]:
                 if plan := self._plan(definition, variant, store):
                     self.parts.append(self._part(plan, variant, unfinished))
@@ -103,7 +109,8 @@ class Batch:
                 ]
                 resolved = parts[0].plan.resolved
                 folders = resolved.lookup.folders if isinstance(resolved.lookup, Lookup) else []
-                async with environment.turn(resolved.env, list(folders)):
+                env = self._from_env_file[resolved.definition.id] | resolved.env
+                async with environment.turn(env, list(folders)):
                     with (
                         self._in_folder(resolved.definition),
                         modules.running(folders),

@@ -1,7 +1,6 @@
 """Running suites: the use case behind the magic, `Suite.run` and every command that samples."""
 
 import asyncio
-import os
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,7 +22,7 @@ from vibenb.engine.references import References
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError, UsageError, VibenbError
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.spec.definition import Definition
 from vibenb.store import baselines, files, history, ids, journal, runs
 from vibenb.store.git import head_at
@@ -213,7 +212,7 @@ class Job:
             door=self.options.door,
             suites=[definition.id for definition in definitions],
             experiment=is_experiment(self.options, definitions),
-            selection=Scrubber(os.environ).value(msgspec.json.decode(msgspec.json.encode(selection))),
+            selection=process_scrubber().value(msgspec.json.decode(msgspec.json.encode(selection))),
             replay=self.options.replay,
             commit=head.commit,
             branch=head.branch,

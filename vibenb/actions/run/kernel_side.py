@@ -4,7 +4,6 @@ import contextlib
 import contextvars
 import dataclasses
 import functools
-import os
 import time
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from vibenb.engine.estimate import Estimate
 from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import VibenbError
-from vibenb.providers.secrets import Scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.spec.definition import Definition, read_notebook
 from vibenb.store.records import End, Header, Problem
 from vibenb.values import to_json
@@ -72,7 +71,7 @@ def call_no_model(*, replay: bool) -> None:
 
 
 def report_error(message: str) -> None:
-    masked = Scrubber(os.environ).text(to_json(message))[:_LONGEST_ERROR]
+    masked = process_scrubber().text(to_json(message))[:_LONGEST_ERROR]
     _send(REPORT, msgspec.to_builtins(Report(refusal=masked)))
 
 
