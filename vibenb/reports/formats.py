@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
 
 FORMATS: Final = ("terminal", "json", "markdown", "html", "junit")
+_MARK: Final = secrets.token_hex()
 
 
 @dataclass
@@ -68,16 +69,24 @@ class NoResult(Report):
         return [junit.refusal(self._message)] if form == "junit" else super().render(form)
 
 
-def _json_pieces(data: Json) -> Iterator[str]:
-    """A function in the data stands for a model's output. Each is read in its turn, as together they may not fit."""
-    mark, outputs = secrets.token_hex(), []
+def _json_pieces(data: Json, indent: str = "\n") -> Iterator[str]:
+    """An iterator in the data stands for a list. Its items are made in their turn, as together they may not fit."""
+    lists: list[Iterator[Json]] = []
 
-    def hold_place(output: Callable[[], Json]) -> str:
-        outputs.append(output)
-        return mark
+    def hold_place(items: Iterator[Json]) -> str:
+        lists.append(items)
+        return _MARK
 
-    *leads, rest = dump(msgspec.Raw(msgspec.json.encode(data, enc_hook=hold_place))).split(f'"{mark}"')
-    for lead, output in zip(leads, outputs, strict=True):
+    text = dump(msgspec.Raw(msgspec.json.encode(data, enc_hook=hold_place))).replace("\n", indent)
+    *leads, rest = text.split(f'"{_MARK}"')
+    for lead, items in zip(leads, lists, strict=True):
+        yield lead
         line = lead.rpartition("\n")[2]
-        yield lead + dump(output()).replace("\n", "\n" + " " * (len(line) - len(line.lstrip())))
+        outer, before = "\n" + " " * (len(line) - len(line.lstrip())), "["
+        for item in items:
+            pieces = _json_pieces(item, f"{outer}  ")
+            yield f"{before}{outer}  {next(pieces)}"
+            yield from pieces
+            before = ","
+        yield "[]" if before == "[" else f"{outer}]"
     yield rest

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 from typing import Final, Literal, TypeVar
@@ -28,7 +27,7 @@ AGREEMENTS: Final[tuple[Agreement, ...]] = ("verdicts", "unknown", "answers", "s
 """What differs between the columns of a row, in the order in which rows deserve a look."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     """One case in one column."""
 
@@ -50,7 +49,7 @@ class Cell:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class CheckRow:
     key: str
     description: str
@@ -61,14 +60,15 @@ class CheckRow:
         return len({cell.passes / cell.judged for cell in self.cells if cell and cell.judged}) > 1
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ComparedCase:
     id: str
     label: str
     cells: list[Cell | None]
     """None where a column lacks the case."""
+    _agreement: Agreement | None = field(default=None, compare=False)
 
-    @cached_property
+    @property
     def checks(self) -> list[CheckRow]:
         """Paired by what they check, so that their order does not count."""
         rows: dict[tuple[str, int], CheckRow] = {}
@@ -92,17 +92,21 @@ class ComparedCase:
         )
         return len(set(filter(None, answers))) > 1
 
-    @cached_property
+    @property
     def disagree(self) -> bool:
         """The verdicts differ or, with no golden to judge by, the answers do. An error disagrees with nothing."""
+        return self.agreement == "verdicts"
+
+    @property
+    def agreement(self) -> Agreement:
+        self._agreement = self._agreement or self._find_agreement()
+        return self._agreement
+
+    def _find_agreement(self) -> Agreement:
         rates = {cell.rate for cell in self.cells if cell and cell.judged}
         if len(rates) > 1 or any(check.disagree for check in self.checks):
-            return True
-        return any(cell and cell.case.status == "unreviewed" for cell in self.cells) and self.answers_differ
-
-    @cached_property
-    def agreement(self) -> Agreement:
-        if self.disagree:
+            return "verdicts"
+        if any(cell and cell.case.status == "unreviewed" for cell in self.cells) and self.answers_differ:
             return "verdicts"
         if not all(cell and cell.answered for cell in self.cells):
             return "unknown"
@@ -331,12 +335,16 @@ class _Evidence:
         """For each check, by key, each case's gap in mean score."""
         self._shared = self._unjudged = self._rechecked = self._known = 0
         self._seen: set[tuple[str, str, str]] = set()
+        self._alike: dict[tuple[Count, Count], tuple[Count, Count]] = {}
+        cells = (cell for row in rows for cell in (row.cells[first], row.cells[second]) if cell)
+        self._any_reused = any(each.line.source != "call" for cell in cells for each in cell.case.samples)
         for row in rows:
             if (a := row.cells[first]) and (b := row.cells[second]):
                 if a.case.info.xfail or b.case.info.xfail:
                     self._known += 1
                 else:
                     self._add(a.case, b.case)
+        self._seen.clear()
 
     def _add(self, a: CaseResult, b: CaseResult) -> None:
         in_a, in_b = _named_checks(a), _named_checks(b)
@@ -349,7 +357,8 @@ class _Evidence:
             for draw, each in own.items()
             if each.line.source != "call" and (draw in other or draw in self._seen)
         }
-        self._seen.update(*draws)
+        if self._any_reused:
+            self._seen.update(*draws)
         self._shared += len(twice)
         kept = [[each for each in case.samples if self._draw(each) not in twice] for case in (a, b)]
         counts = (
@@ -357,7 +366,7 @@ class _Evidence:
             _tally(kept[1], [in_b[name] for name in common]),
         )
         self._unjudged += bool(common) and not twice and not (counts[0][1] and counts[1][1])
-        self.counts.append(counts)
+        self.counts.append(self._alike.setdefault(counts, counts))
         for name in in_a.keys() & in_b.keys():
             first, second = _scores(kept[0], in_a[name]), _scores(kept[1], in_b[name])
             if first and second:

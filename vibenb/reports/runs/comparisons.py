@@ -1,9 +1,10 @@
 """Targets, variants or runs side by side."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from vibenb.actions.compare.comparison import Column, ComparedCase, Comparison, PairedGap
+from vibenb.actions.compare.comparison import CheckRow, Column, ComparedCase, Comparison, PairedGap
 from vibenb.engine.results import CheckResult, Cost, RunResult
 from vibenb.marks import untyped
 from vibenb.reports import metric_words, phrases
@@ -37,33 +38,35 @@ def as_json(run: RunResult, comparisons: Sequence[Comparison]) -> Json:
     return {
         "runIds": _run_ids(run),
         "exitCode": run.exit_code,
-        "errors": list(json_report.errors(run)),
+        "errors": json_report.errors(run),
         "targets": [_target(run, columns) for columns in targets],
-        "rows": [row for each in comparisons for row in _json_rows(each, names)],
+        "rows": (row for each in comparisons for row in _json_rows(each, names)),
         "suites": [_statistics(each) for each in comparisons],
     }
 
 
 def _by_case(comparison: Comparison, everything: bool) -> Iterator[Block]:
     """Of a long table, the rows that disagree come first, and those that pass everywhere are left out."""
-    shown = rows = [(row, check) for row in comparison.rows for check in row.checks]
-    disagree = [(row, check) for row, check in rows if check.disagree]
-    troubled = [
-        (row, check)
-        for row, check in rows
-        if not check.disagree and any(cell is None or cell.status != "passed" for cell in check.cells)
-    ]
-    if len(rows) > _ROWS and not everything:
-        shown = [*disagree, *troubled][:_ROWS]
+    totals: Counter[str] = Counter()
+    kept: dict[str, list[tuple[ComparedCase, CheckRow]]] = defaultdict(list)
+    for row in comparison.rows:
+        for check in row.checks:
+            passed = all(cell and cell.status == "passed" for cell in check.cells)
+            for kind in ("all", "disagree" if check.disagree else "passed" if passed else "troubled"):
+                totals[kind] += 1
+                if everything or totals[kind] <= _ROWS:
+                    kept[kind].append((row, check))
+    whole = everything or totals["all"] <= _ROWS
+    shown = kept["all"] if whole else [*kept["disagree"], *kept["troubled"]][:_ROWS]
     grid = [
         [Text(clip(row.label.strip(), _LABEL)), Text(check.key, style="code"), *map(_cell, check.cells)]
         for row, check in shown
     ]
     yield Table(["Case", "Check", *(column.name for column in comparison.columns)], grid)
-    if len(shown) < len(rows):
+    if not whole:
         yield Text(
-            f"Showing {len(shown):,} of {len(rows):,} checks: {len(disagree):,} have different verdicts, and "
-            f"{len(rows) - len(disagree) - len(troubled):,} pass everywhere. See them all with --verbose."
+            f"Showing {len(shown):,} of {totals['all']:,} checks: {totals['disagree']:,} have different verdicts, and "
+            f"{totals['passed']:,} pass everywhere. See them all with --verbose."
         )
 
 
@@ -140,22 +143,26 @@ def _target(run: RunResult, columns: list[Column]) -> Json:
 
 
 def _json_rows(comparison: Comparison, names: list[str]) -> Iterator[Json]:
-    costs = []
+    judging = []
     for column in comparison.columns:
-        by_case: dict[str, list[float | None]] = {case.id: [] for case in column.suite.cases}
-        for call in column.suite.calls():
+        by_case: dict[str, list[float | None]] = defaultdict(list)
+        for call in column.suite.judge_calls:
             by_case[column.suite.cases[call.case].id].append(call.answer.cost)
-        costs.append(by_case)
+        judging.append(by_case)
     for row in comparison.rows:
+        costs = [
+            cell and Cost.of([*(s.answer.cost for s in cell.case.samples), *by_case.get(row.id, ())]).total
+            for cell, by_case in zip(row.cells, judging, strict=True)
+        ]
         for check in row.checks:
             results = {
                 column.name: {
                     "passRate": cell.passes / cell.judged if cell.judged else None,
                     "passed": cell.status in ("passed", "regressed"),
                     "status": cell.status,
-                    "cost": Cost.of(by_case[row.id]).total,
+                    "cost": cost,
                 }
-                for column, cell, by_case in zip(comparison.columns, check.cells, costs, strict=True)
+                for column, cell, cost in zip(comparison.columns, check.cells, costs, strict=True)
                 if cell
             }
             yield {

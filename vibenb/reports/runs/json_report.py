@@ -1,7 +1,6 @@
 """A run as JSON: wobble's shape, with more keys."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.marks import untyped
@@ -11,7 +10,7 @@ from vibenb.values import ABSENT, Json
 
 
 def report(run: RunResult) -> dict[str, Json]:
-    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases."""
+    """`passed` and `failed` count checks, as wobble's do; `cases` counts cases. Long lists are iterators."""
     checks, cases = run.check_counts, run.counts
     return {
         "runId": run.id,
@@ -27,7 +26,7 @@ def report(run: RunResult) -> dict[str, Json]:
         "experiment": run.header.experiment,
         "replay": run.header.replay,
         "interrupted": run.interrupted,
-        "errors": list(errors(run)),
+        "errors": errors(run),
         "regressions": _checks_where(run, lambda suite, check: check.regressed),
         "improvements": _checks_where(run, lambda suite, check: check.improved),
         "newChecks": _checks_where(
@@ -56,7 +55,7 @@ def suite_report(run: RunResult, suite: SuiteResult) -> dict[str, Json]:
         "regressed": suite.regressed,
         "notes": [*suite.notes, *filter(None, [metrics.gate_sentence(suite)])],
         **metrics.as_json(suite),
-        "caseResults": [_case(suite, index, case) for index, case in enumerate(suite.cases)],
+        "caseResults": (_case(suite, index, case) for index, case in enumerate(suite.cases)),
     }
 
 
@@ -70,7 +69,7 @@ def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
         **({"mustPass": True} if case.info.must_pass else {}),
         **({"xfail": case.info.xfail} if case.info.xfail else {}),
         "input": case.info.label,
-        "output": partial(_output, suite, case),
+        "output": _output(suite, case),
         "reused": sum(each.line.reused for each in case.samples),
         "evals": [_check(case, position, check) for position, check in enumerate(case.checks)],
         "tokenUsage": {
@@ -107,8 +106,7 @@ def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Jso
 
 def _checks_where(
     run: RunResult, wanted: Callable[[SuiteResult, CheckResult], bool]
-) -> list[dict[str, Json]]:
-    found = []
+) -> Iterator[dict[str, Json]]:
     for suite in run.suites:
         for case in suite.cases if suite.baseline else ():
             for check in (each for each in case.checks if wanted(suite, each)):
@@ -123,8 +121,7 @@ def _checks_where(
                     row["currentRate"] = check.passes / check.judged if check.judged else None
                 if check.noise is not None:
                     row["couldBeNoise"] = check.noise
-                found.append(row)
-    return found
+                yield row
 
 
 def errors(run: RunResult) -> Iterator[dict[str, Json]]:
