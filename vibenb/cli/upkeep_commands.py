@@ -168,14 +168,19 @@ def rename_command(project: Project, out: Outputs, old: str, new: str) -> None:
     metavar="DAYS",
     help="The age from which runs, undo steps and cached answers go.",
 )
+@click.option("--history", is_flag=True, help="Trim history to that age too.")
 @click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
-def prune_command(project: Project, out: Outputs, suite: str | None, days: int, yes: bool) -> int:
+def prune_command(
+    project: Project, out: Outputs, suite: str | None, days: int, history: bool, yes: bool
+) -> int:
     """Remove goldens whose case or suite is gone, and trim old runs, undo steps and cached answers.
 
-    It shows what would go, and removes nothing without a yes. History, changes, each suite's latest plain run and
-    each case's latest plain answer are kept. Exits 2 if a file cannot be read.
+    It shows what would go, and removes nothing without a yes. Changes, each suite's latest plain run and each
+    case's latest plain answer are kept. Exits 2 if a file cannot be read.
     """
-    found = prune.preview(project, days, suite)
+    if history and suite:
+        raise UsageError("A run's history holds all its suites. Give --history without a suite.")
+    found = prune.preview(project, days, suite, of_history=history)
     todo = [each for each in found.prunings if not each.is_empty]
     parts, asks = list(_preview(found, days)), bool(todo) and not yes and out.can_ask
     if asks:
@@ -198,6 +203,11 @@ def _preview(found: Preview, days: int) -> Iterator[Block]:
     for pruning in found.prunings:
         yield from _goldens(pruning)
         yield from _working_files(pruning, days)
+        if pruning.summaries:
+            yield Heading("History. Only git can bring it back.")
+            yield Text(
+                f"Older than {count(days, 'day')}: the summaries of {count(len(pruning.summaries), 'run')}"
+            )
 
 
 def _goldens(pruning: Pruning) -> Iterator[Block]:

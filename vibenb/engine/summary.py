@@ -32,6 +32,7 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
     time = ids.now() if approval else header.started
     # Variables that were given for one run may be anything, and they also name its variants.
     private = bool(header.variables) or any("variables" in v for v in header.selection.get("variants", ()))
+    private |= not (approval or adds_evidence(run))
     for store in run.stores:
         suites = [suite for suite in run.suites if suite.store == store]
         summary = Summary(
@@ -49,6 +50,13 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
         )
         details = [_details(suite, header.format) for suite in suites]
         history.write(store, summary, details, private=private)
+
+
+def adds_evidence(run: RunResult) -> bool:
+    """Only a plain run with a new answer does. Any other leaves nothing to commit."""
+    if run.header.replay or run.header.selection.get("preset", "run") != "run":
+        return False
+    return any(not sample.line.reused for suite in run.suites for sample in suite.samples())
 
 
 def leading_metrics(suite: SuiteResult) -> list[Metric]:

@@ -35,10 +35,7 @@ def put(store: Store, source: BinaryIO) -> str:
     digest: str = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
     path = _path(store, digest)
     if not path.exists():
-        store.create()
-        # The folder ignores itself, since the store's own .gitignore is committed and may be older than blobs.
-        if not (ignore := path.with_name(".gitignore")).exists():
-            files.replace(ignore, b"*\n")
+        store.local("blobs")
         source.seek(0)
         files.replace(path, _checked(source, digest, "A file changed while it was being stored. Try again."))
     return digest

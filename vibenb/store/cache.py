@@ -20,7 +20,7 @@ class Cache:
     """Writes go in batches; until then each answer is safe in its run file."""
 
     def __init__(self, store: Store) -> None:
-        self._path = store.folder / "cache" / "answers-1.sqlite"
+        self._store, self._path = store, store.folder / "cache" / "answers-1.sqlite"
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[str, float, bytes]] = []
         self._started, self._lock = time.time(), threading.RLock()
@@ -87,7 +87,7 @@ class Cache:
         try:
             with self._lock:  # The user's code looks up its calls from its own threads.
                 if self._connection is None:
-                    self._path.parent.mkdir(parents=True, exist_ok=True)
+                    self._store.local("cache")
                     self._connection = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
                     self._connection.execute("PRAGMA synchronous = OFF")
                     self._connection.execute(_TABLE)

@@ -1,19 +1,36 @@
-"""A compact summary of each run: the CLI's in git, the notebook's beside its run files."""
+"""A compact summary of each run: in git if the CLI added evidence, else beside this machine's run files.
 
+A large run is packed, and names its cases by their places in a roster that runs share. No file is changed by a
+later run, and a roster is named by its content, so branches do not conflict and no run is read with another's cases.
+"""
+
+import contextlib
 import datetime as dt
 import hashlib
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from vibenb.store import files
+from vibenb.errors import StoreError
+from vibenb.store import files, ids
 from vibenb.store.records import Door
 from vibenb.store.root import Store
 from vibenb.values import Json, digest
 
 Status = Literal["failed", "regressed", "error", "unreviewed", "passed"]
+Name = tuple[str, str]
+"""A case's id and label, as in `CasePoint`."""
+T = TypeVar("T")
+
+_ROOM: Final = 8_000
+"""The bytes that a run may spend on naming its cases before it takes a roster, or a new one."""
+_MOST_NAMED: Final = 100
 
 
 class Spread(Struct, omit_defaults=True):
@@ -97,6 +114,8 @@ class SuiteSummary(Struct, omit_defaults=True, kw_only=True):
     """The gated metrics and the scores, by key."""
     verdict: Status | None = None
     """Only where a gate or a known failure may set it apart from the status of the worst case."""
+    roster: str = ""
+    """The list of cases that its packed details refer to."""
 
     @property
     def gate_missed(self) -> list[str]:
@@ -151,6 +170,24 @@ class CasePoint(Struct, array_like=True, gc=False):
     checks: list[CheckPoint]
 
 
+class Packed(Struct, omit_defaults=True):
+    """A suite's cases. Each `bytes` is deflated JSON, with an item for each case."""
+
+    outcomes: list[tuple[Status, list[CheckPoint]]]
+    had: bytes
+    """Which of the outcomes it had."""
+    names: bytes
+    """Its name, or how many places on in the roster that is."""
+    ids: str
+    """A digest of the ids, by which they are known again if the roster is lost."""
+    troubled: dict[int, Name] = {}
+    """By place, the first cases that did not pass, which even then are not lost."""
+
+
+class Roster(files.Versioned, kw_only=True):
+    cases: list[Name]
+
+
 class SuiteDetails(Struct, omit_defaults=True):
     cases: list[CasePoint]
     prompt: str = ""
@@ -161,6 +198,8 @@ class SuiteDetails(Struct, omit_defaults=True):
     """The place of the case, and the check's key."""
     excused: list[int] = []
     """The places of the cases that failed without making the suite red."""
+    packed: Packed | None = None
+    """In a large run's file, this stands for `cases`."""
 
 
 class CaseStatus(Struct, array_like=True, gc=False):
@@ -175,6 +214,7 @@ class SuiteStatuses(Struct):
     cases: list[CaseStatus]
     unsettled: list[int] = []
     lapsed: list[int] = []
+    packed: Packed | None = None
 
 
 def label_digest(label: str) -> str:
@@ -193,7 +233,127 @@ def folders(store: Store) -> tuple[Path, Path]:
 def write(store: Store, summary: Summary, details: list[SuiteDetails], *, private: bool = False) -> None:
     shared, local = folders(store)
     folder = shared if (summary.door in ("cli", "import") or summary.approves) and not private else local
+    if folder == shared:
+        store.create()
+    else:
+        store.local("runs")
+    total = sum(len(part.cases) for part in details)
+    if total > _ROOM // 20 or len(msgspec.json.encode(details)) > 2 * _ROOM:
+        summary, details = replace(summary, suites=[*summary.suites]), [*details]
+        recent = list(_recent_rosters(folder))
+        for place, (suite, part) in enumerate(zip(summary.suites, details, strict=True)):
+            rosters = dict.fromkeys(roster for owner, roster in recent if owner == suite.id)
+            room = max(_ROOM // 8, _ROOM * len(part.cases) // max(total, 1))
+            roster, names = _named([(case.id, case.label) for case in part.cases], folder, rosters, room)
+            summary.suites[place] = replace(suite, roster=roster)
+            details[place] = replace(part, cases=[], packed=_packed(part.cases, names, shared=bool(roster)))
     files.replace(files.child(folder, f"{summary.id}.jsonl"), files.encode_lines(summary, details))
+
+
+def roster_path(folder: str | Path, roster: str) -> Path:
+    return files.child(Path(folder, "cases"), f"{roster}.json")
+
+
+def read_roster(folder: str | Path, roster: str) -> list[Name]:
+    path = roster_path(folder, roster)
+    content = (files.read_bytes(path) or b"").strip()
+    if files.stamp(content) != roster:
+        raise StoreError(
+            f"{path}, which names the cases of some runs, is missing or damaged. Restore it from git."
+        )
+    return files.decode(content, Roster, path).cases
+
+
+def _recent_rosters(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each with its suite, newest first."""
+    for path in paths_in([folder])[:-200:-1]:
+        with contextlib.suppress(StoreError):
+            summary = files.read_head(path, Summary)
+            yield from ((each.id, each.roster) for each in (summary.suites if summary else ()) if each.roster)
+
+
+def _named(names: list[Name], folder: Path, recent: Iterable[str], room: int) -> tuple[str, bytes]:
+    """A roster, and the names by it: none if they fit in `room` by themselves, and a new one only if they must."""
+    if len(names) < room and len(found := _deflate(names)) < room:
+        return "", found
+    for roster in islice(recent, 4):
+        with contextlib.suppress(StoreError):
+            if len(found := _deflate(list(_steps(names, read_roster(folder, roster))))) < room:
+                return roster, found
+    content = msgspec.json.encode(Roster(format=files.FORMAT, cases=names))
+    files.replace(roster_path(folder, roster := files.stamp(content)), content + b"\n")
+    return roster, _deflate([1] * len(names))
+
+
+def _steps(names: list[Name], roster: list[Name]) -> Iterator[int | Name]:
+    places, at = {name: place for place, name in enumerate(roster)}, -1
+    for name in names:
+        place = places.get(name)
+        yield name if place is None else place - at
+        at = at if place is None else place
+
+
+def _packed(cases: list[CasePoint], names: bytes, *, shared: bool) -> Packed:
+    numbers: dict[bytes, int] = {}
+    had = [numbers.setdefault(msgspec.json.encode((c.status, c.checks)), len(numbers)) for c in cases]
+    outcomes = {number: (case.status, case.checks) for number, case in zip(had, cases, strict=True)}
+    troubled = ((place, (c.id, c.label)) for place, c in enumerate(cases) if shared and c.status != "passed")
+    known = _ids_digest(case.id for case in cases)
+    return Packed([*outcomes.values()], _deflate(had), names, known, dict(islice(troubled, _MOST_NAMED)))
+
+
+def _ids_digest(case_ids: Iterable[str]) -> str:
+    return digest([*map(ids.hidden, case_ids)])
+
+
+def _deflate(items: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(items))
+
+
+def _inflate(content: bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(zlib.decompress(content), type=kind)
+
+
+@contextlib.contextmanager
+def _unpacking(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (zlib.error, ValueError, IndexError) as error:
+        raise StoreError(f"{path} cannot be read: {error}. {files.REPAIR}") from None
+
+
+def names_of(packed: Packed, roster: list[Name], path: str) -> list[Name]:
+    with _unpacking(path):
+        at, steps = -1, _inflate(packed.names, list[int | Name])
+        return [roster[at := at + step] if isinstance(step, int) else step for step in steps]
+
+
+def names_among(packed: Packed, lists: Iterable[list[str]]) -> list[Name] | None:
+    """Without the roster: the one of these lists of ids that the run had, if any."""
+    found = next((each for each in lists if _ids_digest(each) == packed.ids), None)
+    return [(case, "") for case in found] if found else None
+
+
+def unpack(packed: Packed, names: list[Name], path: str) -> list[CasePoint]:
+    with _unpacking(path):
+        had = map(packed.outcomes.__getitem__, _inflate(packed.had, list[int]))
+        return [CasePoint(case, label, *outcome) for (case, label), outcome in zip(names, had, strict=True)]
+
+
+def only_troubled(part: SuiteDetails, packed: Packed, path: str) -> SuiteDetails | None:
+    """Without any names: the cases that did not pass, if all are known. One left out would seem to be mended."""
+    with _unpacking(path):
+        had = [packed.outcomes[number] for number in _inflate(packed.had, list[int])]
+        if sum(status != "passed" for status, _ in had) != len(packed.troubled):
+            return None
+        places = {old: new for new, old in enumerate(packed.troubled)}
+        return SuiteDetails(
+            [CasePoint(*name, *had[place]) for place, name in packed.troubled.items()],
+            part.prompt,
+            unsettled=[places[old] for old in part.unsettled if old in places],
+            unsettled_checks=[(places[old], key) for old, key in part.unsettled_checks if old in places],
+            excused=[places[old] for old in part.excused if old in places],
+        )
 
 
 def remove(store: Store, run_id: str) -> None:
@@ -219,10 +379,16 @@ def summary_of(store: Store, run_id: str) -> Summary | None:
 
 
 def details(store: Store, summary: Summary) -> list[SuiteDetails]:
-    """One for each of the summary's suites."""
+    """One for each of the summary's suites; none if a roster is lost."""
     for folder in folders(store):
-        if (
-            found := files.read_body(f"{folder}/{files.file_name(summary.id)}.jsonl", list[SuiteDetails])
-        ) is not None:
+        path = f"{folder}/{files.file_name(summary.id)}.jsonl"
+        if (found := files.read_body(path, list[SuiteDetails])) is not None:
+            try:
+                rosters = [read_roster(folder, each.roster) if each.roster else [] for each in summary.suites]
+            except StoreError:
+                return []
+            for part, roster in zip(found, rosters, strict=False):
+                if part.packed:
+                    part.cases = unpack(part.packed, names_of(part.packed, roster, path), path)
             return found
     return []

@@ -42,14 +42,24 @@ class Store:
         return self.root / FOLDER
 
     def create(self, *, upgrade: bool = False) -> None:
-        """`upgrade` also marks an older store as of this format. That file is committed, so no mere run asks."""
-        if self.refusal:
-            raise UsageError(self.refusal)
+        """Before writing what is committed. `upgrade`, which no mere run asks, also raises the store's format."""
+        self._require_writable()
         for name, content in _OWN_FILES.items():
             if not (self.folder / name).exists():
                 files.replace(self.folder / name, content)
         if upgrade and self._format() < files.FORMAT:
             files.replace(self.folder / _MARKER, _OWN_FILES[_MARKER])
+
+    def local(self, area: str) -> Path:
+        """A folder for what stays on this machine. It ignores itself, so making it leaves nothing to commit."""
+        self._require_writable()
+        if not (ignore := self.folder / area / ".gitignore").exists():
+            files.replace(ignore, b"*\n", durable=False)
+        return ignore.parent
+
+    def _require_writable(self) -> None:
+        if self.refusal:
+            raise UsageError(self.refusal)
 
     def contents(self) -> list[Path]:
         """Its own files and its areas."""

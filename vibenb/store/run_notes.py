@@ -19,7 +19,7 @@ def paths(store: Store, run_id: str) -> tuple[Path, Path]:
 
 def note_written(store: Store, run_id: str, goldens: Iterable[tuple[str, str]]) -> None:
     """`goldens` holds a case's id and its new golden's digest. Lines are added, so one more costs the same."""
-    store.create()
+    store.local("runs")
     path = paths(store, run_id)[0]
     with files.writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ def list_ids(store: Store) -> list[str]:
 
 
 def create(store: Store, header: Header, lines: Iterable[Line] = ()) -> Path:
-    store.create()
+    store.local("runs")
     path = path_of(store, header.id)
     files.replace(path, _encoder.encode_lines([header, *lines]), durable=False)
     return path

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from vibenb.errors import StoreError
+from vibenb.errors import StoreError, UsageError
 from vibenb.store import files
 from vibenb.store.history import Status
 from vibenb.store.root import Store
@@ -32,7 +32,8 @@ def read(store: Store, suite: str) -> dict[str, Verdict]:
 
 
 def write(store: Store, suite: str, verdicts: dict[str, Verdict]) -> None:
-    with contextlib.suppress(StoreError):
+    with contextlib.suppress(StoreError, UsageError):
+        store.local("cache")
         files.replace(_path(store, suite), msgspec.json.encode(verdicts), durable=False)
 
 

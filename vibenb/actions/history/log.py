@@ -13,7 +13,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.errors import StoreError, UsageError
 from vibenb.store import files, history, ids, runs
-from vibenb.store.history import CasePoint, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
+from vibenb.store.history import CasePoint, Name, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
 from vibenb.store.records import CaseInfo, SuiteInfo
 from vibenb.store.root import FOLDER, Store
 
@@ -72,6 +72,8 @@ class Log:
     damaged: dict[str, str] = field(default_factory=dict)
     """What is wrong with each file that could not be read. It grows as details are read."""
     _last_read: tuple[str, object, list[Any]] = ("", None, [])
+    _rosters: dict[str, list[Name]] = field(default_factory=dict)
+    _recovered: dict[str, list[Name] | None] = field(default_factory=dict)
     _names: dict[str, CaseNames] = field(default_factory=dict)
 
     @property
@@ -84,10 +86,17 @@ class Log:
 
     def details(self, entry: SuiteRun) -> SuiteDetails | None:
         """None if its file is damaged, or gone."""
-        return self._body(entry, list[SuiteDetails])
+        found = self._body(entry, list[SuiteDetails])
+        try:
+            return self._named(entry, self._unpacked(entry, found) if found else None)
+        except StoreError as error:
+            self.damaged[entry.path] = str(error)
+            return None
 
-    def statuses(self, entry: SuiteRun) -> SuiteStatuses | None:
-        found = self._body(entry, list[SuiteStatuses])
+    def statuses(self, entry: SuiteRun) -> SuiteStatuses | SuiteDetails | None:
+        found = None if entry.suite.roster else self._named(entry, self._body(entry, list[SuiteStatuses]))
+        if entry.suite.roster or (found and found.packed):
+            return self.details(entry)
         if found and entry.suite.lapses and not found.lapsed and (details := self.details(entry)):
             found.lapsed = [place for place, case in enumerate(details.cases) if _lapses(case)]
         return found
@@ -113,13 +122,33 @@ class Log:
                 self.damaged[entry.path] = str(error)
                 return None
         found: list[T] = self._last_read[2]
-        if entry.place >= len(found):
-            return None
+        return found[entry.place] if entry.place < len(found) else None
+
+    def _unpacked(self, entry: SuiteRun, part: SuiteDetails) -> SuiteDetails | None:
+        """If its roster is lost, as by a revert, a run file or the suite itself may still have the same cases."""
+        packed, roster, folder = part.packed, entry.suite.roster, Path(entry.path).parent
+        if packed is None:
+            return part
+        try:
+            if roster and roster not in self._rosters:
+                self._rosters[roster] = history.read_roster(folder, roster)
+        except StoreError as error:
+            if packed.ids not in self._recovered:
+                self._recovered[packed.ids] = history.names_among(packed, self._readable_ids(entry.suite.id))
+            if (names := self._recovered[packed.ids]) is None:
+                self.damaged[str(history.roster_path(folder, roster))] = str(error)
+                return history.only_troubled(part, packed, entry.path)
+        else:
+            names = history.names_of(packed, self._rosters.get(roster, []), entry.path)
+        part.cases, part.packed = history.unpack(packed, names, entry.path), None
+        return part
+
+    def _named(self, entry: SuiteRun, part: T | None) -> T | None:
         suite = entry.suite.id
         names = self._names.setdefault(suite, CaseNames(self._readable_ids(suite)))
-        for case in found[entry.place].cases:
+        for case in part.cases if part else ():
             case.id = names[case.id]
-        return found[entry.place]
+        return part
 
     def _readable_ids(self, suite: str) -> Iterator[list[str]]:
         editions: dict[str, list[SuiteRun]] = {}

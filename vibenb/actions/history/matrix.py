@@ -9,7 +9,7 @@ from vibenb.actions.history.log import Log, Shown
 from vibenb.actions.history.regressions import FAILING
 from vibenb.actions.history.trend import Point
 from vibenb.memory import bulk
-from vibenb.store.history import SuiteStatuses
+from vibenb.store.history import CasePoint, CaseStatus, SuiteDetails, SuiteStatuses
 
 Cell = Shown | Literal["lapsed"]
 """A case that lapsed passed, though not on every answer."""
@@ -52,10 +52,11 @@ def matrix(log: Log, points: Sequence[Point]) -> Matrix:
     return Matrix(points, {name: rows[name] for name in order})
 
 
-def _cells(found: SuiteStatuses) -> list[tuple[str, Cell]]:
+def _cells(found: SuiteStatuses | SuiteDetails) -> list[tuple[str, Cell]]:
     marks: dict[int, Cell] = dict.fromkeys(found.unsettled, "unsettled")
     marks |= dict.fromkeys(found.lapsed, "lapsed")
-    return [(case.id, marks.get(place, case.status)) for place, case in enumerate(found.cases)]
+    cases: Sequence[CaseStatus | CasePoint] = found.cases
+    return [(case.id, marks.get(place, case.status)) for place, case in enumerate(cases)]
 
 
 def _urgency(row: Statuses, last_whole: int) -> tuple[int, int]:

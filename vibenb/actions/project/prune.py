@@ -2,16 +2,21 @@
 
 import contextlib
 import datetime as dt
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
+from vibenb.actions.history.log import read_log
+from vibenb.actions.history.regressions import find_regressions
+from vibenb.actions.history.trend import trend
 from vibenb.actions.project import homes as suite_homes
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs.review_queue import StoredRuns
 from vibenb.actions.runs.status import Overview, SuiteStatus, overview
-from vibenb.store import files, homes, ids, journal, run_notes, runs
+from vibenb.actions.runs.stored_runs import noting
+from vibenb.store import files, history, homes, ids, journal, run_notes, runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.journal import Edit, Step
@@ -44,10 +49,13 @@ class Pruning:
     steps: list[Path] = field(default_factory=list)
     leftovers: list[Path] = field(default_factory=list)
     cached: int = 0
+    summaries: list[Path] = field(default_factory=list)
+    rosters: list[Path] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.gone or self.runs or self.steps or self.leftovers or self.cached)
+        past = self.summaries or self.rosters
+        return not (self.gone or self.runs or self.steps or self.leftovers or self.cached or past)
 
 
 @dataclass
@@ -58,8 +66,8 @@ class Preview:
     problems: list[str]
 
 
-def preview(project: Project, days: float, suite: str | None = None) -> Preview:
-    """With a `suite`, only its goldens are looked at: the working files belong to all."""
+def preview(project: Project, days: float, suite: str | None = None, *, of_history: bool = False) -> Preview:
+    """With a `suite`, only its goldens are looked at: the working files and history belong to all."""
     definitions, unreadable = project.survey
     lost = [] if unreadable else suite_homes.lost_suites(project, definitions)
     lost = [each for each in lost if suite in (None, each.suite)]
@@ -81,6 +89,8 @@ def preview(project: Project, days: float, suite: str | None = None) -> Preview:
             )
     for pruning in prunings.values() if suite is None else ():
         _add_old_files(pruning, result.problems)
+        if of_history:
+            _add_old_history(pruning, result.problems)
     result.problems = list(dict.fromkeys(result.problems))
     return result
 
@@ -128,6 +138,34 @@ def _add_old_files(pruning: Pruning, problems: list[str]) -> None:
         pruning.cached = cache.trim(cutoff.timestamp(), preview=True)
 
 
+def _add_old_history(pruning: Pruning, problems: list[str]) -> None:
+    """Each suite keeps its latest whole run and approval, and the runs that tell of a break that is still open."""
+    store = pruning.store
+    log = read_log([store])
+    needed: set[str] = set()
+    for found in find_regressions(trend(log)).open:
+        since = (found.before or found.entry).run.id
+        needed.update(e.path for e in log.entries if e.suite.id == found.entry.suite.id and e.run.id >= since)
+    for folder in history.folders(store):
+        heads: dict[str, history.Summary] = {}
+        for path in history.paths_in([folder]):
+            with noting(problems):
+                heads |= {path: head} if (head := files.read_head(path, history.Summary)) else {}
+        latest = {
+            (part.id, bool(head.approves), part.filtered): path
+            for path, head in heads.items()
+            for part in (() if head.experiment else head.suites)
+        }
+        needed.update(latest.values())
+        old = {path for path, head in heads.items() if head.started < pruning.cutoff and path not in needed}
+        used = {part.roster for path, head in heads.items() if path not in old for part in head.suites}
+        unused = {part.roster for path in old for part in heads[path].suites} - used - {""}
+        pruning.summaries += map(Path, sorted(old))
+        if len(heads) == len(history.paths_in([folder])):  # One that cannot be read may use any.
+            pruning.rosters += (history.roster_path(folder, roster) for roster in sorted(unused))
+    problems += log.damaged.values()
+
+
 def _needed(stored: StoredRuns, suite: str) -> Iterator[str]:
     """Without the run that holds a case's latest answer, an older answer would pass for that."""
     yield stored.plain[suite][0].id
@@ -158,9 +196,19 @@ def prune(pruning: Pruning) -> Step | None:
     description = f"Prune {listed([*suites, *([count(goldens, 'golden')] if goldens else [])])}"
     step = journal.commit(pruning.store, description, [gone.suite for gone in pruning.gone], edits)
     notes = (path for run in pruning.runs for path in run_notes.paths(pruning.store, run.stem))
-    for path in (*pruning.runs, *notes, *pruning.steps, *pruning.leftovers):
+    for path in (
+        *pruning.runs,
+        *notes,
+        *pruning.steps,
+        *pruning.leftovers,
+        *pruning.summaries,
+        *pruning.rosters,
+    ):
         with files.writing(path):
             path.unlink(missing_ok=True)
+    if pruning.steps:
+        with journal.locked(pruning.store):
+            shutil.rmtree(journal.spare_folder(pruning.store), ignore_errors=True)
     with contextlib.closing(Cache(pruning.store)) as cache:
         if pruning.cached:
             cache.trim(pruning.cutoff.timestamp(), preview=False)

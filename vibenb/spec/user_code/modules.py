@@ -204,6 +204,7 @@ def _stamping(roots: list[Path], files: list[Path]) -> Iterator[None]:
             # Bytecode cannot tell two edits in one second apart.
             if stamp and time.time_ns() - stamp[0] < 2e9:
                 _drop_bytecode(module)
+            _ignore_bytecode(module)
 
 
 def _users_modules(roots: list[Path], new: set[str] | None = None) -> dict[str, tuple[ModuleType, Path]]:
@@ -243,6 +244,13 @@ def _forget(name: str, module: ModuleType) -> None:
     if parent and getattr(parent, "__file__", None) is None:  # A folder with no __init__.py stays loaded.
         vars(parent).pop(child, None)
     _drop_bytecode(module)
+
+
+def _ignore_bytecode(module: ModuleType) -> None:
+    """So that a run leaves nothing to commit, also in a project that does not ignore `__pycache__`."""
+    if module.__spec__ and (cached := module.__spec__.cached):
+        with suppress(OSError), Path(cached).with_name(".gitignore").open("x") as file:
+            file.write("*\n")
 
 
 def _drop_bytecode(module: ModuleType) -> None:
