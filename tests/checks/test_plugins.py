@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from vibenb.spec.checks import built_in
+
 MANUAL = (Path(__file__).parents[2] / "docs" / "checks.md").read_text(encoding="utf-8")
 TONE = re.search(r"```python\n(# acme_checks\.py\n.*?)```", MANUAL, re.DOTALL)[1]
 OTHERS = """
@@ -92,4 +94,4 @@ def test_the_schema_lists_plugins_beside_the_built_in_checks(project, suite):
     listed = schema["SuiteSpec"]["properties"]["expect"]["items"]["oneOf"]
     checks = [schema[each["$ref"].rpartition("/")[2]]["properties"] for each in listed]
     by_type = {each["type"]["const"]: each for each in checks}
-    assert len(by_type) == 15 + 4 and {"wanted", "model"} <= by_type["tone"].keys()
+    assert len(by_type) == len(built_in()) + 4 and {"wanted", "model"} <= by_type["tone"].keys()

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.lab import orders
 from tests.lab.orders import from_palette, main_view
+from vibenb.spec.checks import built_in
 
 
 class Editor:
@@ -64,7 +65,7 @@ def test_keys_and_check_types_are_completed_with_their_descriptions(editor):
     expect(editor.last_line).to_have_text("cases_file: ")
 
     editor.write("expect:\n", "  - ")
-    expect(editor.offers).to_have_count(15)
+    expect(editor.offers).to_have_count(len(built_in()))
     expect(editor.tab.page.locator(".vibenb-completion")).to_contain_text("A model judges the output.")
     editor.choose("ArrowDown", "Enter")
     expect(editor.last_line).to_have_text("  - type: custom")
