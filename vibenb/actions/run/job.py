@@ -112,9 +112,6 @@ class Job:
         if not self.options.dry_run:
             for store in self.stores:
                 runs.create(store, self.run.header)
-            for each in self._own:
-                if each.file or each.source.text is None:
-                    homes.follow(self.options.store_for(each.folder), each.id, each.file)
         try:
             for definitions in self._notebooks:
                 await self._in_kernel(definitions, on_progress)
@@ -193,6 +190,10 @@ class Job:
     def _store(self, end: End) -> None:
         for store in self.stores:
             runs.append(runs.path_of(store, self.run.id), [*self.run.problems, end])
+        for each in self._own:
+            # A suite that moved to another file is found there anyway. One that moved to Python must say so.
+            if summary.adds_evidence(self.run) if each.file else each.source.text is None:
+                homes.follow(self.options.store_for(each.folder), each.id, each.file)
         if self.options.record:
             from vibenb.actions.run.record import record
 
