@@ -64,6 +64,8 @@ class JsonSchema(LocalCheck):
             problems = self._validator.problems(value)
         except TimeoutError:
             return Outcome(None, patterns.TOO_SLOW)
+        except RecursionError:
+            return Outcome(None, "the value is nested too deeply to validate")
         return Outcome(False, problems) if problems else PASSED
 
 
