@@ -112,7 +112,7 @@ def test_columns_and_an_input_template_adapt_a_layout(write, load, refusal):
     assert "Did you mean `Answer`?" in refusal(load, table, columns={"input": "answr"})
 
 
-def test_a_folder_gives_a_case_for_each_document(write, load, refusal):
+def test_a_folder_gives_a_case_for_each_document(write, load):
     write("docs/2024/march.txt", b"Total {{x}}\r\n")
     write("docs/.DS_Store", b"\0")
     scan = write("docs/scan.pdf", b"%PDF\xff")
@@ -120,7 +120,7 @@ def test_a_folder_gives_a_case_for_each_document(write, load, refusal):
     assert [(case.id, case.input) for case in cases] == [("2024/march", "Total {{x}}\n"), ("scan", scan)]
     scan.write_bytes(b"%PDF\xfe")
     assert load("docs", function=print)[1].own != cases[1].own
-    assert "docs/scan.pdf: a prompt takes only text" in refusal(load, "docs")
+    assert [file.path for file in load("docs")[1].files] == [scan]
 
 
 @pytest.mark.parametrize("key", ["ideal", "target", "answer"])

@@ -1,13 +1,15 @@
 """Every statement of the output follows from a context."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from pydantic import Field
 
 from vibenb.checks.base import CallingCheck, Services, Subject, absent
 from vibenb.checks.golden import default_value
+from vibenb.errors import SuiteError
 from vibenb.outcome import Outcome
+from vibenb.spec.attachments.attachment import marked_in
 from vibenb.spec.checks import Context
 from vibenb.spec.resolved import Case
 from vibenb.values import ABSENT, Json, as_text
@@ -30,6 +32,12 @@ class Grounded(CallingCheck):
 
     def judges_meaning(self, clicked: Mapping[str, Mapping[str, Json]]) -> bool:
         return True
+
+    def check_variable(self, name: str, value: Any) -> None:
+        if marked_in([value]):
+            raise SuiteError(
+                f"{{{{{name}}}}} holds a file, and `grounded` reads only text. Use `llm_judge`, which sees it."
+            )
 
     def describe(self) -> str:
         return f'grounded in "{clip(one_line(self.context), 40)}"'

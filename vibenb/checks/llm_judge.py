@@ -1,6 +1,7 @@
 """A model judges the output, through a provider or through the user's own `call(prompt)`."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -16,6 +17,8 @@ from vibenb.errors import SuiteError
 from vibenb.marks import for_judging
 from vibenb.options import Data, Options, Reference, Text
 from vibenb.outcome import Outcome
+from vibenb.providers.base import Request
+from vibenb.spec.attachments.attachment import marked_in, named
 from vibenb.spec.checks import Context, Lookup
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.spec.turns import spoken
@@ -67,6 +70,7 @@ class LlmJudge(ModelCheck):
     threshold: float = Field(7, ge=1, le=10, description="The least weighted mean score that passes.")
     context: Context | None = Field(None, description="What to judge against: a text, or a path.")
     examples: list[Example] = Field([], description="Verdicts that calibrate the judge.")
+    files: bool = Field(True, description="Show the judge the case's images and PDFs.")
     call: Reference | None = Field(None, description="Your own `call(prompt) -> str`, in place of a model.")
 
     @property
@@ -140,7 +144,17 @@ class LlmJudge(ModelCheck):
 
     def question(self, subject: Subject, case: Case) -> tuple[str, str]:
         context = subject.context(self.context) if self.context else ABSENT
-        return self._instructions(subject), _material(case, context, subject.golden, subject.output)
+        return self._instructions(subject), _material(
+            case, context, subject.golden, subject.output, self.files
+        )
+
+    def planned(self, case: Case) -> tuple[ModelChoice, Request] | None:
+        if self._call and self.files and case.files:
+            raise SuiteError(
+                f"a judge's `call` takes only text, and would not see {case.files[0].shown}. "
+                "Give the judge a `model`, or `files: false` if it can do without."
+            )
+        return super().planned(case)
 
     async def judge(self, subject: Subject, case: Case, services: Services) -> Outcome:
         if self.context and subject.context(self.context) is ABSENT:
@@ -189,7 +203,7 @@ class LlmJudge(ModelCheck):
         return "\n\n".join([*parts, f"Reply with only a JSON object of this form:\n{form}"])
 
 
-def _material(case: Case, context: Json, golden: Json, output: Json) -> str:
+def _material(case: Case, context: Json, golden: Json, output: Json, with_files: bool) -> str:
     given: dict[str, Json] = {"system_prompt": case.system or ABSENT}
     if case.turns:
         given["conversation"] = "\n".join(
@@ -199,12 +213,23 @@ def _material(case: Case, context: Json, golden: Json, output: Json) -> str:
         given["input"] = _input(case)
     elif case.system is None and case.variables:
         given["variables"] = case.own.get("variables", ABSENT)
+    if case.files and with_files:
+        seen = marked_in(as_text(each) for each in given.values() if each is not ABSENT)
+        given["files"] = (
+            "\n".join(file.marker for file in case.files if file.digest[:12] not in seen) or ABSENT
+        )
+    elif case.files:
+        given = {tag: each if each is ABSENT else named(as_text(each)) for tag, each in given.items()}
     golden, output = for_judging(golden, output)
     shown = output if golden is ABSENT else default_value(output)
     return tagged(given | {"context": context, "reference": golden, "output": shown})
 
 
 def _input(case: Case) -> Json:
+    if case.holds_bytes:
+        return case.label
+    if case.files and isinstance(case.input, PurePath):  # The same on every machine, for a recording's sake.
+        return case.input.name
     try:
         return to_json(case.input)
     except ValueError:  # A function may be given any object.

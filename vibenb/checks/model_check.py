@@ -12,6 +12,7 @@ from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
 from vibenb.providers.choose import choose, server_of
+from vibenb.providers.vision import attach
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers, with_extras
 from vibenb.spec.resolved import Case, Extras, ModelChoice
 from vibenb.values import ABSENT, digest
@@ -78,7 +79,7 @@ class ModelCheck(CallingCheck):
 
     def request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
         choice = with_extras(self._choice(case.model), self)
-        return choice, Request(choice.model, (Message("user", prompt),), system)
+        return choice, attach(Request(choice.model, (Message("user", prompt),), system), case.files)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:
         """What the judge leaves out is the case's, unless that would mix one server's key with another's.

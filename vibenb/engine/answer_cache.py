@@ -7,6 +7,7 @@ from pathlib import Path
 from vibenb.engine import traces
 from vibenb.engine.capture.terms import Terms, blanking, by_key
 from vibenb.engine.currency import origin_of, with_key_order, written_part
+from vibenb.engine.functions import remembered
 from vibenb.engine.plan import Ask, Plan
 from vibenb.engine.results import RunResult
 from vibenb.engine.sources import data_was_edited
@@ -19,7 +20,7 @@ from vibenb.store.case_records import Recording
 from vibenb.store.conversations import unfolded
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import Answer, Call, Sample, Source, Trace
-from vibenb.values import Json, digest, to_json
+from vibenb.values import Json, digest
 
 
 class AnswerCache:
@@ -97,10 +98,10 @@ class AnswerCache:
 
     def name_function_call(self, index: int, repeat: int) -> tuple[str, str]:
         case, info, target = self._plan.cases[index], self._plan.infos[index], self._plan.info.target
-        variables: Json = self._plan.scrubber.value(to_json(case.variables)) if case.variables else None
-        return digest([target.function, case.id, info.input, info.turns, variables, repeat]), origin_of(
-            target.code
-        )
+        variables: Json = self._plan.scrubber.value(remembered(case.variables)) if case.variables else None
+        files = [file.digest for file in case.files]
+        key = digest([target.function, case.id, info.input, info.turns, variables, repeat, *files])
+        return key, origin_of(target.code)
 
     def may_have(self, *, model: bool) -> bool:
         return self.replay or bool(self._unfinished) or (model and self._reuse)

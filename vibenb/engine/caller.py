@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from vibenb import threads
 from vibenb.checks.user_code import name_of
 from vibenb.diffing import parts
 from vibenb.engine import functions, traces
@@ -19,11 +20,12 @@ from vibenb.engine.currency import origin_of
 from vibenb.engine.dialogue.loop import Dialogue
 from vibenb.engine.estimate import quote, unreported
 from vibenb.engine.plan import Ask, Plan
-from vibenb.errors import CallError
+from vibenb.errors import CallError, StoreError
 from vibenb.marks import marked_json
 from vibenb.providers.base import File, Part, Request
 from vibenb.providers.secrets import MASK, RunSecrets
 from vibenb.providers.thinking import split
+from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
 from vibenb.store.conversations import folded
@@ -58,6 +60,9 @@ class Caller:
     async def sample(self, index: int, repeat: int) -> tuple[Sample, Json]:
         """The stored sample and its output."""
         case = self.plan.cases[index]
+        for stored in blobs.files_of(self.plan.store, self.plan.infos[index]) if case.files else ():
+            if not stored.path.exists():
+                await threads.call(self._keep, self.plan.files[stored.digest])
         ask = self.plan.ask(case)
         key, origin = (
             self.answers.name_ask(ask, repeat) if ask else self.answers.name_function_call(index, repeat)
@@ -80,6 +85,12 @@ class Caller:
             line.sent = self._not_yet_stored(index)
         self._writer.add(line)
         return line, output
+
+    def _keep(self, file: Attachment) -> None:
+        """Requests and the review read this copy, which no later edit changes."""
+        with file.open() as source:
+            if blobs.put(self.plan.store, source) != file.digest:
+                raise StoreError(f"{file.shown} changed while the suite ran. Run it again.")
 
     def _not_yet_stored(self, index: int) -> dict[str, Json] | None:
         """The parts of a case's request that the lines of its suite and case do not give."""

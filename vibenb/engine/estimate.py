@@ -8,6 +8,7 @@ from vibenb.engine.dialogue.loop import later_asks, name_call, name_whole
 from vibenb.engine.functions import reports_cost
 from vibenb.engine.plan import Ask, Plan
 from vibenb.errors import SuiteError
+from vibenb.providers import vision
 from vibenb.providers.base import Usage
 from vibenb.providers.choose import check_name, choose
 from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
@@ -22,6 +23,7 @@ UNREPORTED_TOKENS = 8192
 """Counted toward a cost cap for a reply with no usage and no `max_tokens`, unless its text is longer."""
 LONGEST_REPLY = 131_072
 """The tokens that a model may write where no `max_tokens` holds it."""
+_UNSEEN = " If the judge can do without it, give the judge `files: false`."
 _VENDORS = ("openai", "anthropic", "google")
 
 
@@ -94,7 +96,7 @@ def estimate(plan: Plan, answers: AnswerCache, repeats: list[int], *, priced: bo
         # Whether a judge's verdict can be reused is known only once the answer is, so all are counted.
         for judge in plan.judge_asks(index):
             total.judge_calls += count
-            _add(plan, total, judge, count, Usage(answer_tokens, VERDICT_TOKENS) if priced else None)
+            _add(plan, total, judge, count, Usage(answer_tokens, VERDICT_TOKENS) if priced else None, _UNSEEN)
     return total
 
 
@@ -116,14 +118,20 @@ def _check_names(plan: Plan) -> None:
             raise SuiteError(f"{plan.definition.where('model')}: {error}") from None
 
 
-def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None) -> None:
+def _add(plan: Plan, total: Estimate, ask: Ask, calls: int, beyond: Usage | None, advice: str = "") -> None:
+    """`advice` follows the refusal of a file."""
+    try:
+        vision.check(ask.endpoint, ask.request, ask.files)
+    except SuiteError as error:
+        raise SuiteError(f"{plan.definition.where()}: {error}{advice}") from None
     try:
         plan.pool.check(ask.endpoint, ask.request)
     except SuiteError as error:
         raise SuiteError(f"{plan.definition.where('model')}: {error}") from None
     if beyond is None:
         return
-    usage = Usage(estimate_input_tokens(ask.request) + beyond.input_tokens, beyond.output_tokens)
+    sent = estimate_input_tokens(ask.request) + vision.tokens(ask.endpoint, ask.request, ask.files)[0]
+    usage = Usage(sent + beyond.input_tokens, beyond.output_tokens)
     cost = plan.prices.cost(ask.endpoint, ask.request.model, usage)
     if cost is not None:
         total.cost += cost * calls
@@ -156,5 +164,5 @@ def unreported(prices: Prices, ask: Ask, characters: int) -> float:
 
 
 def _costs(prices: Prices, ask: Ask, *output_tokens: int) -> list[float]:
-    sent = max_input_tokens(ask.request)
+    sent = max_input_tokens(ask.request) + vision.tokens(ask.endpoint, ask.request, ask.files)[1]
     return [prices.cost(ask.endpoint, ask.request.model, Usage(sent, made)) or 0.0 for made in output_tokens]

@@ -1,6 +1,7 @@
 """One suite made ready to run: all that can be checked without a call is checked here."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -15,11 +16,12 @@ from vibenb.engine.dialogue.messages import messages_of
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
-from vibenb.providers import registry
+from vibenb.providers import registry, vision
 from vibenb.providers.base import Endpoint, Message, Request
 from vibenb.providers.choose import choose
 from vibenb.providers.headers import scrubber_for
 from vibenb.providers.prices import Prices
+from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.cases import no_such_tool, stated_model
 from vibenb.spec.checks import plain_golden
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
@@ -41,6 +43,8 @@ class Ask:
 
     endpoint: Endpoint
     request: Request
+    files: Mapping[str, Attachment] = field(default_factory=dict)
+    """By digest, what is known of the files that the request may hold."""
 
 
 def variables_read(resolved: Resolved) -> list[str] | None:
@@ -85,6 +89,7 @@ class Plan:
         self._lost: set[str] = set()
         decided = Deciders(resolved, self.references, has_judge=bool(judge), skipped=not decides).assign
         self.cases = cases = [decided(self._with_golden_check(decided(case))) for case in cases]
+        self.files = {file.digest: file for case in cases for file in case.files}
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
         self.scrubber = scrubber_for(self.env, (choose(each)[0] for each in (stated, *models)))
         self.infos = [
@@ -123,12 +128,13 @@ class Plan:
         parameters = self.resolved.parameters
         if case.tools is not None:
             parameters = parameters | {"tools": case.tools or None}
-        return Ask(endpoint, Request(model, messages, case.system, **parameters))
+        request = Request(model, messages, case.system, **parameters)
+        return Ask(endpoint, vision.attach(request, case.files), self.files)
 
     def address(self, choice: ModelChoice, request: Request) -> Ask:
         """A judge's request, sent where its choice of model says."""
         endpoint, model = choose(choice)
-        return Ask(endpoint, msgspec.structs.replace(request, model=model))
+        return Ask(endpoint, msgspec.structs.replace(request, model=model), self.files)
 
     def judged_case(self, index: int) -> Case:
         """The case as judges see it. One that names no model takes the case's, which an experiment must not swap."""

@@ -7,6 +7,7 @@ from vibenb.checks.base import Check
 from vibenb.engine.functions import remembered
 from vibenb.engine.sources import sources_of
 from vibenb.errors import SuiteError
+from vibenb.providers.base import File
 from vibenb.providers.choose import choose
 from vibenb.spec.extras import EXTRAS
 from vibenb.spec.resolved import Case
@@ -56,13 +57,27 @@ def _stored(plan: "Plan", value: object, what: str) -> Json:
 def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golden: bool) -> CaseInfo:
     own, filled = case.own, {}
     for key, value in (("input", case.input), ("turns", case.turns)):
-        if isinstance(value, str | list) and value is not own.get(key):
+        if (
+            isinstance(value, str | list)
+            and value is not own.get(key)
+            and not (case.files and case.holds_bytes)
+        ):
             stored = _stored(plan, value, f"case {case.id}")
             if stored != own.get(key):
                 filled[key] = stored
     info = CaseInfo(
         part=0, id=case.id, own=plan.scrubber.value(own), filled=filled, tags=case.tags, checks=numbers
     )
+    if case.files:
+        info.files = tuple(
+            File(
+                each.digest,
+                each.media_type,
+                plan.scrubber.text(to_json(plan.store.relative(each.path) if each.path else each.name)),
+            )
+            for each in case.files
+            if each.media_type
+        )
     info.made, info.lost_golden = case.made, lost_golden
     info.must_pass, info.xfail = case.must_pass, case.xfail and plan.scrubber.text(case.xfail)
     if case.model and case.model != plan.resolved.model and not plan.resolved.function:

@@ -9,6 +9,7 @@ import msgspec
 from vibenb.engine.dialogue.messages import messages_of, reply_of
 from vibenb.marks import untyped
 from vibenb.providers.base import Message, Text, ToolCall
+from vibenb.providers.vision import with_files
 from vibenb.store import runs
 from vibenb.store.case_records import Recording
 from vibenb.store.conversations import unfolded
@@ -120,4 +121,4 @@ def _prompts_messages(suite: "SuiteResult", case: "CaseResult") -> list[Message]
     assert isinstance(first, Sample)
     sent = {"system": suite.info.target.prompt, "input": case.info.input, **(first.sent or {})}
     system = [Message("system", sent["system"])] if sent["system"] else []
-    return [*system, *messages_of(case.info.turns, sent["input"])]
+    return [*system, *with_files(messages_of(case.info.turns, sent["input"]), case.info.files)]

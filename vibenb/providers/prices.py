@@ -20,9 +20,6 @@ _PRICED = ("openai", "anthropic", "google", "azure", "openrouter", "aws")
 _TOKENS_PER_TURN = 4
 _MOST_PER_TURN = 16
 _MOST_FOR_TOOLS = 800  # Vendors add instructions of their own to a request with tools or a schema.
-_TOKENS_PER_FILE = 1500
-_MOST_PER_IMAGE = 50_000
-_MOST_PER_DOCUMENT = 1_000_000
 
 
 class Prices:
@@ -83,16 +80,14 @@ def _listed_price(endpoint: Endpoint, model: str, minute: int) -> "ModelPrice | 
 
 
 def estimate_input_tokens(request: Request) -> int:
-    """A likely count: four bytes a token, which also allows for scripts that take a token a character."""
-    files = _TOKENS_PER_FILE * len(request.files)
-    return math.ceil(_size(request) / 4) + _TOKENS_PER_TURN * (len(request.messages) + 1) + files
+    """A likely count, less files: four bytes a token, which also allows for scripts with a token a character."""
+    return math.ceil(_size(request) / 4) + _TOKENS_PER_TURN * (len(request.messages) + 1)
 
 
 def max_input_tokens(request: Request) -> int:
-    """A count that is not exceeded: no token is shorter than a byte."""
+    """A count that is not exceeded, less its files: no token is shorter than a byte."""
     hidden = _MOST_FOR_TOOLS if request.tools or request.response_schema else 0
-    files = sum(_MOST_PER_IMAGE if file.is_image else _MOST_PER_DOCUMENT for file in request.files)
-    return _size(request) + _MOST_PER_TURN * (len(request.messages) + 2) + hidden + files
+    return _size(request) + _MOST_PER_TURN * (len(request.messages) + 2) + hidden
 
 
 def _size(request: Request) -> int:

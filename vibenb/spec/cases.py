@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from vibenb.errors import SuiteError
 from vibenb.options import as_argument
 from vibenb.spec import templates
+from vibenb.spec.attachments.attachment import Attachment
+from vibenb.spec.attachments.finding import joined, settle
 from vibenb.spec.checks import Check, plain_golden
 from vibenb.spec.extras import with_extras
 from vibenb.spec.identity import as_written, last_user_turn
@@ -17,7 +19,6 @@ from vibenb.spec.suite import ModelKeys, SuiteSpec
 from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
-from vibenb.spec.tables.sources import Attachment
 from vibenb.spec.tools import function_of
 from vibenb.spec.turns import ReplyChecks, check_arguments
 from vibenb.values import ABSENT, Json, as_text
@@ -120,6 +121,8 @@ class CaseBuilder:
 
     def _build(self, case_id: str, row: WrittenCase, own: dict[str, Json]) -> Case:
         values = {**(row.blanks or {}), **self.spec.variables, **row.variables, **self.overrides}
+        if row.shared_files:
+            values.update(row.shared_files)
         given, turns, model = row.input, row.turns, self.model
         if row.read:
             self.used.update(row.read)
@@ -133,12 +136,15 @@ class CaseBuilder:
             given, turns = fill(given), fill(turns)
             if not written.model_fields_set.isdisjoint(ModelKeys.model_fields):
                 model = self._model(_layered(self.stated, written))
-        if given is not None and self.shows_input:
-            values["input"] = self.overrides.get("input", given)
+        if row.files and self.is_prompt:
+            given = joined(given)
+        if given is not None and (self.shows_input or row.template):
+            values["input"] = values["input"] if "input" in self.overrides else given
         replaced = turns and any(turn["role"] == "system" for turn in turns)
         system = None if replaced else fill(self.prompt)
-        if self.spec.input is not None and not turns and (given is None or self.wraps_input):
-            given = fill(self.spec.input)
+        if self.spec.input is not None and not turns and (given is None or self.wraps_input or row.template):
+            given = fill(row.template or self.spec.input)
+            given = joined(given) if row.files and self.is_prompt else given
             self.filled_input = True
         if self.is_prompt and given is None and not turns and "input" in (row.blanks or ()):
             raise SuiteError("the `input` is empty. Fill it in, or remove the row.")
@@ -188,6 +194,8 @@ class CaseBuilder:
             )
         if row.must_pass and row.xfail:
             raise SuiteError("the case has both `must_pass` and `xfail`. Remove one.")
+        if row.files:
+            settle(case, row)
         return case
 
     def _tool_results(self, row: WrittenCase, fill: Callable[[Any], Any]) -> dict[str, Any]:
@@ -322,10 +330,6 @@ def _check_sendable(
 ) -> None:
     if model is None:
         raise SuiteError("nothing answers this case. Give the suite a `model` or a `function`.")
-    if type(given) is Attachment:
-        raise SuiteError(
-            "a prompt takes only text. Convert this file, or test a `function`, which gets its path."
-        )
     if turns and last_user_turn(turns) is None:
         raise SuiteError("`turns` has no turn with `role: user`. Add one.")
     if given is None and not turns:

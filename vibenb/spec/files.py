@@ -1,6 +1,8 @@
 """Reading users' files, and naming them in messages."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from vibenb.errors import SuiteError
@@ -27,18 +29,28 @@ def missing(path: Path) -> str:
     return f"{shown(path)} does not exist. {suggest(path.name, beside, 'Check the path.')}"
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        check_size(path, path.stat().st_size)
-        data = path.read_bytes()
+        yield
     except FileNotFoundError:
         raise SuiteError(missing(path)) from None
     except OSError as error:
         raise SuiteError(f"{shown(path)} cannot be read: {error.strerror}.") from None
-    if _LFS_POINTER.match(data):
+
+
+def refuse_pointer(path: Path, start: bytes) -> None:
+    if _LFS_POINTER.match(start):
         raise SuiteError(
             f"{shown(path)} is a Git LFS pointer, not the file itself. Fetch it with: git lfs pull"
         )
+
+
+def read_bytes(path: Path) -> bytes:
+    with reading(path):
+        check_size(path, path.stat().st_size)
+        data = path.read_bytes()
+    refuse_pointer(path, data)
     return data
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.options import Plain, as_argument
+from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.tables import folded
 from vibenb.spec.tables.rows import WrittenCase
-from vibenb.spec.tables.sources import Attachment
 from vibenb.spec.tools import function_of
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
@@ -26,7 +26,7 @@ def as_written(value: Any) -> Json:
     if isinstance(value, dt.datetime) and value.tzinfo is None and value.time() == dt.time():
         return value.date().isoformat()
     if isinstance(value, Attachment):
-        return {"file": value.path.name, "sha256": value.digest}
+        return {"file": value.name, "sha256": value.digest}
     return to_json(value)
 
 

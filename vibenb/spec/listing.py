@@ -1,16 +1,17 @@
 """The cases that a suite lists, from all its sources, each with its id."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
+from vibenb.spec.attachments.finding import FileFinder
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import read_text, shown
-from vibenb.spec.identity import made_id, own_data
+from vibenb.spec.identity import made_id
 from vibenb.spec.placeholders import names_in
 from vibenb.spec.tables import bfcl, sources
 from vibenb.spec.tables.chats import spells_chat
@@ -78,14 +79,20 @@ def check_templates(definition: Definition, prompt: str | None, jinja: "Jinja | 
         check(spec.input, "the input")
 
 
-def list_cases(definition: Definition, prompt: str | None, data: Any, files: list[Path]) -> Iterator[Listed]:
+def list_cases(
+    definition: Definition,
+    prompt: str | None,
+    data: Any,
+    files: list[Path],
+    overrides: Mapping[str, Any] | None = None,
+) -> Iterator[Listed]:
     """`data` is the object that `cases_from` names, if any."""
     places: dict[str, tuple[Callable[[int], str], int]] = {}
     repeats: Counter[str] = Counter()
-    is_prompt = definition.spec.function is None
+    finder = FileFinder(definition, prompt, overrides or {}, (jinja_of(definition) or templates).variables)
     for where, number, row in _rows(definition, prompt, data, files):
         try:
-            own = own_data(row, is_prompt)
+            own = finder.own_data(row)
         except SuiteError as error:
             raise SuiteError(f"{where(number)}: {error}") from None
         case_id = row.id or made_id(own)

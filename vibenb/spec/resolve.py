@@ -52,7 +52,7 @@ def resolve(
     )
     data = _data(definition, lookup)
     with bulk() if data is None else nullcontext():  # To iterate over the user's object may run their code.
-        listed = list(list_cases(definition, written, data, files))
+        listed = list(list_cases(definition, written, data, files, overrides))
     cases = list(_cases(builder, listed))
     included = jinja.included if jinja else {}
     files += included

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from vibenb.spec.attachments.attachment import Attachment, marked_in
 from vibenb.values import ABSENT, Json
 
 if TYPE_CHECKING:
@@ -69,6 +70,18 @@ class Case:
     must_pass: bool = False
     xfail: str = ""
     """Why it is known to fail."""
+    files: tuple[Attachment, ...] = ()
+    """The images and PDFs among its values. A prompt's input and turns hold their markers."""
+
+    @property
+    def holds_bytes(self) -> bool:
+        """Whether its input may hold a file itself. What is stored and shown is then its `own` input."""
+        return (
+            any(file.path is None for file in self.files)
+            and self.input is not None
+            and not marked_in([self.input])
+        )
+
     tools: list[dict[str, Json]] | None = None
     """Those that it offers in place of the suite's."""
     tool_results: dict[str, Any] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Suite files, suites and cases, as they are written."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -16,6 +16,7 @@ from pydantic import (
     Tag,
     ValidationInfo,
     WithJsonSchema,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core.core_schema import with_info_plain_validator_function
@@ -133,11 +134,20 @@ class Price(Options):
     output: float = Field(ge=0, description="US dollars per million output tokens.")
 
 
+def _content(value: Any, read_text: Callable[[Any], str], info: ValidationInfo) -> Any:
+    """What a user says may hold files, which are looked for once the case's folder is known."""
+    is_text = isinstance(value, str | int | float) or info.data.get("role") != "user"
+    return read_text(value) if is_text else value
+
+
+Content = Annotated[Text, WrapValidator(_content), WithJsonSchema({"type": ["string", "array", "object"]})]
+
+
 class Turn(Options):
     """One message of a conversation. The model answers an assistant's that has no content and no tool calls."""
 
     role: Literal["user", "assistant", "system", "tool"] = Field(description="Who speaks.")
-    content: Text | None = Field(None, description="What they say, or what a tool returned.")
+    content: Content | None = Field(None, description="What they say, or what a tool returned.")
     tool_calls: list[WrittenCall] | None = Field(None, description="The tools that the assistant called.")
     tool_call_id: Text | None = Field(None, description="The call that a tool answers; by default the next.")
     name: Text | None = Field(None, description="The tool that answers.")
@@ -285,6 +295,7 @@ class SuiteSpec(Defaults):
     tool_results: ToolResults = Field(
         {}, description="What each tool returns: a value, or `{function: NAME}`."
     )
+    files: bool = Field(True, description="Take a value that names an image or PDF to be that file.")
     expect: list[WrittenCheck] = Field([], description="Checks for every case.")
     gate: Floors = Field({}, description="The least of each metric. They decide the verdict, not the cases.")
 

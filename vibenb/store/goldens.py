@@ -30,6 +30,7 @@ class Golden(CaseRecord, kw_only=True):
         """Whether a case with this data is the one that was blessed. `used` are the variables that it reads."""
         if self.case_digest:
             return self.case_digest == digest_of_case(own, self.variables)
+        own = {key: value for key, value in own.items() if key != "files"}  # Format 1 knew only their names.
         return self.source is None or digest_of_case(self.source, used) == digest_of_case(own, used)
 
     def remember(self, own: Mapping[str, Json], used: list[str] | None) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from vibenb.errors import SuiteError
 from vibenb.options import expected_output, explain, is_null
 from vibenb.spec import templates
+from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.checks import Check, Dialects
 from vibenb.spec.placeholders import names_in
 from vibenb.spec.suite import CaseSpec, SuiteSpec, Turn, WrittenCheck
@@ -52,6 +53,11 @@ class WrittenCase:
     """The variables that went into its `expected`."""
     must_pass: bool = False
     xfail: str = ""
+    files: tuple[Attachment, ...] = ()
+    shared_files: Mapping[str, Any] | None = None
+    """The suite's variables and the overrides that hold files, with markers in their place."""
+    template: Any = None
+    """The suite's `input` for this case, where files make it another."""
     written_turns: Sequence[Turn] = ()
     """Its turns with their checks."""
     tools: list[Json] | None = None
@@ -250,12 +256,7 @@ class RowReader:
                 value = _container(row.variables[key])
                 if isinstance(value, list | dict) or str(value).lstrip().startswith(("[", "{")):
                     del row.variables[key]
-                    try:
-                        value = self._validate(key, value)
-                    except SuiteError as error:
-                        raise SuiteError(
-                            f"{error} To keep it as a variable, add `columns: {{{key}: {key}}}`."
-                        ) from None
+                    value = self._validate(key, value)
                     setattr(row, key, _dumped(value) if key == "tools" else value)
 
     def _take_reference(self, row: WrittenCase, is_question: bool) -> None:

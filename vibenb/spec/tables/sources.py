@@ -1,7 +1,6 @@
 """Records from every kind of table: files, folders of documents, DataFrames and lists."""
 
 import dataclasses
-import hashlib
 import io
 import json
 import re
@@ -11,20 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from vibenb.errors import MissingExtra, SuiteError
+from vibenb.spec.attachments.attachment import from_path, is_binary
 from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
-from vibenb.spec.tables import grids
+from vibenb.spec.tables import folders, grids
 from vibenb.spec.tables.grids import Record
 from vibenb.spec.yaml.source import Source, conflict
 from vibenb.values import unique_keys
 
 _decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_BINARY = {
-    ".pdf", ".doc", ".docx", ".pptx", ".odt", ".msg", ".zip", ".parquet", *_SHEETS, ".png", ".jpg", ".jpeg",
-    ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".wav", ".mp3", ".m4a", ".flac", ".ogg", ".mp4",
-    ".mov",
-}  # fmt: skip
-_LITTER = ("Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX")
+_JSON_LINES = re.compile(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|ground_truth)\"")
+"""Several objects, one a line, as BFCL keeps them in `.json` files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +32,6 @@ class Table:
     """Its cells cannot hold lists or mappings, so these are written as JSON."""
     is_json: bool = False
     files: tuple[Path, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Attachment:
-    """A document that is not text. A function is given its path, and a golden remembers its digest."""
-
-    path: Path
-    digest: str
-
-
-_JSON_LINES = re.compile(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|ground_truth)\"")
-"""Several objects, one a line, as BFCL keeps them in `.json` files."""
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -192,22 +176,25 @@ def _items(data: Any, name: str) -> tuple[tuple[str, ...], list[Any]]:
 
 
 def _documents(folder: Path) -> Table:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(
-            part.startswith((".", "~$")) or part in _LITTER for part in path.relative_to(folder).parts
-        )
-    ]
+    labels = folders.documents(folder)
+    files = list(labels)
     records = (
-        {"id": path.relative_to(folder).with_suffix("").as_posix(), "input": _document(path)}
-        for path in files
+        {
+            "id": path.relative_to(folder).with_suffix("").as_posix(),
+            "input": from_path(path) if is_binary(path) else read_text(path),
+            **({"expected": _label(label)} if label else {}),
+        }
+        for path, label in labels.items()
     )
-    return Table(enumerate(records), lambda index: shown(files[index]), files=tuple(files))
+    read = (*files, *filter(None, labels.values()))
+    return Table(enumerate(records), lambda index: shown(files[index]), files=read)
 
 
-def _document(path: Path) -> str | Attachment:
-    if path.suffix.lower() in _BINARY:
-        return Attachment(path, hashlib.sha256(read_bytes(path)).hexdigest())
-    return read_text(path)
+def _label(path: Path) -> Any:
+    text = read_text(path)
+    if found := conflict(text):
+        raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+    label = _json(text, shown(path)) if path.suffix.lower() == ".json" and text.strip() else text.strip()
+    if label is None or label == "" or label != label:
+        raise SuiteError(f"{shown(path)} is empty. Write the expected output there, or remove it.")
+    return label

@@ -1,0 +1,257 @@
+"""Images and PDFs as inputs: each way to give one, and what follows its content."""
+
+import base64
+import io
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from IPython.display import Image as Displayed
+from PIL import Image
+
+import vibenb
+from tests.support.scans import drawn, files_in
+from vibenb.errors import SuiteError
+
+PNG, OTHER, PDF = drawn(), drawn(9), drawn(kind="PDF", pages=2)
+URL = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
+JUDGE = {"type": "llm_judge", "criteria": "The total is the scan's.", "model": "claude-haiku-5-5"}
+OK = [{"type": "contains", "value": "ok"}]
+
+
+@pytest.fixture
+def folder(project, model, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    model.respond = lambda request: '{"pass": true}' if "grading" in (request.system or "") else "ok"
+    Path("scans").mkdir()
+    Path("scans/a.png").write_bytes(PNG)
+    Path("scans/b.pdf").write_bytes(PDF)
+    return project.folder
+
+
+def run(cases, options=None, **keys):
+    target = {} if "function" in keys else {"model": "gpt-6-luna"}
+    return vibenb.Suite("scans", cases=cases, **({"expect": OK} | target | keys)).run(**(options or {}))
+
+
+def says_ok(ctx):
+    return "ok"
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        {"model": "gpt-6-luna"},
+        {"model": "gpt-5.5-pro"},
+        {"model": "claude-haiku-5-5"},
+        {"model": "gemini-3.8-flash"},
+    ],
+)
+def test_a_folder_reaches_each_api_and_its_judge(folder, model, target):
+    result = run("scans", input="Total?", concurrency=1, expect=[JUDGE | target], **target)
+    assert result.passed
+    assert [files_in(each) for each in model.requests] == [[PNG], [PNG], [PDF], [PDF]]
+    assert model.requests[0].input == "Total?"
+    assert "a.png" not in json.dumps([each.body for each in model.requests])
+    file, text = result.trace("a")["calls"][0]["messages"][0]["parts"]
+    assert (file["name"], file["media_type"], text["text"]) == ("scans/a.png", "image/png", "Total?")
+
+
+@pytest.mark.parametrize(
+    ("case", "keys"),
+    [
+        ({"input": [{"file": "scans/a.png"}, "Total?"]}, {}),
+        ({"input": [Path("scans/a.png"), "Total?"]}, {}),
+        ({"input": ["scans/a.png", "Total?"]}, {}),
+        ({"input": [PNG, "Total?"]}, {}),
+        ({"input": [io.BytesIO(PNG), "Total?"]}, {}),
+        ({"input": [Displayed(PNG), "Total?"]}, {}),
+        ({"input": [Image.open(io.BytesIO(PNG)), "Total?"]}, {}),
+        ({"input": {"bytes": PNG, "path": None}}, {"input": "Total?"}),
+        ({"input": URL}, {"input": "{{input}} Total?"}),
+        ({"input": "a.png"}, {"input": [{"file": "scans/{{input}}"}, "Total?"]}),
+        ({"scan": "scans/a.png"}, {"input": "{{scan}} Total?"}),
+        ({"scan": "scans/a.png"}, {"input": [{"file": "{{scan}}"}, "Total?"]}),
+        (
+            {"scan": Path("scans/a.png")},
+            {"input": "{% if scan %}{{ scan }}{% endif %}Total?", "template": "jinja"},
+        ),
+        ({"n": "a"}, {"input": [{"file": "scans/{{n}}.png"}, "Total?"]}),
+        ({"q": "Total?"}, {"input": ["{{logo}}", "{{q}}"], "variables": {"logo": {"file": "scans/a.png"}}}),
+        ({"input": "Total?"}, {"input": [{"file": "scans/a.png"}, "{{input}}"]}),
+        ({"turns": [{"role": "user", "content": [{"file": "scans/a.png"}, "Total?"]}]}, {}),
+        (
+            {
+                "input": [
+                    {
+                        "role": "user",
+                        "content": [
+                            {"type": "image_url", "image_url": {"url": URL}},
+                            {"type": "text", "text": "Total?"},
+                        ],
+                    }
+                ]
+            },
+            {},
+        ),
+    ],
+)
+def test_each_way_to_give_a_file(folder, project, model, case, keys):
+    assert run([case], **keys).passed
+    assert (files_in(model.requests[0]), model.requests[0].input) == ([PNG], "Total?")
+    stored = project.files()
+    assert [name.split("/")[1] for name, content in stored.items() if content == PNG] == ["blobs"]
+    assert not any(
+        base64.b64encode(PNG) in content or b"PNG" in content for content in stored.values() if content != PNG
+    )
+
+
+def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folder, project, model):
+    project.write("scans/list.csv", 'id,scan\na,a.png\nb,"[{""file"": ""b.pdf""}]"\n')
+    assert run("scans/list.csv", input="Read {{scan}}", concurrency=1).passed
+    assert [files_in(each) for each in model.requests] == [[PNG], [PDF]]
+    with pytest.raises(SuiteError, match=r"`scan` names files, but scans/c\.png does not exist"):
+        run(pd.DataFrame({"scan": ["scans/c.png", "scans/a.png"]}), input="Read {{scan}}")
+    assert run(
+        [{"scan": "scans/b.pdf"}], {"variables": {"scan": "scans/a.png"}}, input="Read {{scan}}"
+    ).passed
+    assert files_in(model.requests[-1]) == [PNG]
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "sent"),
+    [
+        ({"input": "Summarize report.pdf"}, {}, "Summarize report.pdf"),
+        ({"input": "report.pdf"}, {"input": "Name: {{input}}"}, "Name: report.pdf"),
+        ({"input": "scans/a.png"}, {"files": False}, "scans/a.png"),
+        ({"input": {"file": "scans/a.png", "line": 3}}, {}, '{"file": "scans/a.png", "line": 3}'),
+        ({"input": "Hi", "source": "scans/a.png"}, {}, "Hi"),
+    ],
+)
+def test_what_stays_text(folder, model, case, keys, sent):
+    assert run([case], **keys).passed
+    assert (files_in(model.requests[0]), model.requests[0].input) == ([], sent)
+
+
+def encrypted():
+    entry = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O (%b) /U (%b) >> /Root" % (b"o" * 32, b"u" * 32)
+    return PDF.replace(b"/Root", entry)
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "message"),
+    [
+        (None, {}, "bad.png does not exist"),
+        (b"", {}, "bad.png is empty"),
+        (b"<html>404</html>", {}, "bad.png is no image or PDF"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:1\n", {}, "Git LFS pointer"),
+        (PNG[:-20], {}, "damaged image"),
+        (drawn(kind="JPEG", size=(900, 900))[:-2000], {}, "damaged image"),
+        (PDF[:200], {}, "damaged PDF"),
+        (encrypted(), {}, "encrypted PDF"),
+        (drawn(kind="TIFF"), {}, "TIFF image, which no vendor takes"),
+        (drawn(kind="GIF", pages=2), {}, "animated GIF, which OpenAI"),
+        (drawn(kind="GIF"), {"model": "gemini-3.8-flash"}, "GIF image, which Google"),
+        (drawn(size=(8001, 8)), {"model": "claude-haiku-5-5"}, "8001 by 8 pixels"),
+        (drawn(size=(8001, 8)), {"expect": [JUDGE]}, "8000 a side.*`files: false`"),
+        (OTHER, {"expect": [JUDGE | {"model": None, "call": str}]}, "`call` takes only text"),
+        (OTHER, {"expect": [{"type": "grounded", "context": "{{input}}"}]}, "reads only text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_before_any_call(folder, model, content, keys, message):
+    if content is not None:
+        Path("bad.png").write_bytes(content)
+    with pytest.raises(SuiteError, match=message):
+        run(["scans/a.png", "bad.png"], **keys)
+    assert model.requests == []
+
+
+def test_a_file_goes_only_in_a_users_turn(folder):
+    with pytest.raises(SuiteError, match="a system prompt holds only text"):
+        run([{"input": "Total?", "scan": "scans/a.png"}], prompt="Read {{scan}}")
+    with pytest.raises(SuiteError, match="is not fetched"):
+        run([{"input": {"file": "https://127.0.0.1/a.png"}}])
+
+
+def test_labels_lie_beside_their_scans(folder, project, model):
+    model.respond = lambda request: '{"total": 1}' if files_in(request) == [PNG] else "B-7"
+    project.write("scans/a.json", '{"total": 2}')
+    project.write("scans/b.txt", "B-7\n")
+    assert run("scans", expect=None).to_pandas().set_index("case")["status"].to_dict() == {
+        "a": "failed",
+        "b": "passed",
+    }
+    for name, text, message in (
+        ("a.txt", "1", "a.png has two labels"),
+        ("c.json", "1", "c.json is a label with no document"),
+        ("b.txt", "\n", "b.txt is empty"),
+        ("a.json", "{", "a.json, line 1: this is not valid JSON"),
+    ):
+        path = project.write(f"scans/{name}", text)
+        with pytest.raises(SuiteError, match=message):
+            run("scans")
+        path.unlink()
+
+
+def test_reuse_replay_and_goldens_follow_the_content(folder, project, model):
+    def again(name, **options):
+        return run(
+            [{"id": "a", "scan": name}], options, input="Read {{scan}}", expect=[{"type": "golden"}, JUDGE]
+        )
+
+    again("scans/a.png", record=True).bless()
+    assert again("scans/a.png", record=True).passed
+    moved, calls = Path("scans/a.png").rename("moved.png"), len(model.requests)
+    assert again("moved.png", fresh=False).passed
+    assert again("moved.png", replay=True).passed
+    assert len(model.requests) == calls
+    project.git("init")
+    project.git("add", ".vibenb")
+    for name in project.git("ls-files").split():
+        assert not any(each in Path(name).read_bytes() for each in (b"PNG", b"iVBOR", b".png")), name
+
+    times = moved.stat()
+    moved.write_bytes(OTHER)
+    os.utime(moved, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert again("moved.png", replay=True).exit_code == 3
+    assert again("moved.png", fresh=False).counts["unreviewed"] == 1
+    assert files_in(model.requests[calls]) == [OTHER]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"input": "scans/a.png"},
+        {"input": Path("scans/a.png")},
+        {"input": {"file": "scans/a.png"}},
+        {"input": "Total?", "scan": "scans/a.png"},
+        {"input": PNG},
+        {"input": URL},
+        {"scan": Image.open(io.BytesIO(PNG))},
+    ],
+)
+def test_a_function_gets_what_was_written_and_its_judge_the_file(folder, project, model, case):
+    given = []
+    result = run(
+        [case], function=lambda ctx: given.append((ctx.input, ctx.vars.get("scan"))) or "ok", expect=[JUDGE]
+    )
+    assert result.passed
+    assert given == [(case.get("input"), case.get("scan"))]
+    assert files_in(model.requests[0]) == [PNG]
+    texts = [json.dumps(model.requests[0].messages).encode(), *project.files(".vibenb/runs").values()]
+    assert not any(b"PNG" in text or b"iVBOR" in text for text in texts)
+
+
+def test_a_functions_golden_follows_its_file_and_its_judge_never_grades_unseen(folder, model):
+    run(["scans/a.png"], function=says_ok, expect=None).bless()
+    assert run(["scans/a.png"], function=says_ok, expect=None).passed
+    Path("scans/a.png").write_bytes(b"damaged")
+    assert run(["scans/a.png"], function=says_ok, expect=None).counts["unreviewed"] == 1
+    for name, message in (("scans/a.png", "no image or PDF"), ("scans/c.png", "does not exist")):
+        with pytest.raises(SuiteError, match=f"{message}.*`files: false`"):
+            run([name], function=says_ok, expect=[JUDGE])
+        assert run([{"id": "x", "input": name}], function=says_ok, expect=[JUDGE | {"files": False}]).passed
+        assert f"<input>\n{name}\n</input>" in model.requests[-1].input

@@ -1,0 +1,51 @@
+"""The images and PDFs that values hold in themselves: bytes, data URLs, and what a notebook displays."""
+
+import base64
+import io
+from typing import Any
+
+from vibenb.errors import SuiteError
+from vibenb.spec.attachments.attachment import media_type_of
+
+DATA_URLS = ("data:image/", "data:application/pdf")
+
+
+def bytes_of(value: Any) -> bytes | None:
+    """None for a value that is no image or PDF."""
+    if isinstance(value, str):
+        return _decoded(value) if value.startswith(DATA_URLS) else None
+    if isinstance(value, io.BytesIO):
+        value = value.getvalue()
+    elif type(value) is dict and value.keys() == {"bytes", "path"}:  # An image in a Hugging Face table.
+        value = value["bytes"]
+    kinds = {f"{kind.__module__}.{kind.__name__}" for kind in type(value).__mro__}
+    if "IPython.core.display.Image" in kinds:
+        value = value.data
+    elif "PIL.Image.Image" in kinds:
+        return _as_png(value)
+    elif "matplotlib.figure.Figure" in kinds:
+        value.savefig(saved := io.BytesIO(), format="png", metadata={"Software": None})
+        return saved.getvalue()
+    return bytes(value) if isinstance(value, bytes | bytearray) and media_type_of(bytes(value[:64])) else None
+
+
+def _decoded(url: str) -> bytes | None:
+    start, found, data = url.partition(";base64,")
+    try:
+        content = base64.b64decode(data) if found and len(start) < 100 else b""
+    except ValueError:
+        return None
+    return content or None
+
+
+def _as_png(image: Any) -> bytes:
+    from PIL import ImageOps
+
+    try:
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode not in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16"):
+            upright = upright.convert("RGB")
+        upright.save(saved := io.BytesIO(), "PNG")
+    except (OSError, ValueError, AssertionError) as error:
+        raise SuiteError(f"the image cannot be read ({error}). Give its path, or open it again.") from None
+    return saved.getvalue()
