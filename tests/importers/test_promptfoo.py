@@ -1,5 +1,6 @@
 """`nbvibe import promptfooconfig.yaml`: what is sent, what passes, and what never can."""
 
+import base64
 import json
 
 import pytest
@@ -232,6 +233,41 @@ def test_settings_are_sent_and_keys_are_not_copied(imported, model, monkeypatch)
         "claude-haiku-5-5",
         False,
     )
+
+
+def test_tools_and_a_schema_are_offered(imported, model):
+    closed = {"type": "object", "properties": {}, "additionalProperties": False}
+    tool = {"type": "function", "function": {"name": "look", "parameters": closed, "strict": True}}
+    shape = {"type": "json_schema", "json_schema": {"name": "a", "schema": closed}}
+    providers = [
+        {
+            "id": "openai:gpt-4.1",
+            "config": {"tools": [tool], "tool_choice": "auto", "response_format": shape},
+        },
+        {"id": "anthropic:claude-haiku-4-5", "config": {"tools": [{"name": "look", "input_schema": closed}]}},
+    ]
+    assert imported(providers=providers, tests=[says("a", HAS_A)]) == ["passed", "passed"]
+    first, second = (seen.body for seen in model.requests)
+    assert (first["tools"], first["response_format"]["json_schema"]["schema"]) == ([tool], closed)
+    assert second["tools"][0]["input_schema"] == closed
+
+
+def test_an_image_is_sent_and_a_name_is_text(imported, project, model):
+    pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+    (project.folder / "a.png").write_bytes(base64.b64decode(pixel))
+    parts = [
+        {"type": "text", "text": "Is it {{name}}?"},
+        {"type": "image_url", "image_url": {"url": "{{scan}}"}},
+    ]
+    model.respond = lambda seen: "a"
+    tests = [
+        {"vars": {"scan": scan, "name": "a.png"}, "assert": [HAS_A]}
+        for scan in ("file://a.png", "file://gone.png", f"{model.url}/a.png")
+    ]
+    prompts = [json.dumps([{"role": "user", "content": parts}])]
+    assert imported(prompts=prompts, tests=tests) == ["passed", "error", "error"]
+    [body] = (json.dumps(seen.body) for seen in model.requests)
+    assert (body.count(pixel), "Is it a.png?" in body) == (1, True)
 
 
 def test_a_rubric_goes_to_its_grader(imported, model):

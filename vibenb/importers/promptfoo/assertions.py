@@ -255,7 +255,7 @@ class Assertions:
         value = "\n".join(map(as_text, as_list(self._filled(assertion.get("value"), keep=True))))
         if "{}" in _CRITERIA[kind] and not value.strip():
             raise Gap(f"`{kind}` has no `value`. Write an `llm_judge` check that says what passes.")
-        check: Check = {"type": "llm_judge", "criteria": _CRITERIA[kind].format(value)}
+        check: Check = {"type": "llm_judge", "criteria": _CRITERIA[kind].format(value.strip())}
         if kind == "context-faithfulness":
             check["context"] = self._filled("{{context}}", keep=True)
             if str(check["context"]).startswith("$"):

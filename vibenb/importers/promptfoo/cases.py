@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,7 +23,8 @@ _CHANGE_THE_ANSWER = {
     "transformVars": "Write the variables out as they are after it.",
     "storeOutputAs": "Write the conversation as one case's `turns`.",
 }
-_NO_TEXT = re.compile(r"\.(pdf|png|jpe?g|gif|webp|bmp|svg|tiff?|heic|mp[34]|wav|ogg|m4a|flac|mov|webm)", re.I)
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+NO_TEXT = re.compile(r"\.(pdf|png|jpe?g|gif|webp|bmp|svg|tiff?|heic|mp[34]|wav|ogg|m4a|flac|mov|webm)", re.I)
 _KNOWN = {
     "description", "vars", "assert", "options", "threshold", "metadata", "provider", "providers", "prompts",
     "providerOutput", "assertScoringFunction", "transform", "storeOutputAs", _UNREAD,
@@ -46,6 +48,10 @@ class Test:
     def tags(self) -> list[str]:
         pairs = ((key, each) for key, value in self.written["metadata"].items() for each in as_list(value))
         return [f"{key}:{as_text(each)}" for key, each in pairs if not isinstance(each, dict | list)]
+
+    @property
+    def has_image(self) -> bool:
+        return any(isinstance(each, dict) and each.keys() == {"file"} for each in self.variables.values())
 
     def text_of(self, name: str) -> str:
         """What Nunjucks puts for `{{name}}`."""
@@ -220,7 +226,9 @@ def _value(config: Config, name: str, value: Any) -> Any:
     if not is_file(value):
         return value.removesuffix("\n")
     path = config.files(value)[0]
-    if _NO_TEXT.fullmatch(path.suffix):
+    if path.suffix.lower() in _IMAGES:
+        return {"file": Path(os.path.relpath(path, config.path.parent)).as_posix()}
+    if NO_TEXT.fullmatch(path.suffix):
         raise Gap(
             f"The variable `{name}` is a {path.suffix} file, which is no text. Give the case an image or PDF as in "
             '`input: [{file: a.png}, "The question"]`.'

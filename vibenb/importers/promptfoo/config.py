@@ -95,7 +95,8 @@ class Config:
         if path.exists() or not re.search(r"[*?[]", name):
             return [path]
         start = Path(path.anchor) if Path(name).is_absolute() else folder
-        return sorted(filter(Path.is_file, start.glob(str(path.relative_to(start))))) or [path]
+        pattern = re.sub(r"(?<=[^/])\*\*+|\*\*+(?=[^/])", "*", path.relative_to(start).as_posix())
+        return sorted(filter(Path.is_file, start.glob(pattern))) or [path]
 
     def learn_keys(self, value: Any) -> None:
         self.secrets.learn(_possible_keys(value))

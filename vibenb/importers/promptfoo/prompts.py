@@ -130,10 +130,22 @@ def _body(config: Config, text: str, *, reads_files: bool = True) -> str | list[
 def _message(message: dict[str, Any]) -> dict[str, Any]:
     content = message.get("content")
     if isinstance(content, list):
-        if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in content):
-            raise Gap(
-                "The prompt has a part that is not text. Give each case its image or PDF, as in "
-                '`input: [{file: a.png}, "The question"]`.'
-            )
-        message = message | {"content": "\n".join(part["text"] for part in content)}
+        parts = list(map(_part, content))
+        is_text = all(isinstance(part, str) for part in parts)
+        message = message | {"content": "\n".join(map(str, parts)) if is_text else parts}
     return message | {"role": "system"} if message["role"] == "developer" else message
+
+
+def _part(part: Any) -> str | dict[str, str]:
+    """A text, or an image that a variable gives, in OpenAI's shape or Anthropic's."""
+    part = mapping(part, "a part of a message")
+    if isinstance(part.get("text"), str):
+        return str(part["text"])
+    image = part.get("image_url") or part.get("source")
+    image = image.get("url") or image.get("data") if isinstance(image, dict) else image
+    if found := re.fullmatch(r"(?:data:image/\w+;base64,)?(\{\{\s*\w+\s*\}\})", str(image)):
+        return {"file": found[1]}
+    raise Gap(
+        "The prompt has a part that is neither text nor an image from a variable. Save it as a file, and write "
+        '`input: [{file: a.png}, "The question"]`.'
+    )

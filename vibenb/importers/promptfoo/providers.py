@@ -83,7 +83,7 @@ def entries(config: Config, written: Any) -> Iterator[dict[str, Any]]:
 def _entry(entry: Any) -> Iterator[dict[str, Any]]:
     if isinstance(entry, str):
         yield {"id": entry}
-    elif "id" in mapping(entry, "a provider"):
+    elif "id" in (entry := mapping(entry, "a provider")):
         yield entry | {"id": str(entry["id"])}
     else:
         for name, rest in entry.items():
@@ -160,7 +160,8 @@ def _model(config: Config, name: str, settings: dict[str, Any], provider: Provid
     if vendor in _LIKE_OPENAI:
         keys |= dict(zip(("model", "base_url", "api_key_env"), (model, *_LIKE_OPENAI[vendor]), strict=True))
     elif vendor in _BY_LITELLM:
-        keys |= {"model": f"{_BY_LITELLM[vendor]}/{model}", "provider": "litellm"}
+        keys["model"] = f"litellm:{_BY_LITELLM[vendor]}/{model}"
+        config.note(f"`{vendor}` is reached through litellm. Install it with: pip install 'vibenb[litellm]'")
     else:
         vendor = _OURS[vendor]
         keys["model"] = f"{vendor}:{model}"
@@ -244,10 +245,9 @@ def _tool(written: Any) -> dict[str, Any]:
     tool = mapping(tool.get("function", tool), "a tool")
     if "name" not in tool or written.get("type", "function") not in ("function", "custom"):
         raise Gap("only a function is a tool here. Put the others under the suite's `extra_body`.")
-    if tool.get("strict"):
-        return {"type": "function", "function": {key: tool[key] for key in tool if key != "type"}}
     parameters = tool.get("parameters", tool.get("input_schema"))
     parts = {"name": tool["name"], "description": tool.get("description"), "parameters": parameters}
+    parts["strict"] = tool.get("strict")
     return {key: value for key, value in parts.items() if value is not None}
 
 

@@ -2,27 +2,25 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from vibenb.errors import SuiteError
-from vibenb.importers.promptfoo import providers
+from vibenb.importers.promptfoo import providers, trial
 from vibenb.importers.promptfoo.assertions import Assertions, Check, todo
-from vibenb.importers.promptfoo.cases import Test, read_tests
+from vibenb.importers.promptfoo.cases import NO_TEXT, Test, read_tests
 from vibenb.importers.promptfoo.code import Code
 from vibenb.importers.promptfoo.config import Config, as_list, mapping
 from vibenb.importers.promptfoo.prompts import Prompt, read_prompts
 from vibenb.providers.choose import choose
 from vibenb.providers.secrets import MASK
 from vibenb.spec import templates
-from vibenb.spec.definition import Definition
-from vibenb.spec.resolve import resolve
-from vibenb.spec.resolved import Case, ModelChoice
-from vibenb.spec.suite import SuiteSpec
+from vibenb.spec.resolved import ModelChoice
 from vibenb.spec.tables import unread
-from vibenb.spec.yaml.source import Source
 
 Suite = dict[str, Any]
 WrittenCase = dict[str, Any]
@@ -52,7 +50,7 @@ def _for_all_tests(data: dict[str, Any]) -> Iterator[str]:
 
 
 def slug(text: str, most: int = 40) -> str:
-    words = re.sub(r"[^\w.]+", "-", text.lower()).strip("-.")
+    words = re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", text).lower()).strip("-.")
     return words if len(words) <= most else words[: most + 1].rpartition("-")[0] or words[:most]
 
 
@@ -81,6 +79,10 @@ class Builder:
     config: Config
     code: Code
 
+    @property
+    def folder(self) -> Path:
+        return self.config.path.parent
+
     def suites(self) -> list[Suite]:
         data = self.config.data
         prompts, tests = read_prompts(self.config), read_tests(self.config)
@@ -92,7 +94,7 @@ class Builder:
         cases = self._cases(tests)
         base = (
             slug(self._masked(str(data.get("description") or "")), 30)
-            or slug(self.config.path.parent.name)
+            or slug(self.folder.name)
             or "promptfoo"
         )
         names = _numbered([slug(each.name, 24) or "prompt" for each in prompts])
@@ -115,7 +117,7 @@ class Builder:
 
     def todos(self, suite: Suite) -> list[list[str]]:
         """For each case of the suite, the notes of its `todo` checks."""
-        cases = suite.get("cases") or [{} for _ in self._resolved(suite)]
+        cases = suite.get("cases") or [{} for _ in trial.resolved(self.folder, suite)]
         checks = ([*suite.get("expect", ()), *case.get("expect", ())] for case in cases)
         return [[check["note"] for check in each if check["type"] == "todo"] for each in checks]
 
@@ -180,7 +182,7 @@ class Builder:
             head = {"id": name} | provider.keys
         elif prompt.file and not any(affixes) and all(_prints_alike(test.variables) for test, _ in chosen):
             head |= {"template": "jinja", "input": f"{{% include {json.dumps(prompt.file)} %}}"}
-            self.config.in_use.add(self.config.path.parent / prompt.file)
+            self.config.in_use.add(self.folder / prompt.file)
         turns = head.pop("turns", None)
         gaps = list(map(todo, provider.gaps))
         has_python = any(check["type"] == "custom" for _, case in chosen for check in case["expect"])
@@ -190,6 +192,10 @@ class Builder:
         ready, blocked = [], []
         for test, case in chosen:
             reasons = missing + test.missing
+            if test.has_image and (prompt.builds_messages or "function" in head):
+                reasons.append(
+                    "An image is a path here, not base64. Put it in the `input`, as `{file: a.png}`."
+                )
             try:
                 if prompt.builds_messages and not reasons:
                     turns = prompt.messages(self.config, test.variables)
@@ -202,8 +208,8 @@ class Builder:
                 ready.append(case | sent | {"expect": gaps + case["expect"]})
         if ready and (blank := self._blanks(body, ready)):
             head["variables"] = blank
-        if ready and self._problem(self._whole(head, ready)):
-            tried = [(case, self._problem(self._whole(head, [case]))) for case in ready]
+        if ready and trial.problem(self.folder, self._whole(head, ready)):
+            tried = [(case, trial.problem(self.folder, self._whole(head, [case]))) for case in ready]
             ready = [case for case, problem in tried if not problem]
             blocked += [(case, [problem]) for case, problem in tried if problem]
         if ready:
@@ -244,6 +250,8 @@ class Builder:
             suite["variables"] = suite.get("variables", {}) | common
         if plain := {name: name for each in given for name, _ in unread.suspects(each)}:
             suite["columns"] = plain  # In promptfoo these are variables, whatever their names suggest.
+        if any(NO_TEXT.fullmatch(Path(str(text)[-9:]).suffix) for each in given for text in each.values()):
+            suite["files"] = False  # Without `file://`, a file's name is text.
         judges = (check for case in cases for check in case["expect"] if check["type"] == "llm_judge")
         if "function" in suite and any("model" not in check for check in judges):
             suite["model"] = _DEFAULT_JUDGE
@@ -277,7 +285,7 @@ class Builder:
                 ]
                 named = {"id": f"case-{number}"} if "variables" in dropped else {}
                 cases.append(named | case | {"expect": todos + checks})
-            if not self._problem(suite := self._whole(kept, cases)):
+            if not trial.problem(self.folder, suite := self._whole(kept, cases)):
                 break
         return suite
 
@@ -301,43 +309,14 @@ class Builder:
         table = {key: each for key, each in table.items() if each not in ({}, [])}
         table["cases_file"] = names[0].removeprefix("file://").removeprefix("./")
         try:
-            if self._masked(text := json.dumps(table)) == text and self._effect(table) == self._effect(suite):
+            if self._masked(text := json.dumps(table)) == text and trial.effect(
+                self.folder, table
+            ) == trial.effect(self.folder, suite):
                 self.config.in_use.add(paths[0])
                 return table
         except SuiteError:
             pass
         return None
-
-    def _effect(self, suite: Suite) -> list[Any]:
-        """What is sent for each case, and what it is held to."""
-        return [
-            [
-                case.system,
-                case.input,
-                case.turns,
-                case.own.get("expected"),
-                case.variables,
-                _meanings(case),
-            ]
-            for case in self._resolved(suite)
-        ]
-
-    def _resolved(self, suite: Suite) -> list[Case]:
-        """Raises SuiteError as a run would. No code is looked up."""
-        source = Source("")
-        spec = source.validate(
-            SuiteSpec.model_validate, suite | ({"function": str} if "function" in suite else {})
-        )
-        return resolve(Definition(spec, self.config.path.parent, source)).cases
-
-    def _problem(self, suite: Suite) -> str:
-        try:
-            self._resolved(suite)
-        except SuiteError as error:
-            place, _, text = str(error).partition("\n")[0].partition(": ")
-            key = re.sub(r"^(cases\.\d+)?\.?", "", place.strip(", "))
-            return f"Here, {f'in `{key}`, ' if key else ''}{text}"
-        return ""
 
     def _masked(self, text: str) -> str:
         return self.config.secrets.text(text)
@@ -365,12 +344,6 @@ def _apart(head: Suite, check: Check) -> Check:
     if ours.provider != theirs.provider or ours.provider not in _VENDORS:
         return check
     return check | {"base_url": _VENDORS[ours.provider]}
-
-
-def _meanings(case: Case) -> list[str]:
-    """Its checks, alike whether they were written out or read from promptfoo's columns."""
-    stated: list[Check] = [check.model_dump(exclude={"javascript", "find", "parse"}) for check in case.checks]
-    return sorted({json.dumps([check.type, each]) for check, each in zip(case.checks, stated, strict=True)})
 
 
 def _sending(body: Any, *, is_function: bool) -> dict[str, Any]:
