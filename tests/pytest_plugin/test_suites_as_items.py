@@ -30,7 +30,8 @@ def test_items_give_the_verdict_of_nbvibe_run(project, model):
     project.notebook(
         "shout.ipynb",
         "def shout(ctx): return ctx.input.upper()",
-        "%%vibecheck shout\nfunction: shout\ncases: [{id: loud, input: a, expected: A}, {id: off, input: b}]",
+        "rows = [{'id': 'loud', 'input': 'a', 'expected': 'A'}, {'id': 'off', 'input': 'b'}]",
+        "%%vibecheck shout\nfunction: shout\ncases_from: rows",
     )
     result = pytest_in(project, "--vibenb", "-k", "not off", code=1)
     assert outcomes(result) == {

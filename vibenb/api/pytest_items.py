@@ -27,25 +27,23 @@ _Verdicts = dict[str, Verdict]
 
 
 class SuiteFile(pytest.File):
-    def __init__(self, *, project: Project, definitions: list[Definition], **node: Any) -> None:
+    def __init__(self, *, run: Session, definitions: list[Definition], **node: Any) -> None:
         super().__init__(**node)
-        self._project, self._definitions = project, definitions
+        self._run, self._definitions = run, definitions
 
     def collect(self) -> Iterator["SuiteNode"]:
         for definition in self._definitions:
-            yield SuiteNode.from_parent(
-                self, name=definition.id, project=self._project, definition=definition
-            )
+            yield SuiteNode.from_parent(self, name=definition.id, run=self._run, definition=definition)
 
 
 class SuiteNode(pytest.Collector):
-    def __init__(self, *, project: Project, definition: Definition, **node: Any) -> None:
+    def __init__(self, *, run: Session, definition: Definition, **node: Any) -> None:
         super().__init__(**node)
-        self._project, self.definition, self.size = project, definition, 0
+        self._run, self.definition, self.size = run, definition, 0
 
     def collect(self) -> Iterator["CaseItem"]:
         try:
-            cases = suites.list_cases(self._project, self.definition)
+            cases = suites.list_cases(self._run, self.definition)
         except VibenbError as error:
             raise self.CollectError(str(error)) from None
         self.size, spec = len(cases), self.definition.spec
@@ -81,18 +79,15 @@ class SuiteHooks:
         self._session, self._folder = session, config.invocation_params.dir
         self._items: list[CaseItem] = []
         self._verdicts: _Verdicts | None = None
-        named = config.args_source == pytest.Config.ArgsSource.ARGS
         paths = suites.paths_among(config.args, self._folder)
-        self._project = Project(self._folder, paths if named else ())
-        # In `addopts` the flag is also there when only some test file is run.
-        optional = named and "--vibenb" not in config.invocation_params.args
-        if named and not paths and not optional:
-            raise UsageError(
-                "--vibenb finds no suite in Python files. Name a folder or a suite's file too, or none."
-            )
-        found = (
-            [] if optional and not (paths and any(self._project.survey)) else homes.all_suites(self._project)
-        )
+        project, found = Project(self._folder, paths), []
+        named = config.args_source == pytest.Config.ArgsSource.ARGS
+        if named and paths and any(project.survey):
+            found = homes.all_suites(project)
+        elif (
+            not named or "--vibenb" in config.invocation_params.args
+        ):  # `addopts` gives it for any test file.
+            found = homes.all_suites(Project(self._folder))
         if message := sources.ignored_baseline(self._folder, found):
             raise UsageError(message)
         self._files: dict[Path | None, list[Definition]] = {}
@@ -105,7 +100,7 @@ class SuiteHooks:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
         if file_path.suffix == ".py" or not (definitions := self._files.get(file_path.resolve())):
             return None
-        return SuiteFile.from_parent(parent, path=file_path, project=self._project, definitions=definitions)
+        return SuiteFile.from_parent(parent, path=file_path, run=self._session, definitions=definitions)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         items = (item for item in session.items if isinstance(item, CaseItem))
@@ -122,7 +117,7 @@ class SuiteHooks:
             if self._verdicts is None:
                 try:
                     with contextlib.chdir(self._folder):
-                        self._verdicts = self._session.once(self._run, _Verdicts)
+                        self._verdicts = self._session.once("verdicts", self._run, _Verdicts)
                 except VibenbError as error:
                     self._verdicts = self._refused(error)
             item.verdict = self._verdicts.get(item.nodeid, item.verdict)
@@ -161,6 +156,8 @@ def _verdicts(run: RunResult, node: SuiteNode, items: list[CaseItem]) -> Iterato
             verdict = item_report.of_suite(suite)
         elif suite and item.case in cases:
             verdict = item_report.of_case(run, suite, cases[item.case])
+        elif suite and not suite.info.filtered:
+            verdict = Verdict("skipped", "the suite made other cases when it ran, and they decide")
         else:
             verdict = Verdict("failed", problems or "The suite no longer has this case.")
         if item is items[-1] and suite and any(each.suite == suite.id for each in run.problems):

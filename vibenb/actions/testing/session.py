@@ -94,15 +94,15 @@ class Session:
             ".selected"
         ]
 
-    def once(self, work: Callable[[], T], kind: type[T]) -> T:
+    def once(self, name: str, work: Callable[[], T], kind: type[T]) -> T:
         """The first process to ask does the work, and the others wait for its result."""
-        path = self.file("result")
+        path = self.file(files.stamp(name.encode()) + "-result")
         with FileLock(f"{path}.lock"):
             if not path.exists():
                 path.touch()
                 path.write_bytes(msgspec.json.encode(work()))
         if not (result := path.read_bytes()):
-            raise CallError("The process that ran the suites stopped before their end. Run them again.")
+            raise CallError(f"The worker that had to get the {name} failed or was stopped. Run it again.")
         return msgspec.json.decode(result, type=kind)
 
     @contextlib.contextmanager

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from vibenb.actions.goldens.bless import bless_all
 from vibenb.actions.goldens.editing import Edited
-from vibenb.actions.project.project import Project
 from vibenb.actions.run import case_selection
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
@@ -17,6 +16,7 @@ from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.testing.session import Session
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
+from vibenb.spec import listing
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
 from vibenb.store import runs
@@ -24,13 +24,31 @@ from vibenb.store.records import End, Header
 from vibenb.store.root import Store
 
 
-def list_cases(project: Project, definition: Definition) -> Mapping[str, Sequence[str]]:
-    """Each case's tags, by its id. Empty where only the notebook's kernel could tell."""
-    if definition.needs_kernel:
-        return dict.fromkeys(project.cases_of(definition.id) or (), definition.spec.tags)
-    with contextlib.chdir(definition.folder):
-        cases = case_selection.all_cases(resolve(definition), Store.near(definition.folder), PRESETS["run"])
-    return {case.id: case.tags for case in cases}
+def list_cases(session: Session, definition: Definition) -> Mapping[str, Sequence[str]]:
+    """Each case's tags, by its id. Empty where they cannot be known before the suite runs."""
+    spec = definition.spec
+    if not definition.needs_kernel:
+        with contextlib.chdir(definition.folder):
+            resolved, store = resolve(definition), Store.near(definition.folder)
+            return {case.id: case.tags for case in case_selection.all_cases(resolved, store, PRESETS["run"])}
+    if spec.lists_cases and spec.cases_from is None:
+        written = listing.list_cases(definition, listing.read_prompt(definition, []), None, [])
+        return {case.id: [*spec.tags, *case.row.tags] for case in written}
+    return dict.fromkeys(session.once(f"cases of {spec.id}", _Listing(definition).ids, list[str]), spec.tags)
+
+
+class _Listing(Job):
+    """A dry run of no case, for a suite whose cases its notebook makes. No cell may call a model in it."""
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__([definition], Options(door="pytest", selection=Selection(cases=("",)), dry_run=True))
+
+    def ids(self) -> list[str]:
+        block_on(self.execute())
+        return self._batch.case_ids
+
+    def _require_cases(self) -> None:
+        pass
 
 
 class _Part(Job):
