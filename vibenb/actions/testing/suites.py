@@ -16,7 +16,7 @@ from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.testing.session import Session
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
-from vibenb.spec import listing
+from vibenb.spec import env_file, listing
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
 from vibenb.store import runs
@@ -28,7 +28,7 @@ def list_cases(session: Session, definition: Definition) -> Mapping[str, Sequenc
     """Each case's tags, by its id. Empty where they cannot be known before the suite runs."""
     spec = definition.spec
     if not definition.needs_kernel:
-        with contextlib.chdir(definition.folder):
+        with env_file.loaded(definition.folder), contextlib.chdir(definition.folder):
             resolved, store = resolve(definition), Store.near(definition.folder)
             return {case.id: case.tags for case in case_selection.all_cases(resolved, store, PRESETS["run"])}
     if spec.lists_cases and spec.cases_from is None:
