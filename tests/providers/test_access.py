@@ -4,11 +4,13 @@ import base64
 import contextlib
 import datetime as dt
 import ipaddress
+import os
 import select
 import socket
 import socketserver
 import ssl
 import threading
+import urllib.request
 
 import pytest
 from cryptography import x509
@@ -204,3 +206,20 @@ def test_secure_calls_tunnel_through_the_proxy(secure, call, make_pool, tmp_path
     assert reply.content == "Hi"
     assert asked[0].startswith(f"CONNECT 127.0.0.1:{secure.port} ")
     assert secure.key not in asked[0]
+
+
+def test_certificates_may_lie_in_any_of_a_list_of_folders(secure, call, make_pool, tmp_path):
+    listed = os.pathsep.join([str(tmp_path / "absent"), str(tmp_path)])
+    assert call(pool=make_pool(secure.env | {"SSL_CERT_DIR": listed})).content == "Hi"
+    assert "no certificate in" in str(
+        call(pool=make_pool(secure.env | {"SSL_CERT_DIR": str(tmp_path / "absent")}))
+    )
+
+
+def test_the_systems_proxy_applies_where_no_variable_is_set(server, other, call, make_pool, monkeypatch):
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: {"http": other.url})  # As on macOS and Windows.
+    call()
+    call(pool=make_pool({"NO_PROXY": "*"}))
+    monkeypatch.setattr(urllib.request, "proxy_bypass", lambda host: True)
+    call()
+    assert (len(other.requests), len(server.requests)) == (1, 2)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.model_server import Answer, ModelServer
-from vibenb import Suite
+from vibenb import Suite, open_run
 from vibenb.errors import SuiteError
 
 TICKET = "q7Zp-41xk-Vb09-tt"
@@ -17,6 +17,7 @@ CHECK = {"type": "contains", "value": "Hi"}
 @pytest.fixture
 def suite(model, tmp_path, monkeypatch):
     monkeypatch.setenv("GATE", TICKET)
+    monkeypatch.setenv("WHOLE", f"Bearer {TICKET}")
     model.respond = lambda request: "Hi" if request.input.startswith("Hi") else VERDICT
     usual = {"model": "gpt-6-luna", "cases": [{"id": "a", "input": "Hi"}], "expect": [CHECK]}
     return lambda **keys: Suite("s", folder=tmp_path, **usual | keys)
@@ -66,6 +67,21 @@ def test_a_gateway_is_called_recorded_and_replayed_from_the_command_line(project
     assert len(other.requests) == 1
 
 
+@pytest.mark.parametrize("edit", [{"headers": {"x-a": "2"}}, {"extra_body": {"a": 1}}, {"api": "responses"}])
+def test_an_edit_puts_the_answers_out_of_date(edit, project, model):
+    def write(**keys):
+        written = {"id": "s", "model": "m", "headers": {"x-a": "1"}, "cases": [{"id": "a", "input": "Hi"}]}
+        return project.write("vibenb.yaml", json.dumps({"tests": [written | keys]}))
+
+    def reason():
+        return open_run(folder=project.folder)._result.suites[0].cases[0].out_of_date
+
+    Suite.load(write()).run()
+    assert not reason()
+    write(**edit)
+    assert reason() == f"the suite's `{next(iter(edit))}` was edited since"
+
+
 def test_each_counts_for_reuse_and_a_secret_does_not(suite, model, monkeypatch):
     def calls(**keys):
         before = len(model.requests)
@@ -81,7 +97,7 @@ def test_each_counts_for_reuse_and_a_secret_does_not(suite, model, monkeypatch):
     assert [calls(**keys) for keys in kinds] == [0] * len(kinds)
 
 
-@pytest.mark.parametrize("written", ["Bearer $GATE", f"Bearer {TICKET}"])
+@pytest.mark.parametrize("written", ["Bearer $GATE", "$WHOLE", f"Bearer {TICKET}"])
 @pytest.mark.parametrize("owner", ["suite", "judge"])
 def test_a_secret_in_a_header_is_masked_and_fails_an_answer(owner, written, suite, model, tmp_path):
     headers = {"headers": {"x-auth": written}}
@@ -107,6 +123,8 @@ def test_a_secret_in_a_header_is_masked_and_fails_an_answer(owner, written, suit
         ({"extra_body": {"max_tokens": 9}}, "the cost cap"),
         ({"extra_body": {"generationConfig": {"candidateCount": 4}}}, "use `runs`"),
         ({"extra_body": {"stream": True}}, "read whole"),
+        ({"extra_body": {"instructions": "Be rude."}}, "under `prompt`"),
+        ({"extra_body": {"temperature": 1}, "temperature": 0}, "would replace it"),
         ({"api": "responses", "seed": 1}, "no `seed`"),
         ({"api": "chat", "model": "claude-haiku-5-5"}, "anthropic has neither"),
         ({"function": len, "extra_body": {"a": 1}}, "no effect on a `function`"),

@@ -53,6 +53,8 @@ def scrubber_for(env: Mapping[str, str], endpoints: Iterable[Endpoint]) -> Scrub
     read = [name for each in endpoints for name in variables(each)]
     names = [*(each.api_key_env for each in endpoints), *read]
     scrubber = Scrubber(env, names, [each.base_url for each in endpoints])
+    if read:  # A server may echo the token of `Bearer TOKEN` alone.
+        scrubber.learn((name, env.get(name, "").strip().rpartition(" ")[2]) for name in read)
     if spelt := [(name, _spelt_out(name, value)) for each in endpoints for name, value in each.headers]:
         scrubber.learn(spelt)
     return scrubber

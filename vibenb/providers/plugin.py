@@ -1,6 +1,7 @@
 """The one contract between the pool and a provider, whether built in, installed or in a file."""
 
 import inspect
+import json
 import math
 import traceback
 from collections.abc import Mapping
@@ -43,12 +44,16 @@ class Plugin:
             raise SuiteError(
                 f"The provider {self._name} does not send `headers`, `extra_body` or `api`. Remove them."
             )
+        self._extra_keys = list(json.loads(endpoint.extra_body or "{}"))
         self.address: str = getattr(instance, "address", identity)
         self._check = getattr(instance, "check", None)
         self._close = getattr(instance, "aclose", None)
         self._is_async = inspect.iscoroutinefunction(self._provider.run)
 
     def check(self, request: Request) -> None:
+        for key in self._extra_keys:
+            if key in Request.__struct_fields__ and getattr(request, key) is not None:
+                raise SuiteError(f"`{key}` is set, and `extra_body` would replace it. Keep one.")
         if self._check:
             self._check(request)
 

@@ -17,6 +17,7 @@ _FRAMING = ("content-length", "transfer-encoding", "content-encoding", "connecti
 # The estimate, the cap and the reading of the reply rest on these.
 _OWN_KEYS = {
     **dict.fromkeys(("model", "models", "fallbacks"), "Write the one model under `model`."),
+    **dict.fromkeys(("system", "instructions", "systemInstruction"), "Write it under `prompt`."),
     **dict.fromkeys(("messages", "input", "contents"), "Write them under `input` or `turns`."),
     **dict.fromkeys(
         ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
