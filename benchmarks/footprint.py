@@ -41,7 +41,7 @@ def in_git(cases: int) -> None:
     inputs = [f"1{number}" for number in range(cases)]
     with project(size("1")) as folder:
         for name, words, others, code in (
-            ("A first `eval`", "eval 17", [], 0),
+            ("A first `eval`", "eval 17-", [], 0),
             ("The first run", "run", [], 0),
             ("One more run", "run", [], 0),
             ("With five cases edited, and failing", "run", [f"2{number}" for number in range(5)], 1),

@@ -336,8 +336,8 @@ def names_among(packed: Packed, lists: Iterable[list[str]]) -> list[Name] | None
 
 def unpack(packed: Packed, names: list[Name], path: str) -> list[CasePoint]:
     with _unpacking(path):
-        had = map(packed.outcomes.__getitem__, _inflate(packed.had, list[int]))
-        return [CasePoint(case, label, *outcome) for (case, label), outcome in zip(names, had, strict=True)]
+        pairs = zip(names, map(packed.outcomes.__getitem__, _inflate(packed.had, list[int])), strict=True)
+        return [CasePoint(case, label, status, checks) for (case, label), (status, checks) in pairs]
 
 
 def only_troubled(part: SuiteDetails, packed: Packed, path: str) -> SuiteDetails | None:
