@@ -12,7 +12,12 @@ from pathlib import Path
 from tests.support.lab import Lab, Tab, chromium
 from tests.support.model_server import Answer, ModelServer
 
-DOCS = {"review-light": "review", "differences-light": "differences", "compare-dark": "compare"}
+DOCS = {
+    "review-light": "review",
+    "differences-light": "differences",
+    "compare-dark": "compare",
+    "scan-light": "scan",
+}
 
 INVOICES = """
 %load_ext vibenb
@@ -95,6 +100,35 @@ noisy = Suite("receipts", function=receipt, cases=[{"id": "corner-books", "input
 noisy.run().bless("corner-books", 1)
 noisy.run()
 """
+SCANS = """
+from pathlib import Path
+from PIL import Image, ImageDraw, ImageFont
+
+def sheet(*lines):
+    image = Image.new("L", (1240, 1754), 247)
+    for row, cells in enumerate(lines):
+        for text, x, anchor in zip(cells, (110, 830, 1130), ("la", "ra", "ra")):
+            font = ImageFont.load_default(44 if row else 72)
+            ImageDraw.Draw(image).text((x, 60 + 84 * row + 50 * bool(row)), str(text), 30, font, anchor)
+    return image.rotate(0.6, Image.Resampling.BICUBIC, fillcolor=247)
+
+Path("scans").mkdir()
+for n in range(12):
+    it = invoice(n)
+    goods = [(line["item"], line["qty"], f"${line['price']:.2f}") for line in it["lines"]]
+    front = sheet([it["vendor"]], ["Invoice " + it["number"]], [it["date"]], [], ["Item", "Qty", "Price"], *goods, [],
+                  ["Total due", "", f"${it['total']:.2f}"])
+    front.save(f"scans/inv-{2041 + n}.pdf", save_all=True, append_images=[sheet(["Terms"], [it["terms"]])])
+
+def read(ctx, slip=0):
+    it = invoice(int(Path(ctx.input).stem[-4:]) - 2041)
+    if it["number"][-1] in "15":
+        it["total"] = round(it["total"] + slip, 2)
+    return {key: it[key] for key in ("vendor", "number", "date", "total")}
+
+Suite("scans", function=read, cases_file="scans").run().bless()
+Suite("scans", function=lambda ctx: read(ctx, slip=60), cases_file="scans").run()
+"""
 
 
 def respond(request):
@@ -111,7 +145,7 @@ def respond(request):
 
 def views(tab):
     """The name and the widget of each view, once it is on the screen."""
-    invoices, support, compare, noisy = (tab.cell(index).locator(".vn") for index in range(1, 5))
+    invoices, support, compare, noisy, scans = (tab.cell(index).locator(".vn") for index in range(1, 6))
 
     def press(widget, name):
         widget.get_by_role("button", name=name, exact=True).first.click()
@@ -137,6 +171,8 @@ def views(tab):
     yield "judge", support
     yield "compare", compare
     yield "noise", noisy
+    scans.locator(".vn-sheet img").wait_for()
+    yield "scan", scans
 
 
 def main(folder=None):
@@ -153,7 +189,7 @@ def main(folder=None):
         chromium() as browser,
         Tab(browser, lab, device_scale_factor=1 if folder else 1.5) as tab,
     ):
-        cells = ["%%vibecheck invoices\nfunction: extract\ncases_from: cases", SUPPORT, COMPARE, NOISY]
+        cells = ["%%vibecheck invoices\nfunction: extract\ncases_from: cases", SUPPORT, COMPARE, NOISY, SCANS]
         setup = INVOICES.replace("QUESTIONS", repr(QUESTIONS))
         tab.load().open(lab.project().notebook("demo.ipynb", setup, *cells))
         tab.run_all()
