@@ -64,7 +64,10 @@ def test_nothing_is_written_when_a_golden_changes_while_the_edit_is_prepared(pro
         if (doing, done) == ("Preparing", total):
             golden.write_text(golden.read_text().replace("$", "¥"), "utf-8")
 
-    with progress.reported_to(edit_by_hand), pytest.raises(ConflictError, match=r"c200\.json changed on disk"):
+    with (
+        progress.reported_to(edit_by_hand),
+        pytest.raises(ConflictError, match=r"c200\.json changed on disk"),
+    ):
         changed.accept(changed.groups()[0])
     assert {project.golden("s", f"c{n}")["currency"] for n in range(CASES)} == {"$", "¥"}
     assert changed.counts == {"failed": CASES}
@@ -110,7 +113,10 @@ PAIRS = [
     ({"rows": [{"id": 1, "n": 1}, {"id": 2, "n": 2}]}, {"rows": [{"id": 2, "n": 3}, {"id": 1, "n": 1}]}),
     ({"tags": ["a", "b"]}, {"tags": ["c", "a", "b", "d"]}),
     ({"a.b": "line\nbreak\u2028", "": 1}, {"a.b": "line\r\nbreak", "": 2}),
-    ({"text": "We are sorry. " * 20 + "It takes 5 days."}, {"text": "We are sorry. " * 20 + "It takes 9 days."}),
+    (
+        {"text": "We are sorry. " * 20 + "It takes 5 days."},
+        {"text": "We are sorry. " * 20 + "It takes 9 days."},
+    ),
     ({"many": list(range(40))}, {"many": list(range(100, 140))}),
     ({"a": 1}, '{"a": 1}'),
     ('{"a": 1}', '{"a": 2}'),

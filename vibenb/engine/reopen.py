@@ -43,8 +43,9 @@ def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: S
         case Sample():
             parts[line.part].cases[line.case].add(line)
         case Judged():
-            samples = reversed(parts[line.part].cases[line.case].samples)
-            sample = next(each for each in samples if each.repeat == line.repeat)
+            samples = parts[line.part].cases[line.case].samples
+            if (sample := samples[-1]).line.repeat != line.repeat:
+                sample = next(each for each in reversed(samples) if each.repeat == line.repeat)
             sample.judged = sample.current = line
         case CaseInfo():
             parts[line.part].cases.append(CaseResult(line))

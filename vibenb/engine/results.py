@@ -66,8 +66,14 @@ class SampleResult:
     @property
     def passed(self) -> bool | None:
         """False if any check failed it, True if every check passed it."""
-        results = {outcome.passed for outcome in self.outcomes}
-        return False if False in results or self.answer.secrets else True if results == {True} else None
+        if self.line.answer.secrets:
+            return False
+        passed = True if (outcomes := self.outcomes) else None
+        for outcome in outcomes:
+            if outcome.passed is False:
+                return False
+            passed = passed and outcome.passed
+        return passed
 
 
 @dataclass(slots=True)
@@ -125,7 +131,10 @@ class CaseResult:
 
     @property
     def leaked(self) -> bool:
-        return any(sample.line.answer.secrets for sample in self.samples)
+        for sample in self.samples:  # noqa: SIM110 - asked of every case, and `any` takes thrice as long
+            if sample.line.answer.secrets:
+                return True
+        return False
 
     @property
     def fails_as_known(self) -> bool:
@@ -143,7 +152,10 @@ class CaseResult:
 
     def add(self, line: Sample) -> SampleResult:
         sample = SampleResult(line)
-        bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
+        if self.samples:
+            bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
+        else:
+            self.samples.append(sample)
         return sample
 
     def compare_with(self, reference: Reference = NO_REFERENCE, rules_digest: str = "") -> None:
@@ -153,6 +165,8 @@ class CaseResult:
     @property
     def telling(self) -> SampleResult | None:
         """The sample that best explains the status: one that failed, else one with no verdict, else the first."""
+        if len(self.samples) == 1:
+            return self.samples[0]
         order = {False: 0, None: 1 if self.status == "error" else 3, True: 2}
         return min(self.samples, key=lambda each: (order[each.passed], not each.outcomes), default=None)
 

@@ -67,7 +67,10 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
                     _apply_threshold(check, suite.info.threshold, suite.info.regression_threshold)
                     check.noise = None if suite.gated else check.noise  # The gate tests the cases together.
     for case in cases:
-        case.status = min([check.status for check in case.checks], key=_RANK.__getitem__)
+        checks = case.checks
+        case.status = (
+            checks[0].status if len(checks) == 1 else min([c.status for c in checks], key=_RANK.__getitem__)
+        )
     if changed is None:
         _list_removed(suite)
 
@@ -75,7 +78,12 @@ def decide(suite: SuiteResult, changed: list[CaseResult] | None = None) -> None:
 def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
     infos, runs = suite.info.checks, suite.info.runs
     fingerprints = [digest(info.options) for info in infos]
-    keys_of = functools.cache(lambda numbers: check_keys([infos[n].name or infos[n].type for n in numbers]))
+
+    @functools.cache
+    def placed(numbers: tuple[int, ...]) -> list[tuple[int, int, str]]:
+        keys = check_keys([infos[n].name or infos[n].type for n in numbers])
+        return list(zip(range(len(keys)), numbers, keys, strict=True))
+
     held = suite.baseline and not suite.info.approving
     for case in cases:
         rows = [sample.current.outcomes for sample in case.samples if sample.current]
@@ -83,9 +91,7 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
         leaked = case.leaked
         reached = rows or suite.info.approving  # An approval spends nothing on what has no golden.
         case.checks = []
-        for position, (number, key) in enumerate(
-            zip(case.info.checks, keys_of(case.info.checks), strict=True)
-        ):
+        for position, number, key in placed(case.info.checks):
             info = infos[number]
             fingerprint = fingerprints[number] + inherited_judge(info, case.info)
             if info.reads_golden and case.golden_digest:

@@ -82,6 +82,7 @@ class LiveSession(Session):
         if started < self._next_redraw:
             return
         with self.lock:
+            self._seen = self._seen or self._look()  # Now, so that the first diff need not wait for it.
             for suite in self.job.run.suites if self.job.run.end is None else ():
                 self._decide_so_far(suite)
             self.on_change()

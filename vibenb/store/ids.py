@@ -12,12 +12,16 @@ from vibenb.values import digest
 _MADE_ID = re.compile(r"[a-z0-9-]+-[0-9a-f]{10}(-\d+)?")
 
 
-@functools.lru_cache(maxsize=256)  # Each step on a case asks several times.
 def hidden(case_id: str) -> str:
     """An id that may have been made from a case's input, as a digest with none of its words. Any other as it is.
 
     To tell whether a stored id and a case's id name one case, compare `hidden` of each.
     """
+    return _hidden(case_id) if len(case_id) > 11 else case_id  # A made id ends in a dash and ten digits.
+
+
+@functools.lru_cache(maxsize=256)  # Each step on a case asks several times.
+def _hidden(case_id: str) -> str:
     return f"case-{digest(case_id)[:12]}" if _MADE_ID.fullmatch(case_id) else case_id
 
 

@@ -1,6 +1,5 @@
 """A folder of one suite's records, a file each, so that branches which touch different ones merge."""
 
-import contextlib
 import os
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
@@ -76,14 +75,12 @@ class RecordFolder(Generic[R]):
             except StoreError as error:
                 problems.append(str(error))
 
-    def touched(self) -> dict[str, int]:
-        """When each file was last written or put in place, in nanoseconds, by name."""
-        times = {}
-        for name in self.names():
-            with contextlib.suppress(OSError):
-                found = os.stat(f"{self._folder}{name}.json")  # noqa: PTH116 - a Path costs more than the call
-                times[name] = max(found.st_mtime_ns, found.st_ctime_ns)
-        return times
+    def touched(self, known: files.Marks | None = None) -> dict[str, int]:
+        """When each file was last written or put in place, in nanoseconds, by name. `known` were just looked at."""
+        paths, known = {name: f"{self._folder}{name}.json" for name in self.names()}, known or {}
+        others = files.marks_of(path for path in paths.values() if path not in known)
+        found = ((name, known.get(path) or others.get(path)) for name, path in paths.items())
+        return {name: max(mark[0], mark[1]) for name, mark in found if mark}
 
     def write(self, record: R, replaces: str) -> None:
         """For records that need no undo. `replaces` is the key of the file that it takes the place of."""

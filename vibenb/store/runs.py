@@ -4,18 +4,33 @@ import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Union, get_args
 
 import msgspec
 
 from vibenb.errors import StoreError
 from vibenb.store import files
 from vibenb.store.conversations import unfolded
-from vibenb.store.records import AnyLine, Call, Header, Line, Sample
+from vibenb.store.records import Answer, AnyLine, Call, Header, Line, Sample
 from vibenb.store.root import Store
 
 SUFFIX = ".vibenb-run"
 _encoder = msgspec.json.Encoder()
 _decode = msgspec.json.Decoder(AnyLine).decode
+
+
+class _BareAnswer(Answer, kw_only=True):
+    body: msgspec.Raw = None  # type: ignore[assignment]
+
+
+class _BareSample(Sample, tag="sample", kw_only=True):
+    """Its body is passed over, not parsed."""
+
+    answer: _BareAnswer
+
+
+_BARE_LINES = tuple(_BareSample if kind is Sample else kind for kind in get_args(AnyLine))
+_decode_bare = msgspec.json.Decoder(Union[_BARE_LINES]).decode  # type: ignore[valid-type]  # noqa: UP007
 
 
 def path_of(store: Store, run_id: str) -> Path:
@@ -107,7 +122,7 @@ def read_lines(path: Path, *, bodies: bool = False) -> Iterator[AnyLine]:
         for text in file:
             if not text.endswith(b"\n"):
                 return
-            line = _decode(text)
+            line = _decode(text) if bodies else _decode_bare(text)
             if isinstance(line, Call) and not bodies:
                 line.at, line.answer.body = at, None
                 if isinstance(line, Sample):

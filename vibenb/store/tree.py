@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import msgspec
+
 from vibenb.errors import StoreError
 from vibenb.store import files, journal
+from vibenb.store.files import Marks as Marks
+from vibenb.store.files import marks_of
 from vibenb.store.root import Store
 
 _Folder = tuple[str, list[os.DirEntry[str]]]
-Marks = dict[str, str]
-"""By path, a text that changes when the file does."""
 _REFERENCES = ("goldens", "rules", "baselines")
 
 
@@ -20,25 +22,29 @@ def require_within(store: Store, folder: Path) -> None:
         pass
 
 
-def revision(store: Store, within: Path) -> str:
-    """Changes when a file is added, removed, replaced or edited in place. No file is opened.
+def store_marks(store: Store, within: Path) -> Marks:
+    """They change when a file is added, removed, replaced or edited in place. No file is opened.
 
     The cache is left out, since merely reading may write to it.
     """
     cache = str(store.folder / "cache")
     folders = _folders(store.folder, within, journal.spare_folder(store))
-    return revision_of(_files(each for each in folders if not each[0].startswith(cache)))
+    return marks_of(_files(each for each in folders if not each[0].startswith(cache)))
 
 
 def revision_of(paths: Iterable[str | Path]) -> str:
-    """The same, of any files."""
-    return files.stamp(os.fsencode("\n".join(map(" ".join, _marks(paths).items()))))
+    """Changes when any of these files does."""
+    return revision(marks_of(paths))
+
+
+def revision(marks: Marks) -> str:
+    return files.stamp(os.fsencode("\n".join(marks)) + msgspec.json.encode(list(marks.values())))
 
 
 def reference_marks(stores: Iterable[Store]) -> Marks:
     """Of the files that a run is held to: goldens, rules and baselines. It looks at every one."""
     areas = (store.folder / area for store in stores for area in _REFERENCES)
-    return _marks(_files(each for area in areas for each in _folders(area, Path(area.anchor))))
+    return marks_of(_files(each for area in areas for each in _folders(area, Path(area.anchor))))
 
 
 def note_step(marks: Marks, store: Store, step_id: str) -> None:
@@ -48,18 +54,7 @@ def note_step(marks: Marks, store: Store, step_id: str) -> None:
     paths = [path for path in paths if path.startswith(areas)]
     for path in paths:
         marks.pop(path, None)
-    marks.update(_marks(paths))
-
-
-def _marks(paths: Iterable[str | Path]) -> Marks:
-    marks = {}
-    for path in paths:
-        try:
-            found = os.stat(path)  # noqa: PTH116 - a Path costs more than the call
-        except OSError:
-            continue
-        marks[str(path)] = f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size} {found.st_ino}"
-    return marks
+    marks.update(marks_of(paths))
 
 
 def _files(folders: Iterable[_Folder]) -> Iterator[str]:

@@ -151,6 +151,8 @@ def _in_bulk(
 
 def has_new_part(case: CaseResult) -> bool:
     """Whether a check has a path that the case's golden lacks, while the rest of the golden holds."""
+    if len(case.checks) == 1 and case.checks[0].status != "unreviewed":
+        return False
     statuses = {check.status for check in case.checks if check.info.reads_golden}
     return bool(case.golden_digest) and statuses - {"passed"} == {"unreviewed"}
 

@@ -206,6 +206,9 @@ def gone_goldens(
     folder = RecordFolder(store, Golden, suite)
     if not (names := folder.names()):
         return []
-    listed = {files.file_name(name) for case in cases for name in (case, ids.hidden(case))}
+    # Most files are named as their case is. Only if some are not must the cases' names be worked out.
+    if (plain := set(cases)).issuperset(names) and names == list(map(files.file_name, names)):
+        return []
+    listed = {files.file_name(name) for case in plain for name in (case, ids.hidden(case))}
     unlisted = folder.readable(problems, (name for name in names if name not in listed))
     return [golden.case for golden in unlisted if not (function and golden.stands_alone)]

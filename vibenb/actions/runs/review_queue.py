@@ -20,6 +20,7 @@ from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
 from vibenb.store import runs, verdict_index
+from vibenb.store.files import Marks
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import Header
@@ -90,14 +91,14 @@ class Waiting(Struct, frozen=True, gc=False):
 
 
 def waiting(
-    store: Store, suite: str, answers: Iterable[Answered], problems: list[str]
+    store: Store, suite: str, answers: Iterable[Answered], problems: list[str], seen: Marks | None = None
 ) -> tuple[list[Waiting], dict[tuple[str, str], Standing]]:
     """The queue, failures first; and by run and case, today's status of those that were held to a golden again.
 
     A golden is read only if it, or a rule, is not as the run saw it.
     """
     references = References(store, suite)
-    touched, known = references.goldens.touched(), verdict_index.read(store, suite)
+    touched, known = references.goldens.touched(seen), verdict_index.read(store, suite)
     verdicts: dict[str, Verdict] = {}
     queue: list[Waiting] = []
     statuses: dict[tuple[str, str], Standing] = {}
@@ -161,8 +162,13 @@ def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
 
 def _golden_seen(case: CaseResult, rules: str) -> str:
     """The digest of the golden that the run's checks saw, if they saw one, and under these rules."""
-    seen = [sample.judged for sample in case.samples if sample.answer.can_be_judged]
-    return seen[0].golden if seen[0] and all(each and each.rules == rules for each in seen) else ""
+    golden = None
+    for sample in case.samples:
+        if sample.answer.can_be_judged:
+            if sample.judged is None or sample.judged.rules != rules:
+                return ""
+            golden = sample.judged.golden if golden is None else golden
+    return golden or ""
 
 
 def _judged(part: SuiteResult, cases: list[CaseResult], problems: list[str]) -> list[CaseResult]:

@@ -81,13 +81,16 @@ class Overview(Struct):
     """What is wrong with each file that had to be read and could not be."""
 
 
-def overview(project: Project, suite: str | None = None, *, list_cases: bool = True) -> Overview:
+def overview(
+    project: Project, suite: str | None = None, *, list_cases: bool = True, seen: files.Marks | None = None
+) -> Overview:
     """Quick on a large store: it reads few goldens and runs, and so may not meet a damaged one.
 
     Without `list_cases`, no table is read to count the cases, and no golden is known to be gone.
+    `seen` are files that the caller has just looked at.
     """
     problems = list(project.survey[1])
-    readers = {store: _Reader(store, problems) for store in project.stores}
+    readers = {store: _Reader(store, problems, seen) for store in project.stores}
     reader_of = {name: readers[project.store_of(name)] for name in project.definitions}
     for reader in readers.values():
         reader_of |= {name: reader for name in sorted(reader.suites) if name not in reader_of}
@@ -100,8 +103,8 @@ def overview(project: Project, suite: str | None = None, *, list_cases: bool = T
 
 
 class _Reader:
-    def __init__(self, store: Store, problems: list[str]) -> None:
-        self._store, self._problems = store, problems
+    def __init__(self, store: Store, problems: list[str], seen: files.Marks | None) -> None:
+        self._store, self._problems, self._seen = store, problems, seen
         self._runs = StoredRuns(store, problems)
         self._summarised = functools.cache(summarised)
         self._opened = functools.cache(functools.partial(open_run, [store]))
@@ -140,7 +143,9 @@ class _Reader:
             cases = goldens
         queue, statuses = list[Waiting](), dict[tuple[str, str], Standing]()
         with noting(self._problems):
-            queue, statuses = waiting(store, suite, self._runs.latest_answers(suite), self._problems)
+            queue, statuses = waiting(
+                store, suite, self._runs.latest_answers(suite), self._problems, self._seen
+            )
         left_out = set(map(ids.hidden, gone))
         counts = self._counts(suite, past[-1], statuses) if past else {}
         part = self._with_excuses(suite, past[-1]) if past else None

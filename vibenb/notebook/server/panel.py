@@ -96,9 +96,10 @@ class Panel:
         named = {file: None for each in definitions.values() for file in each.named_files()}
         basis = _Basis(project.stores, list(filter(root.holds, named)))
         self._bases[project.folder] = basis
-        revision += self._revision_of(basis)
+        seen: tree.Marks = {}
+        revision += self._revision_of(basis, seen)
         with bulk():
-            found = overview(project, list_cases=False)
+            found = overview(project, list_cases=False, seen=seen)
         suites = [
             self._suite(each, definitions.get(each.id), project.store_of(each.id)) for each in found.suites
         ]
@@ -111,9 +112,9 @@ class Panel:
         basis = self._bases.get(folder)
         return _suite_files(folder) + self._revision_of(basis) if basis else ""
 
-    def _revision_of(self, basis: _Basis) -> str:
+    def _revision_of(self, basis: _Basis, seen: tree.Marks | None = None) -> str:
         named = (each for file in basis.files for each in (file, *walk(file)))
-        return self._root.revision(basis.stores) + tree.revision_of(named)
+        return self._root.revision(basis.stores, seen) + tree.revision_of(named)
 
     def _suite(self, suite: SuiteStatus, definition: Definition | None, store: Store) -> PanelSuite:
         file, in_cell = (definition.file, definition.cell is not None) if definition else (None, False)

@@ -57,10 +57,16 @@ class Root:
         homes = {find_root(file.parent) for file in candidates([self.folder])}
         return [ServedProject(self, home) for home in sorted(homes) if home.is_relative_to(self.folder)]
 
-    def revision(self, stores: Iterable[Store]) -> str:
-        """Changes whenever anything does in these stores, or their checkouts move to another commit or branch."""
-        marks = [(tree.revision(store, self.folder), head_at(store.root)) for store in stores]
-        return files.stamp(repr(marks).encode())
+    def revision(self, stores: Iterable[Store], seen: tree.Marks | None = None) -> str:
+        """Changes whenever anything does in these stores, or their checkouts move to another commit or branch.
+
+        `seen` gains the marks of their files.
+        """
+        seen, heads = {} if seen is None else seen, []
+        for store in stores:
+            seen.update(tree.store_marks(store, self.folder))
+            heads.append(head_at(store.root))
+        return files.stamp(repr([tree.revision(seen), heads]).encode())
 
     def _home(self, path: str) -> Path:
         found = self.locate(path)

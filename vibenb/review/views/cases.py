@@ -166,8 +166,8 @@ class Blessable:
     def among(self, cases: Iterable[CaseResult], *, only_new: bool = False) -> int:
         kept = keeping.kept(self._suite)
         return sum(
-            _mostly_differs(case)
-            and not (only_new and (case.golden_digest or case.stamp) and not has_new_part(case))
+            not (only_new and (case.golden_digest or case.stamp) and not has_new_part(case))
+            and _mostly_differs(case)
             and not bulk_obstacle(case)
             and self._answers_in_bulk(case)
             and not (case.id in kept and keeping.still_differing(Answers(self._suite), case, kept[case.id]))
