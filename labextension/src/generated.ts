@@ -31,6 +31,10 @@ export type AccuracyRow = {
   percent: string;
 };
 
+export type AccuracyView = {
+  fields: Array<AccuracyRow> | null;
+};
+
 export type Action = BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun;
 
 export type AddRule = {
@@ -57,7 +61,7 @@ export type AskReview = {
   ask: "review";
   run: string;
   suite: string | null;
-  request: GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun;
+  request: GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetAccuracy | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | GetScan | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun;
 };
 
 export type BlessAll = {
@@ -83,11 +87,12 @@ export type BlessSample = {
 export type CaseDetailView = {
   index: number;
   id: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   tags: Array<string>;
   stamp: string;
   input: Array<Passage>;
+  files: Array<ScanFile>;
   notices: Array<Notice>;
   checks: Array<CheckView>;
   answers: Array<SampleChip>;
@@ -107,7 +112,7 @@ export type CaseRow = {
   index: number;
   id: string;
   label: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   reason: string;
   measure: string;
@@ -122,7 +127,7 @@ export type CellProblem = {
 };
 
 export type CellView = {
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   text: string;
 };
 
@@ -145,7 +150,7 @@ export type CheckCell = {
 
 export type CheckView = {
   description: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   passes: string;
   baseline: string;
@@ -290,6 +295,11 @@ export type Figure = {
   aside: string;
 };
 
+export type GetAccuracy = {
+  ask: "accuracy";
+  part?: number;
+};
+
 export type GetCase = {
   ask: "case";
   part?: number;
@@ -365,6 +375,14 @@ export type GetPosition = {
   id: string;
 };
 
+export type GetScan = {
+  ask: "scan";
+  part?: number;
+  digest: string;
+  page?: number;
+  width: number;
+};
+
 export type GetSideBySide = {
   ask: "beside";
   part?: number;
@@ -400,7 +418,7 @@ export type GroupView = {
 
 export type GroupsView = {
   groups: Array<GroupView>;
-  accuracy: Array<AccuracyRow>;
+  accuracy: AccuracyView;
   rules: Array<RuleRow>;
   leftOut: string;
 };
@@ -473,7 +491,7 @@ export type Labelling = {
 };
 
 export type LatestRun = {
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "info";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail" | "info";
   text: string;
 };
 
@@ -485,7 +503,7 @@ export type MetricRow = {
   name: string;
   figures: Array<Figure>;
   pick: Record<string, string>;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | null;
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail" | null;
 };
 
 export type MetricSection = {
@@ -542,7 +560,7 @@ export type PanelSuite = {
   goldens: number;
   outdated: number;
   waiting: number;
-  queue: Array<Waiting>;
+  queue: Array<QueuedCase>;
 };
 
 export type PanelView = {
@@ -555,7 +573,7 @@ export type PanelView = {
 
 export type PartTab = {
   name: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   tally: string;
 };
 
@@ -608,6 +626,13 @@ export type Question = {
   answer: string;
 };
 
+export type QueuedCase = {
+  case: string;
+  run: string;
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated";
+  detail: Array<Segment>;
+};
+
 export type RateView = {
   value: number;
   low: number;
@@ -652,10 +677,11 @@ export type ReportData = {
   comparisons: Array<EmbeddedComparison>;
   worst: number;
   vega: VegaScript | null;
+  scanPages: Record<string, Array<ScanPage>>;
   leftOut: string;
 };
 
-export type Request = GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun | GetHistory | GetHeatMap | GetPastRun | AskReview;
+export type Request = GetView | GetPosition | GetCase | GetDifferenceRules | GetEditValues | GetGroups | GetAccuracy | GetGroupRules | GetMetrics | GetVega | GetComparison | GetSideBySide | PreviewChange | GetScan | OpenNewer | BlessSample | AcceptDifferences | SetValue | KeepDifference | LabelVerdict | PromoteLabel | AddRule | BlessAll | AcceptGroup | KeepGroup | RemoveRule | ApproveBaseline | Undo | Redo | CodifyChange | CompareWithPlainRun | SampleAgain | SampleMore | RetryErrors | SweepOtherCases | RunAnyway | StopRun | GetHistory | GetHeatMap | GetPastRun | AskReview;
 
 export type RetryErrors = {
   ask: "retry";
@@ -707,7 +733,7 @@ export type RunRow = {
   variant: string;
   time: string;
   number: number;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   tally: string;
   rate: string;
   interval: string;
@@ -756,7 +782,7 @@ export type SampleAgain = {
 export type SampleChip = {
   repeat: number;
   label: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
 };
 
 export type SampleMore = {
@@ -785,6 +811,18 @@ export type SampleView = {
   takesRules: boolean;
 };
 
+export type ScanFile = {
+  name: string;
+  digest: string;
+};
+
+export type ScanPage = {
+  source: string;
+  pages: number;
+  sharpest: boolean;
+  problem: string;
+};
+
 export type Segment = ["missing" | "new" | "same", string];
 
 export type SetValue = {
@@ -803,7 +841,7 @@ export type SetValue = {
 export type SideAnswer = {
   repeat: number;
   label: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   reason: string;
   bless: SampleAddress | null;
   words: Array<Segment>;
@@ -818,7 +856,7 @@ export type SideBySide = {
 
 export type SideView = {
   name: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   reason: string;
   opensAt: number | null;
@@ -831,10 +869,10 @@ export type Span = {
   experiments: boolean;
 };
 
-export type Status = "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+export type Status = "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
 
 export type StatusCount = {
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   count: number;
 };
@@ -853,7 +891,7 @@ export type Stretch = {
 };
 
 export type SummaryView = {
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   tally: string;
   facts: Array<string>;
   notices: Array<Notice>;
@@ -874,7 +912,7 @@ export type SweepOtherCases = {
 
 export type SweptRow = {
   id: string;
-  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled";
+  status: "error" | "failed" | "passed" | "regressed" | "unreviewed" | "outdated" | "pending" | "unsettled" | "xfail";
   word: string;
   reason: string;
   counts: Array<number>;
@@ -952,12 +990,4 @@ export type ValuePair = {
 
 export type VegaScript = {
   source: string;
-};
-
-export type Waiting = {
-  suite: string;
-  case: string;
-  run: string;
-  status: "failed" | "unreviewed";
-  detail: string;
 };
