@@ -8,7 +8,7 @@ import pytest
 from vibenb.engine import reopen
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.currency import CASE_EDITED, GOLDEN_REPLACED, Currency, origin_of, written_part
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.references import Reference
 from vibenb.spec.definition import read_suite_file
 from vibenb.spec.resolve import resolve

@@ -8,7 +8,7 @@ from vibenb.engine import traces
 from vibenb.engine.capture.terms import Terms, blanking, by_key
 from vibenb.engine.currency import origin_of, with_key_order, written_part
 from vibenb.engine.functions import remembered
-from vibenb.engine.plan import Ask, Plan
+from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.engine.results import RunResult
 from vibenb.engine.sources import data_was_edited
 from vibenb.errors import SuiteError

@@ -18,8 +18,8 @@ from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget, Quote, function_quote
 from vibenb.engine.currency import origin_of
 from vibenb.engine.dialogue.loop import Dialogue
-from vibenb.engine.estimate import quote, unreported
-from vibenb.engine.plan import Ask, Plan
+from vibenb.engine.planning.estimate import quote, unreported
+from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.errors import CallError, StoreError
 from vibenb.marks import marked_json
 from vibenb.providers.base import File, Part, Request

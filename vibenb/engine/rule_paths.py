@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vibenb.checks.base import GoldenCheck
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.references import NO_REFERENCE, Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SuiteResult

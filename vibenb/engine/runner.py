@@ -9,7 +9,7 @@ from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
 from vibenb.engine.caller import Caller
 from vibenb.engine.judging import judge
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import SuiteResult
 from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted

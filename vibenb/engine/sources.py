@@ -20,7 +20,7 @@ from vibenb.spec.user_code.reach import Reach
 from vibenb.values import digest
 
 if TYPE_CHECKING:
-    from vibenb.engine.plan import Plan
+    from vibenb.engine.planning.plan import Plan
     from vibenb.engine.results import SuiteResult
 
 _KEYS: Final = (

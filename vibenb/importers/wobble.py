@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs.stored_runs import noting
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import worst
 from vibenb.engine.verdicts import check_keys, inherited_judge
 from vibenb.importers import foreign

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from vibenb.actions.project.project import Project
-from vibenb.engine.plan import variables_read
+from vibenb.engine.planning.plan import variables_read
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import made_id
 from vibenb.spec.resolve import resolve

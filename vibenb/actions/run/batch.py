@@ -14,8 +14,8 @@ from vibenb.actions.runs import stored_runs
 from vibenb.engine import rule_paths
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
-from vibenb.engine.estimate import Estimate, estimate
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.estimate import Estimate, estimate
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.engine.runner import Runner
 from vibenb.engine.tasks import together

@@ -17,7 +17,7 @@ from vibenb.actions.run.options import Options
 from vibenb.actions.run.presets import PRESETS
 from vibenb.actions.runs import stored_runs
 from vibenb.engine import reopen, summary
-from vibenb.engine.estimate import Estimate
+from vibenb.engine.planning.estimate import Estimate
 from vibenb.engine.references import References
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.engine.verdicts import decide

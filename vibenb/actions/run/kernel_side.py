@@ -15,7 +15,7 @@ from vibenb.actions.run import spending
 from vibenb.actions.run.batch import Batch, Progress
 from vibenb.actions.run.options import Options
 from vibenb.engine.budget import Budget
-from vibenb.engine.estimate import Estimate
+from vibenb.engine.planning.estimate import Estimate
 from vibenb.engine.results import RunResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import VibenbError

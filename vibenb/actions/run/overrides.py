@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from vibenb.actions.run.options import Selection, Variant
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.providers.choose import parse_target

@@ -12,7 +12,7 @@ from vibenb.store.records import Header
 from vibenb.store.root import Store
 
 if TYPE_CHECKING:
-    from vibenb.engine.plan import Plan
+    from vibenb.engine.planning.plan import Plan
     from vibenb.engine.results import RunResult
     from vibenb.spec.resolved import Case
 

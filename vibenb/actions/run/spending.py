@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from vibenb.actions.run.options import Options
 from vibenb.engine.budget import Budget
-from vibenb.engine.estimate import Estimate, cannot_hold
+from vibenb.engine.planning.estimate import Estimate, cannot_hold
 from vibenb.engine.results import SuiteResult
 from vibenb.errors import BudgetError, UsageError
 from vibenb.spec.definition import Definition

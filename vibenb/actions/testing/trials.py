@@ -13,12 +13,12 @@ from typing import Any
 from vibenb import checks
 from vibenb.actions.goldens.bless import bulk_obstacle
 from vibenb.actions.testing.session import Session
-from vibenb.engine import suite_info
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.caller import Caller, keep_output
-from vibenb.engine.deciders import Deciders
 from vibenb.engine.judging import judge
-from vibenb.engine.plan import Plan
+from vibenb.engine.planning import suite_info
+from vibenb.engine.planning.deciders import Deciders
+from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.sources import file_digest
 from vibenb.engine.tasks import block_on

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from vibenb.engine.plan import Ask
+from vibenb.engine.planning.plan import Ask
 from vibenb.providers.base import File, Message, Part, Request, Text, ToolCall, ToolResult, Usage
 from vibenb.providers.prices import Prices
 from vibenb.providers.secrets import MASK, is_secret

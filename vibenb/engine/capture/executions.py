@@ -17,8 +17,8 @@ from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
 from vibenb.engine.capture.listener import Capture, Heard
 from vibenb.engine.capture.terms import Kept, Terms
-from vibenb.engine.estimate import cannot_hold
 from vibenb.engine.functions import Context
+from vibenb.engine.planning.estimate import cannot_hold
 from vibenb.errors import CallError
 from vibenb.providers.base import Usage
 from vibenb.providers.secrets import MASK, RunSecrets

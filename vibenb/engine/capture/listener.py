@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from vibenb.engine import estimate
 from vibenb.engine.budget import Budget, Quote
 from vibenb.engine.capture.terms import Kept, Terms, blanking, inside
 from vibenb.engine.functions import Overdue
+from vibenb.engine.planning import estimate
 from vibenb.errors import CallError
 from vibenb.providers.base import Usage
 from vibenb.store.cache import Cache
@@ -26,7 +26,7 @@ from vibenb.values import digest
 
 if TYPE_CHECKING:
     from vibenb.engine.capture.steps import Step
-    from vibenb.engine.plan import Ask
+    from vibenb.engine.planning.plan import Ask
 
 _within: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("recorded steps", default=())
 _in_step = contextvars.ContextVar("in a step", default=False)

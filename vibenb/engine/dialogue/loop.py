@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 
 from vibenb.engine import functions
 from vibenb.engine.dialogue.messages import lasting, messages_of, reply_of
-from vibenb.engine.plan import Ask, Plan
+from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.errors import CallError
 from vibenb.providers.base import Message, ToolCall, ToolResult, Usage
 from vibenb.spec.resolved import Case

@@ -15,7 +15,7 @@ from vibenb.store.history import Status
 from vibenb.wording import suggest
 
 if TYPE_CHECKING:
-    from vibenb.engine.plan import Plan
+    from vibenb.engine.planning.plan import Plan
 
 _BROADEST: Final = ("pass_rate", "accuracy", "macro_f1", "macro_recall", "macro_precision")
 _LEADING_SHARE: Final = 0.8

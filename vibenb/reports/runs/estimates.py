@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from vibenb.engine.estimate import ANSWER_TOKENS, Estimate
+from vibenb.engine.planning.estimate import ANSWER_TOKENS, Estimate
 from vibenb.engine.results import Cost
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text

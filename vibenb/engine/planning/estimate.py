@@ -6,7 +6,7 @@ from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Quote
 from vibenb.engine.dialogue.loop import later_asks, name_call, name_whole
 from vibenb.engine.functions import reports_cost
-from vibenb.engine.plan import Ask, Plan
+from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers import vision
 from vibenb.providers.base import Usage

@@ -10,10 +10,10 @@ import msgspec
 from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
 from vibenb.diffing import parts
-from vibenb.engine import suite_info
-from vibenb.engine.deciders import Deciders
 from vibenb.engine.dialogue.messages import messages_of
 from vibenb.engine.functions import DEADLINE
+from vibenb.engine.planning import suite_info
+from vibenb.engine.planning.deciders import Deciders
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
 from vibenb.providers import registry, vision

@@ -18,7 +18,7 @@ from vibenb.store.records import CaseInfo, CheckInfo, SuiteInfo, Target
 from vibenb.values import Json, digest, to_json
 
 if TYPE_CHECKING:
-    from vibenb.engine.plan import Plan
+    from vibenb.engine.planning.plan import Plan
 
 
 def describe_suite(plan: "Plan", variant: str, used: list[str] | None, *, filtered: bool) -> SuiteInfo:
