@@ -13,6 +13,8 @@ from PIL import Image
 
 import vibenb
 from tests.support.scans import drawn, files_in
+from vibenb.actions.project import prune
+from vibenb.actions.project.project import Project
 from vibenb.errors import SuiteError
 
 PNG, OTHER, PDF = drawn(), drawn(9), drawn(kind="PDF", pages=2)
@@ -255,3 +257,25 @@ def test_a_functions_golden_follows_its_file_and_its_judge_never_grades_unseen(f
             run([name], function=says_ok, expect=[JUDGE])
         assert run([{"id": "x", "input": name}], function=says_ok, expect=[JUDGE | {"files": False}]).passed
         assert f"<input>\n{name}\n</input>" in model.requests[-1].input
+
+
+def test_prune_frees_the_copies_that_no_remaining_run_names(folder, project, model):
+    def copies():
+        return {*project.files(".vibenb/blobs").values()} - {b"*\n"}
+
+    for content in (PNG, drawn(5), OTHER):
+        Path("scans/a.png").write_bytes(content)
+        run("scans")
+    assert not prune.preview(Project(folder), 1).prunings[0].blobs
+    (previewed,) = prune.preview(Project(folder), 0).prunings
+    assert len(previewed.blobs) == 2
+    Path("scans/a.png").write_bytes(PNG)
+    run("scans")
+    prune.prune(previewed)
+    assert copies() == {PNG, OTHER, PDF}
+
+    damaged = project.write(".vibenb/runs/20200101-000000-00000000.vibenb-run", "{}\nnot JSON\n")
+    assert not prune.preview(Project(folder), 0).prunings[0].blobs
+    damaged.unlink()
+    assert "the copies of 1 scan" in project.cli("prune", "--older-than", "0", "--yes", code=0).text
+    assert copies() == {PNG, PDF}

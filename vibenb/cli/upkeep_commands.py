@@ -223,9 +223,11 @@ def _goldens(pruning: Pruning) -> Iterator[Block]:
 def _working_files(pruning: Pruning, days: int) -> Iterator[Block]:
     sizes = {"run": len(pruning.runs), "undo step": len(pruning.steps), "cached answer": pruning.cached}
     old = ", ".join(count(number, noun) for noun, number in sizes.items() if number)
-    if old or pruning.leftovers:
+    if old or pruning.leftovers or pruning.blobs:
         yield Heading("Working files. These do not come back.")
     if old:
         yield Text(f"Older than {count(days, 'day')}: {old}")
+    if pruning.blobs:
+        yield Text(f"Needed by no run that stays: the copies of {count(len(pruning.blobs), 'scan')}")
     if pruning.leftovers:
         yield Text(f"Left by a crash: {count(len(pruning.leftovers), 'temporary file')}")

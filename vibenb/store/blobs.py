@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from vibenb.errors import StoreError
-from vibenb.store import files
+from vibenb.store import files, runs
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
 
@@ -27,6 +27,16 @@ def files_of(store: Store, case: CaseInfo) -> list[StoredFile]:
     return [
         StoredFile(each.name, each.media_type, each.digest, _path(store, each.digest)) for each in case.files
     ]
+
+
+def unnamed(store: Store, without: Collection[Path] = ()) -> set[Path]:
+    """The blobs that no run names, apart from these run files. Raises if another cannot be read."""
+    found = {path.name: path for path in (store.folder / "blobs").glob("[0-9a-f]" * 64)}
+    for path in {runs.path_of(store, run) for run in runs.list_ids(store)}.difference(without):
+        for line in runs.read_lines(path) if found else ():
+            for file in line.files if isinstance(line, CaseInfo) else ():
+                found.pop(file.digest, None)
+    return set(found.values())
 
 
 def put(store: Store, source: BinaryIO) -> str:

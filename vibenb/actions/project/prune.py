@@ -16,7 +16,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs.review_queue import StoredRuns
 from vibenb.actions.runs.status import Overview, SuiteStatus, overview
 from vibenb.actions.runs.stored_runs import noting
-from vibenb.store import files, history, homes, ids, journal, run_notes, runs
+from vibenb.store import blobs, files, history, homes, ids, journal, run_notes, runs
 from vibenb.store.cache import Cache
 from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.journal import Edit, Step
@@ -49,13 +49,14 @@ class Pruning:
     steps: list[Path] = field(default_factory=list)
     leftovers: list[Path] = field(default_factory=list)
     cached: int = 0
+    blobs: set[Path] = field(default_factory=set)
     summaries: list[Path] = field(default_factory=list)
     rosters: list[Path] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        past = self.summaries or self.rosters
-        return not (self.gone or self.runs or self.steps or self.leftovers or self.cached or past)
+        working = self.runs or self.steps or self.leftovers or self.cached or self.blobs
+        return not (self.gone or working or self.summaries or self.rosters)
 
 
 @dataclass
@@ -132,6 +133,8 @@ def _add_old_files(pruning: Pruning, problems: list[str]) -> None:
     needed = {run for suite in stored.plain for run in _needed(stored, suite)}
     old = (runs.path_of(store, h.id) for h in stored.headers if h.started < cutoff and h.id not in needed)
     pruning.runs = [path for path in old if not _under_way(path)]
+    with noting(problems):
+        pruning.blobs = blobs.unnamed(store, pruning.runs)
     pruning.steps = [journal.path_of(store, step.id) for step in journal.steps(store) if step.time < cutoff]
     pruning.leftovers = [path for path in store.folder.rglob(".*.tmp") if not _is_recent(path)]
     with contextlib.closing(Cache(store)) as cache:
@@ -196,9 +199,12 @@ def prune(pruning: Pruning) -> Step | None:
     description = f"Prune {listed([*suites, *([count(goldens, 'golden')] if goldens else [])])}"
     step = journal.commit(pruning.store, description, [gone.suite for gone in pruning.gone], edits)
     notes = (path for run in pruning.runs for path in run_notes.paths(pruning.store, run.stem))
+    # A run that began after the preview may name some of them.
+    unnamed = pruning.blobs and pruning.blobs & blobs.unnamed(pruning.store, pruning.runs)
     for path in (
         *pruning.runs,
         *notes,
+        *unnamed,
         *pruning.steps,
         *pruning.leftovers,
         *pruning.summaries,
