@@ -16,6 +16,7 @@ from tests.examples import manual
 from tests.support.kernel import Kernel
 from tests.support.model_server import ModelServer
 from tests.support.project import Scratch
+from tests.support.scans import drawn
 from vibenb.cli import nbvibe
 
 INVOICE = {
@@ -128,6 +129,7 @@ def prepared(tmp_path_factory):
             patch.setenv(name, value)
         for name, text in FILES.items():
             project.write(name, text)
+        project.write("scans/a.json", json.dumps(INVOICE)).with_suffix(".png").write_bytes(drawn())
         invoke(project.folder, "run")
         invoke(project.folder, "bless", "--all", "-t", "invoices")
         project.write("answer.json", json.dumps(CHANGED))

@@ -35,6 +35,7 @@ SHOWN = {
         "Against its recording",
         "3 passed of 3",
     ],
+    "scans.ipynb": ["3 passed of 3", "2 passed, 1 failed of 3", "810.00"],
     "history.ipynb": ["9 runs", "+Be friendly", "→ llamacpp:SmolLM2-135M-Instruct"],
 }
 
