@@ -171,7 +171,7 @@ def test_suites_and_parts_of_suites_run(block, folder):
     shutil.rmtree(folder / ".vibenb/goldens/invoices")  # They were blessed for other cases than a page's.
     golden = {"format": 1, "suite": "invoices", "case": "march", "output": INVOICE}
     Scratch(folder).write(".vibenb/goldens/invoices/march.json", json.dumps(golden))
-    if "base_url" in keys:
+    if "base_url" in keys or "litellm" in block.text:  # Calling these would leave loopback.
         assert invoke(folder, "status").return_value in (None, 0)
     else:
         suite = yaml.safe_load(text)["tests"][0][
