@@ -9,6 +9,14 @@ from tests.support.project import Scratch
 _VENDORS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OPENROUTER_")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="Start every nbvibe command in a new interpreter.")
+
+
+def pytest_configure(config):
+    Scratch.cold = config.getoption("--cold")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_vendor():
     """No test has a real key, and every provider's address is a loopback port of ours that refuses."""

@@ -7,8 +7,12 @@ import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
+
+from tests.support import warm
 
 NBVIBE = str(Path(sys.executable).with_name("nbvibe"))
+_PATIENCE = 120
 
 
 @dataclass
@@ -34,6 +38,10 @@ class Result:
 
 
 class Scratch:
+    cold = False
+    """Start every command in a new interpreter. Otherwise only the first of each name is, and the rest are `warm`."""
+    _started: ClassVar[set[str]] = set()
+
     def __init__(self, folder):
         self.folder = folder
         self.env = {}
@@ -68,15 +76,21 @@ class Scratch:
             command, cwd=self.folder / cwd, env=os.environ | self.env, encoding="utf-8", **options
         )
 
-    def cli(self, *arguments, code=None, **options):
+    def cli(self, *arguments, code=None, cwd=".", **options):
         """Run a command to its end. With `code`, require that exit code."""
-        with self.start(*arguments, **options) as process:
-            try:
-                out, err = process.communicate(timeout=120)
-            finally:
-                process.kill()
-        assert code is None or process.returncode == code, f"exit {process.returncode}\n{out}\n{err}"
-        return Result(process.returncode, out, err)
+        env, name = os.environ | self.env, str(arguments[:1])
+        if self.cold or options or name not in self._started or not warm.can_run(env):
+            self._started.add(name)
+            with self.start(*arguments, cwd=cwd, **options) as process:
+                try:
+                    out, err = process.communicate(timeout=_PATIENCE)
+                finally:
+                    process.kill()
+            result = Result(process.returncode, out, err)
+        else:
+            result = Result(*warm.run([NBVIBE, *map(str, arguments)], self.folder / cwd, env, _PATIENCE))
+        assert code is None or result.code == code, f"exit {result.code}\n{result.out}\n{result.err}"
+        return result
 
     def golden(self, suite, case):
         return json.loads((self.folder / ".vibenb" / "goldens" / suite / f"{case}.json").read_text())[
