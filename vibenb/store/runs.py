@@ -30,7 +30,7 @@ class _BareSample(Sample, tag="sample", kw_only=True):
 
 
 _BARE_LINES = tuple(_BareSample if kind is Sample else kind for kind in get_args(AnyLine))
-_decode_bare = msgspec.json.Decoder(Union[_BARE_LINES]).decode  # type: ignore[valid-type]  # noqa: UP007
+_decode_bare = msgspec.json.Decoder(Union[_BARE_LINES]).decode  # noqa: UP007
 
 
 def path_of(store: Store, run_id: str) -> Path:
