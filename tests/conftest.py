@@ -6,7 +6,27 @@ import pytest
 from tests.support.model_server import ModelServer
 from tests.support.project import Scratch
 
-_VENDORS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OPENROUTER_")
+_VENDORS = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "OPENROUTER_", "AWS_")
+_ADDRESSES = (
+    "OPENAI_BASE_URL",
+    "ANTHROPIC_BASE_URL",
+    "GOOGLE_GEMINI_BASE_URL",
+    "OPENROUTER_BASE_URL",
+    "AWS_BEDROCK_RUNTIME_ENDPOINT",
+    "AWS_ENDPOINT_URL",
+)
+_AT_HOME = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "NO_GCE_CHECK": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+}
+"""Or these libraries would ask a cloud's metadata address for credentials, download tables or upload traces."""
 
 
 def pytest_addoption(parser):
@@ -25,8 +45,10 @@ def _no_vendor():
         for name in list(os.environ):
             if name.startswith(_VENDORS) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
-        for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
+        for name in _ADDRESSES:
             patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name, value in _AT_HOME.items():
+            patch.setenv(name, value)
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Hundreds of processes import the package.
         yield
 
