@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import vibenb
 from vibenb.actions.compare.comparison import compare_all
 from vibenb.actions.runs import stored_runs
@@ -74,6 +76,15 @@ def test_a_stale_baseline_is_not_taken_for_no_drop(project):
     assert "A drop could go unseen in 2 of 19 cases" in gate_sentence(latest(project).suites[0])
 
     run = pets(project, 8, [GOLDEN | {"ignore_order": True}, LENGTH]).run()
+    said = "Gate undecided. pass_rate is 63.2%, which could be a real drop: its baseline is stale."
+    assert run.exit_code == 1
+    assert said in repr(run)
+    assert "nbvibe baseline approve" in repr(run)
+    assert said in html_report.render(latest(project))
+    assert "<failure" in project.cli("report", "-o", "junit").out
+    assert panel_tally(project).endswith("; unreviewed as a whole")
+
+    run = pets(project, 3, [GOLDEN | {"ignore_order": True}, LENGTH]).run()
     said = "Gate passed. Only the floor was applied to pass_rate"
     assert run.passed
     assert said in repr(run)
@@ -81,3 +92,31 @@ def test_a_stale_baseline_is_not_taken_for_no_drop(project):
     assert said in json.loads(project.cli("report", "-o", "json").out)["results"][0]["notes"][0]
     assert "Only its floor was applied" in project.cli("report", "-o", "junit").out
     assert panel_tally(project).endswith("; passed as a whole, but its baseline is stale")
+
+
+@pytest.mark.parametrize(
+    ("edit", "gate"),
+    [("label", "pass_rate"), ("input", "macro_f1"), ("option", "right"), ("type", "recall.cat")],
+)
+def test_an_edit_cannot_hide_a_drop_from_the_gate(project, gate, edit):
+    def suite(wrong=0, edit="", more=0):
+        labels = ["cat", "dog" if edit != "label" else "hound"]
+        check = {"option": GOLDEN | {"ignore_order": True}, "type": {"type": "exact_match"}}.get(edit, GOLDEN)
+        cases = [
+            {"input": f"{n}{' ' * (edit == 'input')}", "expected": labels[n % 2]} for n in range(40 + more)
+        ]
+        return vibenb.Suite(
+            "pets",
+            folder=project.folder,
+            function=lambda ctx: "eel" if (n := int(ctx.input)) < wrong or n >= 40 else labels[n % 2],
+            cases=cases,
+            expect=[check | {"name": "right"}],
+            gate={gate: 0.1},
+        )
+
+    suite().approve()
+    assert suite(more=20).run().passed  # Cases that are only added cannot have dropped.
+    assert suite(2, edit).run().passed
+    assert suite(20, edit).run().exit_code == 1
+    suite(20, edit).approve()
+    assert suite(20, edit).run().passed

@@ -11,14 +11,14 @@ VERDICTS: Final = {
     "failed": "below its floor",
     "regressed": "a real drop",
     "error": "incomplete",
-    "unreviewed": "incomplete",
+    "unreviewed": "stale baseline",
 }
 GATE: Final = {
     "passed": "Gate passed",
     "failed": "Gate failed",
     "regressed": "Gate failed",
     "error": "Gate incomplete",
-    "unreviewed": "Gate incomplete",
+    "unreviewed": "Gate undecided",
 }
 
 
@@ -81,4 +81,6 @@ def finding(metric: Metric) -> str:
     if metric.status == "regressed" and (change := metric.change):
         before = number(change.before, metric.unit)
         return f"{said}, a real drop from {before}: worse on {change.worse:,} cases and better on {change.better:,}."
+    if metric.status == "unreviewed":
+        return f"{said}, which could be a real drop: its baseline is stale."
     return f"{said}, but cases with no verdict could tip it."

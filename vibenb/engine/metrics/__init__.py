@@ -50,7 +50,10 @@ class Metric:
     change: Change | None = None
     floor: float | None = None
     status: Status | None = None
-    """The gate's verdict: `failed` is below the floor, `regressed` a real drop, and `error` could go either way."""
+    """The gate's verdict: `failed` is below the floor, `regressed` a real drop, and `error` could go either way.
+
+    `unreviewed` would be a real drop if the baseline's stale entries were passes.
+    """
 
     @property
     def key(self) -> str:

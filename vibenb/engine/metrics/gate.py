@@ -1,5 +1,6 @@
 """The gate: each metric against its floor and against the baseline."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Final
@@ -11,6 +12,7 @@ from vibenb.engine.metrics.ratios import Ratio
 from vibenb.engine.results import CaseResult, SuiteResult, worst
 from vibenb.engine.verdicts import decide
 from vibenb.errors import SuiteError
+from vibenb.store import ids
 from vibenb.store.history import Status
 from vibenb.wording import suggest
 
@@ -34,12 +36,33 @@ def metrics_of(suite: SuiteResult, *, fields: bool) -> Metrics:
             leader = max(measurer.together, key=lambda key: len(measurer.together[key].names))
             measurer.add(leader, None, measurer.together[leader])
             keys.append(leader)
+        stale = _stale_checks(suite)
+        hopeful = Measurer(suite, fields=fields, flawless=stale) if stale else None
         for key, allowed in _false_alarms(keys, leader).items():
             metric = metrics.all.setdefault(key, Metric(key, None, "rate", None, None, 0))
             metric.floor = floors.get(key)
             metric.status = _judge(metric, measurer.ratios.get(key), floors.get(key, 0), allowed)
+            if hopeful and metric.status == "passed":
+                ratio = (hopeful.ratios | hopeful.together)[key].at_worst()
+                metric.status = "passed" if _status(ratio, -math.inf, allowed) == "passed" else "unreviewed"
         metrics.gate = worst(Counter(each.status for each in metrics.all.values() if each.status))
     return metrics
+
+
+def _stale_checks(suite: SuiteResult) -> set[int]:
+    """The `id` of each check that an edit has parted from its baseline entry.
+
+    An edit changes a made id, so for each case that is gone a new one is taken for its successor, the worst first.
+    """
+    if not suite.baseline or suite.info.approving:
+        return set()
+    removed = {ids.hidden(record.case) for record, _ in suite.removed}
+    cases = {ids.hidden(case.id): case for case in suite.cases}
+    new = [case for name, case in cases.items() if name not in suite.baseline and not case.info.xfail]
+    new.sort(key=lambda case: case.status == "passed")
+    edited = [*new[: len(removed - cases.keys())], *(cases[name] for name in removed & cases.keys())]
+    stale = {id(check) for case in suite.cases for check in case.checks if check.stale}
+    return stale | {id(check) for case in edited for check in case.checks if check.baseline is None}
 
 
 def _broadest(keys: Collection[str]) -> str | None:

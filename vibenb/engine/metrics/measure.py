@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Final
 
 from vibenb.engine.metrics import OTHER, Confusion, Metric, Metrics, Unit, ratios
@@ -28,14 +28,15 @@ Place = tuple[CaseResult, int]
 class Measurer:
     """Known failures are left out of every metric but cost and latency."""
 
-    def __init__(self, suite: SuiteResult, *, fields: bool) -> None:
+    def __init__(self, suite: SuiteResult, *, fields: bool, flawless: Collection[int] = ()) -> None:
+        """The checks whose `id` is in `flawless` are compared as if the baseline had them at their best."""
         self.metrics = Metrics(telling=bool(suite.info.gate))
         self.ratios: dict[str, Ratio] = {}
         self.together: dict[str, Ratio] = {}
         """The mean of the labels or fields that are gated one by one, such as `gated_recall`."""
         self.awaited: list[str] = []
         """The prefixes of labels and fields that are not all known, as some case has no golden yet."""
-        self._suite, self._fields = suite, fields
+        self._suite, self._fields, self._flawless = suite, fields, flawless
         self._cases = [case for case in suite.cases if case.checks and not case.info.xfail]
         runs = suite.info.runs
         # Under `auto` a case that fails is sampled further, so only the samples that all cases have are fair.
@@ -68,10 +69,12 @@ class Measurer:
         """It is paired on the checks that the baseline still speaks of."""
         outcomes = self._outcomes(case)
         now = tuple([_passed(each, positions) for each in outcomes])
-        if not (held := [position for position in positions if case.checks[position].baseline]):
+        checks = case.checks
+        if not (held := [n for n in positions if checks[n].baseline or id(checks[n]) in self._flawless]):
             return _row(now)
-        approved = zip(*[_readings(case.checks[position]) for position in held], strict=False)
-        before = [all(each.passed is not False for each in readings) for readings in approved]
+        readings = [_readings(checks[n]) if checks[n].baseline else [Reading(True)] * len(now) for n in held]
+        approved = zip(*readings, strict=False)
+        before = [all(each.passed is not False for each in sample) for sample in approved]
         if len(held) < len(positions) and all(before) and _only_scores(outcomes, held):
             return _row(now)  # Scores that always pass would read as "no change".
         return _row(now, tuple(zip(before, [_passed(each, held) for each in outcomes], strict=False)))
@@ -132,6 +135,7 @@ class Measurer:
         # Bare counts tell the scores only of a comparison, which scores 1 where it passes, or of failures.
         known = (entry := check.baseline) and (entry.samples or check.info.needs_golden or not entry.passes)
         before = [score(each) or 0.0 for each in _readings(check)] if known else []
+        before = [highest] * len(now) if id(check) in self._flawless else before
         return _row(now, tuple(zip(before, now, strict=False)), lowest, highest)
 
     def _classes(self, taken: set[str]) -> None:
@@ -186,7 +190,13 @@ class Measurer:
         cells: dict[tuple[str, str], list[str]] = defaultdict(list)
         for case, position, expected in goldens:
             now = [sample and reader.mistakes(case, position, sample) for sample in self._taken(case)]
-            rows[tallies.row(expected, tuple(now), tallies.approved(expected, case.checks[position]))] += 1
+            check = case.checks[position]
+            before = (
+                (NO_MISTAKES,) * len(now)
+                if id(check) in self._flawless
+                else tallies.approved(expected, check)
+            )
+            rows[tallies.row(expected, tuple(now), before)] += 1
             if expected.label is not None and (judged := [each for each in now if each]):
                 (label,) = expected.wanted
                 said = [next(iter(each.extra), None) if each.missed else label for each in judged]

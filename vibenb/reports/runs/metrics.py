@@ -52,7 +52,7 @@ def gate_sentence(suite: SuiteResult) -> str:
 def _not_compared(suite: SuiteResult, gated: list[Metric]) -> str:
     """Where a drop would go unseen, as the baseline is of other cases, checks or goldens."""
     said = ""
-    if unpaired := listed(each.key for each in gated if each.change is None and each.status != "error"):
+    if unpaired := listed(each.key for each in gated if each.change is None and each.status == "passed"):
         said = f" Only the floor was applied to {unpaired}: the baseline has nothing to compare with."
     cases = [case for case in suite.cases if not case.info.xfail]
     if lacking := sum(
