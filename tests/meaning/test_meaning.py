@@ -66,6 +66,10 @@ def test_markdown_is_split_with_offsets():
     [
         ("Cats purr. Dogs bark.", "- Dogs **bark**\n- Cats purr"),
         ("It takes 5 days.", "It takes five days."),
+        ("- 5 cats\n- 3 dogs", "* 5 cats\n* 3 dogs"),
+        ("- 5 cats are ill", "5 cats are ill"),
+        ("- cats\n  + old\n- dogs", "+ cats\n  - old\n+ dogs"),
+        ("- 5", "-5"),
         ("It costs $1,000.", "It costs 1000 dollars."),
         ("We sold 125 of them.", "We sold one hundred and twenty-five of them."),
     ],
@@ -288,3 +292,21 @@ def test_the_real_model_grounds():
     context = ["Our office is in Leeds.", "Refunds are paid within 5 days. Shipping is free."]
     output = "We pay refunds within five days. The office has a pool."
     assert supported(output, context, Local()) == [True, False]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("- 5", "+ 5"),
+        ("- 5", "5"),
+        ("Balance:\n- $5.20", "Balance:\n+ $5.20"),
+        ("- 5 points for speed\n- 3 points for style", "+ 5 points for speed\n+ 3 points for style"),
+        ("- 5 for speed\n+ 3 for style", "+ 5 for speed\n- 3 for style"),
+        ("+ fast\n- cheap", "- fast\n+ cheap"),
+        ("The change is - 5.", "The change is + 5."),
+    ],
+)
+def test_a_changed_sign_differs_until_accepted(texts):
+    for golden, output in permutations(texts):
+        assert passed(golden, output, Always(True)) is False
+        assert merge(golden, DIFFER.diff(golden, output, Decisions().passages).differences) == output

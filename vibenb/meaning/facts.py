@@ -13,6 +13,7 @@ _LITERAL = re.compile(
     r"|\b(?i:today|tomorrow|yesterday)\b"
 )
 """What may be spelled out in other words, but never exchanged for another of its like."""
+_SIGN = re.compile(r"(?:(?<!\S)([-+−±]) ?(?=[$€£¥₹]?\.?\d)|^([-+]) )(\S*\w)")
 _NEGATION = re.compile(
     r"\b(?:not(?! only\b| just\b)|no(?!\.? ?\d| (?:more|less|fewer|later|earlier) than\b)|never|none|nobody|nothing"
     r"|nowhere|neither|nor|without|cannot|\w+n['’]t)\b",
@@ -39,7 +40,9 @@ def changed_fact(before: str, after: str) -> str:
     lost, gained = _literals(before, after), _literals(after, before)
     if lost and gained:
         return _change(lost, gained)
-    return _exchanged(before, old, after, new) or changed_negation(before, after)
+    return (
+        _changed_sign(before, after) or _exchanged(before, old, after, new) or changed_negation(before, after)
+    )
 
 
 def absent_value(text: str, source: str) -> str:
@@ -52,6 +55,21 @@ def changed_negation(before: str, after: str) -> str:
     for text, other, verb in ((before, after, "gone"), (after, before, "new")):
         if word := _negation_only_in(text, other):
             return f'"{word}" is {verb}'
+    return ""
+
+
+def _changed_sign(before: str, after: str) -> str:
+    """A sign that stands apart from its number or word. `- 5` may have lost its minus to a list, as a bullet."""
+    old, new = (
+        {((one or other).replace("−", "-"), word) for one, other, word in _SIGN.findall(text)}
+        for text in (before, after)
+    )
+    gone, come = ({word: sign for sign, word in side} for side in (old - new, new - old))
+    if word := min(gone.keys() & come.keys(), default=""):
+        return _change([f"{gone[word]} {word}"], [f"{come[word]} {word}"])
+    for text, other, verb in ((before, after, "gone"), (after, before, "new")):
+        if re.match(r"\+ [$€£¥₹]?\.?\d", text) and "+" not in other:
+            return f'"+" is {verb}'
     return ""
 
 

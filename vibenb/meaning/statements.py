@@ -14,6 +14,8 @@ _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _QUOTE = re.compile(r"(?:\s*>(?=\s(?!\s*[$€£]?\d)|>|$))*\s*")
 _HEADING = re.compile(r"(#{1,6})\s+")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
+_SIGNED = re.compile(r"[-+][ \t]+(?=[$€£¥₹]?\.?\d)")
+_ONLY_A_VALUE = re.compile(r"-[ \t]+[$€£¥₹]?[\d.,]+(?: ?\S{1,3})?")
 _STOP = re.compile(r"""`[^`\n]*`|(?<![.!?])([.!?]+["'”’)\]*_]*)(?=\s)|([。\uff01\uff1f]+)""")
 _NEXT = re.compile(r"\s*(\S?)")
 _ABBREVIATION = re.compile(
@@ -41,6 +43,8 @@ class Statement(msgspec.Struct, frozen=True, omit_defaults=True):
     under: str = ""
     about: str = ""
     """The earlier statement without which it says something else: its title, record, question or subject."""
+    signed: bool = False
+    """What looks like its bullet is a plus or a minus."""
 
     @property
     def plain(self) -> str:
@@ -52,13 +56,15 @@ class Statement(msgspec.Struct, frozen=True, omit_defaults=True):
             if len(names) == len(cells):
                 cells = [f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True)]
             return _unstyled("; ".join(cells))
+        if self.signed and (sign := _SIGNED.match(self.text)) and self.text[0] == "-":
+            return _unstyled(f"-{self.text[sign.end() :]}")
         return _unstyled(self.text.removeprefix(self.marker))
 
     @property
     def marker(self) -> str:
         """The bullet, number or hashes that the text starts with."""
         pattern = {"item": _BULLET, "heading": _HEADING}.get(self.form)
-        found = pattern.match(self.text) if pattern else None
+        found = pattern.match(self.text) if pattern and not self.signed else None
         return found[0] if found else ""
 
     @property
@@ -84,7 +90,9 @@ def split(text: str) -> list[Statement]:
     found: list[Statement] = []
     heading = ""
     lead_ins: list[tuple[int, str]] = []  # What the next list item may stand under, with its indent.
-    for form, start, end, indent, header in _blocks(text):
+    blocks = list(_blocks(text))
+    signed = _signed_items(text, blocks)
+    for form, start, end, indent, header in blocks:
         if form in ("row", "code"):
             found.append(Statement(start, end, text[start:end], form, header))
         elif form == "heading":
@@ -95,10 +103,26 @@ def split(text: str) -> list[Statement]:
             under = lead_ins[-1][1] if lead_ins else heading
             for first, last in _sentences(text, start, end):
                 own: Form = form if first == start else "sentence"
-                found.append(Statement(first, last, text[first:last], own, under))
+                found.append(Statement(first, last, text[first:last], own, under, signed=first in signed))
             if form == "item" or found[-1].plain.endswith(":"):
                 lead_ins.append((indent, found[-1].plain))
     return list(_with_subjects(text, found))
+
+
+def _signed_items(text: str, blocks: list[_Block]) -> set[int]:
+    """The starts of `+ 5`, of a `- 5` in no list, and of the items of a list that has both signs."""
+    levels: dict[int, list[_Block]] = {}
+    for block in blocks:
+        if block.form == "item" and text[block.start] in "-+":
+            levels.setdefault(block.indent, []).append(block)
+    signed = set()
+    for items in levels.values():
+        has_both = len({text[item.start] for item in items}) > 1
+        is_alone = len(items) == 1 and _ONLY_A_VALUE.fullmatch(text, items[0].start, items[0].end)
+        for item in items:
+            if has_both or is_alone or (text[item.start] == "+" and _SIGNED.match(text, item.start)):
+                signed.add(item.start)
+    return signed
 
 
 def _with_subjects(text: str, statements: list[Statement]) -> Iterator[Statement]:

@@ -107,7 +107,8 @@ def _replacement(golden: str, output: str, group: Group) -> Edit:
     for earlier, later in pairwise(group.output):
         text += (" " if earlier.form == later.form == "sentence" else "\n") + later.text
     if all(each.form in ("sentence", "item") for each in (old, first)) and "\n" not in text:
-        return Edit(old.start, old.end, old.marker + text.removeprefix(first.marker))
+        signed = old.signed or first.signed
+        return Edit(old.start, old.end, text if signed else old.marker + text.removeprefix(first.marker))
     before, after = _gaps(golden, old)
     if first.form != "sentence" and "\n" not in before and len(before) < old.start:
         text = f"\n\n{text}"
