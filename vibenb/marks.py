@@ -54,11 +54,11 @@ def typed_like(old: Json, edited: Json) -> Json:
     return _with_types(untyped(edited), _listed_types(old) | _listed_types(edited))
 
 
-def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
+def comparable(golden: Json, output: Json, *, labels: bool = False) -> tuple[Json, Json]:
     """The two without the marks that the other side cannot be held to.
 
     A class is compared where both name one, so that a model equals a mapping that was written by hand.
-    A row's label is compared where the golden has one.
+    A row's label is compared where the golden has one or, with `labels`, would have kept one.
     """
     if not (has_marks(golden) or has_marks(output)):
         return golden, output
@@ -66,7 +66,9 @@ def comparable(golden: Json, output: Json) -> tuple[Json, Json]:
     ours, theirs = untyped(golden), untyped(output)
     return (
         _with_types(_Place([theirs]).shared(ours, (CLASS,)), _listed_types(golden)),
-        _with_types(_Place([ours]).shared(theirs, (CLASS, INDEX)), _listed_types(output)),
+        _with_types(
+            _Place([ours]).shared(theirs, (CLASS,) if labels else (CLASS, INDEX)), _listed_types(output)
+        ),
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pydantic
 import pytest
 
-from vibenb import Suite
+from vibenb import Suite, diff
 from vibenb.marks import marked_json, unmarked
 from vibenb.values import to_json
 
@@ -88,6 +88,8 @@ def status(*arguments, **keys):
         (Open(), Close()),
         (Ticket(Open()), Ticket(Close())),
         (years(2023, 2024), years(1999, 2000)),
+        (years(0, 1), years(1, 2)),
+        ({"by_stars": years(0, 1)}, {"by_stars": years(4, 5)}),
         ({"total": 10}, '```json\n{"total": 10}\n```'),
         ('{"total": 10}', {"total": 10}),
     ],
@@ -115,6 +117,14 @@ def test_a_golden_is_held_only_to_what_it_says(expected, output):
 
 def test_row_labels_that_are_lost_are_a_difference():
     assert status(years(0, 1), {"expected": years(2023, 2024)}) == "failed"
+
+
+def test_row_labels_that_are_new_are_a_difference_in_a_part_and_in_diff():
+    expect = [{"type": "golden", "path": "table"}]
+    run({"table": years(0, 1)}, expect=expect).bless()
+    assert status({"table": years(1, 0)}, expect=expect) == "passed"
+    assert status({"table": years(1, 2)}, expect=expect) == "failed"
+    assert diff(years(0, 1), years(1, 2)).differences
 
 
 def test_a_class_is_named_only_where_there_is_a_choice_and_only_comparisons_see_it(project):

@@ -22,7 +22,7 @@ def diff(
     >>> vibenb.diff({"total": 10}, {"total": 12}).differences[0].path
     'total'
     """
-    sides = comparable(marked_json(golden), marked_json(output))
+    sides = comparable(marked_json(golden), marked_json(output), labels=hasattr(golden, "iloc"))
     with bulk():
         return diffing.diff(*sides, schema, rules, ignore_order=ignore_order, decided=_no_decider)
 

@@ -111,7 +111,8 @@ class Comparison(GoldenCheck):
                     self._with_clicks.clear()
                 self._with_clicks[name] = self._differ(subject.rules)
             differ = self._with_clicks[name]
-        golden, output = marks.comparable(*self._sides(subject))
+        was_returned = subject.returned == "data" or bool(self.path and not subject.expected)
+        golden, output = marks.comparable(*self._sides(subject), labels=was_returned)
         kinds = {type(golden), type(output)}
         if self.parse != "text" and (kinds == {str} if subject.typed else str in kinds):
             golden, output = _as_scalars(golden, output, differ)
