@@ -80,6 +80,9 @@ class Custom(CallingCheck):
     def options(self) -> dict[str, Json]:
         return self._stated("evaluator") | {"evaluator": name_of(self._function), "source": self._source}
 
+    def paths(self) -> list[str]:
+        return [*super().paths(), *(f"${name}" for name in ("trace", "meta") if name in self._named)]
+
     def describe(self) -> str:
         return f"custom {name_of(self._function)}"
 

@@ -32,6 +32,9 @@ class ToolCalled(LocalCheck):
         if self.times == 0 and self.after:
             raise SuiteError("`after` has no effect with `times: 0`. Remove one")
 
+    def paths(self) -> list[str]:
+        return [self.path or "$trace.tool_calls"]
+
     def tools(self) -> list[str]:
         in_trace = not self.path or self.path.startswith("$trace.replies")
         return [name for name in (self.tool, self.after) if name and in_trace]

@@ -60,6 +60,9 @@ class Weighted(LocalCheck):
             if any(name in text for text in check.templates()):
                 check.check_variable(name, value)
 
+    def paths(self) -> list[str]:
+        return [*super().paths(), *(path for check in self._members() for path in check.paths())]
+
     def tools(self) -> list[str]:
         return [tool for check in self._members() for tool in check.tools()]
 

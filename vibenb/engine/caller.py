@@ -200,9 +200,9 @@ class Caller:
             self._mask(line.answer, body)
 
     def _note_secrets_in_parts(self, line: Sample, body: Body) -> None:
-        """What a check's `path` reads of the trace or the metadata belongs to the answer. The rest is only masked."""
+        """What a check reads of the trace or the metadata belongs to the answer. The rest is only masked."""
         plan, answer, trace = self.plan, line.answer, body.trace or Trace()
-        paths = [plan.checks[number].path for number in plan.infos[line.case].checks]
+        paths = [path for number in plan.infos[line.case].checks for path in plan.checks[number].paths()]
         if not (paths := [path for path in paths if not parts.in_output(path)]):
             return
         wholes, found = {"$trace": traces.as_json(trace, answer), "$meta": body.meta}, set(answer.secrets)

@@ -158,6 +158,13 @@ class Check(Options):
         """Every name of a Python object that it holds."""
         return [self.code] if isinstance(self.code, str) else []
 
+    def paths(self) -> list[str]:
+        """Each part that it reads, beside the whole output. A secret there fails the case."""
+        context = getattr(self, "context", None)
+        return [
+            each for each in (self.path, isinstance(context, str) and is_path(context) and context) if each
+        ]
+
     def tools(self) -> list[str]:
         """The tools that it names, which a prompt must offer."""
         return []
