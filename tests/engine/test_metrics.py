@@ -302,6 +302,8 @@ def test_a_mean_score_decides_for_cases_that_are_only_measured(suite):
     theirs = stats.ttest_1samp(scores, 0).confidence_interval()
     assert (row["low"], row["high"]) == pytest.approx(tuple(theirs), abs=1e-3)
     assert list(run.to_pandas()["score.relevance"]) == scores
+    high = scored([1, 1, 1, 1, 1, 1, 1, 0.5], {"relevance": 0.7}).run().metrics().set_index("metric")["high"]
+    assert high["relevance"] == 1
     assert scored(scores, {"relevance": 0.81}).run().exit_code == 1
     assert scored(scores, {"pass_rate": 0}).run().exit_code == 1
     assert scored(but(scores, c0=None), {"relevance": 0.7}).run().exit_code == 3

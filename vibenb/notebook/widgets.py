@@ -26,11 +26,13 @@ from vibenb.review.views.compared import compared
 from vibenb.values import Json
 
 V = TypeVar("V", bound=View)
-_AFTER: Final = ".jp-OutputArea-child:has(.vn-static) + .jp-OutputArea-child"
+_OUTPUT: Final = ":is(.jp-OutputArea-child, .output_area)"
+"""One of a cell's outputs, in Lab and in Notebook 6."""
+_AFTER: Final = f"{_OUTPUT}:has(.vn-static) + {_OUTPUT}"
 _HIDE_DEAD_WIDGET: Final = f"<style>{_AFTER}:not(:has(.vn)){{display:none}}</style>"
 _LULL: Final = 0.3
 _READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
-_HIDE_STATIC: Final = ".jp-OutputArea-child:has(.vn-static):has(+ * .vn){display:none}"
+_HIDE_STATIC: Final = f"{_OUTPUT}:has(.vn-static):has(+ * .vn){{display:none!important}}"
 _STYLES: Final = asset("review.css") + _HIDE_STATIC
 
 

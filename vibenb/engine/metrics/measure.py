@@ -119,6 +119,8 @@ class Measurer:
                 self.add(
                     key, None, Ratio(Counter(self._score_row(*each, *bounds) for each in found)), "score"
                 )
+                if bounds == (0, 1) and (found_interval := self.metrics.all[key].interval):
+                    self.metrics.all[key].interval = max(0, found_interval[0]), min(1, found_interval[1])
             elif name in names:
                 self.add(key, None, Ratio(Counter(self._pass_row(case, [n]) for case, n in found)))
             added |= self.ratios.keys() & {key}
