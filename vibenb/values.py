@@ -149,6 +149,11 @@ def dump(value: Json) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
 
 
+def laid_out(value: Json) -> str:
+    """Text as it is; any other value as indented JSON."""
+    return value if isinstance(value, str) else dump(value)
+
+
 def digest(value: Json) -> str:
     """A short, stable name for a value, whatever the order of its keys."""
     return hashlib.blake2b(_sorted_json(value), digest_size=10).hexdigest()

@@ -1,7 +1,5 @@
 """`nbvibe changes`."""
 
-from functools import partial
-from itertools import chain
 from typing import Any
 
 import click
@@ -14,7 +12,7 @@ from vibenb.cli import options
 from vibenb.cli.outputs import ALIASES, Group, Outputs, note
 from vibenb.errors import UsageError
 from vibenb.reports import blocks
-from vibenb.reports.formats import FORMATS, Report
+from vibenb.reports.formats import FORMATS
 from vibenb.reports.goldens import changes as drawn
 from vibenb.reports.hints import suggest
 from vibenb.reports.text import safe
@@ -93,10 +91,8 @@ def export(project: Project, out: Outputs, suite: str | None, case: str | None, 
     for file in (shown(each) for each in out.files if each.exists()):
         if not (yes or (out.can_ask and click.confirm(safe(f"Replace {file}?")))):
             raise UsageError(f"{file} exists, and was left as it is. Name another file, or add --yes.")
-    changelog = partial(drawn.changelog, found, found[0].case if case and found else None)
-    report = Report(
-        chain(*map(drawn.one, found)), lambda: {"changes": [*map(drawn.as_json, found)]}, markdown=changelog
-    )
-    out.with_default(None if out.files else "markdown").write(report)
+    changelog = drawn.changelog(found, found[0].case if case and found else None)
+    out = out.with_default(None if out.files else "markdown")
+    out.show(changelog, lambda: {"changes": [*map(drawn.as_json, found)]})
     for each in out.files:
         note(f"Wrote {shown(each)}")

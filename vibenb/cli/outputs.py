@@ -17,7 +17,7 @@ from vibenb.cli.meter import Meter
 from vibenb.errors import UsageError, VibenbError
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block
-from vibenb.reports.formats import FORMATS, NoResult, Report
+from vibenb.reports.formats import FORMATS, Report, no_result
 from vibenb.reports.text import safe
 from vibenb.store.files import writing
 from vibenb.store.runs import SUFFIX
@@ -63,7 +63,7 @@ class Outputs:
     def refuse(self, message: str) -> None:
         """So that CI finds red reports, and not the last run's green ones."""
         if self.files or self.printed == "junit":
-            Outputs(self.printed if self.printed == "junit" else None, self.files).write(NoResult(message))
+            Outputs(self.printed if self.printed == "junit" else None, self.files).write(no_result(message))
 
     def write(self, report: Report) -> None:
         if self.printed:

@@ -5,11 +5,12 @@ a `Table`, or a `Section` of other blocks.
 """
 
 import html
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Final, Literal
 
 import click
+from msgspec import Struct
+from msgspec.structs import replace
 
 from vibenb.reports import md, text
 from vibenb.reports.text import first_lines, safe, styled
@@ -18,60 +19,72 @@ from vibenb.wording import listed, more
 
 if TYPE_CHECKING:
     from vibenb.diffing.difference import Difference
+    from vibenb.diffing.word_diff import Segment
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     """A paragraph, or a table's cell."""
 
     text: str
     colour: str | None = None
     command: str = ""
     """What to type next. It follows the text."""
-    style: Literal["", "bold", "dim", "code", "ticked"] = ""
+    style: Literal["", "bold", "dim", "code", "ticked", "quoted"] = ""
     """In ticked text, what stands between backticks is code."""
+    words: "Sequence[Segment]" = ()
+    """The text again, with its missing and new words told apart, for HTML to mark."""
+    opens: Mapping[str, str] | None = None
+    """In HTML it is a button with these `data-` attributes, which the page's script enables."""
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     text: str
     colour: str | None = None
+    level: int = 0
+    """Set in a document of its own. Otherwise it follows from where the heading stands."""
+    note: str = ""
 
 
-@dataclass(frozen=True)
-class Table:
+class Facts(Struct, frozen=True):
+    """Values by name. An empty one is left out."""
+
+    values: Mapping[str, str | Sequence[Text]]
+
+    def __iter__(self) -> Iterator[tuple[str, Sequence[Text]]]:
+        stated = ((name, value) for name, value in self.values.items() if value)
+        return ((name, [Text(value)] if isinstance(value, str) else value) for name, value in stated)
+
+
+class Table(Struct, frozen=True):
     header: Sequence[str]
     rows: Sequence[Sequence[str | Text]]
     right: Sequence[int] = ()
     """The columns that hold numbers."""
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(Struct, frozen=True):
     """Laid out for a fixed-width font, from `text.safe` and `text.styled`."""
 
     lines: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Quote:
+class Quote(Struct, frozen=True):
     """A model's or a user's own text, set off so that it cannot pass for the report's."""
 
     text: str
     most_lines: int | None = None
     width: int | None = None
+    language: str = "text"
 
 
-@dataclass(frozen=True)
-class Differences:
+class Differences(Struct, frozen=True):
     found: "Sequence[Difference]"
     most: int | None = None
     said: bool = False
     """The line above says the same, so a terminal does not repeat it."""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """Blocks under a title. They are made only if they are shown, since a run may have thousands of cases."""
 
     name: str
@@ -87,27 +100,26 @@ class Section:
         return " ".join(filter(None, [self.mark.text if self.mark else "", self.name, self.note]))
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """Many sections of one kind. A terminal shows the first `most` and names the rest; a page folds all but a few."""
 
     sections: Sequence[Section]
     most: int | None = None
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     """A build's result, given first. A terminal draws it last, where the eye lands, and without the title."""
 
     title: str
     blocks: "Sequence[Block]"
 
 
-Block = Text | Heading | Table | Lines | Quote | Differences | Section | Series | Summary
+Block = Text | Heading | Facts | Table | Lines | Quote | Differences | Section | Series | Summary
 
 _OPEN, _NAMES, _WIDTH, _PARAGRAPH = 5, 200, 300, 2000
 _COMMENT_BYTES: Final = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
+_TAGS: Final = {"same": "{}", "missing": "<del>{}</del>", "new": "<ins>{}</ins>"}
 _CSS_COLOURS: Final = {
     "green": "var(--jp-success-color1, #2e7d32)",
     "red": "var(--jp-error-color1, #c62828)",
@@ -144,7 +156,9 @@ def _terminal(block: Block, depth: int) -> Iterator[str]:
     inset = "  " if depth else ""
     match block:
         case Heading():
-            yield styled(block.text, block.colour, bold=True)
+            yield styled(f"{block.text} {block.note}".rstrip(), block.colour, bold=True)
+        case Facts():
+            yield from (f"{name}: {', '.join(map(_painted, texts))}" for name, texts in block)
         case Text():
             yield _painted(block) + (f" {block.command}" if block.command else "")
         case Table():
@@ -195,7 +209,10 @@ def markdown(blocks: Iterable[Block]) -> str:
 def _markdown(block: Block, level: int) -> Iterator[str]:
     match block:
         case Heading():
-            yield f"{'#' * level} {md.text(block.text)}"
+            yield f"{'#' * (block.level or level)} {md.text(f'{block.text} {block.note}')}"
+        case Facts():
+            values = ((name, ", ".join(_inline(each, None) for each in texts)) for name, texts in block)
+            yield "\n".join(f"- **{name}:** {value}" for name, value in values)
         case Text():
             yield _inline(block) + (f" {md.code(block.command)}" if block.command else "")
         case Table():
@@ -204,7 +221,7 @@ def _markdown(block: Block, level: int) -> Iterator[str]:
         case Lines():
             yield md.fence(click.unstyle("\n".join(block.lines)))
         case Quote():
-            yield md.fence(block.text, "text", block.most_lines, block.width)
+            yield md.fence(block.text, block.language, block.most_lines, block.width)
         case Differences():
             lines = [line for each in block.found[: block.most] for line in _signed_lines(each)]
             yield md.fence("\n".join(lines + _more_differences(block)), "diff")
@@ -222,12 +239,12 @@ def _markdown(block: Block, level: int) -> Iterator[str]:
             yield from (piece for each in block.blocks for piece in _markdown(each, level))
 
 
-def _inline(cell: Text) -> str:
+def _inline(cell: Text, width: int | None = _PARAGRAPH) -> str:
     if cell.style == "code":
-        return md.code(cell.text, _PARAGRAPH)
+        return md.code(cell.text, width)
     if cell.style != "ticked" or "``" in cell.text:
-        written = md.text(cell.text, _PARAGRAPH)
-        return f"**{written}**" if cell.style == "bold" else written
+        written = md.text(cell.text, width)
+        return {"bold": f"**{written}**", "quoted": f"> {written}"}.get(cell.style, written)
     pieces = enumerate(cell.text.split("`"))
     return "".join(
         md.code(piece) if n % 2 else " ".join(map(md.text, piece.split(" "))) for n, piece in pieces
@@ -255,16 +272,19 @@ def as_html(blocks: Iterable[Block]) -> str:
 
 def _html(block: Block) -> str:
     match block:
+        case Heading() if block.level:
+            title = f"{_span(Text(block.text, block.colour))} <small>{_span(Text(block.note))}</small>"
+            return f"<h{block.level}>{title}</h{block.level}>"
         case Heading():
             return f'<p style="margin: 0.8em 0 0.3em"><strong>{_span(Text(block.text, block.colour))}</strong></p>'
         case Text():
             command = f" <code>{html.escape(block.command)}</code>" if block.command else ""
             return f'<p style="margin: 0.3em 0">{_span(block)}{command}</p>'
         case Table():
-            head = _html_row("th", block.header, block.right)
+            head = _html_row("th", block.header, block.right) if block.header else ""
             body = "".join(_html_row("td", row, block.right) for row in block.rows)
             return f'<table style="margin: 0.5em 0"><thead>{head}</thead><tbody>{body}</tbody></table>'
-        case Lines() | Quote() | Differences():
+        case Facts() | Lines() | Quote() | Differences():
             return f'<pre style="margin: 0.5em 0; white-space: pre-wrap">{html.escape(plain([block]))}</pre>'
         case Section():
             title, state = _span(Text(block.title)), " open" if block.shown == "open" else ""
@@ -283,8 +303,15 @@ def _html_row(tag: str, row: Sequence[str | Text], right: Sequence[int]) -> str:
     return f"<tr>{''.join(cells)}</tr>"
 
 
+def marked_html(words: "Iterable[Segment]") -> str:
+    return "".join(_TAGS[status].format(html.escape(text)) for status, text in words)
+
+
 def _span(cell: Text) -> str:
-    escaped = html.escape(safe(cell.text))
+    escaped = marked_html(cell.words) or html.escape(safe(cell.text))
+    if cell.opens:
+        data = " ".join(f'data-{name}="{html.escape(value)}"' for name, value in cell.opens.items())
+        return f'<button type="button" disabled {data}>{escaped}</button>'
     return f'<span style="color: {_CSS_COLOURS[cell.colour]}">{escaped}</span>' if cell.colour else escaped
 
 

@@ -2,11 +2,11 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
 import msgspec
+from msgspec import Struct
 
 from vibenb.reports import blocks
 from vibenb.reports.blocks import Block, Summary
@@ -20,8 +20,7 @@ FORMATS: Final = ("terminal", "json", "markdown", "html", "junit")
 _MARK: Final = secrets.token_hex()
 
 
-@dataclass
-class Report:
+class Report(Struct, dict=True):
     """Neither `parts` nor `data` is worked out unless a format needs it."""
 
     parts: Iterable[Block]
@@ -30,23 +29,21 @@ class Report:
     """The run that it is about. Only such a report can be JUnit, and the CLI writes its review as the HTML."""
     compared: "Sequence[RunResult]" = ()
     """The stored runs that `run` was put together from."""
-    markdown: Callable[[], str] | None = None
-    """For a file whose layout is fixed, in place of the blocks."""
+    refusal: str = ""
+    """Why there is no run."""
 
     def render(self, form: str) -> Iterable[str]:
         """A piece at a time."""
         if form == "json":
             return _json_pieces(self.data())
-        if self.run and form == "junit":
+        if form == "junit":
             from vibenb.reports.runs import junit
 
-            return [junit.render(self.run)]
+            return [junit.render(self.run) if self.run else junit.refusal(self.refusal)]
         if form == "html":
             return [
                 f'<!doctype html><meta charset="utf-8"><title>vibenb</title>{blocks.as_html(self._blocks)}'
             ]
-        if self.markdown and form == "markdown":
-            return [self.markdown()]
         return [(blocks.markdown if form == "markdown" else blocks.terminal)(self._blocks)]
 
     @cached_property
@@ -54,19 +51,11 @@ class Report:
         return list(self.parts)
 
 
-class NoResult(Report):
+def no_result(message: str) -> Report:
     """Stands in for the report of a run that was refused or killed, and is red in every format."""
-
-    def __init__(self, message: str) -> None:
-        self._message = error_text(message)
-        errors = [{"kind": "setup", "message": self._message}]
-        parts = [Summary("✗ No result", list(blocks.problems([self._message])))]
-        super().__init__(parts, lambda: {"hasFailures": True, "errors": errors, "results": []})
-
-    def render(self, form: str) -> Iterable[str]:
-        from vibenb.reports.runs import junit
-
-        return [junit.refusal(self._message)] if form == "junit" else super().render(form)
+    message = error_text(message)
+    data = {"hasFailures": True, "errors": [{"kind": "setup", "message": message}], "results": []}
+    return Report([Summary("✗ No result", list(blocks.problems([message])))], lambda: data, refusal=message)
 
 
 def _json_pieces(data: Json, indent: str = "\n") -> Iterator[str]:

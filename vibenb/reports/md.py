@@ -7,7 +7,9 @@ from vibenb.reports.text import first_lines, safe
 
 _MARKUP = re.compile(r"[\\`*~\[\]<>&|$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s|$)")
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, so these are split instead.
-_LINKED = re.compile(r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)", re.I)
+_LINKED = re.compile(
+    r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//|(?!\d\d:)[\w+-]+:)|(?<=www)(?=\.)", re.I
+)
 _ZERO_WIDTH_SPACE = "&#8203;"
 
 

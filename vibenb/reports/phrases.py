@@ -15,20 +15,27 @@ from vibenb.store.records import Answer
 from vibenb.values import Json, as_text
 from vibenb.wording import count, listed
 
-STATUS_WORDS: dict[Status, str] = {
+WORDS: dict[Any, str] = {
     "passed": "passed",
     "failed": "failed",
     "regressed": "regressed",
     "error": "errored",
     "unreviewed": "unreviewed",
-}
-TALLY_WORDS: dict[Any, str] = {
-    **STATUS_WORDS,
     "unsettled": "unsettled",
     "outdated": "out of date",
     "xfail": "known to fail",
     "measured": "only measured",
+    "pending": "not run",
 }
+"""For each way that a case can stand, in the order of a tally."""
+RUN_VERDICTS = {
+    130: Text("! Interrupted", "yellow"),
+    1: Text("✗ Failed", "red"),
+    2: Text("! A suite is wrong", "yellow"),
+    3: Text("! Incomplete", "yellow"),
+    0: Text("✓ Passed", "green"),
+}
+"""By exit code, worst first."""
 
 
 MARKS: dict[Status, tuple[str, str]] = {
@@ -42,7 +49,7 @@ MARKS: dict[Status, tuple[str, str]] = {
 
 def verdict(status: Status, name: str = "") -> Text:
     sign, colour = MARKS[status]
-    return Text(f"{sign} {STATUS_WORDS[status]} {name}".rstrip(), colour)
+    return Text(f"{sign} {WORDS[status]} {name}".rstrip(), colour)
 
 
 def assignments(variables: Mapping[str, Json]) -> str:
@@ -56,9 +63,9 @@ def file_names(files: Sequence[File], *, digests: bool = False) -> str:
     )
 
 
-def tally(counts: Mapping[Any, int], words: Mapping[Any, str] = TALLY_WORDS) -> str:
+def tally(counts: Mapping[Any, int]) -> str:
     """`3 passed, 1 failed, 1 errored of 5`."""
-    parts = [f"{counts[status]:,} {word}" for status, word in words.items() if counts.get(status)]
+    parts = [f"{counts[status]:,} {word}" for status, word in WORDS.items() if counts.get(status)]
     return f"{', '.join(parts)} of {sum(counts.values()):,}" if parts else "no cases"
 
 
@@ -96,7 +103,7 @@ def _standing(case: CaseResult) -> str:
 def as_a_whole(verdict: str | None, stale_baseline: bool = False) -> str:
     """Follows the tally of a suite whose verdict is not simply its worst case's."""
     stale = ", but its baseline is stale" * (stale_baseline and verdict == "passed")
-    return f"; {TALLY_WORDS[verdict]} as a whole{stale}" if verdict else ""
+    return f"; {WORDS[verdict]} as a whole{stale}" if verdict else ""
 
 
 def money(dollars: float | None) -> str:

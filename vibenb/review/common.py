@@ -12,7 +12,7 @@ from vibenb.errors import VibenbError
 from vibenb.reports import phrases
 from vibenb.store.history import Status
 from vibenb.store.records import Body, ModelCall
-from vibenb.values import ABSENT, Json, as_text
+from vibenb.values import ABSENT, Json, as_text, laid_out
 from vibenb.wording import clip
 
 if TYPE_CHECKING:
@@ -36,14 +36,6 @@ ORDER: Final[tuple[Shown, ...]] = (
     "passed",
     "pending",
 )
-WORDS: Final[dict[Shown, str]] = {
-    **{status: phrases.STATUS_WORDS[status] for status in phrases.STATUS_WORDS},
-    "unsettled": "unsettled",
-    "outdated": "out of date",
-    "xfail": phrases.TALLY_WORDS["xfail"],
-    "pending": "not run",
-}
-"""As they stand in a tally."""
 PAGE: Final = 50
 LINE: Final = 160
 PASSAGE: Final = 10_000
@@ -124,7 +116,7 @@ def sample_status(sample: SampleResult) -> Status:
 
 
 def word(status: Shown) -> str:
-    return f"{WORDS[status]}, run again" if status == "outdated" else WORDS[status]
+    return f"{phrases.WORDS[status]}, run again" if status == "outdated" else phrases.WORDS[status]
 
 
 def reason(case: CaseResult) -> str:
@@ -161,11 +153,6 @@ def replying(work: Callable[[], object]) -> Json:
         return {"error": str(error)}
     except msgspec.DecodeError as error:
         return {"error": f"The request was not understood: {error}. Reload the page."}
-
-
-def laid_out(value: Json) -> str:
-    """Text as it is; any other value as indented JSON."""
-    return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()
 
 
 def passage(name: str, value: Json, most: int = PASSAGE) -> Passage:

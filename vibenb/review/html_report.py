@@ -9,10 +9,12 @@ from typing import Final
 
 import msgspec
 
+from vibenb.diffing.word_diff import Segment
 from vibenb.engine.results import CaseResult, RunResult
 from vibenb.reports import phrases
+from vibenb.reports.blocks import Block, Heading, Section, Table, Text, as_html
 from vibenb.reports.runs.metrics import gate_sentence
-from vibenb.review.common import ORDER, WORDS, ReviewedSuite, Shown, asset, reason, status_of
+from vibenb.review.common import ORDER, ReviewedSuite, Shown, asset, reason, status_of
 from vibenb.review.embedded import ReportData, embedded
 from vibenb.review.static import SIGNS, static
 from vibenb.review.viewer import Viewer
@@ -30,39 +32,26 @@ main{display:flex;flex-direction:column;height:100vh}
 main:has(#vibenb:empty){height:auto}
 noscript>*{margin:12px}
 .vo{padding:10px 12px;border-bottom:1px solid #8885;background:#8881;overflow-wrap:anywhere}
-.vo :is(h1,p){margin:0}
-.vo h1{font-size:20px}
+.vo{--jp-success-color1:light-dark(#1a7f37,#56c96d);--jp-error-color1:light-dark(#cf222e,#ff8178)}
+.vo{--jp-warn-color0:light-dark(#955f00,#e3b341)}
+.vo h1{margin:0;font-size:20px}
 .vo h1 small{margin-left:6px;font-size:14px;font-weight:normal}
-.vo-tables{display:flex;flex-wrap:wrap;align-items:start;gap:0 32px}
-main:not(:has(#vibenb:empty)) :is(.vo-tables,.vo-note){max-height:28vh;overflow:auto}
-.vo table{margin-top:6px;border-collapse:collapse}
-.vo table:last-child{flex:1 1 420px}
-.vo caption{font-weight:600;text-align:left}
+.vo p{white-space:pre-wrap}
+.vo>:last-child{display:flex;flex-wrap:wrap;align-items:start;gap:0 32px}
+main:not(:has(#vibenb:empty)) .vo>div{max-height:28vh;overflow:auto}
+.vo details:last-child{flex:1 1 420px}
+.vo summary{font-weight:600}
+.vo table{border-collapse:collapse}
 .vo td{padding:1px 8px 1px 0;vertical-align:top}
-.vo td:first-child{width:12px}
 .vo button{width:max-content;max-width:36vw}
 .vo button{padding:0;border:0;background:none;color:inherit;font:inherit;text-align:left}
-.vo td:has(button){width:1px}
 .vo button:enabled{color:light-dark(#1769c4,#64b0f6);cursor:pointer}
 .vo del{margin-right:2px;background:#f554}
 .vo ins{background:#3b54;text-decoration:none}
-.vo-note{white-space:pre-wrap}
-.vo-muted{opacity:.75}
-.vo-passed{color:light-dark(#1a7f37,#56c96d)}
-.vo-failed,.vo-regressed{color:light-dark(#cf222e,#ff8178)}
-.vo-error,.vo-warning,.vo-unsettled{color:light-dark(#955f00,#e3b341)}
 """
 _MOST_FAILURES: Final = 50
-_MARKED: Final = {"same": "{}", "missing": "<del>{}</del>", "new": "<ins>{}</ins>"}
-_WORDS: Final = phrases.TALLY_WORDS | WORDS
-_VERDICTS: Final = {
-    130: ("error", "Interrupted"),
-    1: ("failed", "Failed"),
-    2: ("error", "A suite is wrong"),
-    3: ("error", "Incomplete"),
-    0: ("passed", "Passed"),
-}
-"""By exit code, worst first."""
+_COLOURS: Final = {"passed": "green", "failed": "red", "regressed": "red"}
+_COLOURS.update(dict.fromkeys(("error", "warning", "unsettled"), "yellow"))
 
 
 def render(run: RunResult, *compared: RunResult) -> str:
@@ -83,7 +72,7 @@ def render(run: RunResult, *compared: RunResult) -> str:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{_verdict(viewer)[1]} · {escape(", ".join(run.header.suites))} · vibenb</title>
+<title>{_verdict(viewer).text} · {escape(", ".join(run.header.suites))} · vibenb</title>
 <style>{style}{_PAGE_STYLE}</style>
 </head>
 <body>
@@ -107,11 +96,9 @@ def _without_scripts(data: ReportData, order: list[int]) -> Iterator[str]:
             yield static(view, found.comparison)
 
 
-def _verdict(viewer: Viewer) -> tuple[str, str]:
-    """Its status, and its words."""
+def _verdict(viewer: Viewer) -> Text:
     codes = {run.exit_code for run in viewer.runs}
-    status, words = next(_VERDICTS[code] for code in _VERDICTS if code in codes)
-    return status, f"{SIGNS[status]} {words}"
+    return next(verdict for code, verdict in phrases.RUN_VERDICTS.items() if code in codes)
 
 
 def _worst_first(viewer: Viewer) -> list[int]:
@@ -121,19 +108,14 @@ def _worst_first(viewer: Viewer) -> list[int]:
 
 
 def _overview(viewer: Viewer) -> str:
-    status, words = _verdict(viewer)
+    verdict = _verdict(viewer)
     counts = Counter(_shown(case) for part in viewer.parts for case in part.suite.cases)
-    notices = [notice for run in viewer.runs for notice in run_notices(run, running=False)]
-    tables = [*_parts(viewer), *_failures(viewer)]
-    return "".join(
-        [
-            f'<header class="vo" aria-label="The whole run"><h1><span class="vo-{status}">{words}</span> ',
-            f"<small>{phrases.tally(counts, _WORDS)}</small></h1>",
-            *(f'<p class="vo-muted">{escape(" · ".join(_facts(run)))}</p>' for run in viewer.runs),
-            *(f'<p class="vo-note vo-{each.level}">{escape(each.text)}</p>' for each in notices),
-            f'<div class="vo-tables">{"".join(tables)}</div></header>',
-        ]
-    )
+    head: list[Block] = [Heading(verdict.text, verdict.colour, level=1, note=phrases.tally(counts))]
+    head += (Text(" · ".join(_facts(run))) for run in viewer.runs)
+    for notice in (each for run in viewer.runs for each in run_notices(run, running=False)):
+        head += (Text(line, _COLOURS.get(notice.level)) for line in notice.text.split("\n"))
+    tables = as_html([*_parts(viewer), *_failures(viewer)])
+    return f'<header class="vo" aria-label="The whole run">{as_html(head)}{tables}</header>'
 
 
 def _shown(case: CaseResult) -> str:
@@ -156,7 +138,7 @@ def _facts(run: RunResult) -> Iterator[str]:
     yield f"{'experiment' if header.experiment else 'run'} {run.id}"
 
 
-def _parts(viewer: Viewer) -> Iterator[str]:
+def _parts(viewer: Viewer) -> Iterator[Block]:
     rows = []
     for number in _worst_first(viewer):
         part = viewer.part(number)
@@ -167,12 +149,12 @@ def _parts(viewer: Viewer) -> Iterator[str]:
         elif part.suite.regressed:
             tally += "; dropped as a whole"
         said = " ".join([tally + "." * bool(notes), *notes])
-        rows.append(_row(status, _name(viewer, part), escape(said), number))
+        rows.append(_row(status, _name(viewer, part), Text(said), part=str(number)))
     if len(rows) > 1 or any(part.suite.regressed or part.suite.gated for part in viewer.parts):
-        yield _table("Suites and variants", rows)
+        yield Section("Suites and variants", lambda: [Table((), rows)])
 
 
-def _failures(viewer: Viewer) -> Iterator[str]:
+def _failures(viewer: Viewer) -> Iterator[Block]:
     """Among those of one status, the suites take turns, so that a large one cannot push out the others."""
     found = []
     for number, part in enumerate(viewer.parts):
@@ -185,26 +167,19 @@ def _failures(viewer: Viewer) -> Iterator[str]:
     rows = []
     for (*_, number), status, part, case in sorted(shown, key=lambda each: (each[0][0], each[0][2])):
         name = f"{_name(viewer, part)}/{case.id}" if len(viewer.parts) > 1 else case.id
-        why = reason(case)
-        said = "".join(_MARKED[mark].format(escape(text)) for mark, text in reason_words(case)) or escape(why)
-        rows.append(
-            _row(status, name, ": ".join(filter(None, [_WORDS[_shown(case)], said])), number, case.id)
-        )
+        word, words = phrases.WORDS[_shown(case)], reason_words(case)
+        said = Text(": ".join(filter(None, [word, reason(case)])))
+        if words:
+            said = msgspec.structs.replace(said, words=[Segment("same", f"{word}: "), *words])
+        rows.append(_row(status, name, said, part=str(number), case=case.id))
     if rows:
         cut = f", the worst {len(rows):,}" if len(rows) < len(found) else ""
-        yield _table(f"{count(len(found), 'case')} did not pass{cut}", rows)
+        yield Section(f"{count(len(found), 'case')} did not pass{cut}", lambda: [Table((), rows)])
 
 
 def _name(viewer: Viewer, part: ReviewedSuite) -> str:
     return part.suite.name if len(viewer.runs) == 1 else part.name
 
 
-def _row(status: str, name: str, said: str, part: int, case: str | None = None) -> str:
-    """`said` is HTML. The page's script enables the button."""
-    place = f'data-part="{part}"' + ("" if case is None else f' data-case="{escape(case)}"')
-    button = f'<button type="button" disabled {place}>{escape(clip(name, 120))}</button>'
-    return f'<tr><td class="vo-{status}">{SIGNS[status]}</td><td>{button}</td><td>{said}</td></tr>'
-
-
-def _table(caption: str, rows: list[str]) -> str:
-    return f"<table><caption>{caption}</caption><tbody>{''.join(rows)}</tbody></table>"
+def _row(status: str, name: str, said: Text, **opens: str) -> list[Text]:
+    return [Text(SIGNS[status], _COLOURS.get(status)), Text(clip(name, 120), opens=opens), said]

@@ -4,21 +4,13 @@ from collections.abc import Iterator
 from typing import Final
 
 from vibenb.reports.blocks import Block, Heading, Table, Text, as_html
+from vibenb.reports.phrases import MARKS
 from vibenb.review.viewer import RunView
 from vibenb.review.views.compared import ComparisonView
 
 ROWS: Final = 12
-SIGNS: Final = {
-    "passed": "✓",
-    "failed": "✗",
-    "regressed": "↓",
-    "error": "!",
-    "unsettled": "~",
-    "unreviewed": "?",
-    "outdated": "↻",
-    "xfail": "–",
-    "pending": "·",
-}
+SIGNS: Final[dict[str, str]] = {status: sign for status, (sign, _) in MARKS.items()}
+SIGNS.update(unsettled="~", outdated="↻", xfail="–", pending="·")
 
 
 def static(view: RunView, comparison: ComparisonView | None = None) -> str:

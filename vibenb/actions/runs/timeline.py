@@ -10,7 +10,7 @@ import msgspec
 
 from vibenb.providers.base import File, Message, Part, Text, ToolCall, ToolResult
 from vibenb.store.records import ModelCall, StepCall, Trace
-from vibenb.values import ABSENT, Json, dump
+from vibenb.values import ABSENT, Json, laid_out
 
 
 class Said(NamedTuple):
@@ -42,13 +42,13 @@ class TimelineEvent:
         if isinstance(self.source, StepCall):
             return []
         options = sorted((self.source.settings or {}).items())
-        return [Said("model", self.source.model), *(Said(name, _text(value)) for name, value in options)]
+        return [Said("model", self.source.model), *(Said(name, laid_out(value)) for name, value in options)]
 
     @cached_property
     def asked(self) -> list[Said]:
         """A call's messages, or the arguments of a step or tool."""
         if isinstance(self.source, StepCall):
-            return [Said(name, _text(value)) for name, value in self.source.arguments.items()]
+            return [Said(name, laid_out(value)) for name, value in self.source.arguments.items()]
         return _said(self.source.messages or [])
 
     @cached_property
@@ -57,7 +57,7 @@ class TimelineEvent:
         if source.error:
             return [Said("error", source.error)]
         if isinstance(source, StepCall):
-            return [] if source.result is ABSENT else [Said("result", _text(source.result))]
+            return [] if source.result is ABSENT else [Said("result", laid_out(source.result))]
         return [Said("reply", _message_text(source.reply))] if source.reply else []
 
 
@@ -139,10 +139,6 @@ def _part_texts(parts: Sequence[Part]) -> Iterator[str]:
             case ToolCall():
                 yield f"{part.name}({msgspec.json.format(msgspec.json.encode(part.arguments), indent=0).decode()})"
             case ToolResult():
-                yield _text(part.content)
+                yield laid_out(part.content)
             case File():
                 yield f"[{part.name or part.media_type} {part.digest[:12]}]"
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else dump(value)

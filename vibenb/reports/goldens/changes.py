@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vibenb.outcome import Counts
-from vibenb.reports import md
-from vibenb.reports.blocks import Block, Heading, Lines, Table, Text, plain
+from vibenb.reports.blocks import Block, Facts, Heading, Lines, Quote, Section, Table, Text
 from vibenb.reports.diff_lines import difference_lines
 from vibenb.reports.phrases import assignments
 from vibenb.reports.runs.case_report import diff_json, section_table, value_lines
@@ -37,35 +36,37 @@ def one(change: NotedChange) -> Iterator[Block]:
         "Diff": _size(change.diff.counts) if change.diff else "there was no golden",
         "Sweep": _swept(change),
     }
-    yield from (Text(f"{name}: {fact}") for name, fact in facts.items() if fact)
+    yield Facts(facts)
     if change.diff and (lines := _differences(change.diff)):
         yield from (*section_table(change.diff), Lines(lines))
     if change.input is not ABSENT:
         yield from (Heading("Input"), value_lines(change.input))
 
 
-def changelog(changes: Sequence[NotedChange], case: str | None) -> str:
+def changelog(changes: Sequence[NotedChange], case: str | None) -> Iterator[Block]:
     """In vibecheck's layout, with the differences themselves."""
-    parts = ["# Changelog", *([f"> Dataset: {md.text(case)}"] if case else [])]
+    yield Heading("Changelog", level=1)
+    if case:
+        yield Text(f"Dataset: {case}", style="quoted")
     for change in changes:
-        facts = {
-            "Dataset": md.text(change.case),
-            "Worker": md.text(change.suite),
-            "Run": iso_time(change.run_time),
-            "Note": md.text(change.note),
-            "Vars": ", ".join(
-                md.code(f"{name}={as_text(value)}") for name, value in change.variables.items()
-            ),
-            "Diff": _size(change.diff.counts) if change.diff else "",
-            "Sweep": md.text(_swept(change)),
-        }
-        parts.append(f"## {show_time(change.time)}")
-        parts.append("\n".join(f"- **{name}:** {fact}" for name, fact in facts.items() if fact))
-        if change.diff and (lines := _differences(change.diff)):
-            parts.append(md.details("Differences", md.fence(plain([Lines(lines)]))))
-        if change.input is not ABSENT:
-            parts.append(md.details("Inputs", md.fence(dump(change.input), "json")))
-    return "\n\n".join(parts)
+        yield from _entry(change)
+
+
+def _entry(change: NotedChange) -> Iterator[Block]:
+    facts: dict[str, str | list[Text]] = {
+        "Dataset": change.case,
+        "Worker": change.suite,
+        "Run": iso_time(change.run_time),
+        "Note": change.note,
+        "Vars": [Text(f"{name}={as_text(value)}", style="code") for name, value in change.variables.items()],
+        "Diff": _size(change.diff.counts) if change.diff else "",
+        "Sweep": _swept(change),
+    }
+    yield from (Heading(show_time(change.time), level=2), Facts(facts))
+    if change.diff and (lines := _differences(change.diff)):
+        yield Section("Differences", lambda: [Lines(lines)], shown="folded")
+    if change.input is not ABSENT:
+        yield Section("Inputs", lambda: [Quote(dump(change.input), language="json")], shown="folded")
 
 
 def summary_json(change: NotedChange) -> dict[str, Json]:

@@ -14,7 +14,7 @@ from vibenb.actions.history.matrix import Cell
 from vibenb.reports import metric_words
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import begins, changes
-from vibenb.reports.phrases import TALLY_WORDS
+from vibenb.reports.phrases import WORDS
 from vibenb.store.history import MetricPoint
 from vibenb.store.ids import show_time
 from vibenb.values import Json
@@ -278,7 +278,7 @@ def heat_map(trend: Trend, matrix: Matrix, shown: slice) -> alt.LayerChart:
 
 
 def _word(cell: Cell) -> str:
-    return "passed, not on every answer" if cell == "lapsed" else TALLY_WORDS[cell]
+    return "passed, not on every answer" if cell == "lapsed" else WORDS[cell]
 
 
 def _place(point: Point) -> dict[str, Json]:

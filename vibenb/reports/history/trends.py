@@ -9,7 +9,7 @@ from vibenb.reports import blocks, metric_words
 from vibenb.reports.blocks import Block, Heading, Lines, Section, Table, Text
 from vibenb.reports.history import phrases as words
 from vibenb.reports.history.records import changes
-from vibenb.reports.phrases import TALLY_WORDS
+from vibenb.reports.phrases import WORDS
 from vibenb.reports.text import command, styled
 from vibenb.store.ids import show_time
 from vibenb.wording import clip, count, interval, more, percent
@@ -28,7 +28,7 @@ def overall(trend: Trend, found: Regressions, config: Sequence[str] = ()) -> Ite
     if any("unsettled" in point.checks for point in trend.points):
         gaps.append("unsettled")
     header = ["Run (UTC)", "Pass rate", "", "95% interval", "Passed", "Failed"]
-    header += [*(TALLY_WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
+    header += [*(WORDS[status].capitalize() for status in gaps), "Cost", "Latency"]
     metrics = trend.metric_names[:_MOST_METRICS]
     header += metrics
     rows = [
@@ -70,7 +70,7 @@ def one_check(trend: CheckTrend) -> Iterator[Block]:
         rows.append(
             [
                 show_time(point.time),
-                Text(TALLY_WORDS[status], _COLOURS.get(status, "yellow")),
+                Text(WORDS[status], _COLOURS.get(status, "yellow")),
                 _bar(check.passes / check.judged if check.judged else None),
                 f"{check.passes} of {check.judged}" if check.judged else "–",
                 _notes(point, [change.text for change in point.changes], found, [aside]),

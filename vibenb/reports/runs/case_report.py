@@ -18,7 +18,7 @@ from vibenb.reports.runs.run_report import problems
 from vibenb.reports.text import command
 from vibenb.store.changes import Altered, Section, StoredDiff
 from vibenb.store.ids import iso_time
-from vibenb.values import ABSENT, Json, as_text, dump
+from vibenb.values import ABSENT, Json, as_text, laid_out
 
 _SECTIONS = 30
 """Past this many, only those that differ are listed."""
@@ -108,7 +108,7 @@ def with_next_steps(view: CaseView, *, latest: bool, alone: bool, verbose: bool 
 
 
 def value_lines(value: Json) -> Quote:
-    return Quote(value if isinstance(value, str) else dump(value), _OUTPUT_LINES, _OUTPUT_WIDTH)
+    return Quote(laid_out(value), _OUTPUT_LINES, _OUTPUT_WIDTH)
 
 
 def _facts(view: CaseView) -> str:
@@ -248,7 +248,7 @@ def _verdict(view: CaseView) -> dict[str, Json] | None:
         metadata |= (outcome.metadata or {}) | present(rawResponse=outcome.raw or ABSENT)
     return present(
         **{"pass": None if case.status == "error" else case.status == "passed"},
-        summary="; ".join(dict.fromkeys(filter(None, words))) or phrases.STATUS_WORDS[case.status],
+        summary="; ".join(dict.fromkeys(filter(None, words))) or phrases.WORDS[case.status],
         diff=diff_json(view.comparison),
         checks=checks,
         metadata=metadata or ABSENT,

@@ -29,9 +29,7 @@ def of_case(run: RunResult, suite: SuiteResult, case: CaseResult) -> Verdict:
     if case.status == "passed":
         return Verdict()
     if all(check.status == "passed" or suite.excuses(case, check) for check in case.checks):
-        return Verdict(
-            "xfailed", case.info.xfail or f"{phrases.STATUS_WORDS[case.status]}, but the gate decides"
-        )
+        return Verdict("xfailed", case.info.xfail or f"{phrases.WORDS[case.status]}, but the gate decides")
     return Verdict("failed", explain(run, suite, case))
 
 

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _SUITES, _CASES, _NAMES, _DIFFERENCES = 50, 25, 200, 10
 """How much is shown without --verbose."""
-_VERDICTS = {0: "✓ Passed", 1: "✗ Failed", 2: "! A suite is wrong", 3: "! Incomplete", 130: "! Interrupted"}
 
 
 def compose(run: RunResult, *, verbose: bool = False) -> Iterator[Block]:
@@ -56,7 +55,9 @@ def one_case(run: RunResult, suite: SuiteResult, case: CaseResult, bless: list[s
 
 
 def summary(run: RunResult, *closing: Block) -> Summary:
-    title = _VERDICTS[run.exit_code] + (f" at {run.header.commit}" if run.header.commit else "")
+    title = phrases.RUN_VERDICTS[run.exit_code].text + (
+        f" at {run.header.commit}" if run.header.commit else ""
+    )
     return Summary(title, [*problems(run, phrases.unfinished(run) if run.unfinished else ""), *closing])
 
 

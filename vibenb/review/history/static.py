@@ -1,14 +1,11 @@
 """The History view as plain HTML, for where no script runs."""
 
 from collections.abc import Iterator
-from html import escape
 
-from vibenb.reports.blocks import Block, Heading, Table, Text, as_html
+from vibenb.reports.blocks import Block, Heading, Table, Text, as_html, marked_html
 from vibenb.reports.history import pictures
 from vibenb.review.history.views import HeatView, HistoryView, RegressionView
 from vibenb.review.static import ROWS, SIGNS
-
-_TAGS = {"missing": "del", "new": "ins", "same": "span"}
 
 
 def static(view: HistoryView, heat: HeatView | None) -> str:
@@ -43,6 +40,5 @@ def _regression(found: RegressionView) -> Iterator[str]:
     for edit in found.edits:
         yield as_html([Text(edit.text)])
         if edit.words:
-            words = (f"<{_TAGS[kind]}>{escape(text)}</{_TAGS[kind]}>" for kind, text in edit.words)
-            yield f"<pre>{''.join(words)}</pre>"
+            yield f"<pre>{marked_html(edit.words)}</pre>"
     yield as_html(map(Text, filter(None, [found.commits, *found.others])))

@@ -15,13 +15,11 @@ from vibenb.review.common import (
     LINE,
     PAGE,
     PASSAGE,
-    WORDS,
     Page,
     Passage,
     Shown,
     View,
     inputs,
-    laid_out,
     page,
     reason,
     sample_status,
@@ -30,7 +28,7 @@ from vibenb.review.common import (
 )
 from vibenb.review.views.detail import can_bless, folded
 from vibenb.review.views.summary import standing
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, laid_out
 from vibenb.wording import clip, percent
 
 
@@ -170,7 +168,7 @@ def _column(column: Column, keys: Sequence[str]) -> ColumnView:
     metrics = [metric_words.with_spread(each) if each else "–" for each in map(column.metrics.get, keys)]
     _, tally, counts = standing(column.suite)
     if counts["outdated"]:
-        tally = phrases.tally(Counter(map(_verdict, column.suite.cases)), WORDS)
+        tally = phrases.tally(Counter(map(_verdict, column.suite.cases)))
     return ColumnView(column.name, tally, rate, phrases.cost(column.cost), latency, metrics)
 
 

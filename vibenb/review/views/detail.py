@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterator
 from typing import Final
 
-import msgspec
-
 from vibenb import diffing
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
@@ -24,7 +22,6 @@ from vibenb.review.common import (
     TypedValue,
     View,
     inputs,
-    laid_out,
     notice,
     passage,
     sample_status,
@@ -36,7 +33,7 @@ from vibenb.review.views.labels import Labelling, Labels
 from vibenb.review.views.trace import TraceView, trace_view
 from vibenb.review.views.unsupported import Stretch, marked
 from vibenb.store.records import Body, CheckInfo
-from vibenb.values import ABSENT, Json
+from vibenb.values import ABSENT, Json, dump, laid_out
 from vibenb.wording import clip, listed
 
 _MORE: Final = 1_000_000
@@ -354,4 +351,4 @@ def _typed(value: Json) -> TypedValue | None:
         return None
     if isinstance(value, str) and "\r" not in value:
         return TypedValue(value, json=False)
-    return TypedValue(msgspec.json.format(msgspec.json.encode(value)).decode(), json=True)
+    return TypedValue(dump(value), json=True)

@@ -8,7 +8,7 @@ from vibenb.engine.results import CheckResult, RunResult, SuiteResult
 from vibenb.engine.summary import leading_metrics
 from vibenb.reports import metric_words, phrases
 from vibenb.reports.runs.metrics import gate_sentence
-from vibenb.review.common import ORDER, WORDS, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
+from vibenb.review.common import ORDER, Level, Notice, ReviewedSuite, Shown, View, notice, status_of
 from vibenb.wording import listed, more
 
 
@@ -33,7 +33,7 @@ def standing(suite: SuiteResult, *, running: bool = False) -> tuple[Shown, str, 
     """Its verdict, the tally in words, and the counts. With a gate or known failures, failed cases may not decide."""
     counts = Counter(map(status_of, suite.cases))
     worst: Shown = next((status for status in ORDER if counts[status]), "pending")
-    tally = phrases.tally(counts, WORDS)
+    tally = phrases.tally(counts)
     if suite.has_excuses and counts:
         verdict: Shown = "pending" if running else suite.status
         tally = tally if counts["pending"] else phrases.case_tally([suite])
@@ -55,13 +55,13 @@ def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
         tally = f"{metric_words.GATE[suite.metrics(fields=False).gate or 'error']} · {tally}"
     if running:
         del counts["pending"]
-        tally = phrases.tally(counts, WORDS) + " so far" if counts.total() else ""
+        tally = phrases.tally(counts) + " so far" if counts.total() else ""
     return SummaryView(
         status=status,
         tally=tally,
         facts=[*_facts(run, suite), *([] if running else [*_scores(suite), *_against_baseline(suite)])],
         notices=[] if running else list(_notices(suite)),
-        counts=[StatusCount(s, WORDS[s], counts[s]) for s in ORDER if counts[s]],
+        counts=[StatusCount(s, phrases.WORDS[s], counts[s]) for s in ORDER if counts[s]],
         tags=sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
         checks=list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
         has_goldens=any(check.needs_golden for check in suite.info.checks),
