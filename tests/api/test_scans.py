@@ -198,6 +198,34 @@ def test_labels_lie_beside_their_scans(folder, project, model):
         path.unlink()
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a.gt.txt",
+        "a.expected.json",
+        "a_label.json",
+        "A.json",
+        "a.yaml",
+        "labels/a.json",
+        "labels.csv",
+        "metadata.jsonl",
+    ],
+)
+def test_a_label_under_another_name_is_never_taken_for_a_case(folder, project, model, name):
+    project.write("scans/letter.txt", "Dear Ann")
+    assert run("scans").counts["passed"] == 3
+    project.write(f"scans/{name}", "1")
+    with pytest.raises(SuiteError, match=f"{name} looks like the .*label"):
+        run("scans")
+
+
+@pytest.mark.parametrize(("target", "said"), [("nowhere", "a file that is missing"), ("..", "a folder")])
+def test_a_link_that_is_not_followed_is_refused(folder, target, said):
+    Path("scans/a.json").symlink_to(target)
+    with pytest.raises(SuiteError, match=f"a.json is a link to {said}"):
+        run("scans")
+
+
 def test_reuse_replay_and_goldens_follow_the_content(folder, project, model):
     def again(name, **options):
         return run(
