@@ -76,6 +76,27 @@ def test_the_wizard_writes_what_was_answered(project, model):
     assert step["env"]["GOOGLE_API_KEY"] == "${{ secrets.GOOGLE_API_KEY }}"
 
 
+def test_a_project_that_has_suites_gets_the_workflow_alone(project):
+    project.git("init")
+    text = "tests: [{id: own, model: m, api_key_env: OWN_KEY, prompt: Hi., cases: [{input: a}]}]\n"
+    suite = project.write("evals/own.yaml", text)
+
+    written = project.cli("init", "--workflow", "-c", "own.yaml", "--json", cwd="evals", code=0).json[
+        "written"
+    ]
+
+    assert [name for name in written if ".github/" not in name] == []
+    workflow = yaml.safe_load((project.folder / ".github/workflows/vibenb.yml").read_text())
+    step = workflow["jobs"]["vibenb"]["steps"][3]
+    assert step["run"].startswith("nbvibe run evals/own.yaml ")
+    for key in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "OWN_KEY"):
+        assert step["env"][key] == f"${{{{ secrets.{key} }}}}"
+        assert f"&& secrets.{key} == '' &&" in step["env"]["REPLAY"]
+    assert "already exist" in project.cli("init", "--workflow", "-c", suite, code=2).err
+    project.cli("init", "--workflow", "--force", "-c", suite, code=0)
+    assert suite.read_text() == text
+
+
 @pytest.mark.parametrize(
     ("url", "vcs", "source"),
     [
@@ -92,7 +113,7 @@ def test_the_workflow_installs_vibenb_from_where_a_fork_can(tmp_path, monkeypatc
     origin = {"vcs_info": {"vcs": "git", "commit_id": "0a1b2c"}} if vcs else {"archive_info": {}}
     (installed / "direct_url.json").write_text(json.dumps({"url": url, **origin}))
     monkeypatch.syspath_prepend(installed.parent)
-    workflow, *wheel = workflow_files(tmp_path, [], None).items()
+    workflow, *wheel = workflow_files(tmp_path, [], []).items()
     assert yaml.safe_load(workflow[1])["jobs"]["vibenb"]["steps"][2]["run"] == f"pip install {source}\n"
     assert [path for path, _ in wheel] == [tmp_path / source] * source.startswith(".")
 

@@ -32,10 +32,18 @@ from vibenb.spec.resolved import ModelChoice
 def init_command(project: Project, out: Outputs, yes: bool, force: bool, **given: Any) -> None:
     """Write a first suite that runs, as vibenb.yaml, example.ipynb or the file named by -c.
 
-    On a terminal, it asks about whatever the options leave open.
+    On a terminal, it asks about whatever the options leave open. Where there are suites already, --workflow alone
+    writes only the workflow.
     """
     function, notebook, workflow = given["function"], given["notebook"], given["workflow"]
     provider, model = given["provider"], given["model"]
+    only_workflow = workflow and function is notebook is provider is model is None
+    if only_workflow and all(path.exists() for path in project.paths) and any(project.survey):
+        written = [shown(path) for path in init.write_workflow(project, force=force)]
+        keys = ", ".join(init.workflow_keys(project))
+        step = Text(f"On GitHub, add the keys that you use as repository secrets. The workflow reads {keys}.")
+        out.show([*(Text(f"Wrote {name}") for name in written), step], lambda: {"written": written})
+        return
     asking = not yes and out.can_ask
     if len(project.paths) > 1:
         raise UsageError("init writes one suite. Give -c once.")

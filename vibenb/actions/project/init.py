@@ -156,13 +156,34 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
         texts = {config: suite_file(starter, target), config.parent / target: text}
     contents = {path: text.encode() for path, text in texts.items()}
     if workflow:
-        root = next((each for each in config.parents if (each / ".git").exists()), Path.cwd())
-        key = None if starter.function else KEYS[starter.provider]
-        contents |= workflow_files(root, path_arguments(config, root), key)
+        root = _repository(config.parent)
+        keys = [] if starter.function else [KEYS[starter.provider]]
+        contents |= workflow_files(root, path_arguments(config, root), keys)
+    return _write_all(contents, force, "Choose another place with -c, or replace with --force.")
+
+
+def workflow_keys(project: Project) -> list[str]:
+    """Every usual key, since a function may call any vendor, and those that the suites name."""
+    named = (each.spec.api_key_env for each in project.suites())
+    return list(dict.fromkeys([*KEYS.values(), *filter(None, named)]))
+
+
+def write_workflow(project: Project, *, force: bool) -> list[Path]:
+    """For the suites that the project already has."""
+    root = _repository(project.folder.resolve())
+    paths = [Path(os.path.relpath(path, root)).as_posix() for path in project.paths]
+    return _write_all(workflow_files(root, paths, workflow_keys(project)), force, "Replace with --force.")
+
+
+def _repository(folder: Path) -> Path:
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), Path.cwd())
+
+
+def _write_all(contents: dict[Path, bytes], force: bool, advice: str) -> list[Path]:
     if not force and (taken := [shown(path) for path in contents if path.exists()]):
         raise UsageError(
             f"{listed(taken)} already {'exists' if len(taken) == 1 else 'exist'}, so nothing was written. "
-            "Choose another place with -c, or replace with --force."
+            + advice
         )
     for path, content in contents.items():
         files.replace(path, content)

@@ -8,6 +8,7 @@ import json
 import re
 import shlex
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
@@ -43,24 +44,28 @@ jobs:
             reports/
             **/.vibenb/runs/*.vibenb-run
 """
-_KEY: Final = """\
+_KEYS: Final = """\
         env:
-          {key}: ${{{{ secrets.{key} }}}}
+{secrets}\
           # A fork's pull request gets no key, so it replays what `nbvibe run --record` kept.
-          REPLAY: ${{{{ github.event.pull_request.head.repo.fork && secrets.{key} == '' && '--replay' || '' }}}}
+          REPLAY: ${{{{ github.event.pull_request.head.repo.fork && {unset} && '--replay' || '' }}}}
 """
 
 
-def workflow_files(root: Path, paths: list[str], key: str | None) -> dict[Path, bytes]:
-    """The workflow, which runs the suites in `paths` with the secret `key`, and any wheel that it installs."""
+def workflow_files(root: Path, paths: list[str], keys: Sequence[str]) -> dict[Path, bytes]:
+    """The workflow, which runs the suites in `paths` with the secrets `keys`, and any wheel that it installs."""
     installed, contents = importlib.metadata.distribution("vibenb"), {}
     if not (source := _public_source(installed)):
         source = f".github/vibenb/vibenb-{installed.version}-py3-none-any.whl"
         contents[root / source] = _wheel(installed)
+    env = _KEYS.format(
+        secrets="".join(f"          {key}: ${{{{ secrets.{key} }}}}\n" for key in keys),
+        unset=" && ".join(f"secrets.{key} == ''" for key in keys),
+    )
     text = _WORKFLOW.format(
         source=shlex.quote(source),
-        run=shlex.join(["nbvibe", "run", *paths]) + (' ${REPLAY:+"$REPLAY"}' if key else ""),
-        env=_KEY.format(key=key) if key else "",
+        run=shlex.join(["nbvibe", "run", *paths]) + (' ${REPLAY:+"$REPLAY"}' if keys else ""),
+        env=env if keys else "",
     )
     return {root / ".github" / "workflows" / "vibenb.yml": text.encode()} | contents
 
