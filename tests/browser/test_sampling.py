@@ -190,7 +190,7 @@ def test_a_variant_is_compared_with_the_plain_run_and_codified_with_its_sweep(sh
     review.press("Bless 3 new")
     review.counts("3 passed of 3")
     show(f"%%vibecheck trial --variant long\nmodel: gpt-4o-mini\nprompt: Go on.\n{cases}")
-    review.press("Compare with the latest plain run")
+    review.press("Compare with the latest run")
     review.shows("points ahead of long")
 
     show(f"%%vibecheck trial --case p -v prompt=Formal.\n{PROMPT}{cases}")

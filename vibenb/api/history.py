@@ -159,7 +159,7 @@ def history(
     *,
     experiments: bool = False,
 ) -> History:
-    """The plain runs of one suite or of all, from the CLI and from notebooks; with `last`, only so many.
+    """The runs of one suite or of all, from the CLI and from notebooks; with `last`, only so many.
 
     >>> vibenb.history("totals", last=10)
     <History of totals: 2 runs>

@@ -315,7 +315,7 @@ def open_run(
     suite: str | None = None,
     folder: str | os.PathLike[str] = ".",
 ) -> Run:
-    """A stored run by id, time or file, held to today's goldens. By default the latest plain run (of `suite`).
+    """A stored run by id, time or file, held to today's goldens. By default the latest (of `suite`), experiments aside.
 
     >>> vibenb.open_run(suite="totals").output("april")
     {'number': 'A-8', 'total': 64.0}

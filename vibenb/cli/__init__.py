@@ -15,13 +15,13 @@ from vibenb.memory import bulk, collect_rarely
 
 TASKS: Final = {
     "Set up": {
-        "init": ("init_command", "Write a first suite that runs."),
+        "init": ("init_command", "Write a first suite, or a GitHub Actions workflow."),
         "validate": ("validate_commands", "Check suites, keys and stored files without a call."),
         "schema": ("validate_commands", "Print the JSON Schema of a suite file."),
-        "import": ("upkeep_commands", "Bring over what vibecheck or wobble stored."),
+        "import": ("upkeep_commands", "Convert a promptfoo, vibecheck or wobble project."),
     },
     "Run": {
-        "run": ("run_commands", "Run suites, and exit 0 only if all is well."),
+        "run": ("run_commands", "Run the suites, as CI does. Exit 0 only if all is well."),
         "eval": ("eval_commands", "Run one case and show how it differs from its golden."),
         "sweep": ("eval_commands", "Run every case that has a golden, to see what a change breaks."),
         "watch": ("watch_command", "Run suites again whenever their files are saved."),
@@ -36,12 +36,12 @@ TASKS: Final = {
         "review": ("overview_commands", "Open JupyterLab at the cases that await review."),
     },
     "Decide what is right": {
-        "bless": ("golden_commands", "Make a stored answer its case's golden."),
-        "merge": ("merge_command", "Take some differences into a golden, or a group of them into many."),
+        "bless": ("golden_commands", "Accept an output as right: it becomes its case's golden."),
+        "merge": ("merge_command", "Accept only some differences, in one case or in many."),
         "rules": ("golden_commands", "List or remove the rules that were added by a click."),
-        "baseline": ("baseline_command", "Approve or show the pass counts that runs are held to."),
-        "labels": ("labels_command", "Agree or disagree with the judge, and measure it."),
-        "changes": ("changes_command", "Note experiments, and list, show or export the notes."),
+        "baseline": ("baseline_command", "Approve today's pass rates, as the level for later runs to keep."),
+        "labels": ("labels_command", "Agree or disagree with a judge, and see how often it is wrong."),
+        "changes": ("changes_command", "Keep notes of what you tried, and of what it changed."),
         "undo": ("golden_commands", "Take back a bless, merge, rule, approval, rename or prune."),
     },
     "Keep the store tidy": {
@@ -87,7 +87,11 @@ config_option = click.option(
 @config_option
 @click.version_option(None, "-V", "--version", package_name="vibenb")
 def nbvibe(config: tuple[str, ...]) -> None:
-    """Regression tests for prompts and LLM pipelines, from notebooks and suite files."""
+    """Regression tests for prompts, LLM pipelines and agents.
+
+    Start with `nbvibe init`, then `nbvibe run`. A suite is a prompt or a function, with cases to try it on. A case's
+    golden is the output that you have accepted. `nbvibe COMMAND --help` tells more.
+    """
 
 
 def main() -> None:

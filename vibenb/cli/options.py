@@ -77,7 +77,7 @@ suite = click.option(
 )
 variant = click.option("--variant", metavar="NAME", help="Which target or variant of a comparison.")
 from_run = click.option(
-    "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest plain run]"
+    "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest, experiments aside]"
 )
 sample = click.option(
     "--sample",

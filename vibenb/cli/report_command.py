@@ -45,8 +45,8 @@ def report_command(
 ) -> None:
     """Show a stored run, or one CASE of it, against today's goldens. Nothing is called.
 
-    RUN is an id, a time, the start of either, or a run file; by default, the latest plain run. A whole run comes
-    with its differences in groups and the accuracy of each field.
+    RUN is an id, a time, the start of either, or a run file; by default the latest, experiments aside. A whole run
+    comes with its differences in groups and the accuracy of each field.
     """
     stores = project.stores
     case, name = case_and_run(stores, case, run, given["from_run"])

@@ -175,8 +175,8 @@ def prune_command(
 ) -> int:
     """Remove goldens whose case or suite is gone, and trim old runs, undo steps and cached answers.
 
-    It shows what would go, and removes nothing without a yes. Changes, each suite's latest plain run and each
-    case's latest plain answer are kept. Exits 2 if a file cannot be read.
+    It shows what would go, and removes nothing without a yes. Changes, each suite's latest run and each
+    case's latest answer are kept. Exits 2 if a file cannot be read.
     """
     if history and suite:
         raise UsageError("A run's history holds all its suites. Give --history without a suite.")

@@ -232,7 +232,7 @@ class Session:
         if not part.run.header.experiment:
             yield Command("approve", "Approve as baseline", "Hold later runs to this run's pass counts")
         elif len(self.viewer.parts) == 1:
-            yield Command("compare_plain", "Compare with the latest plain run", "Side by side, case by case")
+            yield Command("compare_plain", "Compare with the latest run", "Side by side, case by case")
         if part.run.header.experiment or any(_differs(case) for case in part.suite.cases):
             yield Command("codify", "Codify the change", "Note this experiment, with its diff and its sweep")
 

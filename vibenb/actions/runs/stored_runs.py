@@ -116,8 +116,7 @@ def latest(
         seen = list(dict.fromkeys(seen + [name for _, name, _ in answered]))
     if case is not None and (begun := find(case, seen, "case")):
         return latest(stores, suite, begun, baseline, experiments=experiments, whole=whole)
-    kind = "run" if experiments else "plain run"
-    kind += " of all the cases" if whole else ""
+    kind = "run of all the cases" if whole else "run"
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
     message = f"{lack} Make one with: {_command_to_run(suite, case)}"
     if len(plain) < len(everything):
