@@ -9,7 +9,9 @@ from pathlib import Path
 import mistune
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted(path.relative_to(ROOT).as_posix() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted(path.relative_to(ROOT).as_posix() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+WALKS = [page for page in PAGES if page.startswith(("docs/tutorial", "docs/guides/"))]
+"""The pages that are followed from top to bottom. On the others, each example stands alone."""
 
 _parse = mistune.create_markdown(renderer=None, plugins=["table"])
 
@@ -20,6 +22,12 @@ class Block:
     line: int
     language: str
     text: str
+
+    @property
+    def file(self):
+        """The name that ends the paragraph before it, as in "Save this as `a.py`:"."""
+        named = re.search(r"`([\w/]+\.\w+)`:\n\n```\w+\n\Z", read(self.page).partition(self.text)[0])
+        return named and named[1]
 
     def __str__(self):
         return f"{self.page}:{self.line}"
@@ -40,12 +48,12 @@ def read(page):
 
 
 def blocks(*pages):
-    """The fenced ones."""
+    """The fenced ones; by default, those that stand alone."""
     return [
         Block(
             page, read(page).partition(text)[0].count("\n") + 1, node.get("attrs", {}).get("info", ""), text
         )
-        for page in pages or PAGES
+        for page in pages or sorted(set(PAGES) - set(WALKS))
         for node in nodes(read(page), "block_code")
         if node["style"] == "fenced" and (text := node["raw"])
     ]

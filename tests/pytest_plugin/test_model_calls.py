@@ -1,9 +1,6 @@
 """The model calls of tests: traced, recorded, replayed and capped, also across xdist's workers."""
 
-import shlex
-
 import vibenb
-from tests.examples import manual
 from tests.support.model_server import Answer
 from tests.support.pytests import outcomes, pytest_in
 
@@ -90,15 +87,3 @@ def test_workers_share_one_cap_and_one_run(project, model):
     assert len(list((project.folder / ".vibenb/runs").glob("*.vibenb-run"))) == 1
     run = vibenb.open_run(folder=project.folder)
     assert (run.counts, round(run.cost, 6)) == ({"passed": 5, "error": 3}, 0.5)
-
-
-def test_the_guide(project, model):
-    model.respond = lambda request: '{"vendor": "Acme", "total": 118.5}'
-    code, session, _ = manual.blocks("docs/guides/pytest.md")
-    project.write("test_invoices.py", code.text)
-    first, keep, replay = (shlex.split(line, comments=True)[1:] for line in session.text.splitlines())
-    assert "No golden yet" in pytest_in(project, *first, code=1).out
-    pytest_in(project, *keep, code=0)
-    project.env["OPENAI_API_KEY"] = ""
-    assert set(outcomes(pytest_in(project, *replay, code=0)).values()) == {"passed"}
-    assert len(model.requests) == 4
