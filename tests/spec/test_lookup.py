@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from vibenb.errors import SuiteError
+
 
 def test_a_redefined_notebook_name_takes_effect(cell):
     namespace = {"extract": min, "tickets": lambda: iter(["a"])}
@@ -76,3 +78,8 @@ def test_an_unknown_name_says_what_to_do(cell, write, refusal, reference, words)
     message = refusal(cell, f"function: {reference}", namespace={"extract": print})
     assert "line 2" in message
     assert words in message
+
+
+def test_a_reference_in_another_tools_form_is_told_ours(cell):
+    with pytest.raises(SuiteError, match=r"`\./job\.py#run` names nothing\. Write `path\.py:name`"):
+        cell("function: ./job.py#run")

@@ -68,7 +68,9 @@ class Lookup:
         if place and place not in self._modules:
             self._modules[place] = self._import(place)
         parts = name.split(".") if name else []
-        found = self._modules[place] if place else self._from_notebook(parts.pop(0) if parts else "")
+        if not (place or (parts and parts[0].isidentifier())):
+            raise SuiteError(f"`{reference}` names nothing. Write `path.py:name` or `package.module:name`.")
+        found = self._modules[place] if place else self._from_notebook(parts.pop(0))
         for part in parts:
             if not hasattr(found, part):
                 raise SuiteError(
