@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, cast
 import pytest
 
 if TYPE_CHECKING:
-    from vibenb.api.pytest_golden import Golden
     from vibenb.api.pytest_hooks import Hooks
 
 _FLAGS = ("vibenb", "vibenb_bless", "vibenb_record", "vibenb_replay")
@@ -92,7 +91,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 
 @pytest.fixture
-def golden(request: pytest.FixtureRequest) -> "Golden":
+def golden(request: pytest.FixtureRequest) -> "GoldenFixture":
     """The test's blessed output: `assert extract(TEXT) == golden`, or `== golden(rules={...})`."""
     return _hooks(request.config).golden(request.node)
 

@@ -22,7 +22,7 @@ class Comparing:
     """pytest compares again, to say why an assertion failed."""
 
 
-class Golden:
+class GoldenFixture:
     """Equal to a value unless that differs from the golden. Each comparison in a test has a golden of its own."""
 
     __array_ufunc__, __pandas_priority__ = None, 5000  # Or an array or a table would compare cell by cell.
@@ -36,11 +36,11 @@ class Golden:
         rules: Mapping[str, Mapping[str, object]] | None = None,
         schema: object = None,
         ignore_order: bool | None = None,
-    ) -> "Golden":
+    ) -> "GoldenFixture":
         """With the options of the `golden` check: `golden(rules={"total": {"absolute_tolerance": 0.01}})`."""
         given = {"rules": rules, "schema": schema, "ignore_order": ignore_order}
         options = {key: value for key, value in given.items() if value is not None}
-        return Golden(self._comparing, **self._options | options)
+        return GoldenFixture(self._comparing, **self._options | options)
 
     def __eq__(self, value: object) -> bool:
         return self._compare(value, negated=False)

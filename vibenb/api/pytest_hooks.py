@@ -18,7 +18,7 @@ from vibenb.actions.testing import current, shared_budget
 from vibenb.actions.testing.finish import finish
 from vibenb.actions.testing.session import Session
 from vibenb.actions.testing.trials import TestFile, Trial, case_of, in_pytests_words, will_be_blessed
-from vibenb.api.pytest_golden import Comparing, Golden
+from vibenb.api.pytest_golden import Comparing, GoldenFixture
 from vibenb.engine.capture.outside import setting_up
 from vibenb.engine.results import RunResult
 from vibenb.errors import CallError, UsageError, VibenbError
@@ -82,10 +82,10 @@ class Hooks:
             for path in {item.path.resolve() for item in comparing} - set(map(Path.resolve, partly)):
                 self._session.note(path, "selected")
 
-    def golden(self, item: pytest.Item) -> Golden:
+    def golden(self, item: pytest.Item) -> GoldenFixture:
         if item not in self._comparing or self._test is None:
             raise UsageError("Name `golden` among the arguments of the test, or of one of its fixtures.")
-        return Golden(self._test)
+        return GoldenFixture(self._test)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> _Wrapper:
@@ -143,7 +143,7 @@ class Hooks:
             explanations = yield
         finally:
             test.explaining = False
-        if op == "==" and (isinstance(left, Golden) or isinstance(right, Golden)):
+        if op == "==" and (isinstance(left, GoldenFixture) or isinstance(right, GoldenFixture)):
             heard = test.trial and test.trial.stopped
             return [
                 ["output == golden", *([] if heard else ["Its own `==` said no. Write: golden == output"])]

@@ -19,11 +19,11 @@ from vibenb.importers import sources
 from vibenb.reports import blocks
 from vibenb.reports.goldens import edits
 from vibenb.reports.runs import item_report, run_report
-from vibenb.reports.runs.item_report import Verdict
+from vibenb.reports.runs.item_report import ItemResult
 from vibenb.spec.definition import Definition
 
 _WHOLE = "(suite)"
-_Verdicts = dict[str, Verdict]
+_Verdicts = dict[str, ItemResult]
 
 
 class SuiteFile(pytest.File):
@@ -61,7 +61,7 @@ class CaseItem(pytest.Item):
     def __init__(self, *, suite: SuiteNode, case: str | None, **node: Any) -> None:
         super().__init__(**node)
         self.suite, self.case = suite, case
-        self.verdict = Verdict("failed", "It was not run.")
+        self.verdict = ItemResult("failed", "It was not run.")
 
     def runtest(self) -> None:
         outcome, text = self.verdict.outcome, self.verdict.text
@@ -125,7 +125,7 @@ class SuiteHooks:
 
     def _refused(self, error: VibenbError) -> _Verdicts:
         message = str(error).replace("--max-cost", "--vibenb-max-cost")
-        return {item.nodeid: Verdict("failed", message) for item in self._items}
+        return {item.nodeid: ItemResult("failed", message) for item in self._items}
 
     def _run(self) -> _Verdicts:
         by_suite: dict[SuiteNode, list[CaseItem]] = {}
@@ -144,24 +144,24 @@ class SuiteHooks:
         return {key: each for node, items in by_suite.items() for key, each in _verdicts(run, node, items)}
 
 
-def _verdicts(run: RunResult, node: SuiteNode, items: list[CaseItem]) -> Iterator[tuple[str, Verdict]]:
+def _verdicts(run: RunResult, node: SuiteNode, items: list[CaseItem]) -> Iterator[tuple[str, ItemResult]]:
     suite = next((each for each in run.suites if each.id == node.definition.id), None)
     cases = {case.id: case for case in suite.cases} if suite else {}
     problems = "\n".join(each.message for each in run.problems if each.suite in ("", node.definition.id))
     for item in items:
         if suite and item.case is None and len(items) == 1:  # No other item speaks for its cases.
             alone = RunResult(run.header, [suite], end=run.end)
-            verdict = Verdict("failed", run_report.plain(alone)) if alone.exit_code else Verdict()
+            verdict = ItemResult("failed", run_report.plain(alone)) if alone.exit_code else ItemResult()
         elif suite and item.case is None:
             verdict = item_report.of_suite(suite)
         elif suite and item.case in cases:
             verdict = item_report.of_case(run, suite, cases[item.case])
         elif suite and not suite.info.filtered:
-            verdict = Verdict("skipped", "the suite made other cases when it ran, and they decide")
+            verdict = ItemResult("skipped", "the suite made other cases when it ran, and they decide")
         else:
-            verdict = Verdict("failed", problems or "The suite no longer has this case.")
+            verdict = ItemResult("failed", problems or "The suite no longer has this case.")
         if item is items[-1] and suite and any(each.suite == suite.id for each in run.problems):
-            verdict = Verdict("failed", f"{problems}\n{verdict.text}".strip())
+            verdict = ItemResult("failed", f"{problems}\n{verdict.text}".strip())
         if "--resume" in verdict.text:
-            verdict = Verdict(verdict.outcome, in_pytests_words(verdict.text))
+            verdict = ItemResult(verdict.outcome, in_pytests_words(verdict.text))
         yield item.nodeid, verdict

@@ -14,7 +14,7 @@ from vibenb.spec.checks import Check, Lookup, read_check
 from vibenb.values import ABSENT
 
 
-class Part(Options):
+class WeightedPart(Options):
     """Checks that earn their weight when all of them pass."""
 
     weight: float = Field(1, gt=0, description="Its weight in the score.")
@@ -27,7 +27,7 @@ class Weighted(LocalCheck):
     type = "weighted"
     scored = True
 
-    of: list[Part] = Field(min_length=1, description="The parts, each with `expect` and a `weight`.")
+    of: list[WeightedPart] = Field(min_length=1, description="The parts, each with `expect` and a `weight`.")
     min: Annotated[float, Field(gt=0, le=1)] = Field(description="The least share of the weight that passes.")
 
     @cached_property

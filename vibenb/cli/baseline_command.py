@@ -8,7 +8,7 @@ import click
 from vibenb.actions.goldens.approve import approved, stored_run
 from vibenb.actions.project.project import Project
 from vibenb.cli import options, running
-from vibenb.cli.outputs import Group, Outputs, Verdict, note
+from vibenb.cli.outputs import GivesVerdict, Outputs, Subcommands, note
 from vibenb.errors import UsageError
 from vibenb.importers import sources
 from vibenb.reports import hints
@@ -18,12 +18,12 @@ from vibenb.reports.text import command as next_command
 _SAMPLING = ("runs", "max_cost", "dry_run", "reuse", "record", "replay")
 
 
-@click.group(cls=Group)
+@click.group(cls=Subcommands)
 def baseline_command() -> None:
     """Approve or show the pass counts that runs are held to."""
 
 
-@baseline_command.command(cls=Verdict)
+@baseline_command.command(cls=GivesVerdict)
 @options.paths
 @options.selection
 @click.option("--from-run", metavar="RUN", help="Approve this stored run, or `latest`, and call nothing.")

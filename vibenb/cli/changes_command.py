@@ -9,7 +9,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.cli import options
-from vibenb.cli.outputs import ALIASES, Group, Outputs, note
+from vibenb.cli.outputs import ALIASES, Outputs, Subcommands, note
 from vibenb.errors import UsageError
 from vibenb.reports import blocks
 from vibenb.reports.formats import FORMATS
@@ -21,7 +21,7 @@ from vibenb.spec.files import shown
 _case = click.option("-d", "--dataset", "--case", "case", metavar="CASE", help="Only this case's.")
 
 
-@click.group(cls=Group)
+@click.group(cls=Subcommands)
 def changes_command() -> None:
     """Note experiments, each with its variables and diff, and read the notes. They are kept in git."""
 

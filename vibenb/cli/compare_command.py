@@ -10,7 +10,7 @@ from vibenb.actions.compare.comparison import compare_all
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import named_variants, prompt_variants, variants_of
 from vibenb.cli import options, running
-from vibenb.cli.outputs import Outputs, Verdict
+from vibenb.cli.outputs import GivesVerdict, Outputs
 from vibenb.errors import UsageError
 from vibenb.reports.formats import Report
 from vibenb.reports.runs import comparisons
@@ -24,7 +24,7 @@ def _split(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     return [word.strip() for text in texts for word in text.split(",") if word.strip()]
 
 
-@click.command(cls=Verdict)
+@click.command(cls=GivesVerdict)
 @options.paths_or_runs
 @click.option(
     "-m", "--targets", multiple=True, metavar="A,B", callback=_split, help="Each MODEL or PROVIDER:MODEL."

@@ -14,7 +14,7 @@ from vibenb.actions.runs import stored_runs
 from vibenb.actions.runs.one_case import CaseView, only_case
 from vibenb.actions.runs.run_lookup import suite_of_case
 from vibenb.cli import options, running
-from vibenb.cli.outputs import Outputs, Verdict, ask, note, say
+from vibenb.cli.outputs import GivesVerdict, Outputs, ask, note, say
 from vibenb.errors import UsageError, VibenbError
 from vibenb.importers import sources
 from vibenb.reports import hints
@@ -26,7 +26,7 @@ from vibenb.spec.definition import Definition
 from vibenb.wording import count
 
 
-@click.command(cls=Verdict)
+@click.command(cls=GivesVerdict)
 @click.argument("case")
 @options.suite
 @options.variables("-v")
@@ -60,7 +60,7 @@ def eval_command(
     return code
 
 
-@click.command(cls=Verdict)
+@click.command(cls=GivesVerdict)
 @click.argument("case", required=False)
 @options.suite
 @options.variables("-v")

@@ -153,7 +153,7 @@ class AboutRun(Command):
     formats = FORMATS
 
 
-class Verdict(AboutRun):
+class GivesVerdict(AboutRun):
     """A command that a build may rest on. However it ends early, its reports are red."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -177,11 +177,11 @@ class Verdict(AboutRun):
             raise
 
 
-class Group(click.Group):
+class Subcommands(click.Group):
     command_class = Command
 
 
-class Listing(Group):
+class Listing(Subcommands):
     """A group that, given no command, runs `list`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options
 from vibenb.actions.run.resuming import take_up
 from vibenb.cli import options, running
-from vibenb.cli.outputs import Outputs, Verdict, note
+from vibenb.cli.outputs import GivesVerdict, Outputs, note
 from vibenb.errors import UsageError
 from vibenb.importers import sources
 
@@ -25,7 +25,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     return int(match[1]), int(match[2])
 
 
-@click.command(cls=Verdict)
+@click.command(cls=GivesVerdict)
 @options.paths
 @options.selection
 @options.variables()
@@ -81,7 +81,7 @@ def run_command(project: Project, out: Outputs, suite: str | None, verbose: bool
     return code
 
 
-@click.command(cls=Verdict)
+@click.command(cls=GivesVerdict)
 @click.argument(
     "shards", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE_OR_FOLDER..."
 )

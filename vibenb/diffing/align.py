@@ -22,7 +22,7 @@ _MAX_KEY_LENGTH: Final = 80
 _MIN_TO_TRUST_NUMBERS: Final = 5  # A few quantities are often all different by chance.
 
 
-class _Key(NamedTuple):
+class _KeyField(NamedTuple):
     field: str
     trusted: bool
     """Its name says that it identifies, so records that share it are one record however they differ."""
@@ -39,7 +39,7 @@ def identifier_rank(field: str) -> int:
     return 2 * (len(_IDENTIFIERS) - _IDENTIFIERS.index(parts[-1].lower())) + (len(parts) == 1)
 
 
-def _find_key(golden: list[Json], output: list[Json], policy: Policy) -> _Key | None:
+def _find_key(golden: list[Json], output: list[Json], policy: Policy) -> _KeyField | None:
     """A field that every record has, that is unique on each side, and that the sides mostly share."""
     first = (golden or output)[0]
     if type(first) is not dict:
@@ -56,7 +56,7 @@ def _find_key(golden: list[Json], output: list[Json], policy: Policy) -> _Key | 
             continue
         shared = len(set(ours).intersection(theirs))
         if 2 * shared >= shorter and (shared, is_text) > best_score:
-            best, best_score = _Key(field, trusted, ours, theirs), (shared, is_text)
+            best, best_score = _KeyField(field, trusted, ours, theirs), (shared, is_text)
         if best and best.trusted:
             break
     return best
@@ -162,7 +162,7 @@ class Alignment:
         self.missing, self.new = missing, new
         self._take(self.pairs)
 
-    def _by_content(self, key: _Key | None) -> None:
+    def _by_content(self, key: _KeyField | None) -> None:
         if not (self.missing and self.new):
             return
         if self.policy.ordered and not self._take(self._matching_ends()):
@@ -238,7 +238,7 @@ class Alignment:
     def _bare(self, items: list[Json], indexes: list[int]) -> dict[int, Json]:
         return {index: skeleton(items[index], self.policy.item(index, items[index])) for index in indexes}
 
-    def _same_key(self, key: _Key) -> dict[int, int]:
+    def _same_key(self, key: _KeyField) -> dict[int, int]:
         places = {key.output[j]: j for j in self.new}
         return {i: places[key.golden[i]] for i in self.missing if key.golden[i] in places}
 

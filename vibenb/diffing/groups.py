@@ -66,7 +66,7 @@ class Group:
     """Each distinct pair: numbers by falling distance, others by falling frequency."""
     members: dict[str, list[str]] = field(repr=False)
     """The ids of the differences, by case."""
-    changes: frozenset["_Key"] = field(repr=False)
+    changes: frozenset["_ChangeKey"] = field(repr=False)
 
     def contains(self, difference: Difference) -> bool:
         return difference.kind == self.kind and _key(difference) in self.changes
@@ -80,7 +80,7 @@ class FieldAccuracy(NamedTuple):
     """Cases that have the field on either side."""
 
 
-class _Key(NamedTuple):
+class _ChangeKey(NamedTuple):
     path: str
     """With the keys of list items, but not their positions."""
     values: str
@@ -92,7 +92,7 @@ class _Change(Struct, frozen=True, gc=False):
 
     pattern: str
     kind: Kind
-    key: _Key
+    key: _ChangeKey
     golden: str | None
     output: str | None
     likeness: str
@@ -111,7 +111,7 @@ class _Member(Struct, gc=False):
     change: _Change
 
 
-_Part = tuple[str, list[_Member]]
+_Subgroup = tuple[str, list[_Member]]
 """What some differences have in common, and those."""
 
 
@@ -131,7 +131,7 @@ class Grouping:
 
     def __init__(self) -> None:
         self._cases: dict[str, _Findings] = {}
-        self._changes: dict[tuple[Kind, _Key], _Change] = {}
+        self._changes: dict[tuple[Kind, _ChangeKey], _Change] = {}
         self._lines: dict[str, tuple[str, _Change]] = {}
         self._shapes: dict[frozenset[Steps], frozenset[Steps]] = {}
 
@@ -186,12 +186,12 @@ class Grouping:
         return self._shapes.setdefault(shape, shape)
 
 
-def _key(difference: Difference) -> _Key:
+def _key(difference: Difference) -> _ChangeKey:
     steps = [ANY_ITEM if isinstance(s, Item) and s.field is None else s for s in difference.steps]
-    return _Key(format_path(steps), digest(fingerprints([difference.sides])[0].decode()))
+    return _ChangeKey(format_path(steps), digest(fingerprints([difference.sides])[0].decode()))
 
 
-def _change(difference: Difference, key: _Key) -> _Change:
+def _change(difference: Difference, key: _ChangeKey) -> _Change:
     sort, gap, share = likeness(difference), 0.0, 0.0
     if sort == BY_AN_AMOUNT and max(abs(difference.golden), abs(difference.output)) < 1e300:
         gap = float(f"{difference.output - difference.golden:.6g}")  # The other digits are rounding errors.
@@ -241,7 +241,7 @@ def _values(change: _Change) -> str:
     return change.key.values
 
 
-def _split(members: list[_Member]) -> Iterator[_Part]:
+def _split(members: list[_Member]) -> Iterator[_Subgroup]:
     """The differences of one kind in one field, in parts that can each be judged by a few examples."""
     if members[0].change.kind == "changed" or members[0].change.whole_item:
         same, members = _frequent(members, _values)
@@ -253,7 +253,7 @@ def _split(members: list[_Member]) -> Iterator[_Part]:
             yield from _split_alike(part)
 
 
-def _split_alike(members: list[_Member]) -> Iterator[_Part]:
+def _split_alike(members: list[_Member]) -> Iterator[_Subgroup]:
     first = members[0].change
     if first.likeness == BY_AN_AMOUNT:
         yield from _by_size(members)
@@ -269,7 +269,7 @@ def _split_alike(members: list[_Member]) -> Iterator[_Part]:
         yield first.likeness, members
 
 
-def _by_words(members: list[_Member]) -> Iterator[_Part]:
+def _by_words(members: list[_Member]) -> Iterator[_Subgroup]:
     """Texts in which the same words changed. Many that each changed in their own way make one part."""
     parts = _by(members, lambda change: change.words)
     lone = [part[0] for part in parts if len(part) == 1 and not _NEGATION.search(part[0].change.words)]
@@ -280,7 +280,7 @@ def _by_words(members: list[_Member]) -> Iterator[_Part]:
     yield from ((clip(part[0].change.words, 2 * _WIDTH), part) for part in parts)
 
 
-def _by_size(members: list[_Member]) -> Iterator[_Part]:
+def _by_size(members: list[_Member]) -> Iterator[_Subgroup]:
     """By distance or by percentage, whichever makes fewer parts."""
     by_gap = list(_bands(members, lambda change: abs(change.gap)))
     by_share = list(_bands(members, lambda change: abs(change.share)))

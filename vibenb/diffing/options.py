@@ -30,7 +30,7 @@ class RuleSpec(Options):
     same_meaning: bool | None = Field(None, description="Let text be reworded, but not say something else.")
 
 
-class Section(Options):
+class SectionSpec(Options):
     """One part of the output to compare."""
 
     path: Text = Field(min_length=1, description="Where the value is, such as `customer.name`.")
@@ -48,7 +48,9 @@ class Section(Options):
 class Sections(Options):
     """The parts of the output to compare; the rest is left out."""
 
-    sections: list[Section] = Field(min_length=1, description="The parts of the output, in display order.")
+    sections: list[SectionSpec] = Field(
+        min_length=1, description="The parts of the output, in display order."
+    )
 
 
 def _sections(value: Any) -> Any:
@@ -56,14 +58,16 @@ def _sections(value: Any) -> Any:
 
 
 DiffSchema = Annotated[
-    Annotated[Sections, BeforeValidator(_sections, json_schema_input_type=Sections | list[Section]), Tag("")]
+    Annotated[
+        Sections, BeforeValidator(_sections, json_schema_input_type=Sections | list[SectionSpec]), Tag("")
+    ]
     | Annotated[Reference, Tag(" ")],
     Discriminator(lambda value: "" if isinstance(value, Mapping | list | tuple | Sections) else " "),
 ]
 """`Sections` (a bare list of sections becomes one), or a pydantic model or its name."""
 
 
-def checked(model: type[RuleSpec | Section], given: object, place: str) -> dict[str, Json]:
+def checked(model: type[RuleSpec | SectionSpec], given: object, place: str) -> dict[str, Json]:
     """The options that are set. Values from Python or JSON are not converted. Raises SuiteError, naming `place`."""
     if not isinstance(given, Mapping) or not given:
         example = "{ignore: true}" if model is RuleSpec else "{path: title, kind: scalar}"

@@ -270,7 +270,7 @@ def _prose_rows(
     if longest <= (_EXPANDED_WIDTH if head.id in expanded else _CARRIED):
         head.texts = [golden, output]
     head.expandable = head.texts is None and longest <= _EXPANDED_WIDTH
-    rows, text = [head], _Text(head, output, expanded, carried=longest <= _CARRIED)
+    rows, text = [head], _ProseRows(head, output, expanded, carried=longest <= _CARRIED)
     left, at, room = iter(differences), 0, _PAGE
     for number, passage in enumerate(passages):
         if not room:
@@ -305,7 +305,7 @@ def passage_words(golden: str, output: str, passage: Passage, width: int = _PASS
     return _fitted(iter(edited_words(old, new)) if small else segments(old, new), width)
 
 
-class _Text:
+class _ProseRows:
     def __init__(self, head: TreeRow, output: str, expanded: Collection[str], *, carried: bool) -> None:
         self._head, self._output, self._expanded, self._carried = head, output, expanded, carried
 

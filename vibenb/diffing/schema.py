@@ -14,7 +14,7 @@ from vibenb.wording import suggest
 
 def read_schema(schema: object) -> tuple[list[tuple[Steps, dict[str, Json]]], bool]:
     """Each section's path and options, and whether the rest is compared too. Raises SuiteError."""
-    from vibenb.diffing.options import Section, checked
+    from vibenb.diffing.options import SectionSpec, checked
 
     plain = schema_from_model(schema) if isinstance(schema, type) else schema
     if not isinstance(plain, Mapping):
@@ -29,7 +29,7 @@ def read_schema(schema: object) -> tuple[list[tuple[Steps, dict[str, Json]]], bo
         place = f"schema section {number}"
         for name in section.keys() & {"eq", "display", "identity"} if isinstance(section, Mapping) else ():
             raise SuiteError(f"{place} cannot take the function `{name}`; use `rules` or a custom check")
-        options = checked(Section, section, place)
+        options = checked(SectionSpec, section, place)
         sections.append((parse_path(options.pop("path")), options))
     return sections, plain.get("compare_unlisted") is True
 

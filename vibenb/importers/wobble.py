@@ -61,7 +61,7 @@ class Tally(Struct, rename="camel", kw_only=True):
         return self.total_runs or 1
 
 
-class _Listed(Tally, kw_only=True):
+class _NamedTally(Tally, kw_only=True):
     test_id: str
     input: str
 
@@ -97,7 +97,7 @@ def read_baseline(path: Path) -> dict[str, Tally]:
     value = foreign.load(path)
     if not isinstance(value, list):
         return foreign.convert(value, _Baseline, path).entries
-    return {key(e.test_id, e.input, e.eval_type): e for e in foreign.convert(value, list[_Listed], path)}
+    return {key(e.test_id, e.input, e.eval_type): e for e in foreign.convert(value, list[_NamedTally], path)}
 
 
 def read_history(path: Path, problems: list[str]) -> Iterator[OldLine]:

@@ -87,7 +87,7 @@ class _Environment(SandboxedEnvironment):
         )
 
 
-class _Cell(str):
+class _CellText(str):
     def __bool__(self) -> bool:
         return self.strip().lower() not in ("", "false", "0")
 
@@ -97,7 +97,9 @@ def _argument(value: Any, is_cell: bool) -> Any:
     if is_cell and isinstance(value, str):
         data = templates.parsed(value)
         return (
-            _Cell(value) if data is value else type("Cell", (type(data),), {"__str__": lambda _: value})(data)
+            _CellText(value)
+            if data is value
+            else type("Cell", (type(data),), {"__str__": lambda _: value})(data)
         )
     try:
         return "" if value is None and is_cell else own_copy(as_written(as_argument(value)))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from vibenb.spec.jinja import Jinja
 
 
-class Listed(NamedTuple):
+class ListedCase(NamedTuple):
     id: str
     row: WrittenCase
     own: dict[str, Json]
@@ -85,7 +85,7 @@ def list_cases(
     data: Any,
     files: list[Path],
     overrides: Mapping[str, Any] | None = None,
-) -> Iterator[Listed]:
+) -> Iterator[ListedCase]:
     """`data` is the object that `cases_from` names, if any."""
     places: dict[str, tuple[Callable[[int], str], int]] = {}
     repeats: Counter[str] = Counter()
@@ -102,7 +102,7 @@ def list_cases(
             repeats[case_id] += 1
             case_id = f"{case_id}-{repeats[case_id] + 1}"
         places[case_id] = where, number
-        yield Listed(case_id, row, own, where, number)
+        yield ListedCase(case_id, row, own, where, number)
 
 
 def _repeated(row: WrittenCase, where: Callable[[int], str], number: int) -> str:

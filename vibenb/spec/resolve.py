@@ -12,7 +12,7 @@ from vibenb.memory import bulk
 from vibenb.spec.cases import CaseBuilder, no_such_tool
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
-from vibenb.spec.listing import Listed, check_templates, jinja_of, list_cases, read_prompt
+from vibenb.spec.listing import ListedCase, check_templates, jinja_of, list_cases, read_prompt
 from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code.lookup import Lookup, users_traceback
@@ -87,7 +87,7 @@ def resolve(
     )
 
 
-def _cases(builder: CaseBuilder, listed: list[Listed]) -> Iterator[Case]:
+def _cases(builder: CaseBuilder, listed: list[ListedCase]) -> Iterator[Case]:
     for case_id, row, own, where, number in listed:
         try:
             yield builder.build(case_id, row, own)

@@ -18,7 +18,7 @@ from vibenb.values import as_text
 from vibenb.wording import clip, count, listed
 
 Pair = tuple[RunResult, SuiteResult]
-Key = TypeVar("Key")
+K = TypeVar("K")
 _MOST_FOR_ALL_PAIRS = 4
 """With more columns than this, each is tested against the first alone."""
 
@@ -291,7 +291,7 @@ def _differences(
     """In pass rate, and in each score that both sides give."""
     names = [column.name for column in columns]
     pairs = [p for p in combinations(range(len(names)), 2) if len(names) <= _MOST_FOR_ALL_PAIRS or p[0] == 0]
-    tests = {pair: _Evidence(rows, *pair) for pair in pairs}
+    tests = {pair: _CommonGround(rows, *pair) for pair in pairs}
     rates = _holm({pair: paired_difference(evidence.counts) for pair, evidence in tests.items()})
     scores = _holm(
         {
@@ -310,7 +310,7 @@ def _differences(
     ]
 
 
-def _holm(results: dict[Key, Paired]) -> dict[Key, Paired]:
+def _holm(results: dict[K, Paired]) -> dict[K, Paired]:
     """With p-values that allow for the number of tests, by Holm's method."""
     p_value = 0.0
     for rank, key in enumerate(sorted(results, key=lambda key: results[key].p_value)):
@@ -326,7 +326,7 @@ def _scores(samples: Iterable[SampleResult], position: int) -> list[float]:
     return [score for score in scores if score is not None]
 
 
-class _Evidence:
+class _CommonGround:
     """What two columns can fairly be tested on: the checks that both made, and each answer only once."""
 
     def __init__(self, rows: Sequence[ComparedCase], first: int, second: int) -> None:

@@ -36,7 +36,9 @@ def migrate(project: Project) -> Migrated:
         suites = {
             suite for kind in (Golden, ClickedRule, Baseline, Recording) for suite in suites_with(store, kind)
         }
-        migrations = {suite: _Suite(store, suite, project.definitions.get(suite)) for suite in sorted(suites)}
+        migrations = {
+            suite: _Migration(store, suite, project.definitions.get(suite)) for suite in sorted(suites)
+        }
         rewritten = [edits for suite in migrations.values() for edits in suite.rewritten(done.left)]
         rewritten += _history(store, lambda suite, case: _stored_id(migrations.get(suite), case))  # noqa: B023
         done.files += len(rewritten)
@@ -48,7 +50,7 @@ def migrate(project: Project) -> Migrated:
     return done
 
 
-class _Suite:
+class _Migration:
     def __init__(self, store: Store, name: str, definition: Definition | None) -> None:
         self._store, self._name = store, name
         self._needs_sources = definition is not None and not definition.spec.lists_cases
@@ -86,7 +88,7 @@ class _Suite:
             record.label = ""
 
 
-def _stored_id(suite: _Suite | None, case: str) -> str:
+def _stored_id(suite: _Migration | None, case: str) -> str:
     return case if suite and case in suite.given else ids.hidden(case)
 
 

@@ -30,7 +30,7 @@ from vibenb.store.journal import AS_CI_VARIABLE
 from vibenb.store.records import Problem
 
 
-class _Client(NotebookClient):
+class _QuietClient(NotebookClient):
     """Keeps no output: it listens only for what `kernel_side` sends back."""
 
     on_progress: OnProgress
@@ -103,13 +103,13 @@ def _call(definition: Definition, source: str, orders: Orders) -> str:
     return f"{out} = __import__('vibenb').Run({call})" if out else f"{call};"  # Later cells may use the run.
 
 
-async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _Client:
+async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _QuietClient:
     # With no kernel folders, only the kernel of this very Python is found, whatever the notebook names.
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     if sys.platform != "win32" and len(os.fsencode(sockets)) <= _LONGEST_SOCKET_FOLDER:
         manager.transport, manager.ip = "ipc", str(sockets / "kernel")
     notebook = v4.new_notebook(cells=[v4.new_code_cell()])  # type: ignore[no-untyped-call]
-    client = _Client(
+    client = _QuietClient(
         notebook, manager, store_widget_state=False, force_raise_errors=True, record_timing=False
     )
     client.on_progress = on_progress
@@ -124,7 +124,7 @@ async def _start(path: Path, sockets: Path, on_progress: OnProgress) -> _Client:
     return client
 
 
-async def _execute(client: _Client, source: str, *, shown_errors: bool = True) -> str | None:
+async def _execute(client: _QuietClient, source: str, *, shown_errors: bool = True) -> str | None:
     """Run code as a cell; say how it failed, if it did. An error that it only shows counts with `shown_errors`."""
     cell = client.nb.cells[0]
     cell.source, client.error = source, None
@@ -141,7 +141,7 @@ async def _execute(client: _Client, source: str, *, shown_errors: bool = True) -
     return await _raised(client, *client.error) if client.error and shown_errors else None
 
 
-async def _raised(client: _Client, name: str, text: str) -> str:
+async def _raised(client: _QuietClient, name: str, text: str) -> str:
     """Only the kernel knows the keys that the notebook put into its environment, so it masks the text."""
     cell = client.nb.cells[0]
     cell.source, client.report = f"{_KERNEL_SIDE}.report_error({text!r})", None
@@ -150,7 +150,7 @@ async def _raised(client: _Client, name: str, text: str) -> str:
     return f"raised {name}: {client.report.refusal if client.report else ''}".removesuffix(": ")
 
 
-async def _stop(client: _Client) -> None:
+async def _stop(client: _QuietClient) -> None:
     if client.kc is not None:
         client.kc.stop_channels()
     manager = client.km

@@ -12,8 +12,8 @@ from vibenb.outcome import Counts
 from vibenb.store.history import Status
 from vibenb.values import Json
 
-Verdict = Literal["clean", "regression", "skipped", "error"]
-VERDICTS: Final[dict[Status, Verdict]] = {
+SweepVerdict = Literal["clean", "regression", "skipped", "error"]
+VERDICTS: Final[dict[Status, SweepVerdict]] = {
     "passed": "clean",
     "failed": "regression",
     "regressed": "regression",
@@ -27,7 +27,7 @@ VERDICTS: Final[dict[Status, Verdict]] = {
 class Swept:
     suite: SuiteResult
     case: CaseResult
-    verdict: Verdict
+    verdict: SweepVerdict
     counts: Counts | None
     """The size of its diff; None where there was no answer to compare."""
     cost: Cost
@@ -41,7 +41,7 @@ class Sweep:
     rows: list[Swept]
 
     @property
-    def tally(self) -> Counter[Verdict]:
+    def tally(self) -> Counter[SweepVerdict]:
         return Counter(row.verdict for row in self.rows)
 
     @property

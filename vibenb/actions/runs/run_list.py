@@ -15,7 +15,7 @@ from vibenb.store.root import Store
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedRun:
     header: Header
     suites: list[str]
     counts: Counter[Status]
@@ -37,7 +37,7 @@ class Listed:
         return worst((Counter([self.verdict]) if self.verdict else self.counts) + beyond)
 
 
-def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limit: int) -> list[Listed]:
+def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limit: int) -> list[ListedRun]:
     """The latest `limit`, oldest first."""
     headers = list(stored_runs.headers(stores))
     if suite is not None and headers:
@@ -55,13 +55,13 @@ def list_runs(stores: Sequence[Store], suite: str | None, case: str | None, limi
     return found[::-1]
 
 
-def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed:
+def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> ListedRun:
     names = header.suites if suite is None else [suite]
     if summaries := [found for store in stores if (found := history.summary_of(store, header.id))]:
         parts = [part for summary in summaries for part in summary.suites if part.id in names]
         counts = sum((Counter(part.cases) for part in parts), Counter[Status]())
         verdicts = Counter(part.verdict or worst(part.cases) or "error" for part in parts)
-        return Listed(
+        return ListedRun(
             header,
             names,
             counts,
@@ -74,12 +74,12 @@ def _whole(stores: Sequence[Store], header: Header, suite: str | None) -> Listed
         )
     run = stored_runs.read(stores, header.id)
     run.suites = [part for part in run.suites if part.id in names]
-    return Listed(header, names, Counter(), run.end.seconds if run.end else 0.0, run.cost.total)
+    return ListedRun(header, names, Counter(), run.end.seconds if run.end else 0.0, run.cost.total)
 
 
 def _of_case(
     stores: Sequence[Store], headers: list[Header], suite: str | None, case: str, seen: dict[str, None]
-) -> Iterator[Listed]:
+) -> Iterator[ListedRun]:
     for header in headers:
         for part in (each for each in stored_runs.read(stores, header.id).suites if suite in (None, each.id)):
             answered = [(part.id, each.id, each) for each in part.cases if each.samples]
@@ -93,6 +93,6 @@ def _of_case(
                     if ids.hidden(point.id) == ids.hidden(each.id)
                 ]
                 counts, unsettled = Counter(status for status, _ in points), sum(u for _, u in points)
-                yield Listed(
+                yield ListedRun(
                     header, [part.id], counts, each.seconds, part.cost_of(each).total, each.id, unsettled
                 )

@@ -90,7 +90,7 @@ def overview(
     `seen` are files that the caller has just looked at.
     """
     problems = list(project.survey[1])
-    readers = {store: _Reader(store, problems, seen) for store in project.stores}
+    readers = {store: _StoreStatus(store, problems, seen) for store in project.stores}
     reader_of = {name: readers[project.store_of(name)] for name in project.definitions}
     for reader in readers.values():
         reader_of |= {name: reader for name in sorted(reader.suites) if name not in reader_of}
@@ -102,7 +102,7 @@ def overview(
     return Overview(suites, list(dict.fromkeys(problems)))
 
 
-class _Reader:
+class _StoreStatus:
     def __init__(self, store: Store, problems: list[str], seen: files.Marks | None) -> None:
         self._store, self._problems, self._seen = store, problems, seen
         self._runs = StoredRuns(store, problems)

@@ -56,21 +56,21 @@ class _Offline:
         return {_LAB_TYPE: spec, "text/plain": f"<Chart: {spec.get('description', 'vibenb history')}>"}
 
     def __or__(self: Any, other: Any) -> Any:
-        return _Row(hconcat=[self, other]).resolve_scale(color="independent", shape="independent")
+        return _Abreast(hconcat=[self, other]).resolve_scale(color="independent", shape="independent")
 
     def __and__(self: Any, other: Any) -> Any:
-        return _Column(vconcat=[self, other]).resolve_scale(color="independent", shape="independent")
+        return _Stacked(vconcat=[self, other]).resolve_scale(color="independent", shape="independent")
 
 
 class _Layers(_Offline, alt.LayerChart):
     pass
 
 
-class _Row(_Offline, alt.HConcatChart):
+class _Abreast(_Offline, alt.HConcatChart):
     pass
 
 
-class _Column(_Offline, alt.VConcatChart):
+class _Stacked(_Offline, alt.VConcatChart):
     pass
 
 

@@ -19,18 +19,18 @@ from vibenb.store.record_folder import RecordFolder
 from vibenb.wording import listed
 
 
-class Verdict(Struct, frozen=True):
+class ItemResult(Struct, frozen=True):
     outcome: Literal["passed", "failed", "xfailed", "skipped"] = "passed"
     text: str = ""
 
 
-def of_case(run: RunResult, suite: SuiteResult, case: CaseResult) -> Verdict:
+def of_case(run: RunResult, suite: SuiteResult, case: CaseResult) -> ItemResult:
     """Failed just where it makes `nbvibe run` red."""
     if case.status == "passed":
-        return Verdict()
+        return ItemResult()
     if all(check.status == "passed" or suite.excuses(case, check) for check in case.checks):
-        return Verdict("xfailed", case.info.xfail or f"{phrases.WORDS[case.status]}, but the gate decides")
-    return Verdict("failed", explain(run, suite, case))
+        return ItemResult("xfailed", case.info.xfail or f"{phrases.WORDS[case.status]}, but the gate decides")
+    return ItemResult("failed", explain(run, suite, case))
 
 
 def explain(run: RunResult, suite: SuiteResult, case: CaseResult) -> str:
@@ -39,13 +39,13 @@ def explain(run: RunResult, suite: SuiteResult, case: CaseResult) -> str:
     return re.sub(r"\n\n+", "\n", plain(run_report.one_case(run, suite, case, words))).strip()
 
 
-def of_suite(suite: SuiteResult) -> Verdict:
+def of_suite(suite: SuiteResult) -> ItemResult:
     """What no single case answers for: its gate, or a drop of the whole."""
     if suite.info.filtered:
-        return Verdict("skipped", "only some of the suite's cases ran, so each decides for itself")
+        return ItemResult("skipped", "only some of the suite's cases ran, so each decides for itself")
     if not (suite.metrics(fields=False).gate != "passed" if suite.gated else suite.regressed):
-        return Verdict()
-    return Verdict("failed", plain([*metrics.lead(suite, verbose=False), *map(Text, suite.notes)]))
+        return ItemResult()
+    return ItemResult("failed", plain([*metrics.lead(suite, verbose=False), *map(Text, suite.notes)]))
 
 
 def of_session(run: RunResult, edited: Edited, *, whole: bool) -> Iterator[Block]:

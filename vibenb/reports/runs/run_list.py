@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vibenb.actions.run import presets
-from vibenb.actions.runs.run_list import Listed
+from vibenb.actions.runs.run_list import ListedRun
 from vibenb.reports import phrases
 from vibenb.reports.blocks import Block, Table, Text
 from vibenb.reports.phrases import MARKS, assignments, verdict
@@ -15,7 +15,7 @@ from vibenb.values import ABSENT, Json
 from vibenb.wording import clip, count, listed
 
 
-def compose(runs: Sequence[Listed]) -> Iterator[Block]:
+def compose(runs: Sequence[ListedRun]) -> Iterator[Block]:
     if not runs:
         yield Text("There is no stored run. Make one with:", command="nbvibe run")
         return
@@ -34,7 +34,7 @@ def compose(runs: Sequence[Listed]) -> Iterator[Block]:
     yield Table(["Run", "Time", "Suite", "Result then", "Duration", "Cost", "Kind"], rows, right=(4, 5))
 
 
-def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
+def as_json(stored: Sequence[ListedRun]) -> dict[str, Json]:
     suites = {suite for each in stored for suite in each.suites}
     runs = [
         present(
@@ -54,7 +54,7 @@ def as_json(stored: Sequence[Listed]) -> dict[str, Json]:
     return {"datasetId": case or None, "worker": suites.pop() if len(suites) == 1 else None, "runs": runs}
 
 
-def _result(run: Listed) -> Text:
+def _result(run: ListedRun) -> Text:
     status = run.status
     if status is None:
         return Text("no verdict")

@@ -34,7 +34,7 @@ def compose(run: RunResult, *, verbose: bool = False) -> Iterator[Block]:
         Text(f"Run {run.id}" + (" (an experiment)" if run.header.experiment else ""), style="dim"),
     )
     for suite in suites:
-        yield Section(suite.name, _Suite(run, suite, verbose).body, note=suite.info.target.name)
+        yield Section(suite.name, _SuiteReport(run, suite, verbose).body, note=suite.info.target.name)
 
 
 def _worst_first(suite: SuiteResult) -> tuple[bool, bool, list[int]]:
@@ -48,7 +48,7 @@ def plain(run: RunResult) -> str:
 
 def one_case(run: RunResult, suite: SuiteResult, case: CaseResult, bless: list[str]) -> Iterator[Block]:
     """Why it did not pass. `bless` are the words that keep the run's answers, up to those that say which."""
-    report = _Suite(run, suite, verbose=False)
+    report = _SuiteReport(run, suite, verbose=False)
     report._bless_words, report._listed = bless, [case]
     yield from report._case(case)
     yield from report._next_step()
@@ -82,7 +82,7 @@ def _suite_table(suites: list[SuiteResult]) -> Iterator[Block]:
     yield from map(Text, more(len(suites) - _SUITES, "and {} more suites"))
 
 
-class _Suite:
+class _SuiteReport:
     def __init__(self, run: RunResult, suite: SuiteResult, verbose: bool) -> None:
         self._run, self._suite, self._verbose = run, suite, verbose
 

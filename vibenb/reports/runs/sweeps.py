@@ -5,7 +5,7 @@ from typing import Final
 
 from msgspec import structs
 
-from vibenb.actions.run.sweep import Sweep, Swept, Verdict
+from vibenb.actions.run.sweep import Sweep, SweepVerdict, Swept
 from vibenb.actions.runs.one_case import CaseView
 from vibenb.outcome import Counts
 from vibenb.reports import phrases
@@ -16,7 +16,7 @@ from vibenb.values import ABSENT, Json
 from vibenb.wording import clip
 
 COUNT_NAMES: Final = ("Match", "Changed", "Missing", "New", "Moved")
-_LOOKS: Final[dict[Verdict, tuple[str, str, str]]] = {
+_LOOKS: Final[dict[SweepVerdict, tuple[str, str, str]]] = {
     "regression": ("✗", "red", "failed"),
     "error": ("!", "magenta", "errored"),
     "skipped": ("?", "yellow", "skipped"),

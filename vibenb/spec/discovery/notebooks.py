@@ -19,14 +19,14 @@ class _Metadata(msgspec.Struct):
     tags: list[str] = []
 
 
-class _Cell(msgspec.Struct):
+class _SavedCell(msgspec.Struct):
     cell_type: str
     source: str | list[str] = ""
     metadata: _Metadata = msgspec.field(default_factory=_Metadata)
 
 
 class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
+    cells: list[_SavedCell]
 
 
 class CodeCell(NamedTuple):

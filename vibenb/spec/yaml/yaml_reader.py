@@ -151,11 +151,11 @@ def _measure(value: Any) -> tuple[int, int]:
     return size, height
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     key: Any
     """The event of its key, if it is in a mapping."""
     start: Any
-    children: "dict[str | int, _Place]"
+    children: "dict[str | int, _Position]"
 
 
 class Places:
@@ -166,15 +166,15 @@ class Places:
         self._next(), self._next()
         self._root = self._place(None, self._next())
 
-    def _place(self, key: Any, start: Any) -> _Place:
-        children: dict[str | int, _Place] = {}
+    def _place(self, key: Any, start: Any) -> _Position:
+        children: dict[str | int, _Position] = {}
         if isinstance(start, yaml.CollectionStartEvent):
             while not isinstance(event := self._next(), yaml.CollectionEndEvent):
                 if type(start) is MappingStartEvent:
                     children[event.value] = self._place(event, self._next())
                 else:
                     children[len(children)] = self._place(None, event)
-        return _Place(key, start, children)
+        return _Position(key, start, children)
 
     def of(self, keys: Sequence[str | int], on_key: bool = False) -> tuple[int, int]:
         """The line and column, from 1, of as much of the path `keys` as the document has."""

@@ -18,39 +18,39 @@ from collections.abc import Callable, Iterator
 from vibenb.providers.wire.adapter import parse_arguments
 from vibenb.values import Json
 
-Part = dict[str, Json]
+JsonPart = dict[str, Json]
 Messages = list[dict[str, Json]]
 
 _ROLES = {"developer": "system", "model": "assistant", "function": "tool"}
 _UNKNOWN = "application/octet-stream"
 
 
-def _message(role: str | None, parts: list[Part]) -> dict[str, Json]:
+def _message(role: str | None, parts: list[JsonPart]) -> dict[str, Json]:
     if parts and all(part["type"] == "tool_result" for part in parts):
         role = "tool"
     return {"role": _ROLES.get(role or "", role or "user"), "parts": parts}
 
 
-def _system(parts: list[Part]) -> Messages:
+def _system(parts: list[JsonPart]) -> Messages:
     return [_message("system", parts)] if parts else []
 
 
-def _parts(content: Json, read: Callable[[Json], Iterator[Part]]) -> list[Part]:
+def _parts(content: Json, read: Callable[[Json], Iterator[JsonPart]]) -> list[JsonPart]:
     blocks = content if isinstance(content, list) else [content] if content else []
     parts = [part for block in blocks for part in ([_text(block)] if isinstance(block, str) else read(block))]
     return [part for part in parts if part.get("text") != ""]
 
 
-def _text(text: str) -> Part:
+def _text(text: str) -> JsonPart:
     return {"type": "text", "text": text}
 
 
-def _file(content: bytes, media_type: str | None) -> Part:
+def _file(content: bytes, media_type: str | None) -> JsonPart:
     digest = hashlib.sha256(content).hexdigest()
     return {"type": "file", "digest": digest, "media_type": media_type or _UNKNOWN}
 
 
-def _encoded_file(data: str, media_type: str | None) -> Part:
+def _encoded_file(data: str, media_type: str | None) -> JsonPart:
     if data.startswith("data:"):
         head, _, data = data.partition(",")
         media_type = head.removeprefix("data:").partition(";")[0]
@@ -60,7 +60,7 @@ def _encoded_file(data: str, media_type: str | None) -> Part:
         return _file(data.encode(), media_type)
 
 
-def _named_file(name: str, media_type: str | None = None) -> Part:
+def _named_file(name: str, media_type: str | None = None) -> JsonPart:
     """A file given by URL or id. Its bytes are not in the request, so the digest is of its name."""
     if name.startswith("data:"):
         return _encoded_file(name, media_type)
@@ -71,21 +71,21 @@ def _type_of(name: str) -> str | None:
     return mimetypes.guess_type(name)[0]
 
 
-def _call(call_id: str | None, name: str, arguments: Json) -> Part:
+def _call(call_id: str | None, name: str, arguments: Json) -> JsonPart:
     return {"type": "tool_call", "id": call_id or name, "name": name, "arguments": arguments}
 
 
-def _result(call_id: str | None, content: Json) -> Part:
+def _result(call_id: str | None, content: Json) -> JsonPart:
     return {"type": "tool_result", "id": call_id or "", "content": content}
 
 
-def _result_of_parts(call_id: str | None, parts: list[Part]) -> Part:
+def _result_of_parts(call_id: str | None, parts: list[JsonPart]) -> JsonPart:
     """Its content is a text, unless the tool also gave files."""
     texts = [part["text"] for part in parts if part["type"] == "text"]
     return _result(call_id, "".join(texts) if len(texts) == len(parts) else parts)
 
 
-def _openai_part(block: Json) -> Iterator[Part]:
+def _openai_part(block: Json) -> Iterator[JsonPart]:
     file = block.get("file") or block
     if isinstance(text := block.get("text", block.get("refusal")), str):
         yield _text(text)
@@ -148,7 +148,7 @@ def embeddings(body: Json) -> Messages:
     return [_message("user", [_text(str(each)) for each in (given if several else [given])])]
 
 
-def _anthropic_part(block: Json) -> Iterator[Part]:
+def _anthropic_part(block: Json) -> Iterator[JsonPart]:
     kind, source = block.get("type"), block.get("source")
     if kind == "text":
         yield _text(block["text"])
@@ -177,7 +177,7 @@ def _either_case(fields: Json) -> dict[str, Json]:
     return {name.replace("_", "").lower(): value for name, value in fields.items()}
 
 
-def _gemini_part(block: Json) -> Iterator[Part]:
+def _gemini_part(block: Json) -> Iterator[JsonPart]:
     block = _either_case(block)
     if block.get("text") and not block.get("thought"):
         yield _text(block["text"])
@@ -202,7 +202,7 @@ def gemini(body: Json) -> Messages:
     ]
 
 
-def _converse_part(block: Json) -> Iterator[Part]:
+def _converse_part(block: Json) -> Iterator[JsonPart]:
     if "text" in block:
         yield _text(block["text"])
     elif call := block.get("toolUse"):
