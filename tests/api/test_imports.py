@@ -10,9 +10,12 @@ SCRIPT = """
 import sys
 {first}
 import jsonschema
-assert "rfc3987_syntax" not in sys.modules
+assert not sys.modules.keys() & {{"rfc3987_syntax", "rfc3986_validator", "isoduration", "arrow"}}
 checker = jsonschema.Draft202012Validator.FORMAT_CHECKER
 assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("no iri", "iri")
+assert checker.conforms("http://127.0.0.1/", "uri") and not checker.conforms("/a", "uri")
+assert checker.conforms("/a", "uri-reference")
+assert checker.conforms("P1DT2H", "duration") and not checker.conforms("P1X", "duration")
 """
 
 
@@ -27,5 +30,5 @@ assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("
         "import vibenb.reports.history.charts",
     ],
 )
-def test_the_slow_iri_grammar_loads_only_when_the_users_own_schema_needs_it(first):
+def test_the_slow_libraries_of_formats_load_only_when_a_schema_needs_them(first):
     subprocess.run([sys.executable, "-c", SCRIPT.format(first=first)], check=True)

@@ -39,6 +39,7 @@ _NOTES: Final = (
     "writeOnly", "nullable", "discriminator", "then", "else", "minContains", "maxContains",
     "exclusiveMinimum", "exclusiveMaximum", "contentEncoding", "contentMediaType", "contentSchema",
 )  # fmt: skip
+_ONLY_A_TYPE: Final = frozenset(("type", "title", "description", "default"))
 _SHOWN: Final = 3
 _TYPE_HINTS: Final = re.compile(
     r"u?int\d+|float|double|decimal|byte|binary|password|base64(url)?|(file-|directory-)?path|uuid\d|color"
@@ -76,7 +77,8 @@ class Validator:
         ):
             raise SuiteError("beside patternProperties, use additionalProperties for unevaluatedProperties")
         _check_references(schema, draft.META_SCHEMA["$schema"])
-        extended = jsonschema.validators.extend(draft, _KEYWORDS)  # type: ignore[no-untyped-call]
+        keywords = _KEYWORDS | {"properties": functools.partial(_properties, draft.VALIDATORS["properties"])}
+        extended = jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
         self._validator = extended(schema, registry=Registry(), format_checker=_FORMATS)
 
     def problems(self, value: Json) -> str:
@@ -164,6 +166,24 @@ def _check_references(schema: dict[str, Json], draft: str) -> None:
 def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
     if type(value) is str and not patterns.found(pattern, value):
         yield ValidationError(f"{value!r} does not match /{pattern}/")
+
+
+def _properties(usual: Any, validator: Any, wanted: Json, value: Json, schema: Json) -> Any:
+    """Most fields state only a type. Descending into one that has it would be most of the work."""
+    if type(value) is not dict:
+        return None
+    rest = {
+        name: child
+        for name, child in wanted.items()
+        if not (
+            name in value
+            and type(child) is dict
+            and child.keys() <= _ONLY_A_TYPE
+            and type(child.get("type")) is str
+            and validator.is_type(value[name], child["type"])
+        )
+    }
+    return usual(validator, rest, value, schema) if rest else None
 
 
 def _pattern_properties(validator: Any, wanted: Json, value: Json, schema: Json) -> Iterator[ValidationError]:

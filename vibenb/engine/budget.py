@@ -5,7 +5,8 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from vibenb.errors import CallError
 from vibenb.wording import dollars
@@ -15,8 +16,7 @@ FUNCTION_MARGIN = 10
 """A function has no limit of its own, so its call may cost that sum, or this many times its costliest so far."""
 
 
-@dataclass(slots=True, frozen=True)
-class Quote:
+class Quote(Struct, frozen=True):
     """What a call may cost, in US dollars."""
 
     likely: float
@@ -34,8 +34,7 @@ def function_quote(*, reports_cost: bool) -> Quote:
     return Quote(0.0, most, most, function=True)
 
 
-@dataclass(slots=True)
-class _Account:
+class _Account(Struct):
     """What the calls to one model or function have shown."""
 
     in_flight: int = 0

@@ -279,6 +279,7 @@ class Caller:
         return functions.reports_cost(self.plan.resolved.function)
 
     async def _ask_model(self, answer: Answer, ask: Ask) -> None:
+        self.plan.prices.look_up_soon(ask.endpoint, ask.request.model)
         try:
             with _timed(answer):
                 reply = await self.plan.pool.complete(

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from vibenb.engine import traces
 from vibenb.engine.references import NO_REFERENCE, GoldenState, Reference
 from vibenb.outcome import Outcome
@@ -42,8 +44,7 @@ def worst(counts: Mapping[Status, int]) -> Status | None:
     return next((status for status in STATUSES if counts.get(status)), None)
 
 
-@dataclass(slots=True)
-class SampleResult:
+class SampleResult(Struct):
     line: Sample
     judged: Judged | None = None
     """What the checks said in the run."""
@@ -76,8 +77,7 @@ class SampleResult:
         return passed
 
 
-@dataclass(slots=True)
-class CheckResult:
+class CheckResult(Struct):
     info: CheckInfo
     key: str
     """The type, with `#2` and so on where the case has several of one type."""
@@ -104,13 +104,12 @@ class CheckResult:
         return self.status == "error" and 0 < self.judged == self.total
 
 
-@dataclass(slots=True)
-class CaseResult:
+class CaseResult(Struct):
     info: CaseInfo
-    samples: list[SampleResult] = field(default_factory=list)
+    samples: list[SampleResult] = []
     """In order of repeat."""
     status: Status = "error"
-    checks: list[CheckResult] = field(default_factory=list)
+    checks: list[CheckResult] = []
     golden: GoldenState = "none"
     golden_digest: str = ""
     stamp: str = ""

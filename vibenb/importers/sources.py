@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from vibenb.actions.names import unknown
 from vibenb.actions.project.project import Project
 from vibenb.errors import StoreError, SuiteError, UsageError
-from vibenb.importers.foreign import Imported, Wishes
 from vibenb.spec.files import shown
 from vibenb.store import files
 from vibenb.store.baselines import Baseline
@@ -18,6 +17,7 @@ from vibenb.store.root import Store, find_root
 from vibenb.wording import count
 
 if TYPE_CHECKING:
+    from vibenb.importers.foreign import Imported, Wishes
     from vibenb.spec.definition import Definition
 
 _VIBECHECK, _BASELINE, WOBBLE_HISTORY = _USUAL = (
@@ -110,7 +110,7 @@ def unimported_goldens(folder: Path, definitions: "Sequence[Definition]") -> Ite
             )
 
 
-def import_all(project: Project, paths: Sequence[Path], wishes: Wishes) -> list[Imported]:
+def import_all(project: Project, paths: Sequence[Path], wishes: "Wishes") -> "list[Imported]":
     """With no paths, whatever lies in the usual places. A damaged file is reported, and the rest come over."""
     from vibenb.importers import vibecheck, wobble
 

@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
+
+from msgspec.structs import replace
 
 from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError

@@ -3,8 +3,9 @@
 import base64
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from msgspec import Struct
 
 from vibenb.errors import SuiteError
 from vibenb.providers import headers
@@ -13,8 +14,7 @@ from vibenb.providers.base import Endpoint
 _KEY_HEADERS = {"authorization", "api-key", "x-api-key", "x-goog-api-key"}
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(Struct, frozen=True):
     """Where a provider is usually found."""
 
     url: str | None

@@ -102,7 +102,7 @@ class Connection:
         except BaseException:
             await response.stream.aclose()
             raise
-        return content.decode("utf-8-sig", errors="replace")
+        return content.decode(errors="replace").removeprefix("\ufeff")
 
     async def aclose(self) -> None:
         await self._pool.aclose()

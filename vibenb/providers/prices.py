@@ -30,6 +30,15 @@ class Prices:
 
     def __init__(self, stated: Mapping[str, tuple[float, float]]) -> None:
         self._stated = stated
+        self._loading = False
+
+    def look_up_soon(self, endpoint: Endpoint, model: str) -> None:
+        """Load the slow price table while the first calls are in flight, and not once their replies wait."""
+        if not self._loading and endpoint.provider in _PRICED:
+            import asyncio
+
+            self._loading = True
+            asyncio.get_running_loop().call_soon(self.cost, endpoint, model, Usage())
 
     def cost(self, endpoint: Endpoint, model: str, usage: Usage | None, served: str = "") -> float | None:
         """In US dollars; None when the price or the usage is unknown. `served` is the model that the reply names."""

@@ -7,8 +7,8 @@ highest, so that nothing is refused here which a vendor would take.
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from vibenb.errors import SuiteError
@@ -73,8 +73,7 @@ def _google_image(model: str, width: int, height: int) -> int:
     return 258 * _patches(width, height, min(max(int(min(width, height) / 1.5), 256), 768))
 
 
-@dataclass(frozen=True)
-class _Vendor:
+class _Vendor(Struct, frozen=True):
     name: str
     models: str
     image_tokens: Callable[[str, int, int], int]

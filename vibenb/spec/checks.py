@@ -195,10 +195,17 @@ class Check(Options):
 @functools.cache
 def built_in() -> dict[str, type[Check]]:
     """Each class in `vibenb/checks/` that states a `type`. A module named `_name` is left unloaded."""
-    found = pkgutil.iter_modules(importlib.import_module(GROUP).__path__, f"{GROUP}.")
-    modules = [importlib.import_module(each.name) for each in found if "._" not in each.name]
-    members = (each for module in modules for each in vars(module).values())
-    return {each.type: each for each in members if _is_check(each)}
+    return {each.type: each for module in _modules() for each in _checks_in(module)}
+
+
+@functools.cache
+def _modules() -> list[str]:
+    found = pkgutil.iter_modules(importlib.import_module(GROUP).__path__)
+    return [each.name for each in found if not each.name.startswith("_")]
+
+
+def _checks_in(module: str) -> "Iterable[type[Check]]":
+    return filter(_is_check, vars(importlib.import_module(f"{GROUP}.{module}")).values())
 
 
 def _is_check(kind: Any) -> bool:
@@ -218,8 +225,11 @@ def names() -> list[str]:
 @functools.cache
 def find(name: str) -> type[Check]:
     """Raises SuiteError for a check that is unknown, or whose plugin is broken."""
-    if name in built_in():
-        return built_in()[name]
+    # Loading every module would slow each command, so the likeliest come first.
+    for module in sorted(_modules(), key=lambda each: (each != name, each != "text")):
+        for each in _checks_in(module):
+            if each.type == name:
+                return each
     if (point := _installed().get(name)) is None:
         raise SuiteError(f"unknown check `{name}`. {suggest(name, names())}")
     plugin = f"the plugin `{point.value}` for the check `{name}`"

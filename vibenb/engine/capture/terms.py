@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 from msgspec import Struct
 
@@ -30,8 +29,7 @@ class Kept(Struct, omit_defaults=True):
     """The run that paid for it."""
 
 
-@dataclass(slots=True)
-class Terms:
+class Terms(Struct):
     store: Store
     prices: Prices
     repeat: int
@@ -44,7 +42,7 @@ class Terms:
     resumed: frozenset[str] = frozenset()
     """The runs whose paid calls this one takes over."""
     repeated: bool = False
-    known: dict[str, Trace] = field(default_factory=dict)
+    known: dict[str, Trace] = {}
     """By key: what was recorded or, outside a replay, what the resumed runs hold."""
 
 

@@ -4,7 +4,6 @@ Each model call, and each run of a tool's function, is a line of its own in the 
 reused, recorded and resumed like any answer. The sample is only put together from them.
 """
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 
 def name_call(answers: "AnswerCache", case: Case, ask: Ask, repeat: int) -> tuple[str, str]:
     """A tool loop takes no reply that was stored outside one, which may lack what has to be sent back."""
-    ask = dataclasses.replace(ask, request=lasting(ask.request)) if case.tool_results else ask
+    ask = replace(ask, request=lasting(ask.request)) if case.tool_results else ask
     return answers.name_ask(ask, repeat, -1 if case.tool_results else 0)
 
 
@@ -117,7 +116,7 @@ class Dialogue:
         ask = self._plan.ask(self._case, tuple(self._messages))
         assert ask is not None
         if step > 1 and ask.request.tool_choice not in (None, "auto", "none"):  # Or it could never answer.
-            ask = dataclasses.replace(ask, request=replace(ask.request, tool_choice=None))
+            ask = replace(ask, request=replace(ask.request, tool_choice=None))
         line = await self._take(
             number, *name_call(self._caller.answers, self._case, ask, self._sample.repeat), ask
         )

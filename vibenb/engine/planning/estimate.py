@@ -1,6 +1,6 @@
 """What a suite will call and cost, and whether every call can be made."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Quote
@@ -27,8 +27,7 @@ _UNSEEN = " If the judge can do without it, give the judge `files: false`."
 _VENDORS = ("openai", "anthropic", "google")
 
 
-@dataclass
-class Estimate:
+class Estimate(Struct):
     suite: str
     variant: str = ""
     cases: int = 0
@@ -38,7 +37,7 @@ class Estimate:
     reused: int = 0
     cost: float = 0.0
     """Of the calls whose price is known."""
-    unpriced: list[str] = field(default_factory=list)
+    unpriced: list[str] = []
     """Models with no known price."""
     function: bool = False
     """A function's cost is known only once it has run."""

@@ -1,11 +1,12 @@
 """One suite made ready to run: all that can be checked without a call is checked here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec import Struct
 
 from vibenb import checks, environment
 from vibenb.checks.base import CallingCheck, Check
@@ -37,13 +38,12 @@ if TYPE_CHECKING:
     from vibenb.providers.pool import Pool
 
 
-@dataclass(slots=True, frozen=True)
-class Ask:
+class Ask(Struct, frozen=True):
     """A request and where it goes."""
 
     endpoint: Endpoint
     request: Request
-    files: Mapping[str, Attachment] = field(default_factory=dict)
+    files: Mapping[str, Attachment] = {}
     """By digest, what is known of the files that the request may hold."""
 
 

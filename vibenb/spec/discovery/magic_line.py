@@ -5,8 +5,9 @@ import re
 import shlex
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, NoReturn
+
+from msgspec import Struct
 
 from vibenb.errors import UsageError
 from vibenb.wording import suggest
@@ -17,8 +18,7 @@ _WITH_VALUE = ("--var", "--runs", "--case", "--targets", "--out", "--variant")
 _SWITCHES = ("--fresh", "--yes", "--replay", "--record")
 
 
-@dataclass(frozen=True, slots=True)
-class MagicLine:
+class MagicLine(Struct, frozen=True):
     suite: str
     variables: dict[str, str]
     runs: int | Literal["auto"] | None

@@ -3,10 +3,10 @@
 import functools
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 from pydantic import TypeAdapter, ValidationError
 
 from vibenb.errors import SuiteError
@@ -31,14 +31,13 @@ _ANSWERS = ("ideal", "target", "answer")
 _YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "0", "0.0", "null", "")
 
 
-@dataclass(slots=True)
-class WrittenCase:
+class WrittenCase(Struct):
     """One case as its source gives it."""
 
     id: str | None = None
     input: Any = None
     turns: Turns | None = None
-    variables: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, Any] = {}
     expected: Json = ABSENT
     expect: Collection[Check] = ()
     tags: Collection[str] = ()

@@ -5,9 +5,10 @@ import io
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from vibenb.errors import MissingExtra, SuiteError
 from vibenb.spec.attachments.attachment import from_path, is_binary
@@ -23,8 +24,7 @@ _JSON_LINES = re.compile(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|g
 """Several objects, one a line, as BFCL keeps them in `.json` files."""
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(Struct, frozen=True):
     records: Iterable[Record]
     where: Callable[[int], str]
     """Names the place of the record with that number."""

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import yaml
+from msgspec import Struct
 from pydantic import ValidationError
 
 from vibenb.errors import PlacedError
@@ -31,8 +31,7 @@ def conflict(text: str) -> tuple[int, str] | None:
     return text.count("\n", 0, start) + 1, UNRESOLVED
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(Struct, frozen=True):
     name: str
     """Such as `vibenb.yaml` or `review.ipynb, cell 3`."""
     text: str | None = None
