@@ -12,6 +12,7 @@ from vibenb.actions.names import unknown
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection, Variant, variants_of
+from vibenb.actions.run.spending import cap_of
 from vibenb.actions.testing import current
 from vibenb.api.run import Run
 from vibenb.engine.tasks import block_on
@@ -205,7 +206,9 @@ class Suite:
         # A saved suite finds its own names. Under `nbvibe run` it is passed over, like any that a cell runs.
         saved = self._definition.file and not journal.running_as_ci()
         make = partial(Job, [self._definition], namespace=None if saved else vars(sys.modules["__main__"]))
-        return current[-1].hosting(make, options) if current else nullcontext(make(options))
+        if not current:
+            return nullcontext(make(options))
+        return current[-1].hosting(make, options, cap_of([self._definition], options))
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:
