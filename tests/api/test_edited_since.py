@@ -185,3 +185,41 @@ def test_resuming_takes_no_answer_from_before_its_data_file_was_edited(project, 
     project.cli("run", code=3)
     project.write("prompt.txt", "wrong up")
     project.cli("run", "--resume", code=1)
+
+
+def test_a_cases_own_model_counts_for_that_case_alone(project, model):
+    def reasons(**keys):
+        cases = [{"id": "a", "input": "x", **keys}, {"id": "b", "input": "y", "model": "small"}]
+        write_suite(project, PROMPT | {"cases": cases})
+        if not project.files(".vibenb/runs"):
+            project.cli("run", code=1)
+        return [case.out_of_date for case in vibenb.open_run(folder=project.folder)._result.suites[0].cases]
+
+    assert reasons(model="big") == reasons(model="big", tags=["new"]) == ["", ""]
+    for keys in ({"model": "other"}, {}, {"model": "big", "extra_body": {"top_k": 1}}):
+        assert reasons(**keys) == ["its case was edited since", ""]
+
+
+def test_a_data_file_counts_unless_the_function_writes_it(project):
+    code = """
+        def answer(ctx):
+            print(ctx.input, file=open("log.txt", "a"), flush=True)
+            return {"output": open("prompt.txt").read() + open(ctx.input).read()}
+    """
+    project.write("app.py", code)
+    for name in ("prompt.txt", "a.txt", "b.txt", "log.txt", "output/report.html"):
+        project.write(name, "old")
+    cases = [{"id": name, "input": f"{name}.txt"} for name in "ab"]
+    write_suite(project, {"function": "app.py:answer", "cases": cases})
+    project.cli("run", code=1)
+    for name, text, wanted in [
+        ("log.txt", "new", ["", ""]),
+        ("output/report.html", "new", ["", ""]),
+        ("prompt.txt", "old", ["", ""]),
+        ("b.txt", "new", ["", "b.txt was edited since"]),
+        ("prompt.txt", "new", ["prompt.txt was edited since"] * 2),
+    ]:
+        project.write(name, text)
+        cases = vibenb.open_run(folder=project.folder)._result.suites[0].cases
+        assert [case.out_of_date for case in cases] == wanted
+    assert "prompt.txt was edited since" in project.cli("bless", "--all", code=2).out

@@ -9,7 +9,7 @@ import pytest
 JOB = """
 import json
 def answer(ctx):
-    answers = json.load(open("answers.json"))[ctx.case_id]
+    answers = json.load(open(".answers.json"))[ctx.case_id]
     if answers == "raise": raise ValueError("down")
     return {"value": ctx.vars.get("value") or answers[ctx.repeat % len(answers)]}
 """
@@ -21,7 +21,7 @@ def answering(project):
     project.write("job.py", JOB)
 
     def set_up(answers, suites=("job",), runs=1, **extra):
-        project.write("answers.json", json.dumps(answers))
+        project.write(".answers.json", json.dumps(answers))
         cases = [{"id": name, **extra.get(name, {})} for name in answers]
         tests = [{"id": name, "function": "job.py:answer", "runs": runs, "cases": cases} for name in suites]
         project.write("vibenb.yaml", json.dumps({"tests": tests}, ensure_ascii=False))

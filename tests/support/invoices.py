@@ -13,7 +13,7 @@ JOB = """
 import json
 def extract(ctx):
     with open("calls.log", "a") as log: log.write(ctx.case_id + "\\n")
-    with open("answers.json") as file: answer = json.load(file)[ctx.case_id]
+    with open(".answers.json") as file: answer = json.load(file)[ctx.case_id]
     ctx.report_cost(0.25)
     if answer == "raise" or ctx.vars.get("down") == ctx.case_id: raise ValueError("the service is down")
     return answer | {"currency": ctx.vars["currency"]} if "currency" in ctx.vars else answer
@@ -37,7 +37,7 @@ class Invoices:
         self.project.write("vibenb.yaml", json.dumps({"tests": [suite]}))
 
     def answer(self, **answers):
-        self.project.write("answers.json", json.dumps(answers))
+        self.project.write(".answers.json", json.dumps(answers))
 
     def blessed(self, **answers):
         """List these cases, and write their goldens as `bless` would."""

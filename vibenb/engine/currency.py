@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Final
 
 import msgspec
 
+from vibenb.engine.data_files import data_digest, file_names_in
 from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
 
 _Pairs = tuple[tuple[str, str], ...]
+_Cases = Mapping[str, tuple[dict[str, Json], str]]
+"""Each case's own data and the digest of its model's keys, by id."""
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
 _CLOCK_SLACK: Final = 2.0
@@ -63,8 +66,8 @@ class Currency:
             return f"it was made on the {place}, which is not merged here"
         if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
             return CASE_EDITED
-        if self._edited_source:
-            return f"{self._edited_source} was edited since"
+        if edited := self._edited_source or self._edited_input(case.info):
+            return f"{edited} was edited since"
         return GOLDEN_REPLACED if reference and self._is_replaced(case, reference) else ""
 
     def _is_replaced(self, case: CaseResult, reference: Reference) -> bool:
@@ -76,13 +79,37 @@ class Currency:
             return False
         return not self._written.has(case.id, reference.digest)
 
-    def _is_edited(self, case: CaseInfo, today: Mapping[str, dict[str, Json]]) -> bool:
-        own, used = today.get(case.id), self._suite.info.used
-        if own is None:  # An edit changes a made id. A case that `eval` made up was never listed.
+    def _is_edited(self, case: CaseInfo, today: _Cases) -> bool:
+        if case.id not in today:  # An edit changes a made id. A case that `eval` made up was never listed.
             return bool(case.own or case.listed)
+        (own, model_keys), used = today[case.id], self._suite.info.used
+        if model_keys != case.model_keys and self._has_model_keys:
+            return True
         return own != case.own and digest_of_case(self._scrubber.value(own), used) != digest_of_case(
             case.own, used
         )
+
+    def _edited_input(self, case: CaseInfo) -> str:
+        inputs = self._suite.info.sources.get("inputs")
+        return (
+            self._edited_data(inputs[text] for text in file_names_in(case) if text in inputs)
+            if inputs
+            else ""
+        )
+
+    def _edited_data(self, names: Iterable[str]) -> str:
+        root = self._suite.store.root
+        for name in names:
+            path = (root / name).resolve()
+            is_touched = path.is_relative_to(root) and path.is_file() and self._touched([path])
+            if is_touched and data_digest(path) != self._suite.info.sources["data"].get(name):
+                return name
+        return ""
+
+    @property
+    def _has_model_keys(self) -> bool:
+        """A function's model only judges, and a run of format 1 did not keep them."""
+        return not self._suite.info.target.function and self._header.format > 1
 
     @functools.cached_property
     def _scrubber(self) -> Scrubber:
@@ -100,7 +127,7 @@ class Currency:
         )
 
     @functools.cached_property
-    def _cases_today(self) -> Mapping[str, dict[str, Json]] | None:
+    def _cases_today(self) -> _Cases | None:
         """None where they cannot have changed, or cannot be listed. A cell may be newer than its saved notebook."""
         info, store = self._suite.info, self._suite.store
         paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
@@ -123,6 +150,11 @@ class Currency:
                     != then
                 ):
                     return name
+        of_one_case = set(info.sources.get("inputs", {}).values())
+        if name := self._edited_data(
+            each for each in info.sources.get("data", ()) if each not in of_one_case
+        ):
+            return name
         file = (root / info.file).resolve()
         if (
             "keys" not in info.sources
@@ -178,10 +210,9 @@ def _edited_in_suite(
 
 
 @functools.lru_cache(maxsize=32)
-def _list_cases(
-    file: Path, suite: str, variant: str, root: Path, touched: float
-) -> Mapping[str, dict[str, Json]] | None:
-    """Each case's own data, by id. `touched` tells the cache when to read again."""
+def _list_cases(file: Path, suite: str, variant: str, root: Path, touched: float) -> _Cases | None:
+    """`touched` tells the cache when to read again."""
+    from vibenb.spec.cases import model_keys_of
     from vibenb.spec.listing import list_cases, read_prompt
 
     try:
@@ -192,6 +223,7 @@ def _list_cases(
         paths = _with_contents(definition.folder / name for name in names)
         if not all(path.resolve().is_relative_to(root) for path in paths):
             return None
-        return {case.id: case.own for case in list_cases(definition, read_prompt(definition, []), None, [])}
+        listed = list_cases(definition, read_prompt(definition, []), None, [])
+        return {case.id: (case.own, model_keys_of(case.row) if case.row.written else "") for case in listed}
     except SuiteError:
         return None

@@ -17,7 +17,7 @@ from vibenb.memory import bulk
 from vibenb.outcome import Outcome
 from vibenb.progress import counted
 from vibenb.store import baselines, runs
-from vibenb.store.records import AnyLine, Call, CaseInfo, End, Judged, Problem, Sample, SuiteInfo
+from vibenb.store.records import AnyLine, Call, CaseInfo, Data, End, Judged, Problem, Sample, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json
 
@@ -54,6 +54,8 @@ def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: S
         case SuiteInfo():
             parts[line.part] = SuiteResult(line, store, path)
             parts[line.part].header = run.header
+        case Data():
+            parts[line.part].info.sources |= line.sources
         case Problem():
             run.problems.append(line)
         case End():

@@ -72,7 +72,7 @@ def sources_of(plan: "Plan") -> dict[str, dict[str, str]]:
         if name not in shaping or resolved.variables[name] != as_written(value):
             left_out.append(f"variables.{name}")
 
-    reach = _reach(plan)
+    reach = reach_of(plan)
     checks = {getattr(resolved.lookup(each.code), "__name__", "") for each in plan.specs if each.code}
     checks = {name for name in checks if name and not _is_used(name, reach)}
     functions = _named_functions(reach)
@@ -154,7 +154,7 @@ def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
     """
     if plan.resolved.function is None and not plan.resolved.tool_functions:
         return False
-    reach = _reach(plan)
+    reach = reach_of(plan)
     nodes = (node for tree in named_files.trees_of(reach) for node in ast.walk(tree))
     writes = any(getattr(node, "attr", "") in _WRITES for node in nodes)
     since = earlier.path.stat().st_mtime if writes else earlier.header.started.timestamp()
@@ -164,7 +164,8 @@ def data_was_edited(plan: "Plan", earlier: "SuiteResult") -> bool:
     )
 
 
-def _reach(plan: "Plan") -> Reach:
+def reach_of(plan: "Plan") -> Reach:
+    """The code of its function, its loader of inputs and its tools."""
     return Reach([plan.resolved.function, plan.resolved.inputs, *plan.resolved.tool_functions])
 
 

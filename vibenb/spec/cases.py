@@ -21,7 +21,7 @@ from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tools import function_of
 from vibenb.spec.turns import ReplyChecks, check_arguments
-from vibenb.values import ABSENT, Json, as_text
+from vibenb.values import ABSENT, Json, as_text, digest, to_json
 from vibenb.wording import suggest
 
 if TYPE_CHECKING:
@@ -45,6 +45,13 @@ def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
 def stated_model(spec: SuiteSpec) -> ModelChoice:
     """Its name is empty where the suite states none."""
     return _layered(ModelChoice(""), spec)
+
+
+def model_keys_of(row: WrittenCase) -> str:
+    """A digest of those that the case states itself; empty if it states none."""
+    keys = {key: getattr(row.written, key, None) for key in ModelKeys.model_fields if key != "api_key_env"}
+    stated = {key: value for key, value in keys.items() if value is not None}
+    return digest(to_json(stated)) if stated else ""
 
 
 class CaseBuilder:
@@ -181,6 +188,8 @@ class CaseBuilder:
         tags = tuple(dict.fromkeys((*self.tags, *row.tags))) if row.tags else self.tags
         case = Case(case_id, label, given, turns, values, own, checks, tags, system, model, made=not row.id)
         case.placeholders, case.must_pass, case.xfail = placeholders, row.must_pass, row.xfail
+        if model is not self.model and self.is_prompt:
+            case.model_keys = model_keys_of(row)
         if turns:
             check_arguments(turns)
         if row.tools is not None or row.tool_results or self.spec.tool_results:

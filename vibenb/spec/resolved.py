@@ -72,6 +72,8 @@ class Case:
     """Why it is known to fail."""
     files: tuple[Attachment, ...] = ()
     """The images and PDFs among its values. A prompt's input and turns hold their markers."""
+    model_keys: str = ""
+    """A digest of the keys of a prompt's model that it states itself."""
 
     @property
     def holds_bytes(self) -> bool:

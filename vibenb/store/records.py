@@ -154,6 +154,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """The model that answers for its judges that name none."""
     model: str = ""
     """The model that answers it, where that is not the suite's."""
+    model_keys: str = ""
+    """A digest of the `model`, `base_url` and the like that it states itself."""
     made: bool = False
     """Its id was made from its data, and so holds the first words of its input."""
     lost_golden: bool = False
@@ -333,9 +335,16 @@ class Problem(Line, tag="problem", kw_only=True):
     """The one whose cell stopped the run."""
 
 
+class Data(Line, tag="data", kw_only=True):
+    """More of a part's `sources`, known once it has run: digests of `data` files, and the `inputs` that name one."""
+
+    part: int
+    sources: dict[str, dict[str, str]]
+
+
 class End(Line, tag="end", kw_only=True):
     seconds: float
     interrupted: bool = False
 
 
-AnyLine = SuiteInfo | CaseInfo | Call | Sample | Judged | Problem | End
+AnyLine = SuiteInfo | CaseInfo | Call | Sample | Judged | Data | Problem | End

@@ -14,10 +14,12 @@ from vibenb.actions.runs import stored_runs
 from vibenb.engine import rule_paths
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
+from vibenb.engine.data_files import DataFiles
 from vibenb.engine.planning.estimate import Estimate, estimate
 from vibenb.engine.planning.plan import Plan
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.engine.runner import Runner
+from vibenb.engine.sources import reach_of
 from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted
 from vibenb.memory import bulk
@@ -115,6 +117,7 @@ class Batch:
                         self._in_folder(resolved.definition),
                         modules.running(folders),
                         self._sampling(parts),
+                        _noting_data(parts, writer),
                     ):
                         await self._watch(parts, runners, budget.cap, on_progress)
                 messages = [
@@ -252,3 +255,16 @@ def _unfinished(store: Store, run_id: str) -> Iterator[RunResult]:
         run = stored_runs.read([store], run_id)
         yield run
         run_id = run.header.resumes
+
+
+@contextlib.contextmanager
+def _noting_data(parts: Sequence[PlannedSuite], writer: runs.Writer) -> Iterator[None]:
+    plans = [each.plan for each in parts if each.plan.resolved.function or each.plan.resolved.tool_functions]
+    found = [
+        DataFiles(each.info, each.store, each.definition.folder, [reach_of(each)], each.infos)
+        for each in plans
+    ]
+    try:
+        yield
+    finally:
+        writer.add_all(line for each in found for line in each.at_the_end())

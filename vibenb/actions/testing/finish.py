@@ -22,7 +22,7 @@ from vibenb.store import ids, runs
 from vibenb.store.case_records import Recording
 from vibenb.store.git import head_at
 from vibenb.store.record_folder import RecordFolder, name_among
-from vibenb.store.records import Call, CaseInfo, CheckInfo, End, Judged, Problem, Sample, SuiteInfo
+from vibenb.store.records import Call, CaseInfo, CheckInfo, Data, End, Judged, Problem, Sample, SuiteInfo
 from vibenb.store.root import Store
 from vibenb.values import digest
 
@@ -114,6 +114,8 @@ def _gather(parts: Sequence[tuple[Store, Path]], problems: list[Problem]) -> lis
             elif isinstance(line, Sample) and is_tests(infos[line.part]):
                 # A test's sample follows its case. Tests that left nothing make gaps in the numbers.
                 cases[line.part][-1] = cases[line.part][-1][0], line.case
+            elif isinstance(line, Data) and line.part in infos:
+                infos[line.part].sources |= line.sources
             elif isinstance(line, Problem):
                 problems.append(line)
         for part, info in infos.items():

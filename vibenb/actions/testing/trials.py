@@ -15,6 +15,7 @@ from vibenb.actions.goldens.bless import bulk_obstacle
 from vibenb.actions.testing.session import Session
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.caller import Caller, keep_output
+from vibenb.engine.data_files import DataFiles
 from vibenb.engine.judging import judge
 from vibenb.engine.planning import suite_info
 from vibenb.engine.planning.deciders import Deciders
@@ -115,7 +116,8 @@ class TestFile(Caller):
         self.open_plan = plan = _OpenPlan(resolved, [], store, variant="", filtered=True, judge=None)
         plan.info.part, plan.info.file, plan.info.target = next(_numbers), name, Target(function=name)
         answers = AnswerCache(plan, reuse=False, replay=session.options.replay, run_id=session.header.id)
-        self.session, self._files = session, [file, *helpers]
+        self.session, self._code = session, [Reach(each) for each in (file, *helpers)]
+        self._data = DataFiles(plan.info, store, session.root, self._code, ())
         self.path, self.writer = session.part_for(store)
         self.baseline = baselines.read(store, suite)
         self._checks: dict[str, Check] = {}
@@ -135,7 +137,7 @@ class TestFile(Caller):
         """Write the suite's line, and again when it has more checks. The last one holds."""
         info, store = self.plan.info, self.plan.store
         if not self._described:
-            reached = {each.resolve() for file in self._files for each in Reach(file).files}
+            reached = {each.resolve() for reach in self._code for each in reach.files}
             inside = sorted(each for each in reached if each.is_relative_to(store.root) and each.is_file())
             info.sources = {"files": {store.relative(each): file_digest(each, (), ()) for each in inside}}
             info.target.code = digest(info.sources)
@@ -150,6 +152,7 @@ class TestFile(Caller):
         self._prepare(line, None)
 
     def _close(self) -> None:
+        self.writer.add_all(self._data.at_the_end())
         self.answers.cache.close()
         if "pool" in vars(self.plan):
             block_on(self.plan.aclose())

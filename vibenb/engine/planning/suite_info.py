@@ -78,7 +78,7 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
             for each in case.files
             if each.media_type
         )
-    info.made, info.lost_golden = case.made, lost_golden
+    info.made, info.lost_golden, info.model_keys = case.made, lost_golden, case.model_keys
     info.must_pass, info.xfail = case.must_pass, case.xfail and plan.scrubber.text(case.xfail)
     if case.model and case.model != plan.resolved.model and not plan.resolved.function:
         endpoint, model = choose(case.model)

@@ -44,14 +44,29 @@ def read(files: Iterable[Path]) -> Iterator[str]:
 
 
 def _patterns(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
+    keys = set[ast.AST | None]()
+    for node in ast.walk(tree):  # A node comes before its parts.
+        keys.update(_keys_in(node))
         if type(node) is ast.Constant and type(node.value) is str:
+            if node in keys and node.value.isidentifier():  # `reply["output"]` names no folder.
+                continue
             yield node.value if node.value.startswith("*.") else glob.escape(node.value)
         elif type(node) is ast.JoinedStr:
             parts = (
                 glob.escape(str(each.value)) if type(each) is ast.Constant else "*" for each in node.values
             )
             yield "".join(parts)
+
+
+def _keys_in(node: ast.AST) -> Iterable[ast.AST | None]:
+    match node:
+        case ast.Subscript():
+            return [node.slice]
+        case ast.Dict():
+            return node.keys
+        case ast.Call(func=ast.Attribute(attr="get")):
+            return node.args[:1]
+    return ()
 
 
 def _matching(folder: Path, pattern: str) -> Iterator[Path]:
