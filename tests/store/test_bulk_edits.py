@@ -1,10 +1,13 @@
 """Edits of many goldens at once: exact, undoable, safe when cut short, and small in memory."""
 
+import errno
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +15,7 @@ import vibenb
 from vibenb import progress
 from vibenb.actions.goldens.grouping import group_differences
 from vibenb.actions.runs import stored_runs
-from vibenb.errors import ConflictError
+from vibenb.errors import ConflictError, StoreError
 from vibenb.review.session import Session
 from vibenb.store.root import Store
 
@@ -89,6 +92,58 @@ vibenb.open_run().bless()
     assert project.files(GOLDENS) == before
     changed.bless()
     assert vibenb.open_run(folder=project.folder).counts == {"passed": CASES}
+    changed.undo()
+    assert project.files(GOLDENS) == before
+
+
+def at_rename(monkeypatch, fault):
+    """Calls `fault` with the count of goldens put in place so far."""
+    replace, done = os.replace, itertools.count()
+
+    def replacing(draft, path):
+        if "goldens" in Path(path).parts:
+            fault(next(done))
+        replace(draft, path)
+
+    monkeypatch.setattr(os, "replace", replacing)
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.EIO, "Input/output error")])
+def test_an_edit_or_its_undo_that_is_cut_short_changes_nothing(project, changed, monkeypatch, fault):
+    def fail_half_way(done):
+        if done in (100, 101)[: 1 + isinstance(fault, OSError)]:
+            raise fault
+
+    for action in (changed.bless, changed.undo):
+        before, counts = project.files(GOLDENS), changed.counts
+        with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, StoreError)):
+            at_rename(patch, fail_half_way)
+            action()
+        assert project.files(GOLDENS) == before and changed.counts == counts
+        action()
+    assert changed.counts == {"failed": CASES}
+
+
+def test_a_nearly_full_disk_costs_only_the_spare_files(project, changed, monkeypatch):
+    def room_for_50(_):
+        if len(list(project.folder.glob(".vibenb/undo/spare/*"))) > 50:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    at_rename(monkeypatch, room_for_50)
+    changed.bless()
+    assert vibenb.open_run(folder=project.folder).counts == {"passed": CASES}
+
+
+def test_an_edit_that_cannot_be_taken_back_says_that_it_is_part_done(project, changed, monkeypatch):
+    def lost_at_100(done):
+        if done >= 100:
+            raise OSError(errno.EROFS, "Read-only file system")
+
+    before = project.files(GOLDENS)
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match=r"part done.*nbvibe undo"):
+        at_rename(patch, lost_at_100)
+        changed.bless()
+    assert changed.counts == {"passed": 100, "failed": 110}
     changed.undo()
     assert project.files(GOLDENS) == before
 

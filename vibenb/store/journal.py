@@ -104,10 +104,9 @@ def commit(
         try:
             store.create(upgrade=True)
             _put(store, ((each.path, each.after) for each in _changes(path)), total)
-        except StoreError:
-            with contextlib.suppress(StoreError):
-                _move(store, path, total, back=True)
-                path.unlink()
+        except (StoreError, KeyboardInterrupt):
+            _roll_back(store, path, total, back=True, remedy="take it back with: nbvibe undo")
+            path.unlink()
             raise
         # A new step ends what could be redone.
         shutil.rmtree(_folder(store, undone=True), ignore_errors=True)
@@ -127,7 +126,14 @@ def undo(store: Store, step: Step, *, undone: bool = False) -> list[str]:
         path, after = path_of(store, step.id, undone=undone), path_of(store, step.id, undone=not undone)
         if not path.exists():
             raise UsageError(f"{step.description}: this has been {'redone' if undone else 'undone'} already.")
-        paths = _move(store, path, step.edits or len(paths_in(store, step.id)), back=not undone)
+        total = step.edits or len(paths_in(store, step.id))
+        paths, pending = _check(store, path, total, back=not undone)
+        try:
+            _move(store, path, pending, back=not undone)
+        except (StoreError, KeyboardInterrupt):
+            remedy = "finish it with: nbvibe undo" + " --redo" * undone
+            _roll_back(store, path, total, back=undone, remedy=remedy)
+            raise
         with files.writing(after):
             after.parent.mkdir(exist_ok=True)
             path.replace(after)
@@ -149,8 +155,15 @@ def _changes(step: Path) -> Iterator[Replaced]:
     return chain.from_iterable(files.read_bodies(step, list[Replaced]))
 
 
-def _move(store: Store, step: Path, total: int, *, back: bool) -> list[str]:
-    """Bring every file to one side of its change, or none if any is on neither. Gives their paths."""
+def _roll_back(store: Store, step: Path, total: int, *, back: bool, remedy: str) -> None:
+    try:
+        _move(store, step, _check(store, step, total, back=back)[1], back=back)
+    except (StoreError, ConflictError) as error:
+        raise StoreError(f"{error}\nThe change is part done. Once that is mended, {remedy}") from None
+
+
+def _check(store: Store, step: Path, total: int, *, back: bool) -> tuple[list[str], set[str]]:
+    """The paths of a step's files, and the names of those yet to move. Each must be on one side of its change."""
     paths, pending = [], set()
     for change in counted("Checking", _changes(step), total):
         old, new = (change.after, change.before) if back else (change.before, change.after)
@@ -163,9 +176,12 @@ def _move(store: Store, step: Path, total: int, *, back: bool) -> list[str]:
                 f"{change.path} has changed again since, so nothing was {'undone' if back else 'redone'}. "
                 "Undo the later change first, or restore the file from git."
             )
+    return paths, pending
+
+
+def _move(store: Store, step: Path, pending: set[str], *, back: bool) -> None:
     wanted = (each for each in _changes(step) if each.path in pending)
     _put(store, ((each.path, each.before if back else each.after) for each in wanted), len(pending))
-    return paths
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -198,33 +214,30 @@ def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> N
                 Path(path).unlink(missing_ok=True)
             continue
         content = text.encode("latin-1")
-        if not (
-            spares and len(content) < _SMALL and _swap(path, content, spares + files.stamp(name.encode()))
-        ):
-            files.replace(path, content, durable=False)
+        if spares and len(content) < _SMALL:
+            try:
+                _swap(path, content, spares + files.stamp(name.encode()))
+                continue
+            except FileNotFoundError:
+                pass
+            except OSError:  # The file system has no hard links, or no room to spare.
+                shutil.rmtree(spares, ignore_errors=True)
+                spares = ""
+        files.replace(path, content, durable=False)
 
 
-def _swap(path: str, content: bytes, spare: str) -> bool:
+def _swap(path: str, content: bytes, spare: str) -> None:
     """Replace a file by an atomic rename, as ever, but keep the old one as the draft of its next version.
 
     Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so a
-    reader that had just opened the old file can meet no other's content. False where there is no file to keep, or
-    the file system has no hard links.
+    reader that had just opened the old file can meet no other's content.
     """
     draft, kept = (
         (f"{spare}a", f"{spare}b") if os.access(f"{spare}a", os.F_OK) else (f"{spare}b", f"{spare}a")
     )
-    try:
-        os.link(path, kept)
-        _overwrite(draft, content)
-        os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
-    except FileNotFoundError:
-        return False
-    except OSError:
-        with contextlib.suppress(OSError):
-            Path(kept).unlink()
-        return False
-    return True
+    os.link(path, kept)
+    _overwrite(draft, content)
+    os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
 
 
 def _overwrite(path: str, content: bytes) -> None:
