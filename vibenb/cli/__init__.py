@@ -42,7 +42,7 @@ TASKS: Final = {
         "baseline": ("baseline_command", "Approve today's pass rates, as the level for later runs to keep."),
         "labels": ("labels_command", "Agree or disagree with a judge, and see how often it is wrong."),
         "changes": ("changes_command", "Keep notes of what you tried, and of what it changed."),
-        "undo": ("golden_commands", "Take back a bless, merge, rule, approval, rename or prune."),
+        "undo": ("undo_command", "Take back a bless, merge, rule, approval, rename or prune."),
     },
     "Keep the store tidy": {
         "rename": ("upkeep_commands", "Move a suite's goldens, baseline and history to a new id."),

@@ -1,22 +1,20 @@
-"""`nbvibe bless`, `nbvibe rules` and `nbvibe undo`."""
+"""`nbvibe bless` and `nbvibe rules`."""
 
-from itertools import islice
 from typing import Any
 
 import click
 
-from vibenb.actions.goldens import bless, rules, undo
+from vibenb.actions.goldens import bless, rules
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.cli import options
 from vibenb.cli.outputs import Command, Listing, Outputs
 from vibenb.errors import UsageError
 from vibenb.reports import hints
-from vibenb.reports.blocks import Table, Text
+from vibenb.reports.blocks import Text
 from vibenb.reports.goldens import edits
 from vibenb.reports.goldens import rules as report
 from vibenb.reports.hints import suggest
-from vibenb.store.ids import show_time
 
 
 @click.command(cls=Command)
@@ -71,23 +69,3 @@ def remove(project: Project, out: Outputs, names: tuple[str, ...]) -> None:
     steps = list(rules.remove_named(rules.all_rules(project), names))
     said = (f"Removed {step.description.removeprefix('Remove ')}. Take that back with:" for step in steps)
     out.show((suggest(project, each, "undo") for each in said), lambda: {"steps": steps})
-
-
-@click.command(cls=Command)
-@click.argument("step", required=False)
-@click.option("--list", "listing", is_flag=True, help="List the last 50 steps that can be undone.")
-@click.option("--redo", is_flag=True, help="Make a step again that was undone.")
-def undo_command(project: Project, out: Outputs, step: str | None, listing: bool, redo: bool) -> None:
-    """Take back the latest bless, merge, rule, approval or prune, or the one named by its id or time.
-
-    A step whose files have changed again since is refused.
-    """
-    verb = "redo" if redo else "undo"
-    if listing:
-        found = (undo.redoable if redo else undo.undoable)(project.stores)
-        steps = [each for _, each in islice(found, 50)]
-        rows = [[each.id, show_time(each.time), each.description] for each in steps]
-        table = Table(["Step", "Time (UTC)", "What"], rows) if rows else Text(f"There is nothing to {verb}.")
-        out.show([table], lambda: {"steps": steps})
-    elif undone := undo.undo(project.stores, step, redo=redo):
-        out.show([Text(f"{verb.capitalize()}ne: {undone.description}")], lambda: {"steps": [undone]})

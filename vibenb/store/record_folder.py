@@ -46,8 +46,9 @@ class RecordFolder(Generic[R]):
 
     def read(self, key: str) -> tuple[R | None, str]:
         """The record, if there is one, and the stamp of its file."""
-        path = self.path(key)
-        content = files.read_bytes(path)
+        content = files.read_bytes(path := self._own_path(hidden := ids.hidden(key)))
+        if content is None and hidden != key:
+            content = files.read_bytes(path := self._own_path(key))
         return None if content is None else files.decode(content, self._kind, path), files.stamp(content)
 
     def read_named(self, name: str) -> R | None:
