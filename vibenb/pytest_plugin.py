@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pytest
 
 if TYPE_CHECKING:
+    from vibenb.api.pytest_golden import GoldenFixture
     from vibenb.api.pytest_hooks import Hooks
 
 _FLAGS = ("vibenb", "vibenb_bless", "vibenb_record", "vibenb_replay")

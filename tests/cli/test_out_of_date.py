@@ -114,7 +114,7 @@ def test_a_kept_difference_holds_every_bless_and_merge_of_that_run_back(invoices
     invoices.cli("run", code=1)
     run = stored_runs.latest(Project(invoices.project.folder).stores)
     suite, case = stored_runs.find_case(run, "march")
-    keeping.keep(suite, case, [each.id for each in Answers(suite).diff(case, case.telling).differences])
+    keeping.keep(suite, {case.id: [each.id for each in Answers(suite).diff(case, case.telling).differences]})
     opened = vibenb.open_run(folder=invoices.project.folder)
     opened.accept(*opened.groups())
     assert "was kept" in invoices.cli("bless", "--all", code=0).out

@@ -163,9 +163,8 @@ class Run:
         if case is None and sample is not None:
             raise UsageError("`sample` goes with a case. Without one, each case gives its majority answer.")
         if case is None:
-            return bless.bless_all(
-                self._result, stored_runs.find_cases(self._result, suite, variant), force=force
-            )
+            cases = stored_runs.find_cases(self._result, suite, variant)
+            return bless.bless_all(self._result, cases, force=force)
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         return bless.bless(self._result, part, found, None if sample is None else sample - 1, force=force)
 
@@ -175,11 +174,9 @@ class Run:
         >>> [group.pattern for group in run.groups()]
         ['total']
         """
-        return (
-            group_differences(stored_runs.find_suite(self._result, suite, variant)).groups()
-            if self._result.suites
-            else []
-        )
+        if not self._result.suites:
+            return []
+        return group_differences(stored_runs.find_suite(self._result, suite, variant)).groups()
 
     def accept(self, *groups: Group, suite: str | None = None, variant: str | None = None) -> Edited:
         """Merge these groups' differences into the goldens of all their cases.
@@ -221,18 +218,15 @@ class Run:
             return None
         part, found = stored_runs.find_case(self._result, case, suite, variant)
         place = labels.pick(part, found, sample, check)
-        return labels.label(self._result, part, found, *place, agree, reason, example=promote).label
+        return labels.label(self._result, part, found, *place, agree, reason, example=promote)[0]
 
     def judge_rates(self, *, suite: str | None = None, variant: str | None = None) -> list[JudgeRates]:
         """How often this run's judges miss a failure or raise a false alarm, on labels that are not examples.
 
         >>> missed = [each.missed.rate for each in judged.judge_rates()]
         """
-        return [
-            each
-            for part in stored_runs.find_suites(self._result, suite, variant)
-            for each in labels.rates(part)
-        ]
+        parts = stored_runs.find_suites(self._result, suite, variant)
+        return [each for part in parts for each in labels.rates(part)]
 
     def undo(self) -> str:
         """Take back the latest change to this run's suites, and say what it was.

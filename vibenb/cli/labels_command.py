@@ -44,9 +44,9 @@ def _add_verdict(name: str) -> None:
         run = stored_runs.named_or_latest(project.stores, given["from_run"], suite, case)
         part, found = stored_runs.find_case(run, case, suite, given["variant"])
         place = labels.pick(part, found, given["sample"], given["check"])
-        label = labels.label(
+        label, _ = labels.label(
             run, part, found, *place, name == "agree", given["reason"], example=given["promote"]
-        ).label
+        )
         should = "pass" if label.passed else "fail"
         said = Heading(
             f"Label {label.id}: this answer to {part.id}/{found.id} should {should} {label.check}."

@@ -97,7 +97,7 @@ def _merge_groups(
     found = {suite: groups for suite in suites if (groups := group_differences(suite).groups())}
     note(*(line for suite in suites for line in grouped.not_grouped(suite)))
     if accepted:
-        named = {group.id for group in merge.groups_named([g for gs in found.values() for g in gs], accepted)}
+        named = merge.groups_named([g for gs in found.values() for g in gs], accepted)
         holders = [suite for suite, groups in found.items() if any(group.id in named for group in groups)]
         stored_runs.require_one(run, holders)
         chosen = [group for group in found[holders[0]] if group.id in named]

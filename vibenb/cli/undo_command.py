@@ -22,7 +22,7 @@ def undo_command(project: Project, out: Outputs, step: str | None, listing: bool
     """
     verb = "redo" if redo else "undo"
     if listing:
-        found = (undo.redoable if redo else undo.undoable)(project.stores)
+        found = undo.undoable(project.stores, redo=redo)
         steps = [each for _, each in islice(found, 50)]
         rows = [[each.id, show_time(each.time), each.description] for each in steps]
         table = Table(["Step", "Time (UTC)", "What"], rows) if rows else Text(f"There is nothing to {verb}.")

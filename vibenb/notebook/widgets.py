@@ -31,7 +31,7 @@ _OUTPUT: Final = ":is(.jp-OutputArea-child, .output_area)"
 _AFTER: Final = f"{_OUTPUT}:has(.vn-static) + {_OUTPUT}"
 _HIDE_DEAD_WIDGET: Final = f"<style>{_AFTER}:not(:has(.vn)){{display:none}}</style>"
 _LULL: Final = 0.3
-_READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.Reading)}
+_READING: Final = {kind.__struct_config__.tag for kind in get_args(requests.ReadRequest)}
 _HIDE_STATIC: Final = f"{_OUTPUT}:has(.vn-static):has(+ * .vn){{display:none!important}}"
 _STYLES: Final = asset("review.css") + _HIDE_STATIC
 

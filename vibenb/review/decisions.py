@@ -7,7 +7,7 @@ import msgspec
 from vibenb import diffing
 from vibenb.actions.goldens import bless, keeping, labels, merge
 from vibenb.actions.goldens.answers import Answers, judged_sample
-from vibenb.actions.goldens.editing import Edited, out_of_date, require_unchanged
+from vibenb.actions.goldens.editing import Edited, as_shown, out_of_date
 from vibenb.actions.goldens.rules import add_rule, remove_rule
 from vibenb.diffing import Diff, Difference
 from vibenb.diffing.paths import ROOT
@@ -15,13 +15,13 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.reports import phrases
-from vibenb.reports.goldens.edits import record_again
+from vibenb.reports.goldens.edits import record_again, skips
 from vibenb.review import requests
 from vibenb.review.common import ReviewedSuite, TypedValue, View, status_of
 from vibenb.review.viewer import Viewer
 from vibenb.store.journal import Step
 from vibenb.values import Json
-from vibenb.wording import count, listed
+from vibenb.wording import count
 
 
 @dataclass
@@ -57,7 +57,7 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
             return _set_value(part, request)
         case requests.KeepDifference():
             case = case_at(suite, request.case)
-            keeping.keep(suite, case, [request.difference], request.kept)
+            keeping.keep(suite, {case.id: [request.difference]}, request.kept)
             kept = f"Kept in {case.id}, for this run. Bless asks first, and bulk actions leave it."
             return Done(kept if request.kept else f"No longer kept in {case.id}.")
         case requests.AddRule():
@@ -75,7 +75,7 @@ def decide(viewer: Viewer, request: requests.Deciding) -> Done | Question:
             return _bulk(f"Accepted {_field(group.pattern)} in", merge.accept_groups(run, suite, [group]))
         case requests.KeepGroup():
             group = viewer.group(request.part, request.group)
-            keeping.keep_many(suite, group.members, request.kept)
+            keeping.keep(suite, group.members, request.kept)
             where = f"{_field(group.pattern)} in {count(len(group.cases), 'case')}"
             return Done(f"Kept {where}." if request.kept else f"No longer keeping {where}.")
         case requests.RemoveRule():
@@ -92,20 +92,13 @@ def case_at(suite: SuiteResult, index: int) -> CaseResult:
 def _bless(part: ReviewedSuite, request: requests.BlessSample) -> Done | Question:
     run, suite, _ = part
     case = case_at(suite, request.case)
-    _as_shown(Answers(suite), case, request)
+    as_shown(Answers(suite), case, request.stamp)  # No question is asked about a golden that was not seen.
     if not request.confirmed:
         doubts = bless.doubts(suite, case, request.repeat), _sample_doubt(suite, case, request.repeat)
         if any(doubts):
             return Question("\n".join(filter(None, doubts)), "Bless it anyway")
     edited = bless.bless(run, suite, case, request.repeat, request.stamp, force=request.confirmed)
     return Done(f"Blessed {suite.id}/{case.id}.{_left(case)} {record_again(edited)}".rstrip(), edited.steps)
-
-
-def _as_shown(answers: Answers, case: CaseResult, request: requests.OnSample) -> Reference:
-    """No question is asked about a golden that the reviewer has not seen."""
-    reference = answers.references.of(case.info)
-    require_unchanged(answers.suite, case, reference, request.stamp)
-    return reference
 
 
 def _sample_doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
@@ -123,7 +116,7 @@ def _sample_doubt(suite: SuiteResult, case: CaseResult, repeat: int) -> str:
 def _merge(part: ReviewedSuite, request: requests.AcceptDifferences) -> Done | Question:
     run, suite, _ = part
     case, answers = case_at(suite, request.case), Answers(suite)
-    reference, choose = _as_shown(answers, case, request), _chosen(suite, case, request)
+    reference, choose = as_shown(answers, case, request.stamp), _chosen(suite, case, request)
     diff = answers.diff(case, judged_sample(suite, case, request.repeat), reference)
     if diff and not request.confirmed:
         merged = diffing.merge(diff.golden, choose(diff))
@@ -150,7 +143,7 @@ def _chosen(suite: SuiteResult, case: CaseResult, request: requests.AcceptDiffer
 def _set_value(part: ReviewedSuite, request: requests.SetValue) -> Done | Question:
     run, suite, _ = part
     case, value = case_at(suite, request.case), _value(request.edit)
-    reference = _as_shown(Answers(suite), case, request)
+    reference = as_shown(Answers(suite), case, request.stamp)
     if not request.confirmed and (doubt := _override(case, reference)):
         return Question(doubt, "Change it anyway")
     return _changed(
@@ -203,9 +196,8 @@ def _label(part: ReviewedSuite, request: requests.LabelVerdict | requests.Promot
     run, suite, _ = part
     case = case_at(suite, request.case)
     if isinstance(request, requests.LabelVerdict):
-        step = labels.label(
-            run, suite, case, request.repeat, request.check, request.agrees, request.reason.strip()
-        ).step
+        reason = request.reason.strip()
+        _, step = labels.label(run, suite, case, request.repeat, request.check, request.agrees, reason)
         message = f"Noted that you {'agree' if request.agrees else 'disagree'} with the judge on {case.id}."
     else:
         sample = judged_sample(suite, case, request.repeat)
@@ -220,10 +212,6 @@ def _label(part: ReviewedSuite, request: requests.LabelVerdict | requests.Promot
 
 def _bulk(verb: str, edited: Edited) -> Done:
     said = [f"{verb} {count(len(edited.written), 'case')}." if edited.steps else "No golden changed."]
-    by_reason: dict[str, list[str]] = {}
-    for each in edited.skipped:
-        by_reason.setdefault(each.reason, []).append(each.case.id)
-    for reason, names in by_reason.items():
-        said.append(f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {listed(names, 20)}.")
+    said += (f"{line}." for line in skips(edited, lambda each: each.case.id, 20))
     said += filter(None, [record_again(edited)])
     return Done(" ".join(said), edited.steps)

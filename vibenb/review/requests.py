@@ -214,7 +214,7 @@ class StopRun(Action, tag="stop", kw_only=True):
     pass
 
 
-Reading = (
+ReadRequest = (
     GetView
     | GetPosition
     | GetCase
@@ -255,4 +255,4 @@ AnyAction = (
     | RunAnyway
     | StopRun
 )
-AnyRequest = Reading | GetScan | OpenNewer | AnyAction
+AnyRequest = ReadRequest | GetScan | OpenNewer | AnyAction

@@ -89,13 +89,13 @@ class Session:
         if not self._read_only:
             view.editable, view.commands = True, list(self._commands(part))
             view.undo = _next(undo.undoable(part.run.stores, self._suite_ids()))
-            view.redo = _next(undo.redoable(part.run.stores, self._suite_ids()))
+            view.redo = _next(undo.undoable(part.run.stores, self._suite_ids(), redo=True))
         return view
 
     def stop(self) -> None:
         """End any run that it has started."""
 
-    def _read(self, request: requests.Reading) -> View | int:
+    def _read(self, request: requests.ReadRequest) -> View | int:
         viewer, number = self.viewer, request.part
         if isinstance(request, requests.GetView):
             return self.view(request)
@@ -217,14 +217,12 @@ class Session:
                 return self._undo(part, request)
             case requests.CodifyChange():
                 case = case_at(part.suite, request.case)
-                noted = changes.add(
-                    CaseView(part.run, part.suite, case), request.note, self._sweep(part, case)
-                )
+                view = CaseView(part.run, part.suite, case)
+                noted = changes.add(view, request.note, self._sweep(part, case))
                 return Done(f"Saved the change {noted.id}. The goldens are as they were.")
             case requests.CompareWithPlainRun():
-                self.viewer = Viewer(
-                    [part.run, stored_runs.latest(part.run.stores, part.suite.id, whole=True)]
-                )
+                plain = stored_runs.latest(part.run.stores, part.suite.id, whole=True)
+                self.viewer = Viewer([part.run, plain])
                 return Done()
         raise UsageError("That needs the suite's code. Run its cell, or use: nbvibe run")
 
@@ -247,14 +245,13 @@ class Session:
         return approved(approve(part.run))
 
     def _undo(self, part: ReviewedSuite, request: requests.Undo | requests.Redo) -> Done:
-        verb, take = (
-            ("Redid", undo.redo_in) if isinstance(request, requests.Redo) else ("Undid", undo.undo_in)
-        )
+        redo = isinstance(request, requests.Redo)
         try:
-            undone = take(part.run, request.step, self._suite_ids())
+            undone = undo.undo_in(part.run, request.step, self._suite_ids(), redo=redo)
         except VibenbError:
             self._refresh()
             raise
+        verb = "Redid" if redo else "Undid"
         return Done(f"{verb}: {undone.description}." if undone else "", undid=request.step)
 
     def _sweep(self, part: ReviewedSuite, case: CaseResult) -> sweep.Sweep | None:

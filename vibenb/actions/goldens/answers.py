@@ -99,10 +99,8 @@ class Answers:
 
     def golden(self, case: CaseResult, reference: Reference) -> Json:
         """As the case's diff has it, outdated or not. ABSENT if there is none."""
-        check, golden = (
-            self.check(case),
-            self._in_parts(case, _or_old(reference).subject(), output=False).golden,
-        )
+        check = self.check(case)
+        golden = self._in_parts(case, _or_old(reference).subject(), output=False).golden
         if isinstance(check, ByParts):
             return {key: untyped(part) for key, part in check.value(golden).items()} or ABSENT
         return untyped(check.value(golden))
@@ -139,9 +137,7 @@ class Answers:
     def majority(self, case: CaseResult) -> SampleResult | None:
         """A sample with the answer that more than half of the judged samples gave."""
         groups = self.alike(case)
-        if len(groups) < 2:
-            return groups[0][0] if groups else None
-        return groups[0][0] if 2 * len(groups[0]) > sum(map(len, groups)) else None
+        return groups[0][0] if groups and 2 * len(groups[0]) > sum(map(len, groups)) else None
 
     def subject(self, case: CaseResult, sample: SampleResult, reference: Reference | None = None) -> Subject:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""

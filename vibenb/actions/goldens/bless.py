@@ -9,6 +9,7 @@ from vibenb.actions.goldens.editing import (
     Edited,
     NewGolden,
     Skipped,
+    as_shown,
     out_of_date,
     require_current,
     require_no_secret,
@@ -67,7 +68,7 @@ def bless(
             f"{name} {lacking}, so there is nothing to keep there. Correct the check's `path`. "
             "If only the old golden has that path, set `golden: false`, then run and bless again."
         )
-    new = _new_golden(answers, case, sample, stamp)
+    new = _new_golden(answers, case, sample, as_shown(answers, case, stamp))
     if not force:
         require_current(suite, case, new.replaces, new.value)
         if doubt := _kept_doubt(answers, case):
@@ -146,7 +147,7 @@ def _in_bulk(
         elif keeping.still_differing(answers, case, kept.get(case.id)):
             edited.skipped.append(Skipped(suite, case, "has a difference that was kept"))
         elif not _matches(answers, case, majority):
-            yield answers, _new_golden(answers, case, majority, reference=reference)
+            yield answers, _new_golden(answers, case, majority, require_unchanged(suite, case, reference))
 
 
 def has_new_part(case: CaseResult) -> bool:
@@ -202,11 +203,8 @@ def bulk_answer(answers: Answers, case: CaseResult, out_of_date: str | None = No
         return obstacle
     majority = answers.majority(case)
     if majority is None:
-        return (
-            "has no majority answer"
-            if any(s.answer.can_be_judged for s in case.samples)
-            else "was not judged"
-        )
+        judged = any(each.answer.can_be_judged for each in case.samples)
+        return "has no majority answer" if judged else "was not judged"
     if majority.answer.state == "refused":
         return "was refused by the model"
     return _lacking(answers, case, majority) or majority
@@ -238,15 +236,7 @@ def _to_bless(answers: Answers, case: CaseResult, sample: SampleResult, referenc
     return value | answers.check(case).value(held) if unsettled else value
 
 
-def _new_golden(
-    answers: Answers,
-    case: CaseResult,
-    sample: SampleResult,
-    stamp: str | None = None,
-    reference: Reference | None = None,
-) -> NewGolden:
-    reference = reference or answers.references.of(case.info)
-    require_unchanged(answers.suite, case, reference, stamp)
+def _new_golden(answers: Answers, case: CaseResult, sample: SampleResult, reference: Reference) -> NewGolden:
     value = _to_bless(answers, case, sample, reference)
     if (old := reference.stored) is not ABSENT:
         # The same value, but in the old order of keys, so that git shows only what changed.

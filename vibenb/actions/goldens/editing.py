@@ -107,9 +107,14 @@ class Edited:
         return f"<{written}; skipped: {skipped}>" if skipped else f"<{written}>"
 
 
+def as_shown(answers: Answers, case: CaseResult, stamp: str | None = None) -> Reference:
+    """The case's golden, which must be the one that was shown."""
+    return require_unchanged(answers.suite, case, answers.references.of(case.info), stamp)
+
+
 def require_unchanged(
     suite: SuiteResult, case: CaseResult, reference: Reference, shown: str | None = None
-) -> None:
+) -> Reference:
     """`shown` is the stamp that a view had; by default, that of the case's verdict."""
     if reference.stamp != (case.stamp if shown is None else shown):
         rejudge(suite, [case])
@@ -117,6 +122,7 @@ def require_unchanged(
             f"The golden of {suite.id}/{case.id} changed on disk after it was shown, so nothing was written. "
             "Look at the case again."
         )
+    return reference
 
 
 def require_no_secret(suite: SuiteResult, case: CaseResult, sample: SampleResult) -> None:

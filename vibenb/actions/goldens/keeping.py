@@ -9,11 +9,7 @@ from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.store import run_notes
 
 
-def keep(suite: SuiteResult, case: CaseResult, difference_ids: Iterable[str], kept: bool = True) -> None:
-    keep_many(suite, {case.id: difference_ids}, kept)
-
-
-def keep_many(suite: SuiteResult, differences: Mapping[str, Iterable[str]], kept: bool = True) -> None:
+def keep(suite: SuiteResult, differences: Mapping[str, Iterable[str]], kept: bool = True) -> None:
     """`differences` holds their ids, by the id of their case. With `kept=False`, they are open again."""
     named = {case: set(names) for case, names in differences.items()}
     run_notes.change_kept(suite.store, suite.header.id, suite.name, named, kept=kept)
@@ -37,7 +33,8 @@ def what_is_left(answers: Answers, case: CaseResult, edits: Sequence[Difference]
     if edits:
         paths = {each.path for each in edits}
         left = _differences(Answers(answers.suite), case)
-        keep(answers.suite, case, (each.id for each in left if each.id not in before or each.path in paths))
+        names = (each.id for each in left if each.id not in before or each.path in paths)
+        keep(answers.suite, {case.id: names})
 
 
 def _differences(answers: Answers, case: CaseResult) -> list[Difference]:

@@ -30,13 +30,6 @@ _Judging = tuple[CaseResult, int]
 """A case, and the position of a judge among its checks."""
 
 
-@dataclass(frozen=True)
-class Labelled:
-    label: Label
-    step: Step | None
-    """What to undo; None if nothing changed."""
-
-
 @dataclass
 class Rate:
     """How often the judge was wrong."""
@@ -93,8 +86,11 @@ def label(
     reason: str = "",
     *,
     example: bool = False,
-) -> Labelled:
-    """Agree or disagree with the verdict of the case's check at `position` on the sample `repeat`, both from 0."""
+) -> tuple[Label, Step | None]:
+    """Agree or disagree with the verdict of the case's check at `position` on the sample `repeat`, both from 0.
+
+    Gives the label, and the step to undo if anything changed.
+    """
     sample = next((each for each in case.samples if each.repeat == repeat), None)
     if position not in judge_positions(suite, case):
         raise UsageError(f"Check {position + 1} of {suite.id}/{case.id} asks no judge, so takes no label.")
@@ -112,7 +108,7 @@ def label(
             new.reason = old.reason
     _note(new, case, position, verdict)
     words = f"{'Agree' if agree else 'Disagree'} with the judge on {suite.id}/{case.id}"
-    return Labelled(new, journal.commit(suite.store, words, [suite.id], [folder.put(new, stamp)]))
+    return new, journal.commit(suite.store, words, [suite.id], [folder.put(new, stamp)])
 
 
 def verdict_of(case: CaseResult, sample: SampleResult, position: int) -> bool | None:
@@ -220,9 +216,8 @@ def _keep_verdicts(suite: SuiteResult) -> None:
 
 
 def _note(label: Label, case: CaseResult, position: int, verdict: bool) -> None:
-    label.verdicts = dict(
-        sorted((label.verdicts | {_judge_of(case, case.checks[position].info): verdict}).items())
-    )
+    verdicts = label.verdicts | {_judge_of(case, case.checks[position].info): verdict}
+    label.verdicts = dict(sorted(verdicts.items()))
 
 
 def _verdicts(suite: SuiteResult, case: CaseResult, position: int) -> dict[str, bool]:

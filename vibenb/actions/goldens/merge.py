@@ -11,6 +11,7 @@ from vibenb.actions.goldens.editing import (
     Edited,
     NewGolden,
     Skipped,
+    as_shown,
     require_current,
     require_no_secret,
     require_unchanged,
@@ -47,8 +48,7 @@ def merge_case(
     Without `force`, an answer that is out of date is refused.
     """
     answers, name = Answers(suite), f"{suite.id}/{case.id}"
-    reference = answers.references.of(case.info)
-    require_unchanged(suite, case, reference, stamp)
+    reference = as_shown(answers, case, stamp)
     require_no_secret(suite, case, sample := judged_sample(suite, case, repeat))
     found = answers.diff(case, sample, reference)
     if found is None:
@@ -80,10 +80,8 @@ def set_value(
 ) -> Edited:
     """Write one value of the golden by hand, whether or not it differs. `steps` are keys and list positions."""
     answers, name = Answers(suite), f"{suite.id}/{case.id}"
-    reference = answers.references.of(case.info)
-    require_unchanged(suite, case, reference, stamp)
-    golden = reference.old if reference.value is ABSENT else reference.value
-    if golden is ABSENT:
+    reference = as_shown(answers, case, stamp)
+    if reference.old is reference.value is ABSENT:
         raise UsageError(f"{name} has no golden to edit. Bless it first.")
     is_current = not Currency(suite).reason(case, reference)
     if not is_current and reference.state == "outdated":
@@ -100,8 +98,7 @@ def set_value(
         ) from None
     place = tuple(Item(step) if isinstance(step, int) else step for step in steps)
     change = Difference("changed", place, old, to_json(value))
-    edited = parts.with_old_types(reference.stored, merge(golden, [change]))
-    new = NewGolden(suite, case, edited, reference, reference.returned)
+    new = NewGolden(suite, case, _merged(golden, [change], reference), reference, reference.returned)
     # An edit by hand does not make the answers of an out-of-date run current.
     description = f"Edit {change.path or 'the value'} of {name}"
     with keeping.what_is_left(answers, case, [change]):
@@ -194,9 +191,9 @@ def typed_value(text: str, golden: Json, output: Json) -> Json:
     return text if value is ABSENT else value
 
 
-def groups_named(groups: Sequence[Group], names: Sequence[str]) -> list[Group]:
-    by_id = {group.id: group for group in groups}
-    return [by_id[name] for name in dict.fromkeys(pick(name, list(by_id), "group") for name in names)]
+def groups_named(groups: Sequence[Group], names: Sequence[str]) -> set[str]:
+    """The ids that these names begin."""
+    return {pick(name, [group.id for group in groups], "group") for name in names}
 
 
 def _passage(diff: Diff, name: str) -> list[Difference]:

@@ -19,14 +19,16 @@ class Undone(NamedTuple):
     paths: list[str]
 
 
-def undoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
-    """Newest first; with `suites`, only the steps that touched one of them."""
-    return _steps(stores, suites, undone=False)
+def undoable(
+    stores: Sequence[Store], suites: Collection[str] | None = None, *, redo: bool = False
+) -> Iterator[tuple[Store, Step]]:
+    """Newest first; with `suites`, only the steps that touched one of them.
 
-
-def redoable(stores: Sequence[Store], suites: Collection[str] | None = None) -> Iterator[tuple[Store, Step]]:
-    """What was undone since the last new step, oldest first."""
-    return _steps(stores, suites, undone=True)
+    With `redo`, what was undone since the last new step, oldest first.
+    """
+    each_store = (zip(repeat(store), journal.steps(store, undone=redo)) for store in stores)
+    found = heapq.merge(*each_store, key=lambda pair: pair[1].id, reverse=not redo)
+    return (pair for pair in found if suites is None or any(suite in suites for suite in pair[1].suites))
 
 
 def undo(
@@ -39,7 +41,7 @@ def undo(
     """Undo, or redo, the named step or the next one, in every store that it wrote to."""
     if journal.running_as_ci():
         return None
-    verb, steps = "redo" if redo else "undo", _steps(stores, suites, undone=redo)
+    verb, steps = "redo" if redo else "undo", undoable(stores, suites, redo=redo)
     if name is not None:
         steps = iter(known := list(steps))
         listing = "nbvibe undo --list" + " --redo" * redo
@@ -61,15 +63,3 @@ def undo_in(
     if undone := undo(run.stores, name, {*suites, *(suite.id for suite in run.suites)}, redo=redo):
         judge_again(run, undone.paths)
     return undone
-
-
-def redo_in(run: "RunResult", name: str | None = None, suites: Collection[str] = ()) -> Undone | None:
-    return undo_in(run, name, suites, redo=True)
-
-
-def _steps(
-    stores: Sequence[Store], suites: Collection[str] | None, *, undone: bool
-) -> Iterator[tuple[Store, Step]]:
-    each_store = (zip(repeat(store), journal.steps(store, undone=undone)) for store in stores)
-    found = heapq.merge(*each_store, key=lambda pair: pair[1].id, reverse=not undone)
-    return (pair for pair in found if suites is None or any(suite in suites for suite in pair[1].suites))

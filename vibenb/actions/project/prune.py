@@ -54,9 +54,12 @@ class Pruning:
     rosters: list[Path] = field(default_factory=list)
 
     @property
+    def files(self) -> list[Path]:
+        return [*self.runs, *self.steps, *self.leftovers, *self.summaries, *self.rosters]
+
+    @property
     def is_empty(self) -> bool:
-        working = self.runs or self.steps or self.leftovers or self.cached or self.blobs
-        return not (self.gone or working or self.summaries or self.rosters)
+        return not (self.gone or self.cached or self.blobs or self.files)
 
 
 @dataclass
@@ -201,17 +204,8 @@ def prune(pruning: Pruning) -> Step | None:
     notes = (path for run in pruning.runs for path in run_notes.paths(pruning.store, run.stem))
     # A run that began after the preview may name some of them.
     unnamed = pruning.blobs and pruning.blobs & blobs.unnamed(pruning.store, pruning.runs)
-    for path in (
-        *pruning.runs,
-        *notes,
-        *unnamed,
-        *pruning.steps,
-        *pruning.leftovers,
-        *pruning.summaries,
-        *pruning.rosters,
-    ):
-        with files.writing(path):
-            path.unlink(missing_ok=True)
+    for path in (*pruning.files, *notes, *unnamed):
+        runs.remove(path)
     if pruning.steps:
         with journal.locked(pruning.store):
             shutil.rmtree(journal.spare_folder(pruning.store), ignore_errors=True)

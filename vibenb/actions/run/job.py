@@ -206,6 +206,7 @@ class Job:
 
     def _header(self, definitions: Sequence[Definition]) -> Header:
         started, selection, head = ids.now(), self.options.selection, head_at(definitions[0].folder)
+        written = (self.stores[0].relative(each.file) for each in definitions if each.file)
         return Header(
             format=files.FORMAT,
             id=ids.new_id(started),
@@ -218,11 +219,7 @@ class Job:
             commit=head.commit,
             branch=head.branch,
             resumes=self.options.resumes,
-            files=list(
-                dict.fromkeys(
-                    to_json(self.stores[0].relative(each.file)) for each in definitions if each.file
-                )
-            ),
+            files=list(dict.fromkeys(map(to_json, written))),
             options=to_json(self.options.lasting),
         )
 

@@ -1,7 +1,7 @@
 """Joining the run files of `run --shard I/N`, which must be exactly one whole run, into one verdict."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +23,9 @@ from vibenb.store.records import Call, CaseInfo, CheckInfo, End, Header, Judged,
 from vibenb.store.root import Store
 from vibenb.values import Json, digest
 from vibenb.wording import listed
+
+_Origin = tuple[Path, int, int]
+"""A file, a part in it, and a case in that."""
 
 
 @dataclass
@@ -114,13 +117,22 @@ def _add(shards: dict[int, _Shard], shard: _Shard) -> None:
 
 
 @dataclass
-class _Whole:
-    """One suite, gathered from its shares."""
+class Gathered:
+    """One suite, from all the run files that have some of it."""
 
     info: SuiteInfo
-    cases: list[CaseInfo]
-    places: dict[tuple[Path, int], list[int]] = field(default_factory=dict)
-    """Where the cases of each file's part now are."""
+    store: Store
+    checks: dict[str, tuple[int, CheckInfo]] = field(default_factory=dict)
+    cases: dict[str, tuple[CaseInfo, list[_Origin]]] = field(default_factory=dict)
+    """A test that is run again, or a fixture that each process sets up, has several origins. The last one holds."""
+
+    def add(self, file: Path, info: SuiteInfo, cases: Iterable[tuple[int, CaseInfo]]) -> None:
+        """`cases` are those of the file's part, each with its number there."""
+        numbers = [self.checks.setdefault(digest(each), (len(self.checks), each))[0] for each in info.checks]
+        for index, case in cases:
+            case.checks = tuple(numbers[number] for number in case.checks)
+            _, earlier = self.cases.get(case.id, (case, []))
+            self.cases[case.id] = case, [*earlier, (file, info.part, index)]
 
 
 def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, approving: bool) -> RunResult:
@@ -143,13 +155,11 @@ def join(project: Project, paths: Sequence[Path], baseline: Path | None, *, appr
             "Check out that commit, or run the shards again."
         )
     problems = {(each.suite, each.message): each for shard in shards for each in shard.problems}
-    wholes = list(_gather(header, shards, gaps_explained=bool(problems)))
+    wholes = list(_gather(project, header, shards, gaps_explained=bool(problems)))
     if not wholes and not problems:
         raise UsageError("Every shard is empty, so nothing was checked. Check the spelling of --tag.")
     stores = list(dict.fromkeys(map(project.store_of, header.suites)))
-    for store in stores:
-        _write(runs.create(store, header), [w for w in wholes if project.store_of(w.info.id) == store])
-    run = stored_runs.read(stores, header.id)
+    run = write_joined(header, stores, wholes)
     run.baseline_file, run.problems = baseline, list(problems.values())
     reopen.refresh(run)
     for suite in run.suites:
@@ -171,12 +181,14 @@ def _header(shards: Sequence[_Shard]) -> Header:
     return replace(last, id=run_id, selection=shards[0].selection, resumes="")
 
 
-def _gather(header: Header, shards: Sequence[_Shard], *, gaps_explained: bool) -> Iterator[_Whole]:
+def _gather(
+    project: Project, header: Header, shards: Sequence[_Shard], *, gaps_explained: bool
+) -> Iterator[Gathered]:
     by_suite: dict[tuple[str, str], list[tuple[SuiteResult, Share]]] = {}
     for part in (part for shard in shards for part in shard.suites):
         assert part.info.share is not None
         by_suite.setdefault((part.id, part.info.variant), []).append((part, part.info.share))
-    for number, key in enumerate(sorted(by_suite, key=lambda key: header.suites.index(key[0]))):
+    for key in sorted(by_suite, key=lambda key: header.suites.index(key[0])):
         shares = by_suite[key]
         places = sorted(place for _, share in shares for place in share.places)
         first = shares[0][1]
@@ -186,37 +198,39 @@ def _gather(header: Header, shards: Sequence[_Shard], *, gaps_explained: bool) -
                 f"The shards ran different versions of the suite {key[0]!r}: its cases, checks or target differ. "
                 "Run them all again from one commit."
             )
-        yield _whole(number, shares, places, filtered=first.filtered or not complete)
+        info = replace(shares[0][0].info, share=None, filtered=first.filtered or not complete)
+        whole, place_of = Gathered(info, project.store_of(info.id)), dict[str, int]()
+        for part, share in shares:
+            whole.add(part.path, part.info, enumerate(case.info for case in part.cases))
+            place_of.update(zip((case.id for case in part.cases), share.places, strict=True))
+        whole.cases = dict(sorted(whole.cases.items(), key=lambda item: place_of[item[0]]))
+        yield whole
 
 
-def _whole(
-    number: int, shares: list[tuple[SuiteResult, Share]], places: list[int], *, filtered: bool
-) -> _Whole:
-    index_of = {place: index for index, place in enumerate(places)}
-    checks: dict[str, tuple[int, CheckInfo]] = {}
-    cases: dict[int, CaseInfo] = {}
-    whole = _Whole(replace(shares[0][0].info, part=number, share=None, filtered=filtered), [])
-    for part, share in shares:
-        renumbered = [checks.setdefault(digest(info), (len(checks), info))[0] for info in part.info.checks]
-        indexes = whole.places[part.path, part.info.part] = [index_of[place] for place in share.places]
-        for index, case in zip(indexes, part.cases, strict=True):
-            cases[index] = replace(
-                case.info, part=number, checks=tuple(renumbered[n] for n in case.info.checks)
-            )
-    whole.info.checks = [info for _, info in checks.values()]
-    whole.cases = [cases[index] for index in range(len(cases))]
-    return whole
+def write_joined(header: Header, stores: Sequence[Store], suites: Sequence[Gathered]) -> RunResult:
+    """Store the suites as one run, and read that back. It has no verdicts and no end yet."""
+    for number, whole in enumerate(suites):
+        whole.info.part, whole.info.checks = number, [check for _, check in whole.checks.values()]
+    for store in stores:
+        _write(runs.create(store, header), [each for each in suites if each.store == store])
+    return stored_runs.read(stores, header.id)
 
 
-def _write(path: Path, wholes: Sequence[_Whole]) -> None:
+def _write(path: Path, suites: Sequence[Gathered]) -> None:
     """A line at a time, as the outputs together may not fit in memory."""
-    moves = {
-        source: (whole.info.part, indexes) for whole in wholes for source, indexes in whole.places.items()
-    }
+    moves: dict[_Origin, tuple[int, int, bool]] = {}
     with contextlib.closing(runs.Writer(path)) as writer:
-        writer.add_all(line for whole in wholes for line in [whole.info, *whole.cases])
-        for file in dict.fromkeys(file for file, _ in moves):
+        for whole in suites:
+            part = whole.info.part
+            writer.add_all([whole.info, *(replace(case, part=part) for case, _ in whole.cases.values())])
+            for index, (_, origins) in enumerate(whole.cases.values()):
+                moves |= {origin: (part, index, origin == origins[-1]) for origin in origins}
+        for file in dict.fromkeys(file for file, *_ in moves):
             for line in runs.read_lines(file, bodies=True):
-                if isinstance(line, Call | Judged) and (move := moves.get((file, line.part))):
-                    line.part, line.case = move[0], move[1][line.case]
-                    writer.add(line)
+                if isinstance(line, Call | Judged) and (move := moves.get((file, line.part, line.case))):
+                    line.part, line.case, holds = move
+                    if holds:
+                        writer.add(line)
+                    elif isinstance(line, Call) and line.spent != 0:  # It was paid for all the same.
+                        answer = replace(line.answer, body=None)
+                        writer.add(Call(part=line.part, case=line.case, repeat=0, key="again", answer=answer))

@@ -2,7 +2,6 @@
 
 import contextlib
 import contextvars
-import dataclasses
 import functools
 import time
 from pathlib import Path
@@ -59,7 +58,7 @@ async def run_suite(notebook: str, suite: str, encoded_orders: bytes, namespace:
     except VibenbError as error:
         report_error(str(error))
     else:
-        _send(REPORT, msgspec.to_builtins(report))
+        _send(REPORT, report)
     return run
 
 
@@ -72,7 +71,7 @@ def call_no_model(*, replay: bool) -> None:
 
 def report_error(message: str) -> None:
     masked = process_scrubber().text(to_json(message))[:_LONGEST_ERROR]
-    _send(REPORT, msgspec.to_builtins(Report(refusal=masked)))
+    _send(REPORT, Report(refusal=masked))
 
 
 async def _fill(
@@ -106,10 +105,10 @@ def _suites_in(notebook: Path) -> dict[str, Definition]:
 
 
 def _send_progress(progress: Progress) -> None:
-    _send(PROGRESS, dataclasses.asdict(progress))
+    _send(PROGRESS, progress)
 
 
 def _send(kind: str, data: object) -> None:
     from IPython.display import publish_display_data
 
-    publish_display_data({kind: data})  # type: ignore[no-untyped-call]
+    publish_display_data({kind: msgspec.to_builtins(data)})  # type: ignore[no-untyped-call]

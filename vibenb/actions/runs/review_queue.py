@@ -190,16 +190,10 @@ def _verdict(case: CaseResult, basis: str) -> Verdict:
         return Verdict(basis, "passed", "", "outdated")
     for position, check in enumerate(case.checks):
         if check.status == "unreviewed":
-            edited = case.golden == "outdated"
-            return Verdict(
-                basis, "unreviewed", "edited since it was blessed" if edited else "no golden yet", case.status
-            )
+            why = "edited since it was blessed" if case.golden == "outdated" else "no golden yet"
+            return Verdict(basis, "unreviewed", why, case.status)
         if check.status == "failed" and check.info.needs_golden:
             outcomes = (sample.outcomes[position] for sample in case.samples if sample.outcomes)
-            return Verdict(
-                basis,
-                "failed",
-                next((each.detail for each in outcomes if each.passed is False), ""),
-                case.status,
-            )
+            why = next((each.detail for each in outcomes if each.passed is False), "")
+            return Verdict(basis, "failed", why, case.status)
     return Verdict(basis, "passed", "", case.status)

@@ -114,19 +114,7 @@ class _StoreStatus:
         with noting(problems):
             for run in history.summaries(store):
                 for part in () if run.experiment or run.approves else run.suites:
-                    self._past.setdefault(part.id, []).append(
-                        PastRun(
-                            run.id,
-                            run.started,
-                            run.door,
-                            part.cases,
-                            part.filtered,
-                            run.id in stored,
-                            part.regressed,
-                            part.verdict,
-                            part.known,
-                        )
-                    )
+                    self._past.setdefault(part.id, []).append(_past_run(run, part, run.id in stored))
         with noting(problems):
             self.suites.update(suites_with(store, Golden))
 
@@ -147,9 +135,13 @@ class _StoreStatus:
                 store, suite, self._runs.latest_answers(suite), self._problems, self._seen
             )
         left_out = set(map(ids.hidden, gone))
-        counts = self._counts(suite, past[-1], statuses) if past else {}
-        part = self._with_excuses(suite, past[-1]) if past else None
-        verdict = past[-1].verdict if past else None
+        last = past[-1] if past else None
+        counts = self._counts(suite, last, statuses) if last else {}
+        verdict, known = (last.verdict, last.known) if last else (None, {})
+        part = self._with_excuses(suite, last) if last else None
+        if last and part:
+            verdict = verdict if counts == dict(last.counts.items()) else part.status
+            known = dict(Counter(case.status for case in part.cases if case.fails_as_known))
         return SuiteStatus(
             id=suite,
             defined=definition is not None,
@@ -157,14 +149,10 @@ class _StoreStatus:
             cell=definition.cell if definition else None,
             cases=cases,
             goldens=goldens,
-            last=past[-1] if past else None,
+            last=last,
             counts=counts,
-            verdict=part.status if part and counts != dict(past[-1].counts.items()) else verdict,
-            known=dict(Counter(case.status for case in part.cases if case.fails_as_known))
-            if part
-            else past[-1].known
-            if past
-            else {},
+            verdict=verdict,
+            known=known,
             stale_baseline=part is not None and _stale_baseline(part),
             trend=trend,
             gone=gone,
@@ -204,6 +192,11 @@ def _stale_baseline(suite: SuiteResult) -> bool:
     gated = (each for each in suite.metrics(fields=False).all.values() if each.status)
     checks = (check for case in suite.cases for check in case.checks)
     return any(check.stale for check in checks) or any(each.change is None for each in gated)
+
+
+def _past_run(run: history.Summary, part: history.SuiteSummary, stored: bool) -> PastRun:
+    outcome = part.regressed, part.verdict, part.known
+    return PastRun(run.id, run.started, run.door, part.cases, part.filtered, stored, *outcome)
 
 
 Review = Literal["unreadable", "failed", "unreviewed", "gone", ""]

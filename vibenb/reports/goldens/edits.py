@@ -1,8 +1,8 @@
 """What a bless or a merge did."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from vibenb.actions.goldens.editing import Edited, Written
+from vibenb.actions.goldens.editing import Edited, Skipped, Written
 from vibenb.diffing import diff, preview
 from vibenb.marks import types_if_unlike, untyped
 from vibenb.reports import hints
@@ -31,11 +31,7 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
         else:
             yield Text(f"{name}: the same value")
     yield from map(Text, more(len(edited.written) - len(edited.first)))
-    by_reason: dict[str, list[str]] = {}
-    for each in edited.skipped:
-        by_reason.setdefault(each.reason, []).append(f"{each.suite.id}/{each.case.id}")
-    for reason, names in by_reason.items():
-        yield Text(f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {listed(names, 200)}")
+    yield from map(Text, skips(edited, lambda each: f"{each.suite.id}/{each.case.id}", 200))
     if edited.steps:
         undo = command("undo", *hints.place(edited.written[-1].suite.store))
         yield Text(f"{verb} {count(len(edited.written), 'case')}. Take it back with:", command=undo)
@@ -43,6 +39,14 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
         yield Text("No golden changed.")
     if advice := record_again(edited):
         yield Text(advice, command=command("run", "--record"))
+
+
+def skips(edited: Edited, name: Callable[[Skipped], str], most: int) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for each in edited.skipped:
+        by_reason.setdefault(each.reason, []).append(name(each))
+    for reason, names in by_reason.items():
+        yield f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {listed(names, most)}"
 
 
 def record_again(edited: Edited) -> str:
