@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -285,6 +286,48 @@ def test_a_functions_golden_follows_its_file_and_its_judge_never_grades_unseen(f
             run([name], function=says_ok, expect=[JUDGE])
         assert run([{"id": "x", "input": name}], function=says_ok, expect=[JUDGE | {"files": False}]).passed
         assert f"<input>\n{name}\n</input>" in model.requests[-1].input
+
+
+def test_a_turns_judge_is_shown_no_later_file(folder, model):
+    first, second = ({"role": "user", "content": [{"file": name}]} for name in ("scans/a.png", "scans/b.pdf"))
+    assert run([{"turns": [first, {"role": "assistant", "expect": [JUDGE]}, second]}], expect=[JUDGE]).passed
+    judged = [files_in(each) for each in model.requests if each.api == "anthropic"]
+    assert sorted(judged) == [[PNG], [PNG, PDF]]
+
+
+@vibenb.step
+def encoded(path):
+    return base64.b64encode(path.read_bytes()).decode()
+
+
+@vibenb.step(record=True)
+def read(given):
+    return "ok" if Path("scans/a.png").read_bytes() == PNG else "other"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        Path,
+        str,
+        Path.read_bytes,
+        encoded,
+        lambda path: [f"data:image/png;base64,{encoded(path)}"],
+        Path.exists,
+    ],
+)
+def test_a_recorded_step_follows_the_cases_file_and_holds_none_of_it(folder, project, monkeypatch, given):
+    def again(**options):
+        return run("scans", options, function=lambda ctx: read(given(ctx.input)))
+
+    assert again(record=True).passed
+    for recording in project.files(".vibenb/recordings").values():
+        assert not any(each in recording for each in (b"PNG", b"iVBOR", b"%PDF", b"JVBER", bytes(folder)))
+    monkeypatch.chdir(shutil.copytree(folder, folder.with_name("clone")))
+    assert again(replay=True).passed
+    Path("scans/a.png").write_bytes(OTHER)
+    assert again(replay=True).counts["error"] == 1
+    assert again(fresh=False).counts["failed"] == 1
 
 
 def test_prune_frees_the_copies_that_no_remaining_run_names(folder, project, model):

@@ -174,6 +174,7 @@ def test_only_what_an_edit_reaches_is_paid_for(suite, model):
         ({"input": "Hi", "tool_results": {"get_ordr": 1}}, {}, "Did you mean `get_order`?"),
         (None, {"tool_results": {"get_order": {"function": "sys:path"}}}, "is a list, not a function"),
         (None, {"tools": [{"type": "web_search"}]}, "only tools of `type: function`"),
+        (None, {"function": len, "tools": None, "limits": {"max_steps": 3}}, "cannot stop a `function`"),
         ({"turns": [user("Hi"), reply()]}, {"function": len, "tools": None}, "no effect on a `function`"),
     ],
 )

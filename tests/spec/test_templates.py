@@ -43,6 +43,7 @@ def test_what_a_template_sends(cell, prompt, template, sent):
         ("{% if order %}x{% endif %}", None, "`template: jinja`"),
         ("{% if ordr %}x{% endif %}", "jinja", "{{ordr}} has no value in this case. Did you mean `order`?"),
         ("{{ order.name }}", "jinja", "has no attribute 'name'"),
+        ("{{ order.items | map(attribute='skew') | list }}", "jinja", "has no attribute 'skew'"),
         ("a\n{% if order %}", "jinja", "line 2 of the template is not valid Jinja"),
         ("{{ order | shout }}", "jinja", "No filter named 'shout'"),
         ("{{ order.keys }}", "jinja", "prints a function"),

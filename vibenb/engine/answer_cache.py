@@ -63,7 +63,7 @@ class AnswerCache:
         if self.ignored:  # What a rule hides may be all that tells two cases apart.
             caller += self.name_function_call(line.case, 0)[0]
         terms = Terms(plan.store, plan.prices, line.repeat, caller, self.ignored, replay=self.replay)
-        terms.repeated = plan.info.runs != 1
+        terms.repeated, terms.files = plan.info.runs != 1, plan.cases[line.case].files
         if self.replay:
             recording, _ = self._recording(case_id)
             variants = recording.traces if recording else {}

@@ -18,6 +18,7 @@ from vibenb.errors import CallError, VibenbError
 from vibenb.outcome import PASSED, Outcome, leaked
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.secrets import Scrubber
+from vibenb.spec.attachments.attachment import marked_in
 from vibenb.spec.identity import last_user_turn
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.store.records import Answer, Call, Judged, Sample
@@ -84,7 +85,9 @@ def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check
         turn for turn in case.turns or [{"role": "user", "content": case.input}] if turn["role"] == "user"
     )
     turns = [next(said) if turn["role"] == "user" else turn for turn in turns]  # As written, with any files.
-    return replace(case, turns=turns, label=last_user_turn(turns) or case.label)
+    later = marked_in(turn["content"] for turn in said) - marked_in(turn["content"] for turn in turns)
+    files = tuple(file for file in case.files if file.digest[:12] not in later)
+    return replace(case, turns=turns, files=files, label=last_user_turn(turns) or case.label)
 
 
 async def _consult(

@@ -25,7 +25,7 @@ class Jinja:
         """An included file is looked for in each of the `folders`."""
         self._folders = folders
         self._environment = _Environment(
-            loader=jinja2.FunctionLoader(self._load), undefined=jinja2.StrictUndefined, finalize=_printable
+            loader=jinja2.FunctionLoader(self._load), undefined=_Undefined, finalize=_printable
         )
         self._environment.filters["dump"] = _dump
         self._compiled: dict[str, jinja2.Template] = {}
@@ -77,6 +77,12 @@ class Jinja:
                 raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
             self._study(text, shown(path))
         return self.included[path]
+
+
+class _Undefined(jinja2.StrictUndefined):
+    def __repr__(self) -> str:
+        """It is an error inside a list or a mapping that is printed, too."""
+        return str(self)
 
 
 class _Environment(SandboxedEnvironment):

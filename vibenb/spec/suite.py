@@ -310,6 +310,10 @@ class SuiteSpec(Defaults):
             ):
                 advice = "Remove it, or pass it to the function under `variables`."
                 raise problem(f"`{key}` has no effect on a `function`. {advice}", key, on_key=True)
+            if "max_steps" in self.limits.model_fields_set:
+                raise problem(
+                    "`max_steps` cannot stop a `function`'s own loop. Remove it.", "limits", on_key=True
+                )
             if any(case.extra_body for case in self.cases or ()):
                 raise problem(
                     "a case's `extra_body` has no effect on a `function`. Remove it.", "cases", on_key=True

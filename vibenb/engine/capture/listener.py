@@ -171,7 +171,7 @@ class Capture:
         from vibenb.engine.capture.step_code import step_digest
         from vibenb.engine.capture.steps import Step
 
-        step = Step(function, args, kwargs, record)
+        step = Step(function, args, kwargs, record, self.terms.files)
         event, blank, found = step.event, blanking(self.terms.ignored), None
         event.started, event.within = self._now(), _within.get()
         given, event.arguments = event.arguments, without_keys(event.arguments)
@@ -181,7 +181,10 @@ class Capture:
             if record:
                 arguments = map_texts(given, blank) if blank else given
                 name = digest([event.name, arguments, event.within])
-                self._begin(event, name, step_digest(function, step.owner))
+                origin = step_digest(function, step.owner)
+                if files := self.terms.files:  # It may read them, by whatever name.
+                    origin = digest([origin, *(file.digest for file in files)])
+                self._begin(event, name, origin)
                 if found := self._find(event, name):
                     self._restore(event, found)
         if record and not found and self.terms.replay:

@@ -30,7 +30,11 @@ def explain(
         key=lambda lines: fuzz.ratio("\n".join(lines).split(), "\n".join(now).split()),
     )
     if nearest == now:
-        cause = "Its code was edited" if isinstance(missed, StepCall) else "It is sent in another form"
+        cause = (
+            "Its code or the case's file was edited"
+            if isinstance(missed, StepCall)
+            else "It is sent in another form"
+        )
         return f"No recording of {what}. {cause}, or it is made more often. Record it again with: {RECORD}"
     changes = list(_changes(nearest, now))
     return "\n".join(

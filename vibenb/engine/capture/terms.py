@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from vibenb.errors import SuiteError
 from vibenb.providers.prices import Prices
+from vibenb.spec.attachments.attachment import Attachment
 from vibenb.store.records import Trace
 from vibenb.store.root import Store
 
@@ -42,6 +43,8 @@ class Terms(Struct):
     resumed: frozenset[str] = frozenset()
     """The runs whose paid calls this one takes over."""
     repeated: bool = False
+    files: Sequence[Attachment] = ()
+    """The case's images and documents."""
     known: dict[str, Trace] = {}
     """By key: what was recorded or, outside a replay, what the resumed runs hold."""
 
