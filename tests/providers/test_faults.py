@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import json
 import random
 import subprocess
 import sys
@@ -299,3 +300,12 @@ def test_tool_arguments_that_repeat_a_key_stay_text(server, call):
     message = {"tool_calls": [{"function": {"name": "pay", "arguments": arguments}}]}
     server.respond = lambda request: Answer(body={"choices": [{"message": message}]})
     assert call().tool_calls[0].arguments == arguments
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_reply_of_many_chunks_arrives_whole(compressed, server, call):
+    text = "".join(map(str, range(200_000)))
+    body = json.dumps({"choices": [{"message": {"content": text}}]}).encode()
+    headers = {"Content-Encoding": "gzip"} if compressed else {}
+    server.respond = lambda request: Answer(body=gzip.compress(body) if compressed else body, headers=headers)
+    assert call().content == text

@@ -53,13 +53,15 @@ class Runner:
 
     async def _take(self, jobs: Iterator[tuple[int, int]], size: int) -> None:
         async def work() -> None:
+            task, loop = asyncio.current_task(), asyncio.get_running_loop()
             for index, repeat in jobs:
+                turned: list[None] = []
+                loop.call_soon(turned.append, None)
                 await self._sample(index, repeat)
-                # The user's function may have swallowed the cancellation.
-                if (task := asyncio.current_task()) and task.cancelling():
+                if task and task.cancelling():  # The user's function may have swallowed the cancellation.
                     return
-                # A reused answer awaits nothing, and would starve progress and Interrupt.
-                await asyncio.sleep(0)
+                if not turned:  # A reused answer awaits nothing, and would starve progress and Interrupt.
+                    await asyncio.sleep(0)
 
         await together([work() for _ in range(min(size, self._plan.resolved.concurrency))])
 

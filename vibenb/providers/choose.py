@@ -3,7 +3,8 @@
 import functools
 import json
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from vibenb.errors import SuiteError, UsageError
 from vibenb.providers import registry

@@ -2,8 +2,9 @@
 
 import os
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from pathlib import Path
+from typing import cast
 from urllib.parse import urlsplit
 
 import httpx
@@ -91,14 +92,17 @@ class Connection:
     async def _read(self, response: httpx.Response) -> str:
         """The transport decompresses as it goes, so the limit holds for what a small body expands to."""
         assert isinstance(response.stream, httpx.AsyncByteStream)
-        content = bytearray()
+        content, length = bytearray(), response.headers.get("content-length")  # None if it was compressed.
+        chunks = cast("AsyncGenerator[bytes, None]", aiter(response.stream))
         try:
-            async for chunk in response.stream:
+            async for chunk in chunks:
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise CallError(
                         f"The reply from {self._address} is over the limit of {MAX_REPLY_BYTES >> 20} MiB."
                     )
+                if str(len(content)) == length:  # Asking for more would wait on the transport's thread.
+                    await chunks.aclose()
         except BaseException:
             await response.stream.aclose()
             raise

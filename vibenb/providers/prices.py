@@ -47,7 +47,8 @@ class Prices:
         sent = max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens)
         if stated := self._stated.get(f"{endpoint.provider}:{model}") or self._stated.get(model):
             return (sent * stated[0] + usage.output_tokens * stated[1]) / 1e6
-        usage = msgspec.structs.replace(usage, input_tokens=sent)
+        if sent != usage.input_tokens:
+            usage = msgspec.structs.replace(usage, input_tokens=sent)
         # The name of an Azure deployment is its owner's choice, and may well be another model's.
         if (
             served

@@ -21,7 +21,7 @@ _QUOTED = (
     rf"|(?P<quote>[\"'])(?:{_OPENS}|{_CLOSES})(?P=quote)(?![\w{{])"
 )
 _QUOTED_OR_TAG = f"(?is){_QUOTED}|{_TAG.pattern}"  # Compiled only once a reply has a tag.
-_AROUND_ANSWER = re.compile(
+_AROUND_ANSWER = (
     r"\A<\|(?:begin_of_solution|START_RESPONSE)\|>"
     r"|(?:<\|(?:end_of_solution|END_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\])\Z"
 )
@@ -29,11 +29,11 @@ _ALSO_ELEMENTS = ("<thought>", "<reasoning>")
 """Answers in XML have these too, so they open thinking only at the very start."""
 
 
-_NAMES_NEXT = re.compile(
+_NAMES_NEXT = (
     r"(?i)(\(|\b(the|an?|with|between|in|inside|within|into|at|of|by|to|from|as|like|and|or|after|before"
     r"|us(e|es|ing)|(emit|write|print|output|add)s?) )\Z"
 )
-_NAMES_LAST = re.compile(r"[,.;:)…]| (tags?|tokens?|blocks?|and|or|\.\.\.|…)(?!\w)")
+_NAMES_LAST = r"[,.;:)…]| (tags?|tokens?|blocks?|and|or|\.\.\.|…)(?!\w)"
 """The words on either side of a tag that a sentence speaks of."""
 
 
@@ -71,7 +71,7 @@ def split(text: str, written: object = None) -> tuple[str, str]:
         return "", text
     (thoughts if inside else answer).append(text[start:])
     thinking = "\n\n".join(filter(None, map(str.strip, thoughts)))
-    return thinking, _AROUND_ANSWER.sub("", "".join(answer).strip()).strip()
+    return thinking, re.sub(_AROUND_ANSWER, "", "".join(answer).strip()).strip()
 
 
 def _name(tag: re.Match[str]) -> str:
@@ -94,7 +94,7 @@ def _is_mention(tag: re.Match[str], *, first: bool) -> bool:
     if first:
         return False
     before, after = _around(tag)
-    named = _NAMES_NEXT.search(before) or (re.search(r"\w \Z", before) and _NAMES_LAST.match(after))
+    named = re.search(_NAMES_NEXT, before) or (re.search(r"\w \Z", before) and re.match(_NAMES_LAST, after))
     return _name(tag) in _ALSO_ELEMENTS or bool(named and after[:1] in " ,.;:)…")
 
 
@@ -107,7 +107,7 @@ def _is_closing_mention(tag: re.Match[str], *, opened: bool) -> bool:
     if opened:
         return not before.endswith("\n") or _name(tag) in _ALSO_ELEMENTS
     return bool(re.search(r"\S \Z", before) and re.match(r" \S|[,.;:)]", after)) or bool(
-        _NAMES_NEXT.search(before)
+        re.search(_NAMES_NEXT, before)
     )
 
 

@@ -2,9 +2,9 @@
 
 import json
 import re
-from dataclasses import replace
 from typing import Annotated, Final, Literal, Protocol
 
+from msgspec.structs import replace
 from pydantic import AfterValidator, Field
 
 from vibenb.options import Data, Text, problem

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from msgspec import Struct
+
 from vibenb.spec.attachments.attachment import Attachment, marked_in
 from vibenb.values import ABSENT, Json
 
@@ -15,8 +17,7 @@ if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
 
 
-@dataclass(frozen=True, slots=True)
-class ModelChoice:
+class ModelChoice(Struct, frozen=True):
     """A model as the suite, a case or a judge states it. Choosing the provider is left to `providers`."""
 
     model: str
@@ -27,8 +28,7 @@ class ModelChoice:
     """The nearest level's come last. Those that were written for another server are not sent."""
 
 
-@dataclass(frozen=True, slots=True)
-class Extras:
+class Extras(Struct, frozen=True):
     """The `headers`, `extra_body` (as JSON) and `api` of one level."""
 
     written_for: ModelChoice
@@ -95,8 +95,7 @@ class Case:
         return bool(self.tool_results or (self.turns and any(turn.get("open") for turn in self.turns[:-1])))
 
 
-@dataclass(slots=True)
-class Resolved:
+class Resolved(Struct):
     definition: "Definition"
     cases: list[Case]
     lists_cases: bool

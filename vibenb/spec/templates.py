@@ -135,6 +135,8 @@ def texts(template: Any) -> Iterator[str]:
 
 def fill(template: Any, text_of: Callable[[str], str]) -> Any:
     """Replace each placeholder in a text, or in the texts within a list or mapping, by `text_of(name)`."""
+    if type(template) is str and "{{" not in template:
+        return template
 
     def filled(text: str) -> str:
         parts = _PLACEHOLDER.split(text)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
 from vibenb import environment
 from vibenb.actions.run import case_selection, overrides, spending
 from vibenb.actions.run.options import Options, Variant
@@ -46,8 +48,7 @@ class Progress:
 OnProgress = Callable[[Progress], None]
 
 
-@dataclass
-class PlannedSuite:
+class PlannedSuite(Struct):
     plan: Plan
     stored_answers: AnswerCache
     result: SuiteResult

@@ -4,8 +4,9 @@
 the two together, and `gate` decides.
 """
 
-from dataclasses import dataclass, field
 from typing import Final, Literal
+
+from msgspec import Struct
 
 from vibenb.store.history import Status
 
@@ -15,8 +16,7 @@ OTHER: Final = "(other)"
 Unit = Literal["rate", "score", "seconds", "dollars"]
 
 
-@dataclass(slots=True)
-class Change:
+class Change(Struct):
     """A metric against the baseline, on the cases that both have."""
 
     before: float
@@ -32,8 +32,7 @@ class Change:
         return self.now - self.before
 
 
-@dataclass(slots=True)
-class Metric:
+class Metric(Struct):
     name: str
     """Such as `pass_rate`, `macro_f1`, `recall`, `tags`, `latency` or a check's name."""
     of: str | None
@@ -61,8 +60,7 @@ class Metric:
         return self.name if self.of is None else f"{self.name}.{self.of}"
 
 
-@dataclass(slots=True)
-class Confusion:
+class Confusion(Struct):
     prefix: str
     """What the names of its metrics start with: nothing, or such as `intent.` where a suite has several."""
     labels: list[str]
@@ -71,13 +69,12 @@ class Confusion:
     """The ids of the cases, by expected and answered label. A case counts once, under its commonest answer."""
 
 
-@dataclass(slots=True)
-class Metrics:
-    all: dict[str, Metric] = field(default_factory=dict)
+class Metrics(Struct):
+    all: dict[str, Metric] = {}
     """By key."""
-    confusions: list[Confusion] = field(default_factory=list)
-    fixed: list[str] = field(default_factory=list)
-    broke: list[str] = field(default_factory=list)
+    confusions: list[Confusion] = []
+    fixed: list[str] = []
+    broke: list[str] = []
     """The ids of the cases that pass more often, and less often, than in the baseline."""
     gate: Status | None = None
     """The worst status of the gated metrics. None where no gate decides."""

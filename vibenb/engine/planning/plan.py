@@ -73,7 +73,7 @@ class Plan:
     ) -> None:
         """Without `decides`, no model is asked about meaning."""
         stated = stated_model(resolved.definition.spec)
-        self.judge = judge and replace(judge, extras=stated.extras)
+        self.judge = judge and msgspec.structs.replace(judge, extras=stated.extras)
         """The model for judges that name none, where an experiment swaps the cases' own."""
         self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
@@ -197,8 +197,7 @@ class Plan:
             self._lost.add(case.id)
         if not self.definition.spec.golden:
             return case
-        golden = self.references.goldens.read(case.id)[0] if blessed else None
-        held = list(parts.split(golden.output if golden else ABSENT))
+        held = self.references.parts_of(case.id) if blessed else []
         if "expected" not in case.placeholders and not any(check.reads_expected for check in built):
             held += [
                 key for key in expected if not (parts.in_output(key) and any(map(parts.in_output, held)))

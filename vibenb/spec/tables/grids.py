@@ -11,7 +11,7 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
-from vibenb.spec.tables import folded, number_formats
+from vibenb.spec.tables import folded
 from vibenb.spec.yaml.source import UNRESOLVED
 from vibenb.wording import suggest
 
@@ -88,6 +88,8 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> Iterato
         grid = book.get_sheet_by_name(sheet, load_merged_cells=has_merges)
         rows: Any = grid.to_python(skip_empty_area=False, preserve_errors=True)
         if path.suffix.lower() in (".xlsx", ".xlsm") and zipfile.is_zipfile(data):
+            from vibenb.spec.tables import number_formats
+
             number_formats.apply(data, sheet, rows)
         for (top, left), (bottom, _) in grid.merged_cell_ranges if has_merges else ():
             # A merged cell applies to each row that it spans.
