@@ -128,3 +128,27 @@ def test_other_tests_load_nothing_and_leave_nothing(project):
     )
     pytest_in(project, code=0)
     assert not (project.folder / ".vibenb").exists()
+
+
+def test_a_comparison_that_is_no_longer_made_fails_until_its_golden_is_removed(project):
+    project.write("lines.txt", "a b c")
+    project.write(
+        "test_loop.py",
+        """
+        import pathlib, pytest
+
+        @pytest.mark.xfail("sys.platform == 'none'", reason="It does not hold here.")
+        def test_lines(golden):
+            for line in pathlib.Path("lines.txt").read_text().split():
+                assert line == golden
+        """,
+    )
+    pytest_in(project, "--vibenb-bless", code=0)
+    project.write("lines.txt", "a")
+    assert "lines.txt was edited since" in project.cli("bless", "test_lines", code=2).err
+    assert "no longer makes it" in pytest_in(project, code=1).out
+    assert vibenb.open_run(folder=project.folder).counts == {"passed": 1, "error": 1}
+    assert "test_lines-2, test_lines-3" in pytest_in(project, "--vibenb-bless", code=0).out
+    assert len(project.files(".vibenb/goldens")) == 1
+    nbvibe(project, "undo", code=0)
+    assert len(project.files(".vibenb/goldens")) == 3

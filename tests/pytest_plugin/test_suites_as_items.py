@@ -62,3 +62,18 @@ def test_a_saved_suite_runs_from_python(project, model):
         vibenb.Suite.load(path)
     with pytest.raises(vibenb.VibenbError, match="no suite 'gate'"):
         vibenb.Suite.load(path, "gate")
+
+
+def test_a_suite_in_a_test_keeps_its_own_lower_cap(project, model):
+    project.write(
+        "test_capped.py",
+        """
+        import vibenb
+
+        def test_capped():
+            prices = {"m": {"input": 0, "output": 1000}}
+            vibenb.Suite("s", model="m", prices=prices, max_tokens=1000, cases=["a"]).run(max_cost=0.01)
+        """,
+    )
+    assert "over the cap of $0.01" in pytest_in(project, "--vibenb-max-cost", "5", code=1).out
+    assert model.requests == []

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.skipping import evaluate_xfail_marks
 
 from vibenb.actions.run import spending
 from vibenb.actions.run.options import Options
@@ -166,7 +167,7 @@ class Hooks:
         cut_short = bool(session.shouldfail or session.shouldstop or self._problems or session.exitstatus > 1)
         red, said = False, self._session.file("said")
         with contextlib.chdir(self._config.invocation_params.dir):
-            self._said += [said.read_text("utf-8")] if said.exists() else []
+            self._said += [said.read_text("utf-8").rstrip()] if said.exists() else []
             try:
                 if done := finish(
                     self._session, self._problems, cut_short=cut_short, interrupted=self._interrupted
@@ -234,12 +235,8 @@ class Hooks:
         test.trial = None
         failure = CallError(str(test.mistake)) if test.mistake else _failure(error) if error else None
         trial.stopped &= not test.mistake
-        marks = [
-            each
-            for each in item.iter_markers("xfail")
-            if any(each.args or [each.kwargs.get("condition", True)])
-        ]
-        xfail = _excuse(error) or next((each.kwargs.get("reason") or "xfail" for each in marks), "")
+        mark = None if self._config.option.runxfail else evaluate_xfail_marks(item)
+        xfail = _excuse(error) or (mark.reason or "xfail" if mark else "")
         trial.end(failure, compares=item in self._comparing and not skipped, xfail=xfail)
         self._report(trial, error)
 

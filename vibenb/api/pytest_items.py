@@ -140,7 +140,7 @@ class SuiteHooks:
         except VibenbError as error:
             return self._refused(error)
         if edited.written or edited.skipped:
-            self._session.file("said").write_text(blocks.plain(edits.compose(edited, "Blessed")), "utf-8")
+            self._session.say(blocks.plain(edits.compose(edited, "Blessed")))
         return {key: each for node, items in by_suite.items() for key, each in _verdicts(run, node, items)}
 
 

@@ -58,6 +58,11 @@ class Session:
         self.scratch.mkdir(mode=0o700, exist_ok=True)
         return self.scratch / name
 
+    def say(self, text: str) -> None:
+        """At the session's end."""
+        with self.file("said").open("a", encoding="utf-8") as file:
+            file.write(text.rstrip() + "\n")
+
     def store_for(self, file: Path) -> Store:
         store = Store.near(file.parent)
         found = store.folder.is_dir() or (store.root / ".git").exists()

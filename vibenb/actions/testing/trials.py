@@ -30,16 +30,21 @@ from vibenb.spec.definition import from_python
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import Case
 from vibenb.spec.user_code.reach import Reach
-from vibenb.store import baselines
+from vibenb.store import baselines, journal
 from vibenb.store.records import Answer, Body, Sample, Target, Trace
 from vibenb.tracing import listening, scopes
 from vibenb.values import ABSENT, Json, digest, to_json
+from vibenb.wording import listed
 
 KEYS = ("ignore_in_requests", "meaning", "prices", "diff_schema")
 """The keys of a suite that a test may set."""
 _PASSED = "passed"
 """The answer of a test or fixture that calls a model and compares nothing."""
 _PRICES = r"@pytest.mark.vibenb(prices={\1: {'input': 0.1, 'output': 0.5}})"
+_NOT_MADE = (
+    "The test has a golden for this comparison, but no longer makes it. "
+    "If that is right, remove the golden with: pytest --vibenb-bless"
+)
 _numbers = itertools.count()
 
 
@@ -179,13 +184,7 @@ class Trial:
 
     def compare(self, value: object, written: Mapping[str, Any]) -> bool:
         """Whether the test may go on. It may if there is no golden yet, so that one run gives all its answers."""
-        line, number = self._first, len(self.result.cases) + 1
-        if number > 1:
-            case = self._case
-            line = self._line(
-                replace(case, id=f"{case.id}-{number}", label=f"{case.label}, comparison {number}")
-            )
-        case_result = self._judge(line, value, written)
+        case_result = self._judge(self._next_line(), value, written)
         sample = case_result.samples[0]
         goes_on = sample.passed is not False or (self._file.session.bless and not case_result.leaked)
         self.stopped |= not goes_on
@@ -209,6 +208,8 @@ class Trial:
                 return
             written = {"type": "golden"} if compares else {"type": "contains", "value": _PASSED}
             self._judge(first, ABSENT if error else _PASSED, written)
+        elif compares and not (error or self.stopped):
+            self._hold_to_its_goldens(bless=self._file.session.bless and not xfail)
         self._file.describe()
         for case in cases:
             case.info.xfail, (sample,) = xfail, case.samples
@@ -222,6 +223,26 @@ class Trial:
                 self._file.writer.add(line)
         self._file.answers.cache.flush()
         decide(self.result, cases)
+
+    def _hold_to_its_goldens(self, *, bless: bool) -> None:
+        """A loop over a list that has lost its last items makes fewer comparisons, which all match."""
+        goldens, suite = self._plan.references.goldens, self._plan.info.id
+        later = (f"{self._case.id}-{number}" for number in itertools.count(len(self.result.cases) + 1))
+        if not (unused := list(itertools.takewhile(lambda case: goldens.read(case)[0], later))):
+            return
+        if bless:
+            removed = f"{suite}: {listed(unused)}"
+            journal.commit(self._plan.store, f"Remove {removed}", [suite], map(goldens.remove, unused))
+            self._file.session.say(f"Removed the goldens that are no longer compared, in {removed}")
+        else:
+            self._judge(line := self._next_line(), ABSENT, {"type": "golden"})
+            line.answer.state, line.answer.detail = "error", _NOT_MADE
+
+    def _next_line(self) -> Sample:
+        case, number = self._case, len(self.result.cases) + 1
+        if number == 1:
+            return self._first
+        return self._line(replace(case, id=f"{case.id}-{number}", label=f"{case.label}, comparison {number}"))
 
     def _line(self, case: Case) -> Sample:
         index, part = self._plan.add(case), self._plan.info.part
