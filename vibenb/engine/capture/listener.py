@@ -98,6 +98,7 @@ class Capture:
         token = _within.set(())
         try:
             with listening(self) as scope:
+                self._started = time.perf_counter()  # The first sample has waited for the hooks.
                 try:
                     yield
                 except (Overdue, asyncio.CancelledError):
