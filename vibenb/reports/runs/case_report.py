@@ -64,13 +64,17 @@ def against(view: CaseView, other: CaseView) -> Iterator[Block]:
 def differences(view: CaseView, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
     if view.diff is None or view.subject is None or view.comparison is None:
         return
+    rows, summary = view.check.tree(view.subject), view.diff.summary()
     if view.diff.differences:
         yield from section_table(view.comparison, sides)
-        rows = view.check.tree(view.subject)
         yield Lines(list(tree_lines(rows)))
         if hidden := len(view.diff.differences) - sum(row.difference is not None for row in rows):
             yield Text(f"{hidden:,} more are folded away. -o json lists every difference.")
-    yield Text(view.diff.summary() if view.diff.differences else f"No difference: {view.diff.summary()}")
+        yield Text(summary)
+    elif any(row.status == "tolerated" for row in rows):
+        yield from (Lines(list(tree_lines(rows))), Text(f"No difference but what the rules allow: {summary}"))
+    else:
+        yield Text(f"No difference: {summary}")
 
 
 def section_table(comparison: StoredDiff, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
@@ -180,9 +184,7 @@ def _output(view: CaseView) -> Iterator[Block]:
 def newer_run(view: CaseView) -> str:
     """For a user who named no run, and may have meant an experiment."""
     newer = newer_experiment([view.suite.store], view.run.id, view.suite.id, view.case.id)
-    return (
-        f"This is the latest plain run. For the experiment after it, add: --from-run {newer}" if newer else ""
-    )
+    return f"An experiment came after this run. To take that, add: --from-run {newer}" if newer else ""
 
 
 def evaluation_json(view: CaseView, *, judged: bool = True) -> dict[str, Json]:
