@@ -24,12 +24,10 @@ def answer(model, messages):
         return act(messages)
     if "these notes" in prompt:
         return prompt.partition("\n")[2].partition("\n")[0] or "Yes, we do that for free."
-    days = re.search(r"\d+ days", prompt)
-    if not days:
-        return "I am a stand-in, and know only the guides' examples."
+    days = re.search(r"\d+ days", prompt)[0]
     if "warmly" in prompt:
-        return f"You will get your refund within {days[0]}. The return label is free."
-    return f"Your refund will arrive within {days[0]}. The return label is free."
+        return f"You will get your refund within {days}. The return label is free."
+    return f"Your refund will arrive within {days}. The return label is free."
 
 
 def as_text(content):
@@ -79,7 +77,10 @@ def judge(said):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        said = answer(request["model"], request["messages"])
+        try:
+            said = answer(request["model"], request["messages"])
+        except (AttributeError, LookupError, TypeError, ValueError):
+            said = "I am a stand-in, and know only the guides' examples."
         message, reason = {"role": "assistant", "content": said}, "stop"
         if isinstance(said, tuple):
             function = {"name": said[0], "arguments": json.dumps({"order": said[1]})}
