@@ -7,19 +7,24 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vibenb.actions.goldens.approve import Approval
-    from vibenb.actions.goldens.editing import Edited
-    from vibenb.actions.goldens.labels import JudgeRates
-    from vibenb.api.diffs import diff, merge
-    from vibenb.api.history import History, history
-    from vibenb.api.run import Run, open_run
-    from vibenb.api.suite import Suite
-    from vibenb.diffing import Diff, Difference, Group
-    from vibenb.engine.functions import Context
-    from vibenb.errors import VibenbError
-    from vibenb.notebook.display import Compared
-    from vibenb.store.case_records import Label
-    from vibenb.tracing.steps import step
+    from vibenb.actions.goldens.approve import Approval as Approval
+    from vibenb.actions.goldens.editing import Edited as Edited
+    from vibenb.actions.goldens.labels import JudgeRates as JudgeRates
+    from vibenb.api.diffs import diff as diff
+    from vibenb.api.diffs import merge as merge
+    from vibenb.api.history import History as History
+    from vibenb.api.history import history as history
+    from vibenb.api.run import Run as Run
+    from vibenb.api.run import open_run as open_run
+    from vibenb.api.suite import Suite as Suite
+    from vibenb.diffing import Diff as Diff
+    from vibenb.diffing import Difference as Difference
+    from vibenb.diffing import Group as Group
+    from vibenb.engine.functions import Context as Context
+    from vibenb.errors import VibenbError as VibenbError
+    from vibenb.notebook.display import Compared as Compared
+    from vibenb.store.case_records import Label as Label
+    from vibenb.tracing.steps import step as step
 
 _HOMES = {
     "Approval": "actions.goldens.approve",
@@ -41,26 +46,7 @@ _HOMES = {
     "open_run": "api.run",
     "step": "tracing.steps",
 }
-__all__ = [
-    "Approval",
-    "Compared",
-    "Context",
-    "Diff",
-    "Difference",
-    "Edited",
-    "Group",
-    "History",
-    "JudgeRates",
-    "Label",
-    "Run",
-    "Suite",
-    "VibenbError",
-    "diff",
-    "history",
-    "merge",
-    "open_run",
-    "step",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

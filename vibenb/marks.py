@@ -65,9 +65,9 @@ def comparable(golden: Json, output: Json, *, labels: bool = False) -> tuple[Jso
     golden, output = types_if_unlike(golden, output)
     ours, theirs = untyped(golden), untyped(output)
     return (
-        _with_types(_Place([theirs]).shared(ours, (CLASS,)), _listed_types(golden)),
+        _with_types(_Held([theirs]).shared(ours, (CLASS,)), _listed_types(golden)),
         _with_types(
-            _Place([ours]).shared(theirs, (CLASS,) if labels else (CLASS, INDEX)), _listed_types(output)
+            _Held([ours]).shared(theirs, (CLASS,) if labels else (CLASS, INDEX)), _listed_types(output)
         ),
     )
 
@@ -236,14 +236,14 @@ def _marks(value: Json, path: str = "") -> Iterator[str]:
             yield from _marks(item, f"{path}[{number}]")
 
 
-class _Place:
+class _Held:
     """What one side holds at a path. A list's items all count as one place, since they are not yet paired."""
 
     def __init__(self, values: list[Json]) -> None:
         self._mappings = [each for each in values if type(each) is dict]
         self._lists = [each for each in values if type(each) is list]
         self._keys = {key for each in self._mappings for key in each}
-        self._below: dict[str | None, _Place] = {}
+        self._below: dict[str | None, _Held] = {}
 
     def shared(self, value: Json, keys: tuple[str, ...]) -> Json:
         """The other side's `value`, less each of `keys` that this side goes without."""
@@ -259,10 +259,10 @@ class _Place:
             if key in self._keys or key not in keys
         }
 
-    def _at(self, key: str | None) -> "_Place":
+    def _at(self, key: str | None) -> "_Held":
         if key not in self._below:
             if key is None:
-                self._below[key] = _Place([item for each in self._lists for item in each])
+                self._below[key] = _Held([item for each in self._lists for item in each])
             else:
-                self._below[key] = _Place([each[key] for each in self._mappings if key in each])
+                self._below[key] = _Held([each[key] for each in self._mappings if key in each])
         return self._below[key]

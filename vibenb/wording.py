@@ -60,11 +60,15 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     return names[matches[0]] if matches else None
 
 
+def did_you_mean(name: str, quote: str = "`") -> str:
+    return f"Did you mean {quote}{name}{quote}?"
+
+
 def suggest(word: str, known: Iterable[str], otherwise: str | None = None, *, quote: str = "`") -> str:
     """The sentence that ends an error about `word`: the likeliest name, else `otherwise`, else the choices."""
     names = list(known)
     if match := closest(word, names):
-        return f"Did you mean {quote}{match}{quote}?"
+        return did_you_mean(match, quote)
     if otherwise is not None:
         return otherwise
     rest = ", …" if len(names) > 30 else "."

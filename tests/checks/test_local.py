@@ -8,6 +8,7 @@ from tests.support.checks import make_check
 from vibenb.checks import Subject, patterns, restore
 from vibenb.checks.extract import dig_json
 from vibenb.checks.golden import default_value
+from vibenb.diffing import tree
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT
 
@@ -142,7 +143,9 @@ def test_a_misspelt_field_is_named_and_a_display_schema_only_labels():
     assert str(miss) == "the field nmae matches nothing. Did you mean name?"
     check = make_check("golden", diff_schema=[{"path": "a", "label": "Amount"}])
     assert check.options() == {"type": "golden"}
-    assert check.tree(Subject('{"a": 2}', {"a": 1}, {}))[0].section == "Amount"
+    assert (
+        tree(check.diff(Subject('{"a": 2}', {"a": 1}, {})), display=check.diff_schema)[0].section == "Amount"
+    )
 
 
 @pytest.mark.parametrize(

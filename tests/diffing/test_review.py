@@ -1,6 +1,6 @@
 import msgspec
 
-from vibenb.diffing import Differ, Grouping, diff, noise, offers, tree
+from vibenb.diffing import Grouping, diff, noise, offers, tree
 from vibenb.values import ABSENT
 
 
@@ -12,7 +12,7 @@ def test_the_tree_folds_what_is_unchanged_and_opens_it_by_id():
     golden = {"a": 1, "b": 2, "big": 10**30, "at": 1, "price": 1, "note": "pay in 30 days"}
     output = golden | {"big": 10**30 + 1, "at": 2, "price": 1.01, "note": "pay in 60 days"}
     found = diff(golden, output, rules={"at": {"ignore": True}, "price": {"numeric_tolerance": 0.1}})
-    rows = tree(found, display=Differ({"sections": [{"path": "note", "label": "Terms"}]}))
+    rows = tree(found, display={"sections": [{"path": "note", "label": "Terms"}]})
     assert [row.status for row in rows] == ["same", "changed", "ignored", "tolerated", "changed"]
     assert (rows[0].label, rows[1].output, rows[4].section) == ("2 unchanged", str(10**30 + 1), "Terms")
     assert [text for status, text in rows[4].words if status != "same"] == ["30", "60"]

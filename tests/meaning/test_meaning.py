@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from vibenb.checks._meaning_judge import read_answers
+from vibenb.checks._deciders import read_answers
 from vibenb.diffing import Differ, merge
 from vibenb.errors import SuiteError
 from vibenb.meaning.comparison import compare

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -17,7 +17,7 @@ from vibenb.spec.checks import Check as Check
 from vibenb.values import ABSENT, Json
 
 if TYPE_CHECKING:
-    from vibenb.diffing import Diff, TreeRow, Unmatched
+    from vibenb.diffing import Diff, Unmatched
     from vibenb.diffing.paths import Steps
     from vibenb.providers.base import Reply, Request
     from vibenb.spec.resolved import Case, ModelChoice
@@ -145,10 +145,6 @@ class GoldenCheck(LocalCheck):
     async def consult(self, subject: Subject, case: "Case", services: Services) -> Outcome:
         """`judge`, after its decider has been asked about the texts that differ. Raises CallError."""
         return self.judge(subject)
-
-    @abstractmethod
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[TreeRow]":
-        """Golden beside output. With no golden, the output alone."""
 
     @abstractmethod
     def unmatched(self, documents: Iterable[Json]) -> "list[Unmatched]":

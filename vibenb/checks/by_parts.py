@@ -1,6 +1,6 @@
 """A case's comparisons on several paths, as one comparison of a mapping by key. It is for review, not for verdicts."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
@@ -46,9 +46,6 @@ class ByParts(GoldenCheck):
 
     def judge(self, subject: Subject) -> Outcome:
         return Outcome(not self.diff(subject).differences)
-
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[diffing.TreeRow]":
-        return diffing.tree(self.diff(subject).by_passage(), expanded)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
         return self.checks[parts.OUTPUT].unmatched(documents) if parts.OUTPUT in self.checks else []

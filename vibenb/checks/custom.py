@@ -34,6 +34,7 @@ class Custom(CallingCheck):
 
     type = "custom"
     scored = True
+    takes_case = True
     filled = ("with_",)
 
     evaluator: Reference = Field(description="The function: `name`, `package.module:name` or `path.py:name`.")
@@ -41,10 +42,6 @@ class Custom(CallingCheck):
 
     @property
     def code(self) -> Any:
-        return self.evaluator
-
-    @property
-    def evaluator_code(self) -> Any:
         return self.evaluator
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:

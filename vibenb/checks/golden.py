@@ -1,6 +1,6 @@
 """The three comparisons with a golden. They differ only in the rules that they give the diff."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -45,9 +45,8 @@ class Comparison(GoldenCheck):
     @classmethod
     def restored(cls, options: Mapping[str, Json], diff_schema: Json) -> Self:
         """Stored options hold a pydantic model's sections in place of its name, and are used as they are."""
-        check = cls.model_construct(
-            **{key: options[key] for key in ("path", "min", "parse") if key in options}
-        )
+        stated = {key: options[key] for key in ("path", "min", "parse") if key in options}
+        check = cls.model_construct(**stated)
         check._use(dict(options), diff_schema)
         return check
 
@@ -59,7 +58,8 @@ class Comparison(GoldenCheck):
         self._own = self._differ({})
         self._with_clicks: dict[str, Differ] = {}
         self._labels = diff_schema
-        self._display = None if diff_schema is None else Differ(diff_schema)
+        if diff_schema is not None:
+            Differ(diff_schema)  # Refuses one that no review could show.
 
     @property
     def diff_schema(self) -> Json:
@@ -139,9 +139,6 @@ class Comparison(GoldenCheck):
         self._diff(subject, decisions := Decisions())
         reply = await self.decider.settle(decisions, case, services)
         return structs.replace(self.judge(replace(subject, decisions=decisions.known)), raw=reply)
-
-    def tree(self, subject: Subject, expanded: Collection[str] = ()) -> "list[diffing.TreeRow]":
-        return diffing.tree(self.diff(subject).by_passage(), expanded, display=self._display)
 
     def unmatched(self, documents: Iterable[Json]) -> list[Unmatched]:
         return self._own.unmatched(self.value(marks.untyped(each)) for each in documents)

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple, TypeAlias
 from vibenb.diffing.equality import key_text
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Item, Step, Steps, format_path
 from vibenb.values import Json
-from vibenb.wording import closest
+from vibenb.wording import closest, did_you_mean
 
 Rule: TypeAlias = Mapping[str, Json]
 Rules: TypeAlias = Mapping[str, Rule]
@@ -167,7 +167,7 @@ class Unmatched(NamedTuple):
     suggestion: str | None
 
     def __str__(self) -> str:
-        hint = f"Did you mean {self.suggestion}?" if self.suggestion else "Correct it or remove it."
+        hint = did_you_mean(self.suggestion, quote="") if self.suggestion else "Correct it or remove it."
         return f"the {self.what} {self.path} matches nothing. {hint}"
 
 

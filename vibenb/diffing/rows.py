@@ -72,13 +72,9 @@ class _Node(NamedTuple):
     note: str = ""
 
 
-def tree(diff: Diff, expanded: Collection[str] = (), *, display: Differ | None = None) -> list[TreeRow]:
-    """Rows in reading order. The labels of `display`'s schema replace those of the diff's own."""
-    policy = diff.differ.policy(diff.golden, diff.output)
-    labels = display.policy(diff.golden, diff.output) if display else policy
-    builder = _Builder(diff, set(expanded))
-    builder.add(_Node((), diff.golden, diff.output, policy, labels), 0)
-    return builder.rows
+def tree(diff: Diff, expanded: Collection[str] = (), *, display: Json = None) -> list[TreeRow]:
+    """Rows in reading order. The labels of the schema `display` replace those of the diff's own."""
+    return _Builder(diff, expanded, Differ(display) if display else diff.differ).rows
 
 
 def passage_at(diff: Diff, row: str) -> tuple[Json, Json] | None:
@@ -92,17 +88,15 @@ def passage_at(diff: Diff, row: str) -> tuple[Json, Json] | None:
 
 def values_at(diff: Diff, row: str, expanded: Collection[str] = ()) -> tuple[Steps, Json, Json] | None:
     """The place of the row with this id, and the golden's and the output's values there."""
-    policy, builder = diff.differ.policy(diff.golden, diff.output), _Builder(diff, set(expanded))
-    builder.add(_Node((), diff.golden, diff.output, policy, policy), 0)
-    node = builder.nodes.get(row)
+    node = _Builder(diff, expanded, diff.differ).nodes.get(row)
     return node and (node.steps, node.golden, node.output)
 
 
 class _Builder:
-    def __init__(self, diff: Diff, expanded: set[str]) -> None:
+    def __init__(self, diff: Diff, expanded: Collection[str], labels: Differ) -> None:
         self.rows: list[TreeRow] = []
         self.nodes: dict[str, _Node] = {}
-        self._expanded = expanded
+        self._expanded = set(expanded)
         self._comparison = diff.walk
         self._differences = {(d.steps, d.golden is ABSENT): d for d in diff.differences if not d.place}
         self._passages = diff.passages
@@ -111,6 +105,8 @@ class _Builder:
             if each.place:
                 self._in_text.setdefault(each.steps, []).append(each)
         self._above = {d.steps[:depth] for d in diff.differences for depth in range(len(d.steps))}
+        sides = diff.golden, diff.output
+        self.add(_Node((), *sides, diff.differ.policy(*sides), labels.policy(*sides)), 0)
 
     def add(self, node: _Node, depth: int, inherited: Status | None = None) -> None:
         golden, output = node.golden, node.output

@@ -1,9 +1,11 @@
 """The review and the History view in a notebook: a static summary, and a widget that hides it while it lives."""
 
 import asyncio
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any, ClassVar, Final, Generic, TypeVar, get_args
 
 import anywidget
@@ -12,7 +14,8 @@ import traitlets
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
-from vibenb.notebook import reopening
+from vibenb.engine.results import RunResult
+from vibenb.notebook import place
 from vibenb.progress import reported_to
 from vibenb.review import requests
 from vibenb.review.common import View, asset
@@ -23,6 +26,8 @@ from vibenb.review.session import Session
 from vibenb.review.static import static
 from vibenb.review.viewer import RunView
 from vibenb.review.views.compared import compared
+from vibenb.store import runs
+from vibenb.store.root import Store, find_root
 from vibenb.values import Json
 
 V = TypeVar("V", bound=View)
@@ -151,7 +156,7 @@ class ReviewWidget(PairedWidget[RunView]):
             self._save(view)
 
     def _reopening(self, view: RunView) -> str:
-        return reopening.review(self._session.viewer.runs)
+        return _line_for_review(self._session.viewer.runs)
 
     def _static(self, view: RunView) -> tuple[str, str]:
         self._state = view.state
@@ -177,8 +182,37 @@ class HistoryWidget(PairedWidget[HistoryView]):
     def _reopening(self, view: HistoryView) -> str:
         span = view.span
         last = None if span.last == RUNS_AT_FIRST else span.last or len(view.runs)
-        return reopening.history(self._session.stores[0], span.suite, last, experiments=span.experiments)
+        return _line_for_history(self._session.stores[0], span.suite, last, experiments=span.experiments)
 
     def _static(self, view: HistoryView) -> tuple[str, str]:
         heat = self._session.heat(GetHeatMap(view.span)) if view.runs else None
         return static_history(view, heat), f"History of {view.title}: {', '.join(view.facts) or 'no runs'}"
+
+
+def _line_for_review(results: Sequence[RunResult]) -> str:
+    """Empty for a run that is not stored, such as one that stopped to ask."""
+    if not all(run.suites and run.suites[0].path.is_file() for run in results):
+        return ""
+    first, *others = map(_open_run, results)
+    return f"import vibenb; {first}" + (f".compare({', '.join(others)})" if others else "")
+
+
+def _line_for_history(store: Store, suite: str | None, last: int | None, *, experiments: bool) -> str:
+    arguments = [repr(suite) if suite else "", f"last={last}" if last else "", _folder(store)]
+    arguments.append("experiments=True" if experiments else "")
+    return f"import vibenb; vibenb.history({', '.join(filter(None, arguments))})"
+
+
+def _open_run(run: RunResult) -> str:
+    store, path = run.suites[0].store, run.suites[0].path
+    name = run.id if path == runs.path_of(store, run.id) else _relative(path)
+    return f"vibenb.open_run({', '.join(filter(None, [repr(name), _folder(store)]))})"
+
+
+def _folder(store: Store) -> str:
+    is_near = find_root(place.folder(get_ipython())) == store.root
+    return "" if is_near else f"folder={_relative(store.root)!r}"
+
+
+def _relative(path: Path) -> str:
+    return Path(os.path.relpath(path, place.folder(get_ipython()))).as_posix()

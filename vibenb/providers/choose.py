@@ -10,7 +10,7 @@ from vibenb.errors import SuiteError, UsageError
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint
 from vibenb.spec.resolved import ModelChoice
-from vibenb.wording import closest
+from vibenb.wording import closest, did_you_mean
 
 _PLUGIN_AND_MODEL = re.compile(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")
 _BY_ADDRESS = {
@@ -77,7 +77,7 @@ def check_name(choice: ModelChoice) -> None:
             meant = aliases.get(prefix)
         elif not _VENDORS_MODEL.match(rest) and not (meant and (mark == ":" or meant == prefix)):
             return
-    guess = f" Did you mean `{meant}:{choice.model[len(prefix) + 1 :]}`?" if meant else ""
+    guess = " " + did_you_mean(f"{meant}:{choice.model[len(prefix) + 1 :]}") if meant else ""
     if not meant and mark == "/":
         guess = f" If it is litellm's name, write `litellm:{choice.model}`."
     raise SuiteError(

@@ -33,12 +33,8 @@ def _fill(header: str, written: str, env: Mapping[str, str]) -> str:
 
 
 def variables(endpoint: Endpoint) -> list[str]:
-    return [
-        plain or braced
-        for _, value in endpoint.headers
-        for plain, braced in _VARIABLE.findall(value)
-        if plain or braced
-    ]
+    found = (each for _, value in endpoint.headers for each in _VARIABLE.findall(value))
+    return [plain or braced for plain, braced in found if plain or braced]
 
 
 def _spelt_out(header: str, written: str) -> str:

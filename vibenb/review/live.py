@@ -13,10 +13,11 @@ from vibenb.actions.run import spending, sweep
 from vibenb.actions.run.batch import Progress
 from vibenb.actions.run.job import Job
 from vibenb.engine.adaptive import DEFAULT_CAP
-from vibenb.engine.results import CaseResult, Cost, SuiteResult
+from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide, samples_wanted
 from vibenb.errors import BudgetError, UsageError, VibenbError
 from vibenb.reports import phrases
+from vibenb.reports.runs import estimates
 from vibenb.review import requests
 from vibenb.review.common import Notice, ReviewedSuite, notice
 from vibenb.review.decisions import Done, Question, case_at
@@ -259,9 +260,7 @@ def _is_judged(case: CaseResult) -> bool:
 
 def _price(job: Job) -> str:
     """Of a job that was planned as a dry run."""
-    calls = sum(each.calls + each.judge_calls for each in job.estimates)
-    unknown = sum(bool(each.unpriced or each.function) for each in job.estimates)
-    total = Cost(sum(each.cost for each in job.estimates), unknown * bool(calls))
+    calls, total = estimates.calls(job.estimates), estimates.total(job.estimates)
     cost = "at an unknown price" if total.unknown else f"for about {phrases.cost(total)}"
     adaptive = any(each.adaptive for each in job.estimates) and not job.options.selection.approving
     more = " Cases that look weak then get more samples." if adaptive else ""

@@ -283,14 +283,14 @@ class CaseBuilder:
         settled = chosen or (meaning == "doubtful" and row.expected is not ABSENT)
         if settled or name in self.used or name in self.spec.columns:
             return
-        read = self._read_by_code([check for check in checks if check.evaluator_code])
+        read = self._read_by_code([check for check in checks if check.takes_case])
         if name not in read and not (meaning == "doubtful" and "**" in read):
             raise unread.refusal(name, meaning, from_table=not row.written and name in row.variables)
 
     def _read_by_code(self, checks: list[Check]) -> set[str]:
         key = tuple(map(id, checks))
         if key not in self.read_by_code:
-            named = [self.spec.function, self.spec.inputs, *(check.evaluator_code for check in checks)]
+            named = [self.spec.function, self.spec.inputs, *(check.code for check in checks)]
             found = [self.lookup(each) for each in named if each is not None]
             words = unread.words_in(getattr(each, "evaluate", each) for each in found)
             reaches_them = self.spec.inputs or words & {".vars", ".variables", ".own"}

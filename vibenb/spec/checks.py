@@ -69,6 +69,8 @@ class Check(Options):
     """Its verdict can change with the golden."""
     reads_case: ClassVar[bool] = False
     """It may read any variable of the case."""
+    takes_case: ClassVar[bool] = False
+    """Its `code` may be given the case, and so read its variables."""
     reads_expected: ClassVar[bool] = False
     """It takes the case's `expected` from the case itself."""
     dialect: ClassVar[str] = ""
@@ -147,11 +149,6 @@ class Check(Options):
     @property
     def code(self) -> Any:
         """The user's function that it calls, or its name."""
-        return None
-
-    @property
-    def evaluator_code(self) -> Any:
-        """The same, if that function may be given the case, and so read its variables."""
         return None
 
     def references(self) -> list[str]:
@@ -260,9 +257,9 @@ def read_check(written: Any) -> Check:
     return kind.model_validate({name: value for name, value in written.items() if name != "type"})
 
 
-def plain_golden(path: str | None = None) -> Check:
+def plain_golden() -> Check:
     """`type: golden`, which a case gets where it has no check."""
-    return find("golden").model_construct(path=path)
+    return find("golden").model_construct(path=None)
 
 
 def listed_in_schema(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Json]:

@@ -61,16 +61,13 @@ ExtraBody = Annotated[
 Api = Annotated[Literal["chat", "responses"] | None, Field(description="Which of OpenAI's two APIs to call.")]
 
 
-class _Written(Protocol):
-    @property
-    def headers(self) -> dict[str, str] | None: ...
-    @property
-    def extra_body(self) -> dict[str, Json] | None: ...
-    @property
-    def api(self) -> str | None: ...
+class _ExtraKeys(Protocol):
+    headers: dict[str, str] | None
+    extra_body: dict[str, Json] | None
+    api: Literal["chat", "responses"] | None
 
 
-def with_extras(choice: ModelChoice, keys: _Written) -> ModelChoice:
+def with_extras(choice: ModelChoice, keys: _ExtraKeys) -> ModelChoice:
     """`keys` were written beside this choice of model, and so are for its server."""
     if not (keys.headers or keys.extra_body or keys.api):
         return choice

@@ -14,9 +14,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from vibenb.errors import SuiteError
 from vibenb.options import as_argument
 from vibenb.spec import templates
-from vibenb.spec.files import read_text, shown
+from vibenb.spec.files import shown
 from vibenb.spec.identity import as_written
-from vibenb.spec.yaml.source import conflict
+from vibenb.spec.yaml.source import read_merged
 from vibenb.values import own_copy
 
 
@@ -72,9 +72,7 @@ class Jinja:
         if (path := next(filter(Path.is_file, paths), None)) is None:
             return None
         if path not in self.included:
-            self.included[path] = text = read_text(path)
-            if found := conflict(text):
-                raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+            self.included[path] = text = read_merged(path)
             self._study(text, shown(path))
         return self.included[path]
 

@@ -10,13 +10,13 @@ from vibenb.errors import SuiteError
 from vibenb.spec import templates
 from vibenb.spec.attachments.finding import FileFinder
 from vibenb.spec.definition import Definition
-from vibenb.spec.files import read_text, shown
+from vibenb.spec.files import shown
 from vibenb.spec.identity import made_id
 from vibenb.spec.placeholders import names_in
 from vibenb.spec.tables import bfcl, sources
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import RowReader, WrittenCase, known_columns
-from vibenb.spec.yaml.source import conflict
+from vibenb.spec.yaml.source import read_merged
 from vibenb.values import Json
 
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ def read_prompt(definition: Definition, files: list[Path]) -> str | None:
     path = definition.folder / spec.prompt_file
     files.append(path)
     with definition.reading("prompt_file"):
-        text = read_text(path)
-        if found := conflict(text):
-            raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+        text = read_merged(path)
         if prompt := text.strip():
             return prompt
         raise SuiteError(f"{shown(path)} is empty. Write the prompt there.")

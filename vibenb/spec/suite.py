@@ -27,11 +27,17 @@ from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers
 from vibenb.spec.tools import Tool, ToolChoice, ToolResults, WrittenCall, functions_in
 from vibenb.values import as_text, to_json
+from vibenb.wording import did_you_mean
 
 PARAMETERS = (
     "max_tokens", "temperature", "top_p", "seed", "stop", "reasoning_effort", "response_schema", "tools",
     "tool_choice",
 )  # fmt: skip
+_ONLY_FOR_FUNCTIONS = {
+    "inputs": f"loads the input of a `function`. {did_you_mean('input')}",
+    "executor": "runs a `function`, and there is none. Remove it.",
+    "ignore_in_requests": "is for a `function`. Remove it.",
+}
 
 
 def _stand_in(value: Any) -> Any:
@@ -318,22 +324,11 @@ class SuiteSpec(Defaults):
                 raise problem(
                     "a case's `extra_body` has no effect on a `function`. Remove it.", "cases", on_key=True
                 )
-        elif "inputs" in given:
-            raise problem(
-                "`inputs` loads the input of a `function`. Did you mean `input`?", "inputs", on_key=True
-            )
-        elif "executor" in given:
-            raise problem(
-                "`executor` runs a `function`, and there is none. Remove it.", "executor", on_key=True
-            )
-        elif "ignore_in_requests" in given:
-            raise problem(
-                "`ignore_in_requests` is for a `function`. Remove it.", "ignore_in_requests", on_key=True
-            )
-        if any(key != column for key, column in self.columns.items()) and not given & {
-            "cases_file",
-            "cases_from",
-        }:
+        else:
+            for key in given.intersection(_ONLY_FOR_FUNCTIONS):
+                raise problem(f"`{key}` {_ONLY_FOR_FUNCTIONS[key]}", key, on_key=True)
+        has_table = given & {"cases_file", "cases_from"}
+        if not has_table and any(key != column for key, column in self.columns.items()):
             raise problem(
                 "`columns` needs a table. Add `cases_file` or `cases_from`.", "columns", on_key=True
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vibenb.actions.goldens import sections
 from vibenb.actions.goldens.answers import Answers, judged_sample
-from vibenb.actions.runs.last_good import Diverged, diverged
+from vibenb.actions.runs.divergence import Diverged, diverged
 from vibenb.actions.runs.timeline import TimelineEvent, timeline
 from vibenb.checks.base import GoldenCheck, Subject
 from vibenb.diffing import Diff

@@ -51,7 +51,7 @@ class _Listing(Job):
         pass
 
 
-class _Part(Job):
+class _SessionJob(Job):
     """It writes under the session's id, and leaves recording and history to the session's end."""
 
     def __init__(
@@ -74,7 +74,7 @@ def run_suites(session: Session, chosen: Mapping[Definition, Sequence[str]]) -> 
     """Of each suite the named cases, or all where it names none."""
     picked = {definition.id: tuple(cases) for definition, cases in chosen.items() if cases}
     options = replace(session.options, selection=Selection(picked=picked))
-    with session.hosting(partial(_Part, session, list(chosen)), options) as job:
+    with session.hosting(partial(_SessionJob, session, list(chosen)), options) as job:
         for store in job.stores:
             session.touch(store)
         block_on(job.execute())

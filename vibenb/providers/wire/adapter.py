@@ -5,6 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, ClassVar
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -24,6 +25,8 @@ class Adapter(ABC):
     service: ClassVar[Service]
     sends_extras = True
     takes_api: ClassVar[bool] = False
+    usual_path: ClassVar[str] = ""
+    """Where the API is, at an address that has no path."""
 
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
         if endpoint.api and not self.takes_api:
@@ -33,7 +36,7 @@ class Adapter(ABC):
         self.env, self.api = env, endpoint.api
         self.extra_body: dict[str, Json] = json.loads(endpoint.extra_body or "{}")
         self.access = Access(self.service, endpoint, env)
-        self.address = self.access.base
+        self.address = self.access.base + ("" if urlsplit(self.access.base).path else self.usual_path)
         self._connection: Connection | None = None
 
     @abstractmethod

@@ -1,11 +1,9 @@
 """Named servers that speak OpenAI's chat API. Each has its own variables, so none gets OpenAI's key."""
 
 import re
-from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 from vibenb.providers.access import Service
-from vibenb.providers.base import Endpoint, Reply, Request
+from vibenb.providers.base import Reply, Request
 from vibenb.providers.wire.openai import OpenAI
 from vibenb.values import Json
 
@@ -14,10 +12,7 @@ class Azure(OpenAI):
     """`model` is the deployment. A `base_url` with a deployment and `api-version` takes the older route."""
 
     service = Service(None, "AZURE_OPENAI_ENDPOINT", ("AZURE_OPENAI_API_KEY",))
-
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
-        super().__init__(endpoint, env)
-        self.address += "" if urlsplit(self.address).path else "/openai/v1"
+    usual_path = "/openai/v1"
 
     @property
     def responses_url(self) -> str:
@@ -50,9 +45,7 @@ class OpenRouter(_ChatFirst):
 
 
 class _SelfHosted(_ChatFirst):
-    def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
-        super().__init__(endpoint, env)
-        self.address += "" if urlsplit(self.address).path else "/v1"
+    usual_path = "/v1"
 
 
 class Ollama(_SelfHosted):

@@ -91,9 +91,7 @@ class OpenAI(Adapter):
         return await super().run(request)
 
     def _learnt_cap_field(self, model: str) -> str:
-        if model not in self._cap_fields:
-            self._cap_fields[model] = self.cap_field(model)
-        return self._cap_fields[model]
+        return self._cap_fields.get(model) or self.cap_field(model)
 
 
 @functools.cache

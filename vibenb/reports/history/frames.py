@@ -7,24 +7,14 @@ from vibenb.reports.history.records import check_records, run_records
 from vibenb.values import Json
 
 _BEFORE = {"runId": "run", "runAt": "time", "passRate": "pass_rate", "low": "low", "high": "high"}
+_COUNTS = ("passed", "failed", "errors", "unsettled", "unreviewed", "reused")
 _AFTER = {name: name for name in ("variant", "commit", "changes", "approved")}
 _AFTER |= {"firstRegression": "first_regression", "openRegressions": "open_regression"}
 
 
 def runs_frame(trend: Trend, found: Regressions) -> pd.DataFrame:
     records = [record | {"reused": record["samples"]["reused"]} for record in run_records(trend, found)]
-    own = (
-        "passed",
-        "failed",
-        "errors",
-        "unsettled",
-        "unreviewed",
-        "reused",
-        "cost",
-        "latency",
-        "scope",
-        "suites",
-    )
+    own = (*_COUNTS, "cost", "latency", "scope", "suites")
     frame = _frame(records, {name: name for name in own}).astype({"cost": float, "latency": float})
     for name in trend.metric_names:
         points = [record["metrics"].get(name, {}) for record in records]

@@ -30,8 +30,7 @@ def run_records(trend: Trend, found: Regressions) -> list[dict[str, Json]]:
                 "suites": [entry.suite.id for entry in point.entries],
                 "scope": point.scope,
                 "metrics": {name: structs.asdict(each) for name, each in trend.metrics(point).items()},
-                **_about(point, changes(trend, point)),
-                **_regressions(found, point),
+                **_about(point, changes(trend, point), found),
             }
         )
     return records
@@ -49,8 +48,7 @@ def check_records(trend: CheckTrend) -> list[dict[str, Json]]:
             "passed": check.status == "passed",
             "status": trend.status(point, check),
             "interval": wilson(check.passes, check.judged) if check.judged else None,
-            **_about(point, [change.text for change in point.changes]),
-            **_regressions(found, point),
+            **_about(point, [change.text for change in point.changes], found),
         }
         for point, check in trend.points
     ]
@@ -64,18 +62,13 @@ def begins(regression: Regression | None, point: Point) -> bool:
     return regression is not None and regression.entry in point.entries
 
 
-def _about(point: Point, changed: list[str]) -> dict[str, Json]:
+def _about(point: Point, changed: list[str], found: Regressions) -> dict[str, Json]:
     return {
         "runId": point.run_id,
         "variant": point.variant,
         "commit": point.run.commit,
         "changes": changed,
         "approved": point.approved,
-    }
-
-
-def _regressions(found: Regressions, point: Point) -> dict[str, Json]:
-    return {
         "firstRegression": _regression(found.first) if begins(found.first, point) else None,
         "openRegressions": [_regression(each) for each in found.open if begins(each, point)],
     }

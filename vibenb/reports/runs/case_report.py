@@ -7,6 +7,7 @@ from msgspec import structs
 from vibenb.actions.goldens.changes import input_of
 from vibenb.actions.runs.one_case import CaseView, blessed_at
 from vibenb.actions.runs.run_lookup import newer_experiment
+from vibenb.diffing import tree
 from vibenb.marks import untyped
 from vibenb.reports import hints, phrases
 from vibenb.reports.blocks import Block, Heading, Lines, Quote, Table, Text
@@ -43,14 +44,8 @@ def unjudged(view: CaseView) -> Iterator[Block]:
     if not view.answered:
         yield from judged(view)
         return
-    yield from (
-        Heading(view.name),
-        Text(_facts(view)),
-        *_files(view),
-        *_thinking(view),
-        *_output(view),
-        *problems(view.run),
-    )
+    yield from (Heading(view.name), Text(_facts(view)))
+    yield from (*_files(view), *_thinking(view), *_output(view), *problems(view.run))
 
 
 def against(view: CaseView, other: CaseView) -> Iterator[Block]:
@@ -62,9 +57,9 @@ def against(view: CaseView, other: CaseView) -> Iterator[Block]:
 
 
 def differences(view: CaseView, sides: tuple[str, str] = ("Golden", "Output")) -> Iterator[Block]:
-    if view.diff is None or view.subject is None or view.comparison is None:
+    if view.diff is None or view.comparison is None:
         return
-    rows, summary = view.check.tree(view.subject), view.diff.summary()
+    rows, summary = tree(view.diff, display=view.check.diff_schema), view.diff.summary()
     if view.diff.differences:
         yield from section_table(view.comparison, sides)
         yield Lines(list(tree_lines(rows)))

@@ -16,7 +16,7 @@ def compose(estimates: Sequence[Estimate], cap: float | None, executed: Sequence
         [
             f"{each.suite} [{each.variant}]" if each.variant else each.suite,
             *(f"{n:,}" for n in (each.cases, each.calls, each.judge_calls, each.reused)),
-            phrases.cost(_total([each])),
+            phrases.cost(total([each])),
         ]
         for each in estimates
     ]
@@ -24,7 +24,7 @@ def compose(estimates: Sequence[Estimate], cap: float | None, executed: Sequence
     limit = "" if cap is None else f", under a cap of {phrases.money(cap)}"
     called = "None of them was made." if executed else "Nothing was called."
     yield Text(
-        f"{_calls(estimates):,} calls, estimated cost {phrases.cost(_total(estimates))}{limit}. {called}"
+        f"{calls(estimates):,} calls, estimated cost {phrases.cost(total(estimates))}{limit}. {called}"
     )
     if executed:
         ran = f"The other cells of {listed(executed)} ran, since the suites need them."
@@ -43,21 +43,21 @@ def as_json(estimates: Sequence[Estimate], cap: float | None) -> Json:
     suites = [
         {"testId": each.suite, "cases": each.cases, "calls": each.calls, "judgeCalls": each.judge_calls}
         | ({"variant": each.variant} if each.variant else {})
-        | {"reused": each.reused, "estimatedCost": _total([each]).total}
+        | {"reused": each.reused, "estimatedCost": total([each]).total}
         for each in estimates
     ]
     return {
-        "calls": _calls(estimates),
-        "estimatedCost": _total(estimates).total,
+        "calls": calls(estimates),
+        "estimatedCost": total(estimates).total,
         "cap": cap,
         "suites": suites,
     }
 
 
-def _calls(estimates: Sequence[Estimate]) -> int:
+def calls(estimates: Sequence[Estimate]) -> int:
     return sum(each.calls + each.judge_calls for each in estimates)
 
 
-def _total(estimates: Sequence[Estimate]) -> Cost:
+def total(estimates: Sequence[Estimate]) -> Cost:
     unknown = sum(bool(each.unpriced or (each.function and each.calls)) for each in estimates)
     return Cost(sum(each.cost for each in estimates), unknown)

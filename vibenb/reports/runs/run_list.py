@@ -70,16 +70,9 @@ def _result(run: ListedRun) -> Text:
 
 
 def _kind(header: Header) -> str:
-    selection = header.selection
-    words = [
-        header.door,
-        "sweep" if presets.name_in(header) == "sweep" else "",
-        "replay" if header.replay else "",
-    ]
+    words = [header.door, "sweep" * (presets.name_in(header) == "sweep"), "replay" * header.replay]
     words += [f"shard {header.shard[0]}/{header.shard[1]}"] if header.shard else []
     if header.experiment:
-        names = ", ".join(each["name"] for each in selection.get("variants", ())) or assignments(
-            header.variables
-        )
-        words.append(f"experiment {clip(names, 60)}".rstrip())
+        names = ", ".join(each["name"] for each in header.selection.get("variants", ()))
+        words.append(f"experiment {clip(names or assignments(header.variables), 60)}".rstrip())
     return ", ".join(filter(None, words))

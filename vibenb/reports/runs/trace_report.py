@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from vibenb.actions.runs.last_good import Diverged, diverged
+from vibenb.actions.runs.divergence import Diverged, diverged
 from vibenb.actions.runs.timeline import TimelineEvent
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.reports import phrases

@@ -163,12 +163,8 @@ def folded(answers: Answers, case: CaseResult) -> list[list[SampleResult]]:
     folds: dict[object, list[SampleResult]] = {}
     for sample in case.samples:
         verdicts = tuple(outcome.passed for outcome in sample.outcomes)
-        key = (
-            numbers.get(sample.repeat, sample.line.digest),
-            sample.answer.state,
-            sample.answer.detail,
-            verdicts,
-        )
+        same = numbers.get(sample.repeat, sample.line.digest)
+        key = same, sample.answer.state, sample.answer.detail, verdicts
         folds.setdefault(key, []).append(sample)
     rank = {"failed": 0, "error": 1 if case.status == "error" else 4, "unreviewed": 2, "passed": 3}
     return sorted(folds.values(), key=lambda fold: (rank[sample_status(fold[0])], -len(fold)))
@@ -206,10 +202,8 @@ def _notices(case: CaseResult, sample: SampleResult | None) -> Iterator[Notice]:
     elif sample.answer.state == "refused":
         yield notice("warning", "The model refused. Its refusal was judged as the answer.")
     if sample and sample.answer.secrets:
-        yield notice(
-            "error",
-            f"This answer held the value of {listed(sample.answer.secrets)}, so it cannot be blessed.",
-        )
+        secrets = listed(sample.answer.secrets)
+        yield notice("error", f"This answer held the value of {secrets}, so it cannot be blessed.")
     if case.out_of_date:
         yield notice("warning", f"This answer is out of date, as {case.out_of_date}. Run the suite again.")
     elif case.golden == "outdated":
@@ -298,8 +292,7 @@ def _diff(
     diff = answers.diff(case, sample, reference)
     if diff is None:
         return None
-    schema = answers.check(case, sample).diff_schema
-    rows = diffing.tree(diff, expanded, display=schema and diffing.Differ(schema))
+    rows = diffing.tree(diff, expanded, display=answers.check(case, sample).diff_schema)
     if [(row.path, row.status) for row in rows] == [(ROOT, "same")]:
         return None  # Text that equals its golden reads best once, as the output.
     kept = keeping.kept(answers.suite).get(case.id)

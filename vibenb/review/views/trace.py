@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
 from vibenb import diffing
-from vibenb.actions.runs.last_good import Diverged, diverged
+from vibenb.actions.runs.divergence import Diverged, diverged
 from vibenb.actions.runs.timeline import TimelineEvent, timeline
 from vibenb.engine import traces
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult

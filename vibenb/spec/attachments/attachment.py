@@ -80,9 +80,9 @@ def is_binary(path: Path) -> bool:
         return bool(media_type_of(file.read(_HEAD)))
 
 
-def from_bytes(data: bytes, name: str = "") -> Attachment:
+def from_bytes(data: bytes) -> Attachment:
     kind = media_type_of(data)
-    name = name or ("document" if kind == PDF else "image")
+    name = "document" if kind == PDF else "image"
     return Attachment(name, hashlib.sha256(data).hexdigest(), kind, len(data), data=data)
 
 

@@ -22,7 +22,7 @@ from vibenb.spec.tables.sources import Table
 from vibenb.spec.tools import Tool, ToolResults
 from vibenb.spec.turns import Turns, plain
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
-from vibenb.wording import closest, suggest
+from vibenb.wording import closest, did_you_mean, suggest
 
 KEYS = ("id", "input", "turns", "variables", "expect", "tags", "expected", "must_pass", "xfail")
 
@@ -104,7 +104,7 @@ class RowReader:
         """`used` holds the variables that the suite's templates and checks use."""
         self.version = version
         self.dialects = Dialects()
-        self.has_evaluator = any(check.evaluator_code for check in spec.expect)
+        self.has_evaluator = any(check.takes_case for check in spec.expect)
         self.table = table
         self.is_prompt = spec.function is None
         self.used = {*used, *spec.columns}
@@ -160,7 +160,7 @@ class RowReader:
             return column if self.spellings[name] in columns else self.spellings[name]
         if slip := closest(name, ("expect", "expected"), cutoff=0.85):
             raise SuiteError(
-                f"the column `{column}` would be a variable, and check nothing. Did you mean `{slip}`? "
+                f"the column `{column}` would be a variable, and check nothing. {did_you_mean(slip)} "
                 f"To keep it, add `columns: {{{column}: {column}}}`."
             )
         return column
@@ -266,7 +266,7 @@ class RowReader:
         names = [name for name in _ANSWERS if name in row.variables] if is_question else []
         if self.is_prompt and not (self.has_evaluator or "expected" in self.columns):
             plain = [name for name, meaning in unread.suspects(row.variables) if meaning == "reference"]
-            if plain and not any(check.evaluator_code for check in row.expect):
+            if plain and not any(check.takes_case for check in row.expect):
                 names += [name for name in plain if name not in names]
         names = names and [name for name in names if name not in self.used | names_in(row.expect)]
         if len(names) > 1:
@@ -286,13 +286,8 @@ class RowReader:
 
     def _expected(self, row: WrittenCase, cell: Any, is_answer: bool) -> None:
         value = expected_output(cell)
-        if (
-            is_answer
-            and self.is_prompt
-            and value
-            and type(value) is list
-            and all(type(v) is str for v in value)
-        ):
+        are_texts = type(value) is list and all(type(each) is str for each in value)
+        if is_answer and self.is_prompt and are_texts and value:
             value, row.alternatives = value[0], value[1:]
         row.expected = _parsed(value) if self.table.is_text else value
 

@@ -15,7 +15,7 @@ from vibenb.spec.attachments.attachment import from_path, is_binary
 from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
 from vibenb.spec.tables import folders, grids
 from vibenb.spec.tables.grids import Record
-from vibenb.spec.yaml.source import Source, conflict
+from vibenb.spec.yaml.source import Source, conflict, read_merged
 from vibenb.values import unique_keys
 
 _decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
@@ -191,9 +191,7 @@ def _documents(folder: Path) -> Table:
 
 
 def _label(path: Path) -> Any:
-    text = read_text(path)
-    if found := conflict(text):
-        raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+    text = read_merged(path)
     label = _json(text, shown(path)) if path.suffix.lower() == ".json" and text.strip() else text.strip()
     if label is None or label == "" or label != label:
         raise SuiteError(f"{shown(path)} is empty. Write the expected output there, or remove it.")

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
 from msgspec import Struct
 from pydantic import ValidationError
 
-from vibenb.errors import PlacedError
+from vibenb.errors import PlacedError, SuiteError
 from vibenb.memory import bulk
 from vibenb.options import explain
+from vibenb.spec.files import read_text, shown
 from vibenb.spec.yaml import yaml_reader
 
 Key = str | int
@@ -29,6 +31,13 @@ def conflict(text: str) -> tuple[int, str] | None:
     if start < 0 or not _CONFLICT.match(text, start):
         return None
     return text.count("\n", 0, start) + 1, UNRESOLVED
+
+
+def read_merged(path: Path) -> str:
+    """The text of a file in which a merge conflict would otherwise pass for content."""
+    if found := conflict(text := read_text(path)):
+        raise SuiteError(f"{shown(path)}, line {found[0]}: {found[1]}")
+    return text
 
 
 class Source(Struct, frozen=True):
