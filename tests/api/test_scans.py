@@ -76,6 +76,7 @@ def test_a_folder_reaches_each_api_and_its_judge(folder, model, target):
         ({"input": URL}, {"input": "{{input}} Total?"}),
         ({"input": "a.png"}, {"input": [{"file": "scans/{{input}}"}, "Total?"]}),
         ({"scan": "scans/a.png"}, {"input": "{{scan}} Total?"}),
+        ({"scan": " scans\\a.png "}, {"input": "{{scan}} Total?"}),
         ({"scan": "scans/a.png"}, {"input": [{"file": "{{scan}}"}, "Total?"]}),
         (
             {"scan": Path("scans/a.png")},
@@ -115,8 +116,8 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
     project.write("scans/list.csv", 'id,scan\na,a.png\nb,"[{""file"": ""b.pdf""}]"\n')
     assert run("scans/list.csv", input="Read {{scan}}", concurrency=1).passed
     assert [files_in(each) for each in model.requests] == [[PNG], [PDF]]
-    with pytest.raises(SuiteError, match=r"`scan` names files, but scans/c\.png does not exist"):
-        run(pd.DataFrame({"scan": ["scans/c.png", "scans/a.png"]}), input="Read {{scan}}")
+    with pytest.raises(SuiteError, match=r"`scan` names files, but c\.png does not exist"):
+        run(pd.DataFrame({"scan": ["c.png", "scans/a.png"]}), input="Read {{scan}}")
     assert run(
         [{"scan": "scans/b.pdf"}], {"variables": {"scan": "scans/a.png"}}, input="Read {{scan}}"
     ).passed
@@ -136,6 +137,23 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
 def test_what_stays_text(folder, model, case, keys, sent):
     assert run([case], **keys).passed
     assert (files_in(model.requests[0]), model.requests[0].input) == ([], sent)
+
+
+@pytest.mark.parametrize(
+    ("case", "template", "message"),
+    [
+        ({"scan": "gone/a.png"}, "Read {{scan}}", "gone/a.png does not exist"),
+        ({"input": "gone/a.png"}, "{{input}} Total?", "gone/a.png does not exist"),
+        ({"input": "scans/my scan.png"}, None, "my scan.png does not exist"),
+        ({"scan": "scans/a.png"}, "Total?", "a.png would not be sent.*{{scan}}"),
+        ({"input": [{"image": "scans/a.png"}, "Total?"]}, None, "a.png would not be sent.*{file: PATH}"),
+        ({"input": [{"file": "scans/a.png", "detail": "high"}, "Total?"]}, None, "a.png would not be sent"),
+    ],
+)
+def test_a_model_is_not_left_to_answer_without_its_scan(folder, model, case, template, message):
+    with pytest.raises(SuiteError, match=f"{message}.*`files: false`"):
+        run([case], input=template)
+    assert run([case], input=template, files=False).passed
 
 
 def encrypted():

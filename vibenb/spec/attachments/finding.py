@@ -6,7 +6,8 @@ its golden, its judges and the review.
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -34,6 +35,7 @@ from vibenb.values import Json, as_text
 
 _DEEPEST = 6
 _LONGEST_NAME = 1024
+_IN_FOLDER = re.compile(r"[^\s/\\]*[/\\]")
 _AS_TEXT = "If you mean the name as text, give the suite `files: false`."
 _PART_KEYS = ("image_url", "url", "file", "file_data")
 _OTHER_PARTS = {"source", "file", "file_id", "file_url", "image_url", "input_audio", "video_url"}
@@ -82,6 +84,10 @@ class FileFinder:
             self._values = variables, given
             self._apply_template(given)
         if not row.files:
+            if self._is_prompt and given is None and not turns and self._used.isdisjoint(variables):
+                self._refuse_unsent(
+                    variables.items(), "Put its column in the suite's `input`, as in `{{{{{}}}}}`."
+                )
             return own_data(row, self._is_prompt)
         written = row.input, row.variables
         row.input, row.turns, row.variables = given, turns, variables
@@ -139,7 +145,7 @@ class FileFinder:
         """The very value, if nothing in it gives way to a marker. `column` is empty for the suite's `input`."""
         kind = type(value)
         if isinstance(value, str):
-            if value[-5:].lower().endswith(BINARY_SUFFIXES) and self._spec.files:
+            if value[-8:].rstrip(" ").lower().endswith(BINARY_SUFFIXES) and self._spec.files:
                 return self._swap_name(value, column, depth, is_template)
             if depth == 0 and self._row.is_text and value.startswith(("{", "[")) and '"file"' in value:
                 data = templates.parsed(value)
@@ -156,6 +162,9 @@ class FileFinder:
             return self._swap_stated(source, is_template)
         elif kind in (list, tuple):
             items = [self._swap(item, column, depth + 1, is_template=is_template) for item in value]
+            if self._is_prompt and depth == 0 and column in ("input", "") and str in map(type, items):
+                for part in (item for item in items if type(item) is dict):
+                    self._refuse_unsent(part.items(), "Write it as {{file: PATH}}, with no other key.")
             return value if all(new is old for new, old in zip(items, value, strict=True)) else items
         elif kind is dict and value.keys() != {"bytes", "path"}:
             # In a prompt's JSON, a bare name is data.
@@ -182,17 +191,19 @@ class FileFinder:
             or (depth == _DEEPEST and self._is_prompt)
         ):
             return text
-        if not (is_input or text.lower().endswith(SCAN_SUFFIXES)):
+        name = written = text.strip()
+        is_scan = name.lower().endswith(SCAN_SUFFIXES)
+        if not (is_input or is_scan):
             return text
-        name = text
         if is_template:
             with suppress(SuiteError):  # The builder says what is wrong with it.
-                name = named(self._filled(text))
+                name = named(self._filled(name))
         if path := self._locate(name):
             self._with_files.add(column)
             self._refuse_gaps(column)
-            return self._note(from_path(path, name), text, by_name=name != text)
+            return self._note(from_path(path, name), text, by_name=name != written)
         alone = is_input and len(name.split()) == 1 and not (column and self._wraps_input)
+        alone |= bool(self._is_prompt and is_scan and _IN_FOLDER.match(name))
         if alone or column not in self._not_found:
             self._lacking(name, text, column, alone=alone)
         return text
@@ -243,8 +254,8 @@ class FileFinder:
         return filled
 
     def _locate(self, name: str | PurePath) -> Path | None:
-        """From the suite's folder, or else from the table's."""
-        paths = (folder / name for folder in self._folders)
+        """From the suite's folder, or else from the table's, which may have been written on Windows."""
+        paths = (folder / each for folder in self._folders for each in (name, str(name).replace("\\", "/")))
         return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (a name may be too long)
 
     def _note(self, file: Attachment, written: Any = None, *, by_name: bool = False) -> Any:
@@ -271,6 +282,16 @@ class FileFinder:
         elif column != "input" or self._wraps_input:
             self._not_found[column] = name
             self._refuse_gaps(column)
+
+    def _refuse_unsent(self, values: Iterable[tuple[Any, Any]], advice: str) -> None:
+        """Where a scan is plainly meant for the model, which would answer without it."""
+        for key, value in values if self._spec.files else ():
+            if (
+                isinstance(value, str | PurePath)
+                and str(value).lower().endswith(SCAN_SUFFIXES)
+                and self._locate(value)
+            ):
+                raise SuiteError(f"the file {value} would not be sent. {advice.format(key)} {_AS_TEXT}")
 
     def _refuse_gaps(self, column: str) -> None:
         if column and column in self._with_files and column in self._not_found:
