@@ -4,10 +4,11 @@ A judging model is told what to decide here, and its reply is read here.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Final
+
+from msgspec import Struct
 
 from vibenb.checks import build
 from vibenb.checks.base import Services
@@ -46,8 +47,7 @@ Answer "unsure" if you cannot tell. Reply with only a JSON object of this form, 
 _ANSWERS: Final = {"yes": True, "no": False, "unsure": None}
 
 
-@dataclass
-class Judge:
+class Judge(Struct):
     ask: Callable[[str], Awaitable[str | Outcome]]
     """Sends one prompt. Gives the reply's text, or why there is none."""
     reply: str = ""

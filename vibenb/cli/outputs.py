@@ -3,12 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final
 
 import click
+from msgspec import Struct
 
 from vibenb import progress
 from vibenb.actions.project.project import Project
@@ -31,8 +31,7 @@ _NEVER_REPORTS: Final = (".ipynb", ".yaml", ".yml", ".py", SUFFIX, *_TABLES)
 ALIASES: Final = {"md": "markdown", "table": "terminal"}
 
 
-@dataclass
-class Outputs:
+class Outputs(Struct):
     """Where a command's report goes."""
 
     printed: str | None

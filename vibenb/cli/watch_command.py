@@ -5,12 +5,12 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import Struct
 from msgspec.structs import replace
 
 from vibenb.actions.project.project import Project
@@ -72,10 +72,9 @@ def _watch(project: Project, suite: str | None, wanted: Options, out: Outputs, v
         click.secho(safe(f"Changed: {listed(map(shown, changed))}"), dim=True, err=aside)
 
 
-@dataclass
-class _Pass:
+class _Pass(Struct):
     error: str = ""
-    read: list[Path] = field(default_factory=list)
+    read: list[Path] = []
     complete: bool = False
     """Whether `read` is all that the suites depend on."""
     asks: bool = False

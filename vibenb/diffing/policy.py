@@ -4,9 +4,10 @@ The rules' paths form an automaton whose states are built on first use, so a ste
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Final, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from vibenb.diffing.equality import key_text
 from vibenb.diffing.paths import ANY_DEPTH, ANY_ITEM, Glob, Item, Step, Steps, format_path
@@ -26,8 +27,7 @@ def combine_rules(weaker: Rules, stronger: Rules) -> dict[str, Rule]:
     return kept | {path: {**weaker.get(path, {}), **rule} for path, rule in stronger.items()}
 
 
-@dataclass(frozen=True, slots=True)
-class PathOptions:
+class PathOptions(Struct, frozen=True):
     """Options for a path. A later layer wins, then the more specific path, then the later entry."""
 
     steps: Steps

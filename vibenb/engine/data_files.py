@@ -10,7 +10,7 @@ from vibenb.store.records import CaseInfo, Data, SuiteInfo
 from vibenb.store.root import Store
 
 if TYPE_CHECKING:
-    from vibenb.spec.user_code.reach import Reach
+    from vibenb.spec.user_code.digests import Reach
 
 _LARGEST_READ: Final = 2**22
 _FILE_NAME: Final = re.compile(r"[^\n]{1,245}\.[A-Za-z]\w{0,8}")

@@ -16,7 +16,7 @@ from vibenb.spec.extras import EXTRAS
 from vibenb.spec.identity import as_written
 from vibenb.spec.suite import PARAMETERS
 from vibenb.spec.user_code import named_files, syntax
-from vibenb.spec.user_code.reach import Reach
+from vibenb.spec.user_code.digests import Reach
 from vibenb.values import digest
 
 if TYPE_CHECKING:

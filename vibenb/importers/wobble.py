@@ -3,7 +3,6 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -109,8 +108,7 @@ def read_history(path: Path, problems: list[str]) -> Iterator[OldLine]:
                 yield foreign.convert(foreign.parse(line, place), OldLine, place)
 
 
-@dataclass(frozen=True)
-class Known:
+class Known(Struct, frozen=True):
     info: CaseInfo
     checks: list[CheckInfo]
 

@@ -1,8 +1,7 @@
 """A reviewer's decisions about cases: each calls its use case, and says what came of it."""
 
-from dataclasses import dataclass, field
-
 import msgspec
+from msgspec import Struct
 
 from vibenb import diffing
 from vibenb.actions.goldens import bless, keeping, labels, merge
@@ -24,10 +23,9 @@ from vibenb.values import Json
 from vibenb.wording import count
 
 
-@dataclass
-class Done:
+class Done(Struct):
     message: str = ""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Step] = []
     undid: str = ""
     """The id of the step that was undone or redone."""
 

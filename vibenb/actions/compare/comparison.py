@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 from typing import Final, Literal, TypeVar
+
+from msgspec import Struct
 
 from vibenb.engine.metrics import Metric
 from vibenb.engine.paired import Paired, paired_difference, paired_gaps
@@ -27,8 +29,7 @@ AGREEMENTS: Final[tuple[Agreement, ...]] = ("verdicts", "unknown", "answers", "s
 """What differs between the columns of a row, in the order in which rows deserve a look."""
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(Struct, frozen=True):
     """One case in one column."""
 
     case: CaseResult
@@ -49,8 +50,7 @@ class Cell:
         )
 
 
-@dataclass(slots=True)
-class CheckRow:
+class CheckRow(Struct):
     key: str
     description: str
     cells: list[CheckResult | None]
@@ -60,13 +60,12 @@ class CheckRow:
         return len({cell.passes / cell.judged for cell in self.cells if cell and cell.judged}) > 1
 
 
-@dataclass(slots=True)
-class ComparedCase:
+class ComparedCase(Struct):
     id: str
     label: str
     cells: list[Cell | None]
     """None where a column lacks the case."""
-    _agreement: Agreement | None = field(default=None, compare=False)
+    _agreement: Agreement | None = None
 
     @property
     def checks(self) -> list[CheckRow]:
@@ -113,8 +112,7 @@ class ComparedCase:
         return "answers" if self.answers_differ else "same"
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     name: str
     suite: SuiteResult
     passes: int
@@ -135,8 +133,7 @@ class Column:
     """The gated metrics and the scores, by key."""
 
 
-@dataclass(frozen=True)
-class PairedGap:
+class PairedGap(Struct, frozen=True):
     first: int
     second: int
     """Columns, by number."""
@@ -147,8 +144,7 @@ class PairedGap:
     """The score whose means are compared; empty for the pass rate."""
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     suite: str
     columns: list[Column]
     rows: list[ComparedCase]

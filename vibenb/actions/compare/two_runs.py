@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.runs import stored_runs
@@ -34,13 +35,12 @@ def as_one(runs: Sequence[RunResult]) -> RunResult:
     return RunResult(lead.header, suites, [each for run in runs for each in run.problems], lead.end)
 
 
-@dataclass
-class Contrast:
+class Contrast(Struct):
     same: int = 0
-    differing: dict[str, Counts] = field(default_factory=dict)
-    unpaired: list[str] = field(default_factory=list)
+    differing: dict[str, Counts] = {}
+    unpaired: list[str] = []
     """Cases that only one of the runs has a complete answer to."""
-    groups: list[Group] = field(default_factory=list)
+    groups: list[Group] = []
 
 
 def same_case(view: CaseView, other: RunResult) -> CaseView:

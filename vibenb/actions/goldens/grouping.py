@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers
@@ -58,13 +59,12 @@ def group_differences(suite: SuiteResult, *, accuracy: bool = False) -> Grouping
     return grouper.grouping
 
 
-@dataclass
-class Outlook:
+class Outlook(Struct):
     """What accepting a group would do."""
 
-    accepts: list[str] = field(default_factory=list)
+    accepts: list[str] = []
     """The cases whose goldens would change."""
-    skips: dict[str, list[str]] = field(default_factory=dict)
+    skips: dict[str, list[str]] = {}
     """The others, by a reason that follows a case's name."""
     kept: bool = True
     """Whether all its differences are kept."""

@@ -1,6 +1,6 @@
 """One check of one case, from run to run."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.actions.history.regressions import Regression, Regressions, Standing
@@ -12,8 +12,7 @@ from vibenb.store.ids import hidden
 from vibenb.wording import listed
 
 
-@dataclass
-class CheckTrend:
+class CheckTrend(Struct):
     log: Log
     suite: str
     case: str

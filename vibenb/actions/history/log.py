@@ -4,9 +4,10 @@ import contextlib
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
+
+from msgspec import Struct
 
 from vibenb.actions.names import pick
 from vibenb.actions.project.project import Project
@@ -24,8 +25,7 @@ _DIGEST = re.compile("case-[0-9a-f]{12}")
 T = TypeVar("T", SuiteDetails, SuiteStatuses)
 
 
-@dataclass(slots=True, eq=False)
-class SuiteRun:
+class SuiteRun(Struct, eq=False):
     """One suite in one run."""
 
     run: Summary
@@ -60,21 +60,20 @@ class CaseNames(dict[str, str]):
         return self.setdefault(stored, stored)
 
 
-@dataclass
-class Log:
-    entries: list[SuiteRun] = field(default_factory=list)
+class Log(Struct):
+    entries: list[SuiteRun] = []
     """Oldest first."""
     defined: Sequence[str] = ()
     """The suites that the project has today."""
     stores: Sequence[Store] = ()
     projects: Sequence[Project] = ()
     """Both are where to look for the readable ids of cases."""
-    damaged: dict[str, str] = field(default_factory=dict)
+    damaged: dict[str, str] = {}
     """What is wrong with each file that could not be read. It grows as details are read."""
     _last_read: tuple[str, object, list[Any]] = ("", None, [])
-    _rosters: dict[str, list[Name]] = field(default_factory=dict)
-    _recovered: dict[str, list[Name] | None] = field(default_factory=dict)
-    _names: dict[str, CaseNames] = field(default_factory=dict)
+    _rosters: dict[str, list[Name]] = {}
+    _recovered: dict[str, list[Name] | None] = {}
+    _names: dict[str, CaseNames] = {}
 
     @property
     def suites(self) -> list[str]:

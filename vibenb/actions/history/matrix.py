@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from vibenb.actions.history.log import Log, Shown
 from vibenb.actions.history.regressions import FAILING
@@ -17,8 +18,7 @@ Statuses = list[Cell | None]
 """One for each run; None where the run did not have the case."""
 
 
-@dataclass
-class Matrix:
+class Matrix(Struct):
     points: Sequence[Point]
     rows: dict[tuple[str, str], Statuses]
     """By suite and case, with those that most need a look first."""

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from vibenb.actions.history.log import Log, SuiteRun
 from vibenb.actions.history.trend import Point, SuiteEdit, Trend, of_cases, of_target
@@ -15,8 +16,7 @@ Name = tuple[str, str]
 """A case, and the key of one of its checks."""
 
 
-@dataclass
-class Regression:
+class Regression(Struct):
     entry: SuiteRun
     before: SuiteRun | None
     """The latest run in which one of the checks passed. None for a drop from a baseline older than history."""
@@ -31,8 +31,7 @@ class Regression:
         return [*of_target(old, new), *of_cases(old, new)] if old else []
 
 
-@dataclass
-class Regressions:
+class Regressions(Struct):
     first: Regression | None
     """The first among the runs shown, with all that broke there."""
     open: list[Regression]
@@ -49,8 +48,7 @@ class Regressions:
         return [*self.open[1:], *([first] if first and first is not lead and not first.open else [])]
 
 
-@dataclass(slots=True)
-class Standing:
+class Standing(Struct):
     """One check, followed from run to run."""
 
     passed: SuiteRun | None = None

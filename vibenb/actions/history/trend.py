@@ -3,9 +3,10 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
+
+from msgspec import Struct
 
 from vibenb.actions.history.log import Log, Shown, SuiteRun
 from vibenb.engine import served
@@ -18,8 +19,7 @@ from vibenb.wording import clip, listed
 _LONGEST_VALUE = 60
 
 
-@dataclass(slots=True)
-class SuiteEdit:
+class SuiteEdit(Struct):
     kind: str
     """Such as `prompt`, `model` or `checks`."""
     old: SuiteRun
@@ -135,15 +135,14 @@ Scope = Literal["whole", "filtered", "some suites", "reused", "replay", "experim
 """Only a `whole` run, of every case and on new answers, says how the rate has moved."""
 
 
-@dataclass(eq=False)
-class Point:
+class Point(Struct, eq=False, dict=True):
     """One run, or one variant of a comparison."""
 
     entries: list[SuiteRun]
     number: int = 0
     """Its place in the whole history, from 1."""
     scope: Scope = "whole"
-    changes: list[SuiteEdit] = field(default_factory=list)
+    changes: list[SuiteEdit] = []
     """Since the plain run before it."""
 
     @property
@@ -245,8 +244,7 @@ class Point:
         return sum(seconds * cases for seconds, cases in timed) / weight if weight else None
 
 
-@dataclass
-class Trend:
+class Trend(Struct):
     log: Log
     suite: str | None
     """None for several together."""

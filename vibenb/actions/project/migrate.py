@@ -1,9 +1,9 @@
 """Rewriting what store format 1 put into git, so that it holds no input text. It means the same afterwards."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import msgspec
+from msgspec import Struct
 
 from vibenb.actions.project.project import Project
 from vibenb.engine.planning.plan import variables_read
@@ -21,12 +21,11 @@ from vibenb.values import Json
 from vibenb.wording import count
 
 
-@dataclass
-class Migrated:
+class Migrated(Struct):
     files: int = 0
-    left: list[str] = field(default_factory=list)
+    left: list[str] = []
     """Goldens that keep their input, because their suite lists no cases and takes them from there."""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Step] = []
 
 
 def migrate(project: Project) -> Migrated:

@@ -4,9 +4,10 @@ import contextlib
 import datetime as dt
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
+
+from msgspec import Struct
 
 from vibenb.actions.history.log import read_log
 from vibenb.actions.history.regressions import find_regressions
@@ -28,8 +29,7 @@ _LEFT_BEHIND: Final = dt.timedelta(hours=1)
 """A younger temporary file, or run with no end, may still be being written."""
 
 
-@dataclass
-class Gone:
+class Gone(Struct):
     suite: str
     cases: list[str]
     removals: dict[str, list[Edit]]
@@ -38,20 +38,19 @@ class Gone:
     """The suite itself is gone."""
 
 
-@dataclass
-class Pruning:
+class Pruning(Struct):
     """What would go from one store."""
 
     store: Store
     cutoff: dt.datetime
-    gone: list[Gone] = field(default_factory=list)
-    runs: list[Path] = field(default_factory=list)
-    steps: list[Path] = field(default_factory=list)
-    leftovers: list[Path] = field(default_factory=list)
+    gone: list[Gone] = []
+    runs: list[Path] = []
+    steps: list[Path] = []
+    leftovers: list[Path] = []
     cached: int = 0
-    blobs: set[Path] = field(default_factory=set)
-    summaries: list[Path] = field(default_factory=list)
-    rosters: list[Path] = field(default_factory=list)
+    blobs: set[Path] = set()
+    summaries: list[Path] = []
+    rosters: list[Path] = []
 
     @property
     def files(self) -> list[Path]:
@@ -62,8 +61,7 @@ class Pruning:
         return not (self.gone or self.cached or self.blobs or self.files)
 
 
-@dataclass
-class Preview:
+class Preview(Struct):
     prunings: list[Pruning]
     skipped: dict[str, str]
     """Suites whose goldens are left alone, and why."""

@@ -1,10 +1,10 @@
 """Moving all that is stored of a suite to another id, as one step that can be undone."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from vibenb.actions.names import unknown
@@ -23,8 +23,7 @@ _MOST_RUN_BYTES = 100_000_000
 """The step holds each file twice, so of very many runs only the newest move."""
 
 
-@dataclass
-class Renamed:
+class Renamed(Struct):
     step: Step | None
     moved: dict[str, int]
     """Files by area of the store."""

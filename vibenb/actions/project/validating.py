@@ -4,9 +4,10 @@ import contextlib
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from vibenb.actions.project import homes
 from vibenb.actions.project.project import Project
@@ -30,9 +31,8 @@ from vibenb.wording import count
 Level = Literal["ok", "warning", "error"]
 
 
-@dataclass
-class Findings:
-    found: dict[str, Level] = field(default_factory=dict)
+class Findings(Struct):
+    found: dict[str, Level] = {}
     """By message, so that a file which two checks trip over is named once."""
 
     def add(self, level: Level, *messages: str) -> None:

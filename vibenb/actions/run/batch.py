@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -38,8 +37,7 @@ from vibenb.store.root import Store
 from vibenb.wording import clip
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Struct, frozen=True):
     suite: str
     done: int
     total: int

@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from vibenb.actions.project import homes
@@ -28,8 +28,7 @@ _Origin = tuple[Path, int, int]
 """A file, a part in it, and a case in that."""
 
 
-@dataclass
-class _Shard:
+class _Shard(Struct):
     number: int
     count: int
     header: Header
@@ -116,14 +115,13 @@ def _add(shards: dict[int, _Shard], shard: _Shard) -> None:
     known.suites += shard.suites
 
 
-@dataclass
-class Gathered:
+class Gathered(Struct):
     """One suite, from all the run files that have some of it."""
 
     info: SuiteInfo
     store: Store
-    checks: dict[str, tuple[int, CheckInfo]] = field(default_factory=dict)
-    cases: dict[str, tuple[CaseInfo, list[_Origin]]] = field(default_factory=dict)
+    checks: dict[str, tuple[int, CheckInfo]] = {}
+    cases: dict[str, tuple[CaseInfo, list[_Origin]]] = {}
     """A test that is run again, or a fixture that each process sets up, has several origins. The last one holds."""
 
     def add(self, file: Path, info: SuiteInfo, cases: Iterable[tuple[int, CaseInfo]]) -> None:

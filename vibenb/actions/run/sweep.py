@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Final, Literal
+
+from msgspec import Struct
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.run.options import Selection
@@ -23,8 +24,7 @@ VERDICTS: Final[dict[Status, SweepVerdict]] = {
 """A case is skipped when it was edited after its golden was blessed."""
 
 
-@dataclass(frozen=True)
-class Swept:
+class Swept(Struct, frozen=True):
     suite: SuiteResult
     case: CaseResult
     verdict: SweepVerdict
@@ -35,8 +35,7 @@ class Swept:
     """Shared by the rows of a suite."""
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(Struct, frozen=True):
     run: RunResult
     rows: list[Swept]
 

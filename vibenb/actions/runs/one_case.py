@@ -1,9 +1,10 @@
 """One case of one run, beside its golden or beside the answer of another run."""
 
 import datetime as dt
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from vibenb.actions.goldens import sections
 from vibenb.actions.goldens.answers import Answers, judged_sample
@@ -22,8 +23,7 @@ from vibenb.store.records import Body, Trace
 from vibenb.values import ABSENT
 
 
-@dataclass
-class CaseView:
+class CaseView(Struct, dict=True):
     run: RunResult
     suite: SuiteResult
     case: CaseResult

@@ -3,7 +3,8 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from vibenb.actions.names import cases_named, pick, unknown
 from vibenb.actions.runs import stored_runs
@@ -14,8 +15,7 @@ from vibenb.store.records import Header
 from vibenb.store.root import Store
 
 
-@dataclass(frozen=True)
-class ListedRun:
+class ListedRun(Struct, frozen=True):
     header: Header
     suites: list[str]
     counts: Counter[Status]

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from vibenb.providers.base import File, Message, Part, Text, ToolCall, ToolResult
 from vibenb.store.records import ModelCall, StepCall, Trace
@@ -20,8 +20,7 @@ class Said(NamedTuple):
     text: str
 
 
-@dataclass(eq=False)
-class TimelineEvent:
+class TimelineEvent(Struct, eq=False, dict=True):
     kind: Literal["call", "tool", "step"]
     label: str
     """`call 2`, `tool refund` or `step search`."""

@@ -29,7 +29,7 @@ from vibenb.spec.checks import Check
 from vibenb.spec.definition import from_python
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import Case
-from vibenb.spec.user_code.reach import Reach
+from vibenb.spec.user_code.digests import Reach
 from vibenb.store import baselines, journal
 from vibenb.store.records import Answer, Body, Sample, Target, Trace
 from vibenb.tracing import listening, scopes

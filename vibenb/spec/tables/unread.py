@@ -13,7 +13,7 @@ from vibenb.errors import SuiteError
 from vibenb.spec.checks import built_in
 from vibenb.spec.tables.promptfoo import is_assertion
 from vibenb.spec.user_code import named_files, objects
-from vibenb.spec.user_code.reach import Reach
+from vibenb.spec.user_code.digests import Reach
 
 Meaning = Literal["reference", "part", "doubtful", "check"]
 """A `reference` is the whole right answer by any reading. A `part` is some of it.

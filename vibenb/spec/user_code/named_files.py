@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vibenb.spec.user_code import syntax
-from vibenb.spec.user_code.reach import Reach
+from vibenb.spec.user_code.digests import Reach
 
 _LONGEST_NAME = 255
 _LARGEST_TEMPLATE = 2**18

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from vibenb.errors import SuiteError
 from vibenb.spec.files import shown
 from vibenb.spec.user_code import modules, objects, syntax
-from vibenb.spec.user_code.digests import read_source
-from vibenb.spec.user_code.reach import Reach
+from vibenb.spec.user_code.digests import Reach, read_source
 from vibenb.wording import listed
 
 _NOTE = "__vibenb_imported__"

@@ -4,8 +4,9 @@ import ast
 import functools
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from vibenb.values import digest
 
@@ -117,8 +118,7 @@ def state(function: ast.AST) -> set[str]:
     return found
 
 
-@dataclass(frozen=True, slots=True)
-class Making:
+class Making(Struct, frozen=True):
     """The top-level statements that gave a name its value."""
 
     binding: ast.stmt | None
