@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vibenb.diffing import Differ, diff, matching
+from vibenb.diffing import Differ, diff, matching, tolerance
 
 
 def number(r):
@@ -106,6 +106,16 @@ def test_a_long_list_is_paired_whole_and_fails_by_one_item():
     assert not diff(golden, output, rules=rules).differences
     output[7] = {"a": 0.5, "b": -9, "c": 1}
     assert sorted(each.kind for each in diff(golden, output, rules=rules).differences) == ["missing", "new"]
+
+
+def test_loosely_similar_sentences_are_paired_with_few_comparisons(monkeypatch):
+    r, words = random.Random(0), ["order", "refund", "parcel", "late", "card", "invoice", "address", "the"]
+    golden = [" ".join(r.choices(words, k=12)) for _ in range(600)]
+    output = sorted(text.replace("e", "é", 2) for text in golden[1:])
+    compared, close = [], tolerance._close_text
+    monkeypatch.setattr(tolerance, "_close_text", lambda *pair: compared.append(1) or close(*pair))
+    found = diff(golden, output, rules={"$": {"kind": "set", "min_similarity": 0.75}})
+    assert [each.kind for each in found.differences] == ["missing"] and len(compared) < 20 * len(golden)
 
 
 def test_the_item_that_is_gone_is_the_one_reported():

@@ -1,8 +1,8 @@
 """Pairing list items that are not equal: as many as a tolerance allows, or the most alike."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
@@ -14,6 +14,8 @@ from vibenb.diffing.tolerance import Leeway
 from vibenb.values import Json
 
 _LONGEST_PIECE: Final = 8
+_MEASURED_PER_TRY: Final = 500
+"""So many edit distances, taken in one call, cost what one turn of trying items does."""
 _ALL_PAIRS_ALIKE: Final = 2_500
 _NEIGHBOURS: Final = 8
 _MIN_LIKENESS: Final = 0.5
@@ -104,17 +106,20 @@ class _Index:
 
     def __init__(self, output: Mapping[int, Leeway]) -> None:
         self._output, self._root = output, _Box(list(output), output)
+        self._texts = [(j, place, text) for j, item in output.items() for place, text, _ in item.texts]
+        self._plain = [text for _, _, text in self._texts]
         self._holders: dict[int, dict[tuple[str, str], list[int]]] = {}
+        """By size, place and piece, the positions in `_texts` that hold it."""
 
     def near(self, item: Leeway, pool: _Pool) -> Iterator[int]:
         """Either way finds them all, so the two take turns until one is done."""
-        holders = None
-        for j in self._by_numbers(item, pool):
+        by_text = None
+        for turn, j in enumerate(self._by_numbers(item, pool)):
             yield j
-            if holders is None:
-                holders = self._by_text(item) if self._root.halves else ()
-                by_text = filter(pool.left.__contains__, chain.from_iterable(holders))
-            if holders:
+            if not turn and self._root.halves and (choices := list(self._rarest_pieces(item))):
+                owners = (self._texts[n][0] for n in self._by_text(*min(choices)))
+                by_text = filter(pool.left.__contains__, owners)
+            if by_text:
                 if (other := next(by_text, None)) is None:
                     return
                 yield other
@@ -135,24 +140,39 @@ class _Index:
                 if j in left and all(map(le, low, output[j].last)) and all(map(le, output[j].first, high)):
                     yield j
 
-    def _by_text(self, item: Leeway) -> Sequence[list[int]]:
-        """Of any n + 1 pieces of a text, n edits leave one whole. For the rarest pieces, the items that hold each."""
-        choices = []
+    def _rarest_pieces(self, item: Leeway) -> Iterator[tuple[int, str, str, int, list[list[int]]]]:
+        """Of any n + 1 pieces of a text, n edits leave one whole. For each text, the holders of the rarest."""
         for place, text, edits in item.texts:
             if size := min(len(text) // (edits + 1), _LONGEST_PIECE):
-                holders = self._pieces(size)
-                starts = range(0, len(text) - size + 1, size)
-                found = (holders.get((place, text[at : at + size]), []) for at in starts)
-                choices.append(sorted(found, key=len)[: edits + 1])
-        return min(choices, key=lambda lists: sum(map(len, lists)), default=())
+                holders = self._holders_of(place, text, size)[: edits + 1]
+                yield sum(map(len, holders)), place, text, edits, holders
+
+    def _by_text(
+        self, total: int, place: str, text: str, edits: int, holders: list[list[int]]
+    ) -> Iterator[int]:
+        """The likeliest first, by longer pieces. Past a few tries, it is quicker to measure them all at once."""
+        from rapidfuzz import distance, process
+
+        texts, few = self._plain, 2 + min(total, len(self._plain)) // _MEASURED_PER_TRY
+        long = self._holders_of(place, text, 16 if len(text) >= 48 else 8 if len(text) >= 24 else 4)
+        telling = [each for each in long if 0 < len(each) <= len(texts) // 16][:4]
+        yield from (n for n, _ in Counter(chain.from_iterable(telling)).most_common(few))
+        among = texts if total > len(texts) else {n: texts[n] for each in holders for n in each}
+        scorer = distance.Levenshtein.distance
+        found = process.extract(text, among, scorer=scorer, score_cutoff=edits, limit=None)
+        yield from (int(n) for _, _, n in found)
+
+    def _holders_of(self, place: str, text: str, size: int) -> list[list[int]]:
+        """For each of the text's pieces of this size, the rarest first."""
+        holders, starts = self._pieces(size), range(0, len(text) - size + 1, size)
+        return sorted((holders.get((place, text[at : at + size]), []) for at in starts), key=len)
 
     def _pieces(self, size: int) -> dict[tuple[str, str], list[int]]:
         if size not in self._holders:
             holders = self._holders[size] = defaultdict(list)
-            for j, item in self._output.items():
-                texts = item.texts
-                for piece in {(p, t[at : at + size]) for p, t, _ in texts for at in range(len(t) - size + 1)}:
-                    holders[piece].append(j)
+            for n, (_, place, text) in enumerate(self._texts):
+                for piece in {text[at : at + size] for at in range(len(text) - size + 1)}:
+                    holders[place, piece].append(n)
         return self._holders[size]
 
 
