@@ -92,7 +92,8 @@ def _spelt_out(text: str) -> str:
 
 
 def _as_seen(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    seen = unicodedata.normalize("NFKC", text)
+    return seen if seen.isprintable() else "".join(c for c in seen if unicodedata.category(c) != "Cf")
 
 
 def shared_start(a: str, b: str) -> int:

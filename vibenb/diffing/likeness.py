@@ -40,6 +40,8 @@ _UUID_OR_TIME: Final = re.compile(
 )
 _WORD: Final = re.compile(r"[A-Za-z0-9]{8,}")
 _TURN: Final = re.compile(r"(?=\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z])")
+_TURNS: Final = re.compile(r"[\dA-Z](?<=\w\w)").search
+"""Whether any word may turn, which most prose is spared."""
 
 
 def likeness(difference: Difference) -> str:
@@ -103,7 +105,9 @@ def is_generated(one: Json, other: Json) -> bool:
 
 
 def _without_ids(text: str) -> str:
-    return _WORD.sub(lambda word: "\0" if _is_random(word[0]) else word[0], _UUID_OR_TIME.sub("\0", text))
+    if ":" in text or "-" in text:
+        text = _UUID_OR_TIME.sub("\0", text)
+    return _WORD.sub(lambda word: "\0" if _is_random(word[0]) else word[0], text) if _TURNS(text) else text
 
 
 def _is_random(word: str) -> bool:

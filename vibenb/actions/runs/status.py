@@ -176,7 +176,10 @@ class _StoreStatus:
     def _counts(
         self, suite: str, last: PastRun, today: dict[tuple[str, str], Standing]
     ) -> dict[Standing, int]:
-        now = {ids.hidden(case): status for (run, case), status in today.items() if run == last.id}
+        now = {case: status for (run, case), status in today.items() if run == last.id}
+        if last.stored and len(now) == sum(last.counts.values()) and not last.counts.get("regressed"):
+            return dict(Counter(now.values()))  # The run's own statuses would add nothing.
+        now = {ids.hidden(case): status for case, status in now.items()}
         counts: Counter[Standing] = Counter()
         with noting(self._problems):
             parts = self._summarised(self._store, last.id) if today and last.stored else []
