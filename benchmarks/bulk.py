@@ -9,56 +9,41 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.invoices import CHANGED, project, size
-from benchmarks.measure import NBVIBE, once, settle
+from benchmarks.measure import once, settle
 
 HERE = Path(__file__).parents[1]
 
 
-def timed(times: dict[str, float], name: str, action: Callable[[], object], clock=time.perf_counter):
-    settle()
-    started = clock()
-    result = action()
-    times[name] = clock() - started
-    return result
-
-
-def measure(row: str, cases: int) -> dict[str, float]:
-    """In a process that imports the checkout under test."""
+def measure(cases: int) -> dict[str, tuple[float, float]]:
+    """Seconds on the clock and of the processor, in a process that imports the checkout under test."""
     import vibenb
 
-    times: dict[str, float] = {}
+    times = {}
+
+    def timed(name: str, action: Callable[[], object]):
+        settle()
+        clock, processor = time.perf_counter(), time.process_time()
+        result = action()
+        times[name] = time.perf_counter() - clock, time.process_time() - processor
+        return result
+
     with project(size(str(cases))) as folder:
         suite = vibenb.Suite("job", function="job.py:extract", cases="cases.csv", folder=folder)
-        if row == "run":
-            run = timed(times, "A run with no goldens (processor)", suite.run, time.process_time)
-            timed(times, "Blessing it (processor)", run.bless, time.process_time)
-            assert timed(times, "A run that passes (processor)", suite.run, time.process_time).passed
-            os.environ.update(CHANGED)
-            timed(times, "A run that fails (processor)", suite.run, time.process_time)
-            return times
-        suite.run().bless()
+        timed("`Run.bless()`, new goldens", suite.run().bless)
         os.environ.update(CHANGED)
-        run = suite.run()
-        group = timed(times, "`Run.groups()`", run.groups)[0]
-        if row == "accept":
-            assert len(timed(times, "`Run.accept(group)`", lambda: run.accept(group)).written) == cases
-            timed(times, "`Run.undo()`", run.undo)
-        elif row == "terminal":
-            timed(
-                times,
-                "`nbvibe merge --accept`",
-                lambda: once([NBVIBE, "merge", "--accept", group.id], folder),
-            )
-            timed(times, "`nbvibe undo`", lambda: once([NBVIBE, "undo"], folder))
+        run = timed("`Suite.run()`, all differ", suite.run)
+        group = timed("`Run.groups()`", run.groups)[0]
+        assert len(timed("`Run.accept(group)`", lambda: run.accept(group)).written) == cases
+        timed("`Run.undo()`", run.undo)
         assert vibenb.open_run(folder=folder).counts == {"failed": cases}
     return times
 
 
-def of_checkout(checkout: Path, row: str, cases: int) -> dict[str, float]:
+def of_checkout(checkout: Path, cases: int) -> dict[str, list[float]]:
     """This script's own helpers come first on the path, and then the other checkout's package."""
     code = (
         f"import json, sys; sys.path.insert(0, {str(HERE)!r}); from benchmarks import bulk; del sys.path[0]; "
-        f"print(json.dumps(bulk.measure({row!r}, {cases})))"
+        f"print(json.dumps(bulk.measure({cases})))"
     )
     took = once([sys.executable, "-P", "-c", code], HERE, {"PYTHONPATH": str(checkout.resolve())})
     return json.loads(took.printed.splitlines()[-1])
@@ -66,17 +51,17 @@ def of_checkout(checkout: Path, row: str, cases: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("row", choices=["run", "groups", "accept", "terminal"])
-    parser.add_argument("--cases", type=int, default=10_000)
+    parser.add_argument("cases", nargs="?", type=int, default=10_000)
     parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     given = parser.parse_args()
-    ours = of_checkout(HERE, given.row, given.cases)
-    theirs = of_checkout(given.against, given.row, given.cases) if given.against else {}
-    print(f"| {given.cases:,} cases | Seconds |" + f" {given.against} | Ratio |" * bool(theirs))
-    print("|---|--:|" + "--:|--:|" * bool(theirs))
-    for name, seconds in ours.items():
-        beside = f" {theirs[name]:.2f} | {seconds / theirs[name]:.2f} |" if theirs else ""
-        print(f"| {name} | {seconds:.2f} |{beside}")
+    ours = of_checkout(HERE, given.cases)
+    theirs = of_checkout(given.against, given.cases) if given.against else {}
+    beside = f" {given.against} | Ratio |" * bool(theirs)
+    print(f"| {given.cases:,} cases | Seconds (processor) |{beside}\n|---|--:|" + "--:|--:|" * bool(theirs))
+    for name, own in ours.items():
+        other = theirs.get(name)
+        cells = [own, other, (own[0] / other[0], own[1] / other[1])] if other else [own]
+        print(f"| {name} | {' | '.join(f'{clock:.2f} ({processor:.2f})' for clock, processor in cells)} |")
 
 
 if __name__ == "__main__":

@@ -6,14 +6,18 @@ import sys
 from benchmarks.invoices import size
 from benchmarks.measure import settle
 
-# Clicks the button, if one is named, and gives the times of that and of the frame that shows the text.
+# Clicks the button, if one is named. Gives the times of that, of the frame that shows the text, and of the first
+# that shows progress.
 WATCH = """([button, selector, text]) => new Promise((done) => {
     const started = Date.now()
     const buttons = [...document.querySelectorAll(".vn button")]
     if (button) buttons.find((each) => (each.ariaLabel ?? each.textContent).startsWith(button)).click()
+    let staged
     const look = () => {
+        if (document.querySelector(".vn-stage")) staged ??= Date.now()
         const shown = document.querySelector(selector)?.textContent.includes(text)
-        if (shown && !document.querySelector('.vn [aria-busy="true"]')) setTimeout(() => done([started, Date.now()]))
+        const busy = document.querySelector('.vn [aria-busy="true"]')
+        if (shown && !busy) setTimeout(() => done([started, Date.now(), staged ?? Date.now()]))
         else requestAnimationFrame(look)
     }
     requestAnimationFrame(look)
@@ -22,7 +26,7 @@ PAGE_TURN, BLESS = "A page turn", "Bless, and on to the next case"
 
 
 def seconds(page, button, selector, text):
-    started, ended = page.evaluate(WATCH, [button, selector, text])
+    started, ended, _ = page.evaluate(WATCH, [button, selector, text])
     return (ended - started) / 1000
 
 
@@ -41,10 +45,15 @@ def review(page, cases):
         seconds(page, "Undo", ".vn-said", f"Undid: Bless job/{case}") for case in reversed(blessings)
     )
     times["Grouped differences"] = seconds(page, "Differences", ".vn-group", "Accept in")
-    settle()
-    times["Accepting a group of every case"] = seconds(page, "Accept in", ".vn-said", "Accepted")
-    settle()
-    times["Undoing that"] = seconds(page, "Undo", ".vn-said", "Undid: Accept")
+    for name, button, text in (
+        ("Accepting a group of every case", "Accept in", "Accepted"),
+        ("Undoing that", "Undo", "Undid: Accept"),
+    ):
+        settle()
+        started, ended, staged = page.evaluate(WATCH, [button, ".vn-said", text])
+        times[name], times[f"{name}, until its progress shows"] = (
+            (each - started) / 1000 for each in (ended, staged)
+        )
     return times
 
 

@@ -14,6 +14,8 @@ from vibenb.diffing import diff
 SUITE = {"id": "job", "function": "job.py:extract", "cases_file": "cases.csv", "variables": {"changed": ""}}
 CHECKED = json.dumps({"tests": [SUITE | {"expect": [{"type": "contains", "value": "INV-1"}]}]})
 COMPARE = "compare --variant a --variant b:changed=1"
+TOLERANT = {"kind": "set", "numeric_tolerance": 0.01, "min_similarity": 0.8}
+WORDS = ["order", "refund", "parcel", "late", "broken", "invoice", "account", "card", "address", "delivery"]
 
 
 def write(folder: Path, inputs: list[str]) -> None:
@@ -44,6 +46,9 @@ def in_git(cases: int) -> None:
             ("A first `eval`", "eval 17-", [], 0),
             ("The first run", "run", [], 0),
             ("One more run", "run", [], 0),
+            ("`--record`", "run --record", [], 0),
+            ("`--replay`", "run --replay", [], 0),
+            ("`--dry-run`", "run --dry-run", [], 0),
             ("With five cases edited, and failing", "run", [f"2{number}" for number in range(5)], 1),
         ):
             write(folder, [*others, *inputs[len(others) :]])
@@ -52,7 +57,7 @@ def in_git(cases: int) -> None:
 
 
 def memory(cases: int) -> None:
-    print(f"\n| {cases:,} cases | Peak | Of `run` |\n|---|--:|--:|")
+    print(f"| {cases:,} cases | Peak | Of `run` |\n|---|--:|--:|")
     with project(size("1")) as folder:
         write(folder, [f"1{number}" for number in range(cases)])
         peaks: list[float] = []
@@ -62,26 +67,39 @@ def memory(cases: int) -> None:
             print(f"| `{name}` | {peak:,.0f} MiB | {peak / peaks[0]:.2f}x |", flush=True)
 
 
-def tolerated() -> None:
-    print("\n| Shuffled, and all within 1%, but for one | 1,000 items | 10,000 items |\n|---|--:|--:|")
-    for fields in (1, 2, 4):
+def tolerated(items: int) -> None:
+    print(f"| Shuffled, and all tolerated but one | {items // 10:,} items | {items:,} items |\n|---|--:|--:|")
+    rng = random.Random(0)
+
+    def record(fields: int):
+        golden = {f"f{n}": rng.uniform(1, 100) for n in range(fields)}
+        return golden, {name: value * rng.uniform(0.99, 1.01) for name, value in golden.items()}
+
+    def sentence():
+        golden = " ".join(rng.choices(WORDS, k=9))
+        return golden, golden.replace(" ", "-", 2)
+
+    for name, pair in (
+        ("One number, within 1%", lambda: record(1)),
+        ("Records of four", lambda: record(4)),
+        ("Sentences, 80% alike", sentence),
+    ):
         times = []
-        for items in (1000, 10_000):
-            rng = random.Random(0)
-            golden = [{f"f{n}": rng.uniform(1, 100) for n in range(fields)} for _ in range(items)]
-            output = [{name: v * rng.uniform(0.99, 1.01) for name, v in each.items()} for each in golden[1:]]
+        for length in (items // 10, items):
+            golden, output = map(list, zip(*(pair() for _ in range(length)), strict=True))
             rng.shuffle(output)
             started = time.process_time()
-            found = diff(golden, output, rules={"$": {"kind": "set", "numeric_tolerance": 0.01}})
+            found = diff(golden, output[1:], rules={"$": TOLERANT})
             times.append(f"{time.process_time() - started:.2f} s")
             assert len(found.differences) == 1
-        print(f"| Records of {fields} | {' | '.join(times)} |", flush=True)
+        print(f"| {name} | {' | '.join(times)} |", flush=True)
 
 
 if __name__ == "__main__":
+    parts = {"git": (in_git, 10_000), "reports": (memory, 100_000), "lists": (tolerated, 10_000)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="?", type=int, default=10_000, help="for memory [default: 10000]")
-    cases = parser.parse_args().cases
-    in_git(10_000)
-    memory(cases)
-    tolerated()
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("size", nargs="?", type=int, help="cases or items")
+    given = parser.parse_args()
+    measure, usual = parts[given.part]
+    measure(given.size or usual)
