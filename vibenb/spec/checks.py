@@ -257,9 +257,9 @@ def read_check(written: Any) -> Check:
     return kind.model_validate({name: value for name, value in written.items() if name != "type"})
 
 
-def plain_golden() -> Check:
+def plain_golden(path: str | None = None) -> Check:
     """`type: golden`, which a case gets where it has no check."""
-    return find("golden").model_construct(path=None)
+    return find("golden").model_construct(path=path)
 
 
 def listed_in_schema(_: Any, handler: GetJsonSchemaHandler) -> dict[str, Json]:
