@@ -102,7 +102,7 @@ def run(project, files, wrong=()):
         folder=project.folder,
         function=lambda ctx: "no" if any(name in str(ctx.input) for name in wrong) else "yes",
         cases_file="scans",
-        expect=[{"type": "equals", "value": "yes"}],
+        expect=[{"type": "contains", "value": "yes"}],
     ).run()
     return stored_runs.latest([Store.near(project.folder)])
 
