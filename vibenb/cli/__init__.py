@@ -64,7 +64,8 @@ class _Commands(click.Group):
             return None
         with bulk():
             module = importlib.import_module(f"vibenb.cli.{COMMANDS[cmd_name][0]}")
-            gc.freeze()  # Modules last, so the collector need never look through them.
+            gc.freeze()  # The pair makes the modules old at once, which spares a sweep through them.
+            gc.unfreeze()
         command: click.Command = getattr(module, f"{cmd_name}_command")
         command.name = cmd_name
         return command
