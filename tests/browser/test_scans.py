@@ -1,5 +1,7 @@
 """A case's scans beside its diff, in the widget and in the HTML report."""
 
+import math
+
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -89,7 +91,8 @@ def test_a_scan_is_paged_zoomed_and_panned(browser, tab, home, model):
     review = Review(tab.cell(0))
     walk_through(review)
     review.keys("+", "+")
-    expect(review.root.locator(".vn-sheet img")).to_have_js_property("naturalWidth", 2911)
+    sharpest = math.ceil(math.sqrt(12_000_000 * 210 / 297))  # The most pixels that a page is drawn with.
+    expect(review.root.locator(".vn-sheet img")).to_have_js_property("naturalWidth", sharpest)
     tab.save()
     assert "image/webp" not in notebook.read_text()
 
