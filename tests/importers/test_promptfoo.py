@@ -107,6 +107,10 @@ LOSSES = [
     says("a", HAS_A, assertScoringFunction="file://score.js"),
     says("a", HAS_A, asserts=[HAS_B]),
     says("a", HAS_A, threshold=2),
+    says("a", HAS_A | {"weight": 0}, threshold=0.5),
+    says("a", HAS_A, {"type": "assert-set", "assert": [HAS_B | {"weight": 0}]}, threshold=0.9),
+    says("a", {"type": "assert-set", "weight": 0, "assert": [HAS_A]}, threshold=0.5),
+    says("a", check("not-contains-any", ["", "b"])),
     says("a", HAS_A, providers=["nobody"]),
     says("a", HAS_A, provider="file://own.js"),
     says("a", HAS_A, check("regex", "(")),
@@ -198,6 +202,11 @@ def test_a_prompt_file_and_a_table_stay_in_use(imported, project, model):
     project.write("tests.csv", "text\nhe\n")
     assert imported(**keys) == ["passed"]
     assert model.requests[-1].input == "Sing he"
+
+
+def test_a_prompt_can_load_json(imported, project):
+    project.write("tests.csv", 'style,__expected\n"{""tone"": ""dry""}",Be dry\nno JSON,Be dry')
+    assert imported(prompts=["Be {{ (style | load).tone }}"], tests="file://tests.csv") == ["passed", "error"]
 
 
 def test_a_table_with_a_gap_is_written_out(imported, project):

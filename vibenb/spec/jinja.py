@@ -27,7 +27,7 @@ class Jinja:
         self._environment = _Environment(
             loader=jinja2.FunctionLoader(self._load), undefined=_Undefined, finalize=_printable
         )
-        self._environment.filters["dump"] = _dump
+        self._environment.filters |= {"dump": _dump, "load": _load}
         self._compiled: dict[str, jinja2.Template] = {}
         self._names: dict[str, set[str]] = {}
         self.included: dict[Path, str] = {}
@@ -114,6 +114,11 @@ def _argument(value: Any, is_cell: bool) -> Any:
 def _dump(value: Any, indent: int | None = None) -> str:
     """Nunjucks's filter, which promptfoo's prompts use."""
     return json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":"))
+
+
+def _load(value: Any) -> Any:
+    """promptfoo's filter, which reads JSON. A table's cell may have been read already."""
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def _printable(value: Any) -> Any:

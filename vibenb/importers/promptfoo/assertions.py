@@ -74,7 +74,8 @@ class Assertions:
 
     def all(self) -> list[Check]:
         written, options = self.test.written, self.test.options
-        found = self.group([*self.test.default_assertions, *written["assert"]], written.get("threshold"))
+        assertions = [*self.test.default_assertions, *written["assert"]]
+        found = self.group(assertions, written.get("threshold")) if assertions else []
         for key in ("transform", "postprocess", "assertScoringFunction"):
             if was := (options | written).get(key):
                 advice = "Give each check a `path` to the part that it judges, or write a `custom` check."
@@ -94,9 +95,12 @@ class Assertions:
         counted = [each for each in written if not _only_measures(each)]
         if len(counted) < len(written):
             self.config.note("An assertion with `weight: 0` decides nothing, and is left out.")
+        weights = [each.get("weight", 1) if isinstance(each, dict) else 1 for each in counted]
+        if (threshold or floor) and not any(weights):
+            note = "Nothing under the `threshold` has a weight, so promptfoo scores 0. Write the checks that count."
+            return [todo(note, written)]
         if threshold is None or not counted:
             return [check for each in counted for check in self.one(each, floor)]
-        weights = [each.get("weight", 1) if isinstance(each, dict) else 1 for each in counted]
         if (
             not all(type(each) in (int, float) and each >= 0 for each in (threshold, *weights))
             or threshold > 1
@@ -195,6 +199,8 @@ class Assertions:
         if isinstance(value, dict) or (isinstance(value, list) and not kind.endswith(("-all", "-any"))):
             return None
         value = value if isinstance(value, list) else as_text(value)
+        if negated and isinstance(value, list) and "" in value:
+            raise Gap(f"One text of `not-{kind}` is empty, which every output contains. Write the others.")
         if negated and kind == "regex":
             return [_regex(rf"^(?![\s\S]*?(?:{value}))")]
         if negated and kind == "starts-with":
