@@ -223,3 +223,8 @@ def test_a_data_file_counts_unless_the_function_writes_it(project):
         cases = vibenb.open_run(folder=project.folder)._result.suites[0].cases
         assert [case.out_of_date for case in cases] == wanted
     assert "prompt.txt was edited since" in project.cli("bless", "--all", code=2).out
+
+
+def test_an_input_that_only_looks_like_a_files_name_is_harmless(project):
+    cases = [{"input": text, "expected": text} for text in ("語" * 200 + ".txt", "a\0.txt", "/no/such.txt")]
+    assert vibenb.Suite("s", folder=project.folder, function=lambda ctx: ctx.input, cases=cases).run().passed

@@ -1,5 +1,6 @@
 """The data files that a function's code or cases name, such as a prompt. An edit of one outdates its answers."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,7 +48,7 @@ class DataFiles:
             filter(None, (self._name(path) for each in code for path in named_by(each, folder, variables)))
         )
         texts = {text for case in cases for text in file_names_in(case)}
-        named = {text: self._name(folder / text) for text in texts if (folder / text).is_file()}
+        named = {text: self._name(folder / text) for text in texts if os.path.isfile(folder / text)}  # noqa: PTH113 (it may be too long)
         self._inputs = {text: name for text, name in named.items() if name and name not in shared}
         self._digests = {name: data_digest(store.root / name) for name in {*shared, *self._inputs.values()}}
 
