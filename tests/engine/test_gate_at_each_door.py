@@ -100,7 +100,7 @@ def test_a_stale_baseline_is_not_taken_for_no_drop(project):
 )
 def test_an_edit_cannot_hide_a_drop_from_the_gate(project, gate, edit):
     def suite(wrong=0, edit="", more=0):
-        labels = ["cat", "dog" if edit != "label" else "hound"]
+        labels = ["kitten", "hound"] if edit == "label" else ["cat", "dog"]
         check = {"option": GOLDEN | {"ignore_order": True}, "type": {"type": "exact_match"}}.get(edit, GOLDEN)
         cases = [
             {"input": f"{n}{' ' * (edit == 'input')}", "expected": labels[n % 2]} for n in range(40 + more)
