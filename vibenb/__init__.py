@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vibenb.engine.functions import Context as Context
     from vibenb.errors import VibenbError as VibenbError
     from vibenb.notebook.display import Compared as Compared
+    from vibenb.outcome import Counts as Counts
     from vibenb.store.case_records import Label as Label
     from vibenb.tracing.steps import step as step
 
@@ -30,6 +31,7 @@ _HOMES = {
     "Approval": "actions.goldens.approve",
     "Compared": "notebook.display",
     "Context": "engine.functions",
+    "Counts": "outcome",
     "Diff": "diffing",
     "Difference": "diffing",
     "Edited": "actions.goldens.editing",

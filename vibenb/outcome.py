@@ -9,7 +9,11 @@ from vibenb.values import Json
 
 
 class Counts(Struct, frozen=True, omit_defaults=True):
-    """The size of a diff."""
+    """The size of a diff: how many values match, and how many differences there are of each kind.
+
+    >>> vibenb.diff({"total": 10}, {"total": 12, "tax": 1}).counts.new
+    1
+    """
 
     matches: int = 0
     changed: int = 0

@@ -21,9 +21,7 @@ from vibenb.reports.hints import suggest
 @click.argument("case", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every case that has no golden, or differs from it.")
 @click.option("--new", "only_new", is_flag=True, help="Every case that has no golden.")
-@click.option(
-    "--sample", type=click.IntRange(1), metavar="N", help="This sample, from 1. [default: the majority]"
-)
+@options.number("--sample", "This sample, from 1. [default: the majority]")
 @click.option("--force", is_flag=True, help="Also take an answer that is out of date.")
 @options.stored_answers
 def bless_command(project: Project, out: Outputs, case: str | None, suite: str | None, **given: Any) -> int:

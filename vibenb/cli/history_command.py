@@ -26,7 +26,7 @@ from vibenb.spec.files import shown
 @click.option(
     "-e", "--eval", "check", metavar="TYPE", help="For show: the check. A second of one type is TYPE#2."
 )
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N runs.")
+@options.number("--last", "Only the last N runs.")
 @click.option("--all", "experiments", is_flag=True, help="List experiments too.")
 @click.option(
     "--history",

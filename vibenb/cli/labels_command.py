@@ -33,10 +33,8 @@ def _add_verdict(name: str) -> None:
         name, help=f"{name.capitalize()} with the judge's verdict on a stored answer to CASE."
     )
     @click.argument("case")
-    @click.option(
-        "--sample", type=click.IntRange(1), metavar="N", help="Which sample, from 1, if they differ."
-    )
-    @click.option("--check", type=click.IntRange(1), metavar="N", help="Which of the case's checks, from 1.")
+    @options.number("--sample", "Which sample, from 1, if they differ.")
+    @options.number("--check", "Which of the case's checks, from 1.")
     @click.option("--reason", default="", metavar="TEXT", help="Why. The judge reads it in an example.")
     @click.option("--promote", is_flag=True, help="Also make it a calibration example.")
     @options.stored_answers

@@ -30,6 +30,11 @@ def variables(*short: str) -> Callable[[Any], Any]:
     )
 
 
+def number(name: str, about: str, **more: Any) -> Callable[[Any], Any]:
+    """An option that counts from 1."""
+    return click.option(name, type=click.IntRange(1), metavar="N", help=about, **more)
+
+
 def _runs(ctx: click.Context, param: click.Parameter, text: str | None) -> int | Literal["auto"] | None:
     return None if text is None else parse_runs(text)
 
@@ -79,12 +84,8 @@ variant = click.option("--variant", metavar="NAME", help="Which target or varian
 from_run = click.option(
     "--from-run", metavar="RUN", help="A run's id, time or file. [default: the latest, experiments aside]"
 )
-sample = click.option(
-    "--sample",
-    type=click.IntRange(1),
-    metavar="N",
-    callback=lambda ctx, param, number: number and number - 1,
-    help="This sample, from 1. [default: one that failed]",
+sample = number(
+    "--sample", "This sample, from 1. [default: one that failed]", callback=lambda ctx, param, n: n and n - 1
 )
 tag = click.option(
     "--tag",

@@ -10,10 +10,10 @@ from vibenb.diffing.policy import Rules, Unmatched, combine_rules
 if TYPE_CHECKING:
     from vibenb.diffing.differ import Diff, Differ, diff
     from vibenb.diffing.difference import Difference, both, merge
-    from vibenb.diffing.groups import FieldAccuracy, Group, Grouping, Values
+    from vibenb.diffing.groups import FieldAccuracy, Group, Grouping
     from vibenb.diffing.rows import TreeRow, tree
     from vibenb.diffing.schema import schema_from_model
-    from vibenb.diffing.settling import Noise, Offer, noise, offers
+    from vibenb.diffing.settling import Offer, noise, offers
     from vibenb.diffing.word_diff import Segment, words
 else:
 
@@ -33,13 +33,11 @@ __all__ = [
     "FieldAccuracy",
     "Group",
     "Grouping",
-    "Noise",
     "Offer",
     "Rules",
     "Segment",
     "TreeRow",
     "Unmatched",
-    "Values",
     "both",
     "combine_rules",
     "diff",

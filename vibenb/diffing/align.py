@@ -15,7 +15,7 @@ from vibenb.diffing.tolerance import Leeway, normal_text, skeleton
 from vibenb.values import Json
 
 Matches = Callable[[Json, Json, Policy], bool]
-_Name = TypeVar("_Name", bound=Hashable)
+_H = TypeVar("_H", bound=Hashable)
 
 _IDENTIFIERS: Final = ("id", "uuid", "key", "sku", "code", "slug", "name", "email", "label", "title")
 _MAX_KEY_LENGTH: Final = 80
@@ -285,11 +285,11 @@ def _comparable(golden: Json, output: Json) -> bool:
 
 
 def _buckets(
-    ours: Iterable[tuple[_Name, int]], theirs: Iterable[tuple[_Name, int]]
-) -> list[tuple[_Name, list[int], list[int]]]:
+    ours: Iterable[tuple[_H, int]], theirs: Iterable[tuple[_H, int]]
+) -> list[tuple[_H, list[int], list[int]]]:
     """The indexes on each side, for each name that both sides have."""
-    left: dict[_Name, list[int]] = defaultdict(list)
-    right: dict[_Name, list[int]] = defaultdict(list)
+    left: dict[_H, list[int]] = defaultdict(list)
+    right: dict[_H, list[int]] = defaultdict(list)
     for side, named in ((left, ours), (right, theirs)):
         for name, index in named:
             side[name].append(index)

@@ -24,6 +24,7 @@ from vibenb.diffing.tolerance import normal_text
 from vibenb.errors import SuiteError
 from vibenb.outcome import Counts
 from vibenb.values import Json
+from vibenb.wording import more
 
 _SHOWN: Final = 20
 _SCOPE, _SECTIONS, _RULES = range(3)
@@ -144,22 +145,29 @@ class Diff:
 
     @property
     def counts(self) -> Counts:
+        """The size of the diff.
+
+        >>> vibenb.diff({"total": 10}, {"total": 12}).counts.changed
+        1
+        """
         kinds: dict[str, int] = {}
         for difference in self.differences:
             kinds[difference.kind] = kinds.get(difference.kind, 0) + 1
         return Counts(self.matches, **kinds)
 
     def summary(self) -> str:
-        """Such as `2 changed, 1 new, 14 matched`."""
+        """Its counts in words.
+
+        >>> vibenb.diff({"total": 10, "tax": 1}, {"total": 12, "tax": 1}).summary()
+        '1 changed, 1 matched'
+        """
         counts = structs.asdict(self.counts)
         counts["matched"] = counts.pop("matches")
         return ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "nothing compared"
 
     def __repr__(self) -> str:
         lines = [f"Diff: {self.summary()}", *(f"  {difference}" for difference in self.differences[:_SHOWN])]
-        if len(self.differences) > _SHOWN:
-            lines.append(f"  and {len(self.differences) - _SHOWN} more")
-        return "\n".join(lines)
+        return "\n".join(lines + more(len(self.differences) - _SHOWN, "  and {} more"))
 
 
 def _passages(golden: str, output: str, policy: Policy, *, differs: bool) -> list[Passage]:

@@ -41,6 +41,11 @@ class Difference(Struct, frozen=True):
 
     @property
     def path(self) -> str:
+        """Where it is, as a rule would name it.
+
+        >>> vibenb.diff({"tax": [1]}, {"tax": [2]}).differences[0].path
+        'tax[0]'
+        """
         return format_path(self.steps)
 
     @property

@@ -9,7 +9,7 @@ from itertools import chain
 from operator import le
 from typing import Final
 
-from vibenb.diffing.sequences import common_blocks
+from vibenb.diffing.sequences import common_blocks, one_to_one
 from vibenb.diffing.tolerance import Leeway
 from vibenb.values import Json
 
@@ -38,7 +38,7 @@ def most_pairs(
     fits = cache(fits)
     if len(ours) == len(theirs) and all(map(fits, ours, theirs)):
         return dict(zip(ours, theirs, strict=True))
-    index, partner, owner = _Index(output), dict(start), {j: i for i, j in start.items()}
+    index, partner, owner = _Finder(output), dict(start), {j: i for i, j in start.items()}
 
     def taking(i: int, pool: _Pool) -> Iterator[int]:
         for j in index.near(golden[i], pool):
@@ -101,7 +101,7 @@ class _Box:
             self.items, self.halves = [], (_Box(items[:half], output), _Box(items[half:], output))
 
 
-class _Index:
+class _Finder:
     """Finds the output items that a golden item might fit, by their numbers and by pieces of their texts."""
 
     def __init__(self, output: Mapping[int, Leeway]) -> None:
@@ -190,13 +190,7 @@ def alike_pairs(golden: Mapping[int, Json], output: Mapping[int, Json]) -> dict[
         if likeness >= _MIN_LIKENESS:
             scored.append((-likeness, -1 if (a, b) in in_order else abs(a - b), a, b))
     golden_places, output_places = list(golden), list(output)
-    pairs: dict[int, int] = {}
-    taken = set()
-    for _, _, a, b in sorted(scored):
-        if golden_places[a] not in pairs and b not in taken:
-            pairs[golden_places[a]] = output_places[b]
-            taken.add(b)
-    return pairs
+    return one_to_one((golden_places[a], output_places[b]) for _, _, a, b in sorted(scored))
 
 
 def _candidates(

@@ -9,14 +9,14 @@ from vibenb.errors import SuiteError
 from vibenb.options import Data, Options, Reference, Text, explain, problem
 from vibenb.values import Json
 
-Kind = Literal["scalar", "keyed-array", "set", "ordered-array", "subset"]
+SectionKind = Literal["scalar", "keyed-array", "set", "ordered-array", "subset"]
 
 
 class RuleSpec(Options):
     """How the values at one path are compared. An option left at None is not set."""
 
     ignore: bool | None = Field(None, description="Leave this path out of the comparison.")
-    kind: Kind | None = Field(
+    kind: SectionKind | None = Field(
         None, description="`set` and `keyed-array` allow any order; `subset` allows more items too."
     )
     key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
@@ -35,7 +35,7 @@ class SectionSpec(Options):
 
     path: Text = Field(min_length=1, description="Where the value is, such as `customer.name`.")
     label: Text | None = Field(None, description="The heading to show; the path by default.")
-    kind: Kind = Field("scalar", description="How the value is compared.")
+    kind: SectionKind = Field("scalar", description="How the value is compared.")
     key: Text | None = Field(None, description="The field that identifies an item of a keyed-array.")
 
     @model_validator(mode="after")

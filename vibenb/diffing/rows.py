@@ -1,6 +1,6 @@
 """Golden beside output, as rows that a page or a terminal can draw. A long text's read like a pull request."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import Final, Literal, NamedTuple
 
@@ -351,11 +351,11 @@ def _fitted(found: Iterator[Segment], width: int) -> list[Segment]:
     for segment in found:
         start.append(segment)
         if (room := room - len(segment.text)) < 0:
-            return list(_abridged(chain(start, found), 4 * width))
+            return list(abridged(chain(start, found), 4 * width))
     return start
 
 
-def _abridged(found: Iterator[Segment], room: int) -> Iterator[Segment]:
+def abridged(found: Iterable[Segment], room: int) -> Iterator[Segment]:
     """The changes with a little context, for as long as there is room."""
     for status, text in found:
         if room <= 0:

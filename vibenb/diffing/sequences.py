@@ -2,17 +2,17 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import lt
 from typing import Final
 
 _WINDOW: Final = 2048
 
-Block = tuple[int, int, int]
+CommonBlock = tuple[int, int, int]
 """A start in each sequence, and a length."""
 
 
-def common_blocks(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iterator[Block]:
+def common_blocks(first: Sequence[Hashable], second: Sequence[Hashable]) -> Iterator[CommonBlock]:
     """A longest common subsequence; for long sequences that differ much, one close to it."""
     numbers: dict[Hashable, int] = {}
     a, b = ([numbers.setdefault(token, len(numbers)) for token in side] for side in (first, second))
@@ -43,6 +43,17 @@ def longest_rising(values: Sequence[int]) -> list[int]:
     return chain[::-1]
 
 
+def one_to_one(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Of these pairs, best first, each whose two members are both still free."""
+    partners: dict[int, int] = {}
+    taken = set()
+    for first, second in pairs:
+        if first not in partners and second not in taken:
+            partners[first] = second
+            taken.add(second)
+    return partners
+
+
 def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
     """Tokens that occur once on each side, in an order that both sides agree on."""
     in_a, in_b = Counter(a), Counter(b)
@@ -51,7 +62,7 @@ def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
     return [pairs[position] for position in longest_rising([j for _, j in pairs])]
 
 
-def _between(a: list[int], b: list[int]) -> Iterator[Block]:
+def _between(a: list[int], b: list[int]) -> Iterator[CommonBlock]:
     """Match a window at a time, and trust only its first half, which the cut cannot have distorted."""
     if a == b:
         yield 0, 0, len(a)

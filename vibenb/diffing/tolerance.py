@@ -12,7 +12,7 @@ from vibenb.values import Json
 _HUGE: Final = 1e300
 _Leaf = tuple[str, Json, Policy]
 """A place in an item, the value there, and the rules for it."""
-_Span = tuple[float, float, float, float]
+_Range = tuple[float, float, float, float]
 
 
 def is_number(value: Json) -> bool:
@@ -85,7 +85,7 @@ class Leeway:
     def __init__(self, item: Json, policy: Policy) -> None:
         leaves: list[_Leaf] = []
         shape = skeleton(item, policy, leaves)
-        spans: dict[str, list[_Span]] = {}
+        spans: dict[str, list[_Range]] = {}
         self.texts: list[tuple[str, str, int]] = []
         for place, value, rule in leaves:
             if rule.alternatives or is_number(value):
@@ -100,11 +100,11 @@ class Leeway:
         self.low, self.high, self.first, self.last = zip(*rows, strict=True) if rows else ((),) * 4
 
 
-def _ends_sorted(spans: list[_Span]) -> Iterable[Sequence[float]]:
+def _ends_sorted(spans: list[_Range]) -> Iterable[Sequence[float]]:
     return spans if len(spans) == 1 else zip(*map(sorted, zip(*spans, strict=True)), strict=True)
 
 
-def _span(value: Json, policy: Policy) -> _Span:
+def _span(value: Json, policy: Policy) -> _Range:
     """What it accepts as a golden, a little widened for rounding, and what it may stand for as an output."""
     if is_number(value):
         middle = float(max(-_HUGE, min(value, _HUGE)))

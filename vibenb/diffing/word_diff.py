@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Final, Literal, NamedTuple
 
 from vibenb.diffing.equality import shared_start, told_apart
-from vibenb.diffing.sequences import Block, common_blocks
+from vibenb.diffing.sequences import CommonBlock, common_blocks
 from vibenb.wording import clip
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words.
@@ -113,7 +113,7 @@ def _by_word(golden: str, output: str) -> Iterator[Segment]:
         i, j = x + size, y + size
 
 
-def _runs(a: list[str], b: list[str]) -> Iterator[Block]:
+def _runs(a: list[str], b: list[str]) -> Iterator[CommonBlock]:
     """The common blocks, with neighbours joined, and last an empty one at the ends."""
     i = j = length = 0
     for x, y, size in common_blocks(a, b):

@@ -131,7 +131,7 @@ def import_all(project: Project, paths: Sequence[Path], wishes: "Wishes") -> "li
     for name in wishes.names if len(workers) == len(found) else ():
         if name not in (known := [worker for each in workers.values() for worker in each]):
             raise unknown(name, known, "worker")
-    cases = wobble.Cases(project, wishes)
+    cases = wobble.KnownCases(project, wishes)
     return [
         vibecheck.bring(project, path, workers[path], wishes)
         if path in workers

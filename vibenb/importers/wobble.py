@@ -125,7 +125,7 @@ class Known(Struct, frozen=True):
         return list(dict.fromkeys(forms))
 
 
-class Cases:
+class KnownCases:
     """The cases of each suite that an old file speaks of, read when first asked for."""
 
     def __init__(self, project: Project, wishes: Wishes) -> None:
@@ -146,7 +146,7 @@ class Cases:
         return self._known.get(suite, [])
 
 
-def baseline(cases: Cases, path: Path, wishes: Wishes) -> Imported:
+def baseline(cases: KnownCases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
     left: dict[str, Tally] = {}
     with noting(done.damaged):
@@ -217,7 +217,7 @@ def _write_baselines(
         )
 
 
-def history(cases: Cases, path: Path, wishes: Wishes) -> Imported:
+def history(cases: KnownCases, path: Path, wishes: Wishes) -> Imported:
     done = Imported(path)
     store_of = cache(cases.project.store_of)
     for line in read_history(path, done.damaged):

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
+from vibenb.diffing.sequences import one_to_one
 from vibenb.meaning.quantities import canonical
 from vibenb.meaning.statements import Statement
 from vibenb.meaning.words import Index, features, terms
@@ -76,12 +77,7 @@ def _alike(golden: list[Statement], output: list[Statement]) -> list[Group]:
             likeness = 2 * len(old[i] & wanted) / (len(old[i]) + len(wanted))
             if likeness >= _LEAST_LIKENESS and (golden[i].form == "code") == (output[j].form == "code"):
                 candidates.append((-likeness, golden[i].under != output[j].under, abs(i - j), i, j))
-    partners: dict[int, int] = {}
-    taken = set()
-    for *_, i, j in sorted(candidates):
-        if i not in partners and j not in taken:
-            partners[i] = j
-            taken.add(j)
+    partners = one_to_one((i, j) for *_, i, j in sorted(candidates))
     return [Group([golden[i]], [output[j]]) for i, j in partners.items()]
 
 

@@ -84,7 +84,11 @@ class Compared:
 
     @property
     def sentences(self) -> list[str]:
-        """Whether each difference in pass rate is real, paired by case."""
+        """Whether each difference in pass rate is real, paired by case.
+
+        >>> len(run.compare(suite.run()).sentences)
+        1
+        """
         return self._viewer.comparison(0).sentences if self._viewer.parts else []
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from vibenb.memory import bulk
 from vibenb.store.history import CheckPoint, SuiteDetails
 
 FAILING = ("failed", "regressed")
-Name = tuple[str, str]
+CheckName = tuple[str, str]
 """A case, and the key of one of its checks."""
 
 
@@ -20,7 +20,7 @@ class Regression(Struct):
     entry: SuiteRun
     before: SuiteRun | None
     """The latest run in which one of the checks passed. None for a drop from a baseline older than history."""
-    checks: list[Name]
+    checks: list[CheckName]
     """Empty where only the suite as a whole dropped."""
     open: bool = False
     """It has not passed since."""
@@ -124,7 +124,7 @@ def _first(log: Log, lead_in: list[SuiteRun], entries: list[SuiteRun]) -> Regres
     if not entries:
         return None
     earlier = set(lead_in)
-    standings: dict[Name, Standing] = defaultdict(Standing)
+    standings: dict[CheckName, Standing] = defaultdict(Standing)
     previous = None
     for alike in _groups([*lead_in, *entries]):
         entry = alike[0]
@@ -139,7 +139,7 @@ def _first(log: Log, lead_in: list[SuiteRun], entries: list[SuiteRun]) -> Regres
 
 
 def _open(log: Log, entries: list[SuiteRun]) -> list[Regression]:
-    began: dict[SuiteRun, dict[Name, SuiteRun | None]] = defaultdict(dict)
+    began: dict[SuiteRun, dict[CheckName, SuiteRun | None]] = defaultdict(dict)
     for name, trail in _trails(log, entries).items():
         standing, start = Standing(), None
         for alike, check in reversed(trail):
@@ -156,10 +156,10 @@ def _open(log: Log, entries: list[SuiteRun]) -> list[Regression]:
     return [*found.values()]
 
 
-def _trails(log: Log, entries: list[SuiteRun]) -> dict[Name, list[tuple[list[SuiteRun], CheckPoint]]]:
+def _trails(log: Log, entries: list[SuiteRun]) -> dict[CheckName, list[tuple[list[SuiteRun], CheckPoint]]]:
     """The checks that the suite still has and that do not pass now, each back to its last pass, newest first."""
-    trails: dict[Name, list[tuple[list[SuiteRun], CheckPoint]]] = {}
-    passed: set[Name] = set()
+    trails: dict[CheckName, list[tuple[list[SuiteRun], CheckPoint]]] = {}
+    passed: set[CheckName] = set()
     all_met = False
     for alike in reversed(_groups(entries)):
         whole = not alike[-1].suite.filtered
@@ -204,7 +204,7 @@ def _outcome(entry: SuiteRun) -> tuple[object, ...]:
 
 def _checks(
     log: Log, alike: list[SuiteRun], cases: set[str] | None = None
-) -> Iterator[tuple[Name, CheckPoint]]:
+) -> Iterator[tuple[CheckName, CheckPoint]]:
     """Those of the first entry that can be read; with `cases`, only theirs. An excused failure is no break."""
     details = next(filter(None, map(log.details, alike)), None) or SuiteDetails([])
     excused = set(details.excused)
@@ -218,6 +218,6 @@ def _checks(
 
 def _last_answers(
     log: Log, alike: list[SuiteRun], cases: set[str] | None = None
-) -> Iterator[tuple[Name, CheckPoint]]:
+) -> Iterator[tuple[CheckName, CheckPoint]]:
     """The verdicts are the same throughout, but a bless takes the latest of the answers."""
     return _checks(log, alike[:0:-1] if alike[-1].suite.checks.keys() - {"passed"} else [], cases)

@@ -54,7 +54,7 @@ class Selection(Struct, frozen=True, omit_defaults=True, kw_only=True):
     shard: tuple[int, int] | None = None
     """Part I of N, from 1."""
     approving: bool = False
-    preset: presets.Name = "run"
+    preset: presets.PresetName = "run"
 
     @classmethod
     def of(cls, header: Header, **changes: Json) -> Self:

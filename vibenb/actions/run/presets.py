@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
     from vibenb.spec.resolved import Case
 
-Name = Literal["run", "eval", "probe", "sweep", "rejudge"]
+PresetName = Literal["run", "eval", "probe", "sweep", "rejudge"]
 Cases = list["Case"]
 MakePlan = Callable[..., "Plan"]
 
@@ -115,14 +115,14 @@ class _Rejudge(Preset):
         ]
 
 
-PRESETS: Final[dict[Name, Preset]] = {
+PRESETS: Final[dict[PresetName, Preset]] = {
     "run": Preset(),
     "eval": _Eval(),
     "probe": _Probe(),
     "sweep": _Sweep(),
     "rejudge": _Rejudge(),
 }
-_OLD_FLAGS: Final[dict[str, Name]] = {
+_OLD_FLAGS: Final[dict[str, PresetName]] = {
     "sweep": "sweep",
     "labelled": "rejudge",
     "skip_judges": "probe",
@@ -131,9 +131,9 @@ _OLD_FLAGS: Final[dict[str, Name]] = {
 """How 0.1.0 wrote a preset into a run's header. The first that is set decides."""
 
 
-def name_in(header: Header) -> Name:
+def name_in(header: Header) -> PresetName:
     old = (name for flag, name in _OLD_FLAGS.items() if header.selection.get(flag))
-    name: Name = header.selection.get("preset") or next(old, "run")
+    name: PresetName = header.selection.get("preset") or next(old, "run")
     return name
 
 

@@ -8,7 +8,7 @@ from itertools import chain, product, zip_longest
 from typing import Final, Literal, NamedTuple
 
 from vibenb.actions.runs.timeline import Said, TimelineEvent, timeline
-from vibenb.diffing.sequences import common_blocks
+from vibenb.diffing.sequences import common_blocks, one_to_one
 from vibenb.engine import reopen, traces
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import StoreError
@@ -17,20 +17,20 @@ from vibenb.store.changes import Altered
 from vibenb.store.records import ModelCall, Trace
 from vibenb.values import ABSENT
 
-Kind = Literal["request", "reply", "more", "fewer", "order", "same"]
+DivergenceKind = Literal["request", "reply", "more", "fewer", "order", "same"]
 
 _NEAREST: Final = 12
 """How many changed events on each side are paired by their likeness. Any others are paired in order."""
 _RUNS, _BYTES = 50, 200_000_000
 """The search through earlier runs ends at this many, or once their files come to this much."""
 
-_Cases = dict[str, tuple[SuiteResult, CaseResult]]
-_read: Final[weakref.WeakKeyDictionary[SuiteResult, dict[str, _Cases]]] = weakref.WeakKeyDictionary()
+_CasesById = dict[str, tuple[SuiteResult, CaseResult]]
+_read: Final[weakref.WeakKeyDictionary[SuiteResult, dict[str, _CasesById]]] = weakref.WeakKeyDictionary()
 """The earlier runs that were opened for a suite, by id. They are kept for as long as the suite is."""
 
 
 class Divergence(NamedTuple):
-    kind: Kind
+    kind: DivergenceKind
     sentence: str
     event: TimelineEvent | None = None
     """Of the new trace. None where that has nothing to point at."""
@@ -108,13 +108,8 @@ def _nearest(old: list[TimelineEvent], new: list[TimelineEvent]) -> dict[Timelin
         a, b = old[places[0]], new[places[1]]
         return -ratio(gists[a], gists[b]) if a in gists and b in gists else 0, sum(places)
 
-    pairs: dict[TimelineEvent, TimelineEvent] = {}
-    taken: set[int] = set()
-    for i, j in sorted(product(range(len(old)), range(len(new))), key=distance):
-        if i not in taken and new[j] not in pairs and _name(old[i]) == _name(new[j]):
-            taken.add(i)
-            pairs[new[j]] = old[i]
-    return pairs
+    alike = ((i, j) for i, j in product(range(len(old)), range(len(new))) if _name(old[i]) == _name(new[j]))
+    return {new[j]: old[i] for i, j in one_to_one(sorted(alike, key=distance)).items()}
 
 
 def _gist(event: TimelineEvent) -> str:
@@ -217,7 +212,7 @@ def _passing(suite: SuiteResult, case: CaseResult) -> Iterator[tuple[str, Trace]
                     yield f"its last pass, in run {part.header.id}", traces.of(part, same, good)
 
 
-def _earlier(suite: SuiteResult) -> Iterator[_Cases]:
+def _earlier(suite: SuiteResult) -> Iterator[_CasesById]:
     """Newest first, of the same variant or of the plain suite. A damaged run is passed over."""
     known, room = _read.setdefault(suite, {}), _BYTES
     for run_id in [each for each in runs.list_ids(suite.store) if each < suite.header.id][:_RUNS]:

@@ -4,7 +4,6 @@ import datetime as dt
 import functools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -206,8 +205,7 @@ Review = Literal["unreadable", "failed", "unreviewed", "gone", ""]
 _ORDER: tuple[Review, ...] = ("unreadable", "failed", "unreviewed", "gone", "")
 
 
-@dataclass(slots=True)
-class CaseRow:
+class CaseRow(Struct):
     suite: str
     case: str
     blessed: dt.datetime | None

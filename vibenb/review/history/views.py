@@ -1,5 +1,6 @@
 """What the History view draws."""
 
+import sys
 from typing import Annotated, Final, Literal
 
 from msgspec import Meta
@@ -7,6 +8,7 @@ from msgspec import Meta
 from vibenb.actions.history import Log, Matrix, Point, Regression, Regressions, SuiteEdit, Trend
 from vibenb.actions.history.regressions import FAILING
 from vibenb.diffing import words as word_diff
+from vibenb.diffing.rows import abridged
 from vibenb.diffing.word_diff import Segment
 from vibenb.reports.history import charts
 from vibenb.reports.history import phrases as words
@@ -18,8 +20,6 @@ from vibenb.wording import count, interval, percent
 HEAT_RUNS: Final = 30
 _HEAT_CASES: Final = 12
 _MOST_METRICS: Final = 6
-_CONTEXT: Final = 120
-"""Characters of a prompt kept on each side of an edit."""
 
 
 class Span(View):
@@ -233,10 +233,5 @@ def _regression(trend: Trend, found: Regressions, regression: Regression) -> Reg
 
 def _edit(trend: Trend, change: SuiteEdit) -> EditView:
     prompts = change.prompts(trend.log)
-    edited = [*map(_folded, word_diff(*prompts))] if prompts else None
+    edited = list(abridged(word_diff(*prompts), sys.maxsize)) if prompts else None
     return EditView(trend.name(change.new.suite.id, change.text, ": "), edited)
-
-
-def _folded(words: Segment) -> Segment:
-    is_long = words.status == "same" and len(words.text) > 3 * _CONTEXT
-    return Segment("same", f"{words.text[:_CONTEXT]} […] {words.text[-_CONTEXT:]}") if is_long else words

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Final
 
-from vibenb import diffing
 from vibenb.actions.runs.divergence import Diverged, diverged
 from vibenb.actions.runs.timeline import TimelineEvent, timeline
+from vibenb.diffing.rows import abridged
+from vibenb.diffing.word_diff import Segment, segments
 from vibenb.engine import traces
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.reports.runs import trace_report
@@ -16,7 +17,7 @@ from vibenb.wording import clip, more
 
 EVERYTHING: Final = ("trace", "events")
 """What to expand for a page that cannot ask later."""
-_DIFFERENCES, _CONTEXT = 10, 80
+_DIFFERENCES = 10
 
 
 class EventMessages(View):
@@ -42,7 +43,7 @@ class EventRow(View):
 
 class ChangedText(View):
     name: str
-    words: list[diffing.Segment]
+    words: list[Segment]
 
 
 class DivergenceView(View):
@@ -122,14 +123,6 @@ def _divergence(events: Sequence[TimelineEvent], found: Diverged) -> DivergenceV
     )
 
 
-def _words(difference: Altered) -> Iterator[diffing.Segment]:
-    """What changed, with a little of the text on each side."""
+def _words(difference: Altered) -> Iterator[Segment]:
     sides = (side if isinstance(side, str) else "" for side in (difference.golden, difference.output))
-    words, room = diffing.words(*sides), PASSAGE // 4
-    for number, (status, text) in enumerate(words):
-        if status == "same" and len(text) > 3 * _CONTEXT:
-            text = f"{text[:_CONTEXT] * (number > 0)} … {text[-_CONTEXT:] * (number < len(words) - 1)}"
-        yield diffing.Segment(status, clip(text, PASSAGE // 10))
-        if (room := room - min(len(text), PASSAGE // 10)) < 0:
-            yield diffing.Segment("same", " …")
-            return
+    return abridged(segments(*sides), PASSAGE // 4)
