@@ -39,18 +39,21 @@ class Connection(asyncio.Protocol):
     def data_received(self, data):
         self.buffer += data
         if (head := HEAD.match(self.buffer)) and len(self.buffer) >= (end := head.end() + int(head[3])):
-            self.buffer = self.buffer[end:]
+            reply, self.buffer = self.reply(self.buffer[head.end() : end]), self.buffer[end:]
             if random.randrange(100) < int(head[2]):
                 self.transport.write(THROTTLED)
             elif latency := int(head[1]):
-                asyncio.get_running_loop().call_later(latency / 1000, self.transport.write, OK)
+                asyncio.get_running_loop().call_later(latency / 1000, self.transport.write, reply)
             else:
-                self.transport.write(OK)
+                self.transport.write(reply)
+
+    def reply(self, request: bytes) -> bytes:
+        return OK
 
 
-async def serve() -> None:
+async def serve(kind: type[Connection] = Connection) -> None:
     listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
-    async with await asyncio.get_running_loop().create_server(Connection, sock=listener, backlog=4096):
+    async with await asyncio.get_running_loop().create_server(kind, sock=listener, backlog=4096):
         print(listener.getsockname()[1], flush=True)
         await asyncio.to_thread(sys.stdin.read)
 

@@ -1,6 +1,9 @@
 """vibenb beside pydantic-evals on one loopback mock: whole processes, taking turns, the median of several runs.
 
-vibenb stores every answer and prices every call; the peer does neither.
+Each is installed as a user would install it, in a new environment of its own, at the locked versions and with its
+bytecode compiled. Neither is timed among the development packages, which slow the imports of both. vibenb stores every
+answer and prices every call; the peer does neither. The mock gives every case the same reply and token counts.
+Exits 1 if vibenb is under 5x on load A or 3x on load C, or over 1.25x the ideal on load B.
 """
 
 import argparse
@@ -12,7 +15,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.measure import NBVIBE, Took, median, once
+from benchmarks.measure import Took, median, once
 from tests.support.project import Scratch
 
 HERE = Path(__file__).resolve().parent
@@ -84,8 +87,8 @@ def passed(took: Took) -> int:
     return int(re.findall(r"([\d,]+) passed", took.printed)[-1].replace(",", ""))
 
 
-def install_peer(folder: Path) -> Path:
-    """In an environment of its own: beside Jupyter's packages, it takes a second longer to start."""
+def install(folder: Path, *packages: object) -> Path:
+    """Gives the Python of a new environment that has these."""
     uv, python = Path(sys.executable).with_name("uv"), folder / "bin" / "python"
     subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
     options = [
@@ -96,17 +99,18 @@ def install_peer(folder: Path) -> Path:
         "--constraint",
         HERE.parent / "requirements.lock",
     ]
-    subprocess.run([uv, "pip", "install", *options, "pydantic-evals", "openai", "jsonschema"], check=True)
+    subprocess.run([uv, "pip", "install", *options, *packages], check=True)
     return python
 
 
-def compare(load: Load, port: int, peer: Path, repeats: int) -> dict[str, Took]:
-    commands = {"peer": [peer, HERE / "peer.py"], "suite file": [NBVIBE, "run", "vibenb.yaml"]}
+def compare(load: Load, port: int, ours: Path, peer: Path, repeats: int) -> dict[str, Took]:
+    nbvibe = ours.with_name("nbvibe")
+    commands = {"peer": [peer, HERE / "peer.py"], "suite file": [nbvibe, "run", "vibenb.yaml"]}
     if load is LOADS[0]:
-        commands |= {"notebook": [NBVIBE, "run", "load.ipynb"], "magic": [sys.executable, "-c", IN_KERNEL]}
-        commands[WITH_KERNEL] = [NBVIBE, "run", "kernel.ipynb"]
+        commands |= {"notebook": [nbvibe, "run", "load.ipynb"], "magic": [ours, "-c", IN_KERNEL]}
+        commands[WITH_KERNEL] = [nbvibe, "run", "kernel.ipynb"]
     if load.cases == 1:
-        commands["--help"] = [NBVIBE, "--help"]
+        commands["--help"] = [nbvibe, "--help"]
     runs: dict[str, list[Took]] = {name: [] for name in commands}
     with tempfile.TemporaryDirectory() as scratch:
         env = prepare(Path(scratch), load, port)
@@ -135,14 +139,21 @@ def main() -> None:
         ) as mock,
         tempfile.TemporaryDirectory() as environment,
     ):
-        port, python = int(mock.stdout.readline()), install_peer(Path(environment))
-        compare(LOADS[3], port, python, 1)  # Warms the file cache and writes bytecode.
+        port, missed = int(mock.stdout.readline()), []
+        pythons = (
+            install(Path(environment, "ours"), "--reinstall-package", "vibenb", HERE.parent),
+            install(Path(environment, "peer"), "pydantic-evals", "openai", "jsonschema"),
+        )
+        compare(LOADS[3], port, *pythons, 1)  # Warms the file cache.
         print("| Load | vibenb | pydantic-evals | Ratio |\n|---|---|---|---|")
         for load in (load for load in LOADS if load.name.startswith(tuple(given.only) or "")):
-            results = compare(load, port, python, given.repeats)
+            results = compare(load, port, *pythons, given.repeats)
             peer, ours = results.pop("peer"), results.pop("suite file")
             lost = f", {load.cases - passed(peer)} cases lost" * (passed(peer) < load.cases)
             cells = [f"{took.seconds:.2f} s, {took.mebibytes:.0f} MiB" for took in (ours, peer)]
+            most = {"A": peer.seconds / 5, "B": 2.0 * 1.25, "C": peer.seconds / 3}.get(load.name[0])
+            if most and ours.seconds > most:
+                missed.append(f"Load {load.name[0]} took over {most:.2f} s.")
             print(
                 f"| {load.name} | {cells[0]} | {cells[1]}{lost} | {peer.seconds / ours.seconds:.1f}x |",
                 flush=True,
@@ -152,6 +163,8 @@ def main() -> None:
                 print(
                     f"| {load.name[0]}, {name} | {took.seconds:.2f} s | | {took.seconds / whole.seconds:.2f} of {of} |"
                 )
+    if missed:
+        sys.exit("\n".join(missed))
 
 
 if __name__ == "__main__":
