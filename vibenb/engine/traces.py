@@ -34,11 +34,13 @@ def read(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> di
 
 def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
     """What is not known is None, and so is a total of which any part is not known."""
+    said = {id(each): each for call in trace.calls for each in call.messages or ()}
+    turn_json = {key: _message_json(each) for key, each in said.items()}  # Later calls repeat earlier turns.
     calls = [
         {
             "model": call.model,
             "served_model": call.served_model or None,
-            "messages": None if call.messages is None else list(map(_message_json, call.messages)),
+            "messages": None if call.messages is None else [turn_json[id(each)] for each in call.messages],
             "reply": call.reply and _message_json(call.reply),
             "tokens": call.usage and call.usage.input_tokens + call.usage.output_tokens,
             "cost": call.cost,

@@ -16,9 +16,11 @@ def folded(trace: Trace) -> Trace:
     """Each call keeps only what it adds to an earlier one's conversation."""
     calls: list[ModelCall] = []
     for index, call in enumerate(trace.calls):
-        recent = range(max(index - _LOOK_BACK, 0), index)
-        overlaps = ((_shared(trace.calls[at], call), at) for at in recent)
-        count, at = max(overlaps, default=(0, 0))
+        count = at = 0
+        for place in reversed(range(max(index - _LOOK_BACK, 0), index)):
+            earlier = trace.calls[place]
+            if len(earlier.messages or ()) >= count and (shared := _shared(earlier, call)) > count:
+                count, at = shared, place
         if count and call.messages:
             settings = None if call.settings and call.settings == trace.calls[at].settings else call.settings
             call = replace(call, continues=(at, count), messages=call.messages[count:], settings=settings)
@@ -45,4 +47,6 @@ def _conversation(call: ModelCall) -> list[Message]:
 def _shared(earlier: ModelCall, call: ModelCall) -> int:
     if not (earlier.messages and call.messages and earlier.messages[0] == call.messages[0]):
         return 0
-    return len(list(takewhile(bool, map(operator.eq, _conversation(earlier), call.messages))))
+    if (whole := _conversation(earlier)) == call.messages[: len(whole)]:  # The usual case, and much quicker.
+        return len(whole)
+    return len(list(takewhile(bool, map(operator.eq, whole, call.messages))))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from vibenb.engine.planning.plan import Ask
-from vibenb.providers.base import File, Message, Part, Request, Text, ToolCall, ToolResult, Usage
+from vibenb.providers.base import File, Message, Part, Request, Role, Text, ToolCall, ToolResult, Usage
 from vibenb.providers.prices import Prices
 from vibenb.providers.secrets import MASK, is_secret
 from vibenb.providers.wire.captured.calls import CallRequest
@@ -36,7 +36,8 @@ def is_free(request: CallRequest) -> bool:
     return request.action in _FREE_ACTIONS
 
 
-def described(request: CallRequest) -> ModelCall:
+def described(request: CallRequest, known: dict[bytes, Message]) -> ModelCall:
+    """`known` holds the turns of earlier calls. An agent sends them all again each time, and they are kept once."""
     tools: dict[str, str] = {}
 
     def part_of(part: Json) -> Part:
@@ -45,15 +46,22 @@ def described(request: CallRequest) -> ModelCall:
         if part["type"] == "file":
             return File(part["digest"], str(part["media_type"]))
         if part["type"] == "tool_call":
-            tools[str(part["id"])] = str(part["name"])
             return ToolCall(str(part["name"]), part["arguments"], str(part["id"]))
         return ToolResult(str(part["id"]), tools.get(str(part["id"]), ""), part["content"])
 
-    messages = [
-        Message.of(role if (role := turn["role"]) in ("assistant", "system", "tool") else "user", *parts)
-        for turn in request.messages
-        if (parts := list(map(part_of, turn["parts"])))
-    ]
+    messages = []
+    for turn in request.messages:
+        key = msgspec.json.encode(turn)
+        for part in turn["parts"]:
+            if part["type"] == "tool_call":
+                tools[str(part["id"])] = str(part["name"])
+            elif part["type"] == "tool_result":
+                key += msgspec.json.encode(tools.get(str(part["id"])))
+        if turn["parts"]:
+            if key not in known:
+                role: Role = turn["role"] if turn["role"] in ("assistant", "system", "tool") else "user"
+                known[key] = Message.of(role, *map(part_of, turn["parts"]))
+            messages.append(known[key])
     settings = request.settings if messages else map_texts(request.settings, _without_file)
     return ModelCall(model=request.model, messages=messages, settings=without_keys(settings))
 

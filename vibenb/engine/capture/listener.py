@@ -18,7 +18,7 @@ from vibenb.engine.capture.terms import Kept, Terms, blanking, inside
 from vibenb.engine.functions import Overdue
 from vibenb.engine.planning import estimate
 from vibenb.errors import CallError
-from vibenb.providers.base import Usage
+from vibenb.providers.base import Message, Usage
 from vibenb.store.cache import Cache
 from vibenb.store.records import Event, ModelCall, StepCall, Trace
 from vibenb.tracing import Decision, HttpRequest, Outcome, Refusal, listening
@@ -90,6 +90,7 @@ class Capture:
         self._failed: dict[str, list[tuple[int, int]]] = {}
         """By request, the number and the call's `id` of each attempt that failed. The next attempt takes its place."""
         self._sent: dict[HttpRequest, _Sent] = {}
+        self._turns: dict[bytes, Message] = {}
         self._late = False
 
     @contextlib.contextmanager
@@ -122,7 +123,7 @@ class Capture:
 
         if self._late or self.heard.error:
             return Refusal(self.heard.error or "The sample that made this call has ended.")
-        call = calls.described(request.call)
+        call = calls.described(request.call, self._turns)
         # The calls inside a recorded step are numbered apart, since they are not made when it is reused.
         name = calls.name_of(request.call, blanking(self.terms.ignored)) + "".join(_within.get())
         with self._lock:

@@ -18,6 +18,8 @@ from vibenb.values import Json, unique_keys
 if TYPE_CHECKING:
     from vibenb.providers.connection import Connection
 
+_read_strictly = json.JSONDecoder(object_pairs_hook=unique_keys).decode
+
 
 class Adapter(ABC):
     """A subclass says how its API writes a request and a reply."""
@@ -141,7 +143,7 @@ def parse_arguments(arguments: Json) -> Json:
     if not isinstance(arguments, str):
         return arguments
     try:
-        return json.loads(arguments or "{}", object_pairs_hook=unique_keys)
+        return _read_strictly(arguments or "{}")
     except (ValueError, KeyError, RecursionError):
         return arguments
 

@@ -55,6 +55,7 @@ _CONVERSATIONS: dict[Api, tuple[Callable[[Json], messages.Messages], tuple[str, 
 }
 _PROVIDERS = {"anthropic": "anthropic", "gemini": "google", "converse": "aws"}
 
+_ID_FIELDS = {"id", "tool_call_id", "call_id", "tool_use_id", "toolUseId"}
 _LABELS = {"user", "metadata", "safety_identifier", "prompt_cache_key", "requestMetadata", "labels"}
 """Fields that say who is calling. They often differ on each call, and the model does not see them."""
 _CREDENTIALS = {
@@ -110,12 +111,17 @@ class CallRequest:
 
         def steady(value: Json, field: str) -> Json:
             if isinstance(value, dict):
-                return {name: steady(item, name) for name, item in value.items()}
+                return {
+                    name: steady(item, name)
+                    if rewrite or type(item) is not str or name in _ID_FIELDS
+                    else item
+                    for name, item in value.items()
+                }
             if isinstance(value, list):
                 return [steady(item, field) for item in value]
             if not isinstance(value, str):
                 return value
-            if field in ("id", "tool_call_id", "call_id", "tool_use_id", "toolUseId") and value in numbers:
+            if field in _ID_FIELDS and value in numbers:
                 return numbers[value]
             return rewrite(value) if rewrite else value
 
