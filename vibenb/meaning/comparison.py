@@ -1,7 +1,7 @@
 """Whether an output says what its golden says, statement by statement."""
 
 from bisect import bisect_left
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from vibenb.meaning.alignment import Group, align, left_over
@@ -26,6 +26,20 @@ class Finding(NamedTuple):
 
 def compare(golden: str, output: str, decisions: Decisions) -> list[Finding]:
     """Findings that hold every statement once, in the output's order."""
+    findings = []
+    for group, found in _before_deciding(golden, output):
+        if isinstance(found, Question):
+            holds, reason = decisions.of(found)
+            found = Finding(
+                group, "undecided" if holds is None else "reworded" if holds else "differs", reason
+            )
+        findings.append(found)
+    return findings
+
+
+@lru_cache(maxsize=16)
+def _before_deciding(golden: str, output: str) -> list[tuple[Group, Finding | Question]]:
+    """Nearly all the work. One pair is compared to ask the decider, to judge, and for each view of its diff."""
     old, new = split(golden), split(output)
     groups = align(old, new)
     moved = set(swapped(groups, Numbering(golden, old), Numbering(output, new)))
@@ -46,16 +60,7 @@ def compare(golden: str, output: str, decisions: Decisions) -> list[Finding]:
             return in_golden.question(group.output[0], len(golden) / len(output))
         return Finding(group, "same") if group.equal else _paired(group)
 
-    findings = []
-    for group in _in_order(groups, old):
-        found = examined(group) or Finding(group, "differs")
-        if isinstance(found, Question):
-            holds, reason = decisions.of(found)
-            found = Finding(
-                group, "undecided" if holds is None else "reworded" if holds else "differs", reason
-            )
-        findings.append(found)
-    return findings
+    return [(group, examined(group) or Finding(group, "differs")) for group in _in_order(groups, old)]
 
 
 def _paired(group: Group) -> Finding | Question:

@@ -65,7 +65,8 @@ _LAST_DIGIT = _any([*_SMALL, *list(_ORDINALS)[:9]])
 _BELOW_100 = rf"(?:{_any(_TENS)}(?:[- ]{_LAST_DIGIT})?|{_any([*_SMALL, *_TEENS, *_ORDINALS])})\b"
 _SCALE = rf"{_any(_SCALES)}\b"
 _VALUE = re.compile(
-    rf"""(?P<iso>\b\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
+    rf"""(?![ ]|\B[a-z])(?:  # No value starts there, and not trying saves most of the time.
+    (?P<iso>\b\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
     |(?<![\d.])(?P<clock>\d\d?(?::\d\d)?[ ]?[ap](?:m\b|\.m\b\.?)|\d\d?:\d\d(?![:\d]))
     |(?<!\d)(?P<series>\d+(?:(?:\.\d+){{2,}}|(?:[/:]\d+)+))
     |\b(?P<weekday>{_any(_WEEKDAYS)})s?\b
@@ -78,7 +79,7 @@ _VALUE = re.compile(
                       (?:[ -]{_SCALE}(?:(?:[ ]and)?[ ](?-x:{_BELOW_100}))?
                         |(?<=dred|sand)(?:[ ]and)?[ ](?-x:{_BELOW_100}))*)
        |\b(?P<loose>{_any(_LOOSE)}|an?(?=[ ](?:minute|hour|day|week|month|year)\b))\b)
-     (?:[ -]?(?P<unit>{_any(_UNITS)})(?:(?<=[a-z]{{2}})s)?(?![a-z]))?""",
+     (?:[ -]?(?P<unit>{_any(_UNITS)})(?:(?<=[a-z]{{2}})s)?(?![a-z]))?)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _AMBIGUOUS = re.compile(r"\d+\.\d*[1-9]0+|.*[KMGT]b")
