@@ -149,6 +149,7 @@ _MEANING = [
 ]
 _DIALOGUE = {
     "model": MODEL,
+    "api": "chat",
     "prompt": "You answer from the records.",
     "tools": TOOLS,
     "tool_results": {"look_up": {"edition": "{{edition}}", "text": prose(0, 4)}},

@@ -245,7 +245,8 @@ class SuiteResult:
         from vibenb.engine.metrics.gate import metrics_of
 
         if (found := self.known_metrics.get(True) or self.known_metrics.get(fields)) is None:
-            found = self.known_metrics[fields] = metrics_of(self, fields=fields)
+            found = metrics_of(self, fields=fields)
+            self.known_metrics[not found.lacks_fields] = found
         return found
 
     def excuses(self, case: CaseResult, check: CheckResult) -> bool:

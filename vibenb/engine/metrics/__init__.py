@@ -80,3 +80,5 @@ class Metrics(Struct):
     """The worst status of the gated metrics. None where no gate decides."""
     telling: bool = False
     """There is more to them than the tally of cases says: a gate, labels or scores."""
+    lacks_fields: bool = False
+    """Goldens have fields, whose metrics were not asked for."""

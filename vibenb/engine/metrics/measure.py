@@ -173,6 +173,7 @@ class Measurer:
             if expected.label is not None:
                 labels.update(expected.wanted)
             elif expected.is_prose or not (asked or self._fields):
+                self.metrics.lacks_fields |= not expected.is_prose
                 return []
             else:
                 has_fields = True
