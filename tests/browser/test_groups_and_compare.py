@@ -65,6 +65,21 @@ def test_groups_show_their_values_and_keys_act_on_the_one_that_was_clicked(show,
     review.counts("3 passed, 1 failed of 4")
 
 
+def test_accepting_in_many_cases_shows_its_progress(show, home):
+    review = show("""
+        run("many", {f"c{n}": {"currency": "$"} for n in range(400)}).bless()
+        run("many", {f"c{n}": {"currency": "USD"} for n in range(400)})
+    """)
+    review.press("Differences")
+    review.root.evaluate("""(root) => new MutationObserver(() => {
+        root.dataset.stage ||= root.querySelector(".vn-stage")?.textContent ?? ""
+    }).observe(root, { childList: true, subtree: true })""")
+    review.press(re.compile("Accept in 400"))
+    review.says("Accepted currency in 400 cases")
+    expect(review.root).to_have_attribute("data-stage", re.compile("of 400"))
+    expect(review.root.locator(".vn-stage")).to_have_count(0)
+
+
 def test_compare_keeps_its_rows_and_blesses_the_sample_that_is_shown(show, home):
     review = show("""
         run("duel", {"p": "old", "q": "old", "r": "old"}).bless()

@@ -32,8 +32,11 @@ export function OpenRun({ transport, span, opening, onBack }: Props) {
     if (!stored || !review.current) return;
     const suite = opening.suite ?? span.suite;
     const within: Transport = {
-      request: (request) =>
-        transport.request({ ask: "review", run: id, suite, request: request as AskReview["request"] }),
+      request: (request, onStage) =>
+        transport.request(
+          { ask: "review", run: id, suite, request: request as AskReview["request"] },
+          onStage,
+        ),
       // A view that is pushed is the history's own.
       subscribe: (listener) =>
         transport.subscribe((pushed) => (pushed.event === "changed" && pushed.view) || listener(pushed)),

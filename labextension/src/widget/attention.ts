@@ -13,8 +13,8 @@ const RETRY_MS = 300;
 export function attentive(transport: Transport, root: HTMLElement, model: Model): Transport {
   const { kernel } = model.widget_manager;
   return {
-    async request(request) {
-      const reply = await transport.request(request);
+    async request(request, onStage) {
+      const reply = await transport.request(request, onStage);
       if ("result" in reply && Object.hasOwn(Object(reply.result), "message"))
         window.dispatchEvent(new CustomEvent(ACTED, { detail: root }));
       return reply;
