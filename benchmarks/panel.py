@@ -31,7 +31,7 @@ CLICK = """async () => {
 def fill(folder, size):
     """The last two runs have every case, and in the last they all differ. The rest are short, to save the disk."""
     invoices.write(folder, size)
-    short = Suite("job", function=lambda ctx: 0, cases=[{"id": "case-0", "input": 0}], folder=folder)
+    short = Suite("job", function="job.py:extract", cases=[{"id": "case-0", "input": "0"}], folder=folder)
     for _ in range(RUNS - 2):
         short.run()
     once([NBVIBE, "run"], folder, code=1)
