@@ -21,8 +21,7 @@ def test_a_blob_is_kept_once_and_out_of_git_also_in_an_old_store(tmp_path):
     assert (b"".join(chunks) == CONTENT, len(chunks)) == (True, 3)
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     status = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=tmp_path, text=True)
-    assert "store.json" in status
-    assert "blobs" not in status
+    assert status == "?? .vibenb/.gitignore\n"
     assert (store.folder / ".gitignore").read_text() == old
 
 

@@ -20,7 +20,7 @@ def hidden(case_id: str) -> str:
     return _hidden(case_id) if len(case_id) > 11 else case_id  # A made id ends in a dash and ten digits.
 
 
-@functools.lru_cache(maxsize=256)  # Each step on a case asks several times.
+@functools.lru_cache(maxsize=2**14)  # Each pass over the cases asks several times.
 def _hidden(case_id: str) -> str:
     return f"case-{digest(case_id)[:12]}" if _MADE_ID.fullmatch(case_id) else case_id
 

@@ -98,7 +98,8 @@ class RecordFolder(Generic[R]):
 
     def replace(self, key: str, record: R, expected: str | None = None) -> list[Edit]:
         """Put `record` in the place of the one that `key` finds, whose file may have another name."""
-        if ids.hidden(key) == key == record.key or self.path(key) == self._own_path(record.key):
+        is_new = expected == ""
+        if is_new or ids.hidden(key) == key == record.key or self.path(key) == self._own_path(record.key):
             return [self.put(record, expected)]
         return [self.put(record, None if expected is None else ""), self.remove(key, expected)]
 
