@@ -2,8 +2,10 @@
 
 import functools
 import inspect
+import linecache
 from collections.abc import Callable
 from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 from vibenb.values import digest, to_json
@@ -27,11 +29,25 @@ def source_digest(function: Callable[..., Any]) -> str:
     for cell in getattr(target, "__closure__", None) or ():
         with suppress(ValueError):  # The variable is not set yet.
             captured.append(_plain(cell.cell_contents))
-    with suppress(OSError, TypeError):
-        return digest([inspect.getsource(target).strip(), captured])
     code = getattr(target, "__code__", None)
+    with suppress(OSError, TypeError):
+        text = (
+            _text(code, code.co_filename, source_of(code.co_filename)) if code else inspect.getsource(target)
+        )
+        return digest([text.strip(), captured])
     compiled = [code.co_code.hex(), code.co_names, list(map(_plain, code.co_consts))] if code else None
     return digest([name_of(function), compiled, captured])
+
+
+def source_of(file: str) -> str:
+    linecache.checkcache(file)
+    return "".join(linecache.getlines(file))
+
+
+@functools.lru_cache(maxsize=256)
+def _text(code: CodeType, _file: str, _source: str) -> str:
+    """Finding where a function ends is slow, and a recorded step is named at each call."""
+    return inspect.getsource(code)
 
 
 def _plain(value: object) -> object:

@@ -5,13 +5,12 @@ It is narrower than `code_digest`, which counts whole files: a search is not run
 
 import ast
 import functools
-import linecache
 import sys
 from collections.abc import Callable, Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from vibenb.checks.user_code import source_digest
+from vibenb.checks.user_code import source_digest, source_of
 from vibenb.spec.user_code import modules, objects, syntax
 from vibenb.values import digest
 
@@ -28,6 +27,9 @@ class _Reach:
         self.facts: set[str] = set()
         self._owner = owner
         self._seen: dict[object, object] = {}
+        self._cells: dict[int, tuple[str, ...]] = {}
+        """The source behind each namespace."""
+        self._source = functools.cache(source_of)
 
     def value(self, value: Any) -> None:
         if id(value) in self._seen:
@@ -35,7 +37,7 @@ class _Reach:
         self._seen[id(value)] = value
         kind = type(value)
         if kind is FunctionType and objects.is_users(value):
-            meanings, names, attributes = _written(value.__code__, _source(value.__code__.co_filename))
+            meanings, names, attributes = _written(value.__code__, self._source(value.__code__.co_filename))
             self.facts.update(meanings)
             for name in names:
                 self._name(name, value.__globals__, attributes)
@@ -54,13 +56,17 @@ class _Reach:
         if name not in namespace or (place := (id(namespace), name, attributes)) in self._seen:
             return
         self._seen[place] = namespace
-        file, value = modules.users_file(namespace), namespace[name]
-        assignment, imported = _origin(
-            name, (_source(str(file)),) if file else tuple(namespace.get("_ih", ()))
-        )
+        if id(namespace) not in self._cells:
+            file = modules.users_file(namespace)
+            self._cells[id(namespace)] = (
+                (self._source(str(file)),) if file else tuple(namespace.get("_ih", ()))
+            )
+        value = namespace[name]
+        assignment, imported = _origin(name, self._cells[id(namespace)])
         if assignment:
-            self.facts.add(syntax.meaning(assignment))
-            for each in syntax.names_read(assignment):
+            meaning, names = _assigned(assignment)
+            self.facts.add(meaning)
+            for each in names:
                 self._name(each, namespace, frozenset())
             if type(assignment.value) is ast.Constant:
                 return  # Such as None, for what is loaded at first use. Its value depends on what has run.
@@ -79,11 +85,6 @@ class _Reach:
                 self.value(vars(each)[name])
 
 
-def _source(file: str) -> str:
-    linecache.checkcache(file)
-    return "".join(linecache.getlines(file))
-
-
 @functools.lru_cache(maxsize=1024)
 def _written(code: CodeType, _source: str) -> tuple[list[str], set[str], frozenset[str]]:
     """A function's meaning, the globals that it reads, and the attributes."""
@@ -92,6 +93,12 @@ def _written(code: CodeType, _source: str) -> tuple[list[str], set[str], frozens
         each.attr for node in nodes for each in ast.walk(node) if type(each) is ast.Attribute
     )
     return list(map(syntax.meaning, nodes)), objects.globals_read(code), attributes
+
+
+@functools.lru_cache(maxsize=1024)
+def _assigned(assignment: ast.Assign | ast.AnnAssign) -> tuple[str, set[str]]:
+    """Its meaning, and the names that it reads."""
+    return syntax.meaning(assignment), syntax.names_read(assignment)
 
 
 @functools.lru_cache(maxsize=1024)
