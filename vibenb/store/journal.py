@@ -232,27 +232,31 @@ def _swap(path: str, content: bytes, spare: str) -> None:
     Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so a
     reader that had just opened the old file can meet no other's content.
     """
-    draft, kept = (
-        (f"{spare}a", f"{spare}b") if os.access(f"{spare}a", os.F_OK) else (f"{spare}b", f"{spare}a")
-    )
-    os.link(path, kept)
+    try:
+        os.link(path, f"{spare}a")
+        draft = f"{spare}b"
+    except FileExistsError:
+        os.link(path, f"{spare}b")
+        draft = f"{spare}a"
     _overwrite(draft, content)
     os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
 
 
 def _overwrite(path: str, content: bytes) -> None:
     """Never through a link: a backup may share the file."""
+    size = 0
     try:
         file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | files.BINARY, 0o666)
     except FileExistsError:
-        found = os.lstat(path)
+        size = (found := os.lstat(path)).st_size
         if not (stat.S_ISREG(found.st_mode) and found.st_nlink == 1):
             Path(path).unlink()
         file = os.open(path, os.O_WRONLY | os.O_CREAT | files.BINARY, 0o666)
     try:
         if os.write(file, content) < len(content):
             raise OSError("the disk is full")
-        os.ftruncate(file, len(content))
+        if size > len(content):
+            os.ftruncate(file, len(content))
     finally:
         os.close(file)
 
