@@ -13,6 +13,7 @@ from vibenb.actions.project.project import Project
 from vibenb.engine.reopen import read_run, refresh
 from vibenb.engine.results import CaseResult, RunResult, SuiteResult
 from vibenb.errors import StoreError, UsageError
+from vibenb.memory import bulk
 from vibenb.store import history, ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder
@@ -188,6 +189,7 @@ def find_cases(
     return [(part, case) for part in find_suites(run, suite, variant) for case in part.cases]
 
 
+@bulk()
 def find_case(
     run: RunResult, case: str, suite: str | None = None, variant: str | None = None
 ) -> tuple[SuiteResult, CaseResult]:
