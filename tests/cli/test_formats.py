@@ -66,6 +66,7 @@ def test_a_variable_after_verbose_is_pointed_to_var(invoke, command):
     ],
 )
 def test_the_users_code_cannot_choose_the_exit_code(project, command, source, code):
+    project.cold = True
     project.write("vibenb.yaml", SUITE)
     project.write("job.py", source)
     project.cli(*command.split(), *(["--probe", "a"] if command == "validate" else []), code=code)
@@ -81,6 +82,7 @@ def test_nor_can_it_where_there_is_no_fork(project):
 
 
 def test_the_users_code_finds_python_as_it_always_is(project):
+    project.cold = True
     project.write("vibenb.yaml", SUITE)
     facts = "[gc.isenabled(), gc.get_freeze_count(), gc.get_threshold()[0], repr(os._exit)]"
     project.write("job.py", f"import gc, os\ndef answer(ctx): return {facts}")

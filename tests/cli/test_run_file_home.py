@@ -15,7 +15,7 @@ def top(tmp_path):
     top.write("shop/code.py", "def f(ctx):\n    return 1")
     top.write("shop/vibenb.yaml", "tests: [{id: shop, function: code.py:f, cases: [{id: a}]}]")
     top.cli("run", cwd="shop", code=1)
-    [run] = (tmp_path / "shop/.vibenb/runs").iterdir()
+    [run] = (tmp_path / "shop/.vibenb/runs").glob("*.vibenb-run")
     (tmp_path / "downloads").mkdir()
     run.rename(tmp_path / "downloads/ci.vibenb-run")
     shutil.rmtree(tmp_path / "shop/.vibenb")

@@ -67,8 +67,10 @@ def test_keys_and_check_types_are_completed_with_their_descriptions(editor):
     editor.write("expect:\n", "  - ")
     expect(editor.offers).to_have_count(len(built_in()))
     expect(editor.tab.page.locator(".vibenb-completion")).to_contain_text("A model judges the output.")
+    second = editor.offers.nth(1).inner_text().removeprefix("type: ")
+    assert second in built_in()
     editor.choose("ArrowDown", "Enter")
-    expect(editor.last_line).to_have_text("  - type: custom")
+    expect(editor.last_line).to_have_text(f"  - type: {second}")
 
     editor.write("expect:\n  - type: ", "fuz")
     expect(editor.offers).to_have_text(["fuzzy_match"])

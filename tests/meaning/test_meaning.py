@@ -9,7 +9,7 @@ import pytest
 
 from vibenb.checks._deciders import read_answers
 from vibenb.diffing import Differ, merge
-from vibenb.errors import SuiteError
+from vibenb.errors import MissingExtra
 from vibenb.meaning.comparison import compare
 from vibenb.meaning.deciding import Decisions
 from vibenb.meaning.grounding import ground
@@ -264,7 +264,7 @@ def test_a_misquoted_context_is_no_support():
 
 def test_a_missing_extra_names_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "vibenb.meaning.entailment", None)
-    with pytest.raises(SuiteError, match=r"pip install 'vibenb\[local\]'"):
+    with pytest.raises(MissingExtra, match=r"pip install 'vibenb\[local\]'"):
         Local("absent")
 
 

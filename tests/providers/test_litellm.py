@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from vibenb import Suite
-from vibenb.errors import SuiteError
+from vibenb.errors import MissingExtra
 from vibenb.providers.wire import litellm
 
 
@@ -18,8 +18,8 @@ def test_bedrock_and_others_through_litellm_with_nothing_fetched(tmp_path):
 
 def test_without_litellm_the_install_line_is_given(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "litellm", None)
-    monkeypatch.setattr(litellm, "_AT_HOME", {})
+    litellm._library.cache_clear()
     checks = [{"type": "contains", "value": "Hi"}]
     suite = Suite("s", folder=tmp_path, model="litellm:bedrock/m", cases=[{"input": "Hi"}], expect=checks)
-    with pytest.raises(SuiteError, match=r"pip install 'vibenb\[litellm\]'"):
+    with pytest.raises(MissingExtra, match=r"pip install 'vibenb\[litellm\]'"):
         suite.run()

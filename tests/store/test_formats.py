@@ -7,14 +7,17 @@ import pytest
 
 import vibenb
 
-SAMPLE = Path(__file__).with_name("format-1")
+
+def restored(project, sample):
+    shutil.copytree(Path(__file__).with_name(sample), project.folder, dirs_exist_ok=True)
+    (project.folder / "store").rename(project.folder / ".vibenb")
+    (project.folder / "suites.yaml").rename(project.folder / "vibenb.yaml")
+    return project
 
 
 @pytest.fixture
 def old(project):
-    shutil.copytree(SAMPLE / "store", project.folder / ".vibenb")
-    shutil.copy(SAMPLE / "suites.yaml", project.folder / "vibenb.yaml")
-    return project
+    return restored(project, "format-1")
 
 
 def in_git(project):
@@ -66,6 +69,29 @@ def test_a_store_of_format_1_is_read_and_holds_the_same_line(old, model):
     # It passes only if the made id, the request keys, the fingerprints and the clicked rule mean what they did.
     replay = project.cli("run", "--replay", "-o", "json", code=0).json
     assert (replay["passed"], replay["newChecks"], replay["staleChecks"]) == (4, [], [])
+    assert not model.requests
+
+    assert "Approve" in stored.undo()
+    assert not project.files(".vibenb/baselines")
+
+
+def test_a_store_of_format_2_is_read_and_holds_the_same_line(project, model):
+    restored(project, "format-2")
+    assert "0 errors" in project.cli("validate", code=0).out
+
+    stored = vibenb.open_run(folder=project.folder)
+    assert stored.counts == {"passed": 7, "failed": 1}
+    assert stored.output("März/7") == '{"total": 12.5, "at": "10:01"}'
+    assert stored.trace("parcel")["tool_calls"] == [{"name": "get_order", "arguments": {"id": 7}}]
+    assert stored.trace("hours")["steps"] == {"search": ["We open at nine."]}
+    assert len(stored.judge_rates(suite="invoices")) == 1
+    assert len(vibenb.history("routing", folder=project.folder).runs) == 3
+    assert "Clock moved" in project.cli("changes", "export", code=0).out
+    assert "data:image/" in project.cli("report", "-o", "html").out
+
+    replay = project.cli("run", "--replay", "-o", "json", code=0)
+    assert (replay.json["newChecks"], replay.json["staleChecks"], replay.json["goneGoldens"]) == ([], [], [])
+    assert [case for case, status in replay.statuses.items() if status != "passed"] == ["both"]
     assert not model.requests
 
     assert "Approve" in stored.undo()

@@ -72,9 +72,10 @@ class Lab:
             self._process = subprocess.Popen(
                 command, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=file
             )
-        while self._process.poll() is None:
+        announced = self._folder / "jupyter_runtime_dir" / f"jpserver-{self._process.pid}.json"
+        while self._process.poll() is None:  # Until it is announced, the port may be another server's.
             with contextlib.suppress(httpx.TransportError):
-                if self.http.get("/api/status").is_success:
+                if announced.exists() and self.http.get("/api/status").is_success:
                     return self
             time.sleep(0.1)
         raise RuntimeError(log.read_text())

@@ -32,7 +32,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Local:
-    """Loads `model`, a name on the Hugging Face hub or a folder, once a process. Raises SuiteError."""
+    """Loads `model`, a name on the Hugging Face hub or a folder, once a process. Raises SuiteError or MissingExtra."""
 
     def __init__(self, model: str = MODEL) -> None:
         with _ONE_AT_A_TIME:

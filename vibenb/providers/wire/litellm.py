@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vibenb import threads
-from vibenb.errors import SuiteError, TransientError
+from vibenb.errors import MissingExtra, SuiteError, TransientError
 from vibenb.providers.access import Access, Service
 from vibenb.providers.base import Endpoint, Reply, Request, Usage
 from vibenb.providers.failures import Failure
@@ -38,9 +38,7 @@ def _library() -> Any:
     try:
         litellm: Any = importlib.import_module("litellm")
     except ImportError:
-        raise SuiteError(
-            "`provider: litellm` needs litellm. Install it with: pip install 'vibenb[litellm]'"
-        ) from None
+        raise MissingExtra("`provider: litellm`", "litellm") from None
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm
