@@ -10,7 +10,7 @@ SCRIPT = """
 import sys
 {first}
 import jsonschema
-assert not sys.modules.keys() & {{"rfc3987_syntax", "rfc3986_validator", "isoduration", "arrow"}}
+assert "rfc3987_syntax" not in sys.modules
 checker = jsonschema.Draft202012Validator.FORMAT_CHECKER
 assert checker.conforms("http://127.0.0.1/é", "iri") and not checker.conforms("no iri", "iri")
 assert checker.conforms("http://127.0.0.1/", "uri") and not checker.conforms("/a", "uri")

@@ -23,7 +23,7 @@ def install(aiohttp: Any) -> None:
         if could_be_model_call(request.method, request.url.path) and request.body:
             body = await request.body.as_bytes()
         exchange = Exchange(scope, request.method, str(request.url), request.headers, body)
-        return await exchange.run_async(_Client(aiohttp, request), lambda: send(request))
+        return await exchange.run_async(_AiohttpClient(aiohttp, request), lambda: send(request))
 
     def with_middleware(request: Any, session: Any, args: Any, kwargs: Any) -> Any:
         if current() is None:
@@ -38,7 +38,7 @@ def install(aiohttp: Any) -> None:
     wrapt.wrap_function_wrapper(aiohttp.ClientSession, "_request", with_middleware)
 
 
-class _Client:
+class _AiohttpClient:
     def __init__(self, aiohttp: Any, request: Any) -> None:
         self._aiohttp, self._request = aiohttp, request
 
@@ -70,11 +70,11 @@ class _Client:
 
     def tap(self, response: Any, exchange: Exchange) -> Any:
         exchange.begin(response.status, response.headers)
-        response.content = _Tapped(response.content, exchange)
+        response.content = _TappedContent(response.content, exchange)
         return response
 
 
-class _Tapped:
+class _TappedContent:
     """Stands in for a response's `content`."""
 
     def __init__(self, inner: Any, exchange: Exchange) -> None:

@@ -57,7 +57,7 @@ class _Transport:
             exchange.end()
         else:
             exchange.decompress = lambda raw: self._httpx.Response(200, headers=headers, content=raw).content
-            response.stream = _stream_type(self._httpx, _Tapped)(response.stream, exchange)
+            response.stream = _stream_type(self._httpx, _TappedStream)(response.stream, exchange)
         return response
 
 
@@ -78,7 +78,7 @@ class _Stored:
             yield chunk
 
 
-class _Tapped:
+class _TappedStream:
     def __init__(self, inner: Any, exchange: Exchange) -> None:
         self._inner, self._exchange = inner, exchange
 

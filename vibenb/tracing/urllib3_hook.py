@@ -16,7 +16,7 @@ from vibenb.tracing.scopes import current
 
 def install(urllib3: Any) -> None:
     signature = inspect.signature(urllib3.HTTPConnectionPool.urlopen)
-    tapped = type("HTTPResponse", (_Tapped, urllib3.HTTPResponse), {})
+    tapped = type("HTTPResponse", (_TappedResponse, urllib3.HTTPResponse), {})
 
     def urlopen(send: Any, pool: Any, args: Any, kwargs: Any) -> Any:
         if (scope := current()) is None:
@@ -30,12 +30,12 @@ def install(urllib3: Any) -> None:
         if could_be_model_call(method, urlsplit(url).path) and options.get("body"):
             body = options["body"] = whole_body(options["body"])
         exchange = Exchange(scope, method, url, options.get("headers") or pool.headers, body)
-        return exchange.run(_Client(urllib3, tapped, options), lambda: send(**options))
+        return exchange.run(_Urllib3Client(urllib3, tapped, options), lambda: send(**options))
 
     wrapt.wrap_function_wrapper(urllib3.HTTPConnectionPool, "urlopen", urlopen)
 
 
-class _Client:
+class _Urllib3Client:
     def __init__(self, urllib3: Any, tapped: type, options: dict[str, Any]) -> None:
         self._response, self._tapped, self._options = urllib3.HTTPResponse, tapped, options
         self._preloaded = options.get("preload_content", True)
@@ -58,7 +58,7 @@ class _Client:
         return response
 
 
-class _Tapped:
+class _TappedResponse:
     """Mixed into urllib3's response, all of whose ways to read come down to these."""
 
     _exchange: Exchange

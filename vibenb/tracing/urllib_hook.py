@@ -25,10 +25,10 @@ def _open(send: Any, _handler: Any, args: Any, kwargs: Any) -> Any:
     if could_be_model_call(method, urlsplit(url).path) and request.data:
         body = request._data = whole_body(request.data)  # Setting `data` would drop the Content-Length.
     exchange = Exchange(scope, method, url, dict(request.header_items()), body)
-    return exchange.run(_Client(url), lambda: send(*args, **kwargs))
+    return exchange.run(_UrllibClient(url), lambda: send(*args, **kwargs))
 
 
-class _Client:
+class _UrllibClient:
     def __init__(self, url: str) -> None:
         self._url = url
 
@@ -47,11 +47,11 @@ class _Client:
     def tap(self, response: Any, exchange: Exchange) -> Any:
         exchange.begin(response.status, response.headers)
         return self._response(
-            io.BufferedReader(_Tapped(response, exchange)), response.status, response.headers
+            io.BufferedReader(_TappedFile(response, exchange)), response.status, response.headers
         )
 
 
-class _Tapped(io.RawIOBase):
+class _TappedFile(io.RawIOBase):
     def __init__(self, response: Any, exchange: Exchange) -> None:
         self._response, self._exchange = response, exchange
 
