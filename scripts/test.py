@@ -23,4 +23,5 @@ install_chromium()
 workers = min(
     (os.cpu_count() or 1) + 1, 6
 )  # One more than the cores, since many tests wait for a browser or kernel.
-run("pytest", "--numprocesses", workers, "--dist", "loadscope", *sys.argv[1:])
+# In the order of their paths, so that each worker starts a browser once for a folder.
+run("pytest", "--numprocesses", workers, "--dist", "loadscope", "--no-loadscope-reorder", *sys.argv[1:])

@@ -16,7 +16,6 @@ import pytest
 
 import vibenb
 from tests.support.model_server import Answer
-from tests.support.victim import work_until_killed
 from vibenb.errors import ConflictError
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
@@ -43,6 +42,8 @@ def test_kill_9_at_any_moment_leaves_every_file_whole_and_every_shown_answer_sto
         "job", folder=project.folder, function="job.py:answer", cases=[{"id": f"c{n}"} for n in range(CASES)]
     )
     suite.run().bless()
+    from tests.support.victim import work_until_killed  # As it is now: a suite's edit reloads such modules.
+
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tests.support.victim"])
     chance = random.Random(1)
