@@ -180,7 +180,9 @@ class Exchange:
         seconds = until - self._started if self._started else 0.0
         self._chunks = []
         self._scope.unfinished.discard(self)
-        self._listener.after(self._request, Outcome(ending, seconds, reply, reading, detail))
+        request, self._call = self._request, None
+        del self._request  # A response keeps this object, and with httpx does so until the collector comes.
+        self._listener.after(request, Outcome(ending, seconds, reply, reading, detail))
 
     def _stored(self, status: int, headers: Mapping[str, str]) -> StoredReply:
         content = b"".join(self._chunks)

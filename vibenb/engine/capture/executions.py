@@ -57,6 +57,7 @@ class Execution:
                 raise
         finally:
             self._fill(heard := self._capture.heard)
+            self._capture.release()
         if heard.error:
             raise CallError(heard.error, fatal=heard.fatal)
         if heard.unpriced and self._budget.cap and self._line.answer.cost is None:

@@ -113,6 +113,10 @@ class Capture:
                 if trace.calls or trace.steps:
                     self.heard.trace = Trace([*map(replace, trace.calls)], [*map(replace, trace.steps)])
 
+    def release(self) -> None:
+        """Let go of the trace. A cancelled timer, or a client's response, can hold this object for long after."""
+        self.heard.trace, self.terms.known, self._turns = Trace(), {}, {}
+
     def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
         if request.call is None:
             self.heard.handed_on |= request.method != "GET" and not _in_step.get()
