@@ -313,6 +313,26 @@ def test_a_mean_score_decides_for_cases_that_are_only_measured(suite):
     assert (lower.exit_code, metrics(lower).all["relevance"].change.p_value) == (1, pytest.approx(2**-8))
 
 
+def test_metrics_that_follow_each_bless_are_those_of_the_run_opened_anew(suite, tmp_path):
+    expected, marks = labelled(60), {n: {"tags": [f"t{n % 2}"]} for n in range(60)}
+    gate = {"pass_rate": 0.5, "recall": dict.fromkeys(LABELS, 0.5)}
+    suite(expected, wrong(expected, range(4)), marks, gate=gate).run().approve()
+    run = suite(expected, but(wrong(expected, range(2, 14)), c20=None, c21="new"), marks, gate=gate).run()
+    seen = set()
+    for step in ("c2", "c5", "c21", "undo", "c8", "c11", "undo"):
+        run.undo() if step == "undo" else run.bless(step)
+        live, anew = metrics(run), metrics(vibenb.open_run(folder=tmp_path))
+        assert (live.gate, live.fixed, live.broke) == (anew.gate, anew.fixed, anew.broke)
+        assert live.confusions == anew.confusions
+        assert list(live.all) == list(anew.all)
+        for ours, theirs in zip(live.all.values(), anew.all.values(), strict=True):
+            assert (ours.status, ours.cases) == (theirs.status, theirs.cases)
+            assert ours.value == pytest.approx(theirs.value)
+            assert ours.interval == pytest.approx(theirs.interval)
+        seen.add(live.all["pass_rate"].value)
+    assert len(seen) == 4
+
+
 def test_a_drop_that_is_spread_over_the_gated_labels_is_found(suite):
     expected = labelled(60)
     suite(expected, expected).approve()

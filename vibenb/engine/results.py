@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -119,6 +119,8 @@ class CaseResult(Struct):
     """A judge that reads the golden saw another one than today's."""
     out_of_date: str = ""
     """Why its answers no longer speak of the project as it is, such as `its golden was replaced since`."""
+    kind: dict[object, Any] | None = None
+    """Shared by the cases that the metrics cannot tell apart. None again each time its checks are counted."""
 
     @property
     def id(self) -> str:
@@ -211,7 +213,7 @@ class SuiteResult:
     known_metrics: "dict[bool, Metrics]" = field(default_factory=dict)
     """What `metrics` has worked out since the verdicts were drawn."""
     readings: dict[tuple[object, ...], object] = field(default_factory=dict)
-    """The labels and fields that have been read from its goldens and answers, by their digests."""
+    """What the metrics have read from its goldens and answers, and made of that. It outlasts a bless."""
 
     @property
     def id(self) -> str:
@@ -242,6 +244,14 @@ class SuiteResult:
 
     def metrics(self, *, fields: bool = True) -> "Metrics":
         """Without `fields`, those of extraction, which read every golden, may be left out unless they are gated."""
+        found = self.headline(fields=fields)
+        for work in found.pending:
+            work()
+        found.pending = []
+        return found
+
+    def headline(self, *, fields: bool = False) -> "Metrics":
+        """As `metrics`, but only the gate, the gated metrics and the scores are sure to be worked out."""
         from vibenb.engine.metrics.gate import metrics_of
 
         if (found := self.known_metrics.get(True) or self.known_metrics.get(fields)) is None:
@@ -273,7 +283,7 @@ class SuiteResult:
             else self.check_counts
         )
         if self.gated:
-            counts[self.metrics(fields=False).gate or "error"] += 1
+            counts[self.headline().gate or "error"] += 1
         elif self.regressed:
             counts["regressed"] += 1
         return counts

@@ -65,7 +65,7 @@ def leading_metrics(suite: SuiteResult) -> list[Metric]:
     named = any(check.name for check in suite.info.checks)
     if not (suite.gated or named or any(each.score is not None for each in outcomes)):
         return []
-    found = (each for each in suite.metrics(fields=False).all.values() if each.status or each.unit == "score")
+    found = (each for each in suite.headline().all.values() if each.status or each.unit == "score")
     return sorted(found, key=lambda each: not each.status)
 
 

@@ -90,7 +90,7 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
         total = runs if runs != "auto" else case.samples[-1].repeat + 1 if case.samples else 0
         leaked = case.leaked
         reached = rows or suite.info.approving  # An approval spends nothing on what has no golden.
-        case.checks = []
+        case.checks, case.kind = [], None
         for position, number, key in placed(case.info.checks):
             info = infos[number]
             fingerprint = fingerprints[number] + inherited_judge(info, case.info)

@@ -191,7 +191,7 @@ class _StoreStatus:
 def _stale_baseline(suite: SuiteResult) -> bool:
     if not (suite.gated and suite.baseline) or suite.info.approving:
         return False
-    gated = (each for each in suite.metrics(fields=False).all.values() if each.status)
+    gated = (each for each in suite.headline().all.values() if each.status)
     checks = (check for case in suite.cases for check in case.checks)
     return any(check.stale for check in checks) or any(each.change is None for each in gated)
 

@@ -1,9 +1,10 @@
 """A suite's metrics, with the case as the unit of evidence, and the gate's verdict on them.
 
 `SuiteResult.metrics()` gives them. `readings` turns answers into counts, `ratios` does the arithmetic, `measure` puts
-the two together, and `gate` decides.
+the two together, once for all the cases that are `alike`, and `gate` decides.
 """
 
+from collections.abc import Callable
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -82,3 +83,5 @@ class Metrics(Struct):
     """There is more to them than the tally of cases says: a gate, labels or scores."""
     lacks_fields: bool = False
     """Goldens have fields, whose metrics were not asked for."""
+    pending: list[Callable[[], None]] = []
+    """What is yet to be worked out. No gated metric or score waits here."""

@@ -1,17 +1,18 @@
 """The gate: each metric against its floor and against the baseline."""
 
-import math
 from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Final
 
 from vibenb.engine import stats
-from vibenb.engine.metrics import Change, Metric, Metrics
-from vibenb.engine.metrics.measure import OF_CLASSES, Measurer
+from vibenb.engine.metrics import Metric, Metrics
+from vibenb.engine.metrics.alike import Flawless
+from vibenb.engine.metrics.measure import OF_CLASSES, Measurer, fill
 from vibenb.engine.metrics.ratios import Ratio
 from vibenb.engine.results import CaseResult, SuiteResult, worst
 from vibenb.engine.verdicts import decide
 from vibenb.errors import SuiteError
+from vibenb.memory import bulk
 from vibenb.store import ids
 from vibenb.store.history import Status
 from vibenb.wording import suggest
@@ -24,6 +25,7 @@ _LEADING_SHARE: Final = 0.8
 _ROUNDING: Final = 1e-9
 
 
+@bulk()
 def metrics_of(suite: SuiteResult, *, fields: bool) -> Metrics:
     measurer, floors = Measurer(suite, fields=fields), suite.info.gate
     metrics = measurer.metrics
@@ -36,33 +38,45 @@ def metrics_of(suite: SuiteResult, *, fields: bool) -> Metrics:
             leader = max(measurer.together, key=lambda key: len(measurer.together[key].names))
             measurer.add(leader, None, measurer.together[leader])
             keys.append(leader)
-        stale = _stale_checks(suite)
-        hopeful = Measurer(suite, fields=fields, flawless=stale) if stale else None
-        for key, allowed in _false_alarms(keys, leader).items():
+        allowances = _false_alarms(keys, leader)
+        for key, allowed in allowances.items():
             metric = metrics.all.setdefault(key, Metric(key, None, "rate", None, None, 0))
-            metric.floor = floors.get(key)
-            metric.status = _judge(metric, measurer.ratios.get(key), floors.get(key, 0), allowed)
-            if hopeful and metric.status == "passed":
-                ratio = (hopeful.ratios | hopeful.together)[key].at_worst()
-                metric.status = "passed" if _status(ratio, -math.inf, allowed) == "passed" else "unreviewed"
+            metric.floor, ratio = floors.get(key), measurer.ratios.get(key)
+            judged = ratio and any(each is not None for row in ratio.rows for each in row.samples)
+            if ratio:
+                fill(metric, ratio, tested=bool(judged))
+            metric.status = _judge(ratio, floors.get(key, 0), allowed) if ratio and judged else "error"
+        passed = [key for key in keys if metrics.all[key].status == "passed"]
+        if passed and (stale := _stale_checks(suite)):
+            hopeful = Measurer(suite, fields=fields, flawless=stale)
+            ratios = hopeful.ratios | hopeful.together
+            for key in passed:
+                if _has_dropped(ratios[key].at_worst(), allowances[key]):
+                    metrics.all[key].status = "unreviewed"
         metrics.gate = worst(Counter(each.status for each in metrics.all.values() if each.status))
     return metrics
 
 
-def _stale_checks(suite: SuiteResult) -> set[int]:
-    """The `id` of each check that an edit has parted from its baseline entry.
+def _stale_checks(suite: SuiteResult) -> Flawless:
+    """The checks that an edit has parted from their baseline entries.
 
     An edit changes a made id, so for each case that is gone a new one is taken for its successor, the worst first.
     """
     if not suite.baseline or suite.info.approving:
-        return set()
-    removed = {ids.hidden(record.case) for record, _ in suite.removed}
-    cases = {ids.hidden(case.id): case for case in suite.cases}
-    new = [case for name, case in cases.items() if name not in suite.baseline and not case.info.xfail]
-    new.sort(key=lambda case: case.status == "passed")
-    edited = [*new[: len(removed - cases.keys())], *(cases[name] for name in removed & cases.keys())]
-    stale = {id(check) for case in suite.cases for check in case.checks if check.stale}
-    return stale | {id(check) for case in edited for check in case.checks if check.baseline is None}
+        return {}
+    edited = set[int]()
+    if removed := {ids.hidden(record.case) for record, _ in suite.removed}:
+        cases = {ids.hidden(case.id): case for case in suite.cases}
+        new = [case for name, case in cases.items() if name not in suite.baseline and not case.info.xfail]
+        new.sort(key=lambda case: case.status == "passed")
+        edited.update(map(id, new[: len(removed - cases.keys())]))
+        edited.update(id(cases[name]) for name in removed & cases.keys())
+    found: dict[int, tuple[int, ...]] = {}
+    for case in suite.cases:
+        for position, check in enumerate(case.checks):
+            if check.baseline is None and (check.stale or id(case) in edited):
+                found[id(case)] = (*found.get(id(case), ()), position)
+    return found
 
 
 def _broadest(keys: Collection[str]) -> str | None:
@@ -77,28 +91,28 @@ def _false_alarms(keys: Collection[str], leader: str | None) -> dict[str, float]
     return {key: stats.SIGNIFICANCE * (_LEADING_SHARE if key == leader else rest) for key in keys}
 
 
-def _judge(metric: Metric, ratio: Ratio | None, floor: float, allowed: float) -> Status:
+def _judge(ratio: Ratio, floor: float, allowed: float) -> Status:
     """Red if it would be with every error counted as right, and green if it would be with every one wrong."""
-    if ratio is None or not any(each is not None for row in ratio.rows for each in row.samples):
-        return "error"
-    metric.change = ratio.change(tested=True)
     if all(None not in row.samples for row in ratio.rows):
-        return _status(ratio, floor, allowed, metric.change)
+        return _status(ratio, floor, allowed)
     if (at_best := _status(ratio.at_best(), floor, allowed)) != "passed":
         return at_best
     return "passed" if _status(ratio.at_worst(), floor, allowed) == "passed" else "error"
 
 
-def _status(ratio: Ratio, floor: float, allowed: float, change: Change | None = None) -> Status:
+def _status(ratio: Ratio, floor: float, allowed: float) -> Status:
     """The precision of a label that was never given counts as 0."""
-    if (ratio.measured()[0] or 0.0) < floor - _ROUNDING:
+    if (ratio.measured[0] or 0.0) < floor - _ROUNDING:
         return "failed"
-    change = change or ratio.change(tested=True)
-    if change and change.p_value is not None and change.difference < 0 and change.p_value <= allowed:
-        return "regressed"
-    return "passed"
+    return "regressed" if _has_dropped(ratio, allowed) else "passed"
 
 
+def _has_dropped(ratio: Ratio, allowed: float) -> bool:
+    change = ratio.tested
+    return bool(change and change.p_value is not None and change.difference < 0 and change.p_value <= allowed)
+
+
+@bulk()
 def refuse_unknown_keys(plan: "Plan") -> None:
     """Raises SuiteError for a key of `gate` that names no metric. The plan is of all the suite's cases."""
     suite = SuiteResult(plan.info, plan.store, plan.store.folder, [CaseResult(info) for info in plan.infos])

@@ -5,6 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Final, NamedTuple
 
 from vibenb.engine import stats
@@ -55,6 +56,7 @@ class Ratio:
     names: frozenset[str] = frozenset([""])
     given: float = RECALL
 
+    @cached_property
     def measured(self) -> tuple[float | None, float, int]:
         """From the samples that have a verdict: the value, its variance, and the number of cases behind it."""
         judged = [
@@ -69,6 +71,10 @@ class Ratio:
             return None, 0.0, 0
         return ratio._value(total), sum(times * ratio._pull(total, sums) ** 2 for sums, times in cases), size
 
+    @cached_property
+    def tested(self) -> Change | None:
+        return self.change(tested=True)
+
     def change(self, *, tested: bool = False) -> Change | None:
         """Against the baseline. The test swaps each case's two sides at random; on a pass rate it is McNemar's."""
         paired = [
@@ -82,18 +88,18 @@ class Ratio:
         both = _total([*before, *now])
         if not any(whole for _, whole in both.values()):
             return None
-        gaps: list[float] = []
+        gaps: list[float] = []  # Only of the cases that differ, as no others bear on the test.
         scale = sum(
             whole for _, whole in both.values()
         )  # So that no gap is small enough to pass for rounding.
         for (old, times), (new, _) in zip(before, now, strict=True):
-            gap = (ratio._pull(both, new) - ratio._pull(both, old)) * scale
-            gaps += [gap] * times
+            if old != new:
+                gaps += [(ratio._pull(both, new) - ratio._pull(both, old)) * scale] * times
         test = paired_gaps(gaps) if tested else None
         return Change(
             before=ratio._value(_total(before)),
             now=ratio._value(_total(now)),
-            cases=len(gaps),
+            cases=sum(times for _, times in now),
             better=sum(gap > TINY for gap in gaps),
             worse=sum(gap < -TINY for gap in gaps),
             p_value=None if test is None else test.p_value / 2 if test.difference < 0 else 1.0,
@@ -108,6 +114,8 @@ class Ratio:
 
     def at_worst(self) -> "Ratio":
         """As if each had been wrong, and had given the label that costs the most."""
+        if all(None not in row.samples and all(new is not None for _, new in row.pairs) for row in self.rows):
+            return self
         rows: Rows = Counter()
         total = _total(
             (self._mean([row.worst if each is None else each for each in row.samples]), times)
@@ -140,11 +148,12 @@ class Ratio:
     def _mean(self, samples: Sequence[Tally]) -> Sums:
         """A case weighs the same however many samples it has."""
         sums: Sums = {}
-        for name, right, wanted, given in (count for tally in samples for count in tally):
-            if name in self.names:
-                part, whole = sums.get(name, (0.0, 0.0))
-                whole += (wanted + (given - wanted) * self.given) / len(samples)
-                sums[name] = part + right / len(samples), whole
+        for tally in samples:
+            for name, right, wanted, given in tally:
+                if name in self.names:
+                    part, whole = sums.get(name, (0.0, 0.0))
+                    whole += (wanted + (given - wanted) * self.given) / len(samples)
+                    sums[name] = part + right / len(samples), whole
         return sums
 
     def _value(self, total: Sums) -> float:
@@ -152,17 +161,25 @@ class Ratio:
 
     def _pull(self, total: Sums, case: Sums) -> float:
         """How far one case moves the value, to first order."""
-        return sum(
-            (right - whole * total[name][0] / total[name][1]) / total[name][1]
-            for name, (right, whole) in case.items()
-            if total[name][1]
-        ) / len(self.names)
+        pull = 0.0
+        for name, (right, whole) in case.items():
+            all_right, all_whole = total[name]
+            if all_whole:
+                pull += (right - whole * all_right / all_whole) / all_whole
+        return pull / len(self.names)
 
 
-def split(rows: Rows, gated: Sequence[str]) -> dict[str, Rows]:
-    """Each label's or field's own rows. A sample with no verdict might have given any that is gated."""
-    found: dict[str, Rows] = defaultdict(Counter)
-    for row, times in rows.items():
+def split(rows: Rows, gated: Sequence[str], earlier: tuple[Rows, dict[str, Rows]]) -> dict[str, Rows]:
+    """Each label's or field's own rows. A sample with no verdict might have given any that is gated.
+
+    `earlier` are some other rows and what this gave for them. Only those that differ are split.
+    """
+    found = defaultdict(Rows, {name: each.copy() for name, each in earlier[1].items()})
+    changes = rows.copy()
+    changes.subtract(earlier[0])
+    for row, times in changes.items():
+        if not times:
+            continue
         tallies = [row.best, row.worst, *row.samples, *(side for pair in row.pairs for side in pair)]
         counts = [None if tally is None else {each.name: (each,) for each in tally} for tally in tallies]
         names = {name for each in counts for name in each or ()}.union(gated if None in row.samples else ())
@@ -171,7 +188,7 @@ def split(rows: Rows, gated: Sequence[str]) -> dict[str, Rows]:
             samples, sides = rest[: len(row.samples)], rest[len(row.samples) :]
             pairs = tuple((old or (), new) for old, new in zip(sides[::2], sides[1::2], strict=True))
             found[name][Row(tuple(samples), pairs, best or (), worst or ())] += times
-    return found
+    return defaultdict(Rows, {name: +each for name, each in found.items()})
 
 
 def _total(cases: Iterable[tuple[Sums, int]]) -> Sums:

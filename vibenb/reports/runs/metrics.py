@@ -32,7 +32,7 @@ def gate_sentence(suite: SuiteResult) -> str:
         return partly if suite.info.gate else ""
     if suite.info.share:
         return "One shard cannot decide the gate. Get the verdict with `nbvibe join`."
-    metrics = suite.metrics(fields=False)
+    metrics = suite.headline()
     gated, missed = [each for each in metrics.all.values() if each.status], words.misses(metrics)
     said = " ".join(
         [f"{words.GATE[metrics.gate or 'error']}.", *missed[:3], *more(len(missed) - 3, "And {} more.")]
@@ -101,7 +101,7 @@ def _is_telling(suite: SuiteResult) -> bool:
         or 0 < len(goldens) <= len(suite.cases) / 2
         or any(each.score not in (None, 0, 1) and each.counts is None for each in outcomes)
     )
-    return bool(may_be) and suite.metrics(fields=False).telling
+    return bool(may_be) and suite.headline().telling
 
 
 def _changes(metrics: Metrics, edits: list[str], before: float | None, verbose: bool) -> Iterator[Text]:

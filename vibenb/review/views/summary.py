@@ -52,7 +52,7 @@ def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
     run, suite, _ = part
     status, tally, counts = standing(suite, running=running)
     if suite.gated and not running:
-        tally = f"{metric_words.GATE[suite.metrics(fields=False).gate or 'error']} · {tally}"
+        tally = f"{metric_words.GATE[suite.headline().gate or 'error']} · {tally}"
     if running:
         del counts["pending"]
         tally = phrases.tally(counts) + " so far" if counts.total() else ""
