@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tarfile
 import time
+from importlib.metadata import version
 
 import httpx
 from playwright.sync_api import expect
@@ -24,6 +25,7 @@ def test_the_wheel_alone_supplies_the_package_and_enables_the_extension(installe
     listing = output("-m", "jupyterlab.labextensions", "list")
     assert f"{installed.prefix}/share/jupyter/labextensions" in listing
     [line] = (line for line in listing.splitlines() if "vibenb v" in line)
+    assert f"vibenb v{version('vibenb')} " in line
     assert "enabled" in line
     assert "OK" in line
     with tarfile.open(installed.sdist) as sdist:
