@@ -116,8 +116,8 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
     project.write("scans/list.csv", 'id,scan\na,a.png\nb,"[{""file"": ""b.pdf""}]"\n')
     assert run("scans/list.csv", input="Read {{scan}}", concurrency=1).passed
     assert [files_in(each) for each in model.requests] == [[PNG], [PDF]]
-    with pytest.raises(SuiteError, match=r"`scan` names files, but c\.png does not exist"):
-        run(pd.DataFrame({"scan": ["c.png", "scans/a.png"]}), input="Read {{scan}}")
+    with pytest.raises(SuiteError, match=r"`scan` names files, but my c\.png does not exist"):
+        run(pd.DataFrame({"scan": ["my c.png", "scans/a.png"]}), input="Read {{scan}}")
     assert run(
         [{"scan": "scans/b.pdf"}], {"variables": {"scan": "scans/a.png"}}, input="Read {{scan}}"
     ).passed
@@ -128,7 +128,8 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
     ("case", "keys", "sent"),
     [
         ({"input": "Summarize report.pdf"}, {}, "Summarize report.pdf"),
-        ({"input": "report.pdf"}, {"input": "Name: {{input}}"}, "Name: report.pdf"),
+        ({"input": "report.pdf"}, {"input": "Name: {{input}}", "files": False}, "Name: report.pdf"),
+        ({"kind": ".pdf"}, {"input": "Open a {{kind}}"}, "Open a .pdf"),
         ({"input": "scans/a.png"}, {"files": False}, "scans/a.png"),
         ({"input": {"file": "scans/a.png", "line": 3}}, {}, '{"file": "scans/a.png", "line": 3}'),
         ({"input": "Hi", "source": "scans/a.png"}, {}, "Hi"),
@@ -143,6 +144,9 @@ def test_what_stays_text(folder, model, case, keys, sent):
     ("case", "template", "message"),
     [
         ({"scan": "gone/a.png"}, "Read {{scan}}", "gone/a.png does not exist"),
+        ({"scan": "a.png"}, "Read {{scan}}", "a.png does not exist"),
+        ({"input": "b.pdf"}, "{{input}} Total?", "b.pdf does not exist"),
+        ({"front": "scans/a.png", "back": "b.pdf"}, "{{front}} {{back}}", "b.pdf does not exist"),
         ({"input": "gone/a.png"}, "{{input}} Total?", "gone/a.png does not exist"),
         ({"input": "scans/my scan.png"}, None, "my scan.png does not exist"),
         ({"scan": "scans/a.png"}, "Total?", "a.png would not be sent.*{{scan}}"),
@@ -154,6 +158,70 @@ def test_a_model_is_not_left_to_answer_without_its_scan(folder, model, case, tem
     with pytest.raises(SuiteError, match=f"{message}.*`files: false`"):
         run([case], input=template)
     assert run([case], input=template, files=False).passed
+
+
+@pytest.mark.parametrize(
+    ("column", "template"),
+    [
+        ("scan", "Read {{scan}}"),
+        ("input", "Read {{input}}"),
+        ("input", "Total?"),
+        ("scan", ["{{logo}}", "{{scan}}"]),
+    ],
+)
+@pytest.mark.parametrize("rows", ["a,scans/a.png\nb,", "b, \na,scans/a.png"])
+def test_a_blank_in_a_column_of_scans_is_refused(folder, project, model, column, template, rows):
+    project.write("list.csv", f"id,{column}\n{rows}\n")
+    with pytest.raises(SuiteError, match=f"list.csv.*`{column}` holds the other cases' files, but is empty"):
+        run("list.csv", input=template, variables={"logo": "scans/b.pdf"})
+    assert model.requests == []
+
+
+def test_a_scan_may_be_optional(folder, model):
+    table = pd.DataFrame({"id": ["a", "b"], "front": [PNG, OTHER], "back": [Path("scans/b.pdf"), None]})
+    with pytest.raises(SuiteError, match="`back` holds the other cases' files"):
+        run(table, input="Read {{ back }}", template="jinja")
+    assert run(table, input="Read {% if back %}{{ back }}{% endif %}", template="jinja").passed
+    assert run(table, input="Read {{back}}", variables={"back": "scans/a.png"}).passed
+    assert run(table, input="Read {{front}} {{back}}").passed
+
+
+@pytest.mark.parametrize("key", ["criteria", "rubric"])
+@pytest.mark.parametrize("in_case", [False, True])
+def test_a_judge_is_shown_the_file_that_its_criteria_name(folder, model, key, in_case):
+    def judged(name, **keys):
+        expect = [JUDGE | {key: "It describes {{photo}}."} | keys]
+        case = {"input": "Describe a cat.", "variables": {"photo": name}}
+        return run([case | {"expect": expect}]) if in_case else run([case], expect=expect)
+
+    assert judged("scans/a.png").passed
+    assert [files_in(each) for each in model.requests] == [[], [PNG]]
+    with pytest.raises(SuiteError, match=r"c\.png does not exist"):
+        judged("scans/c.png")
+    assert judged("scans/c.png", files=False).passed
+
+
+def test_a_scan_that_only_the_judge_would_get_beside_a_fixed_input_is_refused(folder):
+    with pytest.raises(SuiteError, match="would not be sent"):
+        run([{"scan": "scans/a.png"}], input="Total?", expect=[JUDGE | {"criteria": "It fits {{scan}}."}])
+
+
+@pytest.mark.parametrize(
+    "loaded",
+    [Path("scans/a.png"), "scans/b.pdf", PNG, URL, base64.b64encode(PDF).decode(), {"pages": [PNG]}],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_judge_does_not_grade_a_loaded_scan_unseen(folder, model, loaded):
+    def judged(case, judge=JUDGE):
+        return run(
+            [{"id": "a"} | case], function=says_ok, inputs=lambda case_id, vars: loaded, expect=[judge]
+        )
+
+    refused = judged({})
+    assert (refused.exit_code, model.requests) == (3, [])
+    assert judged({}, JUDGE | {"files": False}).passed
+    assert judged({"scan": "scans/a.png"}).passed
+    assert files_in(model.requests[-1]) == [PNG]
 
 
 def encrypted():
@@ -292,6 +360,18 @@ def test_a_function_gets_what_was_written_and_its_judge_the_file(folder, project
     assert files_in(model.requests[0]) == [PNG]
     texts = [json.dumps(model.requests[0].messages).encode(), *project.files(".vibenb/runs").values()]
     assert not any(b"PNG" in text or b"iVBOR" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("keys", "first", "why"),
+    [({"id": "a"}, [{"type": "golden"}], "The case was edited"), ({}, [], "A golden has lost its case")],
+)
+def test_the_report_says_once_why_a_case_lost_its_golden(folder, keys, first, why):
+    expect = [*first, JUDGE, JUDGE | {"criteria": "It is short."}]
+    run([keys | {"input": "scans/a.png"}], expect=None).bless()
+    Path("scans/a.png").write_bytes(OTHER)
+    report = str(run([keys | {"input": "scans/a.png"}], expect=expect))
+    assert report.count(why) == report.count(". Keep this output with:") == 1
 
 
 def test_a_functions_golden_follows_its_file_and_its_judge_never_grades_unseen(folder, model):

@@ -26,6 +26,8 @@ from vibenb.providers.base import File, Part, Request
 from vibenb.providers.secrets import MASK, RunSecrets
 from vibenb.providers.thinking import split
 from vibenb.spec.attachments.attachment import Attachment
+from vibenb.spec.attachments.finding import seeing
+from vibenb.spec.attachments.objects import holds_scan
 from vibenb.spec.user_code.digests import code_digest
 from vibenb.store import blobs
 from vibenb.store.conversations import folded
@@ -41,6 +43,10 @@ _LONGEST_DETAIL = 2000
 _NOT_RECORDED = (
     "No recording of this request, as after a change of prompt, input, code, base_url, schema or a judge's golden. "
     "Make one with: nbvibe run --record"
+)
+_LOADED_UNSEEN = (
+    "`inputs` loaded an image or a PDF, which the judge would not see. Put its path in a variable of the case, "
+    "or give the judge `files: false` if it can do without."
 )
 _ONLY_THINKING = "the model thought, and gave no answer"
 
@@ -333,6 +339,8 @@ class Caller:
         with execution.capturing():
             if resolved.inputs is not None:
                 loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
+                if not case.files and seeing(case.checks) and holds_scan(loaded):
+                    raise CallError(_LOADED_UNSEEN)
                 context.input = own_copy(loaded)
                 answer.body.input = functions.remembered(context.input)
             try:

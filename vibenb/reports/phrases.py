@@ -200,7 +200,7 @@ def reason(case: CaseResult, position: int) -> str:
             return f"No golden yet at {path}." if path else "No golden yet."
         if case.stamp:
             return "The case was edited after its golden was blessed."
-        return "A golden has lost its case. If this is that case, edited, bless it; if not, run: nbvibe prune"
+        return "A golden has lost its case. If this is that case, edited, bless it; if not, `nbvibe prune` clears it."
     outcomes = [sample.outcomes[position] for sample in case.samples if sample.outcomes]
     failures = [outcome.detail or "Failed." for outcome in outcomes if outcome.passed is False]
     gaps = [unanswered(sample.answer) for sample in case.samples if not sample.answer.can_be_judged]

@@ -88,6 +88,7 @@ def list_cases(
     places: dict[str, tuple[Callable[[int], str], int]] = {}
     repeats: Counter[str] = Counter()
     finder = FileFinder(definition, prompt, overrides or {}, (jinja_of(definition) or templates).variables)
+    from_tables = []
     for where, number, row in _rows(definition, prompt, data, files):
         try:
             own = finder.own_data(row)
@@ -100,7 +101,14 @@ def list_cases(
             repeats[case_id] += 1
             case_id = f"{case_id}-{repeats[case_id] + 1}"
         places[case_id] = where, number
+        if not row.written:
+            from_tables.append((where, number, row))
         yield ListedCase(case_id, row, own, where, number)
+    for where, number, row in from_tables:
+        try:
+            finder.refuse_blanks(row)
+        except SuiteError as error:
+            raise SuiteError(f"{where(number)}: {error}") from None
 
 
 def _repeated(row: WrittenCase, where: Callable[[int], str], number: int) -> str:

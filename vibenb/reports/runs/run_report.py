@@ -124,7 +124,9 @@ class _SuiteReport:
         said = set()
         for position, check in enumerate(case.checks):
             why = phrases.reason(case, position)
-            if check.status in ("error", "unreviewed") and not check.judged and why in said:
+            if why in said and (
+                check.status == "unreviewed" or (check.status == "error" and not check.judged)
+            ):
                 continue
             said.add(why)
             if check.status == "unreviewed" and check.measured:

@@ -26,9 +26,11 @@ from vibenb.spec.attachments.attachment import (
     marked_in,
     named,
 )
+from vibenb.spec.checks import Check
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import missing
 from vibenb.spec.identity import as_written, own_data
+from vibenb.spec.placeholders import names_in
 from vibenb.spec.resolved import Case
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.values import Json, as_text
@@ -36,6 +38,7 @@ from vibenb.values import Json, as_text
 _DEEPEST = 6
 _LONGEST_NAME = 1024
 _IN_FOLDER = re.compile(r"[^\s/\\]*[/\\]")
+_BARE = re.compile(r"\w\S*")
 _AS_TEXT = "If you mean the name as text, give the suite `files: false`."
 _PART_KEYS = ("image_url", "url", "file", "file_data")
 _OTHER_PARTS = {"source", "file", "file_id", "file_url", "image_url", "input_audio", "video_url"}
@@ -56,6 +59,8 @@ class FileFinder:
         self._variables_in = variables_in
         contexts = [getattr(each, "context", None) for each in spec.expect]
         self._used = variables_in([prompt, spec.input]) | templates.variables(contexts)
+        self._judged = names_in(seeing(spec.expect))
+        self._in_wobble = definition.version == 1
         self._wraps_input = "input" in variables_in(spec.input)
         self._folders = [definition.folder]
         if spec.cases_file:
@@ -63,12 +68,14 @@ class FileFinder:
         self._with_files: set[str] = set()
         self._not_found: dict[str, str] = {}
         """By column, why a name in it is no file. That is an error once another in that column is one."""
+        self._scanned: set[str] = set()
+        """The columns in which a case has given a file, in any form."""
 
     def own_data(self, row: WrittenCase) -> dict[str, Json]:
         """Note the row's files in it, and give the data that its golden remembers."""
         if not (self._is_prompt or self._spec.files):
             return own_data(row, self._is_prompt)
-        self._row, self._by_name, spec = row, list[str](), self._spec
+        self._row, self._by_name, self._bare, spec = row, list[str](), list[str](), self._spec
         variables = self._variables(row.variables, self._used_by(row))
         own_digests = len(self._by_name)
         if spec.variables or self._overrides:
@@ -83,12 +90,18 @@ class FileFinder:
         if spec.input is not None and not turns:
             self._values = variables, given
             self._apply_template(given)
+        for name in self._bare:  # It may be a part of a path, as in `scans/{{name}}`.
+            if not any(name in file.name for file in row.files):
+                raise SuiteError(f"{missing(self._folders[0] / name)} {_AS_TEXT}")
+        fixed = self._is_prompt and given is None and not (turns or row.template)
+        if fixed and self._used.isdisjoint([*variables, *(row.shared_files or ())]):
+            self._refuse_unsent(
+                row.variables.items(), "Put its column in the suite's `input`, as in `{{{{{}}}}}`."
+            )
         if not row.files:
-            if self._is_prompt and given is None and not turns and self._used.isdisjoint(variables):
-                self._refuse_unsent(
-                    variables.items(), "Put its column in the suite's `input`, as in `{{{{{}}}}}`."
-                )
             return own_data(row, self._is_prompt)
+        self._scanned.update(name for name, each in variables.items() if each is not row.variables[name])
+        self._scanned.update(["input"] * (given is not row.input))
         written = row.input, row.variables
         row.input, row.turns, row.variables = given, turns, variables
         own: dict[str, Json] = _without_names(own_data(row, self._is_prompt))
@@ -96,10 +109,32 @@ class FileFinder:
             row.input, row.variables = written
         return own | {"files": self._by_name} if self._by_name else own
 
+    def refuse_blanks(self, row: WrittenCase) -> None:
+        """Once all rows are read: a model would answer this one with no scan, where the others have theirs."""
+        if not (self._is_prompt and self._scanned) or row.turns:
+            return
+        spec, sent = self._spec, self._scanned & {*self._used, "input"}
+        own = row.variables if row.input is None else row.variables | {"input": row.input}
+        cells = sent.intersection(own)
+        if not all(isinstance(own[name], str) and not own[name].strip() for name in cells):
+            return
+        blank = sent.intersection(row.blanks or ()).difference(spec.variables).union(cells)
+        for name in sorted(blank.difference(self._overrides)):
+            tested = rf"\{{%[^{{}}]*\bif\b[^{{}}]*\b{re.escape(name)}\b"
+            if not any(re.search(tested, text) for text in templates.texts(spec.input)):
+                raise SuiteError(
+                    f"`{name}` holds the other cases' files, but is empty here. Fill it in, or remove the row. "
+                    f"If a file is optional, use `template: jinja` and put `{{% if {name} %}}` around it in `input`."
+                )
+
     def _used_by(self, row: WrittenCase) -> Collection[str] | None:
         if not self._is_prompt:
             return None
-        return self._used | self._variables_in([row.input, row.turns]) if row.written else self._used
+        used = self._used | self._judged if self._judged else self._used
+        if row.expect or row.written_turns:
+            checks = [*row.expect, *(check for turn in row.written_turns for check in turn.expect or ())]
+            used = used | names_in(seeing(checks))
+        return used | self._variables_in([row.input, row.turns]) if row.written else used
 
     def _variables(self, variables: dict[str, Any], used: Collection[str] | None) -> dict[str, Any]:
         """The very mapping, if none of them is a file."""
@@ -204,6 +239,8 @@ class FileFinder:
             return self._note(from_path(path, name), text, by_name=name != written)
         alone = is_input and len(name.split()) == 1 and not (column and self._wraps_input)
         alone |= bool(self._is_prompt and is_scan and _IN_FOLDER.match(name))
+        if self._is_prompt and is_scan and not self._in_wobble and _BARE.fullmatch(name):
+            self._bare.append(name)
         if alone or column not in self._not_found:
             self._lacking(name, text, column, alone=alone)
         return text
@@ -297,6 +334,11 @@ class FileFinder:
         if column and column in self._with_files and column in self._not_found:
             gap = missing(self._folders[0] / self._not_found[column])
             raise SuiteError(f"`{column}` names files, but {gap} {_AS_TEXT}")
+
+
+def seeing(checks: Iterable[Check]) -> list[Check]:
+    """The judges that are to be shown a case's files."""
+    return [check for check in checks if check.type == "llm_judge" and getattr(check, "files", False)]
 
 
 def settle(case: Case, row: WrittenCase) -> None:

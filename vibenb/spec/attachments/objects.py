@@ -2,12 +2,16 @@
 
 import base64
 import io
+import os
+import re
+from pathlib import PurePath
 from typing import Any
 
 from vibenb.errors import SuiteError
-from vibenb.spec.attachments.attachment import media_type_of
+from vibenb.spec.attachments.attachment import SCAN_SUFFIXES, media_type_of
 
 DATA_URLS = ("data:image/", "data:application/pdf")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{32}")
 
 
 def bytes_of(value: Any) -> bytes | None:
@@ -27,6 +31,18 @@ def bytes_of(value: Any) -> bytes | None:
         value.savefig(saved := io.BytesIO(), format="png", metadata={"Software": None})
         return saved.getvalue()
     return bytes(value) if isinstance(value, bytes | bytearray) and media_type_of(bytes(value[:64])) else None
+
+
+def holds_scan(value: Any, depth: int = 3) -> bool:
+    """Whether it is an image or a PDF, or the path of one, also within a list or a mapping."""
+    if isinstance(value, str | PurePath) and str(value).lower().endswith(SCAN_SUFFIXES):
+        return os.path.isfile(value)  # noqa: PTH113 (a name may be too long)
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and any(holds_scan(item, depth - 1) for item in items)
+    if isinstance(value, str) and (start := _BASE64.match(value)):
+        return bool(media_type_of(base64.b64decode(start[0])))
+    return bytes_of(value) is not None
 
 
 def _decoded(url: str) -> bytes | None:
