@@ -1,5 +1,6 @@
 """`same_meaning` and `grounded` through the CLI and Python, with a judge on loopback."""
 
+import itertools
 import json
 import os
 import re
@@ -83,6 +84,19 @@ def test_without_a_stored_decision_there_is_no_verdict(project, model, monkeypat
     path = project.folder / ".vibenb/goldens/s/c.json"
     path.write_text(path.read_text().replace("big", "small"))
     assert vibenb.open_run().exit_code == 3
+
+
+def test_statements_past_what_one_call_holds_are_never_passed(project, model, monkeypatch):
+    def told(size):
+        names = ("".join(letters) for letters in itertools.product("bdgkmp", "aeiou", "lnrstvz"))
+        return " ".join(f"The {name}o shop in {name}ia is {size}." for name in names)
+
+    model.respond = lambda request: judge(request.input)
+    outputs = [told("big")]
+    made = suite(project, monkeypatch, outputs)
+    outputs.append(told("large"))
+    assert made.run().exit_code == vibenb.open_run().exit_code == 3
+    assert "too much for one call" in project.cli("report", code=None).text
 
 
 def test_prose_that_varies_is_offered_the_rule_once():
