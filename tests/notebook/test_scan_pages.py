@@ -152,3 +152,10 @@ def test_a_report_has_room_for_failed_cases_first(project, monkeypatch):
     assert "has 2 of 5 scans, 1 of them without the later pages" in text
     monkeypatch.setattr(scans, "MOST_BYTES", 100)
     assert report(stored)[1] == {}
+
+
+def test_a_functions_file_is_shown_by_its_name_in_the_project(project):
+    stored = run(project, {"a.png": sheets("PNG", RED)})
+    assert stored.suites[0].cases[0].info.label == "scans/a.png"
+    (asked,) = Session(stored).answer({"ask": "case", "case": 0})["result"]["input"]
+    assert asked["text"] == "a.png"

@@ -164,6 +164,8 @@ def inputs(case: CaseResult, body: Body | None = None, most: int = PASSAGE) -> l
     info, loaded = case.info, body.input if body else ABSENT
     calls = body.trace.calls if body and body.trace else []
     asked = info.input if loaded is ABSENT else loaded
+    if type(asked) is dict and asked.keys() == {"file", "sha256"}:  # How a folder's file is remembered.
+        asked = asked["file"]
     found = [passage(name, said, most) for name, said in _turns(info.turns, calls)]
     found += [passage("input", asked, most)] if asked is not None and not found else []
     return found + [passage(name, value, most) for name, value in info.own.get("variables", {}).items()]

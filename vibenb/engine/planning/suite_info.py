@@ -1,6 +1,7 @@
 """Describing a planned suite and its cases for the run file, with secrets masked."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibenb.checks.base import Check
@@ -84,8 +85,11 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
         endpoint, model = choose(case.model)
         info.model = f"{endpoint.provider}:{model}"
     info.listed = not own and case.id in plan.listed
-    if case.label != info.label:
-        info.title = plan.scrubber.text(to_json(case.label))
+    label = case.label
+    if isinstance(case.input, Path) and case.input.is_absolute() and label == str(case.input):
+        label = plan.store.relative(case.input)
+    if label != info.label:
+        info.title = plan.scrubber.text(to_json(label))
     if (judge := plan.judge or case.model) and any(spec.criterion for spec in case.checks):
         info.judge = choose(judge)[1]
     return info
