@@ -1,7 +1,7 @@
 """The words for counts, costs and times, so that every report says them alike."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
@@ -228,24 +228,31 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
     """What a case's status does not tell, with the cases that it holds for."""
     cases = suite.cases
     found = {
-        "Passed, but with samples that could not be judged": [
-            c for c in cases if c.status == "passed" and any(check.judged < check.total for check in c.checks)
-        ],
+        "Passed, but with samples that could not be judged": _once(
+            c for c in cases if c.status == "passed" for check in c.checks if check.judged < check.total
+        ),
         "Marked `xfail`, but passed": [c for c in cases if c.info.xfail and c.status == "passed"],
-        "Refused by the model": [c for c in cases if any(s.answer.state == "refused" for s in c.samples)],
-        "Improved on the baseline": [c for c in cases if any(check.improved for check in c.checks)],
-        "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": [
-            c for c in cases if any(check.stale for check in c.checks)
-        ],
+        "Refused by the model": _once(
+            c for c in cases for s in c.samples if s.line.answer.state == "refused"
+        ),
+        "Improved on the baseline": _once(c for c in cases for check in c.checks if check.improved),
+        "Stale baseline, as the check or golden changed; renew it with `nbvibe baseline approve`": _once(
+            c for c in cases for check in c.checks if check.stale
+        ),
         "Judged against an earlier golden, so in need of a rerun": [
             c for c in cases if c.needs_rerun and not c.out_of_date
         ],
     }
-    for case in (each for each in cases if each.fails_as_known):
+    for case in (each for each in cases if each.info.xfail and each.fails_as_known):
         found.setdefault(f"Known to fail: {case.info.xfail}", []).append(case)
     for case in (each for each in cases if each.out_of_date):
         found.setdefault(f"Out of date, run again; {case.out_of_date}", []).append(case)
     return {note: cases for note, cases in found.items() if cases}
+
+
+def _once(cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """One pass over all the checks, and then this, is quicker than an `any` for each case."""
+    return list({id(case): case for case in cases}.values())
 
 
 def unused_columns(suite: SuiteResult) -> str:

@@ -116,6 +116,9 @@ def _has_dropped(ratio: Ratio, allowed: float) -> bool:
 def refuse_unknown_keys(plan: "Plan") -> None:
     """Raises SuiteError for a key of `gate` that names no metric. The plan is of all the suite's cases."""
     suite = SuiteResult(plan.info, plan.store, plan.store.folder, [CaseResult(info) for info in plan.infos])
+    for case in suite.cases:
+        if "expected" in case.info.own:  # So that equal labels are read once.
+            case.compare_with(plan.references.of(case.info), plan.references.rules_digest(case.id))
     decide(suite)
     measurer = Measurer(suite, fields=True)
     awaited = tuple(f"{prefix}{name}." for prefix in measurer.awaited for name in OF_CLASSES)

@@ -55,8 +55,8 @@ def _not_compared(suite: SuiteResult, gated: list[Metric]) -> str:
     if unpaired := listed(each.key for each in gated if each.change is None and each.status == "passed"):
         said = f" Only the floor was applied to {unpaired}: the baseline has nothing to compare with."
     cases = [case for case in suite.cases if not case.info.xfail]
-    if lacking := sum(
-        any(c.baseline is None and c.status != "unreviewed" for c in case.checks) for case in cases
+    if lacking := len(
+        {id(case) for case in cases for c in case.checks if c.baseline is None and c.status != "unreviewed"}
     ):
         said += (
             f" A drop could go unseen in {lacking:,} of {count(len(cases), 'case')}, which the baseline has with "

@@ -91,11 +91,11 @@ def _scores(suite: SuiteResult) -> list[str]:
 
 
 def _against_baseline(suite: SuiteResult) -> list[str]:
-    held = suite.baseline and [case for case in suite.cases if any(check.baseline for check in case.checks)]
-    if not held:
+    cases = suite.cases if suite.baseline else []
+    if not (held := {id(case): case for case in cases for check in case.checks if check.baseline}.values()):
         return []
-    worse = sum(any(map(_is_worse, case.checks)) for case in held)
-    better = sum(any(check.improved for check in case.checks) for case in held)
+    worse = len({id(case) for case in held for check in case.checks if _is_worse(check)})
+    better = len({id(case) for case in held for check in case.checks if check.improved})
     changes = [f"{number:,} {how}" for number, how in ((worse, "worse"), (better, "better")) if number]
     found = [f"{', '.join(changes)} than the baseline"] if changes else []
     if suite.regressed and not worse:
