@@ -146,6 +146,31 @@ def test_tool_called_for_a_prompt_and_for_a_function(status, model, options, wan
     assert status(agent, check, case=case) == wanted
 
 
+@pytest.mark.parametrize(
+    "tools",
+    [
+        [{"type": "function", "function": {"name": "issue_refund", "parameters": {"name": "x"}}}],
+        [{"name": "issue_refund"}],
+        [{"functionDeclarations": [{"name": "issue_refund"}]}],
+    ],
+)
+def test_a_misspelt_tool_is_not_ruled_out_for_a_function(project, model, tools):
+    def agent(ctx):
+        body = {"model": "gpt-5-mini", "messages": [{"role": "user", "content": "Hi"}], "tools": tools}
+        httpx.post(f"{model.url}/v1/chat/completions", json=body, verify=False)
+        return "Done."
+
+    def run(tool, **keys):
+        expect = [{"type": "tool_called", "tool": tool, "times": 0, **keys}]
+        return vibenb.Suite("s", folder=project.folder, function=agent, cases=["Hi"], expect=expect).run()
+
+    for tool in ("issue_refunds", "refund"):
+        assert (refused := run(tool)).exit_code == 2
+        assert f"no tool `{tool}`. Did you mean `issue_refund`?" in str(refused)
+    assert run("issue_refund").passed and run("delete").passed
+    assert run("refund", path="$trace.tool_calls").passed
+
+
 def test_no_tool_is_ruled_out_where_model_calls_may_be_unseen(status):
     never = {"type": "tool_called", "tool": "delete", "times": 0}
     assert status("Done.", never) == "passed"

@@ -1,4 +1,4 @@
-"""Nothing passes vacuously: a rule, section or field that matches nothing is a mistake in the suite."""
+"""Nothing passes vacuously: a rule, section, field or tool that matches nothing is a mistake in the suite."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
 from vibenb.values import ABSENT, Json
+from vibenb.wording import closest, did_you_mean
 
 if TYPE_CHECKING:
     from vibenb.diffing import Unmatched
@@ -32,6 +33,8 @@ def before_running(plan: Plan, suite: SuiteResult) -> None:
 
 
 def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
+    if plan.resolved.function:
+        yield from _misspelt_tools(plan, suite)
     for number, check, cases in _comparisons(plan, suite):
         if _saw_everything(suite, cases):
             yield from (
@@ -48,6 +51,44 @@ def after_joining(suite: SuiteResult) -> Iterator[str]:
         if _saw_everything(suite, cases):
             for miss in check.unmatched(_documents(references, suite, check, cases)):
                 yield f"{suite.info.file}, suite {suite.id}: {miss}"
+
+
+def _misspelt_tools(plan: Plan, suite: SuiteResult) -> Iterator[str]:
+    """`times: 0` would pass whatever the agent did. Only a function's calls tell which tools it offers.
+
+    A name like none of them stands: the check may guard against that tool being offered.
+    """
+    wanted = {tool: spec for spec in plan.specs for tool in spec.tools()}
+    if not (wanted and _saw_everything(suite, suite.cases)):
+        return
+    offered: set[str] = set()
+    for sample in suite.samples():
+        trace = suite.body(sample).trace
+        for call in trace.calls if trace else ():
+            offered.update(_tool_names(call.settings))
+        if wanted.keys() <= offered:
+            return
+    names = sorted(offered)
+    for tool in sorted(wanted.keys() - offered):
+        longer = (name for name in names if f"_{tool}_" in f"_{name}_")
+        if meant := closest(tool, names, cutoff=0.8) or next(longer, None):
+            yield (
+                f"{plan.definition.where_check(wanted[tool])}: the function offered no tool `{tool}`. "
+                f"{did_you_mean(meant)} If it is never to be offered, give the check `path: $trace.tool_calls`."
+            )
+
+
+def _tool_names(settings: Json, *, listed: bool = False) -> Iterator[str]:
+    """Each API nests a tool's name in its own way, under a key such as `tools` or `toolConfig`."""
+    if isinstance(settings, list):
+        for each in settings:
+            yield from _tool_names(each, listed=listed)
+    elif isinstance(settings, dict):
+        if listed and isinstance(settings.get("name"), str):
+            yield settings["name"]
+            return
+        for key, each in settings.items():
+            yield from _tool_names(each, listed=listed or key in ("tools", "toolConfig", "functions"))
 
 
 def _saw_everything(suite: SuiteResult, cases: list[CaseResult]) -> bool:
