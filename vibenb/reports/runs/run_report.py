@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from vibenb.diffing.parts import in_output
 from vibenb.engine import served
 from vibenb.engine.results import STATUSES, CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.traces import shown_for
@@ -162,6 +163,10 @@ class _SuiteReport:
             texts = [shown_for(info, body) for info in failed]
             for text in dict.fromkeys(texts + [as_text(untyped(body.output))] * (verbose or not failed)):
                 yield Quote(text, *(() if verbose else (4, 200)))
+        paths = (check.info.options.get("path") for check in case.checks if check.status == "unreviewed")
+        for path in dict.fromkeys(each for each in paths if each and sample.outcomes and not in_output(each)):
+            if (part := self._answers.subject(case, sample).read(path)) is not ABSENT:
+                yield Quote(f"{path}: {as_text(untyped(part))}", *(() if verbose else (4, 200)))
         for outcome in sample.outcomes:
             yield from self._judge(outcome)
         if body.trace:
