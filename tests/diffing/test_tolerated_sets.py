@@ -45,6 +45,10 @@ KINDS = {
     ),
     "subsets": (record(a=some(number), b=number), {"$": NEAR, "a": {"kind": "subset"}}),
     "edits": (text, {"$": {"max_edit_distance": 1, "ignore_case": True}}),
+    "sentences": (
+        lambda r: " ".join(r.choices(["refund", "refunds", "parcel"], k=r.randint(2, 7))),
+        {"$": {"min_similarity": 0.8}},
+    ),
     "similar": (record(a=text, b=number), {"a": {"min_similarity": 0.6}, "b": {"absolute_tolerance": 4}}),
     "alternatives": (record(a=anything, b=number), {"$": NEAR, "a": {"alternatives": [None, 3, "a"]}}),
     "anything": (anything, {"$": NEAR | {"max_edit_distance": 2}}),
@@ -115,7 +119,7 @@ def test_loosely_similar_sentences_are_paired_with_few_comparisons(monkeypatch):
     compared, close = [], tolerance._close_text
     monkeypatch.setattr(tolerance, "_close_text", lambda *pair: compared.append(1) or close(*pair))
     found = diff(golden, output, rules={"$": {"kind": "set", "min_similarity": 0.75}})
-    assert [each.kind for each in found.differences] == ["missing"] and len(compared) < 20 * len(golden)
+    assert [each.kind for each in found.differences] == ["missing"] and len(compared) < 3 * len(golden)
 
 
 def test_the_item_that_is_gone_is_the_one_reported():

@@ -14,6 +14,8 @@ from vibenb.diffing.tolerance import Leeway
 from vibenb.values import Json
 
 _LONGEST_PIECE: Final = 8
+_TELLING_PIECES: Final = (32, 24, 16, 12, 8)
+_MOST_HOLDERS, _MOST_LOOKUPS = 16, 200
 _MEASURED_PER_TRY: Final = 500
 """So many edit distances, taken in one call, cost what one turn of trying items does."""
 _ALL_PAIRS_ALIKE: Final = 2_500
@@ -38,7 +40,8 @@ def most_pairs(
     fits = cache(fits)
     if len(ours) == len(theirs) and all(map(fits, ours, theirs)):
         return dict(zip(ours, theirs, strict=True))
-    index, partner, owner = _Finder(output), dict(start), {j: i for i, j in start.items()}
+    partner = start | _nearest_texts(golden, output, fits, start) if most > _NEIGHBOURS else dict(start)
+    index, owner = _Finder(output), {j: i for i, j in partner.items()}
 
     def taking(i: int, pool: _Pool) -> Iterator[int]:
         for j in index.near(golden[i], pool):
@@ -66,6 +69,44 @@ def most_pairs(
                     path.append((owner[j], taking(owner[j], unseen)))
         backwards = not backwards
     return partner
+
+
+def _nearest_texts(
+    golden: Mapping[int, Leeway],
+    output: Mapping[int, Leeway],
+    fits: Callable[[int, int], bool],
+    start: dict[int, int],
+) -> dict[int, int]:
+    """Pairs that fit and that the search will seldom have to part: those whose texts share a piece and are close.
+
+    Long pieces have few holders. Shorter ones are tried only among the items that are left.
+    """
+    ours, theirs = (
+        {n: "\n".join([text for _, text, _ in item.texts]) for n, item in side.items() if item.texts}
+        for side in (golden, output)
+    )
+    pairs: dict[int, int] = {}
+    for i, j in start.items():
+        ours.pop(i, None)
+        theirs.pop(j, None)
+    for size in _TELLING_PIECES if ours and theirs else ():
+        from rapidfuzz import distance, process
+
+        holders: dict[str, list[int]] = defaultdict(list)
+        for j, text in theirs.items():
+            for at in range(0, len(text) - size + 1, size):
+                holders[text[at : at + size]].append(j)
+        telling = {piece: each for piece, each in holders.items() if len(each) <= _MOST_HOLDERS}
+        for i, text in list(ours.items()) if telling else ():
+            pieces = [text[at : at + size] for at in range(min(len(text) - size + 1, _MOST_LOOKUPS))]
+            sharing = chain.from_iterable(filter(None, map(telling.get, pieces)))
+            among = {j: theirs[j] for j in sharing if j in theirs}
+            scorer, edits = distance.Levenshtein.distance, 2 * len(text) // size + 1
+            found = process.extractOne(text, among, scorer=scorer, score_cutoff=edits) if among else None
+            if found and fits(i, j := int(found[2])):
+                pairs[i] = j
+                del ours[i], theirs[j]
+    return pairs
 
 
 @dataclass
