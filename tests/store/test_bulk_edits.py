@@ -190,6 +190,33 @@ def test_groups_from_verdicts_are_those_of_fresh_diffs_and_accepting_all_passes(
     assert run.passed and vibenb.open_run(folder=project.folder).passed
 
 
+def answer(n, new):
+    """Each bit of `n` changes one field."""
+    old = {"a": "x", "b": {"c": 1, "d": None}, "e": [{"n": 1}, {"n": 2}], "f": 10.0, "g": {}}
+    changes = {"a": "X y", "b": {"c": True, "d": 0}, "e": [{"n": 2}, {"n": 3}], "f": 10.5, "g": 1, "h": [1]}
+    return old | {name: changes[name] for bit, name in enumerate(changes) if new and n >> bit & 1}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"min": 0.7},
+        {"rules": {"b.d": {"ignore": True}, "f": {"absolute_tolerance": 1}}, "ignore_order": True},
+        {"type": "exact_match", "fields": ["a", "b", "h"]},
+    ],
+)
+def test_after_each_accepted_group_the_outcomes_are_those_of_a_fresh_diff(project, keys):
+    expect = [{"type": "contains", "value": "a"}, {"type": "golden"} | keys]
+    run_of(project, lambda n: answer(n, False), 64, expect=expect).bless()
+    run = run_of(project, lambda n: answer(n, True), 64, expect=expect)
+    for _ in range(12):
+        run.accept(*run.groups()[:1])
+        kept, fresh = run._result.suites[0], stored_runs.latest([Store.near(project.folder)]).suites[0]
+        assert [each.current for each in kept.samples()] == [each.current for each in fresh.samples()]
+    assert run.passed and not run.groups()
+
+
 def test_a_secret_in_a_golden_does_not_reach_the_run_file(project, monkeypatch):
     secret = "hunter2-0123456789abcdef"
     run_of(project, lambda n: {"key": secret}, 1).bless()

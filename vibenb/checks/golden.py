@@ -12,7 +12,7 @@ from vibenb import diffing, marks
 from vibenb.checks.base import GoldenCheck, Services, Subject
 from vibenb.checks.extract import dig_json, parse_json, whole_json
 from vibenb.diffing import Diff, Differ, Rules, Unmatched, parts
-from vibenb.diffing.difference import packed
+from vibenb.diffing.difference import Difference, packed
 from vibenb.diffing.equality import count_leaves
 from vibenb.diffing.options import DiffSchema, RuleSpec, Sections
 from vibenb.diffing.paths import ROOT, format_path, parse_path
@@ -128,11 +128,11 @@ class Comparison(GoldenCheck):
             return Outcome(True, counts=diff.counts, score=1.0, decisions=kept)
         if decisions.doubts and not (certain := self._diff(subject, decisions, certain=True)).differences:
             return Outcome(None, f"no verdict on the meaning: {decisions.doubts[0]}", decisions=kept)
-        first, *others = found = certain.by_passage().differences
-        detail = clip(str(first), 200) + (f" (and {len(others)} more)" if others else "")
+        found = certain.by_passage().differences
         short = packed(found) if certain is diff else ""
+        score = _share_matched(diff.matches, diff.differences)
         return Outcome(
-            False, detail, counts=diff.counts, score=_share_matched(diff), decisions=kept, differences=short
+            False, _detail(found), counts=diff.counts, score=score, decisions=kept, differences=short
         )
 
     async def consult(self, subject: Subject, case: Case, services: Services) -> Outcome:
@@ -236,10 +236,34 @@ class FuzzyMatch(Comparison):
         return True
 
 
-def _share_matched(diff: Diff) -> float:
+def after_taking(outcome: Outcome, differences: list[Difference], taken: list[Difference]) -> Outcome | None:
+    """What a comparison that found `differences` will say once the golden has `taken`. None if only a diff can tell.
+
+    A plain value outside any list bears on nothing else. Inside one, it may change how the items are paired.
+    """
+    if outcome.counts is None or outcome.decisions is not None or not all(map(_stands_alone, taken)):
+        return None
+    old, left = outcome.counts, [each for each in differences if each not in taken]
+    counts = structs.replace(old, matches=old.matches + len(taken), changed=old.changed - len(taken))
+    if not left:
+        return Outcome(True, counts=counts, score=1.0)
+    score = _share_matched(counts.matches, left)
+    return Outcome(False, _detail(left), counts=counts, score=score, differences=packed(left))
+
+
+def _stands_alone(change: Difference) -> bool:
+    is_plain = {type(change.golden), type(change.output)}.isdisjoint((dict, list))
+    return change.kind == "changed" and is_plain and set(map(type, change.steps)) == {str}
+
+
+def _detail(found: list[Difference]) -> str:
+    return clip(str(found[0]), 200) + (f" (and {len(found) - 1} more)" if len(found) > 1 else "")
+
+
+def _share_matched(matches: int, differences: list[Difference]) -> float:
     """Of the values compared. A missing or new list counts for all that it holds, and a new order for one."""
-    sizes = [1 if each.kind == "moved" else max(map(count_leaves, each.sides)) for each in diff.differences]
-    return diff.matches / (diff.matches + sum(sizes))
+    sizes = [1 if each.kind == "moved" else max(map(count_leaves, each.sides)) for each in differences]
+    return matches / (matches + sum(sizes))
 
 
 def _plain_schema(schema: Any) -> Json:

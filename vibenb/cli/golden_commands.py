@@ -35,8 +35,10 @@ def bless_command(project: Project, out: Outputs, case: str | None, suite: str |
         raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
     run = stored_runs.named_or_latest(project.stores, given["from_run"], suite, case)
     if case is None:
-        cases = stored_runs.find_cases(run, suite, given["variant"])
-        edited = bless.bless_all(run, cases, only_new=only_new, force=force)
+        suites = stored_runs.find_suites(run, suite, given["variant"])
+        edited = bless.bless_all(
+            run, ((part, each) for part in suites for each in part.cases), only_new=only_new, force=force
+        )
     else:
         part, found = stored_runs.find_case(run, case, suite, given["variant"])
         edited = bless.bless(run, part, found, sample - 1 if sample else None, force=force)

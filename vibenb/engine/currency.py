@@ -20,14 +20,14 @@ from vibenb.providers.secrets import Scrubber, process_scrubber
 from vibenb.store import git, run_notes, runs
 from vibenb.store.goldens import digest_of_case
 from vibenb.store.records import CaseInfo
-from vibenb.values import Json, digest
+from vibenb.values import digest
 
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
 
 _Pairs = tuple[tuple[str, str], ...]
-_Cases = Mapping[str, tuple[dict[str, Json], str]]
-"""Each case's own data and the digest of its model's keys, by id."""
+_Cases = Mapping[str, bytes]
+"""By id, each case's own data and the digest of its model's keys. As JSON they take a quarter of the memory."""
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
 _CLOCK_SLACK: Final = 2.0
@@ -82,7 +82,7 @@ class Currency:
     def _is_edited(self, case: CaseInfo, today: _Cases) -> bool:
         if case.id not in today:  # An edit changes a made id. A case that `eval` made up was never listed.
             return bool(case.own or case.listed)
-        (own, model_keys), used = today[case.id], self._suite.info.used
+        (own, model_keys), used = msgspec.json.decode(today[case.id]), self._suite.info.used
         if model_keys != case.model_keys and self._has_model_keys:
             return True
         return own != case.own and digest_of_case(self._scrubber.value(own), used) != digest_of_case(
@@ -224,6 +224,9 @@ def _list_cases(file: Path, suite: str, variant: str, root: Path, touched: float
         if not all(path.resolve().is_relative_to(root) for path in paths):
             return None
         listed = list_cases(definition, read_prompt(definition, []), None, [])
-        return {case.id: (case.own, model_keys_of(case.row) if case.row.written else "") for case in listed}
+        return {
+            case.id: msgspec.json.encode([case.own, model_keys_of(case.row) if case.row.written else ""])
+            for case in listed
+        }
     except SuiteError:
         return None

@@ -1,8 +1,9 @@
 """Opening a stored run, and holding it to today's goldens, rules and baseline without any call."""
 
+import functools
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -22,11 +23,12 @@ from vibenb.store.root import Store
 from vibenb.values import ABSENT, Json
 
 _NOT_JUDGED = Outcome(None, "Not judged. Run the suite again.")
+_NOTHING_FILLED: dict[str, Json] = {}
 
 
 @bulk()
 def read_run(store: Store, path: Path) -> RunResult:
-    """The samples of a run file, with no verdicts yet."""
+    """The samples of a run file, with no verdicts yet. What many of them have in common is held once."""
     run = RunResult(runs.read_header(path))
     parts: dict[int, SuiteResult] = {}
     try:
@@ -41,14 +43,18 @@ def read_run(store: Store, path: Path) -> RunResult:
 def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: Store, path: Path) -> None:
     match line:
         case Sample():
+            line.origin = sys.intern(line.origin)
             parts[line.part].cases[line.case].add(line)
         case Judged():
             samples = parts[line.part].cases[line.case].samples
             if (sample := samples[-1]).line.repeat != line.repeat:
                 sample = next(each for each in reversed(samples) if each.repeat == line.repeat)
+            line.outcomes, line.case = _shared(line.outcomes), sample.line.case
             sample.judged = sample.current = line
         case CaseInfo():
-            parts[line.part].cases.append(CaseResult(line))
+            if (cases := parts[line.part].cases) and (last := cases[-1].info).checks == line.checks:
+                line.checks, line.filled = last.checks, line.filled or _NOTHING_FILLED
+            cases.append(CaseResult(line))
         case Call():
             parts[line.part].judge_calls.append(line)
         case SuiteInfo():
@@ -60,6 +66,19 @@ def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: S
             run.problems.append(line)
         case End():
             run.end = line
+
+
+def _shared(outcomes: list[Outcome]) -> list[Outcome]:
+    """Most samples of a large run have one of a few sets of outcomes, which need be in memory only once."""
+    try:
+        return _first_seen(*outcomes)
+    except TypeError:  # One has metadata or decisions, and so no hash.
+        return outcomes
+
+
+@functools.lru_cache(maxsize=256)
+def _first_seen(*outcomes: Outcome) -> list[Outcome]:
+    return list(outcomes)
 
 
 def refresh(run: RunResult) -> None:
@@ -118,12 +137,12 @@ def rejudge(
     decide(suite, changed)
 
 
-class Foreseen(NamedTuple):
+class Foreseen(msgspec.Struct, gc=False):
     """What a case's comparisons say of a golden that is about to be written. It holds none of the values."""
 
     digest: str
     stamp: str
-    judged: list[Judged | None]
+    judged: tuple[Judged | None, ...]
 
 
 def foresee(
@@ -141,7 +160,7 @@ def foresee(
         else each.current
         for each in case.samples
     ]
-    return Foreseen(reference.digest, reference.stamp, judged)
+    return Foreseen(reference.digest, reference.stamp, tuple(judged))
 
 
 def _is_compared(sample: SampleResult) -> bool:
@@ -171,6 +190,8 @@ def _rejudge_case(
             else:
                 sample.current = _compare_again(suite, case, sample, reference, references, restored)
     case.compare_with(reference, rules)
+    if case.samples and (seen := case.samples[0].current) and seen.golden == case.golden_digest:
+        case.golden_digest = seen.golden  # One copy is enough.
     case.needs_rerun = any(
         suite.info.checks[number].reads_golden and number not in restored for number in case.info.checks
     ) and any(sample.judged and sample.judged.golden != case.golden_digest for sample in case.samples)
@@ -203,6 +224,8 @@ def _compare_again(
         if check := restored.get(number):
             part = subject.at(check.path, dig=check.parses_json)
             outcomes[position] = unjudged(check, part) or held_to_min(check, check.judge(part))
-    return msgspec.structs.replace(
-        judged, outcomes=outcomes, golden=reference.digest, rules=references.rules_digest(case.id)
-    )
+    return with_outcomes(judged, outcomes, reference, references.rules_digest(case.id))
+
+
+def with_outcomes(judged: Judged, outcomes: list[Outcome], reference: Reference, rules: str) -> Judged:
+    return msgspec.structs.replace(judged, outcomes=_shared(outcomes), golden=reference.digest, rules=rules)

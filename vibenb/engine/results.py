@@ -44,7 +44,7 @@ def worst(counts: Mapping[Status, int]) -> Status | None:
     return next((status for status in STATUSES if counts.get(status)), None)
 
 
-class SampleResult(Struct):
+class SampleResult(Struct, gc=False):
     line: Sample
     judged: Judged | None = None
     """What the checks said in the run."""
@@ -77,7 +77,7 @@ class SampleResult(Struct):
         return passed
 
 
-class CheckResult(Struct):
+class CheckResult(Struct, gc=False):
     info: CheckInfo
     key: str
     """The type, with `#2` and so on where the case has several of one type."""
@@ -156,7 +156,7 @@ class CaseResult(Struct):
         if self.samples:
             bisect.insort(self.samples, sample, key=lambda each: each.line.repeat)
         else:
-            self.samples.append(sample)
+            self.samples = [sample]
         return sample
 
     def compare_with(self, reference: Reference = NO_REFERENCE, rules_digest: str = "") -> None:

@@ -18,8 +18,9 @@ FORMAT: Final = 2
 REPAIR: Final = "Repair it, or restore it from git."
 BINARY: Final = getattr(os, "O_BINARY", 0)
 T = TypeVar("T")
-Marks = dict[str, tuple[int, int, int, int]]
-"""By path, what changes when a file does: the times of its content and its entry, its size and its inode."""
+Mark = tuple[int, int, int, int]
+"""What changes when a file does: the times of its content and its entry, its size and its inode."""
+Marks = dict[str, Mark]
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
@@ -158,16 +159,17 @@ def names_in(folder: str | Path, suffix: str) -> list[str]:
     return sorted(name.removesuffix(suffix) for name in names if name.endswith(suffix) and name[0] != ".")
 
 
+def mark_of(path: str | Path) -> Mark | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+
+
 def marks_of(paths: Iterable[str | Path]) -> Marks:
     """Of those that exist."""
-    marks = {}
-    for path in paths:
-        try:
-            found = os.stat(path)
-        except OSError:
-            continue
-        marks[str(path)] = found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
-    return marks
+    return {str(path): mark for path in paths if (mark := mark_of(path))}
 
 
 def encode_lines(head: Versioned, body: object) -> bytes:

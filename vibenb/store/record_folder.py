@@ -78,10 +78,16 @@ class RecordFolder(Generic[R]):
 
     def touched(self, known: files.Marks | None = None) -> dict[str, int]:
         """When each file was last written or put in place, in nanoseconds, by name. `known` were just looked at."""
-        paths, known = {name: f"{self._folder}{name}.json" for name in self.names()}, known or {}
-        others = files.marks_of(path for path in paths.values() if path not in known)
-        found = ((name, known.get(path) or others.get(path)) for name, path in paths.items())
-        return {name: max(mark[0], mark[1]) for name, mark in found if mark}
+        touched = {}
+        for name in self.names():
+            path = f"{self._folder}{name}.json"
+            if mark := (known and known.get(path)) or files.mark_of(path):
+                touched[name] = max(mark[0], mark[1])
+        return touched
+
+    def touched_at(self, key: str) -> int:
+        """As `touched`, for one record; 0 if there is none."""
+        return max(mark[0], mark[1]) if (mark := files.mark_of(self.path(key))) else 0
 
     def write(self, record: R, replaces: str) -> None:
         """For records that need no undo. `replaces` is the key of the file that it takes the place of."""

@@ -1,6 +1,8 @@
 """Verdicts that the review queue has worked out before. Losing this file costs only time."""
 
 import contextlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -31,10 +33,20 @@ def read(store: Store, suite: str) -> dict[str, Verdict]:
         return {}
 
 
-def write(store: Store, suite: str, verdicts: dict[str, Verdict]) -> None:
+def write(store: Store, suite: str, verdicts: Iterable[tuple[str, Verdict]]) -> None:
+    """They are taken a thousand at a time."""
     with contextlib.suppress(StoreError, UsageError):
         store.local("cache")
-        files.replace(_path(store, suite), msgspec.json.encode(verdicts), durable=False)
+        files.replace(_path(store, suite), _as_object(iter(verdicts)), durable=False)
+
+
+def _as_object(verdicts: Iterator[tuple[str, Verdict]]) -> Iterator[bytes]:
+    yield b"{"
+    comma = b""
+    while some := dict(islice(verdicts, 1000)):
+        yield comma + msgspec.json.encode(some)[1:-1]
+        comma = b","
+    yield b"}"
 
 
 def _path(store: Store, suite: str) -> Path:

@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import cached_property
 
 from vibenb import checks
-from vibenb.checks.base import GoldenCheck, Subject
+from vibenb.checks.base import GoldenCheck, Subject, held_to_min
 from vibenb.checks.by_parts import ByParts
-from vibenb.checks.golden import Comparison
+from vibenb.checks.golden import Comparison, after_taking
 from vibenb.diffing import Diff, Difference, parts
 from vibenb.diffing.difference import unpacked
 from vibenb.diffing.equality import fingerprints
 from vibenb.engine.references import NO_REFERENCE, Reference, References
-from vibenb.engine.reopen import Foreseen, comparisons, foresee
+from vibenb.engine.reopen import Foreseen, comparisons, foresee, with_outcomes
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 from vibenb.errors import UsageError
 from vibenb.marks import has_marks, untyped
-from vibenb.outcome import Counts
+from vibenb.outcome import Counts, Outcome
 from vibenb.store.files import stamp
 from vibenb.values import ABSENT, Json
 
@@ -51,7 +51,11 @@ class Answers:
             }
         return self._checks[numbers]
 
-    def foresee(self, case: CaseResult, reference: Reference) -> Foreseen:
+    def foresee(self, case: CaseResult, reference: Reference, outcomes: list[Outcome] | None) -> Foreseen:
+        """`outcomes` are from `after_taking`."""
+        if outcomes and (judged := case.samples[0].current):
+            judged = with_outcomes(judged, outcomes, reference, judged.rules)
+            return Foreseen(reference.digest, reference.stamp, (judged,))
         return foresee(self.suite, case, reference, self.references, self._comparisons, self.output)
 
     def _sole(self, case: CaseResult) -> int | None:
@@ -107,7 +111,7 @@ class Answers:
 
     def returned(self, sample: SampleResult) -> str:
         """Whether a function returned `text` or `data`, which a golden remembers. A model has only text."""
-        if not self.suite.info.target.function or self.suite.header.door == "import":
+        if not self._has_returned:
             return ""
         return "text" if type(self.output(sample)) is str else "data"
 
@@ -170,10 +174,10 @@ class Answers:
         subject = self.subject(case, sample, reference)
         return None if subject.golden is ABSENT else self.check(case, sample).diff(subject).by_passage()
 
-    def differences(
+    def known_differences(
         self, case: CaseResult, sample: SampleResult, reference: Reference
-    ) -> tuple[Json, list[Difference]]:
-        """The `golden` and the differences of `diff`, from the verdict where that has them."""
+    ) -> list[Difference] | None:
+        """Those of `diff`, if the verdict has them and they are of the golden just as it is stored."""
         golden, judged = reference.value, sample.current
         if (
             reference.state == "blessed"
@@ -185,9 +189,24 @@ class Answers:
         ):
             known = list(map(unpacked, lines))
             if all(each.steps for each in known):  # Else the golden may have been compared as text.
-                return golden, known
-        found = self.diff(case, sample, reference)
-        return (found.golden, found.differences) if found else (ABSENT, [])
+                return known
+        return None
+
+    def after_taking(
+        self, case: CaseResult, reference: Reference, known: list[Difference], taken: list[Difference]
+    ) -> list[Outcome] | None:
+        """The outcomes of a case's only sample once `taken` are merged, if its `known_differences` tell them.
+
+        Its golden then keeps its `returned`: a function that changed from text to data would differ as a whole.
+        """
+        position = self._sole(case)
+        if position is None or len(case.samples) > 1 or bool(reference.returned) != self._has_returned:
+            return None
+        check, outcomes = self.checks(case)[position], [*case.samples[0].outcomes]
+        if check.parses_json or not (outcome := after_taking(outcomes[position], known, taken)):
+            return None
+        outcomes[position] = held_to_min(check, outcome)
+        return outcomes
 
     def packed(self, case: CaseResult, sample: SampleResult) -> list[str] | None:
         """The differences of `diff` as the case's verdict has them. None if it kept too little of them."""
@@ -198,6 +217,10 @@ class Answers:
         if outcome.differences:
             return outcome.differences.split("\n")
         return [] if outcome.counts and outcome.counts == Counts(outcome.counts.matches) else None
+
+    @cached_property
+    def _has_returned(self) -> bool:
+        return bool(self.suite.info.target.function) and self.suite.header.door != "import"
 
     @cached_property
     def _plain(self) -> GoldenCheck:

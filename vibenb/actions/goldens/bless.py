@@ -1,5 +1,6 @@
 """Making an answer its case's golden."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from vibenb.actions.goldens import keeping
@@ -109,14 +110,21 @@ def bless_all(
     `force` also takes answers that are out of date.
     """
     with Draft(run) as draft:
-        for answers, new in _in_bulk(run, list(cases), draft.edited, only_new=only_new, force=force):
+        for answers, new in _in_bulk(run, _by_suite(cases), draft.edited, only_new=only_new, force=force):
             draft.add(answers, new)
         return draft.write(f"Bless {count(len(draft.edited.written), 'case')}")
 
 
+def _by_suite(cases: Iterable[tuple[SuiteResult, CaseResult]]) -> dict[SuiteResult, list[CaseResult]]:
+    found = defaultdict(list)
+    for suite, case in cases:
+        found[suite].append(case)
+    return found
+
+
 def _in_bulk(
     run: RunResult,
-    cases: list[tuple[SuiteResult, CaseResult]],
+    cases: dict[SuiteResult, list[CaseResult]],
     edited: Edited,
     *,
     only_new: bool,
@@ -124,15 +132,18 @@ def _in_bulk(
 ) -> Iterator[tuple[Answers, NewGolden]]:
     """The cases that are left alone are added to `edited`."""
     readers: dict[SuiteResult, tuple[Answers, Currency, dict[str, set[str]]]] = {}
-    seen = set()
-    for suite, case in counted("Preparing", cases, len(cases)):
+    seen: dict[str, set[str]] = defaultdict(set)
+    has_variants = len({suite.id for suite in cases}) < len(cases)
+    pairs = ((suite, case) for suite, found in cases.items() for case in found)
+    for suite, case in counted("Preparing", pairs, sum(map(len, cases.values()))):
         if not awaits_golden(case) or (only_new and case.golden_digest and not has_new_part(case)):
             continue
-        if (suite.id, case.id) in seen:
+        if case.id in seen[suite.id]:
             raise UsageError(
                 f"Run {run.id} has several answers to each case. Choose one variant to bless from."
             )
-        seen.add((suite.id, case.id))
+        if has_variants:
+            seen[suite.id].add(case.id)
         if suite not in readers:
             readers[suite] = Answers(suite), Currency(suite), keeping.kept(suite)
         answers, currency, kept = readers[suite]

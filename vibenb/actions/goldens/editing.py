@@ -1,11 +1,17 @@
 """What blessing, merging and adding a rule share: one undoable write, then fresh verdicts."""
 
 import contextlib
+import marshal
 import tempfile
+from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import IO, NamedTuple, Self
+from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from vibenb.actions.goldens.answers import Answers
 from vibenb.actions.project import homes
@@ -19,6 +25,7 @@ from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResu
 from vibenb.errors import ConflictError, UsageError
 from vibenb.marks import unmarked
 from vibenb.memory import bulk
+from vibenb.outcome import Outcome
 from vibenb.store import files, journal, run_notes
 from vibenb.store.goldens import Golden
 from vibenb.store.journal import Edit, Step
@@ -30,7 +37,6 @@ from vibenb.wording import count, listed, more
 _SHOWN = 10
 _REPORTED, _IN_MEMORY = 25, 2**22
 """The values of so many new goldens are kept for the report, and so many bytes of them before they are written."""
-_Known = dict[SuiteResult, dict[str, Foreseen]]
 
 
 @dataclass
@@ -40,6 +46,8 @@ class NewGolden:
     value: Json
     replaces: Reference
     returned: str
+    outcomes: list[Outcome] | None = None
+    """Those of the case's only sample against it, where they are known without a diff."""
 
     def __post_init__(self) -> None:
         """Of a golden in parts, what the case's `expected` says already is left to that."""
@@ -69,7 +77,7 @@ class NewGolden:
         return "expected" in own and digest(own["expected"]) != digest(unmarked(self.value))
 
 
-class Written(NamedTuple):
+class Written(Struct, frozen=True, gc=False):
     suite: SuiteResult
     case: CaseResult
     overrides_expected: bool
@@ -165,36 +173,52 @@ def write_golden(
         return draft.write(description, of_run=of_run)
 
 
-class _Pending(NamedTuple):
-    case: CaseResult
-    foreseen: Foreseen
-    edits: list[tuple[str, int, int | None, str | None]]
-    """Of each: the path, where the content lies in the draft and its size, and the expected stamp."""
+class _Spool:
+    """One store's edits. They wait in a temporary file, so any number fits."""
+
+    def __init__(self, store: Store) -> None:
+        folder = str(store.folder) if store.folder.is_dir() else None
+        self.file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder)  # noqa: SIM115
+        self.sizes = array("Q")
+        self._store = store
+
+    def add(self, edits: list[Edit]) -> None:
+        try:
+            self.sizes.append(self.file.write(marshal.dumps([*map(astuple, edits)])))
+        except OSError:
+            with files.writing(self._store.folder):
+                raise
+
+    def __iter__(self) -> Iterator[Edit]:
+        self.file.seek(0)
+        return (Edit(*edit) for size in self.sizes for edit in marshal.loads(self.file.read(size)))
 
 
 class Draft:
-    """New goldens, to be written as one step. Their contents wait in a temporary file, so any number fits."""
+    """New goldens, to be written as one step."""
 
     def __init__(self, run: RunResult) -> None:
         self.edited = Edited()
-        self._run, self._files, self._size = run, contextlib.ExitStack(), 0
-        self._contents: IO[bytes] | None = None
-        self._pending: dict[SuiteResult, list[_Pending]] = {}
+        self._run, self._size = run, 0
+        self._spools: dict[Store, _Spool] = {}
+        self._foreseen: dict[SuiteResult, dict[str, Foreseen]] = defaultdict(dict)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with contextlib.suppress(OSError):  # On a full disk, closing fails again.
-            self._files.close()
+        for spool in self._spools.values():
+            with contextlib.suppress(OSError):  # On a full disk, closing fails again.
+                spool.file.close()
 
     def add(self, answers: Answers, new: NewGolden) -> None:
-        record = _record(self._run, new)
+        record, store = _record(self._run, new), new.suite.store
         edits = answers.references.goldens.replace(new.case.id, record, new.replaces.stamp)
         reference = Reference.of_golden(record, files.stamp(edits[0].content), new.case.info)
-        kept = [self._keep(new.suite.store, edit) for edit in edits]
-        pending = _Pending(new.case, answers.foresee(new.case, reference), kept)
-        self._pending.setdefault(new.suite, []).append(pending)
+        spool = self._spools.get(store) or self._spools.setdefault(store, _Spool(store))
+        spool.add(edits)
+        self._size += spool.sizes[-1]
+        self._foreseen[new.suite][new.case.id] = answers.foresee(new.case, reference, new.outcomes)
         self.edited.written.append(Written(new.suite, new.case, new.overrides_expected))
         if not self.edited.first or (len(self.edited.first) < _REPORTED and self._size < _IN_MEMORY):
             self.edited.first.append(new)
@@ -202,52 +226,50 @@ class Draft:
     def write(self, description: str, *, of_run: bool = True) -> Edited:
         """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
         run, steps = self._run, self.edited.steps
-        for store in dict.fromkeys(suite.store for suite in self._pending):
-            here = {suite: found for suite, found in self._pending.items() if suite.store == store}
-            pending = [each for found in here.values() for each in found]
+        for store, spool in self._spools.items():
+            here = [suite for suite in self._foreseen if suite.store == store]
             claims = homes.claim(store, [suite.info for suite in here], run.header.door)
             if of_run:
-                run_notes.note_written(store, run.id, ((p.case.id, p.foreseen.digest) for p in pending))
-            edits, total = chain(self._edits(pending), claims), len(pending) + len(claims)
-            suites = sorted({suite.id for suite in here})
-            known: _Known = {}
+                digests = ((name, each.digest) for s in here for name, each in self._foreseen[s].items())
+                run_notes.note_written(store, run.id, digests)
+            suites, total, step = sorted({suite.id for suite in here}), len(spool.sizes) + len(claims), None
             try:
-                if step := journal.commit(store, description, suites, edits, steps, total):
+                if step := journal.commit(store, description, suites, chain(spool, claims), steps, total):
                     steps.append(step)
-                    known = {suite: {p.case.id: p.foreseen for p in found} for suite, found in here.items()}
             finally:
-                judge_again(run, [each.edits[0][0] for each in pending], known)
+                for suite in here:
+                    self._judge_again(suite, as_foreseen=step is not None)
         return self.edited
 
-    def _keep(self, store: Store, edit: Edit) -> tuple[str, int, int | None, str | None]:
-        if self._contents is None:
-            folder = str(store.folder) if store.folder.is_dir() else None
-            self._contents = self._files.enter_context(tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder))  # noqa: SIM115
-        start = self._size
-        with files.writing(store.folder):
-            self._size += self._contents.write(edit.content or b"")
-        return edit.path, start, None if edit.content is None else self._size - start, edit.expected
-
-    def _edits(self, pending: list[_Pending]) -> Iterator[Edit]:
-        assert self._contents
-        for path, start, size, expected in chain.from_iterable(each.edits for each in pending):
-            self._contents.seek(start)
-            yield Edit(path, None if size is None else self._contents.read(size), expected)
+    @bulk()
+    def _judge_again(self, suite: SuiteResult, *, as_foreseen: bool) -> None:
+        """The suite's variants share its goldens."""
+        known = self._foreseen.pop(suite)
+        for part in self._run.suites:
+            if (part.id, part.store) == (suite.id, suite.store):
+                cases = [case for case in part.cases if case.id in known]
+                _rejudge(self._run, part, cases, known if as_foreseen and part is suite else None)
 
 
 @bulk()
-def judge_again(run: RunResult, paths: Collection[str], known: _Known | None = None) -> None:
+def judge_again(run: RunResult, paths: Collection[str]) -> None:
     """After these files have changed. A rule or a baseline bears on every case, a golden on one."""
     changed, left = set(paths), set(paths)
     for suite in run.suites:
         path_of = RecordFolder(suite.store, Golden, suite.id).path
         found = [(path, c) for c in suite.cases if (path := path_of(c.info.stored_id)) in changed]
         left.difference_update(path for path, _ in found)
-        if cases := [case for _, case in found]:
-            rejudge(suite, cases, known.get(suite) if known else None)
-            note_verdicts(run.header, suite, cases)
+        _rejudge(run, suite, [case for _, case in found])
     if left:
         refresh(run)
+
+
+def _rejudge(
+    run: RunResult, suite: SuiteResult, cases: list[CaseResult], known: dict[str, Foreseen] | None = None
+) -> None:
+    if cases:
+        rejudge(suite, cases, known)
+        note_verdicts(run.header, suite, cases)
 
 
 def _record(run: RunResult, new: NewGolden) -> Golden:

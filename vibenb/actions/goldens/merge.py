@@ -147,14 +147,21 @@ def _with_groups(answers: Answers, groups: Sequence[Group], edited: Edited) -> I
             edited.skipped.append(Skipped(suite, case, majority))
             continue
         require_unchanged(suite, case, reference)
-        golden, differences = answers.differences(case, majority, reference)
+        if known := answers.known_differences(case, majority, reference):
+            golden, differences = reference.value, known
+        elif found := answers.diff(case, majority, reference):
+            golden, differences = found.golden, found.differences
+        else:
+            continue
         taken = [
             each for each in differences if any(g.contains(each) for g in by_pattern[case.id, each.pattern])
         ]
         if case.id in kept and any(each.id in kept[case.id] for each in taken):
             edited.skipped.append(Skipped(suite, case, "has that difference kept"))
             taken = [each for each in taken if each.id not in kept[case.id]]
-        if taken:
+        if known and taken and (outcomes := answers.after_taking(case, reference, known, taken)):
+            yield NewGolden(suite, case, merge(golden, taken), reference, reference.returned, outcomes)
+        elif taken:
             value = _merged(golden, taken, reference)
             yield NewGolden(suite, case, value, reference, answers.returned(majority))
 

@@ -140,7 +140,7 @@ def waiting(
             if verdict.status == "unreviewed" or (verdict.status == "failed" and name not in excused):
                 queue.append(Waiting(suite, name, header.id, verdict.status, verdict.detail))
     if verdicts != known:
-        verdict_index.write(store, suite, verdicts)
+        verdict_index.write(store, suite, verdicts.items())
     return sorted(queue, key=lambda each: each.status != "failed"), statuses
 
 
@@ -148,12 +148,19 @@ def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult
     """After many goldens were written and their cases judged again, spare the next look that work."""
     if len(cases) < _MANY or header.experiment or any(case.out_of_date for case in cases):
         return
-    touched = RecordFolder(suite.store, Golden, suite.id).touched()
-    verdicts = verdict_index.read(suite.store, suite.id)
-    for case in cases:
-        written = touched.get(name_among(case.id, touched), 0)
-        verdicts[case.id] = _verdict(case, _basis(header, case, written, case.rules_digest))
-    verdict_index.write(suite.store, suite.id, verdicts)
+    goldens = RecordFolder(suite.store, Golden, suite.id)
+    others = verdict_index.read(suite.store, suite.id) if len(cases) < len(suite.cases) else {}
+
+    def verdicts() -> Iterator[tuple[str, Verdict]]:
+        for case in cases:
+            others.pop(case.id, None)
+            yield (
+                case.id,
+                _verdict(case, _basis(header, case, goldens.touched_at(case.id), case.rules_digest)),
+            )
+        yield from others.items()
+
+    verdict_index.write(suite.store, suite.id, verdicts())
 
 
 def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
