@@ -75,4 +75,4 @@ def test_every_report_gives_the_gates_verdict(project, model):
     write(project, model, {1})
     text, _, _, red = run(project, "run", code=1)
     assert red == ["ticket 1 [golden]"]
-    assert "does not speak for these cases: t1" in text
+    assert "must pass by themselves: t1" in text

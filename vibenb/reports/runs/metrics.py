@@ -45,7 +45,7 @@ def gate_sentence(suite: SuiteResult) -> str:
             for c in suite.cases
             if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks)
         )
-        said += f" But it does not speak for these cases: {listed(cases)}."
+        said += f" But these cases need a golden, or must pass by themselves: {listed(cases)}."
     return said
 
 
