@@ -11,6 +11,7 @@ from vibenb.actions.goldens.grouping import Grouper
 from vibenb.diffing import FieldAccuracy, Group
 from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
+from vibenb.memory import bulk
 from vibenb.review.common import Notice, ReviewedSuite, Shown, View, page
 from vibenb.review.views import cases as table
 from vibenb.review.views import metrics
@@ -236,6 +237,7 @@ class Viewer:
     def readers(self, number: int) -> dict[int, Answers]:
         return {n: Answers(self.part(n).suite) for n in self.columns(number)}
 
+    @bulk()  # Its tuple for each case would set off a full sweep.
     def state(self) -> str:
         """Changes when a verdict does, or a golden or rule behind one."""
         suites = (suite for run in self.runs for suite in run.suites)
