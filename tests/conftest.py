@@ -1,5 +1,6 @@
 import os
 import socket
+import sys
 
 import pytest
 
@@ -51,6 +52,14 @@ def _no_vendor():
             patch.setenv(name, value)
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Hundreds of processes import the package.
         yield
+
+
+@pytest.fixture(autouse=True)
+def _tests_stay_imported():
+    """A suite's edit unloads the user's modules, which here include these. Pickling their functions needs them."""
+    ours = {name: module for name, module in list(sys.modules.items()) if name.startswith("tests")}
+    yield
+    sys.modules.update(ours)
 
 
 @pytest.fixture

@@ -72,7 +72,9 @@ def test_labels_agree_with_scikit_learn_live_and_reopened(suite, tmp_path):
     for found in (run, vibenb.open_run(folder=tmp_path)):
         ours = values(found)
         assert ours["pass_rate"] == ours["accuracy"] == pytest.approx(sk.accuracy_score(expected, answers))
-        each = sk.precision_recall_fscore_support(expected, answers, labels=names, zero_division=0)
+        each = sk.precision_recall_fscore_support(
+            expected, answers, labels=names, average=None, zero_division=0
+        )
         for kind, theirs in zip(("precision", "recall", "f1"), each, strict=False):
             assert [ours[f"{kind}.{name}"] or 0 for name in names] == pytest.approx(list(theirs))
             assert ours[f"macro_{kind}"] == pytest.approx(theirs.mean())

@@ -148,8 +148,11 @@ def test_a_held_call_is_not_sent_until_it_is_let_go(client, decision, vendors):
     held, sent_early = Future(), []
     timer = threading.Timer(0.1, lambda: (sent_early.extend(vendors.paths), held.set_result(decision)))
     timer.start()
-    with listening(recorder := Recorder(held)), contextlib.suppress(urllib.error.HTTPError):
-        client(vendors.url + PATH, body(), len)
+    with listening(recorder := Recorder(held)):
+        try:
+            client(vendors.url + PATH, body(), len)
+        except urllib.error.HTTPError as refused:
+            refused.close()
     assert not sent_early
     assert len(vendors.paths) == len(recorder.outcomes) == (decision is None)
 

@@ -55,7 +55,7 @@ def _encoded_file(data: str, media_type: str | None) -> JsonPart:
         head, _, data = data.partition(",")
         media_type = head.removeprefix("data:").partition(";")[0]
     try:
-        return _file(base64.urlsafe_b64decode(data + "=="), media_type)
+        return _file(base64.b64decode(data.replace("-", "+").replace("_", "/") + "=="), media_type)
     except ValueError:
         return _file(data.encode(), media_type)
 
