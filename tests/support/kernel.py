@@ -64,7 +64,7 @@ class Kernel:
 
     def run(self, source, status="ok", cell=None):
         executed = self.finish(self.start(source, cell))
-        assert executed.status == status, executed.error
+        assert executed.status == status, f"{executed.status}: {executed.error}"
         return executed
 
     def ask(self, widget, request):
