@@ -38,6 +38,17 @@ def test_a_golden_edited_in_place_a_new_run_and_a_server_that_forgot_the_view(ta
     expect(view).to_contain_text("Blessed orders/ink")
 
 
+def test_a_case_whose_request_was_lost_is_shown_once_the_server_answers(tab, changed):
+    def lose_cases(route):
+        return route.abort() if '"ask":"case"' in (route.request.post_data or "") else route.fallback()
+
+    shown, view = show_panel(tab, changed), main_view(tab)
+    with tab.page.route("**/vibenb/views/*", lose_cases):
+        shown.locator(".vn-suite-main").click()
+        expect(view.locator(".vn-detail")).to_contain_text("The Jupyter server does not answer")
+    expect(view.get_by_role("button", name="Bless", exact=True)).to_be_visible()
+
+
 def test_answers_from_before_a_pull_or_from_another_branch_are_out_of_date(tab, home, tmp_path):
     home.write(".gitignore", "imported\n__pycache__\n")
     home.git("init", "-q", "-b", "main")

@@ -38,6 +38,12 @@ export function useAsk<T>(request: Request | null): Loaded<T> {
   const text = request && JSON.stringify({ ...request, part });
   const key = `${version} ${text}`;
   const [state, setState] = useState<{ key?: string; text?: string; data?: T; error?: string }>({});
+  const [tries, setTries] = useState(0);
+  // A server that answers again says "changed", though the version may be the same.
+  useLayoutEffect(() => {
+    if (!state.error) return;
+    return transport.subscribe((pushed) => pushed.event === "changed" && setTries((old) => old + 1));
+  }, [transport, state.error]);
   useLayoutEffect(() => {
     if (!text || closed) return;
     let wanted = true;
@@ -48,7 +54,7 @@ export function useAsk<T>(request: Request | null): Loaded<T> {
     return () => {
       wanted = false;
     };
-  }, [transport, text, key, closed]);
+  }, [transport, text, key, closed, tries]);
   if (closed && state.text !== text) return { current: true };
   return { data: state.data, error: state.error, current: state.key === key || closed };
 }
