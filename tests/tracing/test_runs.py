@@ -110,19 +110,38 @@ async def gathered(ctx):
     return "ok"
 
 
-async def blocking_the_loop(ctx):
+async def blocking_the_loop(ctx, after=0.01):
     other = asyncio.ensure_future(gathered(ctx))
-    await asyncio.sleep(0.01)
-    ask("now")
-    return await other
+    await asyncio.sleep(after)
+    try:
+        ask("now")
+    finally:
+        await other
+    return "ok"
 
 
-@pytest.mark.parametrize("function", [swallowing, on_threads, gathered, blocking_the_loop])
+async def blocking_it_later(ctx):
+    return await blocking_the_loop(ctx, after=0.04)
+
+
+@pytest.mark.parametrize("function", [swallowing, on_threads, gathered, blocking_the_loop, blocking_it_later])
 def test_the_cap_stops_a_call_before_it_is_sent_whatever_the_code_returns(suite, model, function):
     model.respond = lambda seen: Answer("ok", delay=0.02)
     run = suite(function, ["ok 1", "ok 2", "ok 3"], limits={"timeout_per_run": 20_000}).run(max_cost=0.055)
     assert (run.exit_code, len(model.requests), run.cost) == (3, 5, pytest.approx(0.05))
     assert any("Budget reached" in each for each in errors(run))
+
+
+def test_a_call_left_in_flight_makes_the_cost_unknown(suite, model):
+    async def leaving(ctx):
+        CODE["left"] = asyncio.ensure_future(gathered(ctx))
+        while len(model.requests) < 8:
+            await asyncio.sleep(0.005)
+        CODE["left"].get_loop().call_soon(CODE["left"].cancel)
+        return "ok"
+
+    model.respond = lambda seen: Answer(hang=True)
+    assert suite(leaving).run().cost is None
 
 
 def test_a_call_does_not_wait_for_its_own_open_stream_and_a_stream_left_early_is_replayed(suite, vendors):
