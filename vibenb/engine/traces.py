@@ -1,6 +1,8 @@
 """A sample's trace as JSON. That of a prompt is put together from what the run file holds anyway."""
 
+import operator
 import re
+from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -34,20 +36,18 @@ def read(suite: "SuiteResult", case: "CaseResult", sample: "SampleResult") -> di
 
 def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
     """What is not known is None, and so is a total of which any part is not known."""
-    said = {id(each): each for call in trace.calls for each in call.messages or ()}
-    turn_json = {key: _message_json(each) for key, each in said.items()}  # Later calls repeat earlier turns.
     calls = [
         {
             "model": call.model,
             "served_model": call.served_model or None,
-            "messages": None if call.messages is None else [turn_json[id(each)] for each in call.messages],
+            "messages": said,
             "reply": call.reply and _message_json(call.reply),
             "tokens": call.usage and call.usage.input_tokens + call.usage.output_tokens,
             "cost": call.cost,
             "seconds": call.seconds,
             **({"error": call.error} if call.error else {}),
         }
-        for call in trace.calls
+        for call, said in zip(trace.calls, _messages_json(trace.calls), strict=True)
     ]
     tokens: list[Json] = [call["tokens"] for call in calls]
     turns = [list(each) for turn, each in groupby(trace.calls, lambda call: call.turn) if turn]
@@ -95,6 +95,19 @@ def recorded_name(line: Call, *, of_function: bool) -> str:
     if isinstance(line, Sample):
         return name if of_function else ""
     return line.key if line.key.startswith(f"{name},") else ""
+
+
+def _messages_json(calls: list[ModelCall]) -> Iterator[list[Json] | None]:
+    """Each call's. Most go on from the one before, and a turn that several have is converted once."""
+    known: dict[int, Json] = {}
+    earlier, said = list[Message](), list[Json]()
+    for call in calls:
+        messages = call.messages or []
+        goes_on = len(earlier) <= len(messages) and all(map(operator.is_, earlier, messages))
+        said, earlier = said.copy() if goes_on else [], messages
+        for each in messages[len(said) :]:
+            said.append(known.get(id(each)) or known.setdefault(id(each), _message_json(each)))
+        yield None if call.messages is None else said
 
 
 def _message_json(message: Message) -> dict[str, Json]:

@@ -19,9 +19,9 @@ _LONGEST_SETTING = 20_000
 """A longer text among the settings of a request whose messages cannot be read is likely a file."""
 
 
-def name_of(request: CallRequest, blank: Callable[[str], str] | None) -> str:
+def name_of(identity: str, settings: Json) -> str:
     """A model answers in the order of a schema's keys, so that order is part of a request."""
-    return digest([request.identity(blank), list(_schema_keys(request.settings))])
+    return digest([identity, list(_schema_keys(settings))])
 
 
 def _schema_keys(value: Json) -> Iterator[str]:
@@ -37,8 +37,13 @@ def is_free(request: CallRequest) -> bool:
 
 
 def described(request: CallRequest, known: dict[bytes, Message]) -> ModelCall:
-    """`known` holds the turns of earlier calls. An agent sends them all again each time, and they are kept once."""
-    tools: dict[str, str] = {}
+    messages = typed(request.messages, {}, known)
+    settings = request.settings if messages else map_texts(request.settings, _without_file)
+    return ModelCall(model=request.model, messages=messages, settings=without_keys(settings))
+
+
+def typed(turns: list[dict[str, Json]], tools: dict[str, str], known: dict[bytes, Message]) -> list[Message]:
+    """`tools` has the names of the tools called so far, by id. `known` has earlier turns, so that each is held once."""
 
     def part_of(part: Json) -> Part:
         if part["type"] == "text":
@@ -50,7 +55,7 @@ def described(request: CallRequest, known: dict[bytes, Message]) -> ModelCall:
         return ToolResult(str(part["id"]), tools.get(str(part["id"]), ""), part["content"])
 
     messages = []
-    for turn in request.messages:
+    for turn in turns:
         key = msgspec.json.encode(turn)
         for part in turn["parts"]:
             if part["type"] == "tool_call":
@@ -62,8 +67,7 @@ def described(request: CallRequest, known: dict[bytes, Message]) -> ModelCall:
                 role: Role = turn["role"] if turn["role"] in ("assistant", "system", "tool") else "user"
                 known[key] = Message.of(role, *map(part_of, turn["parts"]))
             messages.append(known[key])
-    settings = request.settings if messages else map_texts(request.settings, _without_file)
-    return ModelCall(model=request.model, messages=messages, settings=without_keys(settings))
+    return messages
 
 
 def without_keys(value: Json, name: str = "") -> Json:

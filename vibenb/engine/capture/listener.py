@@ -18,13 +18,14 @@ from vibenb.engine.capture.terms import Kept, Terms, blanking, inside
 from vibenb.engine.functions import Overdue
 from vibenb.engine.planning import estimate
 from vibenb.errors import CallError
-from vibenb.providers.base import Message, Usage
+from vibenb.providers.base import Usage
 from vibenb.store.cache import Cache
 from vibenb.store.records import Event, ModelCall, StepCall, Trace
 from vibenb.tracing import Decision, HttpRequest, Outcome, Refusal, listening
 from vibenb.values import digest
 
 if TYPE_CHECKING:
+    from vibenb.engine.capture.conversations import Conversations
     from vibenb.engine.capture.steps import Step
     from vibenb.engine.planning.plan import Ask
 
@@ -90,7 +91,7 @@ class Capture:
         self._failed: dict[str, list[tuple[int, int]]] = {}
         """By request, the number and the call's `id` of each attempt that failed. The next attempt takes its place."""
         self._sent: dict[HttpRequest, _Sent] = {}
-        self._turns: dict[bytes, Message] = {}
+        self._conversations: Conversations | None = None
         self._late = False
 
     @contextlib.contextmanager
@@ -115,7 +116,7 @@ class Capture:
 
     def release(self) -> None:
         """Let go of the trace. A cancelled timer, or a client's response, can hold this object for long after."""
-        self.heard.trace, self.terms.known, self._turns = Trace(), {}, {}
+        self.heard.trace, self.terms.known, self._conversations = Trace(), {}, None
 
     def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
         if request.call is None:
@@ -124,12 +125,14 @@ class Capture:
                 self.refuse(offline(request)) if self.terms.replay and not request.on_this_machine else None
             )
         from vibenb.engine.capture import calls
+        from vibenb.engine.capture.conversations import Conversations
 
         if self._late or self.heard.error:
             return Refusal(self.heard.error or "The sample that made this call has ended.")
-        call = calls.described(request.call, self._turns)
+        talks = self._conversations = self._conversations or Conversations(blanking(self.terms.ignored))
+        call, name = talks.read(request.call)
         # The calls inside a recorded step are numbered apart, since they are not made when it is reused.
-        name = calls.name_of(request.call, blanking(self.terms.ignored)) + "".join(_within.get())
+        name += "".join(_within.get())
         with self._lock:
             sent = _Sent(call, name, self._begin(call, name, digest(request.call.address)))
             if traced:

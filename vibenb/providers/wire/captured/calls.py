@@ -14,6 +14,7 @@ import msgspec
 
 from vibenb.providers.base import Endpoint
 from vibenb.providers.wire.captured import messages
+from vibenb.providers.wire.captured.messages import Messages
 from vibenb.values import Json, digest, to_json
 
 Api = Literal["chat", "responses", "embeddings", "anthropic", "gemini", "converse", "other"]
@@ -45,7 +46,7 @@ _ROUTES: list[tuple[Api, str, tuple[str, ...]]] = [
 _PATTERNS = [(api, re.compile(rf"(?:{path})/?$"), fields) for api, path, fields in _ROUTES]
 _MODEL_IS_OPTIONAL = re.compile(r"/chat/completions|/v1/(responses|embeddings)")
 
-_CONVERSATIONS: dict[Api, tuple[Callable[[Json], messages.Messages], tuple[str, ...]]] = {
+_CONVERSATIONS: dict[Api, tuple[Callable[[Json], Messages], tuple[str, ...]]] = {
     "chat": (messages.chat, ("messages",)),
     "responses": (messages.responses, ("instructions", "input")),
     "embeddings": (messages.embeddings, ("input",)),
@@ -53,6 +54,7 @@ _CONVERSATIONS: dict[Api, tuple[Callable[[Json], messages.Messages], tuple[str, 
     "gemini": (messages.gemini, ("systemInstruction", "system_instruction", "contents")),
     "converse": (messages.converse, ("system", "messages")),
 }
+"""How each API's conversation is read, and the fields that hold it. The last has its turns."""
 _PROVIDERS = {"anthropic": "anthropic", "gemini": "google", "converse": "aws"}
 
 _ID_FIELDS = {"id", "tool_call_id", "call_id", "tool_use_id", "toolUseId"}
@@ -82,17 +84,40 @@ class CallRequest:
     """Without the model, credentials, labels and empty fields. It holds the bytes of files."""
 
     @functools.cached_property
-    def messages(self) -> messages.Messages:
+    def messages(self) -> Messages:
         """Empty for a body that the API would refuse as well."""
         with contextlib.suppress(*MISSHAPEN):
-            return _CONVERSATIONS[self.api][0](self.body)
+            return self.read(self.body)
         return []
+
+    def read(self, body: dict[str, Json]) -> Messages:
+        """The messages in all or part of its body. Raises one of MISSHAPEN."""
+        return _CONVERSATIONS[self.api][0](body)
+
+    @property
+    def turns_field(self) -> str:
+        return _CONVERSATIONS[self.api][1][-1]
+
+    @property
+    def turns(self) -> list[Json]:
+        """As they were sent. Empty where the body has no list of them."""
+        found = None if self.api in ("embeddings", "other") else self.body.get(self.turns_field)
+        return found if isinstance(found, list) else []
+
+    def can_part_at(self, place: int) -> bool:
+        """Whether no message has parts in the turns on both sides."""
+        if self.api != "responses":
+            return True
+        return any(each["role"] != "assistant" for each in self.read({"input": [self.turns[place - 1]]}))
 
     @property
     def settings(self) -> dict[str, Json]:
         """What the body holds besides the messages: tools, temperature and so on."""
-        shown = _CONVERSATIONS[self.api][1] if self.messages else ()
-        return {name: value for name, value in self.body.items() if name not in shown}
+        return self.besides_messages if self.messages else dict(self.body)
+
+    @property
+    def besides_messages(self) -> dict[str, Json]:
+        return {name: value for name, value in self.body.items() if name not in _CONVERSATIONS[self.api][1]}
 
     @property
     def endpoint(self) -> Endpoint:
@@ -105,28 +130,42 @@ class CallRequest:
         `rewrite` is applied to each text first, to blank out what varies by itself. Tool calls count by their
         order and not by their ids, which some libraries make up at random.
         """
-        parts = (part for message in self.messages for part in message["parts"])
-        ids = [part["id"] for part in parts if part["type"] == "tool_call" and part["id"] != part["name"]]
-        numbers = {call_id: f"call {number}" for number, call_id in enumerate(ids)}
+        numbers = {call_id: number for number, call_id in enumerate(call_ids(self.messages))}
+        return self.identity_with(
+            steady(self.body, numbers, rewrite, set()) if numbers or rewrite else self.body
+        )
 
-        def steady(value: Json, field: str) -> Json:
-            if isinstance(value, dict):
-                return {
-                    name: steady(item, name)
-                    if rewrite or type(item) is not str or name in _ID_FIELDS
-                    else item
-                    for name, item in value.items()
-                }
-            if isinstance(value, list):
-                return [steady(item, field) for item in value]
-            if not isinstance(value, str):
-                return value
-            if field in _ID_FIELDS and value in numbers:
-                return numbers[value]
-            return rewrite(value) if rewrite else value
+    def identity_with(self, steady_body: Json) -> str:
+        return digest([self.api, self.action, self.model, self.streamed, steady_body])
 
-        body = steady(self.body, "") if numbers or rewrite else self.body
-        return digest([self.api, self.action, self.model, self.streamed, body])
+
+def call_ids(said: Messages) -> list[str]:
+    parts = (part for message in said for part in message["parts"])
+    return [part["id"] for part in parts if part["type"] == "tool_call" and part["id"] != part["name"]]
+
+
+def steady(
+    value: Json, numbers: dict[str, int], rewrite: Callable[[str], str] | None, mentioned: set[str]
+) -> Json:
+    """A copy with its texts rewritten, and numbers for the ids of tool calls. `mentioned` gains each id in it."""
+
+    def copy(value: Json, field: str) -> Json:
+        if isinstance(value, dict):
+            return {
+                name: copy(item, name) if rewrite or type(item) is not str or name in _ID_FIELDS else item
+                for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [copy(item, field) for item in value]
+        if not isinstance(value, str):
+            return value
+        if field in _ID_FIELDS:
+            mentioned.add(value)
+            if value in numbers:
+                return f"call {numbers[value]}"
+        return rewrite(value) if rewrite else value
+
+    return copy(value, "")
 
 
 @functools.lru_cache(256)
