@@ -77,13 +77,17 @@ def test_nothing_is_written_when_a_golden_changes_while_the_edit_is_prepared(pro
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
-def test_a_kill_in_the_middle_of_a_file_leaves_it_whole_and_the_step_undoable(project, changed):
+@pytest.mark.parametrize("decision", ["bless", "redo"])
+def test_a_kill_in_the_middle_of_a_file_leaves_it_whole_and_the_step_undoable(project, changed, decision):
     before = project.files(GOLDENS)
-    script = """
+    if decision == "redo":
+        changed.bless()
+        changed.undo()
+    script = f"""
 import itertools, os, signal, sys, vibenb
 renames = itertools.count()
 sys.addaudithook(lambda event, _: event == "os.rename" and next(renames) == 100 and os.kill(os.getpid(), 9))
-vibenb.open_run().bless()
+vibenb.open_run().{decision}()
 """
     died = subprocess.run([sys.executable, "-c", script], cwd=project.folder, check=False)
     assert died.returncode == -signal.SIGKILL
@@ -109,12 +113,12 @@ def at_rename(monkeypatch, fault):
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.EIO, "Input/output error")])
-def test_an_edit_or_its_undo_that_is_cut_short_changes_nothing(project, changed, monkeypatch, fault):
+def test_an_edit_or_its_undo_or_redo_that_is_cut_short_changes_nothing(project, changed, monkeypatch, fault):
     def fail_half_way(done):
         if done in (100, 101)[: 1 + isinstance(fault, OSError)]:
             raise fault
 
-    for action in (changed.bless, changed.undo):
+    for action in (changed.bless, changed.undo, changed.redo, changed.undo):
         before, counts = project.files(GOLDENS), changed.counts
         with monkeypatch.context() as patch, pytest.raises((KeyboardInterrupt, StoreError)):
             at_rename(patch, fail_half_way)

@@ -7,6 +7,7 @@ import click
 from vibenb.actions.goldens import bless, rules
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
+from vibenb.actions.runs.slices import read_sliced
 from vibenb.cli import options
 from vibenb.cli.outputs import Command, Listing, Outputs
 from vibenb.errors import UsageError
@@ -33,18 +34,17 @@ def bless_command(project: Project, out: Outputs, case: str | None, suite: str |
     only_new, sample, force = given["only_new"], given["sample"], given["force"]
     if (case is None) != (given["everything"] or only_new) or (sample and case is None):
         raise UsageError("Name one CASE, or give --all or --new. --sample goes with a CASE.")
-    run = stored_runs.named_or_latest(project.stores, given["from_run"], suite, case)
     if case is None:
+        run = stored_runs.read_named_or_latest(project.stores, given["from_run"], suite, reader=read_sliced)
         suites = stored_runs.find_suites(run, suite, given["variant"])
-        edited = bless.bless_all(
-            run, ((part, each) for part in suites for each in part.cases), only_new=only_new, force=force
-        )
+        edited = bless.bless_sliced(run, suites, only_new=only_new, force=force)
     else:
+        run = stored_runs.named_or_latest(project.stores, given["from_run"], suite, case)
         part, found = stored_runs.find_case(run, case, suite, given["variant"])
         edited = bless.bless(run, part, found, sample - 1 if sample else None, force=force)
     parts = [Text(f"From run {run.id}"), *edits.compose(edited, "Blessed")]
     out.show(parts, lambda: {"runId": run.id} | edits.as_json(edited))
-    return 2 if not edited.written and any(each.case.out_of_date for each in edited.skipped) else 0
+    return 2 if not edited.total and any(each.out_of_date for each in edited.entries()) else 0
 
 
 @click.group(cls=Listing)

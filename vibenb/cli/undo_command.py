@@ -28,4 +28,5 @@ def undo_command(project: Project, out: Outputs, step: str | None, listing: bool
         table = Table(["Step", "Time (UTC)", "What"], rows) if rows else Text(f"There is nothing to {verb}.")
         out.show([table], lambda: {"steps": steps})
     elif undone := undo.undo(project.stores, step, redo=redo):
-        out.show([Text(f"{verb.capitalize()}ne: {undone.description}")], lambda: {"steps": [undone]})
+        said = Text(f"{verb.capitalize()}ne: {undone.description}")
+        out.show([said], lambda: {"steps": [{"description": undone.description, "paths": undone.paths()}]})

@@ -1,8 +1,9 @@
 """Opening a stored run, and holding it to today's goldens, rules and baseline without any call."""
 
+import contextlib
 import functools
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -26,27 +27,44 @@ _NOT_JUDGED = Outcome(None, "Not judged. Run the suite again.")
 _NOTHING_FILLED: dict[str, Json] = {}
 
 
-@bulk()
-def read_run(store: Store, path: Path) -> RunResult:
+def read_run(store: Store, path: Path, spans: Iterable[runs.Span] | None = None) -> RunResult:
     """The samples of a run file, with no verdicts yet. What many of them have in common is held once."""
     run = RunResult(runs.read_header(path))
     parts: dict[int, SuiteResult] = {}
-    try:
-        for line in runs.read_lines(path):
+    with all_lines(path):
+        for line in runs.read_lines(path, spans):
             _take(run, parts, line, store, path)
-    except (LookupError, StopIteration):
-        raise StoreError(f"The run file {path} has lost some of its lines. Run the suite again.") from None
     run.suites = list(parts.values())
     return run
 
 
-def _take(run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: Store, path: Path) -> None:
+def read_cases(suite: SuiteResult, spans: Iterable[runs.Span], first: int) -> None:
+    """Give the suite the cases in these lines of its run file, where the first of them has this number."""
+    run, parts = RunResult(suite.header), {suite.info.part: suite}
+    with all_lines(suite.path):
+        for line in runs.read_lines(suite.path, spans):
+            _take(run, parts, line, suite.store, suite.path, first)
+
+
+@contextlib.contextmanager
+def all_lines(path: Path) -> Iterator[None]:
+    """Around the reading of lines that refer to earlier ones."""
+    try:
+        with bulk():
+            yield
+    except (LookupError, StopIteration):
+        raise StoreError(f"The run file {path} has lost some of its lines. Run the suite again.") from None
+
+
+def _take(
+    run: RunResult, parts: dict[int, SuiteResult], line: AnyLine, store: Store, path: Path, first: int = 0
+) -> None:
     match line:
         case Sample():
             line.origin = sys.intern(line.origin)
-            parts[line.part].cases[line.case].add(line)
+            parts[line.part].cases[line.case - first].add(line)
         case Judged():
-            samples = parts[line.part].cases[line.case].samples
+            samples = parts[line.part].cases[line.case - first].samples
             if (sample := samples[-1]).line.repeat != line.repeat:
                 sample = next(each for each in reversed(samples) if each.repeat == line.repeat)
             line.outcomes, line.case = _shared(line.outcomes), sample.line.case
@@ -109,15 +127,17 @@ def rejudge(
     suite: SuiteResult,
     cases: Iterable[CaseResult] | None = None,
     known: Mapping[str, "Foreseen"] | None = None,
+    currency: Currency | None = None,
 ) -> None:
     """Redo the comparisons of those cases (by default all) whose golden or rules are not as the run saw them.
 
-    `known` is what was foreseen of goldens that have just been written, by case.
+    `known` is what was foreseen of goldens that have just been written, by case. The slices of one
+    suite share a `currency`, which then looks at the project once.
     """
     changed = None if cases is None else list(cases)
     readers = {number for number, info in enumerate(suite.info.checks) if info.reads_golden}
     references, restored = References(suite.store, suite.id, suite.info.used), comparisons(suite)
-    currency = Currency(suite)
+    currency = currency or Currency(suite)
     chosen = suite.cases if changed is None else changed
     for case in counted("Comparing", chosen, len(chosen)):
         reference = None

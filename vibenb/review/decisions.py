@@ -210,6 +210,6 @@ def _label(part: ReviewedSuite, request: requests.LabelVerdict | requests.Promot
 
 def _bulk(verb: str, edited: Edited) -> Done:
     said = [f"{verb} {count(len(edited.written), 'case')}." if edited.steps else "No golden changed."]
-    said += (f"{line}." for line in skips(edited, lambda each: each.case.id, 20))
+    said += (f"{line}." for line in skips(edited, lambda each: each.case, 20))
     said += filter(None, [record_again(edited)])
     return Done(" ".join(said), edited.steps)

@@ -7,7 +7,7 @@ import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Final
 
@@ -120,30 +120,41 @@ def steps(store: Store, *, undone: bool = False) -> Iterator[Step]:
             yield step
 
 
-def undo(store: Store, step: Step, *, undone: bool = False) -> list[str]:
-    """Take a step back or, with `undone`, make it again. Gives the paths of its files."""
+def undo(store: Store, step: Step, *, undone: bool = False) -> None:
+    """Take a step back or, with `undone`, make it again.
+
+    While its files move, a step is among those that can be undone, so an undo mends whatever a crash leaves.
+    """
     with locked(store):
-        path, after = path_of(store, step.id, undone=undone), path_of(store, step.id, undone=not undone)
-        if not path.exists():
+        made, taken_back = path_of(store, step.id), path_of(store, step.id, undone=True)
+        if not (path := taken_back if undone else made).exists():
             raise UsageError(f"{step.description}: this has been {'redone' if undone else 'undone'} already.")
-        total = step.edits or len(paths_in(store, step.id))
-        paths, pending = _check(store, path, total, back=not undone)
+        total = step.edits or sum(1 for _ in _changes(path))
+        pending = _check(store, path, total, back=not undone)
+        if undone:
+            _file(taken_back, made)
         try:
-            _move(store, path, pending, back=not undone)
+            _move(store, made, pending, back=not undone)
         except (StoreError, KeyboardInterrupt):
-            remedy = "finish it with: nbvibe undo" + " --redo" * undone
-            _roll_back(store, path, total, back=undone, remedy=remedy)
+            remedy = f"{'take it back' if undone else 'finish it'} with: nbvibe undo"
+            _roll_back(store, made, total, back=undone, remedy=remedy)
+            if undone:
+                _file(made, taken_back)
             raise
-        with files.writing(after):
-            after.parent.mkdir(exist_ok=True)
-            path.replace(after)
-    return paths
+        if not undone:
+            _file(made, taken_back)
 
 
-def paths_in(store: Store, step_id: str) -> list[str]:
+def _file(step: Path, place: Path) -> None:
+    with files.writing(place):
+        place.parent.mkdir(exist_ok=True)
+        step.replace(place)
+
+
+def paths_in(store: Store, step_id: str) -> Iterator[str]:
     """Of the files of a step, whether or not it is undone."""
     places = (path_of(store, step_id, undone=undone) for undone in (False, True))
-    return [_inside(store, change.path) for place in places for change in _changes(place)]
+    return (_inside(store, change.path) for place in places for change in _changes(place))
 
 
 def spare_folder(store: Store) -> Path:
@@ -157,31 +168,29 @@ def _changes(step: Path) -> Iterator[Replaced]:
 
 def _roll_back(store: Store, step: Path, total: int, *, back: bool, remedy: str) -> None:
     try:
-        _move(store, step, _check(store, step, total, back=back)[1], back=back)
+        _move(store, step, _check(store, step, total, back=back), back=back)
     except (StoreError, ConflictError) as error:
         raise StoreError(f"{error}\nThe change is part done. Once that is mended, {remedy}") from None
 
 
-def _check(store: Store, step: Path, total: int, *, back: bool) -> tuple[list[str], set[str]]:
-    """The paths of a step's files, and the names of those yet to move. Each must be on one side of its change."""
-    paths, pending = [], set()
+def _check(store: Store, step: Path, total: int, *, back: bool) -> bytearray:
+    """For each of a step's files, whether it is yet to move. Each must be on one side of its change."""
+    pending = bytearray()
     for change in counted("Checking", _changes(step), total):
         old, new = (change.after, change.before) if back else (change.before, change.after)
-        paths.append(_inside(store, change.path))
-        text = _as_text(files.read_bytes(paths[-1]))
-        if text == old:
-            pending.add(change.path)
-        elif text != new:
+        text = _as_text(files.read_bytes(_inside(store, change.path)))
+        pending.append(text == old)
+        if text not in (old, new):
             raise ConflictError(
                 f"{change.path} has changed again since, so nothing was {'undone' if back else 'redone'}. "
                 "Undo the later change first, or restore the file from git."
             )
-    return paths, pending
+    return pending
 
 
-def _move(store: Store, step: Path, pending: set[str], *, back: bool) -> None:
-    wanted = (each for each in _changes(step) if each.path in pending)
-    _put(store, ((each.path, each.before if back else each.after) for each in wanted), len(pending))
+def _move(store: Store, step: Path, pending: bytearray, *, back: bool) -> None:
+    wanted = compress(_changes(step), pending)
+    _put(store, ((each.path, each.before if back else each.after) for each in wanted), pending.count(1))
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:

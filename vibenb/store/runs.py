@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Union, get_args
@@ -31,6 +32,20 @@ class _BareSample(Sample, tag="sample", kw_only=True):
 
 _BARE_LINES = tuple(_BareSample if kind is Sample else kind for kind in get_args(AnyLine))
 _decode_bare = msgspec.json.Decoder(Union[_BARE_LINES]).decode  # noqa: UP007
+
+Span = tuple[int, int]
+"""Where some lines of a run file start and end."""
+
+
+class Owner(msgspec.Struct, gc=False):
+    """A line's kind, and the part and case that it belongs to where it names them."""
+
+    line: str
+    part: int = 0
+    case: int | None = None
+
+
+_decode_owner = msgspec.json.Decoder(Owner).decode
 
 
 def path_of(store: Store, run_id: str) -> Path:
@@ -115,20 +130,33 @@ def read_header(path: Path) -> Header:
     return header
 
 
-def read_lines(path: Path, *, bodies: bool = False) -> Iterator[AnyLine]:
-    """Every whole line after the header. A last line cut short by a crash was never shown, and is left out."""
-    with _reading(path), path.open("rb") as file:
-        at = len(file.readline())
-        for text in file:
-            if not text.endswith(b"\n"):
-                return
+def read_lines(path: Path, spans: Iterable[Span] | None = None, *, bodies: bool = False) -> Iterator[AnyLine]:
+    """Every whole line after the header, or those in `spans`."""
+    with _reading(path):
+        for at, text in _texts(path, spans):
             line = _decode(text) if bodies else _decode_bare(text)
             if isinstance(line, Call) and not bodies:
                 line.at, line.answer.body = at, None
                 if isinstance(line, Sample):
                     line.sent = None
-            at += len(text)
             yield line
+
+
+def read_owners(path: Path) -> Iterator[tuple[Owner, Span]]:
+    """Of every line that `read_lines` gives, in a fraction of the time."""
+    with _reading(path):
+        for at, text in _texts(path, None):
+            yield _decode_owner(text), (at, at + len(text))
+
+
+def _texts(path: Path, spans: Iterable[Span] | None) -> Iterator[tuple[int, bytes]]:
+    """A last line cut short by a crash was never shown, and is left out."""
+    with path.open("rb", buffering=2**16) as file:
+        for at, end in [(len(file.readline()), sys.maxsize)] if spans is None else spans:
+            file.seek(at)
+            while at < end and (text := file.readline()).endswith(b"\n"):
+                yield at, text
+                at += len(text)
 
 
 def has_ended(path: Path) -> bool:

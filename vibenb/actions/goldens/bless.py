@@ -1,7 +1,9 @@
 """Making an answer its case's golden."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from vibenb.actions.goldens import keeping
 from vibenb.actions.goldens.answers import Answers, judged_sample
@@ -17,6 +19,7 @@ from vibenb.actions.goldens.editing import (
     require_unchanged,
     write_golden,
 )
+from vibenb.actions.runs.slices import SlicedSuite
 from vibenb.diffing import diff, format_path, merge, parts, preview
 from vibenb.engine.currency import Currency
 from vibenb.engine.references import Reference
@@ -109,44 +112,56 @@ def bless_all(
 
     `force` also takes answers that are out of date.
     """
-    with Draft(run) as draft:
-        for answers, new in _in_bulk(run, _by_suite(cases), draft.edited, only_new=only_new, force=force):
-            draft.add(answers, new)
-        return draft.write(f"Bless {count(len(draft.edited.written), 'case')}")
-
-
-def _by_suite(cases: Iterable[tuple[SuiteResult, CaseResult]]) -> dict[SuiteResult, list[CaseResult]]:
-    found = defaultdict(list)
+    by_suite = defaultdict(list)
     for suite, case in cases:
-        found[suite].append(case)
-    return found
+        by_suite[suite].append(case)
+    with Draft(run) as draft:
+        each = ((suite, suite, case) for suite, found in by_suite.items() for case in found)
+        sizes = {suite: len(found) for suite, found in by_suite.items()}
+        return _bless_each(run, draft, each, sizes, only_new=only_new, force=force)
 
 
-def _in_bulk(
+def bless_sliced(
+    run: RunResult, suites: Iterable[SuiteResult], *, only_new: bool = False, force: bool = False
+) -> Edited:
+    """As `bless_all`, for these suites of a run from `read_sliced`. Only `Edited.entries` names the cases."""
+    sizes = {suite: suite.size for suite in suites if isinstance(suite, SlicedSuite)}
+
+    def each() -> Iterator[tuple[SuiteResult, SuiteResult, CaseResult]]:
+        for suite in sizes:
+            for some in suite.slices():
+                yield from ((suite, some, case) for case in some.cases)
+                draft.set_aside(suite, some)
+
+    with Draft(run) as draft:
+        return _bless_each(run, draft, each(), sizes, only_new=only_new, force=force)
+
+
+def _bless_each(
     run: RunResult,
-    cases: dict[SuiteResult, list[CaseResult]],
-    edited: Edited,
+    draft: Draft,
+    cases: Iterable[tuple[SuiteResult, SuiteResult, CaseResult]],
+    sizes: Mapping[Any, int],
     *,
     only_new: bool,
     force: bool,
-) -> Iterator[tuple[Answers, NewGolden]]:
-    """The cases that are left alone are added to `edited`."""
-    readers: dict[SuiteResult, tuple[Answers, Currency, dict[str, set[str]]]] = {}
+) -> Edited:
+    """Each case comes after its whole suite, and that suite or its slice. `sizes` counts them by whole suite."""
+    edited = draft.edited
+    answers_of = functools.lru_cache(1)(Answers)
+    state_of = functools.cache(lambda whole: (Currency(whole), keeping.kept(whole)))
     seen: dict[str, set[str]] = defaultdict(set)
-    has_variants = len({suite.id for suite in cases}) < len(cases)
-    pairs = ((suite, case) for suite, found in cases.items() for case in found)
-    for suite, case in counted("Preparing", pairs, sum(map(len, cases.values()))):
+    variants = Counter(suite.id for suite in sizes)
+    for whole, suite, case in counted("Preparing", cases, sum(sizes.values())):
         if not awaits_golden(case) or (only_new and case.golden_digest and not has_new_part(case)):
             continue
         if case.id in seen[suite.id]:
             raise UsageError(
                 f"Run {run.id} has several answers to each case. Choose one variant to bless from."
             )
-        if has_variants:
+        if variants[suite.id] > 1:
             seen[suite.id].add(case.id)
-        if suite not in readers:
-            readers[suite] = Answers(suite), Currency(suite), keeping.kept(suite)
-        answers, currency, kept = readers[suite]
+        answers, (currency, kept) = answers_of(suite), state_of(whole)
         reference = answers.references.of(case.info, case)
         majority = bulk_answer(answers, case, "" if force else currency.reason(case, reference))
         if isinstance(majority, str):
@@ -158,15 +173,19 @@ def _in_bulk(
         elif keeping.still_differing(answers, case, kept.get(case.id)):
             edited.skipped.append(Skipped(suite, case, "has a difference that was kept"))
         elif not _matches(answers, case, majority):
-            yield answers, _new_golden(answers, case, majority, require_unchanged(suite, case, reference))
+            draft.add(
+                answers, _new_golden(answers, case, majority, require_unchanged(suite, case, reference))
+            )
+    return draft.write(f"Bless {count(edited.total, 'case')}")
 
 
 def has_new_part(case: CaseResult) -> bool:
-    """Whether a check has a path that the case's golden lacks, while the rest of the golden holds."""
+    """Whether a check has a path that the case's golden lacks, while the majority answer meets the rest of it."""
     if len(case.checks) == 1 and case.checks[0].status != "unreviewed":
         return False
-    statuses = {check.status for check in case.checks if check.info.reads_golden}
-    return bool(case.golden_digest) and statuses - {"passed"} == {"unreviewed"}
+    # Not by their statuses, which also rest on the baseline and, under `runs: auto`, on the other cases.
+    unmet = {c.status for c in case.checks if c.info.reads_golden and 2 * c.passes <= c.total}
+    return bool(case.golden_digest) and unmet == {"unreviewed"}
 
 
 def awaits_golden(case: CaseResult) -> bool:

@@ -1,21 +1,19 @@
 """What blessing, merging and adding a rule share: one undoable write, then fresh verdicts."""
 
-import contextlib
-import marshal
-import tempfile
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import Self
+from itertools import chain, starmap
+from typing import NamedTuple, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from vibenb.actions.goldens.answers import Answers
+from vibenb.actions.goldens.spool import Spool
 from vibenb.actions.project import homes
-from vibenb.actions.runs.review_queue import note_verdicts
+from vibenb.actions.runs.review_queue import note_verdicts, verdicts_of
+from vibenb.actions.runs.slices import SlicedSuite
 from vibenb.checks.golden import default_value
 from vibenb.diffing import diff, equal, parts
 from vibenb.engine.currency import GOLDEN_REPLACED, Currency
@@ -31,12 +29,14 @@ from vibenb.store.goldens import Golden
 from vibenb.store.journal import Edit, Step
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.root import Store
+from vibenb.store.verdict_index import Verdict
 from vibenb.values import ABSENT, Json, as_text, digest
 from vibenb.wording import count, listed, more
 
+K = TypeVar("K")
 _SHOWN = 10
-_REPORTED, _IN_MEMORY = 25, 2**22
-"""The values of so many new goldens are kept for the report, and so many bytes of them before they are written."""
+_REPORTED, _REPORTED_BYTES = 25, 2**22
+"""The values of so many new goldens are kept for the report, up to so many bytes."""
 
 
 @dataclass
@@ -91,6 +91,23 @@ class Skipped:
     """It follows the case's name: `has no majority answer`."""
 
 
+class Entry(NamedTuple):
+    """What a report needs of a case that was written or skipped."""
+
+    suite: SuiteResult
+    case: str
+    skipped: str
+    """The reason; empty for one that was written."""
+    out_of_date: bool
+    judge_reads_golden: bool
+
+    @classmethod
+    def of(cls, each: Written | Skipped) -> "Entry":
+        case, reason = each.case, each.reason if isinstance(each, Skipped) else ""
+        is_judged = any(check.info.criterion and check.info.reads_golden for check in case.checks)
+        return cls(each.suite, case.id, reason, bool(case.out_of_date), is_judged)
+
+
 @dataclass
 class Edited:
     """The goldens that a bless or a merge wrote, and the cases that it left alone.
@@ -105,11 +122,28 @@ class Edited:
     """What to undo: one for each store that changed."""
     first: list[NewGolden] = field(default_factory=list)
     """The first few of `written`, with their old and new values."""
+    total: int = 0
+    """How many were written."""
+    _earlier: dict[SuiteResult, Spool] = field(default_factory=dict)
+    """Of a run that is read in slices, the entries that have left `written` and `skipped`."""
+
+    def entries(self) -> Iterator[Entry]:
+        for suite, rows in self._earlier.items():
+            yield from (Entry(suite, *row) for row in rows)
+        yield from self._in_memory()
+
+    def _in_memory(self) -> Iterator[Entry]:
+        return chain(map(Entry.of, self.written), map(Entry.of, self.skipped))
+
+    def _set_aside(self, suite: SuiteResult) -> None:
+        _spool_of(self._earlier, suite, suite.store).add([each[1:] for each in self._in_memory()])
+        self.written.clear()
+        self.skipped.clear()
 
     def __repr__(self) -> str:
         """A notebook prints this, and each entry leads to the whole run."""
         skipped = listed(f"{each.case.id} {each.reason}" for each in self.skipped)
-        written = f"{count(len(self.written), 'golden')} written"
+        written = f"{count(self.total, 'golden')} written"
         if overridden := listed(new.case.id for new in self.written if new.overrides_expected):
             written += f", overriding the `expected` value of {overridden}"
         return f"<{written}; skipped: {skipped}>" if skipped else f"<{written}>"
@@ -168,78 +202,84 @@ def out_of_date(suite: SuiteResult, case: CaseResult, reference: Reference, valu
 def write_golden(
     run: RunResult, description: str, answers: Answers, new: NewGolden, *, of_run: bool = True
 ) -> Edited:
-    with Draft(run) as draft:
+    with Draft(run, of_run=of_run) as draft:
         draft.add(answers, new)
-        return draft.write(description, of_run=of_run)
+        return draft.write(description)
 
 
-class _Spool:
-    """One store's edits. They wait in a temporary file, so any number fits."""
-
-    def __init__(self, store: Store) -> None:
-        folder = str(store.folder) if store.folder.is_dir() else None
-        self.file = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=folder)  # noqa: SIM115
-        self.sizes = array("Q")
-        self._store = store
-
-    def add(self, edits: list[Edit]) -> None:
-        try:
-            self.sizes.append(self.file.write(marshal.dumps([*map(astuple, edits)])))
-        except OSError:
-            with files.writing(self._store.folder):
-                raise
-
-    def __iter__(self) -> Iterator[Edit]:
-        self.file.seek(0)
-        return (Edit(*edit) for size in self.sizes for edit in marshal.loads(self.file.read(size)))
+def _spool_of(spools: dict[K, Spool], key: K, store: Store) -> Spool:
+    return spools.get(key) or spools.setdefault(key, Spool(store))
 
 
 class Draft:
     """New goldens, to be written as one step."""
 
-    def __init__(self, run: RunResult) -> None:
+    def __init__(self, run: RunResult, *, of_run: bool = True) -> None:
+        """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
         self.edited = Edited()
-        self._run, self._size = run, 0
-        self._spools: dict[Store, _Spool] = {}
+        self._run, self._of_run, self._size = run, of_run, 0
+        self._edits: dict[Store, Spool] = {}
         self._foreseen: dict[SuiteResult, dict[str, Foreseen]] = defaultdict(dict)
+        self._verdicts: dict[SuiteResult, Spool] = {}
+        """Of the slices that were set aside."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for spool in self._spools.values():
-            with contextlib.suppress(OSError):  # On a full disk, closing fails again.
-                spool.file.close()
+        for spool in (*self._edits.values(), *self._verdicts.values()):
+            spool.close()
 
     def add(self, answers: Answers, new: NewGolden) -> None:
-        record, store = _record(self._run, new), new.suite.store
+        record, store, edited = _record(self._run, new), new.suite.store, self.edited
         edits = answers.references.goldens.replace(new.case.id, record, new.replaces.stamp)
         reference = Reference.of_golden(record, files.stamp(edits[0].content), new.case.info)
-        spool = self._spools.get(store) or self._spools.setdefault(store, _Spool(store))
-        spool.add(edits)
-        self._size += spool.sizes[-1]
+        self._size += _spool_of(self._edits, store, store).add([*map(astuple, edits)])
         self._foreseen[new.suite][new.case.id] = answers.foresee(new.case, reference, new.outcomes)
-        self.edited.written.append(Written(new.suite, new.case, new.overrides_expected))
-        if not self.edited.first or (len(self.edited.first) < _REPORTED and self._size < _IN_MEMORY):
-            self.edited.first.append(new)
+        edited.written.append(Written(new.suite, new.case, new.overrides_expected))
+        edited.total += 1
+        if not edited.first or (len(edited.first) < _REPORTED and self._size < _REPORTED_BYTES):
+            edited.first.append(new)
 
-    def write(self, description: str, *, of_run: bool = True) -> Edited:
-        """Goldens that come `of_run` leave its answers current, where any other new golden outdates them."""
-        run, steps = self._run, self.edited.steps
-        for store, spool in self._spools.items():
-            here = [suite for suite in self._foreseen if suite.store == store]
-            claims = homes.claim(store, [suite.info for suite in here], run.header.door)
-            if of_run:
-                digests = ((name, each.digest) for s in here for name, each in self._foreseen[s].items())
-                run_notes.note_written(store, run.id, digests)
-            suites, total, step = sorted({suite.id for suite in here}), len(spool.sizes) + len(claims), None
+    def set_aside(self, suite: SlicedSuite, some: SuiteResult) -> None:
+        """Once a slice is done with: move to disk what is still needed of its cases, and let them go."""
+        self.edited._set_aside(suite)
+        if known := self._foreseen.pop(some, None):
+            self._note_written(some, known)
+            suite.judge(some, known)
+            verdicts = verdicts_of(self._run.header, (case for case in some.cases if case.id in known))
+            _spool_of(self._verdicts, suite, suite.store).add([(n, astuple(each)) for n, each in verdicts])
+        some.cases, some.judge_calls = [], []  # `Edited.first` may lead here.
+
+    def write(self, description: str) -> Edited:
+        steps = self.edited.steps
+        for store, spool in self._edits.items():
+            whole, sliced = (
+                [s for s in each if s.store == store] for each in (self._foreseen, self._verdicts)
+            )
+            infos = [suite.info for suite in (*whole, *sliced)]
+            claims = homes.claim(store, infos, self._run.header.door)
+            for suite in whole:
+                self._note_written(suite, self._foreseen[suite])
+            suites, edits, step = (
+                sorted({each.id for each in infos}),
+                chain(starmap(Edit, spool), claims),
+                None,
+            )
             try:
-                if step := journal.commit(store, description, suites, chain(spool, claims), steps, total):
+                if step := journal.commit(store, description, suites, edits, steps, spool.rows + len(claims)):
                     steps.append(step)
             finally:
-                for suite in here:
+                for suite in whole:
                     self._judge_again(suite, as_foreseen=step is not None)
+            for suite in sliced if step else ():
+                rows = self._verdicts[suite]
+                note_verdicts(suite, ((name, Verdict(*fields)) for name, fields in rows), rows.rows)
         return self.edited
+
+    def _note_written(self, suite: SuiteResult, known: dict[str, Foreseen]) -> None:
+        if self._of_run:
+            run_notes.note_written(suite.store, self._run.id, ((n, each.digest) for n, each in known.items()))
 
     @bulk()
     def _judge_again(self, suite: SuiteResult, *, as_foreseen: bool) -> None:
@@ -269,7 +309,7 @@ def _rejudge(
 ) -> None:
     if cases:
         rejudge(suite, cases, known)
-        note_verdicts(run.header, suite, cases)
+        note_verdicts(suite, verdicts_of(run.header, cases), len(cases))
 
 
 def _record(run: RunResult, new: NewGolden) -> Golden:

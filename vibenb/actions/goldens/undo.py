@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 class Undone(NamedTuple):
     description: str
-    paths: list[str]
+    steps: list[tuple[Store, Step]]
+
+    def paths(self) -> Iterator[str]:
+        return (path for store, step in self.steps for path in journal.paths_in(store, step.id))
 
 
 def undoable(
@@ -49,8 +52,9 @@ def undo(
     for step_id, group in groupby(steps, lambda pair: pair[1].id):
         if name in (None, step_id):
             parts = list(group)
-            paths = [path for store, step in parts for path in journal.undo(store, step, undone=redo)]
-            return Undone("; ".join(dict.fromkeys(step.description for _, step in parts)), paths)
+            for store, step in parts:
+                journal.undo(store, step, undone=redo)
+            return Undone("; ".join(dict.fromkeys(step.description for _, step in parts)), parts)
     raise UsageError(f"There is nothing to {verb}.")
 
 
@@ -61,5 +65,5 @@ def undo_in(
     from vibenb.actions.goldens.editing import judge_again
 
     if undone := undo(run.stores, name, {*suites, *(suite.id for suite in run.suites)}, redo=redo):
-        judge_again(run, undone.paths)
+        judge_again(run, set(undone.paths()))
     return undone

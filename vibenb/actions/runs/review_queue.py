@@ -6,7 +6,7 @@ An answer that is out of date awaits a new run instead, and a known failure awai
 import dataclasses
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -121,7 +121,7 @@ def waiting(
             golden = _golden_seen(case, rules) if 0 < written < before_run else ""
             if golden and all(sample.passed for sample in case.samples):
                 continue
-            bases[case.id] = basis = _basis(header, case, written, rules)
+            bases[case.id] = basis = f"{_basis(header, case, rules)}{written}"
             if (verdict := known.get(case.id)) and verdict.basis == basis:
                 verdicts[case.id] = verdict
             elif golden:
@@ -144,27 +144,39 @@ def waiting(
     return sorted(queue, key=lambda each: each.status != "failed"), statuses
 
 
-def note_verdicts(header: Header, suite: SuiteResult, cases: Sequence[CaseResult]) -> None:
-    """After many goldens were written and their cases judged again, spare the next look that work."""
-    if len(cases) < _MANY or header.experiment or any(case.out_of_date for case in cases):
+def verdicts_of(header: Header, cases: Iterable[CaseResult]) -> Iterator[tuple[str, Verdict]]:
+    """For `note_verdicts`. The basis of each still lacks the time of its golden's file."""
+    return (
+        (case.id, _verdict(case, _basis(header, case, case.rules_digest)))
+        for case in cases
+        if not case.out_of_date
+    )
+
+
+def note_verdicts(suite: SuiteResult, verdicts: Iterable[tuple[str, Verdict]], total: int) -> None:
+    """After many goldens were written and their cases judged again, spare the next look that work.
+
+    What was noted of other cases is kept only if those are in memory too.
+    """
+    if total < _MANY or suite.header.experiment:
         return
     goldens = RecordFolder(suite.store, Golden, suite.id)
-    others = verdict_index.read(suite.store, suite.id) if len(cases) < len(suite.cases) else {}
+    others = verdict_index.read(suite.store, suite.id) if total < len(suite.cases) else {}
 
-    def verdicts() -> Iterator[tuple[str, Verdict]]:
-        for case in cases:
-            others.pop(case.id, None)
+    def dated() -> Iterator[tuple[str, Verdict]]:
+        for name, each in verdicts:
+            others.pop(name, None)
             yield (
-                case.id,
-                _verdict(case, _basis(header, case, goldens.touched_at(case.id), case.rules_digest)),
+                name,
+                Verdict(f"{each.basis}{goldens.touched_at(name)}", each.status, each.detail, each.overall),
             )
         yield from others.items()
 
-    verdict_index.write(suite.store, suite.id, verdicts())
+    verdict_index.write(suite.store, suite.id, dated())
 
 
-def _basis(header: Header, case: CaseResult, written: int, rules: str) -> str:
-    return f"{header.id} {len(case.samples)} {written} {rules}"
+def _basis(header: Header, case: CaseResult, rules: str) -> str:
+    return f"{header.id} {len(case.samples)} {rules} "
 
 
 def _golden_seen(case: CaseResult, rules: str) -> str:

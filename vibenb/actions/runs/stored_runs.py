@@ -23,6 +23,7 @@ from vibenb.wording import listed
 
 LATEST: Final = "latest"
 """Wherever a run is named, the latest plain one."""
+Reader = Callable[[Store, Path], RunResult]
 
 
 def run_ids(stores: Sequence[Store]) -> dict[str, Store]:
@@ -57,9 +58,9 @@ def summarised(store: Store, run_id: str) -> list[tuple[history.SuiteSummary, hi
     return list(zip(summary.suites, history.details(store, summary), strict=False)) if summary else []
 
 
-def read(stores: Sequence[Store], run_id: str) -> RunResult:
+def read(stores: Sequence[Store], run_id: str, reader: Reader = read_run) -> RunResult:
     """A run's samples, from every store that it wrote to, with no verdicts yet."""
-    parts = [read_run(store, path) for store in stores if (path := runs.path_of(store, run_id)).exists()]
+    parts = [reader(store, path) for store in stores if (path := runs.path_of(store, run_id)).exists()]
     if not parts:
         raise UsageError(f"Run {run_id} is no longer stored. List the runs with: nbvibe runs")
     run = parts[0]
@@ -72,18 +73,21 @@ def read(stores: Sequence[Store], run_id: str) -> RunResult:
 
 def open_run(stores: Sequence[Store], name: str, baseline: Path | None = None) -> RunResult:
     """A run by its id, its time, the start of either, its file or `latest`; held to today's goldens."""
-    if name == LATEST:
-        return latest(stores, baseline=baseline)
-    if name.endswith(runs.SUFFIX):
-        return open_file(stores[0], Path(name), baseline)
-    return _judged(read(stores, ids.match(name, run_ids(stores), "run", "nbvibe runs")), baseline)
+    run = (
+        _read_latest(stores, None, None, read_run) if name == LATEST else _read_named(stores, name, read_run)
+    )
+    return _judged(run, baseline)
 
 
 def open_file(store: Store, path: Path, baseline: Path | None = None) -> RunResult:
     """A run file from anywhere, such as a CI artifact, held to the goldens of the suites that it speaks of."""
-    run = read_run(store, path.resolve())
+    return _judged(_read_file(store, path, read_run), baseline)
+
+
+def _read_file(store: Store, path: Path, reader: Reader) -> RunResult:
+    run = reader(store, path.resolve())
     settle(run, [Project(store.root)])
-    return _judged(run, baseline)
+    return run
 
 
 def latest(
@@ -99,6 +103,20 @@ def latest(
 
     With `whole`, a run of only some of the cases is passed over.
     """
+    return _judged(
+        _read_latest(stores, suite, case, read_run, experiments=experiments, whole=whole), baseline
+    )
+
+
+def _read_latest(
+    stores: Sequence[Store],
+    suite: str | None,
+    case: str | None,
+    reader: Reader,
+    *,
+    experiments: bool = False,
+    whole: bool = False,
+) -> RunResult:
     everything = list(headers(stores))
     plain = [header for header in everything if experiments or not header.experiment]
     if suite is not None and plain:
@@ -107,16 +125,20 @@ def latest(
     for header in plain:
         if suite is not None and suite not in header.suites:
             continue
-        run = read(stores, header.id)
+        run = read(stores, header.id, reader)
         run.suites = [
             each for each in run.suites if suite in (None, each.id) and not (whole and each.info.filtered)
         ]
+        if case is None:
+            if any(any(part.samples()) for part in run.suites):
+                return run
+            continue
         answered = [(part.id, each.id, each) for part in run.suites for each in part.cases if each.samples]
-        if answered and (case is None or len(cases_named(case, answered, exact=True)) > 0):
-            return _judged(run, baseline)
+        if cases_named(case, answered, exact=True):
+            return run
         seen = list(dict.fromkeys(seen + [name for _, name, _ in answered]))
     if case is not None and (begun := find(case, seen, "case")):
-        return latest(stores, suite, begun, baseline, experiments=experiments, whole=whole)
+        return _read_latest(stores, suite, begun, reader, experiments=experiments, whole=whole)
     kind = "run of all the cases" if whole else "run"
     lack = f"There is no {kind} yet." if case is None else unknown(case, seen, f"{kind} of case")
     message = f"{lack} Make one with: {_command_to_run(suite, case)}"
@@ -139,9 +161,26 @@ def named_or_latest(
     case: str | None = None,
     baseline: Path | None = None,
 ) -> RunResult:
-    if name and name != LATEST:
-        return open_run(stores, name, baseline)
-    return latest(stores, suite, case, baseline)
+    return _judged(read_named_or_latest(stores, name, suite, case), baseline)
+
+
+def read_named_or_latest(
+    stores: Sequence[Store],
+    name: str | None,
+    suite: str | None = None,
+    case: str | None = None,
+    reader: Reader = read_run,
+) -> RunResult:
+    """With no verdicts yet."""
+    if not name or name == LATEST:
+        return _read_latest(stores, suite, case, reader)
+    return _read_named(stores, name, reader)
+
+
+def _read_named(stores: Sequence[Store], name: str, reader: Reader) -> RunResult:
+    if name.endswith(runs.SUFFIX):
+        return _read_file(stores[0], Path(name), reader)
+    return read(stores, ids.match(name, run_ids(stores), "run", "nbvibe runs"), reader)
 
 
 def newer_run(run: RunResult, suite: SuiteResult) -> Header | None:

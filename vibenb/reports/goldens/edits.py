@@ -1,8 +1,9 @@
 """What a bless or a merge did."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from vibenb.actions.goldens.editing import Edited, Skipped, Written
+from vibenb.actions.goldens.editing import Edited, Entry
 from vibenb.diffing import diff, preview
 from vibenb.marks import types_if_unlike, untyped
 from vibenb.reports import hints
@@ -11,7 +12,7 @@ from vibenb.reports.text import command
 from vibenb.store.case_records import Recording
 from vibenb.store.record_folder import RecordFolder
 from vibenb.values import ABSENT, Json
-from vibenb.wording import count, listed, more
+from vibenb.wording import count, more
 
 _DIFFERENCES = 10
 
@@ -30,40 +31,50 @@ def compose(edited: Edited, verb: str) -> Iterator[Block]:
             yield from (Heading(f"{name}: {found.summary()}"), Differences(found.differences, _DIFFERENCES))
         else:
             yield Text(f"{name}: the same value")
-    yield from map(Text, more(len(edited.written) - len(edited.first)))
-    yield from map(Text, skips(edited, lambda each: f"{each.suite.id}/{each.case.id}", 200))
+    yield from map(Text, more(edited.total - len(edited.first)))
+    yield from map(Text, skips(edited, lambda each: f"{each.suite.id}/{each.case}", 200))
     if edited.steps:
-        undo = command("undo", *hints.place(edited.written[-1].suite.store))
-        yield Text(f"{verb} {count(len(edited.written), 'case')}. Take it back with:", command=undo)
+        undo = command("undo", *hints.place(edited.first[-1].suite.store))
+        yield Text(f"{verb} {count(edited.total, 'case')}. Take it back with:", command=undo)
     else:
         yield Text("No golden changed.")
     if advice := record_again(edited):
         yield Text(advice, command=command("run", "--record"))
 
 
-def skips(edited: Edited, name: Callable[[Skipped], str], most: int) -> Iterator[str]:
-    by_reason: dict[str, list[str]] = {}
-    for each in edited.skipped:
-        by_reason.setdefault(each.reason, []).append(name(each))
-    for reason, names in by_reason.items():
-        yield f"Skipped, as {'it' if len(names) == 1 else 'each'} {reason}: {listed(names, most)}"
+def skips(edited: Edited, name: Callable[[Entry], str], most: int) -> Iterator[str]:
+    shown: dict[str, dict[str, None]] = defaultdict(dict)
+    counts: Counter[str] = Counter()
+    for each in edited.entries():
+        if each.skipped and name(each) not in shown[each.skipped]:
+            counts[each.skipped] += 1
+            if counts[each.skipped] <= most:
+                shown[each.skipped][name(each)] = None
+    for reason, names in shown.items():
+        listing = " ".join([", ".join(names), *more(counts[reason] - most)])
+        yield f"Skipped, as {'it' if counts[reason] == 1 else 'each'} {reason}: {listing}"
 
 
 def record_again(edited: Edited) -> str:
     """Empty unless the new goldens would make a replay miss."""
     advice = "A judge is shown the golden, so its recorded replies no longer fit. Record again."
-    return advice if any(map(_outdates_recording, edited.written)) else ""
+    return advice if any(map(_outdates_recording, edited.entries())) else ""
 
 
-def _outdates_recording(new: Written) -> bool:
-    is_judged = any(check.info.criterion and check.info.reads_golden for check in new.case.checks)
-    return (
-        is_judged and RecordFolder(new.suite.store, Recording, new.suite.id).read(new.case.id)[0] is not None
-    )
+def _outdates_recording(new: Entry) -> bool:
+    if new.skipped or not new.judge_reads_golden:
+        return False
+    return RecordFolder(new.suite.store, Recording, new.suite.id).read(new.case)[0] is not None
 
 
 def as_json(edited: Edited) -> dict[str, Json]:
-    return {
-        "written": [{"testId": new.suite.id, "caseId": new.case.id} for new in edited.written],
-        "skipped": [{"testId": s.suite.id, "caseId": s.case.id, "reason": s.reason} for s in edited.skipped],
-    }
+    """Its lists are made as they are written."""
+
+    def named(*, skipped: bool) -> Iterator[Json]:
+        for each in edited.entries():
+            if bool(each.skipped) == skipped:
+                yield {"testId": each.suite.id, "caseId": each.case} | (
+                    {"reason": each.skipped} if skipped else {}
+                )
+
+    return {"written": named(skipped=False), "skipped": named(skipped=True)}
