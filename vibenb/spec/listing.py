@@ -94,6 +94,7 @@ def list_cases(
             own = finder.own_data(row)
         except SuiteError as error:
             raise SuiteError(f"{where(number)}: {error}") from None
+        finder.note_unfound(row, where, number)
         case_id = row.id or made_id(own)
         if case_id in places:
             if row.id or definition.version != 1:
@@ -104,6 +105,7 @@ def list_cases(
         if not row.written:
             from_tables.append((where, number, row))
         yield ListedCase(case_id, row, own, where, number)
+    finder.refuse_unfound()
     for where, number, row in from_tables:
         try:
             finder.refuse_blanks(row)

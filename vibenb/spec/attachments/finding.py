@@ -26,6 +26,7 @@ from vibenb.spec.attachments.attachment import (
     marked_in,
     named,
 )
+from vibenb.spec.attachments.unfound import Unfound
 from vibenb.spec.checks import Check
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import missing
@@ -70,6 +71,7 @@ class FileFinder:
         """By column, why a name in it is no file. That is an error once another in that column is one."""
         self._scanned: set[str] = set()
         """The columns in which a case has given a file, in any form."""
+        self._unfound = Unfound(definition.folder, is_prompt=self._is_prompt)
 
     def own_data(self, row: WrittenCase) -> dict[str, Json]:
         """Note the row's files in it, and give the data that its golden remembers."""
@@ -108,6 +110,19 @@ class FileFinder:
         if not self._is_prompt:
             row.input, row.variables = written
         return own | {"files": self._by_name} if self._by_name else own
+
+    def note_unfound(self, row: WrittenCase, where: Callable[[int], str], number: int) -> None:
+        """Of the row that `own_data` has just read."""
+        spec = self._spec
+        if (
+            spec.files
+            and not self._in_wobble
+            and (self._is_prompt or (not spec.inputs and seeing([*spec.expect, *row.expect])))
+        ):
+            self._unfound.note(row, self._used_by(row) or (), where, number)
+
+    def refuse_unfound(self) -> None:
+        self._unfound.refuse(self._scanned | self._with_files)
 
     def refuse_blanks(self, row: WrittenCase) -> None:
         """Once all rows are read: a model would answer this one with no scan, where the others have theirs."""
