@@ -1,12 +1,14 @@
 """Images and PDFs as inputs: each way to give one, and what follows its content."""
 
 import base64
+import dataclasses
 import io
 import json
 import os
 import shutil
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 from IPython.display import Image as Displayed
@@ -17,6 +19,7 @@ from tests.support.scans import drawn, files_in
 from vibenb.actions.project import prune
 from vibenb.actions.project.project import Project
 from vibenb.errors import SuiteError
+from vibenb.tracing import HttpRequest
 
 PNG, OTHER, PDF = drawn(), drawn(9), drawn(kind="PDF", pages=2)
 URL = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
@@ -177,6 +180,44 @@ def test_a_blank_in_a_column_of_scans_is_refused(folder, project, model, column,
     assert model.requests == []
 
 
+@pytest.mark.parametrize(
+    ("column", "values", "message"),
+    [
+        ("input", ["March invoice.pdf"], "March invoice.pdf does not exist"),
+        ("input", ["Hello", "scans/a.png", "Scan 2.PNG"], "Scan 2.PNG does not exist"),
+        ("doc", ["My Scans/a 1.png", "My Scans/a 2.png"], "a 1.png does not exist"),
+        ("page_image", ["none", "a 1.jpeg"], "a 1.jpeg does not exist"),
+        ("doc", ["https://127.0.0.1/a.png?sig=1", "s3://b/c.pdf"], "a.png is not fetched"),
+        ("doc", ["scans/a.png", "https://127.0.0.1/a.png"], "a.png is not fetched"),
+        ("input", [["https://127.0.0.1/a.png", "Total?"]], "a.png is not fetched"),
+        ("input", ["Summarize report.pdf", "Open my notes.pdf"], None),
+        ("input", ["Hello", "The printer jams on report.pdf"], None),
+        ("url", ["https://127.0.0.1/login", "https://127.0.0.1/prize.pdf"], None),
+        ("doc", ["Saved as: a.png"], None),
+    ],
+)
+def test_its_column_tells_a_lost_scan_from_text(folder, model, column, values, message):
+    cases, template = (
+        [{column: value} for value in values],
+        None if column == "input" else f"Read {{{{{column}}}}}",
+    )
+    if message:
+        with pytest.raises(SuiteError, match=f"{message}.*`files: false`"):
+            run(cases, input=template)
+        assert model.requests == []
+    assert run(cases, input=template, **({"files": False} if message else {})).passed
+
+
+@pytest.mark.parametrize(
+    "case", [{"input": "my scan.png"}, {"input": "https://127.0.0.1/a.png"}, {"scan": "c.png"}]
+)
+def test_a_functions_judge_is_not_left_with_a_name(folder, case):
+    with pytest.raises(SuiteError, match="give the judge `files: false`"):
+        run([case], function=says_ok, expect=[JUDGE])
+    assert run([case], function=says_ok, expect=[JUDGE | {"files": False}]).passed
+    assert run([case], function=says_ok).passed
+
+
 def test_a_scan_may_be_optional(folder, model):
     table = pd.DataFrame({"id": ["a", "b"], "front": [PNG, OTHER], "back": [Path("scans/b.pdf"), None]})
     with pytest.raises(SuiteError, match="`back` holds the other cases' files"):
@@ -220,8 +261,44 @@ def test_a_judge_does_not_grade_a_loaded_scan_unseen(folder, model, loaded):
     refused = judged({})
     assert (refused.exit_code, model.requests) == (3, [])
     assert judged({}, JUDGE | {"files": False}).passed
+    assert not any(each in model.requests[-1].input for each in ("PNG", "iVBOR", "JVBER"))
     assert judged({"scan": "scans/a.png"}).passed
     assert files_in(model.requests[-1]) == [PNG]
+
+
+def test_a_judge_sees_what_the_loader_gave(folder, model, monkeypatch):
+    def load(case_id, vars):
+        return {
+            "text": Path("letter.txt").read_text(),
+            "source": Path.cwd() / "letter.txt",
+            "client": object(),
+        }
+
+    def suite():
+        cases = [{"id": "a", "input": "A-7"}, {"id": "b", "topic": "fees"}]
+        return vibenb.Suite("s", cases=cases, function=says_ok, inputs=load, expect=[JUDGE], concurrency=1)
+
+    Path("letter.txt").write_text("Pay 64.")
+    assert suite().run(record=True).passed
+    loaded = '{"text": "Pay 64.", "source": "letter.txt", "client": "<object>"}'
+    keyed, bare = (each.input for each in model.requests)
+    assert f"<input>\nA-7\n</input>\n<loaded_input>\n{loaded}\n" in keyed
+    assert f"<input>\n{loaded}\n" in bare and "fees" in bare
+    Path("letter.txt").write_text("Pay 65.")
+    assert suite().run(replay=True).exit_code == 3
+    Path("letter.txt").write_text("Pay 64.")
+    monkeypatch.chdir(shutil.copytree(folder, folder.with_name("clone")))
+    assert suite().run(replay=True).passed
+
+
+def test_so_does_one_that_judges_a_labelled_answer_again(folder, project, model):
+    project.write("job.py", "def load(case_id, vars): return 'Pay 64.'\ndef answer(ctx): return 'ok'")
+    suite = {"id": "s", "function": "job.py:answer", "inputs": "job.py:load", "cases": [{"id": "a"}]}
+    project.write("vibenb.yaml", json.dumps({"version": 2, "tests": [suite | {"expect": [JUDGE]}]}))
+    vibenb.Suite.load("vibenb.yaml").run().label("a", agree=False)
+    shutil.rmtree(".vibenb/cache")
+    project.cli("labels", "rates", "--rejudge", code=0)
+    assert ["Pay 64." in each.input for each in model.requests] == [True, True]
 
 
 def encrypted():
@@ -426,6 +503,66 @@ def test_a_recorded_step_follows_the_cases_file_and_holds_none_of_it(folder, pro
     Path("scans/a.png").write_bytes(OTHER)
     assert again(replay=True).counts["error"] == 1
     assert again(fresh=False).counts["failed"] == 1
+
+
+@dataclasses.dataclass
+class Page:
+    number: int
+    image: bytes
+
+
+RETURNED = {
+    "bytes": lambda data: data,
+    "base64": lambda data: base64.b64encode(data).decode(),
+    "lines": lambda data: base64.encodebytes(data).decode(),
+    "url-safe": lambda data: {"pages": [base64.urlsafe_b64encode(data).decode()]},
+    "in a text": lambda data: f"# Page 1\n![](data:image/png;base64,{base64.b64encode(data).decode()}) End.",
+}
+
+
+@pytest.mark.parametrize("form", [*RETURNED, "typed", "path"])
+@pytest.mark.parametrize("own", [True, False], ids=["the case's", "another"])
+def test_a_file_that_a_recorded_step_returns_stays_out_of_git(folder, project, monkeypatch, form, own):
+    made, given = Path(folder.parent, "made"), []
+
+    def fetch(path):
+        with made.open("a") as log:
+            log.write("x")
+        data = path.read_bytes() if own else OTHER
+        return Page(1, data) if form == "typed" else path if form == "path" else RETURNED[form](data)
+
+    fetch.__annotations__ = {"typed": {"return": Page}, "path": {"return": Path}}.get(form, {})
+    step = vibenb.step(record=True)(fetch)
+
+    def again(**options):
+        return run(
+            "scans", options, function=lambda ctx: given.append(step(ctx.input)) or "ok", concurrency=1
+        )
+
+    assert again(record=True).passed and again(fresh=False).passed and again(replay=True).passed
+    assert (made.read_text(), given[2:4], given[4:]) == ("xx", given[:2], given[:2])
+    for recording in project.files(".vibenb/recordings").values():
+        assert not any(each in recording for each in (b"PNG", b"iVBOR", b"%PDF", b"JVBER", bytes(folder)))
+    local = shutil.ignore_patterns("blobs", "cache", "runs")
+    monkeypatch.chdir(clone := shutil.copytree(folder, folder.with_name("clone"), ignore=local))
+    assert again(replay=True).passed
+    assert given[6:] == ([clone / "scans/a.png", clone / "scans/b.pdf"] if form == "path" else given[:2])
+    assert made.read_text() == ("xx" if own or form == "path" else "xxx")
+
+
+def test_a_replay_does_not_download_what_a_step_returned(folder, model, monkeypatch):
+    @vibenb.step(record=True)
+    def download():
+        httpx.get(f"{model.url}/a.png", verify=False)
+        return OTHER
+
+    def again(**options):
+        return run(["a"], options, function=lambda ctx: download() and "ok")
+
+    assert again(record=True).passed
+    shutil.rmtree(".vibenb/blobs")
+    monkeypatch.setattr(HttpRequest, "on_this_machine", False)
+    assert "returns an image or PDF that no recording holds" in str(again(replay=True))
 
 
 def test_prune_frees_the_copies_that_no_remaining_run_names(folder, project, model):

@@ -213,6 +213,8 @@ def _material(case: Case, context: Json, golden: Json, output: Json, with_files:
         given["input"] = _input(case)
     elif case.system is None and case.variables:
         given["variables"] = case.own.get("variables", ABSENT)
+    if case.loaded is not None and case.loaded != given.get("input"):
+        given["loaded_input" if "input" in given else "input"] = case.loaded
     if case.files and with_files:
         seen = marked_in(as_text(each) for each in given.values() if each is not ABSENT)
         given["files"] = (

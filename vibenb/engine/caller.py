@@ -83,6 +83,12 @@ class Caller:
             await self._obtain(line, ask, None)
         else:
             line.answer, line.source = Answer(cost=0.0, body=Body(case.answer, trace=Trace())), "replay"
+            if self.plan.resolved.inputs is not None:
+                try:
+                    with self._execution(line, "").capturing():
+                        await self._load(line, own_copy(case.variables))
+                except CallError as error:
+                    self._fail(line.answer, error)
             self._prepare(line, ask)
         output = line.answer.body.output if line.answer.body else ABSENT
         line.digest = "" if output is ABSENT else digest(output)
@@ -338,17 +344,25 @@ class Caller:
             function = functools.partial(execution.on_executor, resolved.executor, function)
         with execution.capturing():
             if resolved.inputs is not None:
-                loaded = await functions.guarded(deadline, resolved.inputs, case.id, context.vars)
-                if not case.files and seeing(case.checks) and holds_scan(loaded):
-                    raise CallError(_LOADED_UNSEEN)
-                context.input = own_copy(loaded)
-                answer.body.input = functions.remembered(context.input)
+                context.input = await self._load(line, context.vars)
             try:
                 with _timed(answer):
                     output = await functions.guarded(deadline, function, context)
             finally:
                 answer.body.meta = dict(context.meta)
             keep_output(answer, output)
+
+    async def _load(self, line: Call, variables: dict[str, Any]) -> Any:
+        """What the suite's `inputs` gives. The line keeps it for the judges and the review."""
+        from vibenb.engine.capture.markers import Markers
+
+        plan, case, body = self.plan, self.plan.cases[line.case], line.answer.body
+        assert plan.resolved.inputs is not None and body is not None
+        loaded = await functions.guarded(plan.deadline, plan.resolved.inputs, case.id, variables)
+        if not case.files and seeing(case.checks) and holds_scan(loaded):
+            raise CallError(_LOADED_UNSEEN)
+        body.input = Markers(plan.store, case.files).shown(loaded)
+        return own_copy(loaded)
 
     def _mask(self, answer: Answer, body: Body) -> None:
         scrubber = self.secrets.scrubber()

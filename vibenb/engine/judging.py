@@ -22,7 +22,7 @@ from vibenb.spec.attachments.attachment import marked_in
 from vibenb.spec.identity import last_user_turn
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.store.records import Answer, Call, Judged, Sample
-from vibenb.values import Json, digest, to_json
+from vibenb.values import ABSENT, Json, digest, to_json
 
 ONLY_MEASURED = "a score alone passes no case: give the check a `min`, or its name a floor in `gate`"
 
@@ -77,6 +77,8 @@ async def judge(
 def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check) -> Case:
     """A conversation's turns are those that led to the reply that the check judges."""
     case = caller.plan.judged_case(sample.line.case)
+    if caller.plan.resolved.inputs and (loaded := suite.body(sample).input) is not ABSENT:
+        return replace(case, loaded=loaded)
     if not (sample.line.composed and (trace := suite.body(sample).trace)):
         return case
     call = next(call for call in reversed(trace.calls) if check.reply in (0, call.turn))

@@ -74,6 +74,8 @@ class Case:
     """The images and PDFs among its values. A prompt's input and turns hold their markers."""
     model_keys: str = ""
     """A digest of the keys of a prompt's model that it states itself."""
+    loaded: Json = ABSENT
+    """For the checks of one sample, what the suite's `inputs` loader gave."""
 
     @property
     def holds_bytes(self) -> bool:

@@ -29,6 +29,11 @@ def files_of(store: Store, case: CaseInfo) -> list[StoredFile]:
     ]
 
 
+def starting_with(store: Store, start: str) -> Path | None:
+    """The blob whose digest begins as a marker says."""
+    return next((store.folder / "blobs").glob(start + "[0-9a-f]" * (64 - len(start))), None)
+
+
 def unnamed(store: Store, without: Collection[Path] = ()) -> set[Path]:
     """The blobs that no run names, apart from these run files. Raises if another cannot be read."""
     found = {path.name: path for path in (store.folder / "blobs").glob("[0-9a-f]" * 64)}

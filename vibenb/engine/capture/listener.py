@@ -33,6 +33,10 @@ _within: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("recor
 _in_step = contextvars.ContextVar("in a step", default=False)
 under_way: "dict[Capture, None]" = {}
 """The captures of this process that have not ended, oldest first."""
+_LACKS_FILE = (
+    "A recorded step ran again, since it returns an image or PDF that no recording holds, and {} was refused. "
+    "Give the case that file, or have the step return only its text."
+)
 
 
 def offline(request: HttpRequest) -> str:
@@ -121,9 +125,9 @@ class Capture:
     def before(self, request: HttpRequest, *, traced: bool = True) -> Decision | Future[Decision]:
         if request.call is None:
             self.heard.handed_on |= request.method != "GET" and not _in_step.get()
-            return (
-                self.refuse(offline(request)) if self.terms.replay and not request.on_this_machine else None
-            )
+            if not self.terms.replay or request.on_this_machine:
+                return None
+            return self.refuse(_LACKS_FILE.format(request) if _within.get() else offline(request))
         from vibenb.engine.capture import calls
         from vibenb.engine.capture.conversations import Conversations
 
@@ -180,7 +184,7 @@ class Capture:
         from vibenb.engine.capture.step_code import step_digest
         from vibenb.engine.capture.steps import Step
 
-        step = Step(function, args, kwargs, record, self.terms.files)
+        step = Step(function, args, kwargs, record, self.terms)
         event, blank, found = step.event, blanking(self.terms.ignored), None
         event.started, event.within = self._now(), _within.get()
         given, event.arguments = event.arguments, without_keys(event.arguments)
@@ -194,8 +198,11 @@ class Capture:
                 if files := self.terms.files:  # It may read them, by whatever name.
                     origin = digest([origin, *(file.digest for file in files)])
                 self._begin(event, name, origin)
-                if found := self._find(event, name):
+                found = self._find(event, name)
+                if found and step.markers.at_hand(found.steps[0].result):
                     self._restore(event, found)
+                else:  # If it was found, it runs again to make the files of its result.
+                    event.reused = False
         if record and not found and self.terms.replay:
             raise CallError(self._miss(event, f"the step {event.name}").message)
         token = _within.set((*event.within, event.key) if record else event.within)
@@ -209,7 +216,9 @@ class Capture:
             _within.reset(token)
             _in_step.reset(stepping)
             event.seconds = event.seconds or round(self._now() - event.started, 4)
-        if record and not (found or self.heard.error or self._late):
+        if record and self.terms.replay:
+            event.reused = True
+        elif record and not (step.reused or self.heard.error or self._late):
             self._keep(event, inside(self.heard.trace, event.key))
 
     def process_started(self, *, own_code: bool) -> None:
