@@ -137,7 +137,7 @@ def test_tool_called_for_a_prompt_and_for_a_function(status, model, options, wan
     model.respond = lambda request: Answer("", tool_calls=calls)
 
     def agent(ctx):
-        body = {"model": "gpt-5-mini", "messages": [{"role": "user", "content": ctx.input}]}
+        body = {"model": "gpt-5-mini", "messages": [{"role": "user", "content": ctx.input}], "tools": TOOLS}
         httpx.post(f"{model.url}/v1/chat/completions", json=body, verify=False)
         return "Done."
 
@@ -166,14 +166,55 @@ def test_a_misspelt_tool_is_not_ruled_out_for_a_function(project, model, tools):
 
     for tool in ("issue_refunds", "refund"):
         assert (refused := run(tool)).exit_code == 2
-        assert f"no tool `{tool}`. Did you mean `issue_refund`?" in str(refused)
-    assert run("issue_refund").passed and run("delete").passed
+        assert f"a tool `{tool}`. Did you mean `issue_refund`?" in str(refused)
+    assert (refused := run("delete")).exit_code == 2
+    assert "a tool `delete`. It offered issue_refund." in str(refused)
+    assert run("delete", times=1).exit_code == run("issue_refund", times=1, after="delete").exit_code == 1
+    assert run("issue_refund").passed
     assert run("refund", path="$trace.tool_calls").passed
+
+
+def test_only_what_some_case_offers_can_be_ruled_out(project, model):
+    project.write(
+        "agent.py",
+        """
+        import json, os, urllib.request
+        def agent(ctx):
+            tools = [{"name": "refund", "parameters": {"properties": {"order": {}}}}] * (ctx.input == "admin")
+            body = {"model": "gpt-5-mini", "messages": [{"role": "user", "content": "Hi"}], "tools": tools}
+            url, headers = os.environ["OPENAI_BASE_URL"] + "/chat/completions", {"content-type": "application/json"}
+            return urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)).status
+        """,
+    )
+
+    def never(**keys):
+        return [{"type": "tool_called", "tool": "refund", "times": 0, **keys}]
+
+    def run(cases, expect, keys=None, **options):
+        keys = keys or {"function": "agent.py:agent"}
+        return vibenb.Suite("s", folder=project.folder, cases=cases, expect=expect, **keys).run(**options)
+
+    assert run(["guest", "admin"], never(args={"order": 7})).passed
+    assert run(["guest"], never()).exit_code == 2
+    assert run(["guest"], [{"type": "weighted", "min": 1, "of": [{"expect": never()}]}]).exit_code == 2
+    assert "no argument `orders`. Did you mean `order`?" in str(run(["admin"], never(args={"orders": 7})))
+    prompt = {
+        "model": "gpt-5-mini",
+        "tools": [{"name": "refund", "parameters": {"properties": {"order": {}}}}],
+    }
+    with pytest.raises(SuiteError, match="no argument `id`"):
+        run(["Hi"], never(args={"id": 7}), prompt)
+
+    suite = {"id": "s", "function": "agent.py:agent", "cases": [{"input": "guest"}], "expect": never()}
+    project.write("vibenb.yaml", json.dumps({"version": 2, "tests": [suite]}))
+    name = project.cli("run", "--shard", "1/1", "-o", "json", code=0).json["runId"]
+    (project.folder / f".vibenb/runs/{name}.vibenb-run").rename(project.folder / "1.vibenb-run")
+    assert "a tool `refund`" in project.cli("join", "1.vibenb-run", code=2).text
 
 
 def test_no_tool_is_ruled_out_where_model_calls_may_be_unseen(status):
     never = {"type": "tool_called", "tool": "delete", "times": 0}
-    assert status("Done.", never) == "passed"
+    assert status("Done.", never | {"path": "$trace.tool_calls"}) == "passed"
     assert status(lambda ctx: subprocess.run([sys.executable, "-V"]).returncode, never) == "error"
     assert status(lambda ctx: ctx.report_cost(0.01) or "Done.", never) == "error"
 

@@ -39,6 +39,9 @@ class ToolCalled(LocalCheck):
         in_trace = not self.path or self.path.startswith("$trace.replies")
         return [name for name in (self.tool, self.after) if name and in_trace]
 
+    def ruled_out(self) -> list[tuple[str, str]]:
+        return [(tool, name) for tool in self.tools() if self.times == 0 for name in self.args or [""]]
+
     def describe(self) -> str:
         times = "" if self.times is None else f" {count(self.times, 'time')}"
         return f"tool_called {self.tool}{times}" + (f" after {self.after}" if self.after else "")

@@ -66,6 +66,9 @@ class Weighted(LocalCheck):
     def tools(self) -> list[str]:
         return [tool for check in self._members() for tool in check.tools()]
 
+    def ruled_out(self) -> list[tuple[str, str]]:
+        return [each for check in self._members() for each in check.ruled_out()]
+
     def judge(self, subject: Subject) -> Outcome:
         earned, details = 0.0, []
         for part, members in zip(self.of, self._built, strict=True):

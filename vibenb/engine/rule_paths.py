@@ -1,17 +1,19 @@
 """Nothing passes vacuously: a rule, section, field or tool that matches nothing is a mistake in the suite."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from vibenb.checks.base import GoldenCheck
+from vibenb.checks import Check, GoldenCheck, restore
+from vibenb.engine.planning.offered_tools import OfferedTools
 from vibenb.engine.planning.plan import Plan
 from vibenb.engine.references import NO_REFERENCE, Reference, References
 from vibenb.engine.reopen import comparisons
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
+from vibenb.providers.base import ToolCall
+from vibenb.store.records import Trace
 from vibenb.values import ABSENT, Json
-from vibenb.wording import closest, did_you_mean
 
 if TYPE_CHECKING:
     from vibenb.diffing import Unmatched
@@ -33,8 +35,8 @@ def before_running(plan: Plan, suite: SuiteResult) -> None:
 
 
 def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
-    if plan.resolved.function:
-        yield from _misspelt_tools(plan, suite)
+    for number, mistake in _unknown_tools(suite, plan.specs):
+        yield f"{plan.definition.where_check(plan.specs[number])}: {mistake}"
     for number, check, cases in _comparisons(plan, suite):
         if _saw_everything(suite, cases):
             yield from (
@@ -44,7 +46,13 @@ def after_running(plan: Plan, suite: SuiteResult) -> Iterator[str]:
 
 
 def after_joining(suite: SuiteResult) -> Iterator[str]:
-    """No shard saw enough of the suite to say that a path matches nothing."""
+    """No shard saw enough of the suite to say that a path or a tool matches nothing."""
+    named = [
+        restore(info.options) if info.type in ("tool_called", "weighted") else None
+        for info in suite.info.checks
+    ]
+    for _, mistake in _unknown_tools(suite, named):
+        yield f"{suite.info.file}, suite {suite.id}: {mistake}"
     references = References(suite.store, suite.id, suite.info.used)
     for number, check in comparisons(suite).items():
         cases = [case for case in suite.cases if number in case.info.checks]
@@ -53,42 +61,25 @@ def after_joining(suite: SuiteResult) -> Iterator[str]:
                 yield f"{suite.info.file}, suite {suite.id}: {miss}"
 
 
-def _misspelt_tools(plan: Plan, suite: SuiteResult) -> Iterator[str]:
-    """`times: 0` would pass whatever the agent did. Only a function's calls tell which tools it offers.
-
-    A name like none of them stands: the check may guard against that tool being offered.
-    """
-    wanted = {tool: spec for spec in plan.specs for tool in spec.tools()}
-    if not (wanted and _saw_everything(suite, suite.cases)):
+def _unknown_tools(suite: SuiteResult, named: Sequence[Check | None]) -> Iterator[tuple[int, str]]:
+    """By the number of its check. Only a function's calls tell which tools it offers."""
+    checks = {number: check for number, check in enumerate(named) if check and check.tools()}
+    if not (checks and suite.info.target.function and _saw_everything(suite, suite.cases)):
         return
-    offered: set[str] = set()
+    offered, mistakes = OfferedTools(), dict[int, str]()
     for sample in suite.samples():
-        trace = suite.body(sample).trace
-        for call in trace.calls if trace else ():
-            offered.update(_tool_names(call.settings))
-        if wanted.keys() <= offered:
+        for call in (suite.body(sample).trace or Trace()).calls:
+            offered.read(call.settings)
+            for part in call.reply.parts if call.reply else ():  # A vendor's own tools are not listed.
+                if isinstance(part, ToolCall):
+                    offered.setdefault(part.name, set())
+        found = (
+            (n, offered.unknown_tool(each) or offered.unknown_argument(each)) for n, each in checks.items()
+        )
+        mistakes = {number: mistake for number, mistake in found if mistake}
+        if not mistakes and all(tool in offered for check in checks.values() for tool in check.tools()):
             return
-    names = sorted(offered)
-    for tool in sorted(wanted.keys() - offered):
-        longer = (name for name in names if f"_{tool}_" in f"_{name}_")
-        if meant := closest(tool, names, cutoff=0.8) or next(longer, None):
-            yield (
-                f"{plan.definition.where_check(wanted[tool])}: the function offered no tool `{tool}`. "
-                f"{did_you_mean(meant)} If it is never to be offered, give the check `path: $trace.tool_calls`."
-            )
-
-
-def _tool_names(settings: Json, *, listed: bool = False) -> Iterator[str]:
-    """Each API nests a tool's name in its own way, under a key such as `tools` or `toolConfig`."""
-    if isinstance(settings, list):
-        for each in settings:
-            yield from _tool_names(each, listed=listed)
-    elif isinstance(settings, dict):
-        if listed and isinstance(settings.get("name"), str):
-            yield settings["name"]
-            return
-        for key, each in settings.items():
-            yield from _tool_names(each, listed=listed or key in ("tools", "toolConfig", "functions"))
+    yield from mistakes.items()
 
 
 def _saw_everything(suite: SuiteResult, cases: list[CaseResult]) -> bool:

@@ -166,6 +166,10 @@ class Check(Options):
         """The tools that it names, which a prompt must offer."""
         return []
 
+    def ruled_out(self) -> list[tuple[str, str]]:
+        """Each of its `tools` that must not be called, with each argument that it names, or an empty one."""
+        return []
+
     def templates(self) -> list[str]:
         return [text for name in self.filled if (text := getattr(self, name))]
 

@@ -15,6 +15,8 @@ from vibenb.engine.dialogue.messages import messages_of
 from vibenb.engine.functions import DEADLINE
 from vibenb.engine.planning import suite_info
 from vibenb.engine.planning.deciders import Deciders
+from vibenb.engine.planning.label_columns import refuse_unread_labels
+from vibenb.engine.planning.offered_tools import OfferedTools
 from vibenb.engine.references import References
 from vibenb.errors import SuiteError
 from vibenb.providers import registry, vision
@@ -97,6 +99,10 @@ class Plan:
             for case in cases
         ]
         self.info = suite_info.describe_suite(self, variant, used, filtered=filtered)
+        if not self._goldens and any(
+            check.needs_golden and parts.in_output(check.path) for check in self.checks
+        ):
+            refuse_unread_labels(resolved, gate=list(self.info.gate))
 
     @property
     def deadline(self) -> float:
@@ -233,9 +239,13 @@ class Plan:
         return examples_for(spec.criterion, self._promoted) if spec.criterion else []
 
     @cached_property
-    def _offered(self) -> dict[str, None]:
-        lists = (self.resolved.parameters.get("tools"), *(case.tools for case in self.resolved.cases))
-        return dict.fromkeys(tool["name"] for tools in lists for tool in tools or ())
+    def _offered(self) -> OfferedTools:
+        offered = OfferedTools()
+        offered.read(
+            [self.resolved.parameters.get("tools"), *(case.tools for case in self.resolved.cases)],
+            is_tool=True,
+        )
+        return offered
 
     def _build(self, spec: Check) -> Check:
         taught = spec.taught(examples) if (examples := self.examples_for(spec)) else spec
@@ -243,6 +253,8 @@ class Plan:
             for tool in () if self.resolved.function else spec.tools():
                 if tool not in self._offered:
                     raise SuiteError(no_such_tool(tool, list(self._offered)))
+                if mistake := self._offered.unknown_argument(spec):
+                    raise SuiteError(mistake)
             return checks.build(taught, self.resolved.lookup, self.definition.spec.diff_schema)
         except SuiteError as error:
             raise SuiteError(f"{self.definition.where_check(spec)}: {error}") from None
