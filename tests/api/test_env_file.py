@@ -5,7 +5,9 @@ import os
 import pytest
 
 import vibenb
+from tests.support.kernel import Kernel
 from tests.support.model_server import KEY
+from tests.support.pytests import pytest_in
 
 SUITE = (
     "version: 2\ntests: [{id: %s, %s, cases: [{id: %s, input: ok}], expect: [{type: contains, value: ok}]}]"
@@ -60,3 +62,45 @@ def test_a_key_from_the_file_is_masked_in_an_error_of_an_import(keyless):
     keyless.write("vibenb.yaml", SUITE % ("a", "function: 'job.py:answer'", "a"))
     keyless.write("job.py", "import os\nraise ValueError('refused ' + os.environ['SHOP_API_KEY'])")
     assert "refused [redacted]\n" in keyless.cli("run", code=2).err
+
+
+def test_a_notebooks_cells_have_the_file_and_follow_its_edits(keyless):
+    keyless.write(".env", "WORD=first\nGONE=soon\nOWN=file")
+    show = "print(*map(os.environ.get, ['WORD', 'GONE', 'OWN']))"
+    with Kernel(keyless.folder, keyless.env) as kernel:
+        assert kernel.run(f"%load_ext vibenb\nimport os\n{show}").printed == "first soon file\n"
+        kernel.run("os.environ['OWN'] = 'cell'")
+        keyless.write(".env", "WORD=second\nOWN=edited")
+        assert kernel.run(show).printed == "second None cell\n"
+        (keyless.folder / ".env").unlink()
+        assert kernel.run(show).printed == "None None cell\n"
+
+
+def test_only_the_tests_that_use_vibenb_have_the_file(keyless):
+    keyless.write(".env", "WORD=ok")
+    keyless.write(
+        "test_a.py",
+        """
+        import os
+        AT_IMPORT = os.environ["WORD"]
+        def test_compares(golden):
+            assert AT_IMPORT == os.environ["WORD"] == golden
+        def test_plain():
+            assert "WORD" not in os.environ
+        """,
+    )
+    keyless.write(
+        "test_b.py",
+        """
+        import os, pytest
+        AT_IMPORT = os.environ.get("WORD")
+        @pytest.fixture
+        def golden():
+            return None
+        def test_own(golden):
+            assert AT_IMPORT is os.environ.get("WORD") is golden
+        """,
+    )
+    keyless.write("conftest.py", "import os\nprint('conftest has', os.environ.get('WORD'))")
+    assert "conftest has ok" in pytest_in(keyless, "-s", "--vibenb-bless", "test_a.py", code=0).out
+    assert "conftest has None" in pytest_in(keyless, "-s", code=0).out

@@ -1,6 +1,7 @@
 """`%%vibecheck` and `%vibecheck`."""
 
 import asyncio
+import contextlib
 import shlex
 from collections.abc import Callable
 from typing import Any
@@ -13,9 +14,10 @@ from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection, variants_of
 from vibenb.engine.results import RunResult
 from vibenb.engine.tasks import block_on
-from vibenb.errors import BudgetError, Interrupted, UsageError
+from vibenb.errors import BudgetError, Interrupted, SuiteError, UsageError
 from vibenb.notebook import display, interrupts, line_magic, place
 from vibenb.review.live import LiveSession
+from vibenb.spec import env_file
 from vibenb.spec.definition import Definition, from_cell
 from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell, split_words
 from vibenb.spec.user_code import stale
@@ -33,6 +35,8 @@ def register(shell: Any, make_run: MakeRun) -> None:
     transformers[:] = [each for each in transformers if getattr(each, "__module__", "") != __name__]
     transformers.append(magic.awaiting)
     shell.events.register("post_run_cell", stale.note_imports)
+    shell.events.register("pre_run_cell", magic.read_env_file)
+    magic.read_env_file()
 
 
 class Vibecheck:
@@ -57,6 +61,11 @@ class Vibecheck:
             line_magic.run(self._shell, line, self.sweep)
         elif session := self._prepare(line, cell):
             self._block(session)
+
+    def read_env_file(self, cell: object = None) -> None:
+        """Before each cell, so that an edit counts. A file that cannot be read is the next suite's error."""
+        with contextlib.suppress(SuiteError, OSError, ValueError):
+            env_file.keep_loaded(place.folder(self._shell))
 
     def sweep(self, shell: Any, words: list[str]) -> None:
         self._block(self._start_sweep(words))

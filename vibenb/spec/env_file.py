@@ -11,6 +11,20 @@ from vibenb.spec.files import read_text
 
 ever_read: set[tuple[str, str]] = set()
 """Each name and value that this process has loaded. Their secrets stay masked after they are unset."""
+_kept: dict[str, str] = {}
+"""What `keep_loaded` has set."""
+_last_kept: dict[str, str] = {}
+"""All that its file held."""
+
+
+def keep_loaded(folder: Path) -> None:
+    """For a notebook's cells: as `loaded`, until a later call finds other values. What a cell has set stays."""
+    if (found := _values_near(folder)) != _last_kept:
+        values = _unset_among(found)
+        environment.assign({name: None for name in _kept if os.environ.get(name) == _kept[name]} | values)
+        for held, new in ((_kept, values), (_last_kept, found)):
+            held.clear()
+            held.update(new)
 
 
 @contextlib.contextmanager
@@ -19,11 +33,7 @@ def loaded(folder: Path) -> Iterator[dict[str, str]]:
 
     Gives those values, less any that the block changes. They are unset again, so the next suite reads its own file.
     """
-    now, file = environment.current(), _nearest(folder)
-    values = {
-        name: value for name, value in (_read(file) if file else {}).items() if value and not now.get(name)
-    }
-    ever_read.update(values.items())
+    values = _unset_among(_values_near(folder))
     before = environment.assign(values)
     try:
         yield values
@@ -33,10 +43,21 @@ def loaded(folder: Path) -> Iterator[dict[str, str]]:
         environment.assign(before)
 
 
-def _read(file: Path) -> dict[str, str | None]:
+def _unset_among(found: dict[str, str]) -> dict[str, str]:
+    now = environment.current() if found else {}
+    return {name: value for name, value in found.items() if now.get(name) in (None, "", _kept.get(name))}
+
+
+def _values_near(folder: Path) -> dict[str, str]:
+    if (file := _nearest(folder)) is None:
+        return {}
     from dotenv import dotenv_values
 
-    return dotenv_values(stream=io.StringIO(read_text(file)))
+    found = {
+        name: value for name, value in dotenv_values(stream=io.StringIO(read_text(file))).items() if value
+    }
+    ever_read.update(found.items())
+    return found
 
 
 def _nearest(folder: Path) -> Path | None:
