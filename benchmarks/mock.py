@@ -4,6 +4,7 @@ The path sets its behaviour: /LATENCY_MS/PERCENT_OF_429/v1/chat/completions.
 """
 
 import asyncio
+import itertools
 import json
 import random
 import re
@@ -17,7 +18,6 @@ BODY = {
     "created": 1,
     "model": "gpt-6-luna",
     "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
-    "usage": {"prompt_tokens": 40, "completion_tokens": 20, "total_tokens": 60},
 }
 
 
@@ -27,7 +27,15 @@ def message(status: str, body: object, headers: str = "") -> bytes:
     return f"HTTP/1.1 {status}\r\n{headers}\r\n{text}".encode()
 
 
-OK = message("200 OK", BODY)
+def with_usage(sent: int, received: int) -> bytes:
+    usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+    return message("200 OK", BODY | {"usage": usage})
+
+
+REPLIES = itertools.cycle(
+    [with_usage(sent, received) for sent in range(40, 140) for received in range(20, 70)]
+)
+"""Their token counts differ, as a model's do."""
 THROTTLED = message("429 Too Many Requests", {"error": {"code": "rate_limit_exceeded"}}, "Retry-After: 1\r\n")
 HEAD = re.compile(rb"POST /(\d+)/(\d+)/.*?content-length: *(\d+).*?\r\n\r\n", re.IGNORECASE | re.DOTALL)
 
@@ -48,7 +56,7 @@ class Connection(asyncio.Protocol):
                 self.transport.write(reply)
 
     def reply(self, request: bytes) -> bytes:
-        return OK
+        return next(REPLIES)
 
 
 async def serve(kind: type[Connection] = Connection) -> None:

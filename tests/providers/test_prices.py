@@ -7,6 +7,9 @@ from vibenb.providers.base import Endpoint, Message, Request, Usage
 from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
 
 USAGES = [
+    Usage(),
+    Usage(272_000, 31, 70_000, 202_000),
+    Usage(272_001, 31, 272_001),
     Usage(1000, 200),
     Usage(1000, 200, 600, 100),
     Usage(200_000, 9),
@@ -15,7 +18,7 @@ USAGES = [
 ]
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic", "google", "azure", "openrouter"])
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "google", "azure", "openrouter", "aws"])
 def test_costs_agree_with_genai_prices_for_every_model(provider):
     prices, endpoint = Prices({}), Endpoint(provider)
     listed = get_snapshot().find_provider(None, provider, None).models
@@ -25,7 +28,7 @@ def test_costs_agree_with_genai_prices_for_every_model(provider):
         for usage in USAGES:
             theirs = genai_prices.Usage(**msgspec.structs.asdict(usage))
             expected = genai_prices.calc_price(theirs, model, provider_id=provider).total_price
-            assert prices.cost(endpoint, model, usage) == pytest.approx(float(expected)), (model, usage)
+            assert prices.cost(endpoint, model, usage) == float(expected), (model, usage)
 
 
 @pytest.mark.parametrize(
