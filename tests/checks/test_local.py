@@ -118,6 +118,30 @@ def test_json_schema(schema, passing, failing):
     assert verdict("json_schema", failing, schema=schema) is False
 
 
+@pytest.mark.parametrize(
+    ("name", "passing", "failing"),
+    [
+        (
+            "duration",
+            ["P1Y2M3DT4H5M6S", "PT0.5S", "P2W", "-P1D", "PT36H", 7],
+            ["P", "PT", "P1DT", "P1", "1D"],
+        ),
+        ("duration", ["P0D", "P1M", "PT1M"], ["P1D2H", "P2D1Y", "P1Y2W", "P1D\n", "P২D", "PT1D", "P1.D"]),
+        ("date-time", ["2027-01-02T03:04:05Z"], ["2027-02-30T03:04:05Z"]),
+        ("time", ["03:04:05Z"], ["25:04:05Z"]),
+        ("hostname", ["a.example"], ["a_b!"]),
+        ("idn-hostname", ["é.example"], ["a b"]),
+        ("uri", ["https://a.example/b"], ["/b"]),
+        ("uri-template", ["/a/{b}"], ["/a/{b"]),
+        ("json-pointer", ["/a/0"], ["a"]),
+    ],
+)
+def test_formats_that_jsonschema_alone_would_let_through(name, passing, failing):
+    schema = {"items": {"format": name}}
+    assert verdict("json_schema", passing, schema=schema) is True
+    assert [each for each in failing if verdict("json_schema", [each], schema=schema)] == []
+
+
 def test_json_schema_says_where_and_why():
     fields = {"a": {"enum": [1, 2, 3, 4]}, "b": {"pattern": "^x"}}
     check = make_check("json_schema", schema={"properties": fields, "additionalProperties": False})
@@ -156,6 +180,12 @@ def test_a_misspelt_field_is_named_and_a_display_schema_only_labels():
         ("golden", {"rules": {"a[": {"ignore": True}}}, "cannot be read"),
         ("json_schema", {"schema": {"requird": ["a"]}}, "Did you mean required"),
         ("json_schema", {"schema": {"type": "strng"}}, "not valid at type"),
+        ("json_schema", {"schema": {"required": ["a", "a"]}}, "not valid at required"),
+        ("json_schema", {"schema": {"items": {"required": "a"}}}, "not valid at items.required"),
+        ("json_schema", {"schema": {"items": None}}, "not valid at items"),
+        ("json_schema", {"schema": {"properties": {"a": "string"}}}, "not valid at properties.a"),
+        ("json_schema", {"schema": {"properties": {"a": {"enum": "b"}}}}, "not valid at properties.a.enum"),
+        ("json_schema", {"schema": {"additional_properties": False}}, "Did you mean additionalProperties"),
         ("json_schema", {"schema": {"items": {"$ref": "other.json"}}}, "nothing is fetched"),
         ("json_schema", {"schema": {"anyOf": [{"$ref": "#"}]}}, "leads back to itself"),
         (

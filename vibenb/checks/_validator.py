@@ -46,6 +46,10 @@ _TYPE_HINTS: Final = re.compile(
     r"|name-email|multi-host-uri|ipv(4|6|any)(address|interface|network)|json-string|fraction|phone|x-.*"
 )
 """Formats that OpenAPI and pydantic write to describe a type. They are notes, like `description`."""
+_DURATION: Final = r"[+-]?P(?=.)(#W|(#Y)?(#M)?(#D)?(T(?=.)(#H)?(#M)?(#S)?)?)".replace(
+    "#", "[0-9]+([.,][0-9]+)?"
+)
+"""ISO 8601. jsonschema checks it only with isoduration installed, which it would then load for every schema."""
 
 
 def _is_iri(uri_format: str, value: Json) -> bool:
@@ -56,6 +60,7 @@ def _is_iri(uri_format: str, value: Json) -> bool:
 
 _FORMATS: Final = jsonschema.FormatChecker(())
 _FORMATS.checkers = dict(jsonschema.Draft202012Validator.FORMAT_CHECKER.checkers)
+_FORMATS.checks("duration")(lambda value: type(value) is not str or bool(re.fullmatch(_DURATION, value)))
 _FORMATS.checks("iri")(functools.partial(_is_iri, "uri"))
 _FORMATS.checks("iri-reference")(functools.partial(_is_iri, "uri-reference"))
 

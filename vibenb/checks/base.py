@@ -126,6 +126,9 @@ class LocalCheck(Check):
     @abstractmethod
     def judge(self, subject: Subject) -> Outcome: ...
 
+    def warm_up(self) -> None:
+        """Load what `prepare` left for later. It may be called while the first calls are in flight, or never."""
+
 
 class GoldenCheck(LocalCheck):
     """A comparison with the golden: `golden`, `exact_match` and `fuzzy_match`."""

@@ -1,8 +1,10 @@
 """The output holds JSON that fits a JSON Schema."""
 
+import functools
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
 from pydantic import Field
 
 from vibenb.checks import patterns
@@ -17,6 +19,32 @@ from vibenb.spec.checks import Lookup
 from vibenb.spec.tables.promptfoo import FIND
 from vibenb.values import ABSENT, Json
 
+if TYPE_CHECKING:
+    from vibenb.checks._validator import Validator
+
+
+class _Sound(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
+    """A schema of this shape is always valid, so the first calls need not wait for jsonschema to load."""
+
+    type: Literal["object", "array", "string", "number", "integer", "boolean", "null"] = "object"
+    title: str = ""
+    description: str = ""
+    enum: list[Any] = []
+    required: list[str] = []
+    properties: "dict[str, _Sound]" = {}
+    additional_properties: bool = True
+    items: "_Sound | msgspec.UnsetType" = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        if len(set(self.required)) < len(self.required):
+            raise ValueError("a name is required twice")
+
+
+def _validator_for(schema: dict[str, Json]) -> "Validator":
+    from vibenb.checks._validator import Validator
+
+    return Validator(schema)
+
 
 class JsonSchema(LocalCheck):
     """The output is JSON that fits `schema`."""
@@ -28,9 +56,14 @@ class JsonSchema(LocalCheck):
     )
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
-        from vibenb.checks._validator import Validator
+        self._validator = functools.cache(functools.partial(_validator_for, self.schema_))
+        try:
+            msgspec.convert(self.schema_, _Sound)
+        except msgspec.ValidationError:
+            self.warm_up()
 
-        self._validator = Validator(self.schema_)
+    def warm_up(self) -> None:
+        self._validator()
 
     def slips(self, strict: bool) -> dict[str, str]:
         return {
@@ -61,7 +94,7 @@ class JsonSchema(LocalCheck):
 
     def _validate(self, value: Json) -> Outcome:
         try:
-            problems = self._validator.problems(value)
+            problems = self._validator().problems(value)
         except TimeoutError:
             return Outcome(None, patterns.TOO_SLOW)
         except RecursionError:
