@@ -76,6 +76,15 @@ def test_a_function_that_ends_the_process_cannot_make_the_build_green(project, l
     assert "ended the process" in project.cli("run", code=3).err
 
 
+def test_a_file_that_a_function_leaves_open_is_written_out(project):
+    project.write("vibenb.yaml", FUNCTION + "    expect: [{type: contains, value: ok}]")
+    project.write(
+        "job.py", "import sys\nsys.log = open('log', 'w')\ndef extract(ctx): sys.log.write('.'); return 'ok'"
+    )
+    project.cli("run")
+    assert (project.folder / "log").read_text() == ".."
+
+
 def test_a_function_that_hangs_meets_its_deadline_and_does_not_hold_the_process(project):
     project.write("vibenb.yaml", FUNCTION + "    limits: {timeout_per_run: 200}")
     project.write("job.py", "import time\ndef extract(ctx): time.sleep(1000)")

@@ -10,7 +10,7 @@ from vibenb.actions.project import homes
 from vibenb.actions.project.project import Project
 from vibenb.actions.run.options import Options
 from vibenb.actions.run.resuming import take_up
-from vibenb.cli import options, running
+from vibenb.cli import options, running, supervisor
 from vibenb.cli.outputs import GivesVerdict, Outputs, note
 from vibenb.errors import UsageError
 from vibenb.importers import sources
@@ -68,6 +68,8 @@ def run_command(project: Project, out: Outputs, suite: str | None, verbose: bool
     options.require_baseline(wanted.baseline_file, selection.approving)
     running.require_imported_baseline(project, definitions, wanted)
     note(*sources.unimported_goldens(project.folder, definitions))
+    if not running.names_code(definitions):
+        supervisor.skip_teardown()
     job = running.execute(definitions, wanted)
     if job.options.dry_run:
         return running.show_estimate(job, out)

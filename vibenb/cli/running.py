@@ -41,7 +41,7 @@ def execute(definitions: Sequence[Definition], options: Options, spent: float = 
     for definition in definitions:
         if definition.ignored_options:
             note(f"{definition.id}: ignoring the cell's options {definition.ignored_options}")
-    if not any(map(_names_code, definitions)):
+    if not names_code(definitions):
         collect_rarely()
     with stdout_to_stderr():
         job = Job(definitions, options, spent=spent)
@@ -57,9 +57,10 @@ def execute(definitions: Sequence[Definition], options: Options, spent: float = 
     return job
 
 
-def _names_code(definition: Definition) -> bool:
-    spec = definition.spec
-    return any(spec.references()) or ".py" in f"{spec.provider} {spec.model}"
+def names_code(definitions: Sequence[Definition]) -> bool:
+    """Whether the suites use any Python of the user's."""
+    specs = (definition.spec for definition in definitions)
+    return any(any(spec.references()) or ".py" in f"{spec.provider} {spec.model}" for spec in specs)
 
 
 async def _with_progress(job: Job) -> None:

@@ -4,6 +4,7 @@ The work is done in a child, which says its exit code when it has reached its en
 never with the one that the child's process had.
 """
 
+import atexit
 import contextlib
 import os
 import signal
@@ -24,6 +25,13 @@ _ECHO = 0.2
 _SPAWNED = (
     "import sys, pathlib, vibenb.cli; pathlib.Path(sys.argv.pop(1)).write_bytes(bytes([vibenb.cli.work()]))"
 )
+_teardown = True
+
+
+def skip_teardown() -> None:
+    """End without freeing each object in turn. Not after the user's code, whose open files are written out by that."""
+    global _teardown
+    _teardown = False
 
 
 def supervise(work: Callable[[], int]) -> NoReturn:
@@ -40,6 +48,11 @@ def supervise(work: Callable[[], int]) -> NoReturn:
         process, code = os.getpid(), work()
         if os.getpid() == process:  # A fork by the user's code may come this far too.
             childs_end.send(bytes([code]))
+        if not _teardown:
+            atexit._run_exitfuncs()
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
         sys.exit(code)
 
     def pass_on(number: int, frame: object) -> None:
