@@ -5,6 +5,7 @@ import itertools
 import sys
 from collections.abc import Callable, Iterator
 
+from vibenb.checks.base import LocalCheck
 from vibenb.engine.answer_cache import AnswerCache
 from vibenb.engine.budget import Budget
 from vibenb.engine.caller import Caller
@@ -52,17 +53,29 @@ class Runner:
             await self._plan.aclose()
 
     async def _take(self, jobs: Iterator[tuple[int, int]], size: int) -> None:
+        ticks = 0
+
+        def tick() -> None:
+            nonlocal ticks
+            ticks += 1
+            if ticks == 1:
+                for check in self._plan.checks:
+                    if isinstance(check, LocalCheck):
+                        check.warm_up()
+
         async def work() -> None:
             task = asyncio.current_task()
             for index, repeat in jobs:
+                began = ticks
                 await self._sample(index, repeat)
                 if task and task.cancelling():  # The user's function may have swallowed the cancellation.
                     return
-                # A reused answer awaits nothing, and would starve progress and Interrupt. After a call too this
-                # pays: the workers then send their next requests together, which takes 7% less processor time.
-                await asyncio.sleep(0)
+                # A reused answer awaits nothing, and would starve progress and Interrupt. After a quick call too
+                # this pays, as the next requests then go out together. After a slow one it would only delay them.
+                if ticks == began:
+                    await asyncio.sleep(0)
 
-        await together([work() for _ in range(min(size, self._plan.resolved.concurrency))])
+        await together([work() for _ in range(min(size, self._plan.resolved.concurrency))], tick)
 
     async def _sample(self, index: int, repeat: int) -> None:
         case = self._suite.cases[index]

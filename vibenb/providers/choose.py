@@ -19,16 +19,16 @@ _BY_ADDRESS = {
     "openrouter": r"https://openrouter\.ai/",
     "azure": r"https://[\w-]+\.(openai|cognitiveservices)\.azure\.com(/|$)",
 }
-_OTHER_SERVICES = re.compile(
+_OTHER_SERVICES = (
     r"(amazon|aws)?[-_]?bedrock\w*|(google[-_])?vertex\w*|google[-_]gla|gemini|claude|azure\w+|ollama_chat|aws|gcp"
     r"|groq|xai|grok|mistral|deepseek|cohere\w*|together\w*|fireworks\w*|perplexity|cerebras|sambanova|replicate"
     r"|huggingface|hf|deepinfra|databricks|watsonx|sagemaker|cloudflare\w*|github|nvidia_nim|hosted_vllm"
     r"|lm_?studio|localai|litellm\w*|portkey|ai21|moonshot|dashscope|openai[-_]\w+"
 )
-_VENDORS_MODEL = re.compile(r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]")
+_VENDORS_MODEL = r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]"
 _OPEN_WEIGHTS = re.compile(r"openai/gpt-oss|google/(\w*gemma|flan)")
 _BEDROCK_ID = re.compile(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
-_OLLAMA_TAG = re.compile(r"[eqv]?\d|latest|instruct|text|chat")
+_OLLAMA_TAG = r"[eqv]?\d|latest|instruct|text|chat"
 
 
 @functools.lru_cache(maxsize=256)
@@ -68,14 +68,14 @@ def check_name(choice: ModelChoice) -> None:
     prefix, mark, rest = [*re.split(r"([:/])", name, maxsplit=1), "", ""][:3]
     meant = None
     if not _BEDROCK_ID.match(name):
-        if not mark or prefix == "ft" or (mark == ":" and _OLLAMA_TAG.match(rest)):
+        if not mark or prefix == "ft" or (mark == ":" and re.match(_OLLAMA_TAG, rest)):
             return
         aliases = {"gemini": "google", "claude": "anthropic"}
         is_family = re.search(r"\d|llama(?!.?cpp)", prefix) and prefix != "ollama"
         meant = aliases.get(prefix) or (None if is_family else closest(prefix, registry.names()))
-        if _OTHER_SERVICES.fullmatch(prefix):
+        if re.fullmatch(_OTHER_SERVICES, prefix):
             meant = aliases.get(prefix)
-        elif not _VENDORS_MODEL.match(rest) and not (meant and (mark == ":" or meant == prefix)):
+        elif not re.match(_VENDORS_MODEL, rest) and not (meant and (mark == ":" or meant == prefix)):
             return
     guess = " " + did_you_mean(f"{meant}:{choice.model[len(prefix) + 1 :]}") if meant else ""
     if not meant and mark == "/":

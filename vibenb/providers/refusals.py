@@ -9,18 +9,16 @@ from vibenb.providers.base import Endpoint, Request
 from vibenb.values import digest
 
 _REJECTED = re.compile(r"HTTP (400|404|422): (.*)", re.DOTALL)
-_PARAMETER = re.compile(
-    r"temperature|top.?[pk]\b|\bseed\b|['\"`]stop['\"`]|\bstop.?sequences|max.?(completion.?|output.?)?tokens|effort"
+_PARAMETER = (
+    r"(?i)temperature|top.?[pk]\b|\bseed\b|['\"`]stop['\"`]|\bstop.?sequences|max.?(completion.?|output.?)?tokens|effort"
     r"|thinking|reasoning|budget \d|response.?(format|(json.?)?schema|mime)|output.?(config|format)|text\.format"
     r"|tool.?choice|generation.?config|prefill|end(s|ing)? with an? (user|model|assistant)"
-    r"|(unsupported|unknown|unrecognized) (request )?(param|argument|field)|does not support param",
-    re.IGNORECASE,
+    r"|(unsupported|unknown|unrecognized) (request )?(param|argument|field)|does not support param"
 )
-_TOOLS = re.compile(r"\btools\b|function.?(declaration|calling)|schema for function", re.IGNORECASE)
-_ONE_CASE = re.compile(
-    r"context.?(length|window|limit|size)|too long|input.(length|token)|limit was reached|failed.generation"
-    r"|\b(messages|contents|input)[.\[]\d|(usage|content).polic",
-    re.IGNORECASE,
+_TOOLS = r"(?i)\btools\b|function.?(declaration|calling)|schema for function"
+_ONE_CASE = (
+    r"(?i)context.?(length|window|limit|size)|too long|input.(length|token)|limit was reached|failed.generation"
+    r"|\b(messages|contents|input)[.\[]\d|(usage|content).polic"
 )
 
 
@@ -29,7 +27,7 @@ class Refusals:
 
     def __init__(self, endpoint: Endpoint) -> None:
         names = [*json.loads(endpoint.extra_body or "{}"), *(name for name, _ in endpoint.headers)]
-        self._own = [re.compile(rf"\b{re.escape(name)}\b", re.IGNORECASE) for name in names]
+        self._own = [rf"(?i)\b{re.escape(name)}\b" for name in names]
         self._said: dict[str, str] = {}
         self._answered: dict[tuple[object, ...], Request] = {}
 
@@ -46,10 +44,10 @@ class Refusals:
             self._answered[kind] = request
 
     def failed(self, request: Request, error: str) -> None:
-        if not (rejected := _REJECTED.search(error)) or _ONE_CASE.search(words := rejected[2]):
+        if not (rejected := _REJECTED.search(error)) or re.search(_ONE_CASE, words := rejected[2]):
             return
-        tools = bool(request.tools and _TOOLS.search(words))
-        if tools or rejected[1] == "404" or any(name.search(words) for name in (_PARAMETER, *self._own)):
+        tools = bool(request.tools and re.search(_TOOLS, words))
+        if tools or rejected[1] == "404" or any(re.search(name, words) for name in (_PARAMETER, *self._own)):
             shape = _shape(request, tools=tools)
             if all(shape != _shape(each, tools=tools) for each in self._answered.values()):
                 self._said[shape] = error

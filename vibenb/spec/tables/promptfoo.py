@@ -17,7 +17,7 @@ FIND = {"is-json": "whole", "contains-json": "objects"}
 """For each assertion about JSON, the `find` of the `json_schema` check that means the same."""
 
 _ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
-_TYPES = re.compile(
+_TYPES = (
     r"equals|i?contains(-all|-any)?|starts-with|regex|llm-rubric|(is|contains)-(json|xml|sql|html)|is-refusal"
     r"|is-valid-(openai-)?(function|tools)-call|javascript|python|ruby|webhook|similar|levenshtein|bleu|gleu"
     r"|meteor|rouge-[nls]|cost|latency|perplexity(-score)?|factuality|classifier|moderation|guardrails|pi"
@@ -34,7 +34,7 @@ _CHANGE_THE_TEST = ("options", "provider", "providers", "prompts", "providerOutp
 
 
 def is_assertion(kind: str) -> bool:
-    return _TYPES.fullmatch(kind.removeprefix("not-")) is not None
+    return re.fullmatch(_TYPES, kind.removeprefix("not-")) is not None
 
 
 def apply_test(case: dict[str, Any], used: Collection[str]) -> None:
