@@ -14,12 +14,10 @@ NAMES = """Approval Compared Context Counts Diff Difference Edited Group History
 VibenbError diff history merge open_run step"""
 MEMBERS = {
     f"{owner}.{name}": member
-    for owner in ("Context", "History", "Run", "Suite")
+    for owner in ["Compared", "Context", "Diff", "Difference", "Group", "History", "Label", "Run", "Suite"]
     for name, member in vars(getattr(vibenb, owner)).items()
     if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, property))
 }
-for owner, name in map(str.split, ["Compared sentences", "Diff counts", "Diff summary", "Difference path"]):
-    MEMBERS[f"{owner}.{name}"] = vars(getattr(vibenb, owner))[name]
 PUBLIC = {name: getattr(vibenb, name) for name in vibenb.__all__} | MEMBERS
 
 

@@ -11,10 +11,22 @@ from vibenb.spec.resolved import ModelChoice
 from vibenb.spec.user_code.lookup import Lookup
 
 
-@pytest.fixture
-def server():
+@pytest.fixture(scope="module")
+def lasting_server():
+    """For the vendors' clients, which are slow to make."""
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture
+def server(request):
+    """A new one, unless the test has clients of the lasting one."""
+    if "lasting_server" in request.fixturenames:
+        (server := request.getfixturevalue("lasting_server")).requests.clear()
+        yield server
+    else:
+        with ModelServer() as server:
+            yield server
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from genai_prices import extract_usage
 from google import genai
 from google.genai import errors as genai_errors
 
-from tests.support.model_server import Answer, ModelServer
+from tests.support.model_server import Answer
 from vibenb.errors import CallError
 from vibenb.providers.base import File, Message, Text, ToolCall, ToolResult, Usage
 
@@ -37,20 +37,14 @@ TOOL = {"name": "weather", "description": "Look it up", "parameters": SCHEMA}
 HI = [{"role": "user", "content": "Hi"}]
 
 
-@pytest.fixture(scope="module")
-def server():
-    with ModelServer() as server:
-        yield server
-
-
 @pytest.fixture(autouse=True)
-def fresh(server):
-    server.requests.clear()
+def default_reply(server):
     server.respond = lambda request: "Fine"
 
 
 @pytest.fixture(scope="module")
-def sdk(server):
+def sdk(lasting_server):
+    server = lasting_server
     options = {"base_url": server.url, "client_args": {"trust_env": False}}
     with (
         openai.OpenAI(base_url=f"{server.url}/v1", api_key=server.key, max_retries=0) as first,

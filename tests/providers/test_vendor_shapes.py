@@ -10,7 +10,7 @@ import pytest
 from google import genai
 from pydantic import AnyUrl, BaseModel, ConfigDict, Field, TypeAdapter
 
-from tests.support.model_server import Answer, ModelServer
+from tests.support.model_server import Answer
 from vibenb import Suite
 from vibenb.providers.base import Endpoint, Usage
 from vibenb.providers.choose import choose
@@ -21,20 +21,14 @@ from vibenb.spec.resolved import ModelChoice
 HI = [{"role": "user", "content": "Hi"}]
 
 
-@pytest.fixture(scope="module")
-def server():
-    with ModelServer() as server:
-        yield server
-
-
 @pytest.fixture(autouse=True)
-def fresh(server):
-    server.requests.clear()
+def default_reply(server):
     server.respond = lambda request: ""
 
 
 @pytest.fixture(scope="module")
-def sdk(server):
+def sdk(lasting_server):
+    server = lasting_server
     with openai.OpenAI(base_url=f"{server.url}/v1", api_key=server.key, max_retries=0) as client:
         yield client
 

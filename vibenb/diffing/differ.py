@@ -140,7 +140,12 @@ class Diff:
         return replace(self, differences=differences, passages={**self.passages, **found})
 
     def by_value(self) -> "Diff":
-        """The diff as it was before `by_passage`."""
+        """The diff as it was before `by_passage`.
+
+        >>> terms = "Refunds take 5 days. " + "We are sorry. " * 12
+        >>> vibenb.diff(terms, terms.replace("5", "50")).by_passage().by_value().differences[0].golden == terms
+        True
+        """
         return replace(self, differences=self.walk.differences, passages=self.walk.passages)
 
     @property

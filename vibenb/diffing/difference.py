@@ -50,35 +50,61 @@ class Difference(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        """The path and, for a passage, its number: `summary:2`."""
+        """The path and, for a passage, its number: `summary:2`.
+
+        >>> vibenb.diff({"tax": [1]}, {"tax": [2]}).differences[0].name
+        'tax[0]'
+        """
         return f"{self.path}:{self.place.number}" if self.place else self.path
 
     @property
     def whole(self) -> "Difference":
-        """For a passage, the difference of the whole text that it is in."""
+        """For a passage, the difference of the whole text that it is in.
+
+        >>> terms = "Refunds take 5 days. " + "We are sorry. " * 12
+        >>> vibenb.diff(terms, terms.replace("5", "50")).by_passage().differences[0].whole.golden == terms
+        True
+        """
         return Difference("changed", self.steps, self.place.golden, self.place.output) if self.place else self
 
     @property
     def pattern(self) -> str:
-        """The path for any item of its lists, as a rule would name it."""
+        """The path for any item of its lists, as a rule would name it.
+
+        >>> vibenb.diff({"tax": [1]}, {"tax": [2]}).differences[0].pattern
+        'tax[*]'
+        """
         return format_pattern(generalise(self.steps))
 
     @property
     def id(self) -> str:
-        """Covers the values too, so that an id from a stale view cannot name another change."""
+        """Covers the values too, so that an id from a stale view cannot name another change.
+
+        >>> vibenb.diff(1, 2).differences[0].id == vibenb.diff(1, 3).differences[0].id
+        False
+        """
         if self.place:  # Its place in the output stays the same when another passage is taken.
             return digest([self.kind, self.path, self.sides, self.place.passage.output])
         return digest([self.kind, self.path, self.order or self.sides])
 
     @property
     def sides(self) -> list[Json]:
-        """Those of `golden` and `output` that are not absent."""
+        """Those of `golden` and `output` that are not absent.
+
+        >>> vibenb.diff({}, {"tax": 2}).differences[0].sides
+        [2]
+        """
         if self.golden is ABSENT:
             return [self.output]
         return [self.golden] if self.output is ABSENT else [self.golden, self.output]
 
     def edited(self, value: Json) -> "Difference":
-        """The difference that, merged, puts `value` at this place."""
+        """The difference that, merged, puts `value` at this place.
+
+        >>> (found,) = vibenb.diff({"tax": 1}, {"tax": 2}).differences
+        >>> vibenb.merge({"tax": 1}, [found.edited(3)])
+        {'tax': 3}
+        """
         if self.place:
             if type(value) is not str:
                 raise UsageError("A passage of a text can only be replaced by text.")

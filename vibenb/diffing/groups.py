@@ -69,6 +69,11 @@ class Group:
     changes: frozenset["_ChangeKey"] = field(repr=False)
 
     def contains(self, difference: Difference) -> bool:
+        """Whether it is one of the group's changes, in whichever case.
+
+        >>> run.groups()[0].contains(vibenb.diff({"total": 118.5}, {"total": 120.0}).differences[0])
+        True
+        """
         return difference.kind == self.kind and _key(difference) in self.changes
 
 

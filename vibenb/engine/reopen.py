@@ -107,7 +107,7 @@ def refresh(run: RunResult) -> None:
 
 
 def read_baseline(run: RunResult, suite: SuiteResult) -> None:
-    """Baselines speak of plain runs, so an experiment is held to its thresholds alone."""
+    """Baselines speak of the suite as it is written, so an experiment is held to its thresholds alone."""
     if not run.header.experiment:
         suite.baseline = baselines.read(suite.store, suite.id, run.baseline_file)
 

@@ -53,7 +53,7 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
 
 
 def adds_evidence(run: RunResult) -> bool:
-    """Only a plain run with a new answer does. Any other leaves nothing to commit."""
+    """Only a run with a new answer does, and no `eval` or `sweep`. Any other leaves nothing to commit."""
     if run.header.replay or run.header.selection.get("preset", "run") != "run":
         return False
     return any(not sample.line.reused for suite in run.suites for sample in suite.samples())

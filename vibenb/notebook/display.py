@@ -101,6 +101,11 @@ class Compared:
             self.show_current()
 
     def show_current(self) -> None:
+        """Show the widget, or print the sentences where there is no kernel.
+
+        >>> run.compare(suite.run()).show_current()  # doctest: +ELLIPSIS
+        run ... pass equally often ...
+        """
         from vibenb.review.session import Session
 
         if has_kernel():

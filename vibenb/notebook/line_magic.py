@@ -54,7 +54,7 @@ def compare(shell: Any, words: list[str]) -> None:
 
 
 def _open(folder: Path, name: str) -> RunResult:
-    """A run's file, id or time; a suite's latest plain run; or, with no name, the latest plain run of all."""
+    """A run's file, id or time; or the latest that is no experiment, of a suite or, with no name, of any."""
     stores = [Store.near(folder)]
     if name.endswith(runs.SUFFIX):
         return stored_runs.open_file(stores[0], folder / Path(name).expanduser())

@@ -37,6 +37,11 @@ class Label(CaseRecord, kw_only=True):
 
     @property
     def key(self) -> str:
+        """The name of its file.
+
+        >>> judged.label("march", agree=False).key.startswith("march-")
+        True
+        """
         return f"{self.case[:60]}-{self.id}"
 
 

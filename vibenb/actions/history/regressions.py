@@ -76,7 +76,7 @@ class Standing(Struct):
 
 @bulk()
 def find_regressions(trend: Trend) -> Regressions:
-    """Among the trend's plain runs. Errors, unsettled and unreviewed cases neither begin nor end one."""
+    """Experiments, errors, and unsettled and unreviewed cases neither begin nor end one."""
     log, shown, earlier = trend.log, _by_suite(trend.points), _by_suite(trend.earlier)
     firsts = (_first(log, _lead_in(earlier[suite]), entries) for suite, entries in shown.items())
     first = min(filter(None, firsts), key=_run_id, default=None)

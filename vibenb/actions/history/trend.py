@@ -143,7 +143,7 @@ class Point(Struct, eq=False, dict=True):
     """Its place in the whole history, from 1."""
     scope: Scope = "whole"
     changes: list[SuiteEdit] = []
-    """Since the plain run before it."""
+    """Since the run before it, experiments aside."""
 
     @property
     def run(self) -> Summary:

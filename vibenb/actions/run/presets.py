@@ -22,7 +22,7 @@ MakePlan = Callable[..., "Plan"]
 
 
 class Preset:
-    """A plain run: the suite's cases or the named ones, each under its own checks."""
+    """What `nbvibe run` does: the suite's cases or the named ones, each under its own checks."""
 
     label = ""
     """What a list of runs calls it."""

@@ -58,7 +58,7 @@ class SuiteStatus(Struct, kw_only=True):
     """None where only running it would tell."""
     goldens: int
     last: PastRun | None
-    """The latest plain run, which may be of only some cases."""
+    """The latest run, experiments aside. It may be of only some cases."""
     counts: dict[Standing, int]
     """That run's cases by status, held to today's goldens and rules, or `outdated`. One that regressed stays so."""
     verdict: Status | None = None
@@ -68,7 +68,7 @@ class SuiteStatus(Struct, kw_only=True):
     stale_baseline: bool = False
     """That run's gate could not hold every check and metric to the baseline."""
     trend: list[PastRun]
-    """The latest plain runs of all its cases, oldest first."""
+    """The latest runs of all its cases, experiments aside, oldest first."""
     gone: list[str]
     """Goldens whose case is gone."""
     queue: list[Waiting]

@@ -99,7 +99,7 @@ def latest(
     experiments: bool = False,
     whole: bool = False,
 ) -> RunResult:
-    """The newest plain run, or the newest that has this suite and an answer to this case.
+    """The newest run that is no experiment, or the newest that has this suite and an answer to this case.
 
     With `whole`, a run of only some of the cases is passed over.
     """
@@ -184,7 +184,7 @@ def _read_named(stores: Sequence[Store], name: str, reader: Reader) -> RunResult
 
 
 def newer_run(run: RunResult, suite: SuiteResult) -> Header | None:
-    """The newest plain run of the suite that began after this one and has ended."""
+    """The newest run of the suite that began after this one and has ended, experiments aside."""
     for run_id in itertools.takewhile(run.id.__lt__, runs.list_ids(suite.store)):
         with contextlib.suppress(StoreError):  # A damaged run is no reason to stop reviewing this one.
             header = runs.read_header(path := runs.path_of(suite.store, run_id))

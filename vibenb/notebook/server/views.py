@@ -177,8 +177,8 @@ def _headers(store: Store, suite: str) -> list[Header]:
 
 
 def _runs(store: Store, target: OpenTab, headers: list[Header]) -> list[RunResult]:
-    """By default, a review is of the latest plain run; a comparison, of the latest run's variants or of it
-    and the plain run before it. The point of reference comes first."""
+    """By default, a review is of the latest run that is no experiment; a comparison, of the latest run's
+    variants or of it and the last such run before it. The point of reference comes first."""
     if not headers:
         raise UsageError(
             f"No run of {target.suite} is stored on this machine. Run its cell, or use: nbvibe run"
