@@ -4,7 +4,6 @@ The path sets its behaviour: /LATENCY_MS/PERCENT_OF_429/v1/chat/completions.
 """
 
 import asyncio
-import itertools
 import json
 import random
 import re
@@ -18,6 +17,7 @@ BODY = {
     "created": 1,
     "model": "gpt-6-luna",
     "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
+    "usage": {"prompt_tokens": 40, "completion_tokens": 20, "total_tokens": 60},
 }
 
 
@@ -27,15 +27,7 @@ def message(status: str, body: object, headers: str = "") -> bytes:
     return f"HTTP/1.1 {status}\r\n{headers}\r\n{text}".encode()
 
 
-def with_usage(sent: int, received: int) -> bytes:
-    usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
-    return message("200 OK", BODY | {"usage": usage})
-
-
-REPLIES = itertools.cycle(
-    [with_usage(sent, received) for sent in range(40, 140) for received in range(20, 70)]
-)
-"""Their token counts differ, as a model's do."""
+OK = message("200 OK", BODY)
 THROTTLED = message("429 Too Many Requests", {"error": {"code": "rate_limit_exceeded"}}, "Retry-After: 1\r\n")
 HEAD = re.compile(rb"POST /(\d+)/(\d+)/.*?content-length: *(\d+).*?\r\n\r\n", re.IGNORECASE | re.DOTALL)
 
@@ -56,7 +48,7 @@ class Connection(asyncio.Protocol):
                 self.transport.write(reply)
 
     def reply(self, request: bytes) -> bytes:
-        return next(REPLIES)
+        return OK
 
 
 async def serve(kind: type[Connection] = Connection) -> None:

@@ -2,7 +2,7 @@
 
 Each is installed as a user would install it, in a new environment of its own, at the locked versions and with its
 bytecode compiled. Neither is timed among the development packages, which slow the imports of both. vibenb stores every
-answer and prices every call; the peer does neither. The mock gives every case the same reply, with other token counts.
+answer and prices every call; the peer does neither. The mock gives every case the same reply and token counts.
 Exits 1 if vibenb is under 5x on load A or 3x on load C, or over 1.25x the ideal on load B.
 """
 

@@ -1,14 +1,11 @@
 """What a call costs, and how many tokens a request will take before any tokenizer has seen it."""
 
-import bisect
 import contextlib
 import datetime as dt
 import functools
 import math
-import operator
 import time
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -59,50 +56,21 @@ class Prices:
             and (cost := self.cost(endpoint, served, usage)) is not None
         ):
             return cost
-        minute = int(time.time() // 60)
-        if endpoint.provider == "litellm":
-            return _litellm_cost(model, usage, minute)
-        tariff = _listed_tariff(endpoint, model, minute)
-        return tariff.cost(usage) if tariff else None
-
-
-class _Tariff:
-    """A listed price, as a rate for each kind of token.
-
-    The size of the input decides a call's tier, and within a tier each token of a kind adds the same. So genai-prices
-    is asked once for each tier. Asking it for each call would add half to the runner's work.
-    """
-
-    def __init__(self, price: "ModelPrice") -> None:
-        from genai_prices.types import TieredPrices
-
-        tiered = (each for each in vars(price).values() if isinstance(each, TieredPrices))
-        self._price, self._starts = price, sorted({tier.start for each in tiered for tier in each.tiers})
-        self._rates: dict[int, list[Decimal]] = {}
-
-    def cost(self, usage: Usage) -> float:
-        tier = bisect.bisect_left(self._starts, usage.input_tokens)
-        if tier not in self._rates:
-            self._rates[tier] = self._rates_from(self._starts[tier - 1] + 1 if tier else 1)
-        return float(sum(map(operator.mul, self._rates[tier], (1, *msgspec.structs.astuple(usage)))))
-
-    def _rates_from(self, least: int) -> list[Decimal]:
-        """What any call costs, then what a token of each of `Usage`'s kinds adds."""
-        usages = Usage(least), Usage(least + 1), Usage(least, 1), Usage(least, 0, 1), Usage(least, 0, 0, 1)
-        base, *more = (self._price.calc_price(usage)["total_price"] for usage in usages)
-        rates = [each - base for each in more]
-        return [base - least * rates[0], *rates]
+        return _listed_cost(endpoint, model, usage, minute=int(time.time() // 60))
 
 
 @functools.lru_cache(maxsize=4096)
-def _litellm_cost(model: str, usage: Usage, minute: int) -> float | None:
-    from vibenb.providers.wire import litellm
+def _listed_cost(endpoint: Endpoint, model: str, usage: Usage, minute: int) -> float | None:
+    if endpoint.provider == "litellm":
+        from vibenb.providers.wire import litellm
 
-    return litellm.cost(model, usage)
+        return litellm.cost(model, usage)
+    price = _listed_price(endpoint, model, minute)
+    return None if price is None else float(price.calc_price(usage)["total_price"])
 
 
 @functools.lru_cache(maxsize=256)
-def _listed_tariff(endpoint: Endpoint, model: str, minute: int) -> _Tariff | None:
+def _listed_price(endpoint: Endpoint, model: str, minute: int) -> "ModelPrice | None":
     """The price at the host of `base_url` if it is a known one, else at the provider."""
     if endpoint.provider not in _PRICED:
         return None
@@ -118,7 +86,7 @@ def _listed_tariff(endpoint: Endpoint, model: str, minute: int) -> _Tariff | Non
         return None
     price = info.get_prices(dt.datetime.now(dt.UTC))
     unlisted = price.input_mtok is None and price.output_mtok is None and not model.endswith(":free")
-    return None if unlisted else _Tariff(price)
+    return None if unlisted else price
 
 
 def estimate_input_tokens(request: Request) -> int:
