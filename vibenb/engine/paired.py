@@ -91,21 +91,24 @@ def paired_difference(pairs: Iterable[tuple[Count, Count]]) -> Paired:
 
 def paired_gaps(gaps: Sequence[float]) -> Paired:
     """An exact randomisation test of the mean of the cases' gaps: were the two alike, each could have either sign."""
-    differing = [gap for gap in gaps if abs(gap) > _ROUNDING]
+    differing = {gap: times for gap, times in Counter(gaps).items() if abs(gap) > _ROUNDING}
     if not differing:
         return Paired(0.0, 1.0, len(gaps), 0, 0, 0.0)
-    mean, largest = fmean(gaps), max(map(abs, gaps))
-    steps = [round(gap / math.copysign(largest, -mean) * _STEPS) for gap in differing]
-    unit = math.gcd(*steps)
-    terms: Counter[Distribution] = Counter(((-abs(n) // unit, 0.5), (abs(n) // unit, 0.5)) for n in steps)
-    better = sum(gap > 0 for gap in differing)
+    mean, largest = fmean(gaps), max(map(abs, differing))
+    steps = Counter[int]()
+    for gap, times in differing.items():
+        steps[round(gap / math.copysign(largest, -mean) * _STEPS)] += times
+    unit, terms = math.gcd(*steps), Counter[Distribution]()
+    for n, times in steps.items():
+        terms[(-abs(n) // unit, 0.5), (abs(n) // unit, 0.5)] += times
+    better = sum(times for gap, times in differing.items() if gap > 0)
     return Paired(
         difference=mean if abs(mean) > _ROUNDING else 0.0,
-        p_value=min(1.0, 2 * p_sum_at_most(sum(steps) // unit, terms)),
+        p_value=min(1.0, 2 * p_sum_at_most(sum(n * times for n, times in steps.items()) // unit, terms)),
         cases=len(gaps),
         better=better,
-        worse=len(differing) - better,
-        mean_square=fmean(gap * gap for gap in gaps),
+        worse=sum(differing.values()) - better,
+        mean_square=math.fsum(gap * gap * times for gap, times in differing.items()) / len(gaps),
     )
 
 

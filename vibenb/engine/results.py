@@ -4,10 +4,10 @@ import bisect
 import functools
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 
@@ -36,6 +36,7 @@ from vibenb.values import Json
 if TYPE_CHECKING:
     from vibenb.engine.metrics import Metrics
 
+T = TypeVar("T")
 STATUSES: tuple[Status, ...] = ("failed", "regressed", "error", "unreviewed", "passed")
 """Worst first."""
 
@@ -214,6 +215,11 @@ class SuiteResult:
     """What `metrics` has worked out since the verdicts were drawn."""
     readings: dict[tuple[object, ...], object] = field(default_factory=dict)
     """What the metrics have read from its goldens and answers, and made of that. It outlasts a bless."""
+    slices: "list[SuiteResult]" = field(default_factory=list)
+    """Its cases in order, where a review has divided them."""
+    first: int = 0
+    worked_out: dict[object, Any] = field(default_factory=dict)
+    """Of a slice: the place of its first case in the suite, and what `by_slice` has made of it."""
 
     @property
     def id(self) -> str:
@@ -227,6 +233,16 @@ class SuiteResult:
     @property
     def name(self) -> str:
         return f"{self.id} [{self.info.variant}]" if self.info.variant else self.id
+
+    def by_slice(self, work: "Callable[[SuiteResult], T]") -> list[T]:
+        """What `work` makes of each slice, or of the whole. It is remembered, so must not be changed."""
+        for each in self.slices:
+            if work not in each.worked_out:
+                each.worked_out[work] = work(each)
+        return [each.worked_out[work] for each in self.slices] or [work(self)]
+
+    def summed(self, count: "Callable[[SuiteResult], Counter[T]]") -> Counter[T]:
+        return sum(self.by_slice(count), Counter())
 
     @property
     def counts(self) -> Counter[Status]:
@@ -271,17 +287,12 @@ class SuiteResult:
     @property
     def has_excuses(self) -> bool:
         """Its verdict may not be that of its worst case."""
-        return self.gated or any(case.info.xfail for case in self.cases)
+        return self.gated or any(self.by_slice(_has_xfail))
 
     @property
     def deciding(self) -> Counter[Status]:
         """The statuses that its verdict rests on: of the checks with no excuse, the gate, and the whole."""
-        checks = ((case, check) for case in self.cases for check in case.checks)
-        counts = (
-            Counter(check.status for case, check in checks if not self.excuses(case, check))
-            if self.has_excuses
-            else self.check_counts
-        )
+        counts = self.summed(_unexcused)
         if self.gated:
             counts[self.headline().gate or "error"] += 1
         elif self.regressed:
@@ -328,6 +339,18 @@ class SuiteResult:
     def trace(self, case: CaseResult, sample: SampleResult) -> dict[str, Json]:
         """The sample's model calls, tool calls, steps and totals, read from the run file."""
         return traces.read(self, case, sample)
+
+
+def _has_xfail(suite: SuiteResult) -> bool:
+    return any(case.info.xfail for case in suite.cases)
+
+
+def _unexcused(suite: SuiteResult) -> Counter[Status]:
+    if not suite.has_excuses:
+        return suite.check_counts
+    return Counter(
+        each.status for case in suite.cases for each in case.checks if not suite.excuses(case, each)
+    )
 
 
 @dataclass(eq=False)

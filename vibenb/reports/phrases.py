@@ -71,7 +71,11 @@ def tally(counts: Mapping[Any, int]) -> str:
 
 def case_tally(suites: Sequence[SuiteResult]) -> str:
     """A tally that tells a case which needs more samples, or a new run, from one that errored or failed."""
-    return tally(Counter(_standing(case) for suite in suites for case in suite.cases))
+    return tally(sum((suite.summed(_standings) for suite in suites), Counter[str]()))
+
+
+def _standings(suite: SuiteResult) -> Counter[str]:
+    return Counter(map(_standing, suite.cases))
 
 
 def check_tally(suite: SuiteResult) -> str:
@@ -226,6 +230,15 @@ def unfinished(run: RunResult) -> str:
 
 def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
     """What a case's status does not tell, with the cases that it holds for."""
+    found: dict[str, list[CaseResult]] = {}
+    for part in suite.by_slice(_remarks):
+        for note, cases in part.items():
+            found.setdefault(note, []).extend(cases)
+    outdated_last = sorted(found, key=lambda note: note.startswith("Out of date"))
+    return {note: found[note] for note in outdated_last if found[note]}
+
+
+def _remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
     cases = suite.cases
     found = {
         "Passed, but with samples that could not be judged": _once(
@@ -247,7 +260,7 @@ def remarks(suite: SuiteResult) -> dict[str, list[CaseResult]]:
         found.setdefault(f"Known to fail: {case.info.xfail}", []).append(case)
     for case in (each for each in cases if each.out_of_date):
         found.setdefault(f"Out of date, run again; {case.out_of_date}", []).append(case)
-    return {note: cases for note, cases in found.items() if cases}
+    return found
 
 
 def _once(cases: Iterable[CaseResult]) -> list[CaseResult]:

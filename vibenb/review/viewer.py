@@ -13,17 +13,22 @@ from vibenb.engine.results import RunResult, SuiteResult
 from vibenb.errors import ConflictError, UsageError
 from vibenb.memory import bulk
 from vibenb.review.common import Notice, ReviewedSuite, Shown, View, page
+from vibenb.review.slices import Slices
 from vibenb.review.views import cases as table
 from vibenb.review.views import metrics
 from vibenb.review.views.cases import Blessable, Query
 from vibenb.review.views.compared import disagreements_first
 from vibenb.review.views.metrics import MetricsView
-from vibenb.review.views.summary import SummaryView, run_notices, standing, summary
+from vibenb.review.views.summary import SummaryView, Unchanging, run_notices, standing, summary
 from vibenb.store.ids import show_time
 
 T = TypeVar("T")
 _LISTINGS: Final = 8
 _verdict = attrgetter("stamp", "rules_digest", "status", "out_of_date")
+
+
+def _verdicts(suite: SuiteResult) -> int:
+    return hash(tuple(map(_verdict, suite.cases)))
 
 
 class PartTab(View):
@@ -84,6 +89,8 @@ class Viewer:
         self._members: dict[tuple[int, str], set[str]] = {}
         self._kept: dict[object, tuple[object, Any]] = {}
         self._counters: dict[SuiteResult, Blessable] = {}
+        self._slices: dict[SuiteResult, Slices] = {}
+        self._unchanging: dict[SuiteResult, Unchanging] = {}
         self._groupers: dict[tuple[SuiteResult, bool], Grouper] = {}
 
     @property
@@ -118,7 +125,7 @@ class Viewer:
         part = self.part(number) if parts else None
         run = part.run if part else self.runs[0]
         header, columns = run.header, self.columns(number) if part else []
-        found = self.listing(number, query, keep=keep) if part else []
+        found = self.listing(number, query, keep=keep, running=running) if part else []
         cases = part.suite.cases if part else []
         if running:
             found = [index for index in found if cases[index].samples and cases[index].checks]
@@ -135,7 +142,10 @@ class Viewer:
                 *(label for label, holds in kinds if holds),
             ],
             notices=list(run_notices(run, running=running)),
-            parts=[PartTab(each.name, *standing(each.suite, running=running)[:2]) for each in parts]
+            parts=[
+                PartTab(each.name, *standing(self._sliced(each.suite, running), running=running)[:2])
+                for each in parts
+            ]
             if tabs and len(parts) > 1
             else [],
             compares=len(columns) > 1,
@@ -145,16 +155,24 @@ class Viewer:
 
     def _blessable(self, suite: SuiteResult, found: list[int], query: Query) -> int:
         """Of the listed cases or, with no filter, of those that have no golden."""
-        cases = (suite.cases[index] for index in found)
         counter = self._counters.setdefault(suite, Blessable(suite))
-        return counter.among(cases, only_new=not query.filters)
+        return counter.among(self._sliced(suite), found, only_new=not query.filters)
+
+    def _sliced(self, suite: SuiteResult, running: bool = False) -> SuiteResult:
+        return suite if running else self._slices.setdefault(suite, Slices(suite)).now()
 
     def _summary(self, number: int, part: ReviewedSuite, *, running: bool) -> SummaryView:
+        suite = part.suite
         if running:
-            return summary(part, running=True)
-        return self.kept(("summary", number), [part.suite], lambda: summary(part, running=False))
+            return summary(suite, Unchanging.of(part, running=True), running=True)
+        if suite not in self._unchanging:
+            self._unchanging[suite] = Unchanging.of(part)
+        unchanging = self._unchanging[suite]
+        return self.kept(
+            ("summary", number), [suite], lambda: summary(self._sliced(suite), unchanging, running=False)
+        )
 
-    def listing(self, number: int, query: Query, *, keep: bool | None) -> list[int]:
+    def listing(self, number: int, query: Query, *, keep: bool | None, running: bool = False) -> list[int]:
         """With `keep`, the cases as they were last listed: a row must not move because it was just settled.
 
         None lists them anew without disturbing what is kept.
@@ -166,7 +184,7 @@ class Viewer:
             if query.cell:
                 in_cell = set(metrics.cells(suite.metrics(fields=False)).get(query.cell, ()))
                 members = in_cell if members is None else members & in_cell
-            return table.listing(suite, query, members)
+            return table.listing(self._sliced(suite, running), query, members)
 
         return find() if keep is None else self._listed((number, query), find, keep=keep)
 
@@ -240,12 +258,14 @@ class Viewer:
     @bulk()  # Its tuple for each case would set off a full sweep.
     def state(self) -> str:
         """Changes when a verdict does, or a golden or rule behind one."""
-        suites = (suite for run in self.runs for suite in run.suites)
-        return str(hash(tuple(tuple(map(_verdict, suite.cases)) for suite in suites)))
+        return str(hash(tuple(self._state_of(suite) for run in self.runs for suite in run.suites)))
+
+    def _state_of(self, suite: SuiteResult) -> tuple[int, ...]:
+        return tuple(self._sliced(suite).by_slice(_verdicts))
 
     def kept(self, name: object, suites: Sequence[SuiteResult], make: Callable[[], T]) -> T:
         """What `make` gave, until a verdict of these suites, or a golden, rule or baseline behind one, has changed."""
-        state = [(suite.baseline, list(map(_verdict, suite.cases))) for suite in suites]
+        state = [(suite.baseline, self._state_of(suite)) for suite in suites]
         if name not in self._kept or self._kept[name][0] != state:
             self._kept[name] = state, make()
         value: T = self._kept[name][1]

@@ -9,10 +9,10 @@ from msgspec import Struct
 from vibenb.engine.results import CaseResult, SuiteResult
 
 Flawless: TypeAlias = Mapping[int, tuple[int, ...]]
-"""By the `id` of a case, the positions of the checks to compare as if the baseline had them at their best."""
+"""By the place of a case, the positions of the checks to compare as if the baseline had them at their best."""
 
 
-class Alike(Struct):
+class Alike(Struct, gc=False):
     case: CaseResult
     """The first, which stands for all."""
     places: list[int]
@@ -24,18 +24,33 @@ class Alike(Struct):
 
 def group(suite: SuiteResult, flawless: Flawless) -> list[Alike]:
     """In order of their first cases. Known failures are left out."""
+    if not suite.slices:
+        return list(_group(suite, flawless).values())
     found: dict[object, Alike] = {}
-    for place, case in enumerate(suite.cases):
+    for part, known in zip(suite.slices, suite.by_slice(_group), strict=True):
+        as_known = flawless.keys().isdisjoint(range(part.first, part.first + len(part.cases)))
+        for key, each in (known if as_known else _group(part, flawless)).items():
+            if alike := found.get(key):
+                alike.places += each.places
+            else:
+                found[key] = Alike(each.case, each.places.copy(), each.flawless, each.known)
+    return list(found.values())
+
+
+def _group(suite: SuiteResult, flawless: Flawless | None = None) -> dict[object, Alike]:
+    found: dict[object, Alike] = {}
+    for place, case in enumerate(suite.cases, suite.first):
         if not case.checks or case.info.xfail:
             continue
         if case.kind is None:
             case.kind = _kind(suite, case)
-        key = (id(case.kind), flawless[id(case)]) if id(case) in flawless else id(case.kind)
+        positions = flawless.get(place, ()) if flawless else ()
+        key = (id(case.kind), positions) if positions else id(case.kind)
         if alike := found.get(key):
             alike.places.append(place)
         else:
-            found[key] = Alike(case, [place], flawless.get(id(case), ()), case.kind)
-    return list(found.values())
+            found[key] = Alike(case, [place], positions, case.kind)
+    return found
 
 
 def _kind(suite: SuiteResult, case: CaseResult) -> dict[object, Any]:

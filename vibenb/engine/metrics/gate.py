@@ -64,18 +64,26 @@ def _stale_checks(suite: SuiteResult) -> Flawless:
     """
     if not suite.baseline or suite.info.approving:
         return {}
-    edited = set[int]()
+    found = {place: each for part in suite.by_slice(_stale) for place, each in part.items()}
     if removed := {ids.hidden(record.case) for record, _ in suite.removed}:
-        cases = {ids.hidden(case.id): case for case in suite.cases}
-        new = [case for name, case in cases.items() if name not in suite.baseline and not case.info.xfail]
-        new.sort(key=lambda case: case.status == "passed")
-        edited.update(map(id, new[: len(removed - cases.keys())]))
-        edited.update(id(cases[name]) for name in removed & cases.keys())
+        cases, places = suite.cases, {ids.hidden(case.id): place for place, case in enumerate(suite.cases)}
+        new = [at for name, at in places.items() if name not in suite.baseline and not cases[at].info.xfail]
+        new.sort(key=lambda place: cases[place].status == "passed")
+        for place in (
+            *new[: len(removed - places.keys())],
+            *(places[name] for name in removed & places.keys()),
+        ):
+            if positions := tuple(n for n, check in enumerate(cases[place].checks) if check.baseline is None):
+                found[place] = positions
+    return found
+
+
+def _stale(suite: SuiteResult) -> Flawless:
     found: dict[int, tuple[int, ...]] = {}
-    for case in suite.cases:
+    for place, case in enumerate(suite.cases, suite.first):
         for position, check in enumerate(case.checks):
-            if check.baseline is None and (check.stale or id(case) in edited):
-                found[id(case)] = (*found.get(id(case), ()), position)
+            if check.stale:
+                found[place] = (*found.get(place, ()), position)
     return found
 
 

@@ -4,6 +4,7 @@ import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Final
 
 from vibenb.engine.metrics import OTHER, Confusion, Metric, Metrics, Unit, ratios
@@ -45,7 +46,7 @@ class Measurer:
         self.scores = self._scores()
         """The keys of the checks' own metrics."""
         self._classes(self.scores)
-        self.metrics.pending.append(functools.partial(_percentiles, suite, self.metrics.all))
+        self.metrics.pending.append(functools.partial(_percentiles, suite.cases, self.metrics.all))
 
     def add(self, name: str, of: str | None, ratio: Ratio, unit: Unit = "rate") -> None:
         metric = Metric(name, of, unit, None, None, 0)
@@ -89,9 +90,11 @@ class Measurer:
             if positions := tuple([n for n, check in enumerate(alike.case.checks) if not check.measured]):
                 places[self._pass_row(alike, positions)] += alike.places
         by_tag: dict[str, Rows] = defaultdict(Counter)
+        tags = list(chain.from_iterable(self._suite.by_slice(_tags)))
         for row, found in places.items():
-            for tag, times in Counter([tag for place in found for tag in cases[place].info.tags]).items():
-                by_tag[tag][row] = times
+            for together, times in Counter(map(tags.__getitem__, found)).items():
+                for tag in together:
+                    by_tag[tag][row] += times
             if gain := sum(new[0].right - old[0].right for old, new in row.pairs if new):
                 (fixed if gain > 0 else broke).extend(found)
         self.metrics.fixed, self.metrics.broke = _ids(cases, fixed), _ids(cases, broke)
@@ -231,14 +234,19 @@ class Measurer:
                 self.together[f"{prefix}gated_{kind}"] = Ratio(rows, together, given)
         for kind, given in BY_CLASS.items():
             for name in sorted(shown, key=shown.__getitem__):
-                self.add(f"{prefix}{kind}", shown[name], Ratio(by_class[name], frozenset([name]), given))
+                self.add(f"{prefix}{kind}", shown[name], tallies.ratio(by_class[name], name, given))
 
 
-def _percentiles(suite: SuiteResult, metrics: dict[str, Metric]) -> None:
+def _tags(suite: SuiteResult) -> list[tuple[str, ...]]:
+    """Of each case. Equal ones are one object, which makes them much quicker to count."""
+    return list(map(functools.cache(tuple), (tuple(case.info.tags) for case in suite.cases)))
+
+
+def _percentiles(cases: list[CaseResult], metrics: dict[str, Metric]) -> None:
     """Of the target's answers, reused or not: what an answer costs, rather than what this run paid."""
     answers = [
         found
-        for case in suite.cases
+        for case in cases
         if (found := [each.line.answer for each in case.samples if each.line.answer.state != "error"])
     ]
     metrics |= _spread("latency", "seconds", [_mean([each.seconds for each in found]) for found in answers])
@@ -262,6 +270,13 @@ class _Tallies:
         self._by_digest = {digest(name): name for name in shown}
         self.row = functools.cache(self._row)
         self.last_split: tuple[Rows, dict[str, Rows]] = Rows(), {}
+        self._ratios: dict[tuple[str, float], Ratio] = {}
+
+    def ratio(self, rows: Rows, name: str, given: float) -> Ratio:
+        """The last one, with all that it has worked out, if the label's or field's rows are the same."""
+        if (last := self._ratios.get((name, given))) is None or last.rows.items() != rows.items():
+            last = self._ratios[name, given] = Ratio(rows, frozenset([name]), given)
+        return last
 
     def cell(self, expected: Expected, now: tuple[Mistakes | None, ...]) -> tuple[str, str] | None:
         """Its place in the confusion matrix."""
@@ -289,7 +304,7 @@ class _Tallies:
         samples = tuple(None if each is None else self._tally(expected, each) for each in now)
         pairs = zip((self._tally(expected, each) for each in before), samples, strict=False)
         worst = Mistakes(expected.wanted, expected.wanted if expected.label is None else {})
-        return Row(samples, tuple(pairs), self._tally(expected, NO_MISTAKES), self._tally(expected, worst))
+        return Row.of(samples, tuple(pairs), self._tally(expected, NO_MISTAKES), self._tally(expected, worst))
 
     def _tally(self, expected: Expected, mistakes: Mistakes) -> Tally:
         counts = []
@@ -359,7 +374,7 @@ def _row(
     def tally(value: float) -> Tally:
         return (Count("", value, 1, 1),)
 
-    return Row(
+    return Row.of(
         tuple(None if value is None else tally(value) for value in now),
         tuple((tally(old), None if new is None else tally(new)) for old, new in pairs),
         tally(highest),

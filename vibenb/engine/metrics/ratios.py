@@ -3,10 +3,13 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Final, NamedTuple
+
+from msgspec import Struct
 
 from vibenb.engine import stats
 from vibenb.engine.metrics import Change
@@ -33,7 +36,7 @@ Sums = dict[str, tuple[float, float]]
 """A numerator and a denominator for each label or field."""
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, cache_hash=True, gc=False):
     """What one case brings to a metric. Equal rows are worked out once."""
 
     samples: tuple[Tally | None, ...]
@@ -43,6 +46,22 @@ class Row(NamedTuple):
     best: Tally
     worst: Tally
     """What a sample with no verdict might have been."""
+    now: Tally | None
+    sides: tuple[Tally, Tally] | None
+    """The means of the samples, and of the pairs, that have a verdict. None where none has."""
+
+    @classmethod
+    def of(
+        cls,
+        samples: tuple[Tally | None, ...],
+        pairs: tuple[tuple[Tally, Tally | None], ...],
+        best: Tally,
+        worst: Tally,
+    ) -> "Row":
+        judged = [each for each in samples if each is not None]
+        paired = [(old, new) for old, new in pairs if new is not None]
+        sides = (_mean([old for old, _ in paired]), _mean([new for _, new in paired])) if paired else None
+        return cls(samples, pairs, best, worst, _mean(judged) if judged else None, sides)
 
 
 Rows = Counter[Row]
@@ -59,17 +78,22 @@ class Ratio:
     @cached_property
     def measured(self) -> tuple[float | None, float, int]:
         """From the samples that have a verdict: the value, its variance, and the number of cases behind it."""
-        judged = [
-            (row, times, [each for each in row.samples if each is not None])
-            for row, times in self.rows.items()
-        ]
-        ratio = self._among(row for row, _, samples in judged if samples)
-        cases = [(ratio._mean(samples), times) for _, times, samples in judged if samples]
-        total = _total(cases)
-        size = sum(times for sums, times in cases if any(whole for _, whole in sums.values()))
+        judged = [(row, times) for row, times in self.rows.items() if row.now is not None]
+        ratio, cases = (
+            self._among(row for row, _ in judged),
+            [(row.now or (), times) for row, times in judged],
+        )
+        total, given = ratio._total(cases), self.given
+        size = 0
+        for tally, times in cases:
+            for name, _, wanted, said in tally:
+                if name in total and wanted + (said - wanted) * given:
+                    size += times
+                    break
         if not size:
             return None, 0.0, 0
-        return ratio._value(total), sum(times * ratio._pull(total, sums) ** 2 for sums, times in cases), size
+        pull = ratio._pull(total)
+        return ratio._value(total), sum([times * pull(tally) ** 2 for tally, times in cases]), size
 
     @cached_property
     def tested(self) -> Change | None:
@@ -77,31 +101,26 @@ class Ratio:
 
     def change(self, *, tested: bool = False) -> Change | None:
         """Against the baseline. The test swaps each case's two sides at random; on a pass rate it is McNemar's."""
-        paired = [
-            (row, times, pairs)
-            for row, times in self.rows.items()
-            if (pairs := [(old, new) for old, new in row.pairs if new is not None])
-        ]
+        paired = [(row, row.sides, times) for row, times in self.rows.items() if row.sides]
         ratio = self._among(row for row, _, _ in paired)
-        before = [(ratio._mean([old for old, _ in pairs]), times) for _, times, pairs in paired]
-        now = [(ratio._mean([new for _, new in pairs]), times) for _, times, pairs in paired]
-        both = _total([*before, *now])
+        before = ratio._total([(sides[0], times) for _, sides, times in paired])
+        now = ratio._total([(sides[1], times) for _, sides, times in paired])
+        both = {name: (right + now[name][0], whole + now[name][1]) for name, (right, whole) in before.items()}
         if not any(whole for _, whole in both.values()):
             return None
         gaps: list[float] = []  # Only of the cases that differ, as no others bear on the test.
-        scale = sum(
-            whole for _, whole in both.values()
-        )  # So that no gap is small enough to pass for rounding.
-        for (old, times), (new, _) in zip(before, now, strict=True):
+        # So that no gap is small enough to pass for rounding.
+        pull, scale = ratio._pull(both), sum(whole for _, whole in both.values())
+        for _, (old, new), times in paired:
             if old != new:
-                gaps += [(ratio._pull(both, new) - ratio._pull(both, old)) * scale] * times
+                gaps += [(pull(new) - pull(old)) * scale] * times
         test = paired_gaps(gaps) if tested else None
         return Change(
-            before=ratio._value(_total(before)),
-            now=ratio._value(_total(now)),
-            cases=sum(times for _, times in now),
-            better=sum(gap > TINY for gap in gaps),
-            worse=sum(gap < -TINY for gap in gaps),
+            before=ratio._value(before),
+            now=ratio._value(now),
+            cases=sum([times for _, _, times in paired]),
+            better=len([gap for gap in gaps if gap > TINY]),
+            worse=len([gap for gap in gaps if gap < -TINY]),
             p_value=None if test is None else test.p_value / 2 if test.difference < 0 else 1.0,
         )
 
@@ -117,15 +136,15 @@ class Ratio:
         if all(None not in row.samples and all(new is not None for _, new in row.pairs) for row in self.rows):
             return self
         rows: Rows = Counter()
-        total = _total(
-            (self._mean([row.worst if each is None else each for each in row.samples]), times)
+        total = self._total(
+            (_mean([row.worst if each is None else each for each in row.samples]), times)
             for row, times in self.rows.items()
         )
 
         def place(name: str, right: float, whole: float) -> tuple[float, str, float, float]:
             return right / (whole + self.given) - right / whole if whole else 0.0, name, right, whole
 
-        costliest = sorted(place(name, *total.get(name, (0.0, 0.0))) for name in self.names if self.given)
+        costliest = sorted(place(name, *total[name]) for name in self.names if self.given)
         for row, times in self.rows.items():
             if None not in row.samples or not costliest or self.names == {each.name for each in row.best}:
                 rows[_filled(row, row.worst)] += times
@@ -145,28 +164,31 @@ class Ratio:
             self, names=self.names & {each.name for row in rows for each in row.best if each.wanted}
         )
 
-    def _mean(self, samples: Sequence[Tally]) -> Sums:
-        """A case weighs the same however many samples it has."""
-        sums: Sums = {}
-        for tally in samples:
-            for name, right, wanted, given in tally:
-                if name in self.names:
-                    part, whole = sums.get(name, (0.0, 0.0))
-                    whole += (wanted + (given - wanted) * self.given) / len(samples)
-                    sums[name] = part + right / len(samples), whole
-        return sums
+    def _total(self, cases: Iterable[tuple[Tally, int]]) -> Sums:
+        rights, wholes, given = dict.fromkeys(self.names, 0.0), dict.fromkeys(self.names, 0.0), self.given
+        for tally, times in cases:
+            for name, right, wanted, said in tally:
+                if name in rights:
+                    rights[name] += times * right
+                    wholes[name] += times * (wanted + (said - wanted) * given)
+        return {name: (rights[name], wholes[name]) for name in sorted(self.names)}
 
     def _value(self, total: Sums) -> float:
         return sum(right / whole for right, whole in total.values() if whole) / len(self.names)
 
-    def _pull(self, total: Sums, case: Sums) -> float:
+    def _pull(self, total: Sums) -> Callable[[Tally], float]:
         """How far one case moves the value, to first order."""
-        pull = 0.0
-        for name, (right, whole) in case.items():
-            all_right, all_whole = total[name]
-            if all_whole:
-                pull += (right - whole * all_right / all_whole) / all_whole
-        return pull / len(self.names)
+        given, share = self.given, len(self.names)
+
+        def pull(tally: Tally) -> float:
+            found = 0.0
+            for name, right, wanted, said in tally:
+                all_right, all_whole = total.get(name, (0.0, 0.0))
+                if all_whole:
+                    found += (right - (wanted + (said - wanted) * given) * all_right / all_whole) / all_whole
+            return found / share
+
+        return pull
 
 
 def split(rows: Rows, gated: Sequence[str], earlier: tuple[Rows, dict[str, Rows]]) -> dict[str, Rows]:
@@ -187,24 +209,29 @@ def split(rows: Rows, gated: Sequence[str], earlier: tuple[Rows, dict[str, Rows]
             best, worst, *rest = [None if each is None else each.get(name, ()) for each in counts]
             samples, sides = rest[: len(row.samples)], rest[len(row.samples) :]
             pairs = tuple((old or (), new) for old, new in zip(sides[::2], sides[1::2], strict=True))
-            found[name][Row(tuple(samples), pairs, best or (), worst or ())] += times
+            found[name][Row.of(tuple(samples), pairs, best or (), worst or ())] += times
     return defaultdict(Rows, {name: +each for name, each in found.items()})
 
 
-def _total(cases: Iterable[tuple[Sums, int]]) -> Sums:
-    total: Sums = {}
-    for sums, times in cases:
-        for name, (right, whole) in sums.items():
-            old_right, old_whole = total.get(name, (0.0, 0.0))
-            total[name] = old_right + times * right, old_whole + times * whole
-    return total
+def _mean(samples: Sequence[Tally]) -> Tally:
+    """A case weighs the same however many samples it has."""
+    if len(samples) == 1:
+        return samples[0]
+    by_name: dict[str, list[Count]] = defaultdict(list)
+    for count in chain.from_iterable(samples):
+        by_name[count.name].append(count)
+    return tuple(
+        Count(
+            name, *(math.fsum(column) / len(samples) for column in zip(*(c[1:] for c in counts), strict=True))
+        )
+        for name, counts in by_name.items()
+    )
 
 
 def _filled(row: Row, tally: Tally) -> Row:
-    return row._replace(
-        samples=tuple(tally if each is None else each for each in row.samples),
-        pairs=tuple((old, tally if new is None else new) for old, new in row.pairs),
-    )
+    samples = tuple(tally if each is None else each for each in row.samples)
+    pairs = tuple((old, tally if new is None else new) for old, new in row.pairs)
+    return Row.of(samples, pairs, row.best, row.worst)
 
 
 def rate_interval(value: float, variance: float, cases: int) -> tuple[float, float]:

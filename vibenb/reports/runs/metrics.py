@@ -1,5 +1,6 @@
 """A suite's metrics, their change since the baseline, and the gate's verdict."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from vibenb.engine.metrics import Confusion, Metric, Metrics
@@ -40,13 +41,15 @@ def gate_sentence(suite: SuiteResult) -> str:
     if suite.baseline and not suite.info.approving:
         said += _not_compared(suite, gated)
     if metrics.gate == "passed" and suite.status != "passed":
-        cases = (
-            c.id
-            for c in suite.cases
-            if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks)
-        )
+        cases = (name for part in suite.by_slice(_without_excuse) for name in part)
         said += f" But these cases need a golden, or must pass by themselves: {listed(cases)}."
     return said
+
+
+def _without_excuse(suite: SuiteResult) -> list[str]:
+    return [
+        c.id for c in suite.cases if any(k.status != "passed" and not suite.excuses(c, k) for k in c.checks)
+    ]
 
 
 def _not_compared(suite: SuiteResult, gated: list[Metric]) -> str:
@@ -54,15 +57,21 @@ def _not_compared(suite: SuiteResult, gated: list[Metric]) -> str:
     said = ""
     if unpaired := listed(each.key for each in gated if each.change is None and each.status == "passed"):
         said = f" Only the floor was applied to {unpaired}: the baseline has nothing to compare with."
-    cases = [case for case in suite.cases if not case.info.xfail]
-    if lacking := len(
-        {id(case) for case in cases for c in case.checks if c.baseline is None and c.status != "unreviewed"}
-    ):
+    counts = suite.summed(_uncompared)
+    if lacking := counts[True]:
         said += (
-            f" A drop could go unseen in {lacking:,} of {count(len(cases), 'case')}, which the baseline has with "
+            f" A drop could go unseen in {lacking:,} of {count(counts.total(), 'case')}, which the baseline has with "
             "other checks or goldens, or not at all."
         )
     return said and f"{said} Renew it with `nbvibe baseline approve`."
+
+
+def _uncompared(suite: SuiteResult) -> Counter[bool]:
+    cases = [case for case in suite.cases if not case.info.xfail]
+    lacking = {
+        id(case) for case in cases for c in case.checks if c.baseline is None and c.status != "unreviewed"
+    }
+    return Counter({True: len(lacking), False: len(cases) - len(lacking)})
 
 
 def lead(suite: SuiteResult, *, verbose: bool) -> Iterator[Block]:

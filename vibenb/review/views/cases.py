@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -72,7 +73,7 @@ def _cost(case: CaseResult) -> Cost:
     return Cost.of(sample.answer.cost for sample in case.samples)
 
 
-_RANK: Final = {status: rank for rank, status in enumerate(ORDER)}
+_RANK: Final[dict[str, int]] = {status: rank for rank, status in enumerate(ORDER)}
 SORTS: Final[dict[Sort, Callable[[CaseResult], float | str]]] = {
     "status": lambda case: _RANK[status_of(case)],
     "order": lambda case: 0,
@@ -86,19 +87,27 @@ SORTS: Final[dict[Sort, Callable[[CaseResult], float | str]]] = {
 def listing(suite: SuiteResult, query: Query, members: Collection[str] | None = None) -> list[int]:
     """The indexes of the cases that match. `members` are the ids of the cases in the query's group and cell."""
     cases = suite.cases
-    found = [
-        index
-        for index, case in enumerate(cases)
-        if (not query.status or status_of(case) == query.status)
-        and (not query.tag or query.tag in case.info.tags)
-        and (not query.check or query.check in unmet(case))
-        and (members is None or case.id in members)
-    ]
+    ranks = list(chain.from_iterable(suite.by_slice(_ranks)))
+    found: Iterable[int] = range(len(cases))
+    if query.status:
+        found = [index for index in found if ranks[index] == _RANK.get(query.status)]
+    if query.tag or query.check or members is not None:
+        found = [
+            index
+            for index in found
+            if (not query.tag or query.tag in cases[index].info.tags)
+            and (not query.check or query.check in unmet(cases[index]))
+            and (members is None or cases[index].id in members)
+        ]
     if text := query.text.lower():
         matching = {index for index, searched in searched_texts(suite) if text in searched}
         found = [index for index in found if index in matching]
     key = SORTS[query.sort]
-    return sorted(found, key=lambda index: key(cases[index]))
+    return sorted(found, key=ranks.__getitem__ if query.sort == "status" else lambda index: key(cases[index]))
+
+
+def _ranks(suite: SuiteResult) -> list[float | str]:
+    return list(map(SORTS["status"], suite.cases))
 
 
 def unmet(case: CaseResult) -> list[str]:
@@ -163,15 +172,13 @@ class Blessable:
         self._suite = suite
         self._has_answer: dict[str, bool] = {}
 
-    def among(self, cases: Iterable[CaseResult], *, only_new: bool = False) -> int:
-        kept = keeping.kept(self._suite)
+    def among(self, sliced: SuiteResult, listed: Iterable[int], *, only_new: bool = False) -> int:
+        suite, kept = self._suite, keeping.kept(self._suite)
+        places = set(chain.from_iterable(sliced.by_slice(_new if only_new else _differing)))
         return sum(
-            not (only_new and (case.golden_digest or case.stamp) and not has_new_part(case))
-            and _mostly_differs(case)
-            and not bulk_obstacle(case)
-            and self._answers_in_bulk(case)
-            and not (case.id in kept and keeping.still_differing(Answers(self._suite), case, kept[case.id]))
-            for case in cases
+            self._answers_in_bulk(case)
+            and not (case.id in kept and keeping.still_differing(Answers(suite), case, kept[case.id]))
+            for case in map(suite.cases.__getitem__, places and places.intersection(listed))
         )
 
     def _answers_in_bulk(self, case: CaseResult) -> bool:
@@ -185,6 +192,21 @@ class Blessable:
     @cached_property
     def _answers(self) -> Answers:
         return Answers(self._suite)
+
+
+def _differing(suite: SuiteResult, *, only_new: bool = False) -> list[int]:
+    """The places of the cases that their verdicts do not keep from a bulk bless."""
+    return [
+        place
+        for place, case in enumerate(suite.cases, suite.first)
+        if not (only_new and (case.golden_digest or case.stamp) and not has_new_part(case))
+        and _mostly_differs(case)
+        and not bulk_obstacle(case)
+    ]
+
+
+def _new(suite: SuiteResult) -> list[int]:
+    return _differing(suite, only_new=True)
 
 
 def _mostly_differs(case: CaseResult) -> bool:

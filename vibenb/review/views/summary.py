@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from vibenb.engine import served
-from vibenb.engine.results import CheckResult, RunResult, SuiteResult
+from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.summary import leading_metrics
 from vibenb.reports import metric_words, phrases
 from vibenb.reports.runs.metrics import gate_sentence
@@ -29,9 +30,34 @@ class SummaryView(View):
     has_goldens: bool
 
 
+class Unchanging(NamedTuple):
+    """What no decision changes, once all the samples are in."""
+
+    facts: list[str]
+    tags: list[str]
+    served: list[str]
+    cut_short: dict[str, list[CaseResult]]
+    unused: str
+
+    @classmethod
+    def of(cls, part: ReviewedSuite, *, running: bool = False) -> "Unchanging":
+        run, suite, _ = part
+        facts, tags = (
+            _facts(run, suite),
+            sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
+        )
+        if running:
+            return cls(facts, tags, [], {}, "")
+        return cls(facts, tags, served.notes(suite), _cut_short(suite), phrases.unused_columns(suite))
+
+
+def _statuses(suite: SuiteResult) -> Counter[Shown]:
+    return Counter(map(status_of, suite.cases))
+
+
 def standing(suite: SuiteResult, *, running: bool = False) -> tuple[Shown, str, Counter[Shown]]:
     """Its verdict, the tally in words, and the counts. With a gate or known failures, failed cases may not decide."""
-    counts = Counter(map(status_of, suite.cases))
+    counts = suite.summed(_statuses)
     worst: Shown = next((status for status in ORDER if counts[status]), "pending")
     tally = phrases.tally(counts)
     if suite.has_excuses and counts:
@@ -48,8 +74,7 @@ def standing(suite: SuiteResult, *, running: bool = False) -> tuple[Shown, str, 
     return "regressed" if suite.regressed and worst != "failed" else worst, tally, counts
 
 
-def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
-    run, suite, _ = part
+def summary(suite: SuiteResult, unchanging: Unchanging, *, running: bool) -> SummaryView:
     status, tally, counts = standing(suite, running=running)
     if suite.gated and not running:
         tally = f"{metric_words.GATE[suite.headline().gate or 'error']} · {tally}"
@@ -59,10 +84,10 @@ def summary(part: ReviewedSuite, *, running: bool) -> SummaryView:
     return SummaryView(
         status=status,
         tally=tally,
-        facts=[*_facts(run, suite), *([] if running else [*_scores(suite), *_against_baseline(suite)])],
-        notices=[] if running else list(_notices(suite)),
+        facts=[*unchanging.facts, *([] if running else [*_scores(suite), *_against_baseline(suite)])],
+        notices=[] if running else list(_notices(suite, unchanging)),
         counts=[StatusCount(s, phrases.WORDS[s], counts[s]) for s in ORDER if counts[s]],
-        tags=sorted({tag for case in suite.cases for tag in case.info.tags})[:200],
+        tags=unchanging.tags,
         checks=list(dict.fromkeys(check.description for check in suite.info.checks))[:200],
         has_goldens=any(check.needs_golden for check in suite.info.checks),
     )
@@ -91,18 +116,25 @@ def _scores(suite: SuiteResult) -> list[str]:
 
 
 def _against_baseline(suite: SuiteResult) -> list[str]:
-    cases = suite.cases if suite.baseline else []
-    if not (held := {id(case): case for case in cases for check in case.checks if check.baseline}.values()):
+    if not (suite.baseline and (counts := suite.summed(_held_to_baseline))):
         return []
-    worse = len({id(case) for case in held for check in case.checks if _is_worse(check)})
-    better = len({id(case) for case in held for check in case.checks if check.improved})
-    changes = [f"{number:,} {how}" for number, how in ((worse, "worse"), (better, "better")) if number]
+    changes = [f"{counts[how]:,} {how}" for how in ("worse", "better") if counts[how]]
     found = [f"{', '.join(changes)} than the baseline"] if changes else []
-    if suite.regressed and not worse:
+    if suite.regressed and not counts["worse"]:
         found.append("below the baseline as a whole")
-    if unknown := sum(case.status in ("error", "unreviewed") or bool(case.out_of_date) for case in held):
-        found.append(f"{unknown:,} not yet compared with the baseline")
+    if counts["unknown"]:
+        found.append(f"{counts['unknown']:,} not yet compared with the baseline")
     return found or ["no drop from the baseline"]
+
+
+def _held_to_baseline(suite: SuiteResult) -> Counter[str]:
+    held = {id(case): case for case in suite.cases for check in case.checks if check.baseline}.values()
+    return Counter(
+        held=len(held),
+        worse=len({id(case) for case in held for check in case.checks if _is_worse(check)}),
+        better=len({id(case) for case in held for check in case.checks if check.improved}),
+        unknown=sum(case.status in ("error", "unreviewed") or bool(case.out_of_date) for case in held),
+    )
 
 
 def _is_worse(check: CheckResult) -> bool:
@@ -112,27 +144,36 @@ def _is_worse(check: CheckResult) -> bool:
     return check.regressed
 
 
-def _notices(suite: SuiteResult) -> Iterator[Notice]:
-    yield from (notice("warning", each) for each in served.notes(suite))
+def _cut_short(suite: SuiteResult) -> dict[str, list[CaseResult]]:
+    found: dict[str, list[CaseResult]] = {}
+    for sample in suite.samples():
+        if sample.line.answer.state in ("truncated", "blocked"):
+            cut = found.setdefault(f"{sample.answer.state.capitalize()}, so not judged", [])
+            case = suite.cases[sample.line.case]
+            cut += [] if cut and cut[-1] is case else [case]
+    return found
+
+
+def _edited(suite: SuiteResult) -> list[CaseResult]:
+    return [case for case in suite.cases if case.golden == "outdated"]
+
+
+def _notices(suite: SuiteResult, unchanging: Unchanging) -> Iterator[Notice]:
+    yield from (notice("warning", each) for each in unchanging.served)
     if (said := gate_sentence(suite)) not in ("", f"{metric_words.GATE['passed']}."):
         yield notice("error" if suite.gated and suite.status in ("failed", "regressed") else "warning", said)
     if suite.notes:
         yield notice("info" if standing(suite)[0] == "passed" else "warning", " ".join(suite.notes))
-    remarks = phrases.remarks(suite)
-    for sample in suite.samples():
-        if sample.line.answer.state in ("truncated", "blocked"):
-            cut = remarks.setdefault(f"{sample.answer.state.capitalize()}, so not judged", [])
-            case = suite.cases[sample.line.case]
-            cut += [] if cut and cut[-1] is case else [case]
+    remarks = phrases.remarks(suite) | unchanging.cut_short
     remarks["Edited since the golden was blessed"] = [
-        case for case in suite.cases if case.golden == "outdated"
+        case for part in suite.by_slice(_edited) for case in part
     ]
     for note, cases in remarks.items():
         if cases:
             level: Level = "info" if note.startswith("Improved") else "warning"
             yield notice(level, f"{note} ({len(cases):,}): {listed((case.id for case in cases), 5)}")
-    if unused := phrases.unused_columns(suite):
-        yield notice("info", unused)
+    if unchanging.unused:
+        yield notice("info", unchanging.unused)
     if removed := phrases.removed(suite):
         yield notice("info", removed)
     if suite.gone:
