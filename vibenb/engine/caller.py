@@ -24,7 +24,7 @@ from vibenb.errors import CallError, StoreError
 from vibenb.marks import marked_json
 from vibenb.providers.base import File, Part, Request
 from vibenb.providers.secrets import MASK, RunSecrets
-from vibenb.providers.thinking import split
+from vibenb.providers.thinking import has_tag, split
 from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.attachments.finding import seeing
 from vibenb.spec.attachments.objects import holds_scan
@@ -202,11 +202,8 @@ class Caller:
         """
         if body := line.answer.body:
             if ask or not isinstance(line, Sample):
-                _set_thinking_aside(
-                    line.answer,
-                    body,
-                    self._written(line.case) if line.turn or isinstance(line, Sample) else None,
-                )
+                own = line.turn or isinstance(line, Sample)
+                _set_thinking_aside(line.answer, body, lambda: self._written(line.case) if own else None)
             if isinstance(line, Sample) and (body.trace or body.meta):
                 self._note_secrets_in_parts(line, body)
             self._mask(line.answer, body)
@@ -406,12 +403,12 @@ def _folders_of(plan: Plan) -> set[Path]:
     return folders
 
 
-def _set_thinking_aside(answer: Answer, body: Body, written: Json) -> None:
+def _set_thinking_aside(answer: Answer, body: Body, written: Callable[[], Json]) -> None:
     """A reply that is all thinking has ended before its answer, so there is nothing to judge."""
     text = body.output.get("content") if isinstance(body.output, dict) else body.output
     if not isinstance(text, str):
         return
-    thinking, rest = split(text, written)
+    thinking, rest = split(text, written()) if has_tag(text) else ("", text)
     if rest is text and not body.thinking:
         return
     body.thinking = "\n\n".join(filter(None, (body.thinking, thinking)))

@@ -74,10 +74,12 @@ class Connection:
         if key not in self._parsed:
             self._parsed[key] = httpx.URL(url), httpx.Headers({**_HEADERS, **headers})
         target, fields = self._parsed[key]
-        request = httpx.Request("POST", target, headers=fields, stream=httpx.ByteStream(body))
+        request = httpx.Request("POST", target, stream=httpx.ByteStream(body))
+        request.headers = fields  # Shared, since a copy would have to be read anew.
         response = None
         try:
             response = await self._transport.handle_async_request(request)
+            response.headers.encoding = "utf-8"  # The transport gave them as text.
             return response.status_code, response.headers, await self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             step = _CERTIFICATE_ADVICE if "certificate" in str(error) else _ADDRESS_ADVICE

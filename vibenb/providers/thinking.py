@@ -37,6 +37,10 @@ _NAMES_LAST = r"[,.;:)…]| (tags?|tokens?|blocks?|and|or|\.\.\.|…)(?!\w)"
 """The words on either side of a tag that a sentence speaks of."""
 
 
+def has_tag(text: str) -> bool:
+    return _TAG.search(text) is not None
+
+
 def split(text: str, written: object = None) -> tuple[str, str]:
     """The thinking and the answer. A text with no thinking is its own answer, unchanged.
 
@@ -44,7 +48,7 @@ def split(text: str, written: object = None) -> tuple[str, str]:
     opening one where the model never got to its answer. A tag that is quoted in code or JSON is text.
     So is one that `written` names, which holds a suite's prompt and checks.
     """
-    if not _TAG.search(text):
+    if not has_tag(text):
         return "", text
     thoughts: list[str] = []
     answer: list[str] = []
