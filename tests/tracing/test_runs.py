@@ -135,7 +135,7 @@ def test_the_cap_stops_a_call_before_it_is_sent_whatever_the_code_returns(suite,
 def test_a_call_left_in_flight_makes_the_cost_unknown(suite, model):
     async def leaving(ctx):
         CODE["left"] = asyncio.ensure_future(gathered(ctx))
-        while len(model.requests) < 8:
+        while len(model.requests) < 8:  # noqa: ASYNC110 - the server is on another thread
             await asyncio.sleep(0.005)
         CODE["left"].get_loop().call_soon(CODE["left"].cancel)
         return "ok"
