@@ -129,7 +129,7 @@ def bless_sliced(
 
     def each() -> Iterator[tuple[SuiteResult, SuiteResult, CaseResult]]:
         for suite in sizes:
-            for some in suite.slices():
+            for some in suite.judged_slices():
                 yield from ((suite, some, case) for case in some.cases)
                 draft.set_aside(suite, some)
 

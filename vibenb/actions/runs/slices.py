@@ -38,7 +38,7 @@ class SlicedSuite(SuiteResult):
     def currency(self) -> Currency:
         return Currency(self)
 
-    def slices(self) -> Iterator[SuiteResult]:
+    def judged_slices(self) -> Iterator[SuiteResult]:
         """Each is held to today's goldens and rules, but not to the baseline."""
         for some in self._read():
             self.judge(some)
