@@ -119,6 +119,9 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
     project.write("scans/list.csv", 'id,scan\na,a.png\nb,"[{""file"": ""b.pdf""}]"\n')
     assert run("scans/list.csv", input="Read {{scan}}", concurrency=1).passed
     assert [files_in(each) for each in model.requests] == [[PNG], [PDF]]
+    project.write("scans/pages.csv", 'id,pages\na,"[""a.png"", ""b.pdf""]"\n')
+    assert run("scans/pages.csv", input="Read {{pages}}").passed
+    assert files_in(model.requests[-1]) == [PNG, PDF]
     with pytest.raises(SuiteError, match=r"`scan` names files, but my c\.png does not exist"):
         run(pd.DataFrame({"scan": ["my c.png", "scans/a.png"]}), input="Read {{scan}}")
     assert run(
@@ -135,6 +138,12 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
         ({"kind": ".pdf"}, {"input": "Open a {{kind}}"}, "Open a .pdf"),
         ({"input": "scans/a.png"}, {"files": False}, "scans/a.png"),
         ({"input": {"file": "scans/a.png", "line": 3}}, {}, '{"file": "scans/a.png", "line": 3}'),
+        ({"turns": [{"role": "user", "content": ["Hi", {"type": "text", "text": "Ann"}]}]}, {}, "Hi\n\nAnn"),
+        (
+            {"n": "a"},
+            {"input": "Open scans/{{n}}.png now", "tools": [{"name": "open"}]},
+            "Open scans/a.png now",
+        ),
         ({"input": "Hi", "source": "scans/a.png"}, {}, "Hi"),
     ],
 )
@@ -152,6 +161,16 @@ def test_what_stays_text(folder, model, case, keys, sent):
         ({"front": "scans/a.png", "back": "b.pdf"}, "{{front}} {{back}}", "b.pdf does not exist"),
         ({"input": "gone/a.png"}, "{{input}} Total?", "gone/a.png does not exist"),
         ({"input": "scans/my scan.png"}, None, "my scan.png does not exist"),
+        ({"input": "Total?", "image": "scans/a.png"}, None, "`image` would not be sent"),
+        ({"q": "Total?", "photo": PNG}, "{{q}}", "`photo` would not be sent"),
+        ({"n": "a"}, "Read scans/{{n}}.png, please.", "only the name scans/a.png would be sent"),
+        ({"doc": {"front": "scans/a.png"}}, "Read {{doc.front}}", "only the name scans/a.png"),
+        ({"turns": [{"role": "user", "content": "scans/a.png"}]}, None, "only the name scans/a.png"),
+        ({"turns": [{"role": "user", "content": ["my a.png", "Total?"]}]}, None, "my a.png does not exist"),
+        ({"pages": ["my a.png", "my b.png"]}, "Read {{pages}}", "png does not exist"),
+        ({"image_url": "https://127.0.0.1/7"}, "Read {{image_url}}", "7 is not fetched"),
+        ({"doc": URL.partition(",")[2]}, "Read {{doc}}", "bare base64"),
+        ({"input": [{"inline_data": {"data": URL.partition(",")[2]}}, "Total?"]}, None, "bare base64"),
         ({"scan": "scans/a.png"}, "Total?", "a.png would not be sent.*{{scan}}"),
         ({"input": [{"image": "scans/a.png"}, "Total?"]}, None, "a.png would not be sent.*{file: PATH}"),
         ({"input": [{"file": "scans/a.png", "detail": "high"}, "Total?"]}, None, "a.png would not be sent"),

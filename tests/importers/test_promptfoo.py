@@ -279,6 +279,15 @@ def test_an_image_is_sent_and_a_name_is_text(imported, project, model):
     assert (body.count(pixel), "Is it a.png?" in body) == (1, True)
 
 
+def test_an_images_address_is_text(imported, model):
+    model.respond = lambda seen: "a"
+    address = f"{model.url}/a.png?size=2"
+    assert imported(
+        prompts=["Is {{link}} safe?"], tests=[{"vars": {"link": address}, "assert": [HAS_A]}]
+    ) == ["passed"]
+    assert model.requests[0].input == f"Is {address} safe?"
+
+
 def test_a_rubric_goes_to_its_grader(imported, model):
     def respond(seen):
         if seen.model != "claude-grader":

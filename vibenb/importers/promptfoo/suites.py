@@ -250,7 +250,8 @@ class Builder:
             suite["variables"] = suite.get("variables", {}) | common
         if plain := {name: name for each in given for name, _ in unread.suspects(each)}:
             suite["columns"] = plain  # In promptfoo these are variables, whatever their names suggest.
-        if any(NO_TEXT.fullmatch(Path(str(text)[-9:]).suffix) for each in given for text in each.values()):
+        ends = (str(text).partition("?")[0][-9:] for each in given for text in each.values())
+        if any(NO_TEXT.fullmatch(Path(end).suffix) for end in ends):
             suite["files"] = False  # Without `file://`, a file's name is text.
         judges = (check for case in cases for check in case["expect"] if check["type"] == "llm_judge")
         if "function" in suite and any("model" not in check for check in judges):

@@ -71,7 +71,7 @@ class FileFinder:
         """By column, why a name in it is no file. That is an error once another in that column is one."""
         self._scanned: set[str] = set()
         """The columns in which a case has given a file, in any form."""
-        self._unfound = Unfound(definition.folder, is_prompt=self._is_prompt)
+        self._unfound = Unfound(spec, definition.folder, self._locate)
 
     def own_data(self, row: WrittenCase) -> dict[str, Json]:
         """Note the row's files in it, and give the data that its golden remembers."""
@@ -101,6 +101,7 @@ class FileFinder:
                 row.variables.items(), "Put its column in the suite's `input`, as in `{{{{{}}}}}`."
             )
         if not row.files:
+            row.turns = turns
             return own_data(row, self._is_prompt)
         self._scanned.update(name for name, each in variables.items() if each is not row.variables[name])
         self._scanned.update(["input"] * (given is not row.input))
@@ -197,7 +198,7 @@ class FileFinder:
         if isinstance(value, str):
             if value[-8:].rstrip(" ").lower().endswith(BINARY_SUFFIXES) and self._spec.files:
                 return self._swap_name(value, column, depth, is_template)
-            if depth == 0 and self._row.is_text and value.startswith(("{", "[")) and '"file"' in value:
+            if depth == 0 and self._row.is_text and value.startswith(("{", "[")) and _may_name_files(value):
                 data = templates.parsed(value)
                 return value if data is value or (new := self._swap(data, column)) is data else new
             if not value.startswith(objects.DATA_URLS):
@@ -372,6 +373,10 @@ def settle(case: Case, row: WrittenCase) -> None:
         )
     case.system = case.system and named(case.system)
     case.placeholders = {name: named(text) for name, text in case.placeholders.items()}
+
+
+def _may_name_files(cell: str) -> bool:
+    return '"file"' in cell or cell[-16:].rstrip('"] \n').lower().endswith(SCAN_SUFFIXES)
 
 
 def _source_in(part: dict[Any, Any]) -> Any:

@@ -1,21 +1,27 @@
-"""Names and addresses of scans that lead to no file, and so would reach a model as text.
+"""Scans that would reach a model only as text, or not at all: a URL, a name that leads nowhere, bare base64.
 
 `my scan.png` or a URL may be meant as text, so the rest of its column decides.
 """
 
 import re
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePath
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.spec import templates
 from vibenb.spec.attachments.attachment import SCAN_SUFFIXES
+from vibenb.spec.attachments.objects import bytes_of
 from vibenb.spec.files import missing
+from vibenb.spec.suite import SuiteSpec
 from vibenb.spec.tables.rows import WrittenCase
 
-_SUFFIX = "|".join(map(re.escape, SCAN_SUFFIXES))
+_SUFFIX = "|".join(map(re.escape, (*SCAN_SUFFIXES, ".jfif", ".avif", ".heif")))
 _URL = re.compile(rf"\w+://[^\s/]+/[^\n?#]*(?:{_SUFFIX})(?:[?#]\S*)?", re.IGNORECASE)
 _NAME = re.compile(rf"[^\n:?]{{1,200}}(?:{_SUFFIX})", re.IGNORECASE)
+_PATTERN = re.compile(rf"[\w./-]*(?:\{{\{{[\w .]+\}}\}}[\w./-]*?)+(?:{_SUFFIX})\b", re.IGNORECASE)
+_BASE64 = ("iVBORw0KGgo", "/9j/", "JVBERi0", "R0lGOD")
 _REQUEST = re.compile(
     r"(?:please|what|which|who|where|when|why|how|is|are|can|could|do|does|i|summari[sz]e|describe|read|open|show"
     r"|find|send|attach|delete|remove|rename|move|copy|convert|download|upload|save|translate|extract|list|create"
@@ -29,45 +35,98 @@ _OF_SCANS = re.compile(
 
 
 class Unfound:
-    def __init__(self, folder: Path, *, is_prompt: bool) -> None:
-        self._folder, self._is_prompt = folder, is_prompt
+    def __init__(self, spec: SuiteSpec, folder: Path, locate: Callable[[str], Path | None]) -> None:
+        self._spec, self._folder, self._locate, self._is_prompt = spec, folder, locate, spec.function is None
+        self._way_out = (
+            "If you mean it as text, give the suite `files: false`."
+            if self._is_prompt
+            else "If the judge can do without it, give the judge `files: false`."
+        )
+        self._patterns = [each for text in templates.texts(spec.input) for each in _PATTERN.findall(text)]
+        """Such as `scans/{{number}}.png`. A model that has tools may well be meant to hand that on."""
         self._first: dict[str, tuple[str, Callable[[int], str], int]] = {}
         """By column, the first such name and its place."""
         self._with_text: set[str] = set()
 
     def note(self, row: WrittenCase, sent: Collection[str], where: Callable[[int], str], number: int) -> None:
-        """`sent` are the variables that a prompt sends. A function's judge needs its input and plain scans."""
-        for column, value in (*row.variables.items(), ("input", row.input)):
-            if column == "input" or (column in sent if self._is_prompt else _OF_SCANS.fullmatch(column)):
-                parts = value if column == "input" and type(value) is list else [value]
-                if name := next(filter(None, (self._name_in(each, row) for each in parts)), ""):
-                    self._first.setdefault(column, (name, where, number))
-                elif type(value) is list or (type(value) is str and value.strip()):
+        """`sent` are the variables that a prompt sends. Raises SuiteError for what is plainly a mistake."""
+        try:
+            for column, value in self._values(row, sent):
+                names = [
+                    self._name_in(each, column, row) for each in (value if type(value) is list else [value])
+                ]
+                if any(names) if column == "input" else names and all(names):
+                    self._first.setdefault(column, (max(names), where, number))
+                elif names and (type(value) is not str or value.strip()):
                     self._with_text.add(column)
+            if self._is_prompt and not row.files:
+                self._refuse_left_out(row, sent)
+        except SuiteError as error:
+            raise SuiteError(f"{where(number)}: {error} {self._way_out}") from None
 
     def refuse(self, with_files: Collection[str]) -> None:
         """Once all rows are read. `with_files` are the columns in which some case has a file."""
         for column, (name, where, number) in self._first.items():
             if column in with_files or column not in self._with_text or _OF_SCANS.fullmatch(column):
-                fault = (
-                    f"{name.partition('?')[0]} is not fetched. Download it, and give its path."
-                    if "://" in name
-                    else missing(self._folder / name)
-                )
-                way_out = (
-                    "you mean it as text, give the suite"
-                    if self._is_prompt
-                    else "the judge can do without it, give the judge"
-                )
-                raise SuiteError(f"{where(number)}: {fault} If {way_out} `files: false`.")
+                if "://" in name:
+                    fault = f"{name.partition('?')[0]} is not fetched. Download it, and give its path."
+                else:
+                    fault = _unsent(name) if self._locate(name) else missing(self._folder / name)
+                raise SuiteError(f"{where(number)}: {fault} {self._way_out}")
 
-    def _name_in(self, value: Any, row: WrittenCase) -> str:
-        if type(value) is not str or not ("://" in value[:12] or "." in value.rstrip()[-5:-3]):
+    def _values(self, row: WrittenCase, sent: Collection[str]) -> Iterator[tuple[str, Any]]:
+        """What a prompt sends. A function's judge needs only the input, and what is plainly a scan."""
+        if row.input is not None:
+            yield "input", row.input
+        if not self._is_prompt:
+            yield from (each for each in row.variables.items() if _OF_SCANS.fullmatch(each[0]))
+            return
+        yield from (("input", turn.content) for turn in row.written_turns if isinstance(turn.content, list))
+        for name in sent:
+            if name in row.variables:
+                if not any(each.startswith((f"{name}.", f"{name}[")) for each in sent):
+                    yield name, row.variables[name]
+            elif name in self._spec.variables:
+                if _OF_SCANS.fullmatch(name) and name not in (row.shared_files or ()):
+                    yield name, self._spec.variables[name]
+            elif "." in name:
+                with suppress(SuiteError):  # The builder says what is wrong with it.
+                    yield name, templates.value_of(name, row.variables)
+
+    def _name_in(self, value: Any, column: str, row: WrittenCase) -> str:
+        """Empty for a value that is no scan's name or address, or that of one which is sent."""
+        if type(value) is not str:
+            for part in value.values() if type(value) is dict else ():  # As in a vendor's own parts.
+                self._name_in(part, column, row)
             return ""
-        name = value.strip()
-        if _URL.fullmatch(name):
-            return name
-        is_name = _NAME.fullmatch(name) and not _REQUEST.match(name) and len(name.split()) <= 8
-        return (
-            name if is_name and "{{" not in name and not any(name in file.name for file in row.files) else ""
-        )
+        if value.startswith(_BASE64) and len(value) > 64:
+            raise SuiteError(
+                f"`{column}` holds a file in bare base64. Give its path, its bytes or a data URL."
+            )
+        if "://" in value[:12]:
+            return value.strip() if _URL.fullmatch(value.strip()) or _OF_SCANS.fullmatch(column) else ""
+        if "." not in value.rstrip()[-5:-3] or "{{" in value or not _NAME.fullmatch(name := value.strip()):
+            return ""
+        is_text = _REQUEST.match(name) or len(name.split()) > 8
+        return "" if is_text or any(name in file.name for file in row.files) else name
+
+    def _refuse_left_out(self, row: WrittenCase, sent: Collection[str]) -> None:
+        """For a case that sends no file, though one is at hand."""
+        for column, value in row.variables.items():
+            if column not in sent and column not in self._spec.columns and _OF_SCANS.fullmatch(column):
+                is_name = isinstance(value, str | PurePath) and _NAME.fullmatch(str(value))
+                if (is_name and self._locate(str(value))) or bytes_of(value):
+                    raise SuiteError(
+                        f"`{column}` would not be sent. Put {{{{{column}}}}} in the suite's `input`."
+                    )
+        for pattern in () if self._spec.tools or row.tools else self._patterns:
+            values = {**self._spec.variables, **row.variables, "input": row.input}
+            if self._locate(name := templates.fill(pattern, lambda each: str(values.get(each)))):  # noqa: B023
+                raise SuiteError(_unsent(name))
+        for said in (turn["content"] for turn in row.turns or () if turn["role"] == "user"):
+            if _NAME.fullmatch(said) and self._locate(said):
+                raise SuiteError(_unsent(said))
+
+
+def _unsent(name: str) -> str:
+    return f"only the name {name} would be sent. Write it as {{file: PATH}}."
