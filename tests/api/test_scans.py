@@ -569,6 +569,18 @@ def test_a_file_that_a_recorded_step_returns_stays_out_of_git(folder, project, m
     assert made.read_text() == ("xx" if own or form == "path" else "xxx")
 
 
+def test_nor_does_a_file_within_the_text_of_a_request(folder, project, model):
+    def agent(ctx):
+        turn = {"role": "tool", "tool_call_id": "1", "content": json.dumps({"page": URL})}
+        body = {"model": "gpt-6-luna", "messages": [turn]}
+        return httpx.post(f"{model.url}/v1/chat/completions", json=body, verify=False).text
+
+    assert run(["a"], {"record": True}, function=agent).passed
+    assert [b"iVBOR" in each for each in project.files(".vibenb/recordings").values()] == [False]
+    assert run(["a"], {"replay": True}, function=agent).passed
+    assert len(model.requests) == 1
+
+
 def test_a_replay_does_not_download_what_a_step_returned(folder, model, monkeypatch):
     @vibenb.step(record=True)
     def download():

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from vibenb.engine import traces
 from vibenb.engine.currency import written_part
 from vibenb.engine.results import RunResult, SuiteResult
+from vibenb.providers.base import Message
 from vibenb.store import files, journal, runs
 from vibenb.store.case_records import Recording
 from vibenb.store.conversations import folded
 from vibenb.store.record_folder import RecordFolder
-from vibenb.store.records import Answer, Body, Call, Trace
+from vibenb.store.records import Answer, Body, Call, ModelCall, Trace
 from vibenb.values import Json, digest
 
 T = TypeVar("T")
@@ -48,7 +49,9 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
             answer = runs.read_call(suite.path, call.at).answer
             body = answer.body or Body()
             if name := traces.recorded_name(call, of_function=bool(suite.info.target.function)):
-                fresh[name].calls += body.trace.calls if body.trace else ()
+                fresh[name].calls += (
+                    [_without_files(each, suite) for each in body.trace.calls] if body.trace else ()
+                )
                 fresh[name].steps += body.trace.steps if body.trace else ()
             else:
                 body.trace = body.resend = None
@@ -68,6 +71,15 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
             traces=_in_order(traced),
         )
         folder.write(recording, case.id)
+
+
+def _without_files(call: ModelCall, suite: SuiteResult) -> ModelCall:
+    """A request may hold a file within a text, as when a tool returns one. A replay needs only its key."""
+    from vibenb.engine.capture.markers import Markers
+
+    sent = msgspec.to_builtins([call.messages, call.settings])
+    messages, settings = Markers(suite.store, ()).marked(sent)
+    return replace(call, messages=msgspec.convert(messages, list[Message] | None), settings=settings)
 
 
 def _in_order(variants: dict[str, dict[str, T]]) -> dict[str, dict[str, T]]:
