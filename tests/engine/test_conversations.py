@@ -266,3 +266,24 @@ def test_bfcls_files_load_with_their_answers(tmp_path, model):
     ):
         assert not passed("parallel_0", *wrong)
     assert passed("irrelevance_0") and not passed("irrelevance_0", there)
+
+
+@pytest.mark.parametrize(
+    "member", [{"type": "tool_called", "tool": "get_order"}, says("Found", path="$"), says("Found")]
+)
+@pytest.mark.parametrize(
+    ("first", "second", "passed"), [("My order?", "Hi", True), ("Hi", "My order?", False)]
+)
+def test_the_members_of_a_turns_weighted_check_judge_that_reply(suite, member, first, second, passed):
+    check = {"type": "weighted", "min": 1, "of": [{"expect": [member]}]}
+    run = suite({"turns": [user(first), reply(check), user(second)]}, tool_results=LATE).run()
+    assert run.counts["passed" if passed else "failed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "passed"), [({"id": "7"}, False), ('{"id": 7', False), ({"id": 8}, True)]
+)
+def test_the_form_of_its_arguments_excuses_no_forbidden_call(suite, model, arguments, passed):
+    model.respond = lambda request: Answer(None, tool_calls=[("refund", arguments)])
+    run = suite(expect=[{"type": "tool_called", "tool": "refund", "args": {"id": 7}, "times": 0}]).run()
+    assert run.counts["passed" if passed else "failed"] == 1

@@ -61,7 +61,8 @@ class ToolCalled(LocalCheck):
     def _problem(self, calls: list[dict[str, Json]], subject: Subject) -> str:
         names = [call["name"] for call in calls]
         named = [at for at, name in enumerate(names) if name == self.tool]
-        found = [at for at in named if _holds(calls[at].get("arguments"), self.args, subject)]
+        holds = _may_hold if self.times == 0 else _holds
+        found = [at for at in named if holds(calls[at].get("arguments", {}), self.args, subject)]
         wanted = f" with {preview(subject.fill(self.args), 100)}" if self.args else ""
         if not found and self.times != 0:
             if named:
@@ -86,6 +87,16 @@ def _holds(given: Json, wanted: Json, subject: Subject) -> bool:
     if type(wanted) is str and (filled := subject.fill(wanted)) != wanted:
         return given is not ABSENT and (filled == as_text(given) or equal(parse_json(filled), given))
     return given is not ABSENT and equal(wanted, given)
+
+
+def _may_hold(given: Json, wanted: Json, subject: Subject) -> bool:
+    """For a call that is ruled out. Arguments that cannot be read, or "7" for 7, do not excuse it."""
+    if type(wanted) is dict and type(given) is dict:
+        return all(_may_hold(given.get(name, ABSENT), each, subject) for name, each in wanted.items())
+    if given is ABSENT:
+        return False
+    unread = type(wanted) is dict and type(given) is str
+    return unread or as_text(given) == as_text(wanted) or _holds(given, wanted, subject)
 
 
 class Bfcl(LocalCheck):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from vibenb.diffing import parts
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
-from vibenb.spec.checks import Check
+from vibenb.spec.checks import Check, read_check
 from vibenb.values import Json
 
 if TYPE_CHECKING:
@@ -108,10 +108,24 @@ def _pointed(check: Check, number: int, name: str, last: bool) -> Check:
         raise SuiteError(
             f"{{{{input}}}} is the last user turn, which comes after reply {number}. Use a variable."
         )
-    key = parts.key_of(check.path or ("$trace.tool_calls" if check.type in ("tool_called", "bfcl") else None))
-    reply, path = f"$trace.replies[{number - 1}]", check.path
+    written = _at_reply(check.model_dump(include={"path", "of", "min"}) | {"type": check.type}, number, last)
+    name = check.name or name
+    check = read_check(written) if check.type == "weighted" else check
+    return check.model_copy(update={"path": written["path"], "reply": number, "name": name})
+
+
+def _at_reply(written: dict[str, Json], number: int, last: bool) -> dict[str, Json]:
+    """A check as it is written, with its path and those of any members leading into that reply."""
+    path, reply = written.get("path"), f"$trace.replies[{number - 1}]"
+    key = parts.key_of(path or ("$trace.tool_calls" if written["type"] in ("tool_called", "bfcl") else None))
     if key.startswith("$trace.tool_calls"):
         path = reply + key.removeprefix("$trace")
     elif key.startswith(parts.OUTPUT) and not last:
         path = f"{reply}.text{key.removeprefix(parts.OUTPUT)}"
-    return check.model_copy(update={"path": path, "reply": number, "name": check.name or name})
+    if written["type"] == "weighted":
+        of = [
+            part | {"expect": [_at_reply(each, number, last) for each in part["expect"]]}
+            for part in written["of"]
+        ]
+        written = written | {"of": of}
+    return written | {"path": path}
