@@ -190,8 +190,13 @@ def read_bodies(path: str | Path, kind: type[T]) -> Iterator[T]:
     try:
         with open(path, "rb") as file:
             file.readline()
+            quickly = _decoder(kind).decode  # type: ignore[arg-type]
             for line in file:
-                yield decode(line, kind, path)
+                try:
+                    body = quickly(line)
+                except (ValueError, RecursionError):
+                    body = decode(line, kind, path)  # It says what is wrong.
+                yield body
     except FileNotFoundError:
         return
     except OSError as error:

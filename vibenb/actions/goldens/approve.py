@@ -11,7 +11,7 @@ from vibenb.actions.project import homes
 from vibenb.actions.project.project import Project
 from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
-from vibenb.engine import reopen, summary
+from vibenb.engine import summary
 from vibenb.engine.metrics.readings import Reader
 from vibenb.engine.results import CaseResult, CheckResult, RunResult, SuiteResult
 from vibenb.engine.verdicts import decide, pair
@@ -62,11 +62,16 @@ def approve(run: RunResult) -> Approval:
             f"Run {run.id} was made with --no-diff, which leaves out checks, so their baseline would be lost. "
             "Make a whole one with: nbvibe baseline approve"
         )
+    held: dict[SuiteResult, dict[str, Baseline]] = {}
     for store in run.stores:
         suites = [suite for suite in run.suites if suite.store == store]
-        changes = {key: record for suite in suites for key, record in _changes(run, suite, approval).items()}
-        names = [suite.id for suite in suites]
-        claims = homes.claim(store, [suite.info for suite in suites], run.header.door) if changes else []
+        changes: dict[tuple[str, str], Baseline | None] = {}
+        approved_before = approval.approved
+        for suite in suites:
+            held[suite] = baselines.read(store, suite.id, run.baseline_file)
+            changes |= _update(held[suite], suite, approval)
+        names, infos = [suite.id for suite in suites], [suite.info for suite in suites]
+        claims = homes.claim(store, infos, run.header.door) if approval.approved > approved_before else []
         if run.baseline_file:
             baselines.write_file(store, run.baseline_file, changes)
         elif step := journal.commit(
@@ -79,8 +84,8 @@ def approve(run: RunResult) -> Approval:
             approval.steps.append(step)
     if approval.approved:
         summary.remember(run, approval=True)
-    for suite in run.suites:
-        reopen.read_baseline(run, suite)
+    for suite, baseline in held.items():
+        suite.baseline = baseline
         decide(suite)
     approval.exit_code = 3 if approval.incomplete or run.problems or run.unfinished else 0
     if approval.unreviewed and not approval.approved:
@@ -88,13 +93,14 @@ def approve(run: RunResult) -> Approval:
     return approval
 
 
-def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baselines.Changes:
-    old, target = baselines.read(suite.store, suite.id, run.baseline_file), suite.info.target
+def _update(baseline: dict[str, Baseline], suite: SuiteResult, approval: Approval) -> baselines.Changes:
+    """Make a suite's baseline say what its cases do, and give the records that this changes."""
+    old, target, approved_before = dict(baseline), suite.info.target, approval.approved
     changes: dict[tuple[str, str], Baseline | None] = {}
     prompt = digest(target.prompt) if target.prompt else ""
     reader = Reader(suite)
     for case in suite.cases:
-        before = old.pop(ids.hidden(case.id), None)
+        before = old.pop(name := ids.hidden(case.id), None)
         entries, fresh = [], False
         paired = pair(case.checks, before.checks if before else [])
         for position, (check, entry) in enumerate(zip(case.checks, paired, strict=True)):
@@ -112,7 +118,7 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
                 approval.incomplete.append((suite, case, check))
             entries += [entry] if entry else []
         if fresh:
-            changes[suite.id, case.id] = Baseline(
+            baseline[name] = Baseline(
                 format=files.FORMAT,
                 suite=suite.id,
                 case=case.info.stored_id,
@@ -120,8 +126,10 @@ def _changes(run: RunResult, suite: SuiteResult, approval: Approval) -> baseline
                 prompt=prompt,
                 checks=entries,
             )
-    if changes and not suite.info.filtered:
-        changes |= {(suite.id, gone.case): None for gone in old.values()}
+            if baseline[name] != before:
+                changes[suite.id, case.id] = baseline[name]
+    if approval.approved > approved_before and not suite.info.filtered:
+        changes |= {(suite.id, baseline.pop(name).case): None for name in old}
     return changes
 
 
