@@ -88,7 +88,7 @@ def list_cases(
     places: dict[str, tuple[Callable[[int], str], int]] = {}
     repeats: Counter[str] = Counter()
     finder = FileFinder(definition, prompt, overrides or {}, (jinja_of(definition) or templates).variables)
-    from_tables = []
+    with_blanks = []
     for where, number, row in _rows(definition, prompt, data, files):
         try:
             own = finder.own_data(row)
@@ -102,11 +102,11 @@ def list_cases(
             repeats[case_id] += 1
             case_id = f"{case_id}-{repeats[case_id] + 1}"
         places[case_id] = where, number
-        if not row.written:
-            from_tables.append((where, number, row))
+        if not row.written and finder.has_blank(row):
+            with_blanks.append((where, number, row))
         yield ListedCase(case_id, row, own, where, number)
     finder.refuse_unfound()
-    for where, number, row in from_tables:
+    for where, number, row in with_blanks:
         try:
             finder.refuse_blanks(row)
         except SuiteError as error:

@@ -125,9 +125,14 @@ class FileFinder:
     def refuse_unfound(self) -> None:
         self._unfound.refuse(self._scanned | self._with_files)
 
+    def has_blank(self, row: WrittenCase) -> bool:
+        """Whether `refuse_blanks` may object to the row. No other need be kept for it."""
+        cells = (row.input, *row.variables.values()) if self._is_prompt else ()
+        return bool(cells and row.blanks) or any(isinstance(cell, str) and not cell.strip() for cell in cells)
+
     def refuse_blanks(self, row: WrittenCase) -> None:
         """Once all rows are read: a model would answer this one with no scan, where the others have theirs."""
-        if not (self._is_prompt and self._scanned) or row.turns:
+        if not self._scanned or row.turns:
             return
         spec, sent = self._spec, self._scanned & {*self._used, "input"}
         own = row.variables if row.input is None else row.variables | {"input": row.input}
