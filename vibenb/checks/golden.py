@@ -19,7 +19,7 @@ from vibenb.diffing.paths import ROOT, format_path, parse_path
 from vibenb.errors import SuiteError
 from vibenb.meaning.deciding import Decisions
 from vibenb.options import Text
-from vibenb.outcome import Outcome
+from vibenb.outcome import Counts, Outcome
 from vibenb.spec.checks import Lookup
 from vibenb.spec.resolved import Case
 from vibenb.values import ABSENT, Json, as_text, digest
@@ -236,14 +236,14 @@ class FuzzyMatch(Comparison):
         return True
 
 
-def after_taking(outcome: Outcome, differences: list[Difference], taken: list[Difference]) -> Outcome | None:
+def after_taking(old: Counts, differences: list[Difference], taken: list[Difference]) -> Outcome | None:
     """What a comparison that found `differences` will say once the golden has `taken`. None if only a diff can tell.
 
     A plain value outside any list bears on nothing else. Inside one, it may change how the items are paired.
     """
-    if outcome.counts is None or outcome.decisions is not None or not all(map(_stands_alone, taken)):
+    if not all(map(_stands_alone, taken)):
         return None
-    old, left = outcome.counts, [each for each in differences if each not in taken]
+    left = [each for each in differences if each not in taken]
     counts = structs.replace(old, matches=old.matches + len(taken), changed=old.changed - len(taken))
     if not left:
         return Outcome(True, counts=counts, score=1.0)

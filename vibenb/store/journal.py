@@ -103,7 +103,7 @@ def commit(
         files.replace(path, (msgspec.json.encode(line) + b"\n" for line in lines))
         try:
             store.create(upgrade=True)
-            _put(store, ((each.path, each.after) for each in _changes(path)), total)
+            _put(store, _changes(path), total, back=False)
         except (StoreError, KeyboardInterrupt):
             _roll_back(store, path, total, back=True, remedy="take it back with: nbvibe undo")
             path.unlink()
@@ -189,8 +189,7 @@ def _check(store: Store, step: Path, total: int, *, back: bool) -> bytearray:
 
 
 def _move(store: Store, step: Path, pending: bytearray, *, back: bool) -> None:
-    wanted = compress(_changes(step), pending)
-    _put(store, ((each.path, each.before if back else each.after) for each in wanted), pending.count(1))
+    _put(store, compress(_changes(step), pending), pending.count(1), back=back)
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -210,14 +209,14 @@ def _as_text(content: bytes | None) -> str | None:
     return None if content is None else content.decode("latin-1")
 
 
-def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> None:
-    """None removes the file of that name."""
+def _put(store: Store, changes: Iterable[Replaced], total: int, *, back: bool) -> None:
     spares = f"{spare_folder(store)}{os.sep}" if total >= _MANY else ""
     if spares:
         with contextlib.suppress(OSError):
             Path(spares).mkdir()
-    for name, text in counted("Writing", texts, total):
-        path = _inside(store, name)
+    for change in counted("Writing", changes, total):
+        old, text = (change.after, change.before) if back else (change.before, change.after)
+        path = _inside(store, change.path)
         if text is None:
             with files.writing(path):
                 Path(path).unlink(missing_ok=True)
@@ -225,7 +224,13 @@ def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> N
         content = text.encode("latin-1")
         if spares and len(content) < _SMALL:
             try:
-                _swap(path, content, spares + files.stamp(name.encode()))
+                draft = (
+                    f"{spares}new"
+                    if old is None
+                    else _spare(path, spares + files.stamp(change.path.encode()))
+                )
+                _overwrite(draft, content)
+                os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
                 continue
             except FileNotFoundError:
                 pass
@@ -235,20 +240,18 @@ def _put(store: Store, texts: Iterable[tuple[str, str | None]], total: int) -> N
         files.replace(path, content, durable=False)
 
 
-def _swap(path: str, content: bytes, spare: str) -> None:
-    """Replace a file by an atomic rename, as ever, but keep the old one as the draft of its next version.
+def _spare(path: str, spare: str) -> str:
+    """Where to draft a file's new version. The old one is kept, as the draft of the version after that.
 
     Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so a
     reader that had just opened the old file can meet no other's content.
     """
     try:
         os.link(path, f"{spare}a")
-        draft = f"{spare}b"
+        return f"{spare}b"
     except FileExistsError:
         os.link(path, f"{spare}b")
-        draft = f"{spare}a"
-    _overwrite(draft, content)
-    os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
+        return f"{spare}a"
 
 
 def _overwrite(path: str, content: bytes) -> None:

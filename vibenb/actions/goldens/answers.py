@@ -1,7 +1,7 @@
 """A case's answers as a reviewer sees them: equal ones folded, and each beside its golden."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from vibenb import checks
 from vibenb.checks.base import GoldenCheck, Subject, held_to_min
@@ -21,6 +21,8 @@ from vibenb.values import ABSENT, Json
 
 Alike = list[SampleResult]
 """Samples of one case whose answers are equal as values, however their JSON was laid out."""
+ALIKE = 1024
+"""The cases of a group mostly differ in the same ways. What follows from so many of those is remembered."""
 
 
 class Answers:
@@ -36,6 +38,8 @@ class Answers:
         self._checks: dict[tuple[int, ...], dict[int, GoldenCheck]] = {}
         self._soles: dict[tuple[int, ...], int | None] = {}
         self._last_read: tuple[SampleResult | None, Json] = None, ABSENT
+        self.unpacked = lru_cache(ALIKE)(unpacked)
+        self._after_taking = lru_cache(ALIKE)(_after_taking)
 
     def output(self, sample: SampleResult) -> Json:
         """The last one is kept, since each step on a case asks for it. It must not be changed."""
@@ -176,8 +180,8 @@ class Answers:
 
     def known_differences(
         self, case: CaseResult, sample: SampleResult, reference: Reference
-    ) -> list[Difference] | None:
-        """Those of `diff`, if the verdict has them and they are of the golden just as it is stored."""
+    ) -> dict[str, Difference] | None:
+        """Those of `diff`, by packed line, if the verdict has them and they are of the golden just as it is stored."""
         golden, judged = reference.value, sample.current
         if (
             reference.state == "blessed"
@@ -187,15 +191,15 @@ class Answers:
             and not (parts.has_parts(golden) or has_marks(golden))
             and (lines := self.packed(case, sample))
         ):
-            known = list(map(unpacked, lines))
-            if all(each.steps for each in known):  # Else the golden may have been compared as text.
+            known = {line: self.unpacked(line) for line in lines}
+            if all(each.steps for each in known.values()):  # Else the golden may have been compared as text.
                 return known
         return None
 
     def after_taking(
-        self, case: CaseResult, reference: Reference, known: list[Difference], taken: list[Difference]
+        self, case: CaseResult, reference: Reference, taken: tuple[str, ...]
     ) -> list[Outcome] | None:
-        """The outcomes of a case's only sample once `taken` are merged, if its `known_differences` tell them.
+        """The outcomes of a case's only sample once these `known_differences` are merged, if they tell them.
 
         Its golden then keeps its `returned`: a function that changed from text to data would differ as a whole.
         """
@@ -203,7 +207,9 @@ class Answers:
         if position is None or len(case.samples) > 1 or bool(reference.returned) != self._has_returned:
             return None
         check, outcomes = self.checks(case)[position], [*case.samples[0].outcomes]
-        if check.parses_json or not (outcome := after_taking(outcomes[position], known, taken)):
+        if check.parses_json or (old := outcomes[position]).decisions is not None or old.counts is None:
+            return None
+        if not (outcome := self._after_taking(old.counts, old.differences, taken)):
             return None
         outcomes[position] = held_to_min(check, outcome)
         return outcomes
@@ -227,6 +233,10 @@ class Answers:
         check = checks.restore({"type": "golden"})
         assert isinstance(check, GoldenCheck)
         return check
+
+
+def _after_taking(counts: Counts, lines: str, taken: tuple[str, ...]) -> Outcome | None:
+    return after_taking(counts, [*map(unpacked, lines.split("\n"))], [*map(unpacked, taken)])
 
 
 def _or_old(reference: Reference) -> Reference:

@@ -1,10 +1,11 @@
 """Taking some of an answer's differences into its golden: in one case, or a group of them across a run."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from vibenb.actions.goldens import keeping
-from vibenb.actions.goldens.answers import Answers, judged_sample
+from vibenb.actions.goldens.answers import ALIKE, Answers, judged_sample
 from vibenb.actions.goldens.bless import bulk_answer
 from vibenb.actions.goldens.editing import (
     Draft,
@@ -135,11 +136,20 @@ def _with_groups(answers: Answers, groups: Sequence[Group], edited: Edited) -> I
     """The cases that are left alone are added to `edited`."""
     suite = answers.suite
     currency, kept = Currency(suite), keeping.kept(suite)
-    members = {case for group in groups for case in group.cases}
-    by_pattern: dict[tuple[str, str], list[Group]] = defaultdict(list)
-    for group in groups:
+    members: dict[str, list[int]] = defaultdict(list)
+    for number, group in enumerate(groups):
         for member in group.cases:
-            by_pattern[member, group.pattern].append(group)
+            members[member].append(number)
+
+    def in_groups(differences: Iterable[Difference], numbers: Iterable[int]) -> list[Difference]:
+        by_pattern = defaultdict(list)
+        for number in numbers:
+            by_pattern[groups[number].pattern].append(groups[number])
+        return [each for each in differences if any(g.contains(each) for g in by_pattern[each.pattern])]
+
+    in_groups_by_line = functools.lru_cache(ALIKE)(
+        lambda lines, numbers: in_groups(map(answers.unpacked, lines), numbers)
+    )
     for case in counted("Preparing", (each for each in suite.cases if each.id in members), len(members)):
         reference = answers.references.of(case.info, case)
         majority = bulk_answer(answers, case, currency.reason(case, reference))
@@ -148,18 +158,16 @@ def _with_groups(answers: Answers, groups: Sequence[Group], edited: Edited) -> I
             continue
         require_unchanged(suite, case, reference)
         if known := answers.known_differences(case, majority, reference):
-            golden, differences = reference.value, known
+            golden, taken = reference.value, in_groups_by_line(tuple(known), tuple(members[case.id]))
         elif found := answers.diff(case, majority, reference):
-            golden, differences = found.golden, found.differences
+            golden, taken = found.golden, in_groups(found.differences, members[case.id])
         else:
             continue
-        taken = [
-            each for each in differences if any(g.contains(each) for g in by_pattern[case.id, each.pattern])
-        ]
         if case.id in kept and any(each.id in kept[case.id] for each in taken):
             edited.skipped.append(Skipped(suite, case, "has that difference kept"))
             taken = [each for each in taken if each.id not in kept[case.id]]
-        if known and taken and (outcomes := answers.after_taking(case, reference, known, taken)):
+        lines = tuple([line for line, each in known.items() if each in taken]) if known else ()
+        if lines and (outcomes := answers.after_taking(case, reference, lines)):
             yield NewGolden(suite, case, merge(golden, taken), reference, reference.returned, outcomes)
         elif taken:
             value = _merged(golden, taken, reference)
