@@ -8,6 +8,7 @@ from typing import Any, Final
 from urllib.parse import quote
 
 import vibenb.light_jsonschema  # noqa: F401
+from vibenb.lazy_re import lazy
 
 # isort: split
 import jsonschema
@@ -41,7 +42,7 @@ _NOTES: Final = (
 )  # fmt: skip
 _ONLY_A_TYPE: Final = frozenset(("type", "title", "description", "default"))
 _SHOWN: Final = 3
-_TYPE_HINTS: Final = re.compile(
+_TYPE_HINTS: Final = lazy(
     r"u?int\d+|float|double|decimal|byte|binary|password|base64(url)?|(file-|directory-)?path|uuid\d|color"
     r"|name-email|multi-host-uri|ipv(4|6|any)(address|interface|network)|json-string|fraction|phone|x-.*"
 )

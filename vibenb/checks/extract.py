@@ -7,14 +7,15 @@ from collections.abc import Iterator
 import msgspec
 
 from vibenb.diffing.equality import equal
+from vibenb.lazy_re import lazy
 from vibenb.values import ABSENT, MAX_DEPTH, Json, to_json, unique_keys
 
-_FENCE_OPENING = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[5c]?\b)?", re.IGNORECASE)
-_OPENING = re.compile(
+_FENCE_OPENING = lazy(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[5c]?\b)?", re.IGNORECASE)
+_OPENING = lazy(
     r"""\{\s*+(?:["'}]|//|\w++\s*+:)|\[\s*+(?:[\[\]{"]|(?:-?[0-9][0-9.eE+-]*+|true|false|null)\s*+[,\]])"""
 )
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
-_CITATION = re.compile(r"\[\[?[1-9][0-9]?(?:, ?[1-9][0-9]?)*\]?\]|\[ \]|\[\[[^\W\d][^\[\]]*\]\]")
+_STRING_OR_BRACKET = lazy(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_CITATION = lazy(r"\[\[?[1-9][0-9]?(?:, ?[1-9][0-9]?)*\]?\]|\[ \]|\[\[[^\W\d][^\[\]]*\]\]")
 """A footnote, a check box or a wiki link."""
 
 

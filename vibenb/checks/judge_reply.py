@@ -6,23 +6,22 @@ import re
 from vibenb.checks.extract import pieces
 from vibenb.diffing.equality import preview
 from vibenb.diffing.tolerance import exact, is_number
+from vibenb.lazy_re import lazy
 from vibenb.outcome import Outcome, Score
 from vibenb.providers import thinking
 from vibenb.values import ABSENT, Json, as_text, to_json, unique_keys
 from vibenb.wording import one_line
 
 DISOWNED = "its words do not stand by the verdict that it quotes"
-_ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
-_VERDICT = re.compile(
-    r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE
-)
-_ANSWER = re.compile(r"""\banswer["']?\s*:\s*["']?(?:yes|no)\b""", re.IGNORECASE)
-_SUPPOSING = re.compile(
+_ESCAPE = lazy(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
+_VERDICT = lazy(r"""\b(?:pass["']?\s*:\s*["']?(?:true|false)|scores["']?\s*:\s*\{[^{}<]*\d)""", re.IGNORECASE)
+_ANSWER = lazy(r"""\banswer["']?\s*:\s*["']?(?:yes|no)\b""", re.IGNORECASE)
+_SUPPOSING = lazy(
     r"(?i)\b(if|unless)\b[^.!?\n]*\b(would|could)\b[^.!?\n]*\Z|\b(if|unless|otherwise|would|could)\b[^.!?\n:]*\Z"
 )
-_MID_SENTENCE = re.compile(r"""[\w,] [`"']?\Z""")
-_SAYS_FAIL = re.compile(r"\bFAIL(S|ED)?\b|(?i:\b(verdict|result|answer|grade)(\W+is)?\W+(fail|false))")
-_TAKES_BACK = re.compile(r"(?i)\b(fail(s|ed)?|not pass|actually|wait|correction)\b")
+_MID_SENTENCE = lazy(r"""[\w,] [`"']?\Z""")
+_SAYS_FAIL = lazy(r"\bFAIL(S|ED)?\b|(?i:\b(verdict|result|answer|grade)(\W+is)?\W+(fail|false))")
+_TAKES_BACK = lazy(r"(?i)\b(fail(s|ed)?|not pass|actually|wait|correction)\b")
 
 
 def verdict_in(reply: str, wanted: str) -> tuple[dict[str, Json], bool] | str:

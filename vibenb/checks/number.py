@@ -1,6 +1,5 @@
 """The output is a number within bounds."""
 
-import re
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +9,7 @@ from vibenb.checks.base import LocalCheck, Subject
 from vibenb.diffing.equality import preview
 from vibenb.diffing.tolerance import exact, is_number
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.marks import unmarked
 from vibenb.options import Data
 from vibenb.outcome import PASSED, Outcome
@@ -17,7 +17,7 @@ from vibenb.spec import templates
 from vibenb.spec.checks import Lookup
 from vibenb.values import Json, as_text
 
-_SPELLED = re.compile(
+_SPELLED = lazy(
     r"([-+\N{MINUS SIGN}]?)[$€£]?"
     r"((?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,99}|[0-9]{1,300}|(?=\.[0-9]))(?:\.[0-9]{1,300})?(?:[eE][-+]?[0-9]{1,3})?)"
 )

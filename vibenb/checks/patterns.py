@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Final
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 
 if TYPE_CHECKING:
     import regex
@@ -13,17 +14,15 @@ SECONDS: Final = 2.0
 TOO_SLOW: Final = f"a pattern took more than {SECONDS:g} s on this output; simplify its nested repeats"
 _MAX_REPEATS: Final = 100_000  # The engine unrolls the least number of repeats when it compiles.
 
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"\[(?P<negated>\^?)(?P<members>(?:[^\]\\]|\\.)*+)\]|\{(?P<least>[0-9]+)(?:,[0-9]*)?\}"
     r"|\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\c[A-Za-z]|\\.|.",
     re.DOTALL,
 )
-_PYTHON_TOKEN = re.compile(
-    r"\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\}|\{", re.DOTALL
-)
-_MEMBER = re.compile(r"\\c[A-Za-z]|\\.|\[", re.DOTALL)
-_FLAGS = re.compile(r"\(\?([a-z]+)[:)]")
-_SURROGATES = re.compile(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
+_PYTHON_TOKEN = lazy(r"\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\}|\{", re.DOTALL)
+_MEMBER = lazy(r"\\c[A-Za-z]|\\.|\[", re.DOTALL)
+_FLAGS = lazy(r"\(\?([a-z]+)[:)]")
+_SURROGATES = lazy(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
 _SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _CLASSES: Final = {
     r"\d": "0-9",

@@ -1,6 +1,5 @@
 """The differences of a whole run, gathered into a few decisions, and the accuracy of each field."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ from vibenb.diffing.equality import contrast, fingerprints, preview
 from vibenb.diffing.likeness import BY_AN_AMOUNT, REWRITTEN, changed_words, likeness
 from vibenb.diffing.paths import ANY_ITEM, Item, Steps, format_path, generalise
 from vibenb.diffing.policy import Policy
+from vibenb.lazy_re import lazy
 from vibenb.values import ABSENT, Json, digest
 from vibenb.wording import clip, count
 
@@ -25,7 +25,7 @@ _FEW: Final = 5
 """So many list items or unrelated texts are decided one by one."""
 _SCALARS: Final = frozenset({str, int, float, bool, type(None)})
 _WIDTH: Final = 40
-_NEGATION: Final = re.compile(r"(?i)\b(no|not|never|none|cannot|without)\b|n['\u2019 ]+t\b")
+_NEGATION: Final = lazy(r"(?i)\b(no|not|never|none|cannot|without)\b|n['\u2019 ]+t\b")
 
 
 class Values(NamedTuple):

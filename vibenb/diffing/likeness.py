@@ -5,6 +5,7 @@ from typing import Final
 
 from vibenb.diffing.difference import Difference
 from vibenb.diffing.tolerance import is_number
+from vibenb.lazy_re import lazy
 from vibenb.values import ABSENT, Json
 
 BY_AN_AMOUNT: Final = "by an amount"
@@ -22,7 +23,7 @@ _TYPES: Final = {
 _REWORDED: Final = frozenset(
     {REWRITTEN, "slightly", "in words and digits", "by added text", "by dropped text"}
 )
-_TOKEN: Final = re.compile(r"[\w#']+|\S")
+_TOKEN: Final = lazy(r"[\w#']+|\S")
 _SIMILAR: Final = 0.7
 _COMPARED: Final = 1000
 """Characters of two texts by which their similarity is measured."""
@@ -30,17 +31,17 @@ _MOST_PAIRS: Final = 10**7
 """Of words. The time to align two texts grows with their product."""
 _LONGEST_ID: Final = 300
 _DAY: Final = 86_400
-_DIGITS: Final = re.compile(r"\d+")
-_PUNCTUATION: Final = re.compile(r"[\W_]+")
-_UUID_OR_TIME: Final = re.compile(
+_DIGITS: Final = lazy(r"\d+")
+_PUNCTUATION: Final = lazy(r"[\W_]+")
+_UUID_OR_TIME: Final = lazy(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
     r"|(\d{4}-\d\d-\d\d[T ]|([a-z]{3}, )?\d\d? [a-z]{3} \d{4} )?\d\d?:\d\d:\d\d([.,]\d+)?"
     r"|\d{4}-\d\d-\d\d[T ]\d\d:\d\d",
     re.IGNORECASE,
 )
-_WORD: Final = re.compile(r"[A-Za-z0-9]{8,}")
-_TURN: Final = re.compile(r"(?=\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z])")
-_TURNS: Final = re.compile(r"[\dA-Z](?<=\w\w)").search
+_WORD: Final = lazy(r"[A-Za-z0-9]{8,}")
+_TURN: Final = lazy(r"(?=\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z])")
+_TURNS: Final = lazy(r"[\dA-Z](?<=\w\w)").search
 """Whether any word may turn, which most prose is spared."""
 
 

@@ -1,12 +1,12 @@
 """The passages in which two texts differ, and taking some of them into the golden text."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain
 from typing import Final, Literal, NamedTuple
 
 from vibenb.diffing.sequences import common_blocks, longest_rising
+from vibenb.lazy_re import lazy
 
 LONG: Final = 160
 """An output of up to so many characters is decided as one value."""
@@ -14,7 +14,7 @@ _ALIKE: Final = 60
 """The similarity, of 100, from which one sentence counts as an edit of another."""
 _COMPARED: Final = 400
 # A sentence ends at a line's end or at a stop, but not at a list item's number or before a small letter.
-_SENTENCE: Final = re.compile(
+_SENTENCE: Final = lazy(
     r"""(?=\S)(?:\d{1,3}\.[ \t])?(?:[^\n.!?。\uff01\uff1f]++|[.!?]++(?!["'”’)*_]*+\s++(?![a-z])))*+"""
     r"""(?:[.!?。\uff01\uff1f]++["'”’)*_]*+)?"""
 )

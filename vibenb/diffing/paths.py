@@ -9,10 +9,11 @@ from typing import Final, TypeAlias
 from msgspec import Struct
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 
 ROOT: Final = "$"
 OUTPUT: Final = "$output"
-is_key = re.compile(r"\$(?:output|trace|meta)(?:[.\[]|\Z)").match
+is_key = lazy(r"\$(?:output|trace|meta)(?:[.\[]|\Z)").match
 """Whether a text names a part of an answer, such as `$trace.tool_calls`. As a first step it reads as that path."""
 
 
@@ -37,13 +38,13 @@ ANY_ITEM: Final = Item()
 ANY_DEPTH: Final = Glob("**")
 
 _QUOTED = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
-_NAME = re.compile(r'[^.\[\]"]+')
-_BRACKET = re.compile(
+_NAME = lazy(r'[^.\[\]"]+')
+_BRACKET = lazy(
     rf"\[(?:(?P<any>\*)|(?P<index>[0-9]{{1,18}})|(?P<key>{_QUOTED})"
     rf'|(?P<field>{_QUOTED}|[^\[\]"=*]+)=(?P<text>{_QUOTED}|[^\[\]"*]+))\]'
 )
-_SPECIAL_IN_KEY = re.compile(r'[.\[\]"*]').search
-_SPECIAL_IN_SELECTOR = re.compile(r'[\[\]"*=]').search
+_SPECIAL_IN_KEY = lazy(r'[.\[\]"*]').search
+_SPECIAL_IN_SELECTOR = lazy(r'[\[\]"*=]').search
 
 
 def parse_path(path: str) -> Steps:

@@ -7,12 +7,13 @@ from typing import Final, Literal, NamedTuple
 
 from vibenb.diffing.equality import shared_start, told_apart
 from vibenb.diffing.sequences import CommonBlock, common_blocks
+from vibenb.lazy_re import lazy
 from vibenb.wording import clip
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words.
 _NUMBER = r"[$€£]?\d++(?:[.,]\d++)*%?(?!\w)"  # Half of an amount, changed, reads as another amount.
-_tokens = re.compile(rf"{_NUMBER}|(?:[^\W{_UNSPACED}]+[\u0300-\u036f]*)+|\s+|.", re.DOTALL).findall
-_sentences = re.compile(r"(?s)(?=.)(?:[^\n.。]++|\.(?!\s))*+.?\s*+").findall
+_tokens = lazy(rf"{_NUMBER}|(?:[^\W{_UNSPACED}]+[\u0300-\u036f]*)+|\s+|.", re.DOTALL).findall
+_sentences = lazy(r"(?s)(?=.)(?:[^\n.。]++|\.(?!\s))*+.?\s*+").findall
 _LONG: Final = 50_000
 """Characters past which whole sentences are matched first, and only what lies between them word by word."""
 _PASSAGE: Final = 200
@@ -21,7 +22,7 @@ _PHRASE: Final = 2000
 """Tokens past which a rewritten stretch is cut at a space."""
 _LINE: Final = 120
 _WINDOW: Final = 1000
-_MARKED: Final = re.compile(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
+_MARKED: Final = lazy(r"\[-(.+?)-\]|\{\+(.+?)\+\}")
 
 
 class Segment(NamedTuple):

@@ -1,11 +1,11 @@
 """The data files that a function's code or cases name, such as a prompt. An edit of one outdates its answers."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from vibenb.lazy_re import lazy
 from vibenb.store import files
 from vibenb.store.records import CaseInfo, Data, SuiteInfo
 from vibenb.store.root import Store
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vibenb.spec.user_code.digests import Reach
 
 _LARGEST_READ: Final = 2**22
-_FILE_NAME: Final = re.compile(r"[^\n]{1,245}\.[A-Za-z]\w{0,8}")
+_FILE_NAME: Final = lazy(r"[^\n]{1,245}\.[A-Za-z]\w{0,8}")
 
 
 def data_digest(path: Path) -> str:

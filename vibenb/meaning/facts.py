@@ -3,29 +3,30 @@
 import re
 from collections import defaultdict
 
+from vibenb.lazy_re import lazy
 from vibenb.meaning.quantities import Quantity, quantities
 from vibenb.meaning.words import stem, terms, words
 from vibenb.wording import clip
 
-_ADDRESS = re.compile(r"https?://[^\s<>)\]`]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_LITERAL = re.compile(
+_ADDRESS = lazy(r"https?://[^\s<>)\]`]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_LITERAL = lazy(
     r"`[^`\n]+`|\b[A-Z]+-?\d\w*|\b\d+(?:-\d+)+|[¼-¾⅐-⅞]|\[[ x]\]|\b[\w-]+\.(?:com|org|net|io)\b"
     r"|\b(?i:today|tomorrow|yesterday)\b"
 )
 """What may be spelled out in other words, but never exchanged for another of its like."""
-_SIGN = re.compile(r"(?:(?<!\S)([-+−±]) ?(?=[$€£¥₹]?\.?\d)|^([-+]) )(\S*\w)")
-_NEGATION = re.compile(
+_SIGN = lazy(r"(?:(?<!\S)([-+−±]) ?(?=[$€£¥₹]?\.?\d)|^([-+]) )(\S*\w)")
+_NEGATION = lazy(
     r"\b(?:not(?! only\b| just\b)|no(?!\.? ?\d| (?:more|less|fewer|later|earlier) than\b)|never|none|nobody|nothing"
     r"|nowhere|neither|nor|without|cannot|\w+n['’]t)\b",
     re.IGNORECASE,
 )
-_IMPLIED_NEGATION = re.compile(
+_IMPLIED_NEGATION = lazy(
     r"\b(?:(?:fail|lack|refus|declin|den[iy]|reject|exclud|prohibit|forbid|avoid|prevent|absen|non)\w*"
     r"|unable|unless|free|zero|missing|yet to|instead|rather than|regardless)\b",
     re.IGNORECASE,
 )
-_NEGATED_WORD = re.compile(r"(?:un|in|im|il|ir|dis)(\w{4,})|(\w{3,})less(?:ly)?")
-_CLAUSE_END = re.compile(r"[,;:.!?]\s|\b(?:and|but|while|whereas|although|because|if)\b", re.IGNORECASE)
+_NEGATED_WORD = lazy(r"(?:un|in|im|il|ir|dis)(\w{4,})|(\w{3,})less(?:ly)?")
+_CLAUSE_END = lazy(r"[,;:.!?]\s|\b(?:and|but|while|whereas|although|because|if)\b", re.IGNORECASE)
 
 
 def changed_fact(before: str, after: str) -> str:

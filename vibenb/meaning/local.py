@@ -1,6 +1,5 @@
 """A small entailment model on this machine as the decider."""
 
-import re
 import threading
 import unicodedata
 from collections import deque
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from vibenb import threads
 from vibenb.errors import MissingExtra, SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.meaning.deciding import Decision, Question
 from vibenb.meaning.facts import absent_value
 from vibenb.meaning.quantities import respelled
@@ -27,7 +27,7 @@ _FOREIGN = frozenset(
     """der das und ist nicht ein eine wird wurde sind le les une est et pas du dans el los las una es que por para
     il di che non è não uma em het een niet och är inte og er ikke nie jest się ve bir yang""".split()  # noqa: SIM905
 )
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
+_NAME = lazy(r"(?<=[\w,] )[A-Z]\w+")
 _ONE_AT_A_TIME = threading.Lock()
 
 

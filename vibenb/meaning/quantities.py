@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from vibenb.lazy_re import lazy
+
 
 def _numbered(names: str, start: int, step: int = 1) -> dict[str, int]:
     return {name: start + step * place for place, name in enumerate(names.split())}
@@ -64,7 +66,7 @@ def _any(names: Iterable[str]) -> str:
 _LAST_DIGIT = _any([*_SMALL, *list(_ORDINALS)[:9]])
 _BELOW_100 = rf"(?:{_any(_TENS)}(?:[- ]{_LAST_DIGIT})?|{_any([*_SMALL, *_TEENS, *_ORDINALS])})\b"
 _SCALE = rf"{_any(_SCALES)}\b"
-_VALUE = re.compile(
+_VALUE = lazy(
     rf"""(?![ ]|\B[a-z])(?:  # No value starts there, and not trying saves most of the time.
     (?P<iso>\b\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
     |(?<![\d.])(?P<clock>\d\d?(?::\d\d)?[ ]?[ap](?:m\b|\.m\b\.?)|\d\d?:\d\d(?![:\d]))
@@ -82,7 +84,7 @@ _VALUE = re.compile(
      (?:[ -]?(?P<unit>{_any(_UNITS)})(?:(?<=[a-z]{{2}})s)?(?![a-z]))?)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_AMBIGUOUS = re.compile(r"\d+\.\d*[1-9]0+|.*[KMGT]b")
+_AMBIGUOUS = lazy(r"\d+\.\d*[1-9]0+|.*[KMGT]b")
 """Spellings that may matter: version 3.10 is not 3.1, and a Mb is not a MB."""
 
 

@@ -7,30 +7,30 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from vibenb.lazy_re import lazy
+
 Form = Literal["sentence", "item", "heading", "row", "code"]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|[\r\n])|[^\r\n]+")
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_QUOTE = re.compile(r"(?:\s*>(?=\s(?!\s*[$€£]?\d)|>|$))*\s*")
-_HEADING = re.compile(r"(#{1,6})\s+")
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
-_SIGNED = re.compile(r"[-+][ \t]+(?=[$€£¥₹]?\.?\d)")
-_ONLY_A_VALUE = re.compile(r"-[ \t]+[$€£¥₹]?[\d.,]+(?: ?\S{1,3})?")
-_STOP = re.compile(r"""`[^`\n]*`|(?<![.!?])([.!?]+["'”’)\]*_]*)(?=\s)|([。\uff01\uff1f]+)""")
-_NEXT = re.compile(r"\s*(\S?)")
-_ABBREVIATION = re.compile(
+_LINE = lazy(r"[^\r\n]*(?:\r\n|[\r\n])|[^\r\n]+")
+_FENCE = lazy(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_QUOTE = lazy(r"(?:\s*>(?=\s(?!\s*[$€£]?\d)|>|$))*\s*")
+_HEADING = lazy(r"(#{1,6})\s+")
+_BULLET = lazy(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
+_SIGNED = lazy(r"[-+][ \t]+(?=[$€£¥₹]?\.?\d)")
+_ONLY_A_VALUE = lazy(r"-[ \t]+[$€£¥₹]?[\d.,]+(?: ?\S{1,3})?")
+_STOP = lazy(r"""`[^`\n]*`|(?<![.!?])([.!?]+["'”’)\]*_]*)(?=\s)|([。\uff01\uff1f]+)""")
+_NEXT = lazy(r"\s*(\S?)")
+_ABBREVIATION = lazy(
     r"(?<![\w'’])(?:[A-Z]|(?:[A-Za-z]\.)+[A-Za-z]|Mrs?|Ms|Dr|Prof|Sr|Jr|St|Mt|Gen|Sen|Rep|Gov|vs|cf|al|approx)$"
 )
-_BEFORE_NUMBER = re.compile(
-    r"\b(?:no|fig|eq|sec|art|vol|pp?|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec)$", re.I
-)
-_NUMBERING = re.compile(r"(?:^|: )[*_]*\d{1,2}$")
+_BEFORE_NUMBER = lazy(r"\b(?:no|fig|eq|sec|art|vol|pp?|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec)$", re.I)
+_NUMBERING = lazy(r"(?:^|: )[*_]*\d{1,2}$")
 """A step's number in bold or within a line, which stays with its step."""
-_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*]*[^\s*])\1(?![\w*])")
-_TITLE = re.compile(r"\*\*[^*]*[^*.!]\*\*|.*:[*_]*")
-_PARAGRAPH_END = re.compile(r"[ \t\r]*\n\s*\n")
-_LABEL = re.compile(r"[^:]{1,30}(?=: )")
-_PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These)\b")
+_EMPHASIS = lazy(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*]*[^\s*])\1(?![\w*])")
+_TITLE = lazy(r"\*\*[^*]*[^*.!]\*\*|.*:[*_]*")
+_PARAGRAPH_END = lazy(r"[ \t\r]*\n\s*\n")
+_LABEL = lazy(r"[^:]{1,30}(?=: )")
+_PRONOUN = lazy(r"(?:He|She|It|They|His|Her|Its|Their|This|These)\b")
 
 
 class Statement(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,6 +1,5 @@
 """Findings as the passages of a diff, each with the edits that take it alone into the golden."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Literal
@@ -8,12 +7,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from vibenb.diffing.passages import Edit, Passage
+from vibenb.lazy_re import lazy
 from vibenb.meaning.alignment import Group
 from vibenb.meaning.comparison import Finding
 from vibenb.meaning.statements import Statement
 
-_GAP = re.compile(r"(?:\s*\n(?:[ \t]*>)*)*\s*")
-_TABLE_RULE = re.compile(r"\s*\n[-|: \t]*-[-|: \t]*")
+_GAP = lazy(r"(?:\s*\n(?:[ \t]*>)*)*\s*")
+_TABLE_RULE = lazy(r"\s*\n[-|: \t]*-[-|: \t]*")
 
 
 def passages(golden: str, output: str, findings: list[Finding]) -> Iterator[Passage]:

@@ -2,11 +2,12 @@
 
 import heapq
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
+
+from vibenb.lazy_re import lazy
 
 FUNCTION_WORDS = frozenset(
     """a an the and or but of to in on at by for with from as into about than then so that this these those which who
@@ -14,8 +15,8 @@ FUNCTION_WORDS = frozenset(
     should must i you he she we they me him her us them my your his our their there also s t""".split()  # noqa: SIM905
 )
 
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+|\d+")
-_ENDING = re.compile(r"(?<=...)(?:ations?|ments?|ing|ies|ied|ed|es|ly|al|(?<!s)s|e|y)$")
+_WORD = lazy(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+|\d+")
+_ENDING = lazy(r"(?<=...)(?:ations?|ments?|ing|ies|ied|ed|es|ly|al|(?<!s)s|e|y)$")
 _MOST_VISITS = 200
 """How many statements one look-up may consider, which keeps alignment linear in the length of the texts."""
 

@@ -1,7 +1,6 @@
 """The kernel's side of running a notebook's suites from JupyterLab: a new kernel does what CI's would."""
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -11,12 +10,13 @@ from msgspec.structs import replace
 
 from vibenb.actions.project.project import Project
 from vibenb.errors import UsageError
+from vibenb.lazy_re import lazy
 from vibenb.notebook import place
 from vibenb.spec.discovery.magic_line import MAGIC, MagicLine, parse_line, split_cell
 from vibenb.spec.discovery.notebooks import SKIP_TAG, cells_to_run, code_cells
 from vibenb.store.journal import AS_CI_VARIABLE
 
-_KEY: Final = re.compile(r"_KEY\b|_TOKEN\b")
+_KEY: Final = lazy(r"_KEY\b|_TOKEN\b")
 
 
 def begin(shell: Any, notebook: str, suite: str | None) -> list[int]:

@@ -7,12 +7,13 @@ import re
 from msgspec.structs import replace
 
 from vibenb.errors import SuiteError, UsageError
+from vibenb.lazy_re import lazy
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint
 from vibenb.spec.resolved import ModelChoice
 from vibenb.wording import closest, did_you_mean
 
-_PLUGIN_AND_MODEL = re.compile(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")
+_PLUGIN_AND_MODEL = lazy(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")
 _BY_ADDRESS = {
     "anthropic": r"https://api\.anthropic\.com(/|$)",
     "google": r"https://generativelanguage\.googleapis\.com(/v1(beta)?)?/?$",
@@ -26,8 +27,8 @@ _OTHER_SERVICES = (
     r"|lm_?studio|localai|litellm\w*|portkey|ai21|moonshot|dashscope|openai[-_]\w+"
 )
 _VENDORS_MODEL = r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]"
-_OPEN_WEIGHTS = re.compile(r"openai/gpt-oss|google/(\w*gemma|flan)")
-_BEDROCK_ID = re.compile(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
+_OPEN_WEIGHTS = lazy(r"openai/gpt-oss|google/(\w*gemma|flan)")
+_BEDROCK_ID = lazy(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
 _OLLAMA_TAG = r"[eqv]?\d|latest|instruct|text|chat"
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 
 from vibenb.errors import CallError, TransientError
+from vibenb.lazy_re import lazy
 from vibenb.providers.access import Access
 from vibenb.providers.base import Reply
 from vibenb.values import Json, as_text, to_json
 
 _BAD_KEY = {"invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED"}
-_BAD_KEY_TEXT = re.compile(r"(?i)api.?key|security token|request signature")
+_BAD_KEY_TEXT = lazy(r"(?i)api.?key|security token|request signature")
 _NO_CREDIT = {
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -25,10 +26,8 @@ _NO_CREDIT = {
     "enforced_spend_limit_reached",
     "contract_spend_limit_reached",
 }
-_NO_CREDIT_TEXT = re.compile(
-    r"credit balance is too low|reached your specified (workspace )?API usage limits"
-)
-_DAILY_QUOTA = re.compile(r"quotaId\W+[\w-]*PerDay|free-models-per-day|per day \([A-Z]{1,2}PD\)")
+_NO_CREDIT_TEXT = lazy(r"credit balance is too low|reached your specified (workspace )?API usage limits")
+_DAILY_QUOTA = lazy(r"quotaId\W+[\w-]*PerDay|free-models-per-day|per day \([A-Z]{1,2}PD\)")
 _THROTTLED = {"rate_limit_exceeded", "rate_limit_error", "overloaded_error", "server_is_overloaded"}
 _FILTERED = {"content_filter", "content_policy_violation"}
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.providers.base import Endpoint
 from vibenb.providers.secrets import MASK, Scrubber, is_secret
 from vibenb.values import Json
 
-_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{(\w+)\}|\$)", re.ASCII)
+_VARIABLE = lazy(r"\$(?:([A-Za-z_]\w*)|\{(\w+)\}|\$)", re.ASCII)
 
 
 def filled(endpoint: Endpoint, env: Mapping[str, str]) -> dict[str, str]:

@@ -5,10 +5,11 @@ import re
 
 from msgspec import structs
 
+from vibenb.lazy_re import lazy
 from vibenb.providers.base import Endpoint, Request
 from vibenb.values import digest
 
-_REJECTED = re.compile(r"HTTP (400|404|422): (.*)", re.DOTALL)
+_REJECTED = lazy(r"HTTP (400|404|422): (.*)", re.DOTALL)
 _PARAMETER = (
     r"(?i)temperature|top.?[pk]\b|\bseed\b|['\"`]stop['\"`]|\bstop.?sequences|max.?(completion.?|output.?)?tokens|effort"
     r"|thinking|reasoning|budget \d|response.?(format|(json.?)?schema|mime)|output.?(config|format)|text\.format"

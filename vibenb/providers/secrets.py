@@ -11,51 +11,46 @@ from urllib.parse import quote, quote_plus, unquote
 
 import msgspec
 
+from vibenb.lazy_re import lazy
 from vibenb.spec import env_file
 from vibenb.values import Json, to_json
 
 MASK = "[redacted]"
 MIN_LENGTH = 8
 
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy(
     r"(PASSWORD|PASSWD|PASSPHRASE|PASSCODE|_PWD|_PW)(_|$)"
     r"|(TOKEN|SECRETS?)(_(KEYS?|VALUE|WORD|PHRASE|CODE|STRING|\d+|PROD\w*|DEV|TEST|STAGING|OLD|NEW)(_|$)|$)"
     r"|(^|_)(API|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER|ADMIN|AUTH|LICEN[SC]E|SUBSCRIPTION|SHARED|CLIENT"
     r"|JWT|HMAC|AES|SSH|DB|WIFI)_?KEYS?(_|$)"
     r"|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG)(_(\d+|PROD\w*|DEV|TEST|STAGING|OLD|NEW))?$"
 )
-_MAYBE_SECRET_NAME = re.compile(
-    r"(KEYS?|TOKEN|SECRETS?|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG))(_|$)"
-)
-_ABOUT_A_SECRET = re.compile(
+_MAYBE_SECRET_NAME = lazy(r"(KEYS?|TOKEN|SECRETS?|(^|_)(PASS|AUTH|AUTHORIZATION|CREDENTIALS?|PAT|SIG))(_|$)")
+_ABOUT_A_SECRET = lazy(
     r"_(ID|ARN|ENDPOINT|DOMAIN|REGION|PROJECT|POLICY|PREFIX|FIELD|COLUMN|SCOPES?|ISSUER|AUDIENCE|ALGORITHM"
     r"|BACKEND|STORE|SOURCE|MODEL|FORMAT|VERSION|TTL|TIMEOUT|EXPIRY|BUDGET|LENGTH|MS|SECONDS)$"
 )
-_HARMLESS_NAME = re.compile(
+_HARMLESS_NAME = lazy(
     r"_(FILE|PATH|DIR|URL|URI|HOST|NAME|USER|USERNAME|SOCK|ENV|TYPE|MODE|METHOD|PROVIDER|HEADER|LIMIT)$"
     r"|_(COUNT|SIZE|ENCODING)$|(^|_)(MAX|MIN|NUM)_(\w+_)?TOKEN$"
     r"|(^|_)(PUBLIC|SORT|PARTITION|CACHE|CONFIG)_KEY(_\d+)?$|(^|_)(EOS|BOS|PAD|STOP)_TOKEN$"
 )
-_PASSWORD_NAME = re.compile(r"(PASSWORD|PASSWD|_PASS|_PWD)$")
-_SHORT_PASSWORD = re.compile(r"(?=.*[A-Za-z])(?=.*[^A-Za-z])\S{6,}")
-_WORD = re.compile(
-    r"[A-Z]{1,14}\d{0,4}|([A-Z][a-z]{2,13}){1,4}|[a-z]{1,14}([A-Z][a-z]{2,13}){0,3}(Id|\d)?|\d{0,8}"
-)
-_KEY_PREFIX = re.compile(r"(sk|pk|rk|gsk|hf|gh[pousr]|xox\w|key|token|secret)[-_]", re.IGNORECASE)
-_VENDORS_KEY = re.compile(
-    r"(?=.*\d)(?=.*[A-Z])((sk|gsk|hf|gh[pousr]|github_pat|xox\w|xai)[-_]|AIza)[\w-]{20,}"
-)
-_KEY_FILE = re.compile(r"[~.]*/\S+\.(json|pem|p12|key)")
+_PASSWORD_NAME = lazy(r"(PASSWORD|PASSWD|_PASS|_PWD)$")
+_SHORT_PASSWORD = lazy(r"(?=.*[A-Za-z])(?=.*[^A-Za-z])\S{6,}")
+_WORD = lazy(r"[A-Z]{1,14}\d{0,4}|([A-Z][a-z]{2,13}){1,4}|[a-z]{1,14}([A-Z][a-z]{2,13}){0,3}(Id|\d)?|\d{0,8}")
+_KEY_PREFIX = lazy(r"(sk|pk|rk|gsk|hf|gh[pousr]|xox\w|key|token|secret)[-_]", re.IGNORECASE)
+_VENDORS_KEY = lazy(r"(?=.*\d)(?=.*[A-Z])((sk|gsk|hf|gh[pousr]|github_pat|xox\w|xai)[-_]|AIza)[\w-]{20,}")
+_KEY_FILE = lazy(r"[~.]*/\S+\.(json|pem|p12|key)")
 # Stand-ins that are also ordinary words: masking them would change outputs and protect nothing.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy(
     r"password|postgres|changeme|anything|whatever|placeholder|disabled|required|optional|kerberos|lm-studio"
     r"|not[-_ ](needed|required|used)",
     re.IGNORECASE,
 )
 
-_URL_CREDENTIALS = re.compile(r"://([^/\s]+)@")
-_URL_PARAMETER = re.compile(r"[?&;]([\w-]+)=([^&;#\s]+)")
-_WEBHOOK_PATH = re.compile(r"(?i)hook.*?://[^/\s]+(/[^?#\s]*)|://(?=[^?#\s]*hook)[^/\s]+(/[^?#\s]*)")
+_URL_CREDENTIALS = lazy(r"://([^/\s]+)@")
+_URL_PARAMETER = lazy(r"[?&;]([\w-]+)=([^&;#\s]+)")
+_WEBHOOK_PATH = lazy(r"(?i)hook.*?://[^/\s]+(/[^?#\s]*)|://(?=[^?#\s]*hook)[^/\s]+(/[^?#\s]*)")
 _SAMPLES = {"example", "sample", "template", "dist"}
 _SETTINGS_FOLDERS = ("", "config", "conf", "secrets", "env")
 _LARGEST_FILE = 2**20

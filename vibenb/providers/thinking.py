@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from vibenb.lazy_re import lazy
+
 _NAMES = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
 _OPENS = (
     rf"<{_NAMES}>|\[THINK\]|◁think▷|<\|(?:think|begin_of_thought|START_THINKING|inner_prefix)\|>"
@@ -13,7 +15,7 @@ _CLOSES = (
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final ?(?:<\|constrain\|>\w+)?<\|message\|>"
     r"|<channel\|>|\[BEGIN FINAL RESPONSE\]"
 )
-_TAG = re.compile(rf"(?=[<\[◁])(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES}))", re.IGNORECASE)
+_TAG = lazy(rf"(?=[<\[◁])(?:(?P<opens>{_OPENS})|(?P<closes>{_CLOSES}))", re.IGNORECASE)
 _QUOTED = (
     r"```(?:(?!```).)*+```(?!\w)"  # A block of code.
     r"|`[^`\n]++`(?![`\w])"

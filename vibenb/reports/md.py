@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from vibenb.lazy_re import lazy
 from vibenb.reports.text import first_lines, safe
 
-_MARKUP = re.compile(r"[\\`*~\[\]<>&|$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_MARKUP = lazy(r"[\\`*~\[\]<>&|$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s|$)")
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, so these are split instead.
-_LINKED = re.compile(
+_LINKED = lazy(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//|(?!\d\d:)[\w+-]+:)|(?<=www)(?=\.)", re.I
 )
 _ZERO_WIDTH_SPACE = "&#8203;"

@@ -1,16 +1,16 @@
 """Laying out text for a terminal, such that nothing a model or a case says can act as a control sequence."""
 
-import re
 import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 import click
 
+from vibenb.lazy_re import lazy
 from vibenb.wording import clip, more
 
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
+_CONTROL = lazy("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CI_COMMAND = lazy(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 
 
 class Styled(str):

@@ -1,15 +1,15 @@
 """Reading users' files, and naming them in messages."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.wording import suggest
 
 MAX_BYTES = 512 * 2**20
-_LFS_POINTER = re.compile(rb"(?:\xef\xbb\xbf)?version https://\S+/spec/v1\s+(?:ext-.*\s+)*oid sha256:")
+_LFS_POINTER = lazy(rb"(?:\xef\xbb\xbf)?version https://\S+/spec/v1\s+(?:ext-.*\s+)*oid sha256:")
 
 
 def shown(path: Path) -> str:

@@ -1,11 +1,11 @@
 """What a case is: the data that its golden remembers, and the id that is made from it."""
 
 import datetime as dt
-import re
 import unicodedata
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.options import Plain, as_argument
 from vibenb.spec.attachments.attachment import Attachment
 from vibenb.spec.tables import folded
@@ -14,8 +14,8 @@ from vibenb.spec.tools import function_of
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 
 _SLUG_LENGTH = 32
-_WORD = re.compile("[a-z0-9]+")
-_KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]{20})[\w-]*\d[\w-]*")
+_WORD = lazy("[a-z0-9]+")
+_KEY_LIKE = lazy(r"(?<![\w-])(?=[\w-]{20})[\w-]*\d[\w-]*")
 """Left out of a slug: an id goes into file names and reports, where nothing masks it."""
 
 

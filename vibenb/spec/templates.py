@@ -1,21 +1,21 @@
 """`{{name}}` in prompts, inputs and checks. Filling is one pass, so a variable's value is never a template."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.values import to_json
 from vibenb.wording import clip, suggest
 
-_PLACEHOLDER = re.compile(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
+_PLACEHOLDER = lazy(r"\{\{[ \t]*+([^\s{}\"'][^{}\n]*+)\}\}")
 """Doubled braces around nothing, a quote or a line break are JSON in a prompt, and stay as they are."""
-_STEP = re.compile(r"\.|\[(?=\d+\])|(?<=\d)\]")
-_SINGLE = re.compile(r"(?<!\{)\{(\w+)\}(?!\})")
-_OTHER_PLACEHOLDER = re.compile(r"\$\{(\w+)\}|(?<![\w}\])^.])\{\{\{ *(\w+) *\}\}\}")
+_STEP = lazy(r"\.|\[(?=\d+\])|(?<=\d)\]")
+_SINGLE = lazy(r"(?<!\{)\{(\w+)\}(?!\})")
+_OTHER_PLACEHOLDER = lazy(r"\$\{(\w+)\}|(?<![\w}\])^.])\{\{\{ *(\w+) *\}\}\}")
 """A shell's or Mustache's. In `\\boxed{{{n}}}` and `\\d{{{n}}}`, the outer braces are meant."""
-_FOREIGN = re.compile(
+_FOREIGN = lazy(
     r"\{%[-+]?\s*+[a-z]\w*+[^%]*+(?:%(?!\})[^%]*+){0,8}%\}"  # A statement.
     r"|\{#(?:[^{}#]|#(?!\})|\{\{[^{}]*+\}\})*+#\}"  # A comment.
     r"|\{\{-?\s*+[\w.\[\]]++\s*+\|[^{}]*+\}\}"  # A filter.
@@ -23,7 +23,7 @@ _FOREIGN = re.compile(
     r"|\{\{[#/][a-z][^{}]*+\}\}"  # A block of Handlebars or Mustache.
     r"|\{\{[ \t]*+(?:\n\s*+[A-Za-z_][\w.]*+|[A-Za-z_][\w.]*+[ \t]*+\n)\s*+\}\}"  # A name over several lines.
 )
-_FILE = re.compile(r"\s*file://(?P<absolute>/)?[^\s/][^\n]*")
+_FILE = lazy(r"\s*file://(?P<absolute>/)?[^\s/][^\n]*")
 
 
 def names(template: Any) -> Iterator[str]:

@@ -13,6 +13,7 @@ from typing import Final, TypeVar
 import msgspec
 
 from vibenb.errors import StoreError
+from vibenb.lazy_re import lazy
 
 FORMAT: Final = 2
 REPAIR: Final = "Repair it, or restore it from git."
@@ -22,8 +23,8 @@ Mark = tuple[int, int, int, int]
 """What changes when a file does: the times of its content and its entry, its size and its inode."""
 Marks = dict[str, Mark]
 
-_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_PLAIN_NAME = lazy(r"[a-z0-9][a-z0-9._-]{0,79}(?<!\.)")
+_WINDOWS_DEVICE = lazy(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _HELD_OPEN = (5, 32)  # Windows' codes for "access is denied" and "used by another process".
 _PAUSES = [0.005 * 2**attempt for attempt in range(10)]  # Five seconds in all.
 

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable
 
 from vibenb.errors import UsageError
+from vibenb.lazy_re import lazy
 from vibenb.values import digest
 
-_MADE_ID = re.compile(r"[a-z0-9-]+-[0-9a-f]{10}(-\d+)?")
+_MADE_ID = lazy(r"[a-z0-9-]+-[0-9a-f]{10}(-\d+)?")
 
 
 def hidden(case_id: str) -> str:

@@ -3,7 +3,6 @@
 import contextlib
 import datetime as dt
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from vibenb.errors import ConflictError, StoreError, UsageError
+from vibenb.lazy_re import lazy
 from vibenb.progress import counted
 from vibenb.store import files, ids
 from vibenb.store.root import Store
@@ -22,7 +22,7 @@ from vibenb.store.root import Store
 _MANY: Final = 200
 """From this many files on, a step reuses spare ones."""
 _SMALL: Final = 2**16
-_LEADS_OUT = re.compile(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:").search
+_LEADS_OUT = lazy(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:").search
 AS_CI_VARIABLE = "VIBENB_AS_CI"
 """Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from vibenb.errors import CallError
+from vibenb.lazy_re import lazy
 from vibenb.providers.secrets import could_be_secret, is_secret
 from vibenb.providers.wire.captured.calls import recognise
 from vibenb.providers.wire.captured.replies import Reading, closes_stream, read_reply, refusal
@@ -18,10 +18,10 @@ from vibenb.providers.wire.captured.stored import StoredReply, store
 from vibenb.tracing.listener import Decision, Ending, HttpRequest, Outcome, Refusal
 from vibenb.tracing.scopes import Scope, listening
 
-_MAYBE_KEY = re.compile(r"(?=[^/]*\d)[^/]{16,}|[^/]{24,}")
+_MAYBE_KEY = lazy(r"(?=[^/]*\d)[^/]{16,}|[^/]{24,}")
 _SDK_HEADERS = ("x-stainless-lang", "amz-sdk-invocation-id", "x-goog-api-client")
 """These SDKs take any exception for a lost connection, and try again after a wait."""
-_NOT_CONNECTED = re.compile(
+_NOT_CONNECTED = lazy(
     r"Connect(Error|Timeout)|NewConnection|Connector|Connection(Refused|Timeout)|PoolTimeout"
 )
 _EXHAUSTED = (

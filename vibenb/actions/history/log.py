@@ -1,7 +1,6 @@
 """Reading a project's summaries. Only their first lines are read until a run's cases are asked for."""
 
 import contextlib
-import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from vibenb.actions.names import pick
 from vibenb.actions.project.project import Project
 from vibenb.actions.runs import stored_runs
 from vibenb.errors import StoreError, UsageError
+from vibenb.lazy_re import lazy
 from vibenb.store import files, history, ids, runs
 from vibenb.store.history import CasePoint, Name, Status, SuiteDetails, SuiteStatuses, SuiteSummary, Summary
 from vibenb.store.records import CaseInfo, SuiteInfo
@@ -20,7 +20,7 @@ from vibenb.store.root import FOLDER, Store
 
 Shown = Status | Literal["unsettled"]
 """An unsettled case or check is stored as an error, though it only needs more samples."""
-_DIGEST = re.compile("case-[0-9a-f]{12}")
+_DIGEST = lazy("case-[0-9a-f]{12}")
 """A made id as summaries hold it, which is what `ids.hidden` gives."""
 T = TypeVar("T", SuiteDetails, SuiteStatuses)
 

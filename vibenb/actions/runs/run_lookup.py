@@ -1,7 +1,6 @@
 """Working out which suite, case or run a command's words mean."""
 
 import itertools
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from vibenb.actions.project.project import Project
 from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
 from vibenb.errors import UsageError
+from vibenb.lazy_re import lazy
 from vibenb.store import ids, runs
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder
@@ -18,7 +18,7 @@ from vibenb.wording import listed
 if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
 
-_DATED = re.compile(r"\d{4}-?\d\d-?\d\d")
+_DATED = lazy(r"\d{4}-?\d\d-?\d\d")
 
 
 def suite_of_case(project: Project, case: str, suite: str | None) -> "tuple[Definition, str]":

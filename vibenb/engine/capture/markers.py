@@ -8,19 +8,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from vibenb.engine.capture.calls import map_texts
+from vibenb.lazy_re import lazy
 from vibenb.spec.attachments.attachment import Attachment, from_bytes, from_path, media_type_of
 from vibenb.store import blobs
 from vibenb.store.root import Store
 from vibenb.values import Json, simpler, to_json
 
-_BASE64 = re.compile(r"(?<![\w+/-])(?:(?:[A-Za-z0-9+/]{76}\n)++[A-Za-z0-9+/]*+|[\w+/-]{64,}+)=*", re.ASCII)
+_BASE64 = lazy(r"(?<![\w+/-])(?:(?:[A-Za-z0-9+/]{76}\n)++[A-Za-z0-9+/]*+|[\w+/-]{64,}+)=*", re.ASCII)
 _FORMS: dict[str, Callable[[bytes], bytes]] = {
     "base64": base64.b64encode,
     "lines of base64": lambda data: base64.encodebytes(data).rstrip(),
     "URL-safe base64": base64.urlsafe_b64encode,
     "unpadded base64": lambda data: base64.urlsafe_b64encode(data).rstrip(b"="),
 }
-_MARKED = re.compile(
+_MARKED = lazy(
     rf"\[file [^\[\]\n]*#(?P<digest>[0-9a-f]{{12}})\] as (?P<form>bytes|a path|{'|'.join(_FORMS)})"
 )
 

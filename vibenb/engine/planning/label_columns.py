@@ -3,16 +3,15 @@
 import re
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.resolved import Resolved
 from vibenb.spec.tables import unread
 from vibenb.values import as_text
 
-_LABEL = re.compile(
-    r"(.*[\W_])?(labels?|class(es|ification)?)([\W_]?(name|text|id))?|y([\W_]?true)?|gt|truth"
-)
-_KIND = re.compile(r"(.*[\W_])?(category|intent|sentiment|topic|verdict|output)")
+_LABEL = lazy(r"(.*[\W_])?(labels?|class(es|ification)?)([\W_]?(name|text|id))?|y([\W_]?true)?|gt|truth")
+_KIND = lazy(r"(.*[\W_])?(category|intent|sentiment|topic|verdict|output)")
 """As often plain data, unless a gate waits for labels."""
-_OF_LABELS = re.compile(r"(.*\.)?(accuracy|(macro_)?(f1|precision|recall))(\..*)?")
+_OF_LABELS = lazy(r"(.*\.)?(accuracy|(macro_)?(f1|precision|recall))(\..*)?")
 _MOST_LABELS = 200
 
 

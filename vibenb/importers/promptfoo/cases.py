@@ -11,6 +11,7 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.importers.promptfoo.config import CODE, DATA, Config, Gap, as_list, is_file, mapping
+from vibenb.lazy_re import lazy
 from vibenb.spec import templates
 from vibenb.spec.tables import grids, promptfoo, unread
 from vibenb.spec.tables.sources import split_sheet
@@ -24,7 +25,7 @@ _CHANGE_THE_ANSWER = {
     "storeOutputAs": "Write the conversation as one case's `turns`.",
 }
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
-NO_TEXT = re.compile(r"\.(pdf|png|jpe?g|gif|webp|bmp|svg|tiff?|heic|mp[34]|wav|ogg|m4a|flac|mov|webm)", re.I)
+NO_TEXT = lazy(r"\.(pdf|png|jpe?g|gif|webp|bmp|svg|tiff?|heic|mp[34]|wav|ogg|m4a|flac|mov|webm)", re.I)
 _KNOWN = {
     "description", "vars", "assert", "options", "threshold", "metadata", "provider", "providers", "prompts",
     "providerOutput", "assertScoringFunction", "transform", "storeOutputAs", _UNREAD,

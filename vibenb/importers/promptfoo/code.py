@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vibenb.importers.promptfoo.config import Config, Gap
+from vibenb.lazy_re import lazy
 from vibenb.spec.files import read_text
 
 FILE = "vibenb_code.py"
 
-_UNKNOWN = re.compile(r"""context\s*(?:\[|\.get\(|\.)\s*["']?(?!(?:vars|prompt|config|get)\b)(\w+)""")
+_UNKNOWN = lazy(r"""context\s*(?:\[|\.get\(|\.)\s*["']?(?!(?:vars|prompt|config|get)\b)(\w+)""")
 _IMPORTS = {
     "importlib.": "import importlib",
     "json.": "import json",

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.options import as_argument
 from vibenb.providers.secrets import Scrubber
 from vibenb.spec.files import read_text, shown
 from vibenb.spec.yaml.source import Source
 
 DATA = (".json", ".yaml", ".yml")
-CODE = re.compile(r"[^\n]*\.(py|[cm]?[jt]s|rb|go|sh)(:[\w.:]+)?")
+CODE = lazy(r"[^\n]*\.(py|[cm]?[jt]s|rb|go|sh)(:[\w.:]+)?")
 _DEEPEST = 64
 
 

@@ -12,13 +12,14 @@ from typing import Any
 
 from vibenb.errors import SuiteError
 from vibenb.importers.promptfoo.config import CODE, Config, Gap, as_list, mapping
+from vibenb.lazy_re import lazy
 from vibenb.options import as_argument
 from vibenb.spec.jinja import Jinja
 from vibenb.spec.yaml.source import Source
 
-_FILE = re.compile(r"file://.*|\S+\.(txt|md|j2|jsonl?|ya?ml|csv)")
+_FILE = lazy(r"file://.*|\S+\.(txt|md|j2|jsonl?|ya?ml|csv)")
 _ELSEWHERE = ("exec:", "portkey://", "langfuse://", "helicone://")
-_SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
+_SEPARATOR = lazy(r"^[ \t]*---[ \t]*$", re.MULTILINE)
 _WRITE = "Write it as the suite's `prompt` and `input`, or test a `function` that builds it."
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from vibenb.errors import SuiteError
 from vibenb.importers.promptfoo.code import Code
 from vibenb.importers.promptfoo.config import CODE, Config, Gap, as_list, is_file, mapping
+from vibenb.lazy_re import lazy
 from vibenb.providers.secrets import is_secret
 
 _OURS = {
@@ -26,14 +27,14 @@ _LIKE_OPENAI = {
     "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
 }
 _BY_LITELLM = {"bedrock": "bedrock", "vertex": "vertex_ai", "cohere": "cohere_chat"}
-_ID = re.compile(r"([\w-]+):(?:(chat|messages|responses|converse|completion):)?(.+)")
-_NO_CHAT = re.compile(
+_ID = lazy(r"([\w-]+):(?:(chat|messages|responses|converse|completion):)?(.+)")
+_NO_CHAT = lazy(
     r"(assistant|agents?|chatkit|codex[\w-]*|embeddings?|foundry-agent|image|kb|live|moderation|realtime"
     r"|transcription|video|voice|claude-(agent-sdk|code))(:|$)"
 )
-_NO_TEMPERATURE = re.compile(r"gpt-[5-9]|o\d|claude-[a-z]+-([5-9]|4-[7-9])")
+_NO_TEMPERATURE = lazy(r"gpt-[5-9]|o\d|claude-[a-z]+-([5-9]|4-[7-9])")
 _ANY_KEY = "x9Z" * 8
-_ENV = re.compile(r"\{\{\s*env\.(\w+)\s*\}\}")
+_ENV = lazy(r"\{\{\s*env\.(\w+)\s*\}\}")
 
 _KEYS = {
     "temperature": "temperature", "top_p": "top_p", "topP": "top_p", "seed": "seed", "stop": "stop",

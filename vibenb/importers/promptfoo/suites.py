@@ -16,6 +16,7 @@ from vibenb.importers.promptfoo.cases import NO_TEXT, Test, read_tests
 from vibenb.importers.promptfoo.code import Code
 from vibenb.importers.promptfoo.config import Config, as_list, mapping
 from vibenb.importers.promptfoo.prompts import Prompt, read_prompts
+from vibenb.lazy_re import lazy
 from vibenb.providers.choose import choose
 from vibenb.providers.secrets import MASK
 from vibenb.spec import templates
@@ -31,7 +32,7 @@ _NOT_FOR_THE_REQUEST = {
     "provider", "rubricPrompt", "factuality", "transform", "postprocess", "transformVars", "storeOutputAs",
     "disableVarExpansion", "disableDefaultAsserts", "disableConversationVar", "runSerially",
 }  # fmt: skip
-_CHANGES_TESTS = re.compile(
+_CHANGES_TESTS = lazy(
     r"\w+_(TEMPERATURE|TOP_P|PENALTY|STOP|MAX_\w*TOKENS|API_HOST)|PROMPTFOO_(DISABLE_(TEMPL|VAR|JSON)|PROMPT)\w+"
     r"|prompt(s|Prefix|Suffix)|providers|tests|vars?|assertions|modelOutputs"
 )

@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
-import re
-
+from vibenb.lazy_re import lazy
 from vibenb.providers.access import Service
 from vibenb.providers.base import File, Message, Part, Reply, Request, Text, ToolCall, Usage
 from vibenb.providers.wire.adapter import (
@@ -19,8 +18,8 @@ from vibenb.values import Json, as_text
 DEFAULT_MAX_TOKENS = 8192
 """The API demands a cap, and thinking spends it too."""
 
-_THINKS_BY_BUDGET = re.compile(r"claude-(3|4|[a-z]+-4(?![-.][6-9]\b))")
-_THINKS_IF_ASKED = re.compile(r"claude-[a-z]+-4")
+_THINKS_BY_BUDGET = lazy(r"claude-(3|4|[a-z]+-4(?![-.][6-9]\b))")
+_THINKS_IF_ASKED = lazy(r"claude-[a-z]+-4")
 _BUDGETS = {"minimal": 1024, "low": 2048, "medium": 10000, "high": 16384, "xhigh": 32768, "max": 32768}
 _TOOL_MODES = {None: None, "auto": {"type": "auto"}, "none": {"type": "none"}, "required": {"type": "any"}}
 

@@ -1,9 +1,9 @@
 """Google's Gemini API, by `generateContent`."""
 
 import base64
-import re
 from urllib.parse import quote
 
+from vibenb.lazy_re import lazy
 from vibenb.providers.access import Service
 from vibenb.providers.base import File, Message, Part, Reply, Request, Text, ToolCall, Usage
 from vibenb.providers.wire.adapter import (
@@ -22,7 +22,7 @@ _TOOL_MODES: dict[str, Json] = {
     "none": {"mode": "NONE"},
     "required": {"mode": "ANY"},
 }
-_BEFORE_3 = re.compile(r"gemini-[12]\b")
+_BEFORE_3 = lazy(r"gemini-[12]\b")
 _BUDGETS = {
     "none": 0,
     "minimal": 512,
@@ -34,7 +34,7 @@ _BUDGETS = {
 }
 _UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()
 """Google's stand-in for the signature of a tool call that no model made."""
-_FILTERS = re.compile(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
+_FILTERS = lazy(r"SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR")
 
 
 class Google(Adapter):

@@ -6,12 +6,12 @@ import functools
 import importlib
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vibenb import threads
 from vibenb.errors import MissingExtra, SuiteError, TransientError
+from vibenb.lazy_re import lazy
 from vibenb.providers.access import Access, Service
 from vibenb.providers.base import Endpoint, Reply, Request, Usage
 from vibenb.providers.failures import Failure
@@ -27,8 +27,8 @@ _AT_HOME = {
 }
 _CLOUDS = ("bedrock", "sagemaker", "vertex_ai", "azure")
 """Each account has addresses of its own there, so its credentials go with a `base_url`."""
-_PLACES = re.compile(r"(_API_BASE|_BASE_URL|_ENDPOINT(_URL)?|AWS_\w*REGION\w*|VERTEX\w*_(PROJECT|LOCATION))$")
-_FINISHED = re.compile(r"(?i)stop|end|complete|finish(ed)?$|tool.?(use|calls?)$|function_call|eos")
+_PLACES = lazy(r"(_API_BASE|_BASE_URL|_ENDPOINT(_URL)?|AWS_\w*REGION\w*|VERTEX\w*_(PROJECT|LOCATION))$")
+_FINISHED = lazy(r"(?i)stop|end|complete|finish(ed)?$|tool.?(use|calls?)$|function_call|eos")
 
 
 @functools.cache

@@ -5,16 +5,17 @@ import re
 from collections.abc import Mapping
 
 from vibenb.errors import CallError
+from vibenb.lazy_re import lazy
 from vibenb.providers.access import Service
 from vibenb.providers.base import Endpoint, Reply, Request
 from vibenb.providers.wire import chat, responses
 from vibenb.providers.wire.adapter import Adapter
 from vibenb.values import Json
 
-_REASONS = re.compile(r"(ft:)?(gpt-[5-9]|o\d)")
-_REASONS_BY_DEFAULT = re.compile(r"gpt-(5\.[6-9]|[6-9])")
-_NO_TOOLS_WHILE_REASONING = re.compile(r"gpt-(5\.[4-9]|[6-9])")
-_RESPONSES_ONLY = re.compile(
+_REASONS = lazy(r"(ft:)?(gpt-[5-9]|o\d)")
+_REASONS_BY_DEFAULT = lazy(r"gpt-(5\.[6-9]|[6-9])")
+_NO_TOOLS_WHILE_REASONING = lazy(r"gpt-(5\.[4-9]|[6-9])")
+_RESPONSES_ONLY = lazy(
     r"(gpt-(?!oss)|o\d).*(-pro|codex|cyber|daybreak|rosalind|-law|healthcare|deep-research)\b"
     r"|codex-|computer-use"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from vibenb.lazy_re import lazy
 from vibenb.values import Json
 
 NO_PARAMETERS = {"type": "object", "properties": {}}
@@ -15,7 +16,7 @@ _NOT_STRICT = {
     "prefixItems",
 }  # fmt: skip
 _OPENAI_FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
-_DEFINITION = re.compile(r"#/(\$defs|definitions)/([^/]+)")
+_DEFINITION = lazy(r"#/(\$defs|definitions)/([^/]+)")
 _ANTHROPIC_KEYWORDS = {"type", "enum", "const", "description", "title", "required", "$ref"}
 _ANTHROPIC_FORMATS = (*_OPENAI_FORMATS, "uri")
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Final
 
+from vibenb.lazy_re import lazy
 from vibenb.spec.files import reading, refuse_pointer, shown
 
 PDF: Final = "application/pdf"
@@ -22,7 +23,7 @@ BINARY_SUFFIXES: Final = (
     *SCAN_SUFFIXES, ".doc", ".docx", ".pptx", ".odt", ".msg", ".zip", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods",
     ".wav", ".mp3", ".m4a", ".flac", ".ogg", ".mp4", ".mov",
 )  # fmt: skip
-MARKER: Final = re.compile(r"\[file ([^\[\]\n]*?) ?#([0-9a-f]{12})\]")
+MARKER: Final = lazy(r"\[file ([^\[\]\n]*?) ?#([0-9a-f]{12})\]")
 """Its groups are the file's name and the start of its digest."""
 
 _HEAD = 1024

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec import templates
 from vibenb.spec.attachments import objects
 from vibenb.spec.attachments.attachment import (
@@ -38,8 +39,8 @@ from vibenb.values import Json, as_text
 
 _DEEPEST = 6
 _LONGEST_NAME = 1024
-_IN_FOLDER = re.compile(r"[^\s/\\]*[/\\]")
-_BARE = re.compile(r"\w\S*")
+_IN_FOLDER = lazy(r"[^\s/\\]*[/\\]")
+_BARE = lazy(r"\w\S*")
 _AS_TEXT = "If you mean the name as text, give the suite `files: false`."
 _PART_KEYS = ("image_url", "url", "file", "file_data")
 _OTHER_PARTS = {"source", "file", "file_id", "file_url", "image_url", "input_audio", "video_url"}

@@ -3,15 +3,15 @@
 import base64
 import io
 import os
-import re
 from pathlib import PurePath
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.attachments.attachment import SCAN_SUFFIXES, media_type_of
 
 DATA_URLS = ("data:image/", "data:application/pdf")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{32}")
+_BASE64 = lazy(r"[A-Za-z0-9+/]{32}")
 
 
 def bytes_of(value: Any) -> bytes | None:

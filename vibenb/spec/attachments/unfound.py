@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec import templates
 from vibenb.spec.attachments.attachment import SCAN_SUFFIXES
 from vibenb.spec.attachments.objects import bytes_of
@@ -18,17 +19,17 @@ from vibenb.spec.suite import SuiteSpec
 from vibenb.spec.tables.rows import WrittenCase
 
 _SUFFIX = "|".join(map(re.escape, (*SCAN_SUFFIXES, ".jfif", ".avif", ".heif")))
-_URL = re.compile(rf"\w+://[^\s/]+/[^\n?#]*(?:{_SUFFIX})(?:[?#]\S*)?", re.IGNORECASE)
-_NAME = re.compile(rf"[^\n:?]{{1,200}}(?:{_SUFFIX})", re.IGNORECASE)
-_PATTERN = re.compile(rf"[\w./-]*(?:\{{\{{[\w .]+\}}\}}[\w./-]*?)+(?:{_SUFFIX})\b", re.IGNORECASE)
+_URL = lazy(rf"\w+://[^\s/]+/[^\n?#]*(?:{_SUFFIX})(?:[?#]\S*)?", re.IGNORECASE)
+_NAME = lazy(rf"[^\n:?]{{1,200}}(?:{_SUFFIX})", re.IGNORECASE)
+_PATTERN = lazy(rf"[\w./-]*(?:\{{\{{[\w .]+\}}\}}[\w./-]*?)+(?:{_SUFFIX})\b", re.IGNORECASE)
 _BASE64 = ("iVBORw0KGgo", "/9j/", "JVBERi0", "R0lGOD")
-_REQUEST = re.compile(
+_REQUEST = lazy(
     r"(?:please|what|which|who|where|when|why|how|is|are|can|could|do|does|i|summari[sz]e|describe|read|open|show"
     r"|find|send|attach|delete|remove|rename|move|copy|convert|download|upload|save|translate|extract|list|create"
     r"|make|write|see) ",
     re.IGNORECASE,
 )
-_OF_SCANS = re.compile(
+_OF_SCANS = lazy(
     r"(?:.*[\W_])?(?:scan|image|img|photo|picture|screenshot|pdf)s?(?:[\W_]?(?:url|uri|path|file|\d+))?",
     re.IGNORECASE,
 )

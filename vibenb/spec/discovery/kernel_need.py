@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from vibenb.lazy_re import lazy
 from vibenb.spec.user_code.lookup import is_notebook_name
 
-_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE)
+_COMMENT = lazy(r"^[ \t]*#.*", re.MULTILINE)
+_IMPORT = lazy(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?([\w., \t]+)", re.MULTILINE)
 _KEY = r"\w*(?:_KEY|_TOKEN)\b"
-_SETS_ADDRESS = re.compile(
+_SETS_ADDRESS = lazy(
     r"_BASE_URL|_API_BASE|_ENDPOINT\b|OLLAMA_HOST|dotenv|putenv|%run\b|%load_ext[ \t]+(?!vibenb|autoreload)"
     rf"|%(?:set_)?env[ \t]+(?!{_KEY})\S"
     # Any use of the environment but reading it, or setting a key, which CI supplies itself.

@@ -3,13 +3,14 @@
 import re
 from difflib import SequenceMatcher
 
+from vibenb.lazy_re import lazy
 from vibenb.spec.discovery.magic_line import MAGIC
 
 _OUR_NAMES = ("vibe", "vibenb", "nbvibe", "wobble")
-_NAMES = re.compile(rb"% ?([\w-]{4,12})(?![\w-])").findall
-_MAGIC_LINE = re.compile(r"^[ \t]*(%+ ?([\w-]+)\S*)", re.MULTILINE)
-_SUITE_KEY = re.compile(r"^[ \t]*(function|model|prompt|prompt_file):", re.MULTILINE)
-_QUOTING = re.compile(r"'''|\"\"\"|\A\s*%%(?!time|capture)")
+_NAMES = lazy(rb"% ?([\w-]{4,12})(?![\w-])").findall
+_MAGIC_LINE = lazy(r"^[ \t]*(%+ ?([\w-]+)\S*)", re.MULTILINE)
+_SUITE_KEY = lazy(r"^[ \t]*(function|model|prompt|prompt_file):", re.MULTILINE)
+_QUOTING = lazy(r"'''|\"\"\"|\A\s*%%(?!time|capture)")
 """After this, what follows may be only the text of a suite."""
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import yaml
 
+from vibenb.lazy_re import lazy
 from vibenb.spec.yaml import yaml_reader
 
 _ROLES = {"system", "developer", "user", "human", "assistant", "ai", "model", "tool", "function"}
 _SAID = {"content", "parts", "tool_calls", "function_call"}
 _EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
-_JSON_START = re.compile(r'\s*(?:\[\s*[\[{]|\{\s*")')
-_YAML_LIST = re.compile(rf"^\s*- +\{{?(?:role|content|{'|'.join(sorted(_ROLES))}):", re.MULTILINE)
+_JSON_START = lazy(r'\s*(?:\[\s*[\[{]|\{\s*")')
+_YAML_LIST = lazy(rf"^\s*- +\{{?(?:role|content|{'|'.join(sorted(_ROLES))}):", re.MULTILINE)
 
 
 def is_chat(value: Any) -> bool:

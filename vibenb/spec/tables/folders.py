@@ -5,12 +5,13 @@ import unicodedata
 from pathlib import Path
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.attachments.attachment import SCAN_SUFFIXES, is_binary
 from vibenb.spec.files import shown
 
 _LITTER = ("Thumbs.db", "desktop.ini", "__pycache__", "__MACOSX")
 _LABELS = (".json", ".txt")
-_LABEL_WORD = re.compile(r"[-_ ]?(labels?|annotations?|metadata|expected|answers?|gt|(ground.?)?truth)[-_ ]?")
+_LABEL_WORD = lazy(r"[-_ ]?(labels?|annotations?|metadata|expected|answers?|gt|(ground.?)?truth)[-_ ]?")
 
 
 def documents(folder: Path) -> dict[Path, Path | None]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.files import MAX_BYTES, check_size, read_bytes, read_text, shown
 from vibenb.spec.tables import folded
 from vibenb.spec.yaml.source import UNRESOLVED
@@ -22,8 +23,8 @@ Record = tuple[int, Any]
 
 _HEAD = 30
 """How far down a header may be."""
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_AMOUNT = re.compile(r"[-+\d\s.,'$€£¥%()]*")
+_TOTAL = lazy(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_AMOUNT = lazy(r"[-+\d\s.,'$€£¥%()]*")
 
 
 def read_csv(path: Path, known: Collection[str]) -> Iterator[Record]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.options import expected_output, typed
 from vibenb.spec import templates
 from vibenb.spec.checks import built_in
@@ -16,7 +17,7 @@ DIALECT = "__dialect"
 FIND = {"is-json": "whole", "contains-json": "objects"}
 """For each assertion about JSON, the `find` of the `json_schema` check that means the same."""
 
-_ASSERTION = re.compile(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
+_ASSERTION = lazy(r"(not-)?([a-z][a-z0-9-]*)(\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _TYPES = (
     r"equals|i?contains(-all|-any)?|starts-with|regex|llm-rubric|(is|contains)-(json|xml|sql|html)|is-refusal"
     r"|is-valid-(openai-)?(function|tools)-call|javascript|python|ruby|webhook|similar|levenshtein|bleu|gleu"

@@ -3,7 +3,6 @@
 import dataclasses
 import io
 import json
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from vibenb.errors import MissingExtra, SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.attachments.attachment import from_path, is_binary
 from vibenb.spec.files import check_size, missing, read_bytes, read_text, shown
 from vibenb.spec.tables import folders, grids
@@ -20,7 +20,7 @@ from vibenb.values import unique_keys
 
 _decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_JSON_LINES = re.compile(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|ground_truth)\"")
+_JSON_LINES = lazy(rb"\{.*\}[ \r]*\n\s*\{|\{\"id\": \"\S+\", \"(question|ground_truth)\"")
 """Several objects, one a line, as BFCL keeps them in `.json` files."""
 
 

@@ -1,7 +1,6 @@
 """From `name`, `package.module:name` and `path.py:name` to the object."""
 
 import importlib
-import re
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from types import ModuleType
 from typing import Any
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.files import missing
 from vibenb.spec.user_code import modules, stale
 from vibenb.wording import suggest
 
-_SCRIPT = re.compile(r"\.[cm]?[jt]s$")
+_SCRIPT = lazy(r"\.[cm]?[jt]s$")
 
 
 def _split(reference: str) -> tuple[str, str]:

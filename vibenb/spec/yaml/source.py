@@ -10,6 +10,7 @@ from msgspec import Struct
 from pydantic import ValidationError
 
 from vibenb.errors import PlacedError, SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.memory import bulk
 from vibenb.options import explain
 from vibenb.spec.files import read_text, shown
@@ -22,7 +23,7 @@ UNRESOLVED = "this is an unresolved merge conflict. Resolve it first."
 
 _MOST_SAID = 10
 _MOST_PLACED = 200
-_CONFLICT = re.compile(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
+_CONFLICT = lazy(r"^<{7} .*\n(?:.*\n)*?={7}$", re.MULTILINE)
 
 
 def conflict(text: str) -> tuple[int, str] | None:

@@ -1,12 +1,12 @@
 """YAML 1.2 values from the events of PyYAML's C parser, whose own loader turns `NO` into False."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
+from vibenb.lazy_re import lazy
 from vibenb.options import Plain
 
 MAX_NESTING = 64
@@ -18,11 +18,11 @@ _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("False", "FALSE", "false"), False),
     **dict.fromkeys(("Null", "NULL", "null", "~"), None),
 }
-_NUMBER = re.compile(
+_NUMBER = lazy(
     r"(?P<whole>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
     r"|(?P<real>[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)"
 )
-_HASH = re.compile(r" (#[^\s#]\S{0,30})")
+_HASH = lazy(r" (#[^\s#]\S{0,30})")
 _PROSE = ("prompt", "input", "content", "expected", "value", "criteria", "rubric")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "map", "seq")}

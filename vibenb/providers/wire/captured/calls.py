@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from vibenb.lazy_re import lazy
 from vibenb.providers.base import Endpoint
 from vibenb.providers.wire.captured import messages
 from vibenb.providers.wire.captured.messages import Messages
@@ -44,7 +45,7 @@ _ROUTES: list[tuple[Api, str, tuple[str, ...]]] = [
     ),
 ]
 _PATTERNS = [(api, re.compile(rf"(?:{path})/?$"), fields) for api, path, fields in _ROUTES]
-_MODEL_IS_OPTIONAL = re.compile(r"/chat/completions|/v1/(responses|embeddings)")
+_MODEL_IS_OPTIONAL = lazy(r"/chat/completions|/v1/(responses|embeddings)")
 
 _CONVERSATIONS: dict[Api, tuple[Callable[[Json], Messages], tuple[str, ...]]] = {
     "chat": (messages.chat, ("messages",)),

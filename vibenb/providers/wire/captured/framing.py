@@ -1,12 +1,12 @@
 """How a stream's events are written as bytes: server-sent events, and Amazon's binary frames."""
 
-import re
 import struct
 import zlib
 from typing import NamedTuple
 
 import msgspec
 
+from vibenb.lazy_re import lazy
 from vibenb.values import Json
 
 SERVER_SENT = "text/event-stream"
@@ -14,7 +14,7 @@ AMAZON = "application/vnd.amazon.eventstream"
 
 _PADDING = ("obfuscation", "p")
 """Random text that OpenAI and Bedrock add to hide the length of each event."""
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = lazy(r"\r\n|\r|\n")
 _AMAZON_STRING = 7
 _AMAZON_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 _EXCEPTION = "exception:"
