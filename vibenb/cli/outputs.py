@@ -55,9 +55,14 @@ class Outputs(Struct):
         self.write(Report(parts, data, run))
 
     def show_run(self, run: "RunResult", *, verbose: bool) -> None:
-        from vibenb.reports.runs import json_report, run_report
+        from vibenb.reports.runs import run_report
 
-        self.show(run_report.compose(run, verbose=verbose), lambda: json_report.report(run), run)
+        def data() -> Json:
+            from vibenb.reports.runs import json_report
+
+            return json_report.report(run)
+
+        self.show(run_report.compose(run, verbose=verbose), data, run)
 
     def refuse(self, message: str) -> None:
         """So that CI finds red reports, and not the last run's green ones."""

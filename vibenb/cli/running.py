@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ from vibenb.cli import supervisor
 from vibenb.cli.meter import Meter
 from vibenb.cli.outputs import Outputs, note
 from vibenb.engine.results import RunResult
+from vibenb.engine.tasks import TICK
 from vibenb.errors import CallError, UsageError
 from vibenb.importers import sources
 from vibenb.memory import collect_rarely
@@ -80,6 +82,9 @@ async def _with_progress(job: Job) -> None:
     supervisor.on_interrupt(interrupt)
     if sys.platform != "win32":  # How CI cancels a job.
         loop.add_signal_handler(signal.SIGTERM, cancel)
+    loop.call_later(
+        TICK, importlib.import_module, "vibenb.reports.runs.run_report"
+    )  # While calls are in flight.
     try:
         await job.execute(lambda progress: meter.show(progress.suite, progress.done, progress.total))
     finally:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from vibenb.engine import served
 from vibenb.engine.metrics import Metric
 from vibenb.engine.results import CaseResult, CheckResult, Cost, RunResult, SuiteResult
+from vibenb.engine.verdicts import tally
 from vibenb.memory import bulk
 from vibenb.store import files, history, ids
 from vibenb.store.history import (
@@ -98,7 +99,7 @@ def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSumma
         known=dict(Counter(case.status for case in suite.cases if case.fails_as_known)),
         checks=dict(Counter(check.status for check in checks)),
         unsettled_cases=sum(case.unsettled for case in suite.cases),
-        unsettled_checks=sum(check.unsettled for check in checks),
+        unsettled_checks=sum(check.unsettled for check in checks if check.status == "error"),
         credit=round(sum(check.passes / check.total for check in checks if check.status == "passed"), 6),
         lapses=sum(map(_lapses, suite.cases)),
         regressed=suite.regressed,
@@ -188,7 +189,11 @@ def _details(suite: SuiteResult, run_format: int) -> SuiteDetails:
             and all(suite.excuses(case, c) for c in case.checks if c.status != "passed")
         ],
         unsettled_checks=[
-            (place, each.key) for place, case in cases for each in case.checks if each.unsettled
+            (place, each.key)
+            for place, case in cases
+            if case.status != "passed"
+            for each in case.checks
+            if each.unsettled
         ],
     )
 
@@ -197,8 +202,7 @@ def _point(case: CaseResult, run_format: int) -> CasePoint:
     rows = [sample.outcomes for sample in case.samples if sample.current and not sample.line.reused]
     points = []
     for position, check in enumerate(case.checks):
-        results = [row[position].passed for row in rows]
-        point = CheckPoint(check.key, check.status, results.count(True), len(results) - results.count(None))
+        point = CheckPoint(check.key, check.status, *tally(rows, position))
         if check.info.needs_golden and check.status not in ("passed", "error") and (sample := case.telling):
             point.answer = sample.line.digest[:8]
             point.golden = case.golden_digest[:8] if case.golden == "blessed" else ""

@@ -80,9 +80,9 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
     fingerprints = [digest(info.options) for info in infos]
 
     @functools.cache
-    def placed(numbers: tuple[int, ...]) -> list[tuple[int, int, str]]:
+    def placed(numbers: tuple[int, ...]) -> list[tuple[int, CheckInfo, str, str]]:
         keys = check_keys([infos[n].name or infos[n].type for n in numbers])
-        return list(zip(range(len(keys)), numbers, keys, strict=True))
+        return [(position, infos[n], keys[position], fingerprints[n]) for position, n in enumerate(numbers)]
 
     held = suite.baseline and not suite.info.approving
     for case in cases:
@@ -91,14 +91,12 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
         leaked = case.leaked
         reached = rows or suite.info.approving  # An approval spends nothing on what has no golden.
         case.checks, case.kind = [], None
-        for position, number, key in placed(case.info.checks):
-            info = infos[number]
-            fingerprint = fingerprints[number] + inherited_judge(info, case.info)
+        for position, info, key, of_options in placed(case.info.checks):
+            fingerprint = of_options + inherited_judge(info, case.info) if info.criterion else of_options
             if info.reads_golden and case.golden_digest:
                 fingerprint += case.golden_digest + (case.rules_digest if info.needs_golden else "")
-            results = [row[position].passed for row in rows]
-            passes, judged = results.count(True), len(results) - results.count(None)
-            measured = bool(rows) and not judged and all(row[position].score is not None for row in rows)
+            passes, judged = tally(rows, position)
+            measured = not judged and bool(rows) and all(row[position].score is not None for row in rows)
             unreviewed = (reached and _lacks_golden(info, case)) or (
                 rows and not judged and (measured or all(row[position] == NO_GOLDEN for row in rows))
             )
@@ -110,6 +108,15 @@ def _count(suite: SuiteResult, cases: list[CaseResult]) -> None:
             for check, entry in zip(case.checks, pair(case.checks, baseline.checks), strict=True):
                 check.stale = entry is not None and entry.fingerprint not in (check.fingerprint, "")
                 check.baseline = None if check.stale else entry
+
+
+def tally(rows: list[list[Outcome]], position: int) -> tuple[int, int]:
+    """Of each sample's outcomes: how many passed the check at this position, and how many got its verdict."""
+    passes = judged = 0
+    for row in rows:
+        if (passed := row[position].passed) is not None:
+            passes, judged = passes + passed, judged + 1
+    return passes, judged
 
 
 def _lacks_golden(check: CheckInfo, case: CaseResult) -> bool:

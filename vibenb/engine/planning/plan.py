@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -87,10 +87,17 @@ class Plan:
         self.checks: list[Check] = []
         self.specs: list[Check] = []
         self._numbers: dict[int, int] = {}
+        self._numbered: dict[int, tuple[object, tuple[int, ...]]] = {}
+        """By the id of a case's checks, which most cases share: those, and their numbers."""
+        self._callers: dict[int, Any] = {}
+        """By a check's number, what makes its calls."""
         self._plain_golden = cache(plain_golden)
         self._lost: set[str] = set()
         decided = Deciders(resolved, self.references, has_judge=bool(judge), skipped=not decides).assign
-        self.cases = cases = [decided(self._with_golden_check(decided(case))) for case in cases]
+        self.cases = cases = [
+            each if (checked := self._with_golden_check(each)) is each else decided(checked)
+            for each in map(decided, cases)
+        ]
         self.files = {file.digest: file for case in cases for file in case.files}
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
         self.scrubber = scrubber_for(self.env, (choose(each)[0] for each in (stated, *models)))
@@ -148,8 +155,9 @@ class Plan:
 
     def judge_asks(self, index: int) -> list[Ask]:
         """The judges' calls that one sample of a case will need, less the output."""
-        own = [self.checks[number] for number in self.infos[index].checks]
-        calling = [check.decider or (check if isinstance(check, CallingCheck) else None) for check in own]
+        if not self._callers:
+            return []
+        calling = (self._callers.get(number) for number in self.infos[index].checks)
         case = self.judged_case(index)
         return [self.address(*planned) for each in calling if each and (planned := each.planned(case))]
 
@@ -173,26 +181,33 @@ class Plan:
             await self.pool.aclose()
 
     def _numbers_of(self, case: Case) -> tuple[int, ...]:
+        if known := self._numbered.get(id(case.checks)):
+            return known[1]
         named = [spec for spec in case.checks if spec.name]
         for number, spec in enumerate(named):
             if any(spec.name == other.name for other in named[:number]):
                 place = self.definition.where_check(spec)
                 raise SuiteError(f"{place}: two checks of {case.id} are named `{spec.name}`. Rename one.")
-        return tuple(map(self._number, case.checks))
+        numbers = tuple(map(self._number, case.checks))
+        self._numbered[id(case.checks)] = case.checks, numbers
+        return numbers
 
     def _number(self, spec: Check) -> int:
         """The place of a check among the suite's. It is built when first met."""
         if id(spec) not in self._numbers:
             self._numbers[id(spec)] = len(self.checks)
             self.specs.append(spec)
-            self.checks.append(self._build(spec))
+            self.checks.append(check := self._build(spec))
+            if check.decider or isinstance(check, CallingCheck):
+                self._callers[len(self.checks) - 1] = check.decider or check
         return self._numbers[id(spec)]
 
     def _with_golden_check(self, case: Case) -> Case:
         """A golden or `expected` that no check reads is compared all the same, unless the suite opts out."""
-        built = [self.checks[self._number(spec)] for spec in case.checks]
+        numbers = self._numbers_of(case)
         if not (self._goldens or "expected" in case.own):
             return case
+        built = [self.checks[number] for number in numbers]
         readers = [check for check in built if check.reads_golden]
         compares = any(check.needs_golden and parts.in_output(check.path) for check in readers)
         expected = parts.split(case.own.get("expected", ABSENT))

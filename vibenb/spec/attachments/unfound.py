@@ -51,6 +51,12 @@ class Unfound:
 
     def note(self, row: WrittenCase, sent: Collection[str], where: Callable[[int], str], number: int) -> None:
         """`sent` are the variables that a prompt sends. Raises SuiteError for what is plainly a mistake."""
+        given = row.input
+        if type(given) is str and not (
+            row.variables or row.turns or sent or self._patterns or _may_be_scan(given)
+        ):
+            self._with_text.update(["input"] * bool(given.strip()))
+            return
         try:
             for column, value in self._values(row, sent):
                 names = [
@@ -100,13 +106,15 @@ class Unfound:
             for part in value.values() if type(value) is dict else ():  # As in a vendor's own parts.
                 self._name_in(part, column, row)
             return ""
+        if not _may_be_scan(value):
+            return ""
         if value.startswith(_BASE64) and len(value) > 64:
             raise SuiteError(
                 f"`{column}` holds a file in bare base64. Give its path, its bytes or a data URL."
             )
         if "://" in value[:12]:
             return value.strip() if _URL.fullmatch(value.strip()) or _OF_SCANS.fullmatch(column) else ""
-        if "." not in value.rstrip()[-5:-3] or "{{" in value or not _NAME.fullmatch(name := value.strip()):
+        if "{{" in value or not _NAME.fullmatch(name := value.strip()):
             return ""
         is_text = _REQUEST.match(name) or len(name.split()) > 8
         return "" if is_text or any(name in file.name for file in row.files) else name
@@ -131,3 +139,8 @@ class Unfound:
 
 def _unsent(name: str) -> str:
     return f"only the name {name} would be sent. Write it as {{file: PATH}}."
+
+
+def _may_be_scan(text: str) -> bool:
+    """A quick look, which rules out nearly all plain text."""
+    return "." in text.rstrip()[-5:-3] or "://" in text[:12] or text.startswith(_BASE64)

@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any, Literal
 
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.spec.checks import built_in
 from vibenb.spec.tables.promptfoo import is_assertion
 from vibenb.spec.user_code import named_files, objects
@@ -24,17 +25,17 @@ A `doubtful` one may as well be plain data.
 _WHOLE = "(answer|output|response|completion|result)"
 _WORDS = "((word|term|phrase|keyword|string|substring|text|content|output)s?)"
 _NAMES: dict[Meaning, re.Pattern[str]] = {
-    "reference": re.compile(
+    "reference": lazy(
         f"(expected|reference|correct|ideal|gold|golden|groundtruth){_WHOLE}|groundtruth|ideal"
     ),
-    "part": re.compile(
+    "part": lazy(
         f"(expected|groundtruth).*|(desired|wanted|intended|preferred|right)({_WHOLE}|reply|label)s?"
     ),
-    "doubtful": re.compile(
+    "doubtful": lazy(
         "references?|answers?|target|gold|golden"
         f"|(reference|correct|ideal|gold|golden|target|true|accepted|acceptable)({_WHOLE}|label)s?"
     ),
-    "check": re.compile(
+    "check": lazy(
         r"expect|assert(ion)?s?\d*|checks|evaluators|expectations|graders|scorers|rubrics?|criteria"
         "|(must|should)(not|nt|never)?(contain|include|mention|match|say).*|(not|i)contains"
         f"|(forbidden|banned|prohibited|disallowed|unwanted){_WORDS}?|(required|mandatory){_WORDS}"
