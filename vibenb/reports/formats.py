@@ -1,6 +1,6 @@
 """One report, in whichever formats are asked for."""
 
-import secrets
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Final
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from vibenb.engine.results import RunResult
 
 FORMATS: Final = ("terminal", "json", "markdown", "html", "junit")
-_MARK: Final = secrets.token_hex()
+_MARK: Final = os.urandom(32).hex()
 
 
 class Report(Struct, dict=True):
