@@ -4,6 +4,8 @@ A YAML scalar may have two readings: `1.10` is text in a prompt and a number in 
 """
 
 import functools
+import os
+import threading
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -22,6 +24,8 @@ from vibenb.marks import marked_json
 from vibenb.values import Json, as_text, to_json
 from vibenb.wording import suggest
 
+_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
+_building = threading.RLock()
 _MAPPING = "should be a mapping of `key: value` lines."
 _WORDING = {
     "model_type": _MAPPING,
@@ -130,6 +134,20 @@ class Options(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, defer_build=True, serialize_by_alias=True, allow_inf_nan=False
     )
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        """pydantic's plugins are left out: Logfire's takes 0.2 s to load, and could log a suite's contents."""
+        with _building:
+            before = os.environ.get(_NO_PLUGINS)
+            os.environ[_NO_PLUGINS] = "1"
+            try:
+                return super().model_rebuild(**options)
+            finally:
+                if before is None:
+                    del os.environ[_NO_PLUGINS]
+                else:
+                    os.environ[_NO_PLUGINS] = before
 
     @model_validator(mode="before")
     @classmethod

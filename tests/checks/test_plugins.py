@@ -95,3 +95,21 @@ def test_the_schema_lists_plugins_beside_the_built_in_checks(project, suite):
     checks = [schema[each["$ref"].rpartition("/")[2]]["properties"] for each in listed]
     by_type = {each["type"]["const"]: each for each in checks}
     assert len(by_type) == len(built_in()) + 4 and {"wanted", "model"} <= by_type["tone"].keys()
+
+
+def test_a_plugin_of_pydantics_sees_the_users_models_and_no_suite(project):
+    project.write(
+        "site/acme_log.py",
+        "import sys\n"
+        "def new_schema_validator(schema, kind, *_):\n"
+        "    print('built', getattr(kind, '__name__', ''), file=sys.stderr)\n"
+        "    return None, None, None\n",
+    )
+    project.write("site/acme-1.dist-info/METADATA", "Name: acme\nVersion: 1\n")
+    project.write("site/acme-1.dist-info/entry_points.txt", "[pydantic]\nlog = acme_log\n")
+    project.write("app.py", "import pydantic\nclass Order(pydantic.BaseModel): ...\ndef f(ctx): return 'a'\n")
+    case = "{input: a, expect: [{type: contains, value: a}]}"
+    project.write("vibenb.yaml", f"tests: [{{id: s, function: 'app.py:f', cases: [{case}]}}]")
+    project.env["PYTHONPATH"] = str(project.folder / "site")
+    project.cold = True
+    assert re.findall(r"built (\w+)", project.cli("run", code=0).err) == ["Order"]

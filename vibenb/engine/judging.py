@@ -1,7 +1,7 @@
 """Putting one answer to its case's checks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -119,8 +119,7 @@ def _masked(outcome: Outcome, scrubber: Scrubber) -> Outcome:
     return msgspec.structs.replace(outcome, detail=detail, reasoning=reasoning, raw=raw, metadata=metadata)
 
 
-@dataclass(slots=True)
-class SampleServices:
+class SampleServices(msgspec.Struct):
     """What the checks of one sample may call."""
 
     caller: Caller
@@ -128,7 +127,7 @@ class SampleServices:
     repeat: int
     fresh: bool = False
     """Take no stored reply."""
-    lines: list[Call] = field(default_factory=list)
+    lines: list[Call] = []
 
     async def ask(self, choice: ModelChoice, request: Request, attempt: int = 0) -> Reply:
         ask = self.caller.plan.address(choice, request)

@@ -173,8 +173,7 @@ class CaseResult(Struct):
         return min(self.samples, key=lambda each: (order[each.passed], not each.outcomes), default=None)
 
 
-@dataclass(slots=True, frozen=True)
-class Cost:
+class Cost(Struct, frozen=True):
     known: float
     unknown: int
     """The number of calls whose price is not known."""

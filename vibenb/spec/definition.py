@@ -4,9 +4,11 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from vibenb.errors import PlacedError, SuiteError, UsageError
 from vibenb.spec.discovery import kernel_need, stray
@@ -18,8 +20,7 @@ from vibenb.spec.yaml.source import Key, Source
 from vibenb.values import Json
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Definition:
+class Definition(Struct, frozen=True, eq=False):
     spec: SuiteSpec
     """With the file's top-level defaults folded in."""
     folder: Path

@@ -1,7 +1,6 @@
 """Cells that were meant as suites, but that CI would pass over."""
 
 import re
-from difflib import SequenceMatcher
 
 from vibenb.lazy_re import lazy
 from vibenb.spec.discovery.magic_line import MAGIC
@@ -32,6 +31,8 @@ def mistake(source: str) -> str | None:
 
 
 def _resembles_magic(name: str) -> bool:
+    from difflib import SequenceMatcher
+
     return (
         name.lower() in _OUR_NAMES or SequenceMatcher(None, name.lower(), MAGIC.lstrip("%")).ratio() >= 0.75
     )

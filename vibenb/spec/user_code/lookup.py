@@ -3,10 +3,11 @@
 import importlib
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from msgspec import Struct
 
 from vibenb.errors import SuiteError
 from vibenb.lazy_re import lazy
@@ -38,16 +39,15 @@ def users_traceback(error: BaseException) -> str:
     return "".join(report.format()).rstrip()
 
 
-@dataclass(slots=True)
-class Lookup:
+class Lookup(Struct):
     folder: Path
     namespace: Mapping[str, Any] | None
     files: list[Path]
     """Gains each source file that is imported."""
-    folders: list[Path] = field(default_factory=list)
+    folders: list[Path] = []
     """Gains each folder that is imported from."""
-    _modules: dict[str, ModuleType] = field(default_factory=dict)
-    _current: dict[int, object] = field(default_factory=dict)
+    _modules: dict[str, ModuleType] = {}
+    _current: dict[int, object] = {}
 
     def __call__(self, reference: Any) -> Any:
         """Errors do not say where the reference is written; the caller knows that."""
