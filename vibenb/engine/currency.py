@@ -16,7 +16,7 @@ from vibenb.engine.references import Reference
 from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.errors import SuiteError
 from vibenb.providers.base import Request
-from vibenb.providers.secrets import Scrubber, process_scrubber
+from vibenb.providers.secrets import process_scrubber
 from vibenb.store import git, run_notes, runs
 from vibenb.store.goldens import digest_of_case
 from vibenb.store.records import CaseInfo
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from vibenb.spec.definition import Definition
 
 _Pairs = tuple[tuple[str, str], ...]
-_Cases = Mapping[str, bytes]
-"""By id, each case's own data and the digest of its model's keys. As JSON they take a quarter of the memory."""
+_Cases = Mapping[str, str]
+"""By id, the digests of a case's model's keys, of its data and of that without secrets, with spaces between."""
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
 _CLOCK_SLACK: Final = 2.0
@@ -82,12 +82,10 @@ class Currency:
     def _is_edited(self, case: CaseInfo, today: _Cases) -> bool:
         if case.id not in today:  # An edit changes a made id. A case that `eval` made up was never listed.
             return bool(case.own or case.listed)
-        (own, model_keys), used = msgspec.json.decode(today[case.id]), self._suite.info.used
+        model_keys, *digests = today[case.id].split(" ")
         if model_keys != case.model_keys and self._has_model_keys:
             return True
-        return own != case.own and digest_of_case(self._scrubber.value(own), used) != digest_of_case(
-            case.own, used
-        )
+        return digest_of_case(case.own, self._suite.info.used) not in digests
 
     def _edited_input(self, case: CaseInfo) -> str:
         inputs = self._suite.info.sources.get("inputs")
@@ -112,10 +110,6 @@ class Currency:
         return not self._suite.info.target.function and self._header.format > 1
 
     @functools.cached_property
-    def _scrubber(self) -> Scrubber:
-        return process_scrubber()
-
-    @functools.cached_property
     def _written(self) -> run_notes.Written:
         return run_notes.Written(self._suite.store, self._header.id)
 
@@ -133,8 +127,8 @@ class Currency:
         paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
         if not info.file or not all(path.is_relative_to(store.root) for path in paths):
             return None
-        touched = self._touched(paths)
-        return _list_cases(paths[0], info.id, info.variant, store.root, touched) if touched else None
+        touched, used = self._touched(paths), None if info.used is None else frozenset(info.used)
+        return _list_cases(paths[0], info.id, info.variant, used, store.root, touched) if touched else None
 
     @functools.cached_property
     def _edited_source(self) -> str:
@@ -210,7 +204,9 @@ def _edited_in_suite(
 
 
 @functools.lru_cache(maxsize=32)
-def _list_cases(file: Path, suite: str, variant: str, root: Path, touched: float) -> _Cases | None:
+def _list_cases(
+    file: Path, suite: str, variant: str, used: frozenset[str] | None, root: Path, touched: float
+) -> _Cases | None:
     """`touched` tells the cache when to read again."""
     from vibenb.spec.cases import model_keys_of
     from vibenb.spec.listing import list_cases, read_prompt
@@ -223,10 +219,12 @@ def _list_cases(file: Path, suite: str, variant: str, root: Path, touched: float
         paths = _with_contents(definition.folder / name for name in names)
         if not all(path.resolve().is_relative_to(root) for path in paths):
             return None
-        listed = list_cases(definition, read_prompt(definition, []), None, [])
-        return {
-            case.id: msgspec.json.encode([case.own, model_keys_of(case.row) if case.row.written else ""])
-            for case in listed
-        }
+        found, scrubber = {}, process_scrubber()
+        for case in list_cases(definition, read_prompt(definition, []), None, []):
+            digests = [model_keys_of(case.row) if case.row.written else "", digest_of_case(case.own, used)]
+            if (masked := scrubber.value(case.own)) is not case.own:
+                digests.append(digest_of_case(masked, used))
+            found[case.id] = " ".join(digests)
+        return found
     except SuiteError:
         return None

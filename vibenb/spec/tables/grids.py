@@ -39,7 +39,7 @@ def read_csv(path: Path, known: Collection[str]) -> Iterator[Record]:
         delimiters, text = stated[1], text[stated.end() - 1 :]
     else:
         delimiters = "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
-    stream = io.StringIO(text)
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")  # A quarter of a StringIO.
 
     def header(delimiter: str) -> list[str]:
         stream.seek(0)
@@ -54,7 +54,7 @@ def read_csv(path: Path, known: Collection[str]) -> Iterator[Record]:
     return _records(_csv_rows(path, stream, delimiter, spaced), known, f"{shown(path)}, line")
 
 
-def _csv_rows(path: Path, stream: io.StringIO, delimiter: str, spaced: bool) -> Iterator[Record]:
+def _csv_rows(path: Path, stream: io.TextIOWrapper, delimiter: str, spaced: bool) -> Iterator[Record]:
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = 1
     try:
