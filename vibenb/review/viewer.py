@@ -213,8 +213,12 @@ class Viewer:
         suite = self.part(number).suite
 
         def make() -> list[Group]:
-            grouper = self._groupers.setdefault((suite, False), Grouper(suite))
-            grouper.catch_up()
+            grouper = self._groupers.get((suite, True))
+            if not (
+                grouper and grouper.catch_up(0)
+            ):  # That of the accuracy has the groups too, once it is done.
+                grouper = self._groupers.setdefault((suite, False), Grouper(suite))
+                grouper.catch_up()
             return grouper.grouping.groups()
 
         return self.kept(("groups", number), [suite], make)
@@ -228,7 +232,8 @@ class Viewer:
     def grouping(
         self, number: int, most: int = sys.maxsize
     ) -> tuple[list[Group], list[FieldAccuracy] | None]:
-        return self.groups(number), self.accuracy(number, most)
+        accuracy = self.accuracy(number, most)
+        return self.groups(number), accuracy
 
     def metrics(self, number: int) -> MetricsView:
         suite = self.part(number).suite

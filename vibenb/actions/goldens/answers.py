@@ -1,5 +1,6 @@
 """A case's answers as a reviewer sees them: equal ones folded, and each beside its golden."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -38,6 +39,8 @@ class Answers:
         self._checks: dict[tuple[int, ...], dict[int, GoldenCheck]] = {}
         self._soles: dict[tuple[int, ...], int | None] = {}
         self._last_read: tuple[SampleResult | None, Json] = None, ABSENT
+        self._last_whole: tuple[SampleResult | None, Callable[[str], Json]] = None, lambda root: ABSENT
+        """What reads the last sample's trace, and remembers it."""
         self.unpacked = lru_cache(ALIKE)(unpacked)
         self._after_taking = lru_cache(ALIKE)(_after_taking)
 
@@ -151,6 +154,9 @@ class Answers:
         """The golden is today's or, for a case edited since it was blessed, the old one. It may be ABSENT."""
         reference = reference or self.references.of(case.info)
         subject = self.references.subject(self.suite, case, sample, _or_old(reference), self.output(sample))
+        if self._last_whole[0] is not sample:
+            self._last_whole = sample, subject.whole
+        subject.whole = self._last_whole[1]
         return self._in_parts(case, subject)
 
     def against(self, case: CaseResult, sample: SampleResult, other: Subject) -> Subject:

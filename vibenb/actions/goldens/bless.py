@@ -223,7 +223,13 @@ def _lacking(answers: Answers, case: CaseResult, sample: SampleResult) -> str:
     """What to say of an answer that lacks a part of what its golden is to hold."""
     if (keys := answers.keys(case)) == [parts.OUTPUT]:
         return ""
-    absent = [format_path([key]) for key in keys if key not in answers.subject(case, sample).output]
+    of_golden = (
+        each for check, each in zip(case.checks, sample.outcomes, strict=False) if check.info.reads_golden
+    )
+    if sample.outcomes and all(each.counts is not None for each in of_golden):
+        return ""  # Each part was compared, so is there.
+    present = answers.subject(case, sample).output
+    absent = [format_path([key]) for key in keys if key not in present]
     return f"has nothing at {listed(absent)}" if absent else ""
 
 
