@@ -10,7 +10,7 @@ from vibenb.values import Json, digest
 class Golden(CaseRecord, kw_only=True):
     area: ClassVar[str] = "goldens"
     source: dict[str, Json] | None = None
-    """The case's own data, as format 1 kept it. Now it is only ever `{}`, for a case that has none."""
+    """The case's own data, as format 1 kept it. Now it is `{}` for a case that has none, or kept as the only copy."""
     case_digest: str = ""
     """Of the case's own data when it was blessed. With neither this nor `source`, the golden holds for any data."""
     variables: list[str] | None = None

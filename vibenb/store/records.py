@@ -162,6 +162,8 @@ class CaseInfo(Line, tag="case", kw_only=True):
     """It has no golden, but one of its suite has no case. An edit changes a made id, so that may be its own."""
     listed: bool = False
     """Set only for a case with no data of its own, which could not otherwise be told from one that `eval` made."""
+    in_golden: bool = False
+    """Its suite lists no cases, and its data is in its golden alone, where format 1 put it."""
     must_pass: bool = False
     xfail: str = ""
     """Why it is known to fail."""

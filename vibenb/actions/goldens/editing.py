@@ -322,6 +322,11 @@ def _record(run: RunResult, new: NewGolden) -> Golden:
         returned=new.returned,
         output=new.value,
     )
-    if run.header.door != "import":  # That never saw the case's data.
+    # A run of format 1 does not say where its cases came from.
+    in_golden = case.in_golden or (run.header.format == 1 and new.suite.info.target.function)
+    old = RecordFolder(new.suite.store, Golden, new.suite.id).read(case.id)[0] if in_golden else None
+    if old and old.source and old.is_of(case.own, None):
+        golden.source = old.source  # It may be the only copy.
+    elif run.header.door != "import":  # That never saw the case's data.
         golden.remember(case.own, new.suite.info.used)
     return golden

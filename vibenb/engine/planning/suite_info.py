@@ -85,6 +85,7 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
         endpoint, model = choose(case.model)
         info.model = f"{endpoint.provider}:{model}"
     info.listed = not own and case.id in plan.listed
+    info.in_golden = bool(own) and not plan.resolved.lists_cases
     label = case.label
     if isinstance(case.input, Path) and case.input.is_absolute() and label == str(case.input):
         label = plan.store.relative(case.input)
