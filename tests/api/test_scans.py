@@ -137,7 +137,7 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
         ({"input": "report.pdf"}, {"input": "Name: {{input}}", "files": False}, "Name: report.pdf"),
         ({"kind": ".pdf"}, {"input": "Open a {{kind}}"}, "Open a .pdf"),
         ({"input": "scans/a.png"}, {"files": False}, "scans/a.png"),
-        ({"input": {"file": "scans/a.png", "line": 3}}, {}, '{"file": "scans/a.png", "line": 3}'),
+        ({"input": {"file": "src/a.png", "line": 3}}, {}, '{"file": "src/a.png", "line": 3}'),
         ({"turns": [{"role": "user", "content": ["Hi", {"type": "text", "text": "Ann"}]}]}, {}, "Hi\n\nAnn"),
         (
             {"n": "a"},
@@ -164,6 +164,9 @@ def test_what_stays_text(folder, model, case, keys, sent):
         ({"input": "Total?", "image": "scans/a.png"}, None, "`image` would not be sent"),
         ({"q": "Total?", "photo": PNG}, "{{q}}", "`photo` would not be sent"),
         ({"n": "a"}, "Read scans/{{n}}.png, please.", "only the name scans/a.png would be sent"),
+        ({"input": "Read scans/a.png and give the total."}, None, "only the name scans/a.png"),
+        ({"input": {"image": "scans/a.png", "question": "Total?"}}, None, "only the name scans/a.png"),
+        ({"input": "Total?", "image_name": "scans/a.png"}, None, "`image_name` would not be sent"),
         ({"doc": {"front": "scans/a.png"}}, "Read {{doc.front}}", "only the name scans/a.png"),
         ({"turns": [{"role": "user", "content": "scans/a.png"}]}, None, "only the name scans/a.png"),
         ({"turns": [{"role": "user", "content": ["my a.png", "Total?"]}]}, None, "my a.png does not exist"),
@@ -209,6 +212,12 @@ def test_a_blank_in_a_column_of_scans_is_refused(folder, project, model, column,
         ("doc", ["https://127.0.0.1/a.png?sig=1", "s3://b/c.pdf"], "a.png is not fetched"),
         ("doc", ["scans/a.png", "https://127.0.0.1/a.png"], "a.png is not fetched"),
         ("input", [["https://127.0.0.1/a.png", "Total?"]], "a.png is not fetched"),
+        ("doc", ["scans/a.png", "N/A"], "`N/A` is none"),
+        ("doc", ["scans/b.pdf#page=2", "scans/a.png"], "page=2` is none"),
+        ("doc", ["scans/b", "scans/a.png"], "`scans/b` is none"),
+        ("scan", ["scans/a.png", "not sent yet"], "`not sent yet` is none"),
+        ("doc", ["scans/a.png", "Invoice 7, for 12 euros"], None),
+        ("input", ["scans/a.png", "Hello"], None),
         ("input", ["Summarize report.pdf", "Open my notes.pdf"], None),
         ("input", ["Hello", "The printer jams on report.pdf"], None),
         ("url", ["https://127.0.0.1/login", "https://127.0.0.1/prize.pdf"], None),
@@ -235,6 +244,12 @@ def test_a_functions_judge_is_not_left_with_a_name(folder, case):
         run([case], function=says_ok, expect=[JUDGE])
     assert run([case], function=says_ok, expect=[JUDGE | {"files": False}]).passed
     assert run([case], function=says_ok).passed
+
+
+def test_nor_with_a_gap_in_a_column_of_files(folder):
+    with pytest.raises(SuiteError, match=r"c\.png does not exist"):
+        run([{"doc": "scans/a.png"}, {"doc": "scans/c.png"}], function=says_ok, expect=[JUDGE])
+    assert run([{"save_as": "c.png"}], function=says_ok, expect=[JUDGE]).passed
 
 
 def test_a_scan_may_be_optional(folder, model):

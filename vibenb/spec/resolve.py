@@ -9,6 +9,8 @@ from typing import Any, Literal
 from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
+from vibenb.spec.attachments.finding import locator
+from vibenb.spec.attachments.unfound import refuse_named
 from vibenb.spec.cases import CaseBuilder, no_such_tool
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
@@ -53,7 +55,7 @@ def resolve(
     data = _data(definition, lookup)
     with bulk() if data is None else nullcontext():  # To iterate over the user's object may run their code.
         listed = list(list_cases(definition, written, data, files, overrides))
-    cases = list(_cases(builder, listed))
+    cases = list(_cases(definition, builder, listed))
     included = jinja.included if jinja else {}
     files += included
     _check_tools(definition, cases)
@@ -87,10 +89,15 @@ def resolve(
     )
 
 
-def _cases(builder: CaseBuilder, listed: list[ListedCase]) -> Iterator[Case]:
+def _cases(definition: Definition, builder: CaseBuilder, listed: list[ListedCase]) -> Iterator[Case]:
+    spec, locate = definition.spec, locator(definition)
+    needs_scans = builder.is_prompt and builder.strict and spec.files and not spec.tools
     for case_id, row, own, where, number in listed:
         try:
-            yield builder.build(case_id, row, own)
+            case = builder.build(case_id, row, own)
+            if needs_scans and not (case.files or case.tools):
+                refuse_named(case, locate)
+            yield case
         except (SuiteError, ValueError) as error:
             raise SuiteError(f"{where(number)}: {error}") from None
 

@@ -64,9 +64,7 @@ class FileFinder:
         self._judged = names_in(seeing(spec.expect))
         self._in_wobble = definition.version == 1
         self._wraps_input = "input" in variables_in(spec.input)
-        self._folders = [definition.folder]
-        if spec.cases_file:
-            self._folders.append((definition.folder / spec.cases_file).parent)
+        self._folder, self._locate = definition.folder, locator(definition)
         self._with_files: set[str] = set()
         self._not_found: dict[str, str] = {}
         """By column, why a name in it is no file. That is an error once another in that column is one."""
@@ -95,7 +93,7 @@ class FileFinder:
             self._apply_template(given)
         for name in self._bare:  # It may be a part of a path, as in `scans/{{name}}`.
             if not any(name in file.name for file in row.files):
-                raise SuiteError(f"{missing(self._folders[0] / name)} {_AS_TEXT}")
+                raise SuiteError(f"{missing(self._folder / name)} {_AS_TEXT}")
         fixed = self._is_prompt and given is None and not (turns or row.template)
         if fixed and self._used.isdisjoint([*variables, *(row.shared_files or ())]):
             self._refuse_unsent(
@@ -293,7 +291,7 @@ class FileFinder:
             raise SuiteError(f"{name} is not fetched. Download it, and give its path.")
         if (path := self._locate(name)) is None:
             raise SuiteError(
-                missing(self._folders[0] / name) if name.strip() else "`file` is empty. Give a path."
+                missing(self._folder / name) if name.strip() else "`file` is empty. Give a path."
             )
         return self._note(from_path(path, name), by_name=name != written)
 
@@ -312,11 +310,6 @@ class FileFinder:
         filled: str = templates.fill(template, lambda name: str(templates.value_of(name, values) or ""))
         return filled
 
-    def _locate(self, name: str | PurePath) -> Path | None:
-        """From the suite's folder, or else from the table's, which may have been written on Windows."""
-        paths = (folder / each for folder in self._folders for each in (name, str(name).replace("\\", "/")))
-        return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (a name may be too long)
-
     def _note(self, file: Attachment, written: Any = None, *, by_name: bool = False) -> Any:
         """`written` is what a function's golden remembers of it; by default its marker."""
         if file not in self._row.files:
@@ -331,13 +324,11 @@ class FileFinder:
         if not self._is_prompt:
             if alone:
                 lost = Attachment(
-                    name, hashlib.sha256(os.fsencode(name)).hexdigest(), path=self._folders[0] / name
+                    name, hashlib.sha256(os.fsencode(name)).hexdigest(), path=self._folder / name
                 )
                 self._row.files = (*self._row.files, lost)
         elif alone:
-            raise SuiteError(
-                f"{missing(self._folders[0] / name)} {_AS_TEXT * isinstance(written, str)}".strip()
-            )
+            raise SuiteError(f"{missing(self._folder / name)} {_AS_TEXT * isinstance(written, str)}".strip())
         elif column != "input" or self._wraps_input:
             self._not_found[column] = name
             self._refuse_gaps(column)
@@ -354,8 +345,21 @@ class FileFinder:
 
     def _refuse_gaps(self, column: str) -> None:
         if column and column in self._with_files and column in self._not_found:
-            gap = missing(self._folders[0] / self._not_found[column])
+            gap = missing(self._folder / self._not_found[column])
             raise SuiteError(f"`{column}` names files, but {gap} {_AS_TEXT}")
+
+
+def locator(definition: Definition) -> Callable[[str | PurePath], Path | None]:
+    """Finds a file from the suite's folder, or else from the table's, which may have been written on Windows."""
+    folders = [definition.folder]
+    if definition.spec.cases_file:
+        folders.append((definition.folder / definition.spec.cases_file).parent)
+
+    def locate(name: str | PurePath) -> Path | None:
+        paths = (folder / each for folder in folders for each in (name, str(name).replace("\\", "/")))
+        return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113 (a name may be too long)
+
+    return locate
 
 
 def seeing(checks: Iterable[Check]) -> list[Check]:

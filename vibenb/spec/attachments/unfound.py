@@ -3,6 +3,7 @@
 `my scan.png` or a URL may be meant as text, so the rest of its column decides.
 """
 
+import functools
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -15,13 +16,19 @@ from vibenb.spec import templates
 from vibenb.spec.attachments.attachment import SCAN_SUFFIXES
 from vibenb.spec.attachments.objects import bytes_of
 from vibenb.spec.files import missing
+from vibenb.spec.resolved import Case
 from vibenb.spec.suite import SuiteSpec
 from vibenb.spec.tables.rows import WrittenCase
+from vibenb.wording import clip
 
 _SUFFIX = "|".join(map(re.escape, (*SCAN_SUFFIXES, ".jfif", ".avif", ".heif")))
 _URL = lazy(rf"\w+://[^\s/]+/[^\n?#]*(?:{_SUFFIX})(?:[?#]\S*)?", re.IGNORECASE)
 _NAME = lazy(rf"[^\n:?]{{1,200}}(?:{_SUFFIX})", re.IGNORECASE)
-_PATTERN = lazy(rf"[\w./-]*(?:\{{\{{[\w .]+\}}\}}[\w./-]*?)+(?:{_SUFFIX})\b", re.IGNORECASE)
+_ENDING = lazy(rf"(?:{_SUFFIX})\b", re.IGNORECASE)
+_PATH_BEFORE = lazy(r"[\w./\\-]+\Z")
+_LONGEST_PATH = 200
+_AS_TEXT = "If you mean it as text, give the suite `files: false`."
+_UNSEEN = "If the judge can do without it, give the judge `files: false`."
 _BASE64 = ("iVBORw0KGgo", "/9j/", "JVBERi0", "R0lGOD")
 _REQUEST = lazy(
     r"(?:please|what|which|who|where|when|why|how|is|are|can|could|do|does|i|summari[sz]e|describe|read|open|show"
@@ -30,7 +37,7 @@ _REQUEST = lazy(
     re.IGNORECASE,
 )
 _OF_SCANS = lazy(
-    r"(?:.*[\W_])?(?:scan|image|img|photo|picture|screenshot|pdf)s?(?:[\W_]?(?:url|uri|path|file|\d+))?",
+    r"(?:.*[\W_])?(?:scan|image|img|photo|picture|screenshot|pdf)s?(?:[\W_]?(?:url|uri|path|(?:file)?_?name|file|\d+))?",
     re.IGNORECASE,
 )
 
@@ -38,23 +45,17 @@ _OF_SCANS = lazy(
 class Unfound:
     def __init__(self, spec: SuiteSpec, folder: Path, locate: Callable[[str], Path | None]) -> None:
         self._spec, self._folder, self._locate, self._is_prompt = spec, folder, locate, spec.function is None
-        self._way_out = (
-            "If you mean it as text, give the suite `files: false`."
-            if self._is_prompt
-            else "If the judge can do without it, give the judge `files: false`."
-        )
-        self._patterns = [each for text in templates.texts(spec.input) for each in _PATTERN.findall(text)]
-        """Such as `scans/{{number}}.png`. A model that has tools may well be meant to hand that on."""
+        self._way_out = _AS_TEXT if self._is_prompt else _UNSEEN
         self._first: dict[str, tuple[str, Callable[[int], str], int]] = {}
         """By column, the first such name and its place."""
         self._with_text: set[str] = set()
+        self._stand_ins: dict[str, tuple[str, Callable[[int], str], int]] = {}
+        """By column, the first value such as `N/A` in a prompt's case that has no file, and its place."""
 
     def note(self, row: WrittenCase, sent: Collection[str], where: Callable[[int], str], number: int) -> None:
         """`sent` are the variables that a prompt sends. Raises SuiteError for what is plainly a mistake."""
         given = row.input
-        if type(given) is str and not (
-            row.variables or row.turns or sent or self._patterns or _may_be_scan(given)
-        ):
+        if type(given) is str and not (row.variables or row.turns or sent or _may_be_scan(given)):
             self._with_text.update(["input"] * bool(given.strip()))
             return
         try:
@@ -66,6 +67,13 @@ class Unfound:
                     self._first.setdefault(column, (max(names), where, number))
                 elif names and (type(value) is not str or value.strip()):
                     self._with_text.add(column)
+                    if (
+                        self._is_prompt
+                        and not row.files
+                        and column != "input"
+                        and _may_stand_in(value, column)
+                    ):
+                        self._stand_ins.setdefault(column, (value, where, number))
             if self._is_prompt and not row.files:
                 self._refuse_left_out(row, sent)
         except SuiteError as error:
@@ -74,19 +82,26 @@ class Unfound:
     def refuse(self, with_files: Collection[str]) -> None:
         """Once all rows are read. `with_files` are the columns in which some case has a file."""
         for column, (name, where, number) in self._first.items():
-            if column in with_files or column not in self._with_text or _OF_SCANS.fullmatch(column):
+            only_names = column not in self._with_text and (self._is_prompt or column == "input")
+            if column in with_files or only_names or _OF_SCANS.fullmatch(column):
                 if "://" in name:
                     fault = f"{name.partition('?')[0]} is not fetched. Download it, and give its path."
                 else:
                     fault = _unsent(name) if self._locate(name) else missing(self._folder / name)
                 raise SuiteError(f"{where(number)}: {fault} {self._way_out}")
+        for column, (value, where, number) in self._stand_ins.items():
+            if column in with_files:
+                raise SuiteError(
+                    f"{where(number)}: `{column}` holds the other cases' files, but `{clip(value, 60)}` is none. "
+                    f"Correct it, or remove the row. {self._way_out}"
+                )
 
     def _values(self, row: WrittenCase, sent: Collection[str]) -> Iterator[tuple[str, Any]]:
-        """What a prompt sends. A function's judge needs only the input, and what is plainly a scan."""
+        """What a prompt sends, or a function is given."""
         if row.input is not None:
             yield "input", row.input
         if not self._is_prompt:
-            yield from (each for each in row.variables.items() if _OF_SCANS.fullmatch(each[0]))
+            yield from row.variables.items()
             return
         yield from (("input", turn.content) for turn in row.written_turns if isinstance(turn.content, list))
         for name in sent:
@@ -128,17 +143,34 @@ class Unfound:
                     raise SuiteError(
                         f"`{column}` would not be sent. Put {{{{{column}}}}} in the suite's `input`."
                     )
-        for pattern in () if self._spec.tools or row.tools else self._patterns:
-            values = {**self._spec.variables, **row.variables, "input": row.input}
-            if self._locate(name := templates.fill(pattern, lambda each: str(values.get(each)))):  # noqa: B023
-                raise SuiteError(_unsent(name))
-        for said in (turn["content"] for turn in row.turns or () if turn["role"] == "user"):
-            if _NAME.fullmatch(said) and self._locate(said):
-                raise SuiteError(_unsent(said))
+
+
+def refuse_named(case: Case, locate: Callable[[str], Path | None]) -> None:
+    """For a prompt's case that sends no file and offers no tool, so that the model cannot come by one."""
+    said = (turn["content"] for turn in case.turns or () if turn["role"] == "user")
+    for text in (case.system, case.input, *said):
+        for name in _names_in(text) if isinstance(text, str) else ():
+            if locate(name):
+                raise SuiteError(f"{_unsent(name)} {_AS_TEXT}")
+
+
+@functools.lru_cache(maxsize=4)  # Most cases share their prompt.
+def _names_in(text: str) -> list[str]:
+    """Each word that ends as a scan's name does, and the whole text if that does."""
+    found = []
+    for ending in _ENDING.finditer(text):
+        if start := _PATH_BEFORE.search(text, max(0, ending.start() - _LONGEST_PATH), ending.start()):
+            found.append(start[0] + ending[0])
+    return [*found, text] if found and _NAME.fullmatch(text) else found
 
 
 def _unsent(name: str) -> str:
     return f"only the name {name} would be sent. Write it as {{file: PATH}}."
+
+
+def _may_stand_in(value: Any, column: str) -> bool:
+    """A column of files may also hold documents as text, but those have more than one word."""
+    return type(value) is str and (" " not in value.strip() or bool(_OF_SCANS.fullmatch(column)))
 
 
 def _may_be_scan(text: str) -> bool:
