@@ -20,6 +20,8 @@ class _Turn:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+asked_for: dict[str, str] = {}
+"""Values of a `.env` file that the user's own code has loaded too. They are never unset."""
 _turn = _Turn()
 _inside = contextvars.ContextVar("inside a suite", default=False)
 if hasattr(os, "register_at_fork"):
@@ -78,7 +80,8 @@ def assign(values: Mapping[str, str | None]) -> dict[str, str | None]:
     before = {name: os.environ.get(name) for name in values}
     for name, value in values.items():
         if value is None:
-            os.environ.pop(name, None)
+            if name not in asked_for or before[name] != asked_for[name]:
+                os.environ.pop(name, None)
         else:
             os.environ[name] = value
     return before

@@ -1,12 +1,10 @@
 """The pytest plugin. Every session loads this module, so it imports the rest only when a test or a flag asks."""
 
-import contextlib
 import os
-import re
 import sys
 import tempfile
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
     from vibenb.api.pytest_hooks import Hooks
 
 _FLAGS = ("vibenb", "vibenb_bless", "vibenb_record", "vibenb_replay")
-_TAKES_GOLDEN = rb"def test\w*\([^)]*\bgolden\b"
-_OWN_GOLDEN = rb"def golden\(|parametrize\([^)]*\bgolden\b"
 _SHARED = pytest.StashKey[tuple[str, float]]()
 """The session's scratch folder, which is made on first use, and its start."""
 _COLLECTED = pytest.StashKey[list[pytest.Item]]()
@@ -33,16 +29,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--vibenb-max-cost", type=float, metavar="USD", help="The most that the session may spend on models.")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A conftest.py may make a client, which wants a key."""
-    given = early_config.known_args_namespace
-    if given.vibenb_replay:
+    if early_config.known_args_namespace.vibenb_replay:
         from vibenb.api.pytest_hooks import call_no_model
 
         call_no_model(early_config)
-    with _env_file(early_config.rootpath) if _has_flag(given) else contextlib.nullcontext():
-        return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -50,7 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
     own = str(Path(tempfile.gettempdir(), f"vibenb-{os.urandom(8).hex()}")), time.time()
     config.stash[_SHARED] = getattr(config, "workerinput", {}).get("vibenb", own)
     config.stash[_COLLECTED] = []
-    if _has_flag(config.option):
+    if any(map(config.getoption, _FLAGS)) or config.option.vibenb_max_cost is not None:
         _hooks(config)
 
 
@@ -63,21 +55,6 @@ def pytest_configure_node(node: Any) -> None:
 def pytest_testnodedown(node: Any, error: object) -> None:
     if Path(node.config.stash[_SHARED][0]).exists():
         _hooks(node.config).worker_ended(node.gateway.id, crashed=bool(error))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
-    """So may a test's module, or the code that it imports."""
-    is_module, flagged = isinstance(collector, pytest.Module), _has_flag(collector.config.option)
-    if is_module and (flagged or _asks_for_golden(collector)):
-        with _env_file(collector.path.parent):
-            return (yield)
-    with (
-        _env_file(collector.path)
-        if flagged and isinstance(collector, pytest.Directory)
-        else contextlib.nullcontext()
-    ):
-        return (yield)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
@@ -118,34 +95,6 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 def golden(request: pytest.FixtureRequest) -> "GoldenFixture":
     """The test's blessed output: `assert extract(TEXT) == golden`, or `== golden(rules={...})`."""
     return _hooks(request.config).golden(request.node)
-
-
-def _has_flag(given: Any) -> bool:
-    return any(getattr(given, flag) for flag in _FLAGS) or given.vibenb_max_cost is not None
-
-
-def _asks_for_golden(module: pytest.Collector) -> bool:
-    """By its text, since it is not imported yet."""
-    try:
-        source = module.path.read_bytes()
-    except OSError:  # pytest says so itself.
-        return False
-    if b"golden" not in source or not re.search(_TAKES_GOLDEN, source) or re.search(_OWN_GOLDEN, source):
-        return False
-    found = module.session._fixturemanager.getfixturedefs("golden", module)
-    return bool(found and found[-1].func.__module__ == __name__)
-
-
-@contextlib.contextmanager
-def _env_file(folder: Path) -> Iterator[None]:
-    """A file that cannot be read is reported by the first test that needs it."""
-    from vibenb.errors import SuiteError
-    from vibenb.spec import env_file
-
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(SuiteError):
-            stack.enter_context(env_file.loaded(folder))
-        yield
 
 
 def _hooks(config: pytest.Config) -> "Hooks":

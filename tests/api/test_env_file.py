@@ -76,31 +76,39 @@ def test_a_notebooks_cells_have_the_file_and_follow_its_edits(keyless):
         assert kernel.run(show).printed == "None None cell\n"
 
 
-def test_only_the_tests_that_use_vibenb_have_the_file(keyless):
+def test_a_value_that_names_itself_does_not_grow(keyless):
+    keyless.write(".env", "WORDS=${WORDS}:a")
+    with Kernel(keyless.folder, keyless.env) as kernel:
+        kernel.run("%load_ext vibenb\nimport os")
+        assert [kernel.run("print(os.environ['WORDS'])").printed for _ in range(2)] == [":a\n"] * 2
+        keyless.write(".env", "WORDS=${WORDS}:b")
+        assert kernel.run("print(os.environ['WORDS'])").printed == ":b\n"
+
+
+@pytest.mark.parametrize("flags", [["test_a.py", "test_b.py"], ["--vibenb"]])
+@pytest.mark.parametrize(
+    ("job", "word"),
+    [
+        ("load_dotenv()\ndef answer(ctx): return os.environ['WORD']", "ok"),
+        ("def answer(ctx): return load_dotenv() and os.environ['WORD']", "ok"),
+        ("def answer(ctx): return os.environ['WORD']", None),
+    ],
+)
+def test_what_the_users_code_loads_stays_and_nothing_else(keyless, job, word, flags):
     keyless.write(".env", "WORD=ok")
+    keyless.write("job.py", f"import os\nfrom dotenv import load_dotenv\n{job}")
+    keyless.write("vibenb.yaml", SUITE % ("a", "function: 'job.py:answer'", "a"))
     keyless.write(
-        "test_a.py",
-        """
-        import os
-        AT_IMPORT = os.environ["WORD"]
-        def test_compares(golden):
-            assert AT_IMPORT == os.environ["WORD"] == golden
-        def test_plain():
-            assert "WORD" not in os.environ
-        """,
+        "test_a.py", "import vibenb\ndef test_suite(): vibenb.Suite.load('.').run().assert_passed()"
     )
-    keyless.write(
-        "test_b.py",
-        """
-        import os, pytest
-        AT_IMPORT = os.environ.get("WORD")
-        @pytest.fixture
-        def golden():
-            return None
-        def test_own(golden):
-            assert AT_IMPORT is os.environ.get("WORD") is golden
-        """,
-    )
-    keyless.write("conftest.py", "import os\nprint('conftest has', os.environ.get('WORD'))")
-    assert "conftest has ok" in pytest_in(keyless, "-s", "--vibenb-bless", "test_a.py", code=0).out
-    assert "conftest has None" in pytest_in(keyless, "-s", code=0).out
+    keyless.write("test_b.py", f"import os\ndef test_word(): assert os.environ.get('WORD') == {word!r}")
+    pytest_in(keyless, *flags, code=0)
+
+
+def test_a_suite_has_its_own_file_after_anothers_code_has_loaded_one(keyless):
+    job = "import os, dotenv\ndotenv.load_dotenv()\ndef answer(ctx): return os.environ['WORD']"
+    for name, word in (("a", "no"), ("b", "ok")):
+        keyless.write(f"{name}/.env", f"WORD={word}")
+        keyless.write(f"{name}/job.py", job)
+        keyless.write(f"{name}/vibenb.yaml", SUITE % (name, "function: 'job.py:answer'", name))
+    assert keyless.cli("run", "-o", "json", code=1).statuses == {"a": "failed", "b": "passed"}

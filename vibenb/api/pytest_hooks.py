@@ -25,7 +25,6 @@ from vibenb.engine.results import RunResult
 from vibenb.errors import CallError, UsageError, VibenbError
 from vibenb.reports import blocks
 from vibenb.reports.runs import item_report
-from vibenb.spec import env_file
 from vibenb.spec.user_code.modules import users_file
 
 __tracebackhide__ = True
@@ -53,7 +52,6 @@ class Hooks:
         self._comparing: set[pytest.Item] = set()
         self._files: dict[tuple[Path, str], TestFile] = {}
         self._test: Comparing | None = None
-        self._until_teardown = contextlib.ExitStack()
         self._problems: list[str] = []
         self._said: list[str] = []
         self._interrupted = False
@@ -93,10 +91,6 @@ class Hooks:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> _Wrapper:
         if self._is_heard(item):
-            try:
-                self._until_teardown.enter_context(env_file.loaded(item.path.parent))
-            except VibenbError as error:
-                raise pytest.fail.Exception(str(error), pytrace=False) from None
             self._test = Comparing(self._begin_test(item))
         try:
             return (yield)
@@ -120,11 +114,10 @@ class Hooks:
         if self._test and self._test.trial:  # It was only set up.
             self._test.trial.end(None, compares=False)
         heard, self._test = self._test, None
-        with self._until_teardown:
-            if not (heard and self._hears_all):
-                return (yield)
-            with self._apart(self._begin_test(item, ".teardown")):
-                return (yield)
+        if not (heard and self._hears_all):
+            return (yield)
+        with self._apart(self._begin_test(item, ".teardown")):
+            return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(
