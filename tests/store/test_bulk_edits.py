@@ -128,6 +128,34 @@ def test_an_edit_or_its_undo_or_redo_that_is_cut_short_changes_nothing(project, 
     assert changed.counts == {"failed": CASES}
 
 
+def test_an_edit_by_hand_while_the_files_are_written_is_kept(project, changed, monkeypatch):
+    for action in (changed.bless, changed.undo):
+        before, late = project.files(GOLDENS), project.folder / GOLDENS / "s" / f"c{CASES - 1}.json"
+        text = late.read_text()
+        edited = text.replace('"number"', '"by hand"')
+        with monkeypatch.context() as patch, pytest.raises(ConflictError, match="nothing was written"):
+            at_rename(patch, lambda done: done == 5 and late.write_text(edited))  # noqa: B023
+            action()
+        assert late.read_text() == edited
+        late.write_text(text)
+        assert project.files(GOLDENS) == before
+        changed = vibenb.open_run(folder=project.folder)
+        getattr(changed, action.__name__)()
+
+
+def test_a_second_interrupt_says_that_the_edit_is_part_done(project, changed, monkeypatch):
+    def interrupt(done):
+        if done in (100, 150):
+            raise KeyboardInterrupt
+
+    before = project.files(GOLDENS)
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match=r"part done.*nbvibe undo"):
+        at_rename(patch, interrupt)
+        changed.bless()
+    changed.undo()
+    assert project.files(GOLDENS) == before
+
+
 def test_a_nearly_full_disk_costs_only_the_spare_files(project, changed, monkeypatch):
     def room_for_50(_):
         if len(list(project.folder.glob(".vibenb/undo/spare/*"))) > 50:

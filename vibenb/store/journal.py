@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress
 from pathlib import Path
+from time import time_ns
 from typing import Final
 
 import msgspec
@@ -22,6 +23,8 @@ from vibenb.store.root import Store
 _MANY: Final = 200
 """From this many files on, a step reuses spare ones."""
 _SMALL: Final = 2**16
+_CLOCK_SLACK = 2 * 10**9
+"""Nanoseconds. File systems keep coarse time."""
 _LEADS_OUT = lazy(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:").search
 AS_CI_VARIABLE = "VIBENB_AS_CI"
 """Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
@@ -90,6 +93,7 @@ def commit(
     if running_as_ci() or not total:
         return None
     with locked(store):
+        began = time_ns()
         changes = filter(None, (_plan(store, edit) for edit in counted("Saving for undo", edits, total)))
         if (first := next(changes, None)) is None:
             return None
@@ -103,8 +107,8 @@ def commit(
         files.replace(path, (msgspec.json.encode(line) + b"\n" for line in lines))
         try:
             store.create(upgrade=True)
-            _put(store, _changes(path), total, back=False)
-        except (StoreError, KeyboardInterrupt):
+            _put(store, _changes(path), total, began, back=False)
+        except (StoreError, ConflictError, KeyboardInterrupt):
             _roll_back(store, path, total, back=True, remedy="take it back with: nbvibe undo")
             path.unlink()
             raise
@@ -130,12 +134,12 @@ def undo(store: Store, step: Step, *, undone: bool = False) -> None:
         if not (path := taken_back if undone else made).exists():
             raise UsageError(f"{step.description}: this has been {'redone' if undone else 'undone'} already.")
         total = step.edits or sum(1 for _ in _changes(path))
-        pending = _check(store, path, total, back=not undone)
+        began, pending = time_ns(), _check(store, path, total, back=not undone)
         if undone:
             _file(taken_back, made)
         try:
-            _move(store, made, pending, back=not undone)
-        except (StoreError, KeyboardInterrupt):
+            _move(store, made, pending, began, back=not undone)
+        except (StoreError, ConflictError, KeyboardInterrupt):
             remedy = f"{'take it back' if undone else 'finish it'} with: nbvibe undo"
             _roll_back(store, made, total, back=undone, remedy=remedy)
             if undone:
@@ -167,20 +171,24 @@ def _changes(step: Path) -> Iterator[Replaced]:
 
 
 def _roll_back(store: Store, step: Path, total: int, *, back: bool, remedy: str) -> None:
+    """A file that somebody else has changed meanwhile is left as they made it."""
     try:
-        _move(store, step, _check(store, step, total, back=back), back=back)
+        began = time_ns()
+        _move(store, step, _check(store, step, total, back=back, strict=False), began, back=back)
     except (StoreError, ConflictError) as error:
         raise StoreError(f"{error}\nThe change is part done. Once that is mended, {remedy}") from None
+    except KeyboardInterrupt:
+        raise StoreError(f"Interrupted again, so the change is part done. Now {remedy}") from None
 
 
-def _check(store: Store, step: Path, total: int, *, back: bool) -> bytearray:
-    """For each of a step's files, whether it is yet to move. Each must be on one side of its change."""
+def _check(store: Store, step: Path, total: int, *, back: bool, strict: bool = True) -> bytearray:
+    """For each of a step's files, whether it is yet to move. If `strict`, each must be on one side of its change."""
     pending = bytearray()
     for change in counted("Checking", _changes(step), total):
         old, new = (change.after, change.before) if back else (change.before, change.after)
         text = _as_text(files.read_bytes(_inside(store, change.path)))
         pending.append(text == old)
-        if text not in (old, new):
+        if strict and text not in (old, new):
             raise ConflictError(
                 f"{change.path} has changed again since, so nothing was {'undone' if back else 'redone'}. "
                 "Undo the later change first, or restore the file from git."
@@ -188,8 +196,8 @@ def _check(store: Store, step: Path, total: int, *, back: bool) -> bytearray:
     return pending
 
 
-def _move(store: Store, step: Path, pending: bytearray, *, back: bool) -> None:
-    _put(store, compress(_changes(step), pending), pending.count(1), back=back)
+def _move(store: Store, step: Path, pending: bytearray, began: int, *, back: bool) -> None:
+    _put(store, compress(_changes(step), pending), pending.count(1), began, back=back)
 
 
 def _plan(store: Store, edit: Edit) -> Replaced | None:
@@ -198,10 +206,14 @@ def _plan(store: Store, edit: Edit) -> Replaced | None:
         return None
     name = edit.path.removeprefix(f"{store.folder}{os.sep}").replace(os.sep, "/")
     if edit.expected is not None and files.stamp(before) != edit.expected:
-        raise ConflictError(
-            f"{name} changed on disk after it was shown, so nothing was written. Look at it again."
-        )
+        raise _changed_on_disk(name)
     return Replaced(name, _as_text(before), _as_text(edit.content))
+
+
+def _changed_on_disk(name: str) -> ConflictError:
+    return ConflictError(
+        f"{name} changed on disk after it was shown, so nothing was written. Look at it again."
+    )
 
 
 def _as_text(content: bytes | None) -> str | None:
@@ -209,7 +221,8 @@ def _as_text(content: bytes | None) -> str | None:
     return None if content is None else content.decode("latin-1")
 
 
-def _put(store: Store, changes: Iterable[Replaced], total: int, *, back: bool) -> None:
+def _put(store: Store, changes: Iterable[Replaced], total: int, began: int, *, back: bool) -> None:
+    """The files were read after the time `began`. An editor or git takes no lock, and may have written one since."""
     spares = f"{spare_folder(store)}{os.sep}" if total >= _MANY else ""
     if spares:
         with contextlib.suppress(OSError):
@@ -217,6 +230,10 @@ def _put(store: Store, changes: Iterable[Replaced], total: int, *, back: bool) -
     for change in counted("Writing", changes, total):
         old, text = (change.after, change.before) if back else (change.before, change.after)
         path = _inside(store, change.path)
+        mark = files.mark_of(path)
+        is_untouched = (old is None) if mark is None else max(mark[:2]) < began - _CLOCK_SLACK
+        if not is_untouched and _as_text(files.read_bytes(path)) != old:
+            raise _changed_on_disk(change.path)
         if text is None:
             with files.writing(path):
                 Path(path).unlink(missing_ok=True)
