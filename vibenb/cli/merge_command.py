@@ -123,7 +123,8 @@ def _listing(
         others = "other " * any(grouped.not_grouped(suite) for suite in run.suites)
         yield Text(f"No {others}answer of run {run.id} differs from its golden.")
     elif hint:
-        yield suggest(project, "Accept a group with:", "merge", "--from-run", run.id, "--accept", "GROUP")
+        words = ["--from-run", run.id, *["-t", "SUITE"] * (len(found) > 1), "--accept", "GROUP"]
+        yield suggest(project, "Accept a group with:", "merge", *words)
 
 
 def _as_json(run: RunResult, found: dict[SuiteResult, list[Group]]) -> object:
