@@ -252,6 +252,14 @@ def test_nor_with_a_gap_in_a_column_of_files(folder):
     assert run([{"save_as": "c.png"}], function=says_ok, expect=[JUDGE]).passed
 
 
+def test_an_answer_to_a_scan_that_was_replaced_since_is_not_blessed(folder, model):
+    answered = run([{"scan": "scans/a.png"}, {"scan": "scans/b.pdf"}], input="Read {{scan}}", expect=[])
+    Path("scans/a.png").write_bytes(OTHER)
+    blessed = answered.bless()
+    assert len(blessed.written) == 1
+    assert "scans/a.png was edited since" in blessed.skipped[0].reason
+
+
 def test_a_scan_may_be_optional(folder, model):
     table = pd.DataFrame({"id": ["a", "b"], "front": [PNG, OTHER], "back": [Path("scans/b.pdf"), None]})
     with pytest.raises(SuiteError, match="`back` holds the other cases' files"):

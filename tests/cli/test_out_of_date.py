@@ -81,6 +81,27 @@ def test_an_answer_to_a_case_that_was_edited_since_is_out_of_date(project, model
     assert [json.loads(each)["output"] for each in project.files(".vibenb/goldens").values()] == ["two"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cases.csv", "id,input\na,uno\na,two\n"),
+        (
+            "vibenb.yaml",
+            "tests: [{id: job, model: gpt-4o, prompt: New, temprature: 1, cases_file: cases.csv}]",
+        ),
+    ],
+)
+def test_so_is_every_answer_while_an_edit_has_broken_the_suite(project, model, name, text):
+    project.write("vibenb.yaml", "tests: [{id: job, model: gpt-4o, cases_file: cases.csv}]")
+    project.write("cases.csv", "id,input\na,one\n")
+    project.cli("run", code=1)
+    before = (project.folder / name).read_text()
+    project.write(name, text)
+    assert "no longer loads" in project.cli("bless", "--all", code=2).text
+    project.write(name, before)
+    project.cli("bless", "--all", code=0)
+
+
 def test_a_column_that_no_template_reads_is_named_and_outdates_nothing(project, model):
     project.write(
         "vibenb.yaml", "tests: [{id: job, model: gpt-4o, prompt: 'Be {{tone}}', cases_file: c.csv}]"

@@ -64,6 +64,8 @@ class Currency:
                 f"branch {self._header.branch}" if self._header.branch else f"commit {self._header.commit}"
             )
             return f"it was made on the {place}, which is not merged here"
+        if self._cases_today == {}:
+            return "its suite or table was edited since, and no longer loads"
         if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
             return CASE_EDITED
         if edited := self._edited_source or self._edited_input(case.info):
@@ -88,6 +90,11 @@ class Currency:
         return digest_of_case(case.own, self._suite.info.used) not in digests
 
     def _edited_input(self, case: CaseInfo) -> str:
+        for file in (
+            () if self._suite.info.target.function else case.files
+        ):  # A function's are among its data.
+            if (path := self._touched_file(file.name)) and _digest_of(path) not in (file.digest, ""):
+                return file.name
         inputs = self._suite.info.sources.get("inputs")
         return (
             self._edited_data(inputs[text] for text in file_names_in(case) if text in inputs)
@@ -96,13 +103,17 @@ class Currency:
         )
 
     def _edited_data(self, names: Iterable[str]) -> str:
-        root = self._suite.store.root
         for name in names:
-            path = (root / name).resolve()
-            is_touched = path.is_relative_to(root) and path.is_file() and self._touched([path])
-            if is_touched and data_digest(path) != self._suite.info.sources["data"].get(name):
+            path = self._touched_file(name)
+            if path and data_digest(path) != self._suite.info.sources["data"].get(name):
                 return name
         return ""
+
+    def _touched_file(self, name: str) -> Path | None:
+        """A file of the project, if it may have been written since the run."""
+        path = (self._suite.store.root / name).resolve()
+        is_ours = path.is_relative_to(self._suite.store.root) and path.is_file()
+        return path if is_ours and self._touched([path]) else None
 
     @property
     def _has_model_keys(self) -> bool:
@@ -122,7 +133,10 @@ class Currency:
 
     @functools.cached_property
     def _cases_today(self) -> _Cases | None:
-        """None where they cannot have changed, or cannot be listed. A cell may be newer than its saved notebook."""
+        """None where they cannot have changed, or only code can list them. Empty if the suite no longer loads.
+
+        A cell may be newer than its saved notebook.
+        """
         info, store = self._suite.info, self._suite.store
         paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
         if not info.file or not all(path.is_relative_to(store.root) for path in paths):
@@ -135,8 +149,7 @@ class Currency:
         """The file, key or notebook's name that is no longer as it made the answers, if any."""
         info, root = self._suite.info, self._suite.store.root
         for name, then in info.sources.get("files", {}).items():
-            path = (root / name).resolve()
-            if path.is_relative_to(root) and path.is_file() and self._touched([path]):
+            if path := self._touched_file(name):
                 from vibenb.engine.sources import file_digest
 
                 if (
@@ -165,6 +178,16 @@ class Currency:
         ran_here = self._suite.path == runs.path_of(self._suite.store, self._header.id)
         slack = 0 if self._header.door == "notebook" else _CLOCK_SLACK
         return 0 if ran_here and touched < self._header.started.timestamp() - slack else touched
+
+
+def _digest_of(scan: Path) -> str:
+    """Empty for one that cannot be read."""
+    from vibenb.spec.attachments.attachment import from_path
+
+    try:
+        return from_path(scan).digest
+    except SuiteError:
+        return ""
 
 
 def _with_contents(paths: Iterable[Path]) -> Iterator[Path]:
@@ -226,5 +249,5 @@ def _list_cases(
                 digests.append(digest_of_case(masked, used))
             found[case.id] = " ".join(digests)
         return found
-    except SuiteError:
-        return None
+    except SuiteError:  # An edit has broken it, and may have changed any case too.
+        return {} if file.exists() else None
