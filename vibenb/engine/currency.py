@@ -139,7 +139,11 @@ class Currency:
         """
         info, store = self._suite.info, self._suite.store
         paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
-        if not info.file or not all(path.is_relative_to(store.root) for path in paths):
+        if (
+            not info.file
+            or info.file.endswith(".py")
+            or not all(path.is_relative_to(store.root) for path in paths)
+        ):
             return None
         touched, used = self._touched(paths), None if info.used is None else frozenset(info.used)
         return _list_cases(paths[0], info.id, info.variant, used, store.root, touched) if touched else None
