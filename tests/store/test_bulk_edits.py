@@ -17,6 +17,7 @@ from vibenb.actions.goldens.grouping import group_differences
 from vibenb.actions.runs import stored_runs
 from vibenb.errors import ConflictError, StoreError
 from vibenb.review.session import Session
+from vibenb.store import mover
 from vibenb.store.root import Store
 
 CASES = 210
@@ -34,13 +35,19 @@ def invoice(n, currency="$", tax=None):
     return {"number": n, "currency": currency} | ({"tax": tax} if tax and n % 2 else {})
 
 
+@pytest.fixture(params=["one thread", "two threads"])
+def threads(request, monkeypatch):
+    if request.param == "two threads":
+        monkeypatch.setattr(mover, "_VERY_MANY", CASES)
+
+
 @pytest.fixture
 def changed(project):
     run_of(project, invoice).bless()
     return run_of(project, lambda n: invoice(n, "US dollars", 0.2))
 
 
-def test_accept_undo_and_redo_give_the_same_bytes_and_verdicts_as_a_fresh_look(project, changed):
+def test_accept_undo_and_redo_give_the_same_bytes_and_verdicts_as_a_fresh_look(project, threads, changed):
     before, stages = project.files(GOLDENS), []
     golden = project.folder / GOLDENS / "s/c0.json"
     os.link(golden, backup := project.folder / "backup.json")
@@ -126,6 +133,20 @@ def test_an_edit_or_its_undo_or_redo_that_is_cut_short_changes_nothing(project, 
         assert project.files(GOLDENS) == before and changed.counts == counts
         action()
     assert changed.counts == {"failed": CASES}
+
+
+@pytest.mark.parametrize("name", ["c100.json", "c101.json"])
+def test_a_fault_on_either_thread_changes_nothing(project, threads, changed, monkeypatch, name):
+    def replacing(draft, path, replace=os.replace):
+        if Path(path).name == name:
+            raise OSError(errno.EIO, "Input/output error")
+        replace(draft, path)
+
+    before = project.files(GOLDENS)
+    monkeypatch.setattr(os, "replace", replacing)
+    with pytest.raises(StoreError, match=name):
+        changed.bless()
+    assert project.files(GOLDENS) == before
 
 
 def test_an_edit_by_hand_while_the_files_are_written_is_kept(project, changed, monkeypatch):

@@ -4,12 +4,10 @@ import contextlib
 import datetime as dt
 import os
 import shutil
-import stat
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress
 from pathlib import Path
 from time import time_ns
-from typing import Final
 
 import msgspec
 from msgspec import Struct
@@ -18,13 +16,9 @@ from vibenb.errors import ConflictError, StoreError, UsageError
 from vibenb.lazy_re import lazy
 from vibenb.progress import counted
 from vibenb.store import files, ids
+from vibenb.store.mover import Move, Mover, changed_on_disk
 from vibenb.store.root import Store
 
-_MANY: Final = 200
-"""From this many files on, a step reuses spare ones."""
-_SMALL: Final = 2**16
-_CLOCK_SLACK = 2 * 10**9
-"""Nanoseconds. File systems keep coarse time."""
 _LEADS_OUT = lazy(r"(^|[/\\])\.\.([/\\]|$)|^[/\\]|^\w:").search
 AS_CI_VARIABLE = "VIBENB_AS_CI"
 """Set in the kernel that `nbvibe run` starts, where a bless or approval saved in a cell must change nothing."""
@@ -206,14 +200,8 @@ def _plan(store: Store, edit: Edit) -> Replaced | None:
         return None
     name = edit.path.removeprefix(f"{store.folder}{os.sep}").replace(os.sep, "/")
     if edit.expected is not None and files.stamp(before) != edit.expected:
-        raise _changed_on_disk(name)
+        raise changed_on_disk(name)
     return Replaced(name, _as_text(before), _as_text(edit.content))
-
-
-def _changed_on_disk(name: str) -> ConflictError:
-    return ConflictError(
-        f"{name} changed on disk after it was shown, so nothing was written. Look at it again."
-    )
 
 
 def _as_text(content: bytes | None) -> str | None:
@@ -222,72 +210,17 @@ def _as_text(content: bytes | None) -> str | None:
 
 
 def _put(store: Store, changes: Iterable[Replaced], total: int, began: int, *, back: bool) -> None:
-    """The files were read after the time `began`. An editor or git takes no lock, and may have written one since."""
-    spares = f"{spare_folder(store)}{os.sep}" if total >= _MANY else ""
-    if spares:
-        with contextlib.suppress(OSError):
-            Path(spares).mkdir()
-    for change in counted("Writing", changes, total):
-        old, text = (change.after, change.before) if back else (change.before, change.after)
-        path = _inside(store, change.path)
-        mark = files.mark_of(path)
-        is_untouched = (old is None) if mark is None else max(mark[:2]) < began - _CLOCK_SLACK
-        if not is_untouched and _as_text(files.read_bytes(path)) != old:
-            raise _changed_on_disk(change.path)
-        if text is None:
-            with files.writing(path):
-                Path(path).unlink(missing_ok=True)
-            continue
-        content = text.encode("latin-1")
-        if spares and len(content) < _SMALL:
-            try:
-                draft = (
-                    f"{spares}new"
-                    if old is None
-                    else _spare(path, spares + files.stamp(change.path.encode()))
-                )
-                _overwrite(draft, content)
-                os.replace(draft, path)  # noqa: PTH105 - a Path costs more than the call
-                continue
-            except FileNotFoundError:
-                pass
-            except OSError:  # The file system has no hard links, or no room to spare.
-                shutil.rmtree(spares, ignore_errors=True)
-                spares = ""
-        files.replace(path, content, durable=False)
+    """The files were read after the time `began`."""
+
+    def move_of(change: Replaced) -> Move:
+        old, new = (change.after, change.before) if back else (change.before, change.after)
+        return Move(change.path, _inside(store, change.path), _as_bytes(old), _as_bytes(new))
+
+    Mover(spare_folder(store), total, began).move(map(move_of, counted("Writing", changes, total)))
 
 
-def _spare(path: str, spare: str) -> str:
-    """Where to draft a file's new version. The old one is kept, as the draft of the version after that.
-
-    Freeing a file's disk block can take ten times as long as all the rest. Each path has a spare of its own, so a
-    reader that had just opened the old file can meet no other's content.
-    """
-    try:
-        os.link(path, f"{spare}a")
-        return f"{spare}b"
-    except FileExistsError:
-        os.link(path, f"{spare}b")
-        return f"{spare}a"
-
-
-def _overwrite(path: str, content: bytes) -> None:
-    """Never through a link: a backup may share the file."""
-    size = 0
-    try:
-        file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | files.BINARY, 0o666)
-    except FileExistsError:
-        size = (found := os.lstat(path)).st_size
-        if not (stat.S_ISREG(found.st_mode) and found.st_nlink == 1):
-            Path(path).unlink()
-        file = os.open(path, os.O_WRONLY | os.O_CREAT | files.BINARY, 0o666)
-    try:
-        if os.write(file, content) < len(content):
-            raise OSError("the disk is full")
-        if size > len(content):
-            os.ftruncate(file, len(content))
-    finally:
-        os.close(file)
+def _as_bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("latin-1")
 
 
 def _inside(store: Store, name: str) -> str:
