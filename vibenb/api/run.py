@@ -18,6 +18,7 @@ from vibenb.diffing import Diff, Group
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError
 from vibenb.marks import unmarked
+from vibenb.memory import bulk
 from vibenb.store import journal
 from vibenb.store.case_records import Label
 from vibenb.values import Json
@@ -176,7 +177,8 @@ class Run:
         """
         if not self._result.suites:
             return []
-        return group_differences(stored_runs.find_suite(self._result, suite, variant)).groups()
+        with bulk():
+            return group_differences(stored_runs.find_suite(self._result, suite, variant)).groups()
 
     def accept(self, *groups: Group, suite: str | None = None, variant: str | None = None) -> Edited:
         """Merge these groups' differences into the goldens of all their cases.

@@ -75,8 +75,10 @@ def _record_suite(suite: SuiteResult, *, complete: bool) -> None:
 
 def _without_files(call: ModelCall, suite: SuiteResult) -> ModelCall:
     """A request may hold a file within a text, as when a tool returns one. A replay needs only its key."""
-    from vibenb.engine.capture.markers import Markers
+    from vibenb.engine.capture.markers import Markers, may_hold_base64
 
+    if not may_hold_base64(msgspec.json.encode([call.messages, call.settings])):
+        return call
     sent = msgspec.to_builtins([call.messages, call.settings])
     messages, settings = Markers(suite.store, ()).marked(sent)
     return replace(call, messages=msgspec.convert(messages, list[Message] | None), settings=settings)

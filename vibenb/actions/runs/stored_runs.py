@@ -154,6 +154,7 @@ def _command_to_run(suite: str | None, case: str | None) -> str:
     return shlex.join(["nbvibe", "eval", *options, *(["--", case] if case.startswith("-") else [case])])
 
 
+@bulk()
 def named_or_latest(
     stores: Sequence[Store],
     name: str | None,

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import io
 import re
+import string
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,13 @@ _FORMS: dict[str, Callable[[bytes], bytes]] = {
 _MARKED = lazy(
     rf"\[file [^\[\]\n]*#(?P<digest>[0-9a-f]{{12}})\] as (?P<form>bytes|a path|{'|'.join(_FORMS)})"
 )
+_ALPHABET = f"{string.ascii_letters}{string.digits}+/-_".encode()
+_AS_ONE_LETTER = bytes.maketrans(_ALPHABET, b"a" * len(_ALPHABET))
+
+
+def may_hold_base64(content: bytes) -> bool:
+    """A quick look for a word as long as `_BASE64` needs."""
+    return b"a" * 64 in content.translate(_AS_ONE_LETTER)
 
 
 class Markers:
