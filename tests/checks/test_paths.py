@@ -183,7 +183,8 @@ def test_only_what_some_case_offers_can_be_ruled_out(project, model):
             tools = [{"name": "refund", "parameters": {"properties": {"order": {}}}}] * (ctx.input == "admin")
             body = {"model": "gpt-5-mini", "messages": [{"role": "user", "content": "Hi"}], "tools": tools}
             url, headers = os.environ["OPENAI_BASE_URL"] + "/chat/completions", {"content-type": "application/json"}
-            return urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)).status
+            with urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)) as reply:
+                return reply.status
         """,
     )
 

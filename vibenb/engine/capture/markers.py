@@ -117,7 +117,7 @@ class Markers:
     def _in_base64(self, found: re.Match[str]) -> str:
         written = found[0].rstrip()
         with contextlib.suppress(ValueError):
-            data = base64.urlsafe_b64decode(f"{written}==")
+            data = base64.b64decode(f"{written}==".replace("-", "+").replace("_", "/"))
             if marker := self._marker(data, ""):
                 form = next((name for name, encode in _FORMS.items() if encode(data) == written.encode()), "")
                 return marker + (form or "base64") + found[0][len(written) :]
