@@ -229,3 +229,30 @@ def test_json_is_found_bare_fenced_or_in_prose_and_never_in_a_cut_off_reply(valu
 )
 def test_json_that_could_not_be_stored_stays_text(text):
     assert default_value(text) == text
+
+
+PIECES = [
+    *"a()[]^$*+?{}|\\-:#e,.2",
+    "(?:",
+    "(?=",
+    "(?t)",
+    "(?#",
+    "[^",
+    "{2}",
+    "{3,2}",
+    r"\d",
+    r"\1",
+    r"\N{DASH}",
+]
+
+
+@seeded
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
+def test_a_pattern_that_is_let_through_before_the_calls_compiles_after_them(pattern):
+    try:
+        patterns.check(pattern, False, False)
+    except SuiteError:
+        with pytest.raises(SuiteError):
+            patterns.compiled(pattern, False, False)
+    else:
+        assert patterns.compiled(pattern, False, False)

@@ -1,6 +1,7 @@
 """Regular expressions as Python or JavaScript reads them, with a time limit."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final
 
@@ -21,6 +22,8 @@ _TOKEN = lazy(
 )
 _PYTHON_TOKEN = lazy(r"\\k<(?P<name>\w+)>|\\[pPN]\{[^}]*\}|\\.|\{(?:[0-9]+|[0-9]*,[0-9]*)\}|\{", re.DOTALL)
 _MEMBER = lazy(r"\\c[A-Za-z]|\\.|\[", re.DOTALL)
+_UNUSUAL = lazy(r"\(\?[^:]|\\[^dswDSWbntZA.^$*+?()|{}\[\]\\/-]|\[[^\]]*\[|--|&&|~~|\|\||\{[^0-9]")
+"""What `re` warns of, or the engine may read otherwise."""
 _FLAGS = lazy(r"\(\?([a-z]+)[:)]")
 _SURROGATES = lazy(r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
 _SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -54,6 +57,16 @@ def compiled(pattern: str, ignore_case: bool = False, javascript: bool = True) -
         raise SuiteError(
             f"the pattern /{pattern}/ is not valid: {cause}. Escape plain symbols with \\"
         ) from None
+
+
+def check(pattern: str, ignore_case: bool, javascript: bool) -> None:
+    """Raises as `compiled` does. For a pattern in everyday syntax `re` can tell, and the engine is loaded later."""
+    if not (javascript or _UNUSUAL.search(pattern)):
+        with suppress(re.error, ValueError, RecursionError, OverflowError):
+            _check_repeats(pattern)
+            re.compile(pattern)
+            return
+    compiled(pattern, ignore_case, javascript)
 
 
 def found(pattern: str, text: str, ignore_case: bool = False, javascript: bool = True) -> bool:

@@ -150,7 +150,10 @@ class Regex(_TextCheck):
 
     def prepare(self, lookup: Lookup, diff_schema: Any) -> None:
         self._flags = not self.case_sensitive, self.javascript or bool(self.dialect)
-        patterns.compiled(templates.fill(self.value, patterns.literal), *self._flags)
+        patterns.check(templates.fill(self.value, patterns.literal), *self._flags)
+
+    def warm_up(self) -> None:
+        patterns.compiled("")
 
     def slips(self, strict: bool) -> dict[str, str]:
         """Single braces are a pattern's own."""

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import copy
+import functools
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -140,6 +141,7 @@ class RunSecrets:
         return self._scrubber
 
 
+@functools.lru_cache(maxsize=512)  # A run goes through the environment several times.
 def is_secret(name: str, value: str) -> bool:
     """A password, token or API key is one whatever it looks like.
 

@@ -1,16 +1,18 @@
 """Models' answers, kept for an identical request to reuse."""
 
 import contextlib
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from vibenb.errors import StoreError
 from vibenb.store.root import Store
+
+if TYPE_CHECKING:
+    import sqlite3
 
 T = TypeVar("T")
 _TABLE = "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, stored REAL, answer BLOB)"
@@ -83,7 +85,9 @@ class Cache:
         return row
 
     @contextlib.contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _open(self) -> "Iterator[sqlite3.Connection]":
+        import sqlite3
+
         try:
             with self._lock:  # The user's code looks up its calls from its own threads.
                 if self._connection is None:
