@@ -73,6 +73,8 @@ def test_an_edited_helper_is_refused_until_its_cell_has_run_again(project, kerne
 def test_reloading_by_hand_or_by_autoreload_is_enough(project, kernel):
     kernel.run("import helper, importlib\ndef f(ctx): return helper.plain(0)")
     edit(project, "helper.py", "v1", "v2")
+    # Python takes its old bytecode for a file that has the same size and was written in the same second.
+    edit(project, "helper.py", "import os", "import os  # Longer now.")
     kernel.run("importlib.reload(helper)")
     assert answer(kernel) == "v2"
 
