@@ -102,6 +102,34 @@ def test_so_is_every_answer_while_an_edit_has_broken_the_suite(project, model, n
     project.cli("bless", "--all", code=0)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("", "", ""),
+        ("cases.csv", "id,input\na,uno\n", "its case was edited since"),
+        ("prompt.txt", "Be long.", "prompt.txt was edited since"),
+        (
+            "vibenb.yaml",
+            "tests: [{id: job, model: gpt-4o-mini, prompt_file: prompt.txt, cases_file: cases.csv}]",
+            "the suite's `model` was edited since",
+        ),
+    ],
+)
+def test_a_suite_that_has_moved_is_held_to_its_files_in_their_new_place(project, model, name, text, reason):
+    project.write(
+        "old/vibenb.yaml", "tests: [{id: job, model: gpt-4o, prompt_file: prompt.txt, cases_file: cases.csv}]"
+    )
+    project.write("old/prompt.txt", "Be brief.")
+    project.write("old/cases.csv", "id,input\na,one\n")
+    (project.folder / ".vibenb").mkdir()
+    project.cli("run", code=1)
+    (project.folder / "old").rename(project.folder / "new")
+    if name:
+        project.write(f"new/{name}", text)
+    assert reason in project.cli("bless", "--all", code=2 if name else 0).text
+    assert len(project.files(".vibenb/goldens")) == (0 if name else 1)
+
+
 def test_a_column_that_no_template_reads_is_named_and_outdates_nothing(project, model):
     project.write(
         "vibenb.yaml", "tests: [{id: job, model: gpt-4o, prompt: 'Be {{tone}}', cases_file: c.csv}]"

@@ -5,6 +5,7 @@ the request. In a review, it is the checkout, the code, prompt and model, the ca
 """
 
 import functools
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -18,6 +19,7 @@ from vibenb.errors import SuiteError
 from vibenb.providers.base import Request
 from vibenb.providers.secrets import process_scrubber
 from vibenb.store import git, run_notes, runs
+from vibenb.store.files import CLOCK_SLACK
 from vibenb.store.goldens import digest_of_case
 from vibenb.store.records import CaseInfo
 from vibenb.values import digest
@@ -30,8 +32,6 @@ _Cases = Mapping[str, str]
 """By id, the digests of a case's model's keys, of its data and of that without secrets, with spaces between."""
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
-_CLOCK_SLACK: Final = 2.0
-"""File systems keep coarser time than runs do."""
 
 
 def origin_of(written: str, address: str = "") -> str:
@@ -64,9 +64,9 @@ class Currency:
                 f"branch {self._header.branch}" if self._header.branch else f"commit {self._header.commit}"
             )
             return f"it was made on the {place}, which is not merged here"
-        if self._cases_today == {}:
+        if isinstance(today := self._cases_today, SuiteError):
             return "its suite or table was edited since, and no longer loads"
-        if self._cases_today is not None and self._is_edited(case.info, self._cases_today):
+        if today is not None and self._is_edited(case.info, today):
             return CASE_EDITED
         if edited := self._edited_source or self._edited_input(case.info):
             return f"{edited} was edited since"
@@ -90,9 +90,8 @@ class Currency:
         return digest_of_case(case.own, self._suite.info.used) not in digests
 
     def _edited_input(self, case: CaseInfo) -> str:
-        for file in (
-            () if self._suite.info.target.function else case.files
-        ):  # A function's are among its data.
+        sent = () if self._suite.info.target.function else case.files  # A function's are among its data.
+        for file in sent:
             if (path := self._touched_file(file.name)) and _digest_of(path) not in (file.digest, ""):
                 return file.name
         inputs = self._suite.info.sources.get("inputs")
@@ -111,9 +110,29 @@ class Currency:
 
     def _touched_file(self, name: str) -> Path | None:
         """A file of the project, if it may have been written since the run."""
-        path = (self._suite.store.root / name).resolve()
-        is_ours = path.is_relative_to(self._suite.store.root) and path.is_file()
-        return path if is_ours and self._touched([path]) else None
+        path = self._path(name)
+        return path if path and path.is_file() and self._touched([path]) else None
+
+    def _path(self, name: str) -> Path | None:
+        """Where a file that the run named is now, since it may have moved with its suite. None outside the project."""
+        root, suite_file = self._suite.store.root, self._suite.info.file
+        path = root / name
+        if self._moved_to and not path.exists():
+            beside = self._moved_to.parent / os.path.relpath(path, (root / suite_file).parent)
+            path = self._moved_to if name == suite_file else beside
+        return path if (path := path.resolve()).is_relative_to(root) else None
+
+    @functools.cached_property
+    def _moved_to(self) -> Path | None:
+        """The file that has the suite now, if the run's own is gone."""
+        info, root = self._suite.info, self._suite.store.root
+        if info.is_tests or (root / info.file).exists():
+            return None
+        from vibenb.spec.discovery.candidates import candidates
+        from vibenb.spec.discovery.discover import defines
+
+        ours = (file for file in candidates([root]) if file.is_relative_to(root))
+        return next((file for file in ours if defines(file, info.id, skipped=False)), None)
 
     @property
     def _has_model_keys(self) -> bool:
@@ -132,18 +151,15 @@ class Currency:
         )
 
     @functools.cached_property
-    def _cases_today(self) -> _Cases | None:
-        """None where they cannot have changed, or only code can list them. Empty if the suite no longer loads.
+    def _cases_today(self) -> _Cases | SuiteError | None:
+        """None where they cannot have changed, or only code can list them.
 
         A cell may be newer than its saved notebook.
         """
         info, store = self._suite.info, self._suite.store
-        paths = [(store.root / name).resolve() for name in (info.file, info.table) if name]
-        if (
-            not info.file
-            or info.file.endswith(".py")
-            or not all(path.is_relative_to(store.root) for path in paths)
-        ):
+        names = [name for name in (info.file, info.table) if name]
+        paths = [path for name in names if (path := self._path(name))]
+        if not info.file or info.is_tests or len(paths) < len(names):
             return None
         touched, used = self._touched(paths), None if info.used is None else frozenset(info.used)
         return _list_cases(paths[0], info.id, info.variant, used, store.root, touched) if touched else None
@@ -151,7 +167,7 @@ class Currency:
     @functools.cached_property
     def _edited_source(self) -> str:
         """The file, key or notebook's name that is no longer as it made the answers, if any."""
-        info, root = self._suite.info, self._suite.store.root
+        info = self._suite.info
         for name, then in info.sources.get("files", {}).items():
             if path := self._touched_file(name):
                 from vibenb.engine.sources import file_digest
@@ -166,12 +182,8 @@ class Currency:
             each for each in info.sources.get("data", ()) if each not in of_one_case
         ):
             return name
-        file = (root / info.file).resolve()
-        if (
-            "keys" not in info.sources
-            or not file.is_relative_to(root)
-            or not (touched := self._touched([file]))
-        ):
+        file = self._path(info.file)
+        if "keys" not in info.sources or not file or not (touched := self._touched([file])):
             return ""
         keys, names = (tuple(info.sources.get(kind, {}).items()) for kind in ("keys", "names"))
         return _edited_in_suite(file, info.id, info.variant, keys, names, touched)
@@ -180,7 +192,7 @@ class Currency:
         """When they were last written; 0 if that was before the run, which so saw them as they are."""
         touched = _last_touched(paths)
         ran_here = self._suite.path == runs.path_of(self._suite.store, self._header.id)
-        slack = 0 if self._header.door == "notebook" else _CLOCK_SLACK
+        slack = 0 if self._header.door == "notebook" else CLOCK_SLACK
         return 0 if ran_here and touched < self._header.started.timestamp() - slack else touched
 
 
@@ -233,7 +245,7 @@ def _edited_in_suite(
 @functools.lru_cache(maxsize=32)
 def _list_cases(
     file: Path, suite: str, variant: str, used: frozenset[str] | None, root: Path, touched: float
-) -> _Cases | None:
+) -> _Cases | SuiteError | None:
     """`touched` tells the cache when to read again."""
     from vibenb.spec.cases import model_keys_of
     from vibenb.spec.listing import list_cases, read_prompt
@@ -253,5 +265,5 @@ def _list_cases(
                 digests.append(digest_of_case(masked, used))
             found[case.id] = " ".join(digests)
         return found
-    except SuiteError:  # An edit has broken it, and may have changed any case too.
-        return {} if file.exists() else None
+    except SuiteError as error:  # An edit has broken it, and may have changed any case too.
+        return error.with_traceback(None) if file.exists() else None

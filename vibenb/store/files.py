@@ -18,6 +18,8 @@ from vibenb.lazy_re import lazy
 FORMAT: Final = 2
 REPAIR: Final = "Repair it, or restore it from git."
 BINARY: Final = getattr(os, "O_BINARY", 0)
+CLOCK_SLACK: Final = 2
+"""Seconds by which a file's time may lag behind the clock, as file systems keep coarse time."""
 T = TypeVar("T")
 Mark = tuple[int, int, int, int]
 """What changes when a file does: the times of its content and its entry, its size and its inode."""

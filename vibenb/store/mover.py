@@ -19,8 +19,6 @@ _VERY_MANY: Final = 1000
 """From this many on, a second thread takes half. Most of the time is the file system's, outside Python's lock."""
 _SMALL: Final = 2**16
 _BATCH, _BATCH_BYTES = 256, 2**20
-_CLOCK_SLACK: Final = 2 * 10**9
-"""Nanoseconds. File systems keep coarse time."""
 
 
 class Move(Struct, gc=False):
@@ -36,7 +34,7 @@ class Mover:
     def __init__(self, spares: Path, total: int, began: int) -> None:
         """Each file was as its `old` at some time after `began`, in nanoseconds."""
         self._spares = f"{spares}{os.sep}" if total >= _MANY else ""
-        self._total, self._began = total, began
+        self._total, self._began = total, began - files.CLOCK_SLACK * 10**9
         if self._spares:
             with contextlib.suppress(OSError):
                 spares.mkdir()
@@ -66,7 +64,7 @@ class Mover:
     def _require_unchanged(self, move: Move) -> None:
         """An editor or git takes no lock."""
         mark = files.mark_of(move.path)
-        is_untouched = move.old is None if mark is None else max(mark[:2]) < self._began - _CLOCK_SLACK
+        is_untouched = move.old is None if mark is None else max(mark[:2]) < self._began
         if not is_untouched and files.read_bytes(move.path) != move.old:
             raise changed_on_disk(move.name)
 

@@ -135,6 +135,11 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
         """For a shard, the number of checks in the whole."""
         return self.share.checks if self.share else 0
 
+    @property
+    def is_tests(self) -> bool:
+        """Whether its cases are pytest's tests, and its `file` is theirs."""
+        return self.file.endswith(".py")
+
 
 class CaseInfo(Line, tag="case", kw_only=True):
     part: int

@@ -20,7 +20,7 @@ from vibenb.engine.results import CaseResult, SuiteResult
 from vibenb.engine.verdicts import decide
 from vibenb.errors import StoreError
 from vibenb.store import runs, verdict_index
-from vibenb.store.files import Marks
+from vibenb.store.files import CLOCK_SLACK, Marks
 from vibenb.store.goldens import Golden
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import Header
@@ -77,8 +77,6 @@ class StoredRuns:
 
 
 _MANY: Final = 500
-_CLOCK_SLACK: Final = 2.0
-"""File systems keep coarser time than runs do."""
 
 
 class Waiting(Struct, frozen=True, gc=False):
@@ -104,7 +102,7 @@ def waiting(
     statuses: dict[tuple[str, str], Standing] = {}
     for header, part in answers:
         compared = {number for number, info in enumerate(part.info.checks) if info.needs_golden}
-        before_run = (header.started.timestamp() - _CLOCK_SLACK) * 1e9
+        before_run = (header.started.timestamp() - CLOCK_SLACK) * 1e9
         bases, as_judged, stale = {}, [], []
         currency = Currency(part)
         for case in part.cases:

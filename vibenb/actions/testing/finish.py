@@ -24,10 +24,6 @@ from vibenb.store.records import CaseInfo, Data, End, Header, Problem, Sample, S
 from vibenb.store.root import Store
 
 
-def is_tests(suite: SuiteInfo) -> bool:
-    return suite.file.endswith(".py")
-
-
 @bulk()
 def finish(
     session: Session, problems: Sequence[str], *, cut_short: bool, interrupted: bool
@@ -40,7 +36,7 @@ def finish(
     troubles = [Problem(suite="", message=message) for message in problems]
     suites = _gather(parts, troubles)
     for each in suites:
-        if is_tests(each.info):
+        if each.info.is_tests:
             each.info.filtered = cut_short or not session.ran_whole(each.store.root / each.info.file)
     stores = list(dict.fromkeys(store for store, _ in parts if any(each.store == store for each in suites)))
     run = write_joined(_header(session, stores[0], suites), stores, suites) if stores else None
@@ -49,7 +45,7 @@ def finish(
     if run is None:
         return None
     reopen.refresh(run)
-    tests = [suite for suite in run.suites if is_tests(suite.info)]
+    tests = [suite for suite in run.suites if suite.info.is_tests]
     for suite in tests:
         homes.follow(suite.store, suite.id, suite.store.root / suite.info.file)
         troubles += [Problem(suite=suite.id, message=m, exit_code=2) for m in rule_paths.after_joining(suite)]
@@ -93,7 +89,7 @@ def _gather(parts: Sequence[tuple[Store, Path]], problems: list[Problem]) -> lis
                 infos[line.part] = line
             elif isinstance(line, CaseInfo):
                 cases.setdefault(line.part, []).append((len(cases[line.part]), line))
-            elif isinstance(line, Sample) and is_tests(infos[line.part]):
+            elif isinstance(line, Sample) and infos[line.part].is_tests:
                 # A test's sample follows its case. Tests that left nothing make gaps in the numbers.
                 cases[line.part][-1] = line.case, cases[line.part][-1][1]
             elif isinstance(line, Data) and line.part in infos:
@@ -102,15 +98,15 @@ def _gather(parts: Sequence[tuple[Store, Path]], problems: list[Problem]) -> lis
                 problems.append(line)
         for part, info in infos.items():
             suites.setdefault((store, info.id), Gathered(info, store)).add(path, info, cases.get(part, ()))
-    for whole in (each for each in suites.values() if is_tests(each.info)):
+    for whole in (each for each in suites.values() if each.info.is_tests):
         # In one order, however the tests were dealt out.
         whole.cases = dict(sorted(whole.cases.items(), key=lambda item: item[1][0].title or item[0]))
-    return sorted(suites.values(), key=lambda each: each.info.id if is_tests(each.info) else "")
+    return sorted(suites.values(), key=lambda each: each.info.id if each.info.is_tests else "")
 
 
 def _to_record(suite: SuiteResult) -> SuiteResult:
     """A test that calls nothing needs no file in git."""
-    if not is_tests(suite.info):
+    if not suite.info.is_tests:
         return suite
     recorded = set(RecordFolder(suite.store, Recording, suite.id).names())
     judged = {call.case for call in suite.judge_calls}
