@@ -37,3 +37,20 @@ def test_suggested_commands_lead_to_a_store_in_another_folder(project, invoices)
     group = afar("merge", "--list", "-f", "json").json["groups"][0]["id"]
     paste(afar("merge", "--list"), "merge", GROUP=group)
     assert invoices.golden("march")["currency"] == "EUR"
+
+
+def test_the_command_that_accepts_a_group_asks_for_the_suite_where_several_have_one(project):
+    suites = [
+        f"{{id: {name}, function: job.py:extract, cases: [{{id: a, input: a}}]}}" for name in ("us", "eu")
+    ]
+    project.write("vibenb.yaml", f"tests: [{', '.join(suites)}]")
+    project.write("job.py", "def extract(ctx): return {'total': 1}")
+    project.cli("run", code=1)
+    project.cli("bless", "--all", code=0)
+    project.write("job.py", "def extract(ctx): return {'total': 20}")
+    project.cli("run", code=1)
+
+    words = shlex.split(re.search("with: nbvibe (merge.*)", project.cli("merge", "--list").text)[1])
+    blanks = {"SUITE": "eu", "GROUP": project.cli("merge", "--list", "-f", "json").json["groups"][0]["id"]}
+    project.cli(*(blanks.get(word, word) for word in words), code=0)
+    assert [project.golden(name, "a") for name in ("us", "eu")] == [{"total": 1}, {"total": 20}]
