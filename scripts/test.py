@@ -20,8 +20,7 @@ def install_chromium() -> None:
 
 install("test")
 install_chromium()
-workers = min(
-    (os.cpu_count() or 1) + 1, 6
-)  # One more than the cores, since many tests wait for a browser or kernel.
+# One more than the cores, since many tests wait for a browser or kernel.
+workers = min((os.cpu_count() or 1) + 1, 6)
 # In the order of their paths, so that each worker starts a browser once for a folder.
 run("pytest", "--numprocesses", workers, "--dist", "loadscope", "--no-loadscope-reorder", *sys.argv[1:])

@@ -4,7 +4,6 @@ A YAML scalar may have two readings: `1.10` is text in a prompt and a number in 
 """
 
 import functools
-import os
 import threading
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -20,11 +19,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from vibenb import environment
 from vibenb.marks import marked_json
 from vibenb.values import Json, as_text, to_json
 from vibenb.wording import suggest
 
-_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
 _building = threading.RLock()
 _MAPPING = "should be a mapping of `key: value` lines."
 _WORDING = {
@@ -139,15 +138,11 @@ class Options(BaseModel):
     def model_rebuild(cls, **options: Any) -> bool | None:
         """pydantic's plugins are left out: Logfire's takes 0.2 s to load, and could log a suite's contents."""
         with _building:
-            before = os.environ.get(_NO_PLUGINS)
-            os.environ[_NO_PLUGINS] = "1"
+            before = environment.assign({"PYDANTIC_DISABLE_PLUGINS": "1"})
             try:
                 return super().model_rebuild(**options)
             finally:
-                if before is None:
-                    del os.environ[_NO_PLUGINS]
-                else:
-                    os.environ[_NO_PLUGINS] = before
+                environment.assign(before)
 
     @model_validator(mode="before")
     @classmethod

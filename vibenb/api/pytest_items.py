@@ -84,9 +84,8 @@ class SuiteHooks:
         named = config.args_source == pytest.Config.ArgsSource.ARGS
         if named and paths and any(project.survey):
             found = homes.all_suites(project)
-        elif (
-            not named or "--vibenb" in config.invocation_params.args
-        ):  # `addopts` gives it for any test file.
+        # `addopts` gives the flag for any test file.
+        elif not named or "--vibenb" in config.invocation_params.args:
             found = homes.all_suites(Project(self._folder))
         if message := sources.ignored_baseline(self._folder, found):
             raise UsageError(message)

@@ -115,9 +115,8 @@ class Suite:
         keys = {name: value for name, value in locals().items() if value is not None}
         for name in ("self", "id", "folder", "misspelt"):
             keys.pop(name, None)
-        self._definition = from_python(
-            id, Path(folder), **keys, **misspelt
-        )  # It names the key that was meant.
+        # A misspelt key is passed on, so that the error can name the one that was meant.
+        self._definition = from_python(id, Path(folder), **keys, **misspelt)
         self.id = self._definition.id
 
     @classmethod

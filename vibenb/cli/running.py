@@ -82,9 +82,8 @@ async def _with_progress(job: Job) -> None:
     supervisor.on_interrupt(interrupt)
     if sys.platform != "win32":  # How CI cancels a job.
         loop.add_signal_handler(signal.SIGTERM, cancel)
-    loop.call_later(
-        TICK, importlib.import_module, "vibenb.reports.runs.run_report"
-    )  # While calls are in flight.
+    # The report's code is loaded while calls are in flight.
+    loop.call_later(TICK, importlib.import_module, "vibenb.reports.runs.run_report")
     try:
         await job.execute(lambda progress: meter.show(progress.suite, progress.done, progress.total))
     finally:

@@ -72,9 +72,8 @@ def leading_metrics(suite: SuiteResult) -> list[Metric]:
 
 def summarise(suite: SuiteResult, run_format: int, approval: bool) -> SuiteSummary:
     info = suite.info
-    digested = (
-        approval and not info.file and bool(info.variables)
-    )  # They are in no file that the user commits.
+    # Such variables are in no file that the user commits.
+    digested = approval and not info.file and bool(info.variables)
     new = [sample for sample in suite.samples() if not sample.line.reused]
     measures = any(each.measured for sample in suite.samples() for each in sample.outcomes)
     checks = [

@@ -214,9 +214,8 @@ class Viewer:
 
         def make() -> list[Group]:
             grouper = self._groupers.get((suite, True))
-            if not (
-                grouper and grouper.catch_up(0)
-            ):  # That of the accuracy has the groups too, once it is done.
+            # The grouper of the accuracy has the groups too, once it is done.
+            if not (grouper and grouper.catch_up(0)):
                 grouper = self._groupers.setdefault((suite, False), Grouper(suite))
                 grouper.catch_up()
             return grouper.grouping.groups()

@@ -51,9 +51,8 @@ class _AiohttpClient:
             "session": request.session,
             "stream_writer": SimpleNamespace(output_size=0),
         }
-        names = list(inspect.signature(aiohttp.ClientResponse).parameters)[
-            2:
-        ]  # They differ between releases.
+        # Its parameters differ between releases.
+        names = list(inspect.signature(aiohttp.ClientResponse).parameters)[2:]
         response = request.response_class(
             request.method, request.url, **{name: given.get(name) for name in names}
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from vibenb import checks
 from vibenb.checks.base import GoldenCheck, Subject, held_to_min
@@ -42,7 +42,7 @@ class Answers:
         self._last_whole: tuple[SampleResult | None, Callable[[str], Json]] = None, lambda root: ABSENT
         """What reads the last sample's trace, and remembers it."""
         self.unpacked = lru_cache(ALIKE)(unpacked)
-        self._after_taking = lru_cache(ALIKE)(_after_taking)
+        self._after_taking = lru_cache(ALIKE)(partial(_after_taking, self.unpacked))
 
     def output(self, sample: SampleResult) -> Json:
         """The last one is kept, since each step on a case asks for it. It must not be changed."""
@@ -241,8 +241,10 @@ class Answers:
         return check
 
 
-def _after_taking(counts: Counts, lines: str, taken: tuple[str, ...]) -> Outcome | None:
-    return after_taking(counts, [*map(unpacked, lines.split("\n"))], [*map(unpacked, taken)])
+def _after_taking(
+    unpack: Callable[[str], Difference], counts: Counts, lines: str, taken: tuple[str, ...]
+) -> Outcome | None:
+    return after_taking(counts, [*map(unpack, lines.split("\n"))], [*map(unpack, taken)])
 
 
 def _or_old(reference: Reference) -> Reference:

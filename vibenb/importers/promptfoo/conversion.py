@@ -98,9 +98,8 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, str):
-            is_number = re.fullmatch(
-                r"[-+.\d][\w.+-]*", data
-            )  # YAML 1.2 has numbers that PyYAML does not know.
+            # YAML 1.2 has numbers that PyYAML does not know.
+            is_number = re.fullmatch(r"[-+.\d][\w.+-]*", data)
             style = "|" if "\n" in data.strip() else '"' if is_number or "\n" in data else None
             return self.represent_scalar("tag:yaml.org,2002:str", data, style)
         node = super().represent_data(data)

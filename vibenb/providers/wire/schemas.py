@@ -26,9 +26,8 @@ def for_openai(schema: dict[str, Json]) -> dict[str, Json]:
 
     One that strict mode would refuse goes as it is, and is not enforced.
     """
-    top = (
-        _defined(schema.get("$ref"), schema) or schema
-    )  # A model that holds itself is among its definitions.
+    # A model that holds itself is among its definitions.
+    top = _defined(schema.get("$ref"), schema) or schema
     of_model = _is_pydantics(top)
     name = re.sub(r"[^\w-]", "_", top["title"], flags=re.ASCII)[:64] if of_model else "response"
     fitted = _fitted(schema, schema, close=of_model)

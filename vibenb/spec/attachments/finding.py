@@ -27,7 +27,7 @@ from vibenb.spec.attachments.attachment import (
     marked_in,
     named,
 )
-from vibenb.spec.attachments.unfound import Unfound
+from vibenb.spec.attachments.unfound import AS_TEXT, Unfound
 from vibenb.spec.checks import Check
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import missing
@@ -41,7 +41,6 @@ _DEEPEST = 6
 _LONGEST_NAME = 1024
 _IN_FOLDER = lazy(r"[^\s/\\]*[/\\]")
 _BARE = lazy(r"\w\S*")
-_AS_TEXT = "If you mean the name as text, give the suite `files: false`."
 _PART_KEYS = ("image_url", "url", "file", "file_data")
 _OTHER_PARTS = {"source", "file", "file_id", "file_url", "image_url", "input_audio", "video_url"}
 _PART_FIELDS = {"type", "image_url", "detail", "file", "file_data", "filename"}
@@ -93,7 +92,7 @@ class FileFinder:
             self._apply_template(given)
         for name in self._bare:  # It may be a part of a path, as in `scans/{{name}}`.
             if not any(name in file.name for file in row.files):
-                raise SuiteError(f"{missing(self._folder / name)} {_AS_TEXT}")
+                raise SuiteError(f"{missing(self._folder / name)} {AS_TEXT}")
         fixed = self._is_prompt and given is None and not (turns or row.template)
         if fixed and self._used.isdisjoint([*variables, *(row.shared_files or ())]):
             self._refuse_unsent(
@@ -328,7 +327,7 @@ class FileFinder:
                 )
                 self._row.files = (*self._row.files, lost)
         elif alone:
-            raise SuiteError(f"{missing(self._folder / name)} {_AS_TEXT * isinstance(written, str)}".strip())
+            raise SuiteError(f"{missing(self._folder / name)} {AS_TEXT * isinstance(written, str)}".strip())
         elif column != "input" or self._wraps_input:
             self._not_found[column] = name
             self._refuse_gaps(column)
@@ -341,12 +340,12 @@ class FileFinder:
                 and str(value).lower().endswith(SCAN_SUFFIXES)
                 and self._locate(value)
             ):
-                raise SuiteError(f"the file {value} would not be sent. {advice.format(key)} {_AS_TEXT}")
+                raise SuiteError(f"the file {value} would not be sent. {advice.format(key)} {AS_TEXT}")
 
     def _refuse_gaps(self, column: str) -> None:
         if column and column in self._with_files and column in self._not_found:
             gap = missing(self._folder / self._not_found[column])
-            raise SuiteError(f"`{column}` names files, but {gap} {_AS_TEXT}")
+            raise SuiteError(f"`{column}` names files, but {gap} {AS_TEXT}")
 
 
 def locator(definition: Definition) -> Callable[[str | PurePath], Path | None]:
@@ -379,7 +378,7 @@ def settle(case: Case, row: WrittenCase) -> None:
     if unsent := [found[1] for found in MARKER.finditer(case.system or "") if found[2] not in sent]:
         raise SuiteError(
             f"the prompt has the file {unsent[0]}, but a system prompt holds only text. "
-            f"Put it in the `input`. {_AS_TEXT}"
+            f"Put it in the `input`. {AS_TEXT}"
         )
     case.system = case.system and named(case.system)
     case.placeholders = {name: named(text) for name, text in case.placeholders.items()}

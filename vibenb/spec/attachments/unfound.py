@@ -27,7 +27,7 @@ _NAME = lazy(rf"[^\n:?]{{1,200}}(?:{_SUFFIX})", re.IGNORECASE)
 _ENDING = lazy(rf"(?:{_SUFFIX})\b", re.IGNORECASE)
 _PATH_BEFORE = lazy(r"[\w./\\-]+\Z")
 _LONGEST_PATH = 200
-_AS_TEXT = "If you mean it as text, give the suite `files: false`."
+AS_TEXT = "If you mean it as text, give the suite `files: false`."
 _UNSEEN = "If the judge can do without it, give the judge `files: false`."
 _BASE64 = ("iVBORw0KGgo", "/9j/", "JVBERi0", "R0lGOD")
 _REQUEST = lazy(
@@ -45,7 +45,7 @@ _OF_SCANS = lazy(
 class Unfound:
     def __init__(self, spec: SuiteSpec, folder: Path, locate: Callable[[str], Path | None]) -> None:
         self._spec, self._folder, self._locate, self._is_prompt = spec, folder, locate, spec.function is None
-        self._way_out = _AS_TEXT if self._is_prompt else _UNSEEN
+        self._way_out = AS_TEXT if self._is_prompt else _UNSEEN
         self._first: dict[str, tuple[str, Callable[[int], str], int]] = {}
         """By column, the first such name and its place."""
         self._with_text: set[str] = set()
@@ -151,7 +151,7 @@ def refuse_named(case: Case, locate: Callable[[str], Path | None]) -> None:
     for text in (case.system, case.input, *said):
         for name in _names_in(text) if isinstance(text, str) else ():
             if locate(name):
-                raise SuiteError(f"{_unsent(name)} {_AS_TEXT}")
+                raise SuiteError(f"{_unsent(name)} {AS_TEXT}")
 
 
 @functools.lru_cache(maxsize=4)  # Most cases share their prompt.

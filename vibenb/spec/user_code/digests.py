@@ -154,9 +154,8 @@ class Walk:
             inner = [each for each in cells.values() if type(each) is FunctionType and objects.is_users(each)]
             return [function.__name__, wrapped, self.value(inner, depth)]
         nodes = objects.definitions_of(code)
-        if (
-            not nodes and code.co_qualname == code.co_name
-        ):  # `%%time` keeps no source, but the history has its cell.
+        # `%%time` keeps no source, but the history has its cell.
+        if not nodes and code.co_qualname == code.co_name:
             binding = syntax.making(code.co_name, namespace.get("_ih", [])).binding
             nodes = [binding] if isinstance(binding, syntax.FUNCTIONS) else []
         own = {*code.co_varnames, *code.co_cellvars}
