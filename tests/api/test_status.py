@@ -8,8 +8,8 @@ import pytest
 from vibenb import Suite
 from vibenb.actions.project import prune
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs import review_queue
 from vibenb.actions.runs.status import overview
+from vibenb.store.files import CLOCK_SLACK
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_pruning_old_runs_does_not_bring_an_older_answer_back_into_the_queue(sui
 
 def test_a_golden_that_changes_after_a_run_is_read_again(suite, answers, tmp_path):
     suite.run().bless()
-    time.sleep(review_queue._CLOCK_SLACK + 0.1)  # Younger goldens are always read.
+    time.sleep(CLOCK_SLACK + 0.1)  # Younger goldens are always read.
     answers["c"] = 6
     run = suite.run()
     assert queue(tmp_path) == {"c": ("failed", run.id)}
