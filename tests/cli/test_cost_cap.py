@@ -28,7 +28,9 @@ def test_long_replies_pass_the_cap_by_one_call_at_most(project, model, max_token
 
 @pytest.mark.parametrize("keys", [{}, {"prices": PRICES, "max_tokens": 100}])
 def test_an_ordinary_capped_run_keeps_its_concurrency(project, model, keys):
-    model.respond = lambda request: Answer("q", delay=0.15)
+    model.respond = lambda request: Answer(
+        "q", until=lambda: request.number < 16 or model.most_in_flight >= 8, delay=0.05
+    )
     chat.write(project, 24, concurrency=8, **keys)
     project.cli("run", "--max-cost", 1, code=0)
     assert model.most_in_flight == 8

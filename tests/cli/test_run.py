@@ -236,7 +236,7 @@ def test_a_rule_may_name_a_field_that_only_the_answers_have_but_not_one_that_not
 
 
 def test_concurrency_bounds_the_calls_in_flight_across_cases(project, model):
-    model.respond = lambda request: Answer("ok", delay=0.05)
+    model.respond = lambda request: Answer("ok", until=lambda: model.most_in_flight >= 8, delay=0.05)
     prompt_suite(project, cases=str([{"input": f"q{n}"} for n in range(24)]))
     project.cli("run", code=0)
     assert model.most_in_flight == 8

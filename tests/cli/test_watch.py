@@ -41,7 +41,8 @@ def test_each_save_runs_again_and_pays_only_for_what_is_new(project, model):
     project.write("cases.csv", "input\na\n")
     with watching(project) as process:
         assert "prompt.txt" in report(process)
-        model.respond = lambda request: Answer(request.input, delay=0.3)
+        table = project.folder / "cases.csv"
+        model.respond = lambda request: Answer(request.input, until=lambda: "b" in table.read_text())
         project.write("prompt.txt", "Echo.")
         while not model.requests and process.isalive():
             time.sleep(0.01)

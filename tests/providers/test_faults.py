@@ -141,7 +141,7 @@ def test_a_bad_key_or_spent_quota_stops_all_calls(model, answer, advice, server,
 def test_a_fatal_error_ends_waiting_retries(server, call_all):
     answers = {
         "wait": Answer(status=429, headers={"Retry-After": "150"}),
-        "stop": Answer(status=401, delay=0.05),
+        "stop": Answer(status=401, until=lambda: len(server.requests) == 2, delay=0.05),
     }
     server.respond = lambda request: answers[request.input]
     assert [error.fatal for error in call_all(answers)] == [True, True]
@@ -195,7 +195,7 @@ def test_a_timeout_or_a_cancellation_closes_the_connection(cancel, server, make_
 
 
 def test_calls_in_flight_reach_the_concurrency_and_no_more(server, call_all, make_pool):
-    server.respond = lambda request: Answer("Fine", delay=0.4)
+    server.respond = lambda request: Answer("Fine", until=lambda: server.most_in_flight >= 120, delay=0.1)
     call_all(MANY, pool=make_pool(concurrency=120))
     assert server.most_in_flight == 120
 

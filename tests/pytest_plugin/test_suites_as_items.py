@@ -23,7 +23,7 @@ tests:
 
 
 def test_items_give_the_verdict_of_nbvibe_run(project, model):
-    model.respond = lambda request: Answer(request.input, delay=0.05)
+    model.respond = lambda request: Answer(request.input, until=lambda: model.most_in_flight >= 3, delay=0.05)
     project.write("vibenb.yaml", SUITES)
     project.write("pytest.ini", "[pytest]\ntestpaths = tests")
     project.write("tests/test_beside.py", "def test_beside(golden):\n    assert 1 == golden")

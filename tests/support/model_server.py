@@ -11,6 +11,7 @@ import json
 import socket
 import struct
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 KEY = "sk-canary-4f9a1c7e2b8d6035"
@@ -27,6 +28,8 @@ class Answer:
     """(name, arguments) pairs."""
     usage: tuple | None = (10, 5)
     """(input, output) or (input, output, cached) tokens; None reports no usage."""
+    until: Callable[[], object] | None = None
+    """Hold the reply until this is true, or for ten seconds. The `delay` comes after that."""
     delay: float = 0
     status: int = 200
     """Any other status sends the vendor's error body, with `text` as its message and `code` as its code."""
@@ -166,8 +169,14 @@ class _Connection(asyncio.Protocol):
             server._failure = error
             self.transport.abort()
             return
-        if answer.delay:
-            server._loop.call_later(answer.delay, self._send, answer, message)
+        self._hold(answer, message, server._loop.time() + 10)
+
+    def _hold(self, answer, message, deadline):
+        loop = self.server._loop
+        if answer.until and not answer.until() and loop.time() < deadline:
+            loop.call_later(0.005, self._hold, answer, message, deadline)
+        elif answer.delay:
+            loop.call_later(answer.delay, self._send, answer, message)
         else:
             self._send(answer, message)
 
