@@ -5,14 +5,16 @@ import dataclasses
 import io
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import httpx
+import numpy as np
 import pandas as pd
 import pytest
 from IPython.display import Image as Displayed
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import vibenb
 from tests.support.scans import drawn, files_in
@@ -24,6 +26,7 @@ from vibenb.tracing import HttpRequest
 PNG, OTHER, PDF = drawn(), drawn(9), drawn(kind="PDF", pages=2)
 URL = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
 JUDGE = {"type": "llm_judge", "criteria": "The total is the scan's.", "model": "claude-haiku-5-5"}
+EXAMPLE = {"file": "scans/b.pdf"}
 OK = [{"type": "contains", "value": "ok"}]
 
 
@@ -145,6 +148,7 @@ def test_a_column_is_read_from_beside_its_table_and_a_gap_in_it_is_refused(folde
             "Open scans/a.png now",
         ),
         ({"input": "Hi", "source": "scans/a.png"}, {}, "Hi"),
+        ({"input": "Hi", "file": "scans/a.png"}, {"columns": {"file": "file"}}, "Hi"),
     ],
 )
 def test_what_stays_text(folder, model, case, keys, sent):
@@ -162,6 +166,10 @@ def test_what_stays_text(folder, model, case, keys, sent):
         ({"input": "gone/a.png"}, "{{input}} Total?", "gone/a.png does not exist"),
         ({"input": "scans/my scan.png"}, None, "my scan.png does not exist"),
         ({"input": "Total?", "image": "scans/a.png"}, None, "`image` would not be sent"),
+        ({"input": "Total?", "document": "scans/b.pdf"}, None, "`document` would not be sent"),
+        ({"image1": "scans/a.png", "image2": "scans/b.pdf"}, "{{image1}} {{image1}}", "`image2` would not"),
+        ({"input": "Total?", "scan": "scans/a.png"}, [EXAMPLE, "{{input}}"], "`scan` would not be sent"),
+        ({"n": "a"}, [EXAMPLE, "Now read scans/{{n}}.png"], "only the name scans/a.png would be sent"),
         ({"q": "Total?", "photo": PNG}, "{{q}}", "`photo` would not be sent"),
         ({"n": "a"}, "Read scans/{{n}}.png, please.", "only the name scans/a.png would be sent"),
         ({"input": "Read scans/a.png and give the total."}, None, "only the name scans/a.png"),
@@ -382,6 +390,85 @@ def test_a_file_goes_only_in_a_users_turn(folder):
         run([{"input": "Total?", "scan": "scans/a.png"}], prompt="Read {{scan}}")
     with pytest.raises(SuiteError, match="is not fetched"):
         run([{"input": {"file": "https://127.0.0.1/a.png"}}])
+
+
+def test_an_example_that_every_case_is_shown_does_not_stand_for_its_scan(folder, model):
+    with pytest.raises(SuiteError, match="`N/A` is none"):
+        run([{"scan": "scans/a.png"}, {"scan": "N/A"}], input=[EXAMPLE, "Now read {{scan}}"])
+    sides = [{"front": "scans/a.png", "back": back} for back in ("scans/b.pdf", "none")]
+    assert run(sides, input="{{front}} {{back}}").passed
+    assert run([{"input": [{"file": "scans/a.png"}, "This is scans/a.png, as sent."]}]).passed
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"tools": [{"name": "shoot"}], "tool_results": {"shoot": {"file": "scans/a.png"}}},
+        {"expect": [JUDGE | {"context": "scans/a.png"}]},
+        {
+            "expect": [
+                JUDGE | {"examples": [{"input": [{"file": "scans/a.png"}, "?"], "output": 1, "pass": True}]}
+            ]
+        },
+    ],
+)
+def test_a_file_is_refused_where_only_text_can_go(folder, keys):
+    with pytest.raises(SuiteError, match=r"only text.*scans/a\.png"):
+        run(["Hi"], **keys)
+    assert run(["Hi"], files=False, **keys).passed
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+@pytest.mark.parametrize("source", ["scans/a.png", URL, "{{scan}}"])
+def test_an_images_detail_is_sent_or_refused(folder, project, model, api, source):
+    part = {"type": "image_url", "image_url": {"url": source, "detail": "low"}}
+    cases = [{"variables": {"scan": "scans/a.png"} if "{" in source else {}, "id": "a"}]
+    assert run(cases, input=[part, "Total?"], api=api).passed
+    assert '"detail": "low"' in json.dumps(model.requests[0].body)
+    for other in ("claude-haiku-5-5", "gemini-3.8-flash"):
+        with pytest.raises(SuiteError, match="takes no `detail`"):
+            run(cases, input=[part, "Total?"], model=other)
+
+
+def test_an_image_is_not_sent_as_numbers_or_as_its_first_page(folder, model):
+    pages = Image.open(io.BytesIO(drawn(kind="TIFF", pages=2)))
+    for image, message in ((np.zeros((48, 64, 3), "uint8"), "as numbers"), (pages, "TIFF's 2 pages")):
+        with pytest.raises(SuiteError, match=message):
+            run([{"input": [image, "Total?"]}])
+    assert run([{"input": [page.copy() for page in ImageSequence.Iterator(pages)]}]).passed
+    assert len(set(files_in(model.requests[0]))) == 2
+
+
+def test_a_files_name_can_be_a_jinja_expression(folder, model):
+    assert run([{"n": "A"}], template="jinja", input=[{"file": "scans/{{ n | lower }}.png"}, "Total?"]).passed
+    assert files_in(model.requests[0]) == [PNG]
+
+
+def test_the_suites_input_follows_a_folders_text_as_it_does_a_scan(folder, project, model):
+    project.write("scans/mail.md", "Pay {{soon}}.")
+    assert run("scans", input="Extract the total.", concurrency=1).passed
+    assert all("Extract the total." in json.dumps(request.body) for request in model.requests)
+    assert model.requests[2].input == "Pay {{soon}}.\n\nExtract the total."
+
+
+def test_a_label_that_is_added_after_a_bless_decides(folder, project, model):
+    Path("scans/b.pdf").unlink()
+    run("scans", expect=None).bless()
+    project.write("scans/a.txt", "118.50")
+    assert run("scans", expect=None).to_pandas()["status"].tolist() == ["failed"]
+    model.respond = lambda request: "118.50"
+    assert run("scans", expect=None).passed
+    model.respond = lambda request: "118.5"
+    run("scans", expect=None).bless("a")
+    assert run("scans", expect=None).passed
+
+
+def test_the_cap_that_a_stopped_run_suggests_lets_it_go_on(folder, project, model):
+    Path("scans/b.pdf").write_bytes(drawn(kind="PDF", pages=40))
+    suite = {"id": "s", "model": "own", "prices": {"own": {"input": 1, "output": 1}}, "expect": OK}
+    project.write("vibenb.yaml", json.dumps({"tests": [suite | {"cases": [{"input": "scans/b.pdf"}]}]}))
+    advice = re.search(r"--resume --max-cost ([\d.]+)", project.cli("run", "--max-cost", 0.5, code=3).text)
+    project.cli("run", "--resume", "--max-cost", advice[1], code=0)
 
 
 def test_labels_lie_beside_their_scans(folder, project, model):

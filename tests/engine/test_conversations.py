@@ -91,6 +91,71 @@ def test_written_tool_turns_and_a_cases_own_tools_are_sent_as_they_are(suite, mo
     assert (model.requests[0].body["messages"], model.requests[0].body["tools"]) == (turns, TOOLS[1:])
 
 
+def test_a_value_in_a_written_call_keeps_its_quotes_and_backslashes(project, model):
+    project.write(
+        "vibenb.yaml",
+        r"""
+        tests:
+          - id: s
+            model: gpt-4o
+            variables: {name: 'C:\temp\new "a".txt', n: 7}
+            cases:
+              - expected: ok
+                turns:
+                  - {role: user, content: Open it.}
+                  - role: assistant
+                    tool_calls:
+                      - {name: open, arguments: {path: "{{name}}"}}
+                      - {name: count, arguments: '{"n": {{n}} }'}
+                  - {role: tool, content: ok}
+                  - {role: tool, content: ok}
+        """,
+    )
+    project.cli("run", code=0)
+    calls = model.requests[0].body["messages"][1]["tool_calls"]
+    arguments = [json.loads(call["function"]["arguments"]) for call in calls]
+    assert arguments == [{"path": 'C:\\temp\\new "a".txt'}, {"n": 7}]
+
+
+def test_turns_can_be_copied_from_openais_sdk(project, model):
+    empty = {"refusal": None, "annotations": [], "audio": None, "function_call": None, "tool_calls": None}
+    said = {"role": "assistant", "content": "Hello"}
+    turns = [{"role": "developer", "content": "Help."}, user("Hi"), said | empty, user("Bye")]
+    suite = {"id": "s", "model": "gpt-4o", "cases": [{"turns": turns, "expected": "Bye"}]}
+    project.write("vibenb.yaml", json.dumps({"tests": [suite]}))
+    project.cli("run", code=0)
+    assert (model.requests[0].system, model.requests[0].messages) == (
+        "Help.",
+        [user("Hi"), said, user("Bye")],
+    )
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "claude-haiku-5-5"])
+def test_a_later_system_turn_leaves_the_prompt_in_place(suite, model, name):
+    turns = [user("Hi"), reply(), {"role": "system", "content": "Verified."}, user("Bye")]
+    suite({"turns": turns}, model=name, prompt="No refunds.").run()
+    first, second = (json.dumps(request.body) for request in model.requests)
+    assert "No refunds." in first and "Verified." not in first
+    assert "No refunds." in second and "Verified." in second
+
+
+def test_a_replay_runs_a_tools_function_and_keeps_its_result_out_of_git(project, model):
+    model.respond = lambda request: clerk(request) if request.input == "My order?" else "Sorry."
+    project.write("shop.py", "def get_order(id): return open('order.txt').read()")
+    project.write("order.txt", "late, for Zebedee")
+    tools = {"tools": TOOLS, "tool_results": {"get_order": {"function": "shop.py:get_order"}}}
+    suite = {"id": "s", "model": "gpt-4o", "cases": [{"input": "My order?", "expected": "Sorry."}]}
+    project.write("vibenb.yaml", json.dumps({"tests": [suite | tools]}))
+    project.cli("run", "--record", code=0)
+    assert b"Zebedee" not in b"".join(project.files(".vibenb/recordings").values())
+    history = project.files(".vibenb/history")
+    project.cli("run", "--replay", code=0)
+    assert project.files(".vibenb/history") == history
+    project.write("order.txt", "lost")
+    assert "No recording" in project.cli("run", "--replay", code=3).text
+    assert len(model.requests) == 2
+
+
 def test_parallel_calls_functions_and_templates(suite, model):
     async def get_order(id):
         return {"id": id}
@@ -185,7 +250,9 @@ def test_what_cannot_be_held_is_refused_unpaid(suite, model, case, keys, said):
 
 
 def test_a_loop_is_estimated_resumed_recorded_replayed_and_outdated(project, model):
-    tool = "import time\ndef get_order(id):\n    return f'late at {time.time()}'\n"
+    tool = (
+        "import time, vibenb\n@vibenb.step(record=True)\ndef get_order(id): return f'late at {time.time()}'"
+    )
     project.write("shop.py", tool)
     project.write(
         "vibenb.yaml",

@@ -84,6 +84,14 @@ def a_suite_is_signed_priced_capped_and_replayed():
     assert not server.requests
 
 
+def a_judge_stays_in_the_suites_region():
+    server.respond = lambda request: converse({"text": '{"pass": true}'})
+    judge = {"type": "llm_judge", "criteria": "Kind"}
+    assert suite(expect=[judge], extra_body={"aws_region_name": "eu-central-1", "top_k": 3}).run().passed
+    assert {request.headers["authorization"].split("/")[2] for request in server.requests} == {"eu-central-1"}
+    assert ["top_k" in str(request.body) for request in server.requests] == [True, False] * 5
+
+
 def tools_schemas_and_files_take_bedrocks_shape():
     thought = {"reasoningContent": {"reasoningText": {"text": "Hmm.", "signature": "signed"}}}
     use = {"toolUse": {"toolUseId": "t1", "name": "weather", "input": {"city": "Oslo"}}}
@@ -167,6 +175,7 @@ with ModelServer() as server:
         "GATE": "q7Zp-41xk-Vb09-tt",
     }
     a_suite_is_signed_priced_capped_and_replayed()
+    a_judge_stays_in_the_suites_region()
     tools_schemas_and_files_take_bedrocks_shape()
     only_a_proper_end_is_complete()
     retries_and_errors_are_ours()

@@ -75,7 +75,8 @@ def test_a_system_turn_replaces_the_prompt(cell):
 
 def test_the_suites_input_may_wrap_the_cases_own(cell):
     assert cell("model: m\ninput: 'Sum up: {{input}}'\ncases: [{input: a}]").cases[0].input == "Sum up: a"
-    assert cell("model: m\ninput: default\ncases: [{input: a}]").cases[0].input == "a"
+    cases = cell("model: m\ninput: default\ncases: [{input: a}, {id: b}]").cases
+    assert [case.input for case in cases] == ["a", "default"]
 
 
 def test_ids_follow_the_data_and_nothing_else(cell):

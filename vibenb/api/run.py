@@ -97,9 +97,7 @@ class Run:
         2
         """
         return sum(
-            not (call.reused or call.key.startswith("tool "))
-            for suite in self._result.suites
-            for call in suite.calls()
+            not (call.reused or call.is_tool) for suite in self._result.suites for call in suite.calls()
         )
 
     @property

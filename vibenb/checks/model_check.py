@@ -1,5 +1,6 @@
 """A check that asks a model one question about each answer."""
 
+import json
 from abc import abstractmethod
 from typing import ClassVar, Final
 
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from vibenb.checks.base import CallingCheck, Services, Subject
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
@@ -20,6 +22,10 @@ from vibenb.wording import one_line
 
 ADDRESS: Final = ("model", "provider", "base_url", "api_key_env", *EXTRAS)
 _VENDORS: Final = ("openai", "anthropic", "google")
+_ROUTE = lazy(
+    r"(aws|vertex|vertex_ai|azure|watsonx|oci|api)_\w+|(tenant|client|project|space|deployment)_(id|secret)"
+    r"|base_url|organization|project|region_name|token"
+)
 
 
 class ModelCheck(CallingCheck):
@@ -84,7 +90,8 @@ class ModelCheck(CallingCheck):
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:
         """What the judge leaves out is the case's, unless that would mix one server's key with another's.
 
-        It does not take the case's `extra_body`, which shapes an answer as the other parameters do.
+        Of the case's `extra_body` it takes only what tells litellm where to call and as whom. The rest shapes an
+        answer, as the other parameters do.
         """
         model, provider, base_url, key = self.model, self.provider, self.base_url, self.api_key_env
         if cases is None:
@@ -102,5 +109,7 @@ class ModelCheck(CallingCheck):
         beside = ModelChoice(our_model, theirs.provider, theirs.base_url, key)
         if server_of(beside) != server_of(cases):
             return beside
-        extras = (Extras(beside, theirs.headers, api=theirs.api),) if theirs.has_extras else ()
+        body = json.loads(theirs.extra_body or "{}") if theirs.provider == "litellm" else {}
+        route = json.dumps({name: value for name, value in body.items() if _ROUTE.fullmatch(name)})
+        extras = (Extras(beside, theirs.headers, route, theirs.api),) if theirs.has_extras else ()
         return ModelChoice(our_model, theirs.provider, theirs.base_url, key or theirs.api_key_env, extras)

@@ -46,9 +46,7 @@ class AnswerCache:
                 for call in suite.calls():
                     case_id, place = suite.cases[call.case].id, (suite.path, call.at)
                     self._traced.setdefault((case_id, call.repeat), []).append(place)
-                    by_code = (
-                        isinstance(call, Sample) if plan.resolved.function else call.key.startswith("tool ")
-                    )
+                    by_code = isinstance(call, Sample) if plan.resolved.function else call.is_tool
                     if call.answer.can_be_judged and not (edited and by_code):
                         self._unfinished[case_id, call.key, call.origin] = place
         self.ignored = tuple(plan.definition.spec.ignore_in_requests)

@@ -1,6 +1,7 @@
 """The cost cap of one invocation, with the calls in flight counted."""
 
 import asyncio
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -141,9 +142,15 @@ class Budget:
             if held is not None:
                 granted.set_result(held)
             else:
-                message = (
-                    f"Budget reached: ${dollars(self.spent)} spent, and the next call might pass the cap of "
-                    f"${dollars(self.cap)}. Raise the cap, or finish this run with: "
-                    f"nbvibe run --resume --max-cost {dollars(self.cap)}"
-                )
-                granted.set_exception(CallError(message, fatal=True))
+                granted.set_exception(self._reached(self.cap, account.likely(quote)))
+
+    def _reached(self, cap: float, next_call: float) -> CallError:
+        """The cap that it suggests has room for that call."""
+        enough = cap if next_call <= cap else math.ceil(100 * (cap + next_call)) / 100
+        its_cost = "" if next_call <= cap else f", at up to ${dollars(next_call)},"
+        return CallError(
+            f"Budget reached: ${dollars(self.spent)} spent, and the next call{its_cost} might pass the cap of "
+            f"${dollars(cap)}. Raise the cap, or finish this run with: "
+            f"nbvibe run --resume --max-cost {dollars(enough)}",
+            fatal=True,
+        )

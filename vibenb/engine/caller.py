@@ -166,14 +166,14 @@ class Caller:
         try:
             if function:
                 await self._pay_for_function(line)
-            elif self.answers.replay:
+            elif self.answers.replay and not line.is_tool:
                 raise CallError(_NOT_RECORDED)
             elif ask:
                 await self._pay_for_model(line, ask)
             elif run:
                 self._require_going()
                 with (
-                    self._execution(line, "tool" if line.turn else "judge", fresh=fresh).capturing(),
+                    self._execution(line, "tool" if line.is_tool else "judge", fresh=fresh).capturing(),
                     _timed(answer),
                 ):
                     await run(answer)

@@ -108,14 +108,13 @@ class References:
         golden, stamp = self.goldens.read(case.id)
         if golden and seen and seen.stamp == stamp and seen.golden == "blessed":
             return Reference.of_golden(golden, stamp, case, seen.golden_digest)
-        if golden is None:
-            if "expected" not in case.own:
-                return Reference("outdated") if case.lost_golden else NO_REFERENCE
-            expected = case.own["expected"]
-            return Reference("expected", expected, digest(expected), expected=expected)
-        if not golden.is_of(case.own, self._used):
+        if golden and golden.is_of(case.own, self._used):
+            return Reference.of_golden(golden, stamp, case)
+        if (expected := case.own.get("expected", ABSENT)) is not ABSENT:
+            return Reference("expected", expected, digest(expected), stamp, expected=expected)
+        if golden:
             return Reference("outdated", stamp=stamp, old=golden.output)
-        return Reference.of_golden(golden, stamp, case)
+        return Reference("outdated") if case.lost_golden else NO_REFERENCE
 
     def parts_of(self, case_id: str) -> list[str]:
         """The keys of the parts that a case's golden holds. `summary` then need not read it again."""

@@ -21,6 +21,8 @@ class File(Struct, frozen=True, omit_defaults=True, tag="file"):
     name: str = ""
     data: bytes = b""
     """Its bytes, which are there only while a provider has the request."""
+    detail: str = ""
+    """OpenAI's `detail` of an image; empty for `auto`."""
 
     @property
     def is_image(self) -> bool:

@@ -133,7 +133,10 @@ def attach(request: Request, files: Sequence[Attachment]) -> Request:
     """A file's name is not sent: it could give the answer away, and a renamed file is the same request."""
     if not files:
         return request
-    sent = (File(each.digest, each.media_type, "document.pdf" * (each.media_type == PDF)) for each in files)
+    sent = (
+        File(each.digest, each.media_type, "document.pdf" * (each.media_type == PDF), detail=each.detail)
+        for each in files
+    )
     return replace(request, messages=with_files(request.messages, sent))
 
 

@@ -16,12 +16,12 @@ from vibenb.spec.extras import with_extras
 from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
 from vibenb.spec.resolved import Case, ModelChoice
-from vibenb.spec.suite import ModelKeys, SuiteSpec
+from vibenb.spec.suite import CaseSpec, ModelKeys, SuiteSpec
 from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.tools import function_of
-from vibenb.spec.turns import ReplyChecks, check_arguments
+from vibenb.spec.turns import ReplyChecks, check_arguments, filled
 from vibenb.values import ABSENT, Json, as_text, digest, to_json
 from vibenb.wording import suggest
 
@@ -81,6 +81,7 @@ class CaseBuilder:
         """Whether the suite's `input` has gone into any case."""
         self.strict = strict and self.is_prompt  # A function may well format its own input.
         self.unfilled = templates.in_single_braces([prompt, spec.input])
+        self.as_given = _names_as_given(spec)
         self.suite_checks = tuple(spec.expect)
         self.used |= names_in(spec.expect)
         self.placeholders = Placeholders(strict=self.strict)
@@ -136,19 +137,22 @@ class CaseBuilder:
             self.used.update(row.read)
         if self.strict and (self.unfilled or row.written):
             self._refuse_unfilled(row, values)
+        if self.strict and (self.as_given or row.written):
+            self._refuse_as_given(row, values)
 
         fill = functools.partial(self._fill, row, values)
         if written := row.written:
             if not self.jinja:
                 templates.refuse_foreign([given, turns], "the input", can_be_jinja=True)
-            given, turns = fill(given), fill(turns)
+            given, turns = fill(given), turns and filled(turns, fill)
             if not written.model_fields_set.isdisjoint(ModelKeys.model_fields):
                 model = self._model(_layered(self.stated, written))
         if row.files and self.is_prompt:
             given = joined(given)
         if given is not None and (self.shows_input or row.template):
             values["input"] = values["input"] if "input" in self.overrides else given
-        replaced = turns and any(turn["role"] == "system" for turn in turns)
+        # In wobble, a `system` turn replaces the prompt wherever it stands.
+        replaced = turns and any(turn["role"] == "system" for turn in (turns[:1] if self.strict else turns))
         system = None if replaced else fill(self.prompt)
         if self.spec.input is not None and not turns and (given is None or self.wraps_input or row.template):
             given = fill(row.template or self.spec.input)
@@ -310,10 +314,25 @@ class CaseBuilder:
                 f"To fill it in, write {{{{{name}}}}}; to send it as it is, use another word."
             )
 
+    def _refuse_as_given(self, row: WrittenCase, values: Mapping[str, Any]) -> None:
+        keys = self.as_given | (_names_as_given(row.written) if row.written else {})
+        for name in sorted(keys.keys() & values.keys()):
+            raise SuiteError(
+                f"`{keys[name]}` has {{{{{name}}}}}, but is sent as it is written. Write the value there; "
+                f"a case can have its own `{keys[name]}`."
+            )
+
     def _checks(self, row: WrittenCase) -> tuple[Check, ...]:
         own = (*self.reply_checks.of(row.written_turns), *row.expect) if row.written_turns else row.expect
         checks = (*self.suite_checks, *own) if own else self.default_checks
         return tuple(check.accepting(row.alternatives) for check in checks) if row.alternatives else checks
+
+
+def _names_as_given(level: SuiteSpec | CaseSpec) -> dict[str, str]:
+    """The placeholders in those keys that are no templates, each with its key."""
+    tools = [tool.model_dump() for tool in level.tools or ()]
+    keys = {"tools": tools, "headers": level.headers, "extra_body": level.extra_body}
+    return {name: key for key, value in keys.items() if value for name in templates.variables(value)}
 
 
 def no_such_tool(tool: str, offered: list[str]) -> str:

@@ -87,7 +87,7 @@ def list_cases(
     """`data` is the object that `cases_from` names, if any."""
     places: dict[str, tuple[Callable[[int], str], int]] = {}
     repeats: Counter[str] = Counter()
-    finder = FileFinder(definition, prompt, overrides or {}, (jinja_of(definition) or templates).variables)
+    finder = FileFinder(definition, prompt, overrides or {}, jinja_of(definition))
     with_blanks = []
     for where, number, row in _rows(definition, prompt, data, files):
         try:

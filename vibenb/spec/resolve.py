@@ -9,8 +9,8 @@ from typing import Any, Literal
 from vibenb import environment
 from vibenb.errors import SuiteError, UsageError
 from vibenb.memory import bulk
-from vibenb.spec.attachments.finding import locator
-from vibenb.spec.attachments.unfound import refuse_named
+from vibenb.spec.attachments.finding import locator, seeing
+from vibenb.spec.attachments.unfound import refuse_for_judges, refuse_in_results, refuse_named
 from vibenb.spec.cases import CaseBuilder, no_such_tool
 from vibenb.spec.definition import Definition
 from vibenb.spec.identity import as_written
@@ -61,6 +61,9 @@ def resolve(
     _check_tools(definition, cases)
     if builder.strict:
         _refuse_unsent(definition, builder, cases)
+    if spec.files:
+        with definition.reading("expect"):
+            refuse_for_judges(seeing(spec.expect), locator(definition))
     if is_prompt and (unused := overrides.keys() - builder.used - set(_PROMPT_KEYS)):
         advice = suggest(min(unused), [*sorted(builder.used), *_PROMPT_KEYS])
         raise UsageError(f"Nothing in the suite `{spec.id}` uses the variable `{min(unused)}`. {advice}")
@@ -91,11 +94,13 @@ def resolve(
 
 def _cases(definition: Definition, builder: CaseBuilder, listed: list[ListedCase]) -> Iterator[Case]:
     spec, locate = definition.spec, locator(definition)
-    needs_scans = builder.is_prompt and builder.strict and spec.files and not spec.tools
+    needs_scans = builder.is_prompt and builder.strict and spec.files
     for case_id, row, own, where, number in listed:
         try:
             case = builder.build(case_id, row, own)
-            if needs_scans and not (case.files or case.tools):
+            if needs_scans and (spec.tools or case.tools):
+                refuse_in_results(case, locate)
+            elif needs_scans:
                 refuse_named(case, locate)
             yield case
         except (SuiteError, ValueError) as error:
@@ -107,10 +112,10 @@ def _refuse_unsent(definition: Definition, builder: CaseBuilder, cases: list[Cas
     if builder.prompt and all(case.system is None for case in cases):
         key = "prompt_file" if definition.spec.prompt_file else "prompt"
         raise SuiteError(
-            f"{definition.where(key)}: every case has a `system` turn, which replaces the prompt, so the prompt "
+            f"{definition.where(key)}: every case opens with a `system` turn, which replaces the prompt, so the prompt "
             "is never sent. Remove it, or those turns."
         )
-    if builder.variables_in(definition.spec.input) and not builder.filled_input:
+    if definition.spec.input is not None and not builder.filled_input:
         raise SuiteError(
             f"{definition.where('input')}: every case has an input or turns of its own, so this is never sent. "
             "Put {{input}} in it to wrap each input, or remove it."

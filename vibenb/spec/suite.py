@@ -149,10 +149,14 @@ def _content(value: Any, read_text: Callable[[Any], str], info: ValidationInfo) 
 Content = Annotated[Text, WrapValidator(_content), WithJsonSchema({"type": ["string", "array", "object"]})]
 
 
+_OF_A_REPLY = ("refusal", "annotations", "audio", "function_call")
+"""Keys that a reply has, mostly empty, when it is copied from OpenAI's SDK or logs."""
+
+
 class Turn(Options):
     """One message of a conversation. The model answers an assistant's that has no content and no tool calls."""
 
-    role: Literal["user", "assistant", "system", "tool"] = Field(description="Who speaks.")
+    role: Literal["user", "assistant", "system", "developer", "tool"] = Field(description="Who speaks.")
     content: Content | None = Field(None, description="What they say, or what a tool returned.")
     tool_calls: list[WrittenCall] | None = Field(None, description="The tools that the assistant called.")
     tool_call_id: Text | None = Field(None, description="The call that a tool answers; by default the next.")
@@ -164,6 +168,9 @@ class Turn(Options):
     def _as_we_write_it(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        data = {key: value for key, value in data.items() if key not in _OF_A_REPLY or typed(value)}
+        if data.get("role") == "developer":
+            data["role"] = "system"
         if data.get("role") == "function" or "function_call" in (*data, str(data.get("type"))[:13]):
             raise problem(
                 "write a tool's call under an assistant's `tool_calls`, and its result as `role: tool`."

@@ -2,14 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from vibenb.diffing import parts
 from vibenb.errors import SuiteError
 from vibenb.spec import templates
 from vibenb.spec.checks import Check, read_check
-from vibenb.values import Json
+from vibenb.values import Json, as_text
 
 if TYPE_CHECKING:
     from vibenb.spec.suite import Turn
@@ -57,6 +57,25 @@ def replies(turns: Turns | None) -> list[int]:
     """For each reply of the model, how many written turns come before it. It always has the last word."""
     places = [at for at, turn in enumerate(turns or ()) if turn.get("open")]
     return places if turns and turns[-1].get("open") else [*places, len(turns or ())]
+
+
+def filled(turns: Turns, fill: Callable[[Json], Json]) -> Turns:
+    """A call's arguments are filled as data, so that a value's quotes and backslashes stay its own."""
+
+    def call_filled(call: dict[str, Json]) -> Json:
+        written = call["function"]["arguments"]
+        data = templates.parsed(written)
+        arguments = written if (new := fill(data)) == data else as_text(new)
+        function = {"name": fill(call["function"]["name"]), "arguments": arguments}
+        return call | {"id": fill(call["id"]), "function": function}
+
+    return [
+        {
+            key: [*map(call_filled, value)] if key == "tool_calls" else fill(value)
+            for key, value in turn.items()
+        }
+        for turn in turns
+    ]
 
 
 def check_arguments(turns: Turns) -> None:

@@ -303,6 +303,11 @@ class Call(Line, tag="call", kw_only=True):
         return self.source in ("cache", "replay")
 
     @property
+    def is_tool(self) -> bool:
+        """Whether it is a run of a tool's function in a conversation."""
+        return ", tool " in self.key and bool(self.turn)
+
+    @property
     def spent(self) -> float | None:
         return 0.0 if self.reused else self.answer.cost and max(self.answer.cost - self.saved, 0.0)
 

@@ -1,7 +1,8 @@
 """Holding one conversation.
 
-Each model call, and each run of a tool's function, is a line of its own in the run file, and so is capped, stored,
-reused, recorded and resumed like any answer. The sample is only put together from them.
+Each model call is a line of its own in the run file, and so is capped, stored, reused, recorded and resumed like any
+answer. So is each run of a tool's function, which like a suite's function is always executed, also in a replay. The
+sample is only put together from those lines.
 """
 
 import functools
@@ -13,6 +14,7 @@ from msgspec.structs import astuple, replace
 from vibenb.engine import functions
 from vibenb.engine.dialogue.messages import lasting, messages_of, reply_of
 from vibenb.engine.planning.plan import Ask, Plan
+from vibenb.engine.traces import sample_name
 from vibenb.errors import CallError
 from vibenb.providers.base import Message, ToolCall, ToolResult, Usage
 from vibenb.spec.resolved import Case
@@ -148,10 +150,8 @@ class Dialogue:
                 StepCall(name=call.name, arguments=call.arguments, result=given, started=self._tick(0.0))
             )
             return ToolResult(call.id, call.name, given)
-        key, run = (
-            f"tool {digest([place, call.name, call.arguments])}",
-            functools.partial(self._run, given, call),
-        )
+        key = f"{sample_name(self._sample.repeat)}, tool {digest([place, call.name, call.arguments])}"
+        run = functools.partial(self._run, given, call)
         line = await self._take(number, key, self._caller.origin_of_judge(given), None, run)
         answer, body = line.answer, line.answer.body or Body()
         result = None if answer.state == "error" else body.output[0]

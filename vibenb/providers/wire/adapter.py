@@ -116,6 +116,11 @@ def joined_system(request: Request) -> str | None:
     return "\n\n".join(filter(None, texts)) or None
 
 
+def objection_to_detail(request: Request) -> str | None:
+    has_one = any(file.detail for file in request.files)
+    return "takes no `detail` for an image: only OpenAI's APIs have one. Remove it." if has_one else None
+
+
 def in_base64(file: File) -> str:
     return base64.b64encode(file.data).decode()
 

@@ -10,6 +10,7 @@ from vibenb.providers.wire.adapter import (
     joined_system,
     joined_thoughts,
     mark_truncated,
+    objection_to_detail,
     present,
 )
 from vibenb.providers.wire.schemas import NO_PARAMETERS, for_anthropic, free_keys
@@ -54,7 +55,7 @@ class Anthropic(Adapter):
             request.model
         ):
             return f"takes a budget for its thinking. Set `reasoning_effort` to one of none, {', '.join(_BUDGETS)}."
-        return None
+        return objection_to_detail(request)
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
         schema, choice, effort = request.response_schema, request.tool_choice, request.reasoning_effort

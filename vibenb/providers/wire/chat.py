@@ -68,7 +68,7 @@ def _content(part: Text | File) -> dict[str, Json]:
     if isinstance(part, Text):
         return {"type": "text", "text": part.text}
     if part.is_image:
-        return {"type": "image_url", "image_url": {"url": data_url(part)}}
+        return {"type": "image_url", "image_url": present(url=data_url(part), detail=part.detail or None)}
     return {"type": "file", "file": {"filename": part.name or part.digest, "file_data": data_url(part)}}
 
 

@@ -13,6 +13,7 @@ from vibenb.providers.wire.adapter import (
     joined_system,
     joined_thoughts,
     mark_truncated,
+    objection_to_detail,
     present,
 )
 from vibenb.values import Json
@@ -53,7 +54,7 @@ class Google(Adapter):
             return "needs a user's text. Give the case an `input`."
         if request.reasoning_effort not in (None, *_BUDGETS) and _BEFORE_3.search(request.model):
             return f"takes a budget for its thinking. Set `reasoning_effort` to one of {', '.join(_BUDGETS)}."
-        return None
+        return objection_to_detail(request)
 
     def encode(self, request: Request) -> tuple[str, dict[str, Json]]:
         system, choice = joined_system(request), request.tool_choice

@@ -51,7 +51,7 @@ def _content(part: Text | File) -> dict[str, Json]:
     if isinstance(part, Text):
         return {"type": "input_text", "text": part.text}
     if part.is_image:
-        return {"type": "input_image", "image_url": data_url(part), "detail": "auto"}
+        return {"type": "input_image", "image_url": data_url(part), "detail": part.detail or "auto"}
     return {"type": "input_file", "filename": part.name or part.digest, "file_data": data_url(part)}
 
 

@@ -53,6 +53,8 @@ class Attachment:
     path: Path | None = None
     data: bytes = field(default=b"", repr=False, compare=False)
     """The bytes of one that has no path."""
+    detail: str = ""
+    """How closely a model is to look at an image, in OpenAI's word."""
 
     @property
     def marker(self) -> str:

@@ -9,8 +9,9 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vibenb.errors import SuiteError
 from vibenb.lazy_re import lazy
@@ -37,6 +38,9 @@ from vibenb.spec.resolved import Case
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.values import Json, as_text
 
+if TYPE_CHECKING:
+    from vibenb.spec.jinja import Jinja
+
 _DEEPEST = 6
 _LONGEST_NAME = 1024
 _IN_FOLDER = lazy(r"[^\s/\\]*[/\\]")
@@ -52,12 +56,12 @@ class FileFinder:
         definition: Definition,
         prompt: str | None,
         overrides: Mapping[str, Any],
-        variables_in: Callable[[Any], set[str]],
+        jinja: "Jinja | None",
     ) -> None:
-        """`variables_in` gives the variables that a template reads."""
         self._spec = spec = definition.spec
         self._is_prompt, self._overrides = spec.function is None, overrides
-        self._variables_in = variables_in
+        self._jinja = jinja
+        self._variables_in = variables_in = (jinja or templates).variables
         contexts = [getattr(each, "context", None) for each in spec.expect]
         self._used = variables_in([prompt, spec.input]) | templates.variables(contexts)
         self._judged = names_in(seeing(spec.expect))
@@ -69,6 +73,8 @@ class FileFinder:
         """By column, why a name in it is no file. That is an error once another in that column is one."""
         self._scanned: set[str] = set()
         """The columns in which a case has given a file, in any form."""
+        self._has_own_file = False
+        """Whether the last row gave a file itself. An example that the suite shows with every case is not one."""
         self._unfound = Unfound(spec, definition.folder, self._locate)
 
     def own_data(self, row: WrittenCase) -> dict[str, Json]:
@@ -77,19 +83,21 @@ class FileFinder:
             return own_data(row, self._is_prompt)
         self._row, self._by_name, self._bare, spec = row, list[str](), list[str](), self._spec
         variables = self._variables(row.variables, self._used_by(row))
-        own_digests = len(self._by_name)
+        own_digests, own_files = len(self._by_name), len(row.files)
         if spec.variables or self._overrides:
             shared = {name: value for name, value in spec.variables.items() if name not in row.variables}
             swapped = self._variables(shared := shared | dict(self._overrides), self._used_by(row))
             del self._by_name[own_digests:]  # Like the prompt, they are no part of the case.
             if self._is_prompt and swapped is not shared:
                 row.shared_files = {name: each for name, each in swapped.items() if each is not shared[name]}
-        self._values = variables, row.input
+        self._values, shared_files = (variables, row.input), len(row.files) - own_files
         given = self._swap(row.input, "input", is_template=bool(row.written))
         turns = row.turns and self._turns(row.turns, is_template=bool(row.written))
+        self._has_own_file = len(row.files) > shared_files
         if spec.input is not None and not turns:
             self._values = variables, given
             self._apply_template(given)
+            self._has_own_file |= bool(self._by_name)
         for name in self._bare:  # It may be a part of a path, as in `scans/{{name}}`.
             if not any(name in file.name for file in row.files):
                 raise SuiteError(f"{missing(self._folder / name)} {AS_TEXT}")
@@ -118,7 +126,7 @@ class FileFinder:
             and not self._in_wobble
             and (self._is_prompt or (not spec.inputs and seeing([*spec.expect, *row.expect])))
         ):
-            self._unfound.note(row, self._used_by(row) or (), where, number)
+            self._unfound.note(row, self._used_by(row) or (), where, number, has_file=self._has_own_file)
 
     def refuse_unfound(self) -> None:
         self._unfound.refuse(self._scanned | self._with_files)
@@ -185,7 +193,7 @@ class FileFinder:
         return _as_one_text(swapped if isinstance(swapped, list) else [swapped])
 
     def _apply_template(self, given: Any) -> None:
-        """The suite's `input` may name files itself. It also follows an input that is only a file."""
+        """The suite's `input` may name files itself. It also follows an input that is only a file or a document."""
         row, written = self._row, self._spec.input
         if given is None or self._wraps_input:
             template = self._swap(written, "", is_template=True)
@@ -194,6 +202,10 @@ class FileFinder:
         elif self._is_prompt and row.files and not MARKER.sub("", as_text(joined(given))).strip():
             template = self._swap(written, "", is_template=True)
             row.template = ["{{input}}", *(template if type(template) is list else [template])]
+        elif self._is_prompt and row.is_document and not self._in_wobble:
+            template = self._swap(written, "", is_template=True)
+            parts = template if type(template) is list else [template]
+            row.template = _as_one_text(["{{input}}", *parts])
 
     def _swap(self, value: Any, column: str, depth: int = 0, *, is_template: bool = False) -> Any:
         """The very value, if nothing in it gives way to a marker. `column` is empty for the suite's `input`."""
@@ -213,7 +225,7 @@ class FileFinder:
         elif isinstance(value, PurePath):
             return self._swap_path(value, column)
         elif kind is dict and self._is_prompt and (source := _source_in(value)) is not None:
-            return self._swap_stated(source, is_template)
+            return self._swap_stated(source, _detail_in(value), is_template)
         elif kind in (list, tuple):
             items = [self._swap(item, column, depth + 1, is_template=is_template) for item in value]
             if self._is_prompt and depth == 0 and column in ("input", "") and str in map(type, items):
@@ -227,6 +239,8 @@ class FileFinder:
                 key: self._swap(item, column, within, is_template=is_template) for key, item in value.items()
             }
             return value if all(mapping[key] is item for key, item in value.items()) else mapping
+        if self._is_prompt and self._spec.files:
+            objects.refuse_unsendable(value)
         if (data := objects.bytes_of(value)) is not None:
             return self._note(from_bytes(data))
         if self._is_prompt and kind is bytes and b"\0" in value:
@@ -276,15 +290,19 @@ class FileFinder:
             self._lacking(str(value), value, column, alone=is_input or self._is_prompt)
         return value
 
-    def _swap_stated(self, source: Any, is_template: bool) -> Any:
+    def _swap_stated(self, source: Any, detail: str, is_template: bool) -> Any:
         """What `{file: ...}`, or one of OpenAI's content parts, names."""
         if (data := objects.bytes_of(source)) is not None:
-            return self._note(from_bytes(data))
+            return self._note(replace(from_bytes(data), detail=detail))
         if not isinstance(source, str | PurePath):
             raise SuiteError("`file` should be the path of an image or a PDF.")
         written = str(source)
         name = self._filled(written) if is_template else written
-        if MARKER.fullmatch(name):
+        if marked := MARKER.fullmatch(name):
+            self._row.files = tuple(
+                replace(file, detail=detail) if detail and file.digest.startswith(marked[2]) else file
+                for file in self._row.files
+            )
             return written
         if "://" in (name := named(name)):
             raise SuiteError(f"{name} is not fetched. Download it, and give its path.")
@@ -292,7 +310,7 @@ class FileFinder:
             raise SuiteError(
                 missing(self._folder / name) if name.strip() else "`file` is empty. Give a path."
             )
-        return self._note(from_path(path, name), by_name=name != written)
+        return self._note(replace(from_path(path, name), detail=detail), by_name=name != written)
 
     def _filled(self, template: str) -> str:
         (variables, given), row = self._values, self._row
@@ -305,9 +323,10 @@ class FileFinder:
         }
         if given is not None:
             values["input"] = given.marker if type(given) is Attachment else given
-        row.read = {*row.read, *templates.variables(template)}
-        filled: str = templates.fill(template, lambda name: str(templates.value_of(name, values) or ""))
-        return filled
+        row.read = {*row.read, *self._variables_in(template)}
+        if self._jinja:
+            return str(self._jinja.fill(template, values, variables if row.is_text else {}))
+        return str(templates.fill(template, lambda name: str(templates.value_of(name, values) or "")))
 
     def _note(self, file: Attachment, written: Any = None, *, by_name: bool = False) -> Any:
         """`written` is what a function's golden remembers of it; by default its marker."""
@@ -401,6 +420,13 @@ def _source_in(part: dict[Any, Any]) -> Any:
     while type(source) is dict:
         source = next((source[key] for key in _PART_KEYS if key in source), None)
     return source
+
+
+def _detail_in(part: dict[Any, Any]) -> str:
+    """Beside the image's address, as for Responses, or within it, as for chat."""
+    within = part["image_url"] if type(part.get("image_url")) is dict else {}
+    detail = str(part.get("detail") or within.get("detail") or "")
+    return "" if detail == "auto" else detail
 
 
 def _without_names(value: Json) -> Json:

@@ -22,7 +22,7 @@ def bytes_of(value: Any) -> bytes | None:
         value = value.getvalue()
     elif type(value) is dict and value.keys() == {"bytes", "path"}:  # An image in a Hugging Face table.
         value = value["bytes"]
-    kinds = {f"{kind.__module__}.{kind.__name__}" for kind in type(value).__mro__}
+    kinds = _kinds_of(value)
     if "IPython.core.display.Image" in kinds:
         value = value.data
     elif "PIL.Image.Image" in kinds:
@@ -31,6 +31,31 @@ def bytes_of(value: Any) -> bytes | None:
         value.savefig(saved := io.BytesIO(), format="png", metadata={"Software": None})
         return saved.getvalue()
     return bytes(value) if isinstance(value, bytes | bytearray) and media_type_of(bytes(value[:64])) else None
+
+
+def refuse_unsendable(value: Any) -> None:
+    """An image of which a model would get only the numbers, or only one page."""
+    kinds = _kinds_of(value)
+    if (
+        "numpy.ndarray" in kinds
+        and value.dtype == "uint8"
+        and value.ndim in (2, 3)
+        and min(value.shape[:2]) > 16
+    ):
+        raise SuiteError(
+            "this array looks like an image, but would be sent as numbers. Give `PIL.Image.fromarray(array)`, "
+            "with its colours in the order RGB, or `array.tolist()` if you mean the numbers."
+        )
+    if "PIL.Image.Image" in kinds and value.format == "TIFF" and value.n_frames > 1:
+        raise SuiteError(
+            f"only one of this TIFF's {value.n_frames} pages would be sent. Give a list of them: "
+            "`[page.copy() for page in PIL.ImageSequence.Iterator(image)]`."
+        )
+
+
+def _kinds_of(value: Any) -> set[str]:
+    """The names of its classes, so that no library need be imported."""
+    return {f"{kind.__module__}.{kind.__name__}" for kind in type(value).__mro__}
 
 
 def holds_scan(value: Any, depth: int = 3) -> bool:

@@ -5,7 +5,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 from vibenb.errors import SuiteError
 from vibenb.lazy_re import lazy
 from vibenb.spec import templates
-from vibenb.spec.attachments.attachment import SCAN_SUFFIXES
+from vibenb.spec.attachments.attachment import MARKER, SCAN_SUFFIXES, Attachment
 from vibenb.spec.attachments.objects import bytes_of
 from vibenb.spec.files import missing
 from vibenb.spec.resolved import Case
@@ -40,6 +40,7 @@ _OF_SCANS = lazy(
     r"(?:.*[\W_])?(?:scan|image|img|photo|picture|screenshot|pdf)s?(?:[\W_]?(?:url|uri|path|(?:file)?_?name|file|\d+))?",
     re.IGNORECASE,
 )
+_OF_FILES = lazy(r"(?:file|doc|document|attachment)s?(?:[\W_]?(?:path|name|\d+))?", re.IGNORECASE)
 
 
 class Unfound:
@@ -50,9 +51,17 @@ class Unfound:
         """By column, the first such name and its place."""
         self._with_text: set[str] = set()
         self._stand_ins: dict[str, tuple[str, Callable[[int], str], int]] = {}
-        """By column, the first value such as `N/A` in a prompt's case that has no file, and its place."""
+        """By column, the first value such as `N/A` in a prompt's case that has no file of its own, and its place."""
 
-    def note(self, row: WrittenCase, sent: Collection[str], where: Callable[[int], str], number: int) -> None:
+    def note(
+        self,
+        row: WrittenCase,
+        sent: Collection[str],
+        where: Callable[[int], str],
+        number: int,
+        *,
+        has_file: bool,
+    ) -> None:
         """`sent` are the variables that a prompt sends. Raises SuiteError for what is plainly a mistake."""
         given = row.input
         if type(given) is str and not (row.variables or row.turns or sent or _may_be_scan(given)):
@@ -69,13 +78,13 @@ class Unfound:
                     self._with_text.add(column)
                     if (
                         self._is_prompt
-                        and not row.files
+                        and not has_file
                         and column != "input"
                         and _may_stand_in(value, column)
                     ):
                         self._stand_ins.setdefault(column, (value, where, number))
-            if self._is_prompt and not row.files:
-                self._refuse_left_out(row, sent)
+            if self._is_prompt:
+                self._refuse_left_out(row, sent, has_file)
         except SuiteError as error:
             raise SuiteError(f"{where(number)}: {error} {self._way_out}") from None
 
@@ -134,24 +143,61 @@ class Unfound:
         is_text = _REQUEST.match(name) or len(name.split()) > 8
         return "" if is_text or any(name in file.name for file in row.files) else name
 
-    def _refuse_left_out(self, row: WrittenCase, sent: Collection[str]) -> None:
-        """For a case that sends no file, though one is at hand."""
+    def _refuse_left_out(self, row: WrittenCase, sent: Collection[str], has_file: bool) -> None:
+        """A file that is at hand in an unused column. One that the case sends in another way is not left out."""
         for column, value in row.variables.items():
-            if column not in sent and column not in self._spec.columns and _OF_SCANS.fullmatch(column):
-                is_name = isinstance(value, str | PurePath) and _NAME.fullmatch(str(value))
-                if (is_name and self._locate(str(value))) or bytes_of(value):
-                    raise SuiteError(
-                        f"`{column}` would not be sent. Put {{{{{column}}}}} in the suite's `input`."
-                    )
+            is_meant = _OF_SCANS.fullmatch(column) or (not has_file and _OF_FILES.fullmatch(column))
+            if not is_meant or column in sent or column in self._spec.columns:
+                continue
+            is_name = isinstance(value, str | PurePath) and _NAME.fullmatch(str(value))
+            if (is_name and _is_unsent(self._locate(str(value)), row.files)) or bytes_of(value):
+                raise SuiteError(
+                    f"`{column}` would not be sent. Put {{{{{column}}}}} in the suite's `input`, "
+                    f"or keep it as a note with `columns: {{{column}: {column}}}`."
+                )
 
 
 def refuse_named(case: Case, locate: Callable[[str], Path | None]) -> None:
-    """For a prompt's case that sends no file and offers no tool, so that the model cannot come by one."""
+    """For a prompt's case that offers no tool, so that the model cannot come by a file that it is not sent."""
     said = (turn["content"] for turn in case.turns or () if turn["role"] == "user")
-    for text in (case.system, case.input, *said):
-        for name in _names_in(text) if isinstance(text, str) else ():
-            if locate(name):
+    for text in (each for each in (case.system, case.input, *said) if isinstance(each, str)):
+        for name in _names_in(MARKER.sub("", text) if case.files else text):
+            if _is_unsent(locate(name), case.files):
                 raise SuiteError(f"{_unsent(name)} {AS_TEXT}")
+
+
+def refuse_in_results(case: Case, locate: Callable[[str], Path | None]) -> None:
+    """A tool's result is text, also where it is written as a file."""
+    written = (templates.parsed(turn["content"]) for turn in case.turns or () if turn["role"] == "tool")
+    for result in (*case.tool_results.values(), *written):
+        for name in filter(locate, _stated_in(result)):
+            raise SuiteError(
+                f"a tool's result is only text, so the file {name} would not be sent. "
+                f"Put it in a user's turn. {AS_TEXT}"
+            )
+
+
+def refuse_for_judges(judges: Iterable[Any], locate: Callable[[str], Path | None]) -> None:
+    """A judge is shown a case's files, and none that its own options name."""
+    for judge in judges:
+        for value in (judge.context, *(example.input for example in judge.examples)):
+            bare = [value] if isinstance(value, str) and _NAME.fullmatch(value) else []
+            for name in filter(locate, [*bare, *_stated_in(value)]):
+                raise SuiteError(
+                    f"a judge's `context` and `examples` are only text, so it would not see {name}. "
+                    f"Put the path in a variable, and use that in its `criteria`. {AS_TEXT}"
+                )
+
+
+def _stated_in(value: Any) -> list[str]:
+    """The names of the scans that a value, or an item of it, gives as `{file: PATH}`."""
+    items = value if type(value) is list else [value]
+    names = (each["file"] for each in items if type(each) is dict and each.keys() == {"file"})
+    return [name for name in names if isinstance(name, str) and _NAME.fullmatch(name)]
+
+
+def _is_unsent(path: Path | None, sent: Iterable[Attachment]) -> bool:
+    return path is not None and not any(file.path and file.path.samefile(path) for file in sent)
 
 
 @functools.lru_cache(maxsize=4)  # Most cases share their prompt.

@@ -54,8 +54,6 @@ def plain_turn(turn: Any) -> Any:
     if not isinstance(turn, dict):
         return turn
     turn = {key: value for key, value in turn.items() if value is not None}
-    if turn.get("role") == "developer":
-        turn["role"] = "system"
     if str(turn.get("name")) in _EXAMPLE_ROLES:
         turn["role"] = _EXAMPLE_ROLES[turn.pop("name")]
     parts = turn.get("content")

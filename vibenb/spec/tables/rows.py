@@ -63,6 +63,8 @@ class WrittenCase(Struct):
     tool_results: dict[str, Any] | None = None
     is_text: bool = False
     """It is a row of a table whose cells are all text."""
+    is_document: bool = False
+    """Its input is a file in a folder of cases."""
 
     @classmethod
     def inline(cls, case: CaseSpec) -> "WrittenCase":
@@ -220,7 +222,7 @@ class RowReader:
         row = WrittenCase(
             input=case.get("input"), variables=case["variables"], blanks=blanks, tags=case.get("tags", ())
         )
-        row.is_text = self.table.is_text
+        row.is_text, row.is_document = self.table.is_text, self.table.is_folder
         row.description, row.read = case.get("description"), case.get("read", ())
         if "must_pass" in case:
             row.must_pass = _is_yes(case["must_pass"])

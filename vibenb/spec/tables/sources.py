@@ -32,6 +32,7 @@ class Table(Struct, frozen=True):
     """Its cells cannot hold lists or mappings, so these are written as JSON."""
     is_json: bool = False
     files: tuple[Path, ...] = ()
+    is_folder: bool = False
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
@@ -187,7 +188,7 @@ def _documents(folder: Path) -> Table:
         for path, label in labels.items()
     )
     read = (*files, *filter(None, labels.values()))
-    return Table(enumerate(records), lambda index: shown(files[index]), files=read)
+    return Table(enumerate(records), lambda index: shown(files[index]), files=read, is_folder=True)
 
 
 def _label(path: Path) -> Any:
