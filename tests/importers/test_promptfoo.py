@@ -6,6 +6,7 @@ import json
 import pytest
 import yaml
 
+from tests.support.model_server import Answer
 from vibenb import Suite
 from vibenb.errors import VibenbError
 from vibenb.importers.promptfoo.conversion import convert
@@ -259,6 +260,35 @@ def test_tools_and_a_schema_are_offered(imported, model):
     first, second = (seen.body for seen in model.requests)
     assert (first["tools"], first["response_format"]["json_schema"]["schema"]) == ([tool], closed)
     assert second["tools"][0]["input_schema"] == closed
+
+
+def test_a_text_that_spells_a_tool_call_in_promptfoos_way_cannot_pass(imported, model):
+    model.respond = lambda request: Answer(None, tool_calls=[("delete", {})])
+    provider = {
+        "id": "openai:gpt-4.1",
+        "config": {"tools": [{"type": "function", "function": {"name": "delete"}}]},
+    }
+    texts = ["refund", "delete", '"function"']
+    tests = [says(text, check("not-contains", text)) for text in texts]
+    assert imported(providers=[provider], tests=tests) == ["passed", "failed", "error"]
+
+
+def test_a_python_providers_data_and_cost_are_judged(imported, project):
+    project.write("bot.py", "def call_api(*given): return {'output': {'status': 'error'}, 'cost': 0.5}")
+    tests = [
+        says("a", check("not-contains", '"status":"error"')),
+        says("b", check("contains", '"status":"error"')),
+        says("c", check("not-regex", '"status":"err')),
+        says("d", check("cost", threshold=0.1)),
+        says("e", check("cost", threshold=1)),
+    ]
+    assert imported(providers=["file://bot.py"], tests=tests) == [
+        "failed",
+        "passed",
+        "error",
+        "failed",
+        "passed",
+    ]
 
 
 def test_an_image_is_sent_and_a_name_is_text(imported, project, model):

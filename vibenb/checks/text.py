@@ -1,5 +1,6 @@
 """Checks on the output as text. It is not trimmed first."""
 
+import json
 import unicodedata
 from abc import abstractmethod
 from collections.abc import Collection
@@ -12,6 +13,7 @@ from vibenb.checks.base import LocalCheck, Subject
 from vibenb.checks.extract import whole_json
 from vibenb.diffing.equality import preview
 from vibenb.errors import SuiteError
+from vibenb.lazy_re import lazy
 from vibenb.marks import unmarked
 from vibenb.options import Text
 from vibenb.outcome import PASSED, Outcome
@@ -19,6 +21,8 @@ from vibenb.spec import templates
 from vibenb.spec.checks import Lookup
 from vibenb.values import ABSENT, Json, as_text
 from vibenb.wording import clip
+
+_PIECE_OF_JSON = lazy('":|","')
 
 
 def _text_of(output: Json) -> str:
@@ -66,9 +70,12 @@ class _Substring(_TextCheck):
 
 
 def _readings(output: Json, value: str) -> list[str]:
-    """A reply that is JSON is also read without its escapes, and data with them if `value` is a piece of JSON."""
+    """A reply that is JSON is also read without its escapes, and data as JSON if `value` is a piece of JSON."""
     if type(output) is not str:
-        return [_text_of(output), as_text(unmarked(output))] if '": ' in value else [_text_of(output)]
+        if not _PIECE_OF_JSON.search(value):
+            return [_text_of(output)]
+        data = unmarked(output)
+        return [_text_of(output), as_text(data), json.dumps(data, ensure_ascii=False, separators=(",", ":"))]
     parsed = whole_json(output) if "\\" in output else ABSENT
     return [output] if parsed is ABSENT else [output, _text_of(parsed)]
 

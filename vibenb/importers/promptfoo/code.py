@@ -47,6 +47,8 @@ def _verdict(result, threshold=None, negated=False):
     if isinstance(result, int | float):
         passed = result > 0 if threshold is None else result >= threshold
         return {"passed": passed != negated, "score": result, "detail": f"scored {result}"}
+    if result is None:
+        raise TypeError("the assertion returned nothing. End it with `return`")
     fields = result if isinstance(result, dict) else vars(result)
     passed = fields["pass_" if "pass_" in fields else "pass"]
     if not isinstance(passed, bool):
@@ -59,6 +61,12 @@ def _prompt(ctx):
     """promptfoo gives a provider a conversation as JSON."""
     return ctx.input if isinstance(ctx.input, str) else json.dumps(ctx.input)
 ''',
+    "_priced": """
+def _priced(ctx, response):
+    if response.get("cost") is not None:
+        ctx.report_cost(response["cost"])
+    return response
+""",
     "_output": """
 def _output(response):
     if response.get("error"):
@@ -104,9 +112,13 @@ class Code:
         text = _literal({"config": settings})
         if "{{" in text or self.config.secrets.text(text) != text:
             raise Gap(f"The `config` of {file} holds a key or a template. Write a `function` that calls it.")
-        waits = re.search(rf"^async def {name}\b", read_text(self.config.path.parent / file), re.MULTILINE)
+        source = read_text(self.config.path.parent / file)
+        waits = re.search(rf"^async def {name}\b", source, re.MULTILINE)
         call = f'{"await " if waits else ""}{self._module(file)}.{name}(_prompt(ctx), options, {{"vars": ctx.vars}})'
-        return self._add("provider", "ctx", f"options = {text}\nreturn _output({call})")
+        response = "_priced(ctx, response)" if "cost" in source else "response"
+        return self._add(
+            "provider", "ctx", f"options = {text}\nresponse = {call}\nreturn _output({response})"
+        )
 
     def echo(self) -> str:
         return self._add("echo", "ctx", "return _prompt(ctx)")
@@ -119,7 +131,7 @@ class Code:
     def text(self, used: str) -> str:
         """The file, with the functions that `used` names; empty if it names none."""
         parts = [
-            f"{'async ' if '_output(await ' in body else ''}def {name}({parameters}):\n{_indented(body)}"
+            f"{'async ' if 'response = await ' in body else ''}def {name}({parameters}):\n{_indented(body)}"
             for (parameters, body), name in self.functions.items()
             if re.search(rf"{FILE}:{name}\b", used)
         ]

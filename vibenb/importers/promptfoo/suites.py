@@ -36,6 +36,8 @@ _CHANGES_TESTS = lazy(
     r"\w+_(TEMPERATURE|TOP_P|PENALTY|STOP|MAX_\w*TOKENS|API_HOST)|PROMPTFOO_(DISABLE_(TEMPL|VAR|JSON)|PROMPT)\w+"
     r"|prompt(s|Prefix|Suffix)|providers|tests|vars?|assertions|modelOutputs"
 )
+_OF_JSON = lazy(r'":|",')
+_OF_TOOL_CALLS = lazy(r'"|function|tool_use|call_')
 _ALL_TESTS = {
     "extensions": "promptfoo's `extensions` can change any test, and are not run. Write what they do in a `function`.",
     "redteam": "promptfoo's `redteam` makes tests of its own. Write those that you want under `cases`.",
@@ -206,7 +208,12 @@ class Builder:
                 blocked.append((case, reasons))
             else:
                 sent = {"input" if "function" in head else "turns": turns} if turns else {}
-                ready.append(case | sent | {"expect": gaps + case["expect"]})
+                ready.append(case | sent | {"expect": gaps + case["expect"] + _layout_gap(head, case)})
+        if head.get("template") == "jinja" and not all(_prints_alike(test.variables) for test, _ in chosen):
+            self.config.note(
+                "Jinja prints a list, a mapping, true and false in Python's way. Where a prompt prints one whole, "
+                "add `| dump` or `| join`."
+            )
         if ready and (blank := self._blanks(body, ready)):
             head["variables"] = blank
         if ready and trial.problem(self.folder, self._whole(head, ready)):
@@ -330,6 +337,31 @@ class Builder:
         case = dict(json.loads(masked))
         note = f"A key was not copied, and {MASK} stands in its place. Put a harmless value there."
         return case | {"expect": [*case["expect"], todo(note)]}
+
+
+def _layout_gap(head: Suite, case: WrittenCase) -> list[Check]:
+    """promptfoo shows text assertions an output that is data as compact JSON, and tool calls in its vendor's shape."""
+    for check in _text_checks(case["expect"]):
+        marks = _OF_TOOL_CALLS if "tools" in head else _OF_JSON
+        is_data = head.keys() & {"tools", "response_schema"} or (
+            "function" in head and check["type"] == "regex"
+        )
+        if is_data and marks.search(str(check["value"])):
+            return [
+                todo(
+                    "An assertion looks for the way that promptfoo spells out data or tool calls, which is not ours. "
+                    "Write it as a `tool_called` check, or as a check with a `path`."
+                )
+            ]
+    return []
+
+
+def _text_checks(checks: list[Check]) -> Iterator[Check]:
+    for check in checks:
+        if check["type"] in ("contains", "not_contains", "starts_with", "regex"):
+            yield check
+        for part in check.get("of", ()):
+            yield from _text_checks(part["expect"])
 
 
 def _prints_alike(variables: dict[str, Any]) -> bool:
