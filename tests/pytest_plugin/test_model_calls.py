@@ -87,3 +87,41 @@ def test_workers_share_one_cap_and_one_run(project, model):
     assert len(list((project.folder / ".vibenb/runs").glob("*.vibenb-run"))) == 1
     run = vibenb.open_run(folder=project.folder)
     assert (run.counts, round(run.cost, 6)) == ({"passed": 5, "error": 3}, 0.5)
+
+
+def test_what_pytest_skips_or_expects_to_fail_is_not_red_and_can_be_replayed(project, model):
+    project.write("client.py", CLIENT)
+    project.write(
+        "test_excused.py",
+        """
+        import pytest
+        from client import ask
+
+        @pytest.mark.xfail(reason="The model gets this wrong.")
+        def test_known(golden):
+            assert ask("wrong") == golden
+
+        def test_blind(golden):
+            if ask("no") == "no":
+                pytest.skip("The model cannot see.")
+        """,
+    )
+    for flag in ("--vibenb-record", "--vibenb-replay"):
+        result = pytest_in(project, flag, code=0)
+        assert "1 skipped, 1 xfailed" in result.out and "errored" not in result.out
+    assert "no model was called" in result.out and len(model.requests) == 2
+
+
+def test_a_replay_does_not_vouch_for_a_program_that_a_test_starts(project):
+    project.write(
+        "test_tool.py",
+        """
+        import subprocess, sys
+
+        def test_tool(golden):
+            assert subprocess.check_output([sys.executable, "-c", "print(1)"], text=True) == golden
+        """,
+    )
+    assert "may have been made" in pytest_in(project, "--vibenb-replay", "--vibenb-bless", code=0).out
+    pytest_in(project, "--vibenb-record", code=0)
+    assert not project.files(".vibenb/recordings")

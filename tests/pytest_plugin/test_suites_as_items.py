@@ -1,5 +1,7 @@
 """`pytest --vibenb`, and saved suites from Python."""
 
+import json
+
 import pytest
 
 import vibenb
@@ -77,3 +79,39 @@ def test_a_suite_in_a_test_keeps_its_own_lower_cap(project, model):
     )
     assert "over the cap of $0.01" in pytest_in(project, "--vibenb-max-cost", "5", code=1).out
     assert model.requests == []
+
+
+def test_a_gate_that_failed_last_time_is_decided_again(project):
+    cases = [
+        {"id": name, "input": name, "expected": name.upper(), "must_pass": name == "a"} for name in "abc"
+    ]
+    suite = {"id": "s", "function": "job.py:shout", "gate": {"pass_rate": 0.9}, "cases": cases}
+    project.write("vibenb.yaml", json.dumps({"tests": [suite]}))
+    project.write("job.py", "def shout(ctx): return ctx.input")
+    pytest_in(project, "--vibenb", code=1)
+    project.write("job.py", "def shout(ctx): return ctx.input.replace('a', 'A')")
+    assert outcomes(pytest_in(project, "--vibenb", "--lf", code=1)) == {"a": "passed", "(suite)": "failed"}
+    project.write("job.py", "def shout(ctx): return ctx.input.upper()")
+    assert outcomes(pytest_in(project, "--vibenb", "--lf", code=0)) == {"(suite)": "passed"}
+
+
+def test_suites_that_tests_run_are_blessed_by_the_flag_or_by_their_own_command(project):
+    project.write(
+        "test_two.py",
+        """
+        import os, pytest, vibenb
+
+        @pytest.mark.parametrize("name", ["extract", "summary"])
+        def test_suite(name):
+            answer = lambda ctx: f"{name} {os.environ['WORD']}"
+            vibenb.Suite(name, function=answer, cases=[{"id": "march"}]).run().assert_passed()
+        """,
+    )
+    project.env["WORD"] = "old"
+    assert "Blessed" in pytest_in(project, "--vibenb-bless", code=0).out
+    project.env["WORD"] = "new"
+    nbvibe(project, *bless_commands(pytest_in(project, code=1))[0], code=0)
+    assert [project.golden(name, "march") for name in ("extract", "summary")] == [
+        "extract new",
+        "summary old",
+    ]

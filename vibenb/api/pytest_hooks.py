@@ -62,7 +62,16 @@ class Hooks:
                 )
             when, cap = dt.datetime.fromtimestamp(started, dt.UTC), spending.cap_of([], options)
             root = config.rootpath.resolve()
-            self._session = Session(Path(scratch), when, self._worker, root, options, given.vibenb_bless, cap)
+            self._session = Session(
+                Path(scratch),
+                when,
+                self._worker,
+                root,
+                options,
+                given.vibenb_bless,
+                cap,
+                item_report.of_bless,
+            )
             if given.vibenb:
                 from vibenb.api.pytest_items import SuiteHooks
 
@@ -233,7 +242,13 @@ class Hooks:
         if test is None or (trial := test.trial) is None:
             return
         test.trial = None
-        failure = CallError(str(test.mistake)) if test.mistake else _failure(error) if error else None
+        failure = (
+            CallError(str(test.mistake))
+            if test.mistake
+            else _failure(error)
+            if error and not skipped
+            else None
+        )
         trial.stopped &= not test.mistake
         mark = None if self._config.option.runxfail else evaluate_xfail_marks(item)
         xfail = _excuse(error) or (mark.reason or "xfail" if mark else "")

@@ -16,8 +16,6 @@ from vibenb.actions.testing.trials import in_pytests_words
 from vibenb.engine.results import RunResult
 from vibenb.errors import UsageError, VibenbError
 from vibenb.importers import sources
-from vibenb.reports import blocks
-from vibenb.reports.goldens import edits
 from vibenb.reports.runs import item_report, run_report
 from vibenb.reports.runs.item_report import ItemResult
 from vibenb.spec.definition import Definition
@@ -79,6 +77,8 @@ class SuiteHooks:
         self._session, self._folder = session, config.invocation_params.dir
         self._items: list[CaseItem] = []
         self._verdicts: _Verdicts | None = None
+        self._leaves_out = any(config.getoption(each) for each in ("keyword", "markexpr", "deselect"))
+        """Whether the user chose to leave cases out. Else, as under --lf, a suite's own item runs them all."""
         paths = suites.paths_among(config.args, self._folder)
         project, found = Project(self._folder, paths), []
         named = config.args_source == pytest.Config.ArgsSource.ARGS
@@ -133,13 +133,12 @@ class SuiteHooks:
         chosen = {}
         for node, items in by_suite.items():
             cases = [item.case for item in items if item.case is not None]
-            chosen[node.definition] = cases if len(set(cases)) < node.size else []
+            is_whole = len(set(cases)) >= node.size or (len(cases) < len(items) and not self._leaves_out)
+            chosen[node.definition] = [] if is_whole else cases
         try:
-            run, edited = suites.run_suites(self._session, chosen)
+            run = suites.run_suites(self._session, chosen)
         except VibenbError as error:
             return self._refused(error)
-        if edited.written or edited.skipped:
-            self._session.say(blocks.plain(edits.compose(edited, "Blessed")))
         return {key: each for node, items in by_suite.items() for key, each in _verdicts(run, node, items)}
 
 
@@ -147,8 +146,9 @@ def _verdicts(run: RunResult, node: SuiteNode, items: list[CaseItem]) -> Iterato
     suite = next((each for each in run.suites if each.id == node.definition.id), None)
     cases = {case.id: case for case in suite.cases} if suite else {}
     problems = "\n".join(each.message for each in run.problems if each.suite in ("", node.definition.id))
+    unspoken = len(items) <= max(node.size, 1)  # Some of its cases have no item to speak for them.
     for item in items:
-        if suite and item.case is None and len(items) == 1:  # No other item speaks for its cases.
+        if suite and item.case is None and unspoken and not suite.info.filtered:
             alone = RunResult(run.header, [suite], end=run.end)
             verdict = ItemResult("failed", run_report.plain(alone)) if alone.exit_code else ItemResult()
         elif suite and item.case is None:

@@ -278,7 +278,7 @@ class SuiteResult:
         """Whether the check may fail or err without making the suite red: it is known to, or the gate decides."""
         if not (case.info.xfail or self.gated) or case.leaked:
             return False
-        if check.status == "unreviewed":
+        if check.status == "unreviewed" and not self.info.is_tests:  # pytest's `xfail` excuses any failure.
             gate = self.info.gate if self.gated and not case.info.must_pass else ()
             return case.only_measured and any(each.key in gate for each in case.checks)
         return not case.info.must_pass

@@ -37,8 +37,8 @@ def answers(run: RunResult, suite: SuiteResult, *, name_suite: bool, name_run: b
 
 
 def bless(run: RunResult, suite: SuiteResult, *, name_suite: bool = False) -> list[str]:
-    """The words that keep this run's answers, up to those that say which."""
-    latest = runs.list_ids(suite.store)[:1] == [run.id]
+    """The words that keep this run's answers, up to those that say which. A program may go on to other runs."""
+    latest = run.header.door != "python" and runs.list_ids(suite.store)[:1] == [run.id]
     return ["bless", *answers(run, suite, name_suite=name_suite, name_run=not latest)]
 
 

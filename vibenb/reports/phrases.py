@@ -157,7 +157,15 @@ def facts(suites: Sequence[SuiteResult]) -> list[str]:
 
 
 def replay_note(run: RunResult) -> str:
-    return "Replay: the models' replies are recordings, and no model was called." if run.header.replay else ""
+    """A program that the user's code starts may call a model unseen, which makes the cost unknown."""
+    if not run.header.replay:
+        return ""
+    calls = (
+        "but a call that vibenb cannot see may have been made"
+        if run.cost.unknown
+        else "and no model was called"
+    )
+    return f"Replay: the models' replies are recordings, {calls}."
 
 
 def rate(check: CheckResult) -> str:

@@ -20,7 +20,7 @@ from vibenb.store import ids, runs
 from vibenb.store.case_records import Recording
 from vibenb.store.git import head_at
 from vibenb.store.record_folder import RecordFolder, name_among
-from vibenb.store.records import CaseInfo, Data, End, Header, Problem, Sample, SuiteInfo
+from vibenb.store.records import Body, CaseInfo, Data, End, Header, Problem, Sample, SuiteInfo
 from vibenb.store.root import Store
 
 
@@ -112,11 +112,15 @@ def _to_record(suite: SuiteResult) -> SuiteResult:
     judged = {call.case for call in suite.judge_calls}
     cases = [
         case
-        if index in judged or name_among(case.id, recorded) or suite.body(case.samples[0]).trace
+        if index in judged or name_among(case.id, recorded) or _has_events(suite.body(case.samples[0]))
         else CaseResult(case.info)
         for index, case in enumerate(suite.cases)
     ]
     return dataclasses.replace(suite, cases=cases)
+
+
+def _has_events(body: Body) -> bool:
+    return bool(body.trace and (body.trace.calls or body.trace.steps))
 
 
 def _gone(suite: SuiteResult) -> list[str]:

@@ -13,6 +13,8 @@ import msgspec
 from filelock import FileLock
 from msgspec.structs import replace
 
+from vibenb.actions.goldens.bless import bless_all
+from vibenb.actions.goldens.editing import Edited
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options
 from vibenb.actions.testing.shared_budget import SharedBudget
@@ -38,6 +40,8 @@ class Session:
     options: Options
     bless: bool
     cap: float | None
+    describe: Callable[[Edited], str]
+    """Puts what was blessed into words."""
 
     def __post_init__(self) -> None:
         self.closing = contextlib.ExitStack()
@@ -114,7 +118,7 @@ class Session:
     def hosting(
         self, make: Callable[..., Job], options: Options, own_cap: float | None = None
     ) -> Iterator[Job]:
-        """A job under the session's replay, recording and cap. A lower cap of its own holds too."""
+        """A job under the session's replay, recording, cap and blessing. A lower cap of its own holds too."""
         ours, budget = self.options, self.budget
         replay = options.replay or ours.replay
         options = replace(options, replay=replay, record=options.record or (ours.record and not replay))
@@ -130,3 +134,7 @@ class Session:
                 yield job
             finally:
                 costs.append(job.run.cost.known)
+        if self.bless and not (job.run.header.experiment or job.run.interrupted):
+            cases = ((suite, case) for suite in job.run.suites for case in suite.cases if not case.info.xfail)
+            if (edited := bless_all(job.run, cases)).written or edited.skipped:
+                self.say(self.describe(edited))

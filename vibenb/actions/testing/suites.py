@@ -7,8 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from vibenb.actions.goldens.bless import bless_all
-from vibenb.actions.goldens.editing import Edited
 from vibenb.actions.run import case_selection
 from vibenb.actions.run.job import Job
 from vibenb.actions.run.options import Options, Selection
@@ -70,7 +68,7 @@ class _SessionJob(Job):
             runs.append(runs.path_of(store, self.run.id), [*self.run.problems, end])
 
 
-def run_suites(session: Session, chosen: Mapping[Definition, Sequence[str]]) -> tuple[RunResult, Edited]:
+def run_suites(session: Session, chosen: Mapping[Definition, Sequence[str]]) -> RunResult:
     """Of each suite the named cases, or all where it names none."""
     picked = {definition.id: tuple(cases) for definition, cases in chosen.items() if cases}
     options = replace(session.options, selection=Selection(picked=picked))
@@ -78,8 +76,7 @@ def run_suites(session: Session, chosen: Mapping[Definition, Sequence[str]]) -> 
         for store in job.stores:
             session.touch(store)
         block_on(job.execute())
-    cases = [(suite, case) for suite in job.run.suites for case in suite.cases if not case.info.xfail]
-    return job.run, bless_all(job.run, cases) if session.bless else Edited()
+    return job.run
 
 
 def paths_among(arguments: Sequence[str], folder: Path) -> list[Path]:

@@ -23,7 +23,7 @@ from vibenb.errors import CallError
 from vibenb.providers.base import Usage
 from vibenb.providers.secrets import MASK, RunSecrets
 from vibenb.store.cache import Cache
-from vibenb.store.records import Call, Event, Trace
+from vibenb.store.records import Call, Event, Sample, Trace
 from vibenb.tracing import placeholder_keys
 
 _GRPC_CLIENTS = ("google.ai.generativelanguage", "google.cloud.aiplatform", "xai_sdk")
@@ -109,7 +109,8 @@ class Execution:
     def _fill(self, heard: Heard) -> None:
         line, answer, context, calls = self._line, self._line.answer, self.context, heard.trace.calls
         assert answer.body is not None
-        if context and not (context.reported or context.cost):
+        is_test = context is None and isinstance(line, Sample)
+        if is_test or (context and not (context.reported or context.cost)):
             heard.unseen |= _may_have_called_elsewhere(heard)
         if not (calls or heard.trace.steps or heard.unseen):
             answer.cost = self.uncounted = context.cost if context else 0.0

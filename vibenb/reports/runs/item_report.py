@@ -48,6 +48,10 @@ def of_suite(suite: SuiteResult) -> ItemResult:
     return ItemResult("failed", plain([*metrics.lead(suite, verbose=False), *map(Text, suite.notes)]))
 
 
+def of_bless(edited: Edited) -> str:
+    return plain(edits.compose(edited, "Blessed"))
+
+
 def of_session(run: RunResult, edited: Edited, *, whole: bool) -> Iterator[Block]:
     """`whole` is for a run that is red although no test failed."""
     if edited.written or edited.skipped:
