@@ -10,7 +10,8 @@ from vibenb.errors import SuiteError
 from vibenb.options import as_argument
 from vibenb.spec import templates
 from vibenb.spec.attachments.attachment import Attachment
-from vibenb.spec.attachments.finding import joined, settle
+from vibenb.spec.attachments.finding import settle
+from vibenb.spec.attachments.message_parts import joined
 from vibenb.spec.checks import Check, plain_golden
 from vibenb.spec.extras import with_extras
 from vibenb.spec.identity import as_written, last_user_turn

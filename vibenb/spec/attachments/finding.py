@@ -28,11 +28,12 @@ from vibenb.spec.attachments.attachment import (
     marked_in,
     named,
 )
+from vibenb.spec.attachments.message_parts import as_one_text, detail_in, joined, source_in
 from vibenb.spec.attachments.unfound import AS_TEXT, Unfound
 from vibenb.spec.checks import Check
 from vibenb.spec.definition import Definition
 from vibenb.spec.files import missing
-from vibenb.spec.identity import as_written, own_data
+from vibenb.spec.identity import own_data
 from vibenb.spec.placeholders import names_in
 from vibenb.spec.resolved import Case
 from vibenb.spec.tables.rows import WrittenCase
@@ -45,9 +46,6 @@ _DEEPEST = 6
 _LONGEST_NAME = 1024
 _IN_FOLDER = lazy(r"[^\s/\\]*[/\\]")
 _BARE = lazy(r"\w\S*")
-_PART_KEYS = ("image_url", "url", "file", "file_data")
-_OTHER_PARTS = {"source", "file", "file_id", "file_url", "image_url", "input_audio", "video_url"}
-_PART_FIELDS = {"type", "image_url", "detail", "file", "file_data", "filename"}
 
 
 class FileFinder:
@@ -190,7 +188,7 @@ class FileFinder:
         swapped = self._swap(content, "input", is_template=is_template)
         if not isinstance(swapped, str | list):
             raise SuiteError("`content` should be text, in quotes, or a list of texts and {file: PATH}.")
-        return _as_one_text(swapped if isinstance(swapped, list) else [swapped])
+        return as_one_text(swapped if isinstance(swapped, list) else [swapped])
 
     def _apply_template(self, given: Any) -> None:
         """The suite's `input` may name files itself. It also follows an input that is only a file or a document."""
@@ -205,7 +203,7 @@ class FileFinder:
         elif self._is_prompt and row.is_document and not self._in_wobble:
             template = self._swap(written, "", is_template=True)
             parts = template if type(template) is list else [template]
-            row.template = _as_one_text(["{{input}}", *parts])
+            row.template = as_one_text(["{{input}}", *parts])
 
     def _swap(self, value: Any, column: str, depth: int = 0, *, is_template: bool = False) -> Any:
         """The very value, if nothing in it gives way to a marker. `column` is empty for the suite's `input`."""
@@ -224,8 +222,8 @@ class FileFinder:
             return self._note(value, value)
         elif isinstance(value, PurePath):
             return self._swap_path(value, column)
-        elif kind is dict and self._is_prompt and (source := _source_in(value)) is not None:
-            return self._swap_stated(source, _detail_in(value), is_template)
+        elif kind is dict and self._is_prompt and (source := source_in(value)) is not None:
+            return self._swap_stated(source, detail_in(value), is_template)
         elif kind in (list, tuple):
             items = [self._swap(item, column, depth + 1, is_template=is_template) for item in value]
             if self._is_prompt and depth == 0 and column in ("input", "") and str in map(type, items):
@@ -407,28 +405,6 @@ def _may_name_files(cell: str) -> bool:
     return '"file"' in cell or cell[-16:].rstrip('"] \n').lower().endswith(SCAN_SUFFIXES)
 
 
-def _source_in(part: dict[Any, Any]) -> Any:
-    """None for a mapping that names no file."""
-    if part.keys() == {"file"}:
-        return None if isinstance(part["file"], dict | list) else part["file"] or ""
-    if (
-        part.get("type") not in ("image_url", "input_image", "file", "input_file")
-        or not part.keys() <= _PART_FIELDS
-    ):
-        return None
-    source: Any = part
-    while type(source) is dict:
-        source = next((source[key] for key in _PART_KEYS if key in source), None)
-    return source
-
-
-def _detail_in(part: dict[Any, Any]) -> str:
-    """Beside the image's address, as for Responses, or within it, as for chat."""
-    within = part["image_url"] if type(part.get("image_url")) is dict else {}
-    detail = str(part.get("detail") or within.get("detail") or "")
-    return "" if detail == "auto" else detail
-
-
 def _without_names(value: Json) -> Json:
     """So that a renamed file keeps its golden."""
     if isinstance(value, dict):
@@ -436,24 +412,3 @@ def _without_names(value: Json) -> Json:
     if isinstance(value, list):
         return [_without_names(item) for item in value]
     return MARKER.sub(r"[file #\2]", value) if isinstance(value, str) else value
-
-
-def joined(content: Any) -> Any:
-    """A list that holds a file is one message. Any other value stays as it is."""
-    if type(content) is not list or not any(
-        isinstance(item, str) and MARKER.search(item) for item in content
-    ):
-        return content
-    return _as_one_text(content)
-
-
-def _as_one_text(parts: list[Any]) -> str:
-    def text_of(part: Any) -> str:
-        is_text = type(part) is dict and part.get("type") in ("text", "input_text") and "text" in part
-        if type(part) is dict and not is_text and "type" in part and part.keys() & _OTHER_PARTS:
-            raise SuiteError(
-                f"a part of type `{part['type']}` cannot be sent. Write text, or {{file: PATH}}."
-            )
-        return as_text(as_written(part["text"] if is_text else part))
-
-    return "\n\n".join(map(text_of, parts))
