@@ -24,6 +24,8 @@ class Project:
     def __init__(self, folder: Path, paths: Sequence[Path] = ()) -> None:
         self.folder = folder
         self.paths = [folder / path for path in paths]
+        self._last_listed: dict[str, dict[str, dict[str, Json]]] = {}
+        """One suite's cases. A command may ask for them again, and a table may be large."""
 
     def suites(self, name: str | None = None) -> "list[Definition]":
         """Every suite, or the named one. A file that cannot be read is an error, and so is finding none."""
@@ -78,14 +80,14 @@ class Project:
         definition = self.definitions.get(suite)
         if not (definition and definition.spec.lists_cases) or definition.spec.cases_from is not None:
             return None
-        try:
-            with bulk():
-                return {
-                    each.id: each.own
-                    for each in list_cases(definition, read_prompt(definition, []), None, [])
-                }
-        except SuiteError:
-            return None
+        if suite not in self._last_listed:
+            try:
+                with bulk():
+                    cases = list_cases(definition, read_prompt(definition, []), None, [])
+                    self._last_listed = {suite: {each.id: each.own for each in cases}}
+            except SuiteError:
+                return None
+        return self._last_listed[suite]
 
     def holding(self, kind: type[CaseRecord], suite: str | None = None) -> list[tuple[Store, str]]:
         """Each suite that has records of this kind, or the one that `suite` begins, with its store."""
