@@ -103,3 +103,50 @@ def test_only_a_judges_verdict_on_one_answer_takes_a_label(project, model):
         with pytest.raises(vibenb.VibenbError, match=message):
             run.label("kind", True, **place)
     assert run.label("kind", True, sample=2).output == run.output("kind", 2)
+
+
+PLANNING = """
+import vibenb
+
+@vibenb.step
+def plan(): return "FIRST"
+
+@vibenb.step
+def search(): return "Hello"
+
+def answer(ctx): return plan() and search() and "LAST"
+"""
+POLITE = {"type": "llm_judge", "criteria": "Is it polite?"}
+
+
+@pytest.mark.parametrize("in_conversation", [True, False])
+def test_a_label_keeps_the_part_of_the_answer_that_its_judge_read(project, model, in_conversation):
+    def run_with(judge):
+        check = POLITE | {"model": judge}
+        turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "expect": [check]}]
+        suite = {
+            "model": "echo",
+            "cases": [{"id": "a", "turns": [*turns, {"role": "user", "content": "LAST"}]}],
+        }
+        if not in_conversation:
+            check |= {"path": "$trace.steps.plan", "context": "$trace.steps.search"}
+            suite = {"function": "job.py:answer", "cases": [{"id": "a"}], "expect": [check]}
+        project.write("vibenb.yaml", json.dumps({"tests": [{"id": "s"} | suite]}))
+
+    project.write("job.py", PLANNING)
+    model.respond = lambda request: (
+        request.input.replace("Hello", "FIRST") if request.model == "echo" else '{"pass": true}'
+    )
+    run_with("lax")
+    project.cli("run", code=0)
+    first = next(request for request in model.requests if request.model == "lax")
+    assert project.cli("labels", "disagree", "a", "--json", code=0).json["output"] == "FIRST"
+
+    run_with("as-lax")
+    assert rates(project, "--rejudge") == ((1, 1), (0, 0), 0, 0)
+    assert (model.requests[-1].model, model.requests[-1].input) == ("as-lax", first.input)
+
+    project.cli("labels", "promote", project.cli("labels", "--json").json[0]["id"], code=0)
+    project.cli("run", code=0)
+    taught = next(request.system for request in model.requests if "Example 1" in (request.system or ""))
+    assert "<output>\nFIRST\n</output>" in taught and "LAST" not in taught

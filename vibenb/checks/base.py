@@ -47,9 +47,13 @@ class Subject:
     """The output's golden is the case's `expected`, which may be just the part that a path names."""
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     """What a decider has said of this answer's statements."""
+    known: Mapping[str, Json] | None = None
+    """By path, the parts of an answer that is not there whole, as a label keeps them."""
 
     def read(self, path: str, *, dig: bool = False) -> Json:
         """What the whole answer has at a path, or ABSENT. `dig` finds a reply's JSON among prose too."""
+        if self.known and path in self.known:
+            return self.known[path]
         root, *steps = parts.steps_of(path)
         if root == "$trace" and steps[:3:2] == ["replies", "text"]:  # Like the output, it may spell JSON.
             return _inside(parts.select(self.whole("$trace"), tuple(steps[:3])), tuple(steps[3:]), dig)

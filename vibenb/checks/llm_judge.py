@@ -100,7 +100,10 @@ class LlmJudge(ModelCheck):
     def taught(self, labels: Iterable[Any]) -> Self:
         added = [
             Example.model_construct(
-                input=each.input, output=each.output, passed=each.passed, reason=each.reason or None
+                input=each.turns or each.input,
+                output=each.judged,
+                passed=each.passed,
+                reason=each.reason or None,
             )
             for each in labels
         ]

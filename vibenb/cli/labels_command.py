@@ -49,7 +49,7 @@ def _add_verdict(name: str) -> None:
         said = Heading(
             f"Label {label.id}: this answer to {part.id}/{found.id} should {should} {label.check}."
         )
-        out.show([said, Quote(as_text(label.output), 8, 200)], lambda: report.record(label))
+        out.show([said, Quote(as_text(label.judged), 8, 200)], lambda: report.record(label))
 
 
 def _add_promotion(name: str, summary: str) -> None:

@@ -82,7 +82,8 @@ class Caller:
         elif case.answer is ABSENT:
             await self._obtain(line, ask, None)
         else:
-            line.answer, line.source = Answer(cost=0.0, body=Body(case.answer, trace=Trace())), "replay"
+            body = Body(case.answer, trace=Trace(), meta={"label": case.answer_name})
+            line.answer, line.source = Answer(cost=0.0, body=body), "replay"
             if self.plan.resolved.inputs is not None:
                 try:
                     with self._execution(line, "").capturing():
@@ -123,9 +124,14 @@ class Caller:
             raise CallError(answer.detail, traceback=body.traceback)
         return body.output
 
-    async def take(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> Answer:
-        """A call on the way to a sample or a verdict, which is paid for and so is stored like any answer."""
-        await self._obtain(line, ask, run, fresh=fresh)
+    async def take(
+        self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False, caller: str = "judge"
+    ) -> Answer:
+        """A call on the way to a sample or a verdict, which is paid for and so is stored like any answer.
+
+        `caller` sets the model calls that `run` makes apart from equal ones of other code.
+        """
+        await self._obtain(line, ask, run, fresh=fresh, caller=caller)
         answer = line.answer  # The line loses its body once that is on disk.
         self._writer.add(line)
         self.judge_calls.append(line)
@@ -153,7 +159,9 @@ class Caller:
             self._origins[id(function)] = origin_of(code_digest(function))
         return self._origins[id(function)]
 
-    async def _obtain(self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False) -> None:
+    async def _obtain(
+        self, line: Call, ask: Ask | None, run: Run | None, *, fresh: bool = False, caller: str = ""
+    ) -> None:
         """Fill in the line's answer: reused, or from the model of an `ask`, a judge's `run` or the suite's function."""
         case_id, function = self.plan.cases[line.case].id, not (ask or run)
         names = (case_id, line.key, line.origin)
@@ -173,7 +181,7 @@ class Caller:
             elif run:
                 self._require_going()
                 with (
-                    self._execution(line, "tool" if line.is_tool else "judge", fresh=fresh).capturing(),
+                    self._execution(line, caller, fresh=fresh).capturing(),
                     _timed(answer),
                 ):
                     await run(answer)

@@ -9,7 +9,7 @@ import msgspec
 from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Subject, held_to_min
 from vibenb.engine import functions
 from vibenb.engine.caller import Caller, keep_output
-from vibenb.engine.dialogue.messages import turns_of
+from vibenb.engine.dialogue.messages import as_far_as, turns_before
 from vibenb.engine.references import NO_REFERENCE
 from vibenb.engine.reopen import unjudged
 from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
@@ -18,8 +18,6 @@ from vibenb.errors import CallError, VibenbError
 from vibenb.outcome import PASSED, Outcome, leaked
 from vibenb.providers.base import Reply, Request
 from vibenb.providers.secrets import Scrubber
-from vibenb.spec.attachments.attachment import marked_in
-from vibenb.spec.identity import last_user_turn
 from vibenb.spec.resolved import Case, ModelChoice
 from vibenb.store.records import Answer, Call, Judged, Sample
 from vibenb.values import ABSENT, Json, digest, to_json
@@ -35,7 +33,10 @@ async def judge(
         reference = plan.references.of(case.info, case)
         case.compare_with(reference, plan.references.rules_digest(case.id))
     subject = plan.references.subject(suite, case, sample, reference, output)
-    subject.placeholders = plan.cases[line.case].placeholders
+    subject.placeholders, subject.known = (
+        plan.cases[line.case].placeholders,
+        plan.cases[line.case].answer_parts,
+    )
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
@@ -81,15 +82,7 @@ def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check
         return replace(case, loaded=loaded)
     if not (sample.line.composed and (trace := suite.body(sample).trace)):
         return case
-    call = next(call for call in reversed(trace.calls) if check.reply in (0, call.turn))
-    turns = turns_of((call.messages or [])[bool(case.system) :])
-    said = iter(
-        turn for turn in case.turns or [{"role": "user", "content": case.input}] if turn["role"] == "user"
-    )
-    turns = [next(said) if turn["role"] == "user" else turn for turn in turns]  # As written, with any files.
-    later = marked_in(turn["content"] for turn in said) - marked_in(turn["content"] for turn in turns)
-    files = tuple(file for file in case.files if file.digest[:12] not in later)
-    return replace(case, turns=turns, files=files, label=last_user_turn(turns) or case.label)
+    return as_far_as(case, turns_before(trace, check.reply, case.turns, case.input))
 
 
 async def _consult(

@@ -63,6 +63,10 @@ class Case:
     """None only for a function suite that names no model."""
     answer: Json = ABSENT
     """A known output, which is judged in place of calling the target."""
+    answer_parts: Mapping[str, Json] | None = None
+    """By path, what is known of that answer's trace and other parts."""
+    answer_name: str = ""
+    """The key of the label that it comes from."""
     made: bool = False
     """Its id was made from its data."""
     placeholders: dict[str, str] = field(default_factory=dict)

@@ -34,6 +34,21 @@ class Label(CaseRecord, kw_only=True):
     """It is shown to the judge as a calibration example, and so cannot also test it."""
     verdicts: dict[str, bool] = {}
     """What each judge said, by a digest of its model and options."""
+    path: str = ""
+    """The check's own, if it judged only a part of the answer."""
+    parts: dict[str, Json] = {}
+    """By path, what the judge read: that part, and its context."""
+    turns: list[Json] = []
+    """Of a conversation that the model took part in, the turns that led to the reply."""
+
+    @property
+    def judged(self) -> Json:
+        """The output, or the part of the answer that the verdict is on.
+
+        >>> judged.label("march", agree=False).judged == judged.output("march")
+        True
+        """
+        return self.parts.get(self.path, self.output)
 
     @property
     def key(self) -> str:

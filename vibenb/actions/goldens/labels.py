@@ -1,5 +1,6 @@
 """Agreeing or disagreeing with a judge, teaching it by example, and measuring how far it can be trusted."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ from vibenb.actions import names
 from vibenb.actions.project.project import Project
 from vibenb.actions.run import presets
 from vibenb.actions.runs import stored_runs
+from vibenb.diffing import parts
+from vibenb.engine.dialogue.messages import turns_before
+from vibenb.engine.references import NO_REFERENCE, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
 from vibenb.errors import UsageError
@@ -20,7 +24,7 @@ from vibenb.store.journal import Step
 from vibenb.store.record_folder import RecordFolder
 from vibenb.store.records import CheckInfo
 from vibenb.store.root import Store
-from vibenb.values import digest
+from vibenb.values import ABSENT, Json, digest
 from vibenb.wording import count
 
 if TYPE_CHECKING:
@@ -239,19 +243,45 @@ def _judge_of(case: CaseResult, info: CheckInfo) -> str:
 
 def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label:
     info, body = case.checks[position].info, suite.body(sample)
-    asked = case.info.turns or case.info.input
+    if presets.name_in(suite.header) == "rejudge" and "label" in body.meta:
+        known, _ = RecordFolder(suite.store, Label, suite.id).read(body.meta["label"])
+        if known:
+            return known
+    asked, path = case.info.turns or case.info.input, info.options.get("path") or ""
     golden = [case.golden_digest] if info.needs_golden else []  # The same meaning as which golden?
+    read, turns = _read_by_judge(suite, case, sample, info), []
+    if sample.line.composed and body.trace:
+        reply = re.match(r"\$trace\.replies\[(\d+)\]", path)
+        turns = turns_before(body.trace, int(reply[1]) + 1 if reply else 0, case.info.turns, case.info.input)
+    # An earlier reply is the same answer whatever the model said after it.
+    answer = read if path and not parts.in_output(path) else [body.output, read] if read else body.output
     return Label(
         format=files.FORMAT,
         suite=suite.id,
         case=case.id,
-        id=digest([suite.id, case.id, info.criterion, asked, body.output, *golden])[:10],
+        id=digest([suite.id, case.id, info.criterion, asked, answer, *golden])[:10],
         criterion=info.criterion,
         check=info.description,
         input=asked,
         output=body.output,
         passed=False,
+        path=path,
+        parts=read,
+        turns=turns,
     )
+
+
+def _read_by_judge(
+    suite: SuiteResult, case: CaseResult, sample: SampleResult, info: CheckInfo
+) -> dict[str, Json]:
+    """What is at the check's `path`, and at its `context` if that is a path."""
+    context = str(info.options.get("context"))
+    if not (
+        paths := [each for each in (info.options.get("path"), parts.is_path(context) and context) if each]
+    ):
+        return {}
+    subject = References(suite.store, suite.id).subject(suite, case, sample, NO_REFERENCE)
+    return {path: found for path in paths if (found := subject.read(path)) is not ABSENT}
 
 
 def all_labels(project: Project, suite: str | None = None) -> list[tuple[Store, Label]]:

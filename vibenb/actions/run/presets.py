@@ -104,9 +104,17 @@ class _Rejudge(Preset):
     label, calls_target = "labelled answers judged again", False
 
     def cases(self, cases: Cases, named: Cases | None, store: Store, suite: str) -> Cases:
+        from vibenb.engine.dialogue.messages import as_far_as
+
         by_id = {case.id: case for case in super().cases(cases, named, store, suite)}
         return [
-            replace(case, checks=(spec,), answer=label.output)
+            replace(
+                as_far_as(case, label.turns) if label.turns else case,
+                checks=(spec,),
+                answer=label.output,
+                answer_parts=label.parts,
+                answer_name=label.key,
+            )
             for label in RecordFolder(store, Label, suite)
             if not label.example and (case := by_id.get(label.case))
             if label.input in (case.turns, case.own.get("input"), case.label)

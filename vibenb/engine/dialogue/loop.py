@@ -6,6 +6,7 @@ sample is only put together from those lines.
 """
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +59,7 @@ class Dialogue:
         self._case = caller.plan.cases[sample.case]
         self._messages: list[Message] = []
         self._lines: list[Call] = []
+        self._asked: Counter[str] = Counter()
         self._trace, self._last, self._clock = Trace([], []), Answer(body=Body()), 0.0
 
     async def hold(self) -> None:
@@ -152,7 +154,10 @@ class Dialogue:
             return ToolResult(call.id, call.name, given)
         key = f"{sample_name(self._sample.repeat)}, tool {digest([place, call.name, call.arguments])}"
         run = functools.partial(self._run, given, call)
-        line = await self._take(number, key, self._caller.origin_of_judge(given), None, run)
+        # A tool that is asked again may answer otherwise, so each time has its own stored calls and steps.
+        self._asked[asked := digest([call.name, call.arguments])] += 1
+        caller = f"tool {asked} {self._asked[asked]}"
+        line = await self._take(number, key, self._caller.origin_of_judge(given), None, run, caller)
         answer, body = line.answer, line.answer.body or Body()
         result = None if answer.state == "error" else body.output[0]
         step = StepCall(name=call.name, arguments=call.arguments, result=result, error=answer.detail)
@@ -172,13 +177,15 @@ class Dialogue:
         except ValueError as error:
             raise CallError(f"in its result, {error}.") from None
 
-    async def _take(self, number: int, key: str, origin: str, ask: Ask | None, run: Any = None) -> Call:
+    async def _take(
+        self, number: int, key: str, origin: str, ask: Ask | None, run: Any = None, caller: str = ""
+    ) -> Call:
         of = self._sample
         line = Call(
             part=of.part, case=of.case, repeat=of.repeat, key=key, origin=origin, turn=number, answer=Answer()
         )
         self._lines.append(line)
-        answer = await self._caller.take(line, ask, run)
+        answer = await self._caller.take(line, ask, run, caller=caller)
         return replace(line, answer=answer)
 
     def _timed(self, event: Any, line: Call) -> Any:

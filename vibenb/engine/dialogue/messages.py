@@ -1,11 +1,16 @@
 """Between a case's turns and the messages that a provider is given."""
 
+import dataclasses
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from vibenb.providers.base import Message, Part, Request, Text, ToolCall, ToolResult
+from vibenb.spec.attachments.attachment import marked_in
+from vibenb.spec.identity import last_user_turn
+from vibenb.spec.resolved import Case
 from vibenb.spec.turns import Turns, arguments_of
+from vibenb.store.records import Trace
 from vibenb.values import Json, as_text
 
 
@@ -55,6 +60,22 @@ def turns_of(messages: Iterable[Message]) -> Turns:
                 {"role": message.role, "content": message.content} | ({"tool_calls": calls} if calls else {})
             )
     return turns
+
+
+def turns_before(trace: Trace, reply: int, written: Turns | None, given: Json) -> Turns:
+    """The conversation that led to the model's reply of that number, from 1, or with 0 to its last."""
+    written = written or [{"role": "user", "content": given}]
+    messages = next(call for call in reversed(trace.calls) if reply in (0, call.turn)).messages or []
+    has_prompt = messages[0].role == "system" != written[0]["role"]
+    said = (turn for turn in written if turn["role"] == "user")  # As written, with any files.
+    return [next(said) if turn["role"] == "user" else turn for turn in turns_of(messages[has_prompt:])]
+
+
+def as_far_as(case: Case, turns: Turns) -> Case:
+    """The case with these turns, and without the files of those that come after."""
+    all_along, so_far = (marked_in(turn["content"] for turn in each) for each in (case.turns or (), turns))
+    files = tuple(file for file in case.files if file.digest[:12] not in all_along - so_far)
+    return dataclasses.replace(case, turns=turns, files=files, label=last_user_turn(turns) or case.label)
 
 
 def reply_of(output: Json, ids: Iterable[str] = ()) -> Message:

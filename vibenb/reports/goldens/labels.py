@@ -17,7 +17,7 @@ def listing(labels: Sequence[Label]) -> Iterator[Block]:
             each.id,
             f"{each.suite}/{each.case}",
             clip(each.check, 40),
-            clip(as_text(each.output), 40),
+            clip(as_text(each.judged), 40),
             "pass" if each.passed else "fail",
             "yes" if each.example else "",
         ]
@@ -28,7 +28,8 @@ def listing(labels: Sequence[Label]) -> Iterator[Block]:
 
 def record(label: Label) -> Json:
     fields = ("id", "check", "input", "output", "passed", "reason", "example")
-    return {"testId": label.suite, "caseId": label.case} | {name: getattr(label, name) for name in fields}
+    found = {name: getattr(label, name) for name in fields}
+    return {"testId": label.suite, "caseId": label.case} | found | {"output": label.judged}
 
 
 def rates(judges: Sequence[JudgeRates]) -> Iterator[Block]:
