@@ -107,7 +107,7 @@ def test_a_value_in_a_written_call_keeps_its_quotes_and_backslashes(project, mod
                     tool_calls:
                       - {name: open, arguments: {path: "{{name}}"}}
                       - {name: count, arguments: '{"n": {{n}} }'}
-                  - {role: tool, content: ok}
+                  - {role: tool, content: {opened: "{{name}}"}}
                   - {role: tool, content: ok}
         """,
     )
@@ -115,6 +115,7 @@ def test_a_value_in_a_written_call_keeps_its_quotes_and_backslashes(project, mod
     calls = model.requests[0].body["messages"][1]["tool_calls"]
     arguments = [json.loads(call["function"]["arguments"]) for call in calls]
     assert arguments == [{"path": 'C:\\temp\\new "a".txt'}, {"n": 7}]
+    assert json.loads(model.requests[0].messages[2]["content"]) == {"opened": arguments[0]["path"]}
 
 
 def test_turns_can_be_copied_from_openais_sdk(project, model):
@@ -154,6 +155,37 @@ def test_a_replay_runs_a_tools_function_and_keeps_its_result_out_of_git(project,
     project.write("order.txt", "lost")
     assert "No recording" in project.cli("run", "--replay", code=3).text
     assert len(model.requests) == 2
+
+
+def test_a_tools_own_calls_are_replayed_with_no_key_and_each_time_apart(project, model):
+    def respond(request):
+        if request.model == "inner":
+            return f"status {request.number}"
+        return Answer(None, tool_calls=[("get_order", {})]) if len(request.messages) < 5 else request.input
+
+    model.respond = respond
+    project.write(
+        "shop.py",
+        """
+        import httpx, os
+
+        def get_order():
+            body = {"model": "inner", "messages": [{"role": "user", "content": "Status?"}]}
+            key = {"authorization": os.environ["OPENAI_API_KEY"]}
+            reply = httpx.post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json=body, headers=key)
+            return reply.json()["choices"][0]["message"]["content"]
+        """,
+    )
+    tools = {"tools": TOOLS, "tool_results": {"get_order": {"function": "shop.py:get_order"}}}
+    suite = {"id": "s", "model": "gpt-4o", "cases": [{"input": "Well?", "expected": "status 3"}]}
+    project.write("vibenb.yaml", json.dumps({"tests": [suite | tools]}))
+    project.cli("run", "--record", code=0)
+    project.cli("run", "--cached", code=0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("OPENAI_API_KEY")
+        del project.env["OPENAI_API_KEY"]
+        project.cli("run", "--replay", code=0)
+    assert len(model.requests) == 5
 
 
 def test_parallel_calls_functions_and_templates(suite, model):

@@ -269,7 +269,7 @@ def test_a_text_that_spells_a_tool_call_in_promptfoos_way_cannot_pass(imported, 
         "config": {"tools": [{"type": "function", "function": {"name": "delete"}}]},
     }
     texts = ["refund", "delete", '"function"']
-    tests = [says(text, check("not-contains", text)) for text in texts]
+    tests = [says(text, check("not-contains", "{{text}}")) for text in texts]
     assert imported(providers=[provider], tests=tests) == ["passed", "failed", "error"]
 
 

@@ -88,6 +88,7 @@ def test_a_gate_that_failed_last_time_is_decided_again(project):
     suite = {"id": "s", "function": "job.py:shout", "gate": {"pass_rate": 0.9}, "cases": cases}
     project.write("vibenb.yaml", json.dumps({"tests": [suite]}))
     project.write("job.py", "def shout(ctx): return ctx.input")
+    project.write("pytest.ini", "[pytest]\naddopts = -m 'not slow'")
     pytest_in(project, "--vibenb", code=1)
     project.write("job.py", "def shout(ctx): return ctx.input.replace('a', 'A')")
     assert outcomes(pytest_in(project, "--vibenb", "--lf", code=1)) == {"a": "passed", "(suite)": "failed"}
@@ -101,7 +102,9 @@ def test_suites_that_tests_run_are_blessed_by_the_flag_or_by_their_own_command(p
         """
         import os, pytest, vibenb
 
-        @pytest.mark.parametrize("name", ["extract", "summary"])
+        known = pytest.param("known", marks=pytest.mark.xfail(strict=True))
+
+        @pytest.mark.parametrize("name", ["extract", known, "summary"])
         def test_suite(name):
             answer = lambda ctx: f"{name} {os.environ['WORD']}"
             vibenb.Suite(name, function=answer, cases=[{"id": "march"}]).run().assert_passed()
@@ -109,6 +112,7 @@ def test_suites_that_tests_run_are_blessed_by_the_flag_or_by_their_own_command(p
     )
     project.env["WORD"] = "old"
     assert "Blessed" in pytest_in(project, "--vibenb-bless", code=0).out
+    assert not project.files(".vibenb/goldens/known")
     project.env["WORD"] = "new"
     nbvibe(project, *bless_commands(pytest_in(project, code=1))[0], code=0)
     assert [project.golden(name, "march") for name in ("extract", "summary")] == [

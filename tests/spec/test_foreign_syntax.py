@@ -177,6 +177,7 @@ def test_a_row_that_cannot_be_honoured_is_refused(load, refusal, row, words):
         ("variables: {shop: A}\ntools: [{name: find, description: 'In {{shop}}'}]", "`tools` has {{shop}}"),
         ("variables: {who: A}\nheaders: {x-user: '{{who}}'}", "`headers` has {{who}}"),
         ("variables: {who: A}\nextra_body: {metadata: {user: '{{who}}'}}", "`extra_body` has {{who}}"),
+        ("variables: {lang: A}\nresponse_schema: {description: '{{ lang | upper }}'}", "has {{lang}}"),
         ("prompt_file: chat.json", "is a list of messages"),
         ("prompt_file: chat.yaml", "is a list of messages"),
         ("prompt_file: pointer.csv", "git lfs pull"),

@@ -99,6 +99,7 @@ class Hooks:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> _Wrapper:
+        self._session.expects_failure = self._session.bless and bool(self._xfail_of(item))
         if self._is_heard(item):
             self._test = Comparing(self._begin_test(item))
         try:
@@ -120,6 +121,7 @@ class Hooks:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> _Wrapper:
+        self._session.expects_failure = False
         if self._test and self._test.trial:  # It was only set up.
             self._test.trial.end(None, compares=False)
         heard, self._test = self._test, None
@@ -250,10 +252,14 @@ class Hooks:
             else None
         )
         trial.stopped &= not test.mistake
-        mark = None if self._config.option.runxfail else evaluate_xfail_marks(item)
-        xfail = _excuse(error) or (mark.reason or "xfail" if mark else "")
+        xfail = _excuse(error) or self._xfail_of(item)
         trial.end(failure, compares=item in self._comparing and not skipped, xfail=xfail)
         self._report(trial, error)
+
+    def _xfail_of(self, item: pytest.Item) -> str:
+        """Why it is marked to fail; empty if it is not."""
+        mark = None if self._config.option.runxfail else evaluate_xfail_marks(item)
+        return mark.reason or "xfail" if mark else ""
 
     def _report(self, trial: Trial, error: BaseException | None) -> None:
         """Fail for what did not pass, or add that to the test's own error."""

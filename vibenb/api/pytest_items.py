@@ -77,8 +77,9 @@ class SuiteHooks:
         self._session, self._folder = session, config.invocation_params.dir
         self._items: list[CaseItem] = []
         self._verdicts: _Verdicts | None = None
-        self._leaves_out = any(config.getoption(each) for each in ("keyword", "markexpr", "deselect"))
-        """Whether the user chose to leave cases out. Else, as under --lf, a suite's own item runs them all."""
+        selects = any(config.getoption(each) for each in ("keyword", "markexpr", "deselect"))
+        self._leaves_out = selects and not any(config.getoption(each, False) for each in ("lf", "stepwise"))
+        """Whether it was the user who left cases out. Else a suite's own item runs them all."""
         paths = suites.paths_among(config.args, self._folder)
         project, found = Project(self._folder, paths), []
         named = config.args_source == pytest.Config.ArgsSource.ARGS

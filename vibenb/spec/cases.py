@@ -1,6 +1,7 @@
 """From a row to a case that is ready to run: variables layered, templates filled, checks and model chosen."""
 
 import functools
+import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -319,8 +320,7 @@ class CaseBuilder:
         keys = self.as_given | (_names_as_given(row.written) if row.written else {})
         for name in sorted(keys.keys() & values.keys()):
             raise SuiteError(
-                f"`{keys[name]}` has {{{{{name}}}}}, but is sent as it is written. Write the value there; "
-                f"a case can have its own `{keys[name]}`."
+                f"`{keys[name]}` has {{{{{name}}}}}, but is sent as it is written. Write the value there."
             )
 
     def _checks(self, row: WrittenCase) -> tuple[Check, ...]:
@@ -332,8 +332,13 @@ class CaseBuilder:
 def _names_as_given(level: SuiteSpec | CaseSpec) -> dict[str, str]:
     """The placeholders in those keys that are no templates, each with its key."""
     tools = [tool.model_dump() for tool in level.tools or ()]
-    keys = {"tools": tools, "headers": level.headers, "extra_body": level.extra_body}
-    return {name: key for key, value in keys.items() if value for name in templates.variables(value)}
+    keys = {key: getattr(level, key, None) for key in ("headers", "extra_body", "response_schema", "stop")}
+    return {
+        name: key
+        for key, value in (keys | {"tools": tools}).items()
+        for written in templates.names(value)
+        for name in (written, *re.findall(r"\w+", written)[:1])  # It may begin a path or an expression.
+    }
 
 
 def no_such_tool(tool: str, offered: list[str]) -> str:

@@ -60,22 +60,25 @@ def replies(turns: Turns | None) -> list[int]:
 
 
 def filled(turns: Turns, fill: Callable[[Json], Json]) -> Turns:
-    """A call's arguments are filled as data, so that a value's quotes and backslashes stay its own."""
+    """The JSON of a tool's call or result is filled as data, so that a value's quotes and backslashes stay its own."""
+
+    def as_data(written: str) -> str:
+        data = templates.parsed(written)
+        return written if (new := fill(data)) == data else as_text(new)
 
     def call_filled(call: dict[str, Json]) -> Json:
-        written = call["function"]["arguments"]
-        data = templates.parsed(written)
-        arguments = written if (new := fill(data)) == data else as_text(new)
-        function = {"name": fill(call["function"]["name"]), "arguments": arguments}
+        function = {
+            "name": fill(call["function"]["name"]),
+            "arguments": as_data(call["function"]["arguments"]),
+        }
         return call | {"id": fill(call["id"]), "function": function}
 
-    return [
-        {
-            key: [*map(call_filled, value)] if key == "tool_calls" else fill(value)
-            for key, value in turn.items()
-        }
-        for turn in turns
-    ]
+    def value_filled(turn: dict[str, Json], key: str) -> Json:
+        if key == "tool_calls":
+            return [*map(call_filled, turn[key])]
+        return as_data(turn[key]) if (turn["role"], key) == ("tool", "content") else fill(turn[key])
+
+    return [{key: value_filled(turn, key) for key in turn} for turn in turns]
 
 
 def check_arguments(turns: Turns) -> None:

@@ -224,9 +224,7 @@ class Batch:
 
     def _sampling(self, parts: list[PlannedSuite]) -> contextlib.AbstractContextManager[None]:
         """Suites with none of the user's code do without the hooks."""
-        if not any(
-            part.plan.resolved.function or any(spec.code for spec in part.plan.specs) for part in parts
-        ):
+        if not any(part.plan.runs_code for part in parts):
             return contextlib.nullcontext()
         from vibenb.engine.capture.outside import sampling
 

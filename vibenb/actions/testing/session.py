@@ -45,6 +45,8 @@ class Session:
 
     def __post_init__(self) -> None:
         self.closing = contextlib.ExitStack()
+        self.expects_failure = False
+        """The test that is running is marked as a known failure, so its answers are none to keep."""
         self._parts: dict[Store, tuple[Path, runs.Writer]] = {}
 
     @cached_property
@@ -134,7 +136,7 @@ class Session:
                 yield job
             finally:
                 costs.append(job.run.cost.known)
-        if self.bless and not (job.run.header.experiment or job.run.interrupted):
+        if self.bless and not (self.expects_failure or job.run.header.experiment or job.run.interrupted):
             cases = ((suite, case) for suite in job.run.suites for case in suite.cases if not case.info.xfail)
             if (edited := bless_all(job.run, cases)).written or edited.skipped:
                 self.say(self.describe(edited))

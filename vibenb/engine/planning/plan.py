@@ -149,6 +149,14 @@ class Plan:
         endpoint, model = choose(choice)
         return Ask(endpoint, msgspec.structs.replace(request, model=model), self.files)
 
+    @property
+    def runs_code(self) -> bool:
+        """Whether a sample executes any of the user's code: a function, a check or a tool."""
+        results = (each for case in self.cases if case.tool_results for each in case.tool_results.values())
+        return bool(
+            self.resolved.function or any(spec.code for spec in self.specs) or any(map(callable, results))
+        )
+
     def judged_case(self, index: int) -> Case:
         """The case as judges see it. One that names no model takes the case's, which an experiment must not swap."""
         return self.cases[index] if self.judge is None else replace(self.cases[index], model=self.judge)

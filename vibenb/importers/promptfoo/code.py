@@ -61,14 +61,10 @@ def _prompt(ctx):
     """promptfoo gives a provider a conversation as JSON."""
     return ctx.input if isinstance(ctx.input, str) else json.dumps(ctx.input)
 ''',
-    "_priced": """
-def _priced(ctx, response):
+    "_output": """
+def _output(ctx, response):
     if response.get("cost") is not None:
         ctx.report_cost(response["cost"])
-    return response
-""",
-    "_output": """
-def _output(response):
     if response.get("error"):
         raise RuntimeError(response["error"])
     return response["output"]
@@ -112,13 +108,9 @@ class Code:
         text = _literal({"config": settings})
         if "{{" in text or self.config.secrets.text(text) != text:
             raise Gap(f"The `config` of {file} holds a key or a template. Write a `function` that calls it.")
-        source = read_text(self.config.path.parent / file)
-        waits = re.search(rf"^async def {name}\b", source, re.MULTILINE)
+        waits = re.search(rf"^async def {name}\b", read_text(self.config.path.parent / file), re.MULTILINE)
         call = f'{"await " if waits else ""}{self._module(file)}.{name}(_prompt(ctx), options, {{"vars": ctx.vars}})'
-        response = "_priced(ctx, response)" if "cost" in source else "response"
-        return self._add(
-            "provider", "ctx", f"options = {text}\nresponse = {call}\nreturn _output({response})"
-        )
+        return self._add("provider", "ctx", f"options = {text}\nreturn _output(ctx, {call})")
 
     def echo(self) -> str:
         return self._add("echo", "ctx", "return _prompt(ctx)")
@@ -131,7 +123,7 @@ class Code:
     def text(self, used: str) -> str:
         """The file, with the functions that `used` names; empty if it names none."""
         parts = [
-            f"{'async ' if 'response = await ' in body else ''}def {name}({parameters}):\n{_indented(body)}"
+            f"{'async ' if '_output(ctx, await ' in body else ''}def {name}({parameters}):\n{_indented(body)}"
             for (parameters, body), name in self.functions.items()
             if re.search(rf"{FILE}:{name}\b", used)
         ]

@@ -346,7 +346,10 @@ def _layout_gap(head: Suite, case: WrittenCase) -> list[Check]:
         is_data = head.keys() & {"tools", "response_schema"} or (
             "function" in head and check["type"] == "regex"
         )
-        if is_data and marks.search(str(check["value"])):
+        values = (
+            case["variables"].get(name) for name in templates.names(check["value"]) if "variables" in case
+        )
+        if is_data and any(marks.search(str(text)) for text in (check["value"], *values)):
             return [
                 todo(
                     "An assertion looks for the way that promptfoo spells out data or tool calls, which is not ours. "
