@@ -147,6 +147,25 @@ def test_a_column_that_no_template_reads_is_named_and_outdates_nothing(project, 
     assert project.golden("job", "a") == "one"
 
 
+def test_a_known_failure_keeps_its_golden_in_a_bulk_action(project):
+    def write(total, xfail):
+        cases = [{"id": "a"}, {"id": "known", "xfail": xfail}]
+        project.write(
+            "vibenb.yaml", json.dumps({"tests": [{"id": "s", "function": "job.py:f", "cases": cases}]})
+        )
+        project.write("job.py", f"def f(ctx): return {{'total': {total}}}")
+        project.cli("run", code=1)
+
+    write(1250, None)
+    project.cli("bless", "--all", code=0)
+    write(1.25, "The separator is misread.")
+    (group,) = project.cli("merge", "--list", "-o", "json").json["groups"]
+    for action in (["merge", "--accept", group["id"]], ["bless", "--all"]):
+        assert "marked as a known failure" in project.cli(*action, code=0).out
+        assert [project.golden("s", case)["total"] for case in ("a", "known")] == [1.25, 1250]
+        project.cli("undo", code=0)
+
+
 def test_blessing_over_an_expected_value_says_so(invoices):
     invoices.project.write(
         "vibenb.yaml",

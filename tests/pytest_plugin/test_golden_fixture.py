@@ -152,3 +152,25 @@ def test_a_comparison_that_is_no_longer_made_fails_until_its_golden_is_removed(p
     assert len(project.files(".vibenb/goldens")) == 1
     nbvibe(project, "undo", code=0)
     assert len(project.files(".vibenb/goldens")) == 3
+
+
+def test_a_run_whose_test_stopped_before_a_comparison_does_not_turn_green(project):
+    source = """
+        import os, pytest
+
+        def test_two(golden):
+            assert os.environ["WORD"] == golden
+            if os.environ.get("SKIP"):
+                pytest.skip("No database.")
+            assert os.environ["WORD"] * 2 == golden
+    """
+    project.write("test_two.py", source)
+    project.env["WORD"] = "old"
+    pytest_in(project, "--vibenb-bless", code=0)
+    project.env["WORD"] = "new"
+    assert "before 1 later comparison" in pytest_in(project, code=1).out
+    project.cli("bless", "--all", code=0)
+    assert vibenb.open_run(folder=project.folder).counts == {"passed": 1, "error": 1}
+    project.env["SKIP"] = "1"
+    pytest_in(project, code=0)
+    assert "xfail" not in project.cli("report").out

@@ -253,7 +253,7 @@ class Hooks:
         )
         trial.stopped &= not test.mistake
         xfail = _excuse(error) or self._xfail_of(item)
-        trial.end(failure, compares=item in self._comparing and not skipped, xfail=xfail)
+        trial.end(failure, compares=item in self._comparing and not skipped, xfail=xfail, skipped=skipped)
         self._report(trial, error)
 
     def _xfail_of(self, item: pytest.Item) -> str:

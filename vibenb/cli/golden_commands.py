@@ -29,7 +29,7 @@ def bless_command(project: Project, out: Outputs, case: str | None, suite: str |
     """Make a stored answer the golden of CASE, and show what it replaces. Nothing is called.
 
     With --all or --new, each case gives its majority answer. Cases that have none, were not judged, are out of
-    date, have a kept difference or have an `expected` value are skipped and listed.
+    date, are marked `xfail`, or have a kept difference or an `expected` value are skipped and listed.
     """
     only_new, sample, force = given["only_new"], given["sample"], given["force"]
     if (case is None) != (given["everything"] or only_new) or (sample and case is None):

@@ -200,6 +200,8 @@ def bulk_obstacle(case: CaseResult, out_of_date: str | None = None) -> str:
     """Why an action on many cases leaves this one alone, as far as is known without its outputs."""
     if reason := case.out_of_date if out_of_date is None else out_of_date:
         return f"is out of date ({reason}) and must be run again"
+    if case.info.xfail:
+        return "is marked as a known failure"
     if "expected" in case.info.own and not _leaves_expected(case):
         return "has an `expected` value"
     return "holds a secret" if any(sample.answer.secrets for sample in case.samples) else ""

@@ -137,6 +137,6 @@ class Session:
             finally:
                 costs.append(job.run.cost.known)
         if self.bless and not (self.expects_failure or job.run.header.experiment or job.run.interrupted):
-            cases = ((suite, case) for suite in job.run.suites for case in suite.cases if not case.info.xfail)
+            cases = ((suite, case) for suite in job.run.suites for case in suite.cases)
             if (edited := bless_all(job.run, cases)).written or edited.skipped:
                 self.say(self.describe(edited))

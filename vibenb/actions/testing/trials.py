@@ -34,7 +34,7 @@ from vibenb.store import baselines, journal
 from vibenb.store.records import Answer, Body, Sample, Target, Trace
 from vibenb.tracing import listening, scopes
 from vibenb.values import ABSENT, Json, digest, to_json
-from vibenb.wording import listed
+from vibenb.wording import count, listed
 
 KEYS = ("ignore_in_requests", "meaning", "prices", "diff_schema")
 """The keys of a suite that a test may set."""
@@ -45,6 +45,7 @@ _NOT_MADE = (
     "The test has a golden for this comparison, but no longer makes it. "
     "If that is right, remove the golden with: pytest --vibenb-bless"
 )
+_NOT_REACHED = "The test stopped at a difference, before {}. Run it again once that is settled."
 _numbers = itertools.count()
 
 
@@ -190,8 +191,11 @@ class Trial:
         self.stopped |= not goes_on
         return goes_on
 
-    def end(self, error: CallError | None, *, compares: bool, xfail: str = "") -> None:
-        """Store it, and draw its verdicts. `error` is what it raised, and `compares` whether it had to compare."""
+    def end(self, error: CallError | None, *, compares: bool, xfail: str = "", skipped: bool = False) -> None:
+        """Store it, and draw its verdicts. `error` is what it raised, and `compares` whether it had to compare.
+
+        `xfail` excuses what did not pass. If that is for having `skipped` the rest, what passed is no surprise.
+        """
         first, cases = self._first, self.result.cases
         first.answer.seconds = round(time.perf_counter() - self._started, 4)
         try:
@@ -208,11 +212,15 @@ class Trial:
                 return
             written = {"type": "golden"} if compares else {"type": "contains", "value": _PASSED}
             self._judge(first, ABSENT if error else _PASSED, written)
-        elif compares and not (error or self.stopped):
+        elif compares and self.stopped:
+            if unreached := self._later_goldens():
+                self._add_unjudged(_NOT_REACHED.format(count(len(unreached), "later comparison")))
+        elif compares and not error:
             self._hold_to_its_goldens(bless=self._file.session.bless and not xfail)
         self._file.describe()
         for case in cases:
-            case.info.xfail, (sample,) = xfail, case.samples
+            (sample,) = case.samples
+            case.info.xfail = "" if skipped and sample.passed and not error else xfail
             answer = sample.answer
             if error and not self.stopped:
                 assert answer.body is not None
@@ -227,16 +235,23 @@ class Trial:
     def _hold_to_its_goldens(self, *, bless: bool) -> None:
         """A loop over a list that has lost its last items makes fewer comparisons, which all match."""
         goldens, suite = self._plan.references.goldens, self._plan.info.id
-        later = (f"{self._case.id}-{number}" for number in itertools.count(len(self.result.cases) + 1))
-        if not (unused := list(itertools.takewhile(lambda case: goldens.read(case)[0], later))):
+        if not (unused := self._later_goldens()):
             return
         if bless:
             removed = f"{suite}: {listed(unused)}"
             journal.commit(self._plan.store, f"Remove {removed}", [suite], map(goldens.remove, unused))
             self._file.session.say(f"Removed the goldens that are no longer compared, in {removed}")
         else:
-            self._judge(line := self._next_line(), ABSENT, {"type": "golden"})
-            line.answer.state, line.answer.detail = "error", _NOT_MADE
+            self._add_unjudged(_NOT_MADE)
+
+    def _later_goldens(self) -> list[str]:
+        """The ids of the test's goldens that come after the comparisons that it has made."""
+        later = (f"{self._case.id}-{number}" for number in itertools.count(len(self.result.cases) + 1))
+        return list(itertools.takewhile(lambda case: self._plan.references.goldens.read(case)[0], later))
+
+    def _add_unjudged(self, why: str) -> None:
+        self._judge(line := self._next_line(), ABSENT, {"type": "golden"})
+        line.answer.state, line.answer.detail = "error", why
 
     def _next_line(self) -> Sample:
         case, number = self._case, len(self.result.cases) + 1
@@ -276,6 +291,6 @@ class Trial:
 
 
 def will_be_blessed(case: CaseResult) -> bool:
-    """Under --vibenb-bless. A known failure is no answer to keep."""
+    """Under --vibenb-bless."""
     differs = case.status in ("unreviewed", "failed") and case.checks[0].info.needs_golden
-    return differs and not (case.info.xfail or bulk_obstacle(case))
+    return differs and not bulk_obstacle(case)
