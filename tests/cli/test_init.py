@@ -131,3 +131,16 @@ def test_the_wheel_that_the_workflow_names_installs_and_runs_the_suite(project, 
     with (project.folder / "pipeline.py").open("a") as code:
         code.write(f"import vibenb\nassert vibenb.__file__.startswith({str(tmp_path)!r})")
     project.cli("run", "-o", "html=report.html", code=0)
+
+
+@pytest.mark.parametrize("flags", [["--yes"], ["--workflow"]])
+def test_a_file_of_keys_is_kept_out_of_git(project, model, flags):
+    project.git("init")
+    project.write(".gitignore", "build")
+    if "--workflow" in flags:
+        project.cli("init", "--yes", code=0)
+    project.write(".env", "OPENAI_API_KEY=sk-mine")
+    assert ("Git does not ignore .env" in project.cli("validate").text) == ("--workflow" in flags)
+    assert "Wrote .gitignore" in project.cli("init", *flags, code=0).out
+    assert project.git("check-ignore", ".env", "build").split() == [".env", "build"]
+    assert "Git does not ignore" not in project.cli("validate", code=0).text

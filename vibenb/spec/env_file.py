@@ -24,7 +24,7 @@ _kept_text: dict[Path, str] = {}
 
 def keep_loaded(folder: Path) -> None:
     """For a notebook's cells: as `loaded`, until a later call finds the file changed. What a cell has set stays."""
-    file = _nearest(folder)
+    file = nearest(folder)
     if (text := {file: read_text(file)} if file else {}) == _kept_text:
         return
     # First, so that `PATH=${PATH}:bin` does not grow.
@@ -42,7 +42,7 @@ def loaded(folder: Path) -> Iterator[dict[str, str]]:
 
     Gives those values, less any that the block changes. They are unset again, so the next suite reads its own file.
     """
-    values = _unset_among(_values_of(_nearest(folder)))
+    values = _unset_among(_values_of(nearest(folder)))
     before = environment.assign(values)
     try:
         yield values
@@ -89,7 +89,7 @@ def _notice_load_dotenv(event: str, arguments: tuple[Any, ...]) -> None:
         environment.asked_for.update(each for each in values.items() if os.environ.get(each[0]) == each[1])
 
 
-def _nearest(folder: Path) -> Path | None:
+def nearest(folder: Path) -> Path | None:
     """No higher than the git root or, with none, than the working folder."""
     if os.environ.get("PYTHON_DOTENV_DISABLED", "").lower() in ("1", "true", "t", "yes", "y"):
         return None

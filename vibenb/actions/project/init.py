@@ -12,7 +12,8 @@ from typing import Final, Literal
 from vibenb.actions.project.project import Project
 from vibenb.actions.project.workflow import workflow_files
 from vibenb.errors import UsageError
-from vibenb.spec.discovery.candidates import SUITE_FILES
+from vibenb.spec import env_file
+from vibenb.spec.discovery.candidates import SUITE_FILES, would_be_committed
 from vibenb.spec.discovery.magic_line import MAGIC
 from vibenb.spec.files import shown
 from vibenb.store import files
@@ -159,7 +160,8 @@ def write_starter(starter: Starter, config: Path, *, workflow: bool, force: bool
         root = _repository(config.parent)
         keys = [] if starter.function else [KEYS[starter.provider]]
         contents |= workflow_files(root, path_arguments(config, root), keys)
-    return _write_all(contents, force, "Choose another place with -c, or replace with --force.")
+    written = _write_all(contents, force, "Choose another place with -c, or replace with --force.")
+    return written + _ignore_keys(config.parent)
 
 
 def workflow_keys(project: Project) -> list[str]:
@@ -172,7 +174,20 @@ def write_workflow(project: Project, *, force: bool) -> list[Path]:
     """For the suites that the project already has."""
     root = _repository(project.folder.resolve())
     paths = [Path(os.path.relpath(path, root)).as_posix() for path in project.paths]
-    return _write_all(workflow_files(root, paths, workflow_keys(project)), force, "Replace with --force.")
+    written = _write_all(workflow_files(root, paths, workflow_keys(project)), force, "Replace with --force.")
+    return written + _ignore_keys(project.folder.resolve())
+
+
+def _ignore_keys(folder: Path) -> list[Path]:
+    """Have git ignore the `.env` that a suite in this folder would read. Gives the file that was written, if any."""
+    if not ((keys := env_file.nearest(folder)) and would_be_committed(keys)):
+        return []
+    rules = keys.with_name(".gitignore")
+    before = files.read_bytes(rules) or b""
+    if b".env" in before.split():  # It was committed before that.
+        return []
+    files.replace(rules, before + b"\n" * (before[-1:] not in (b"", b"\n")) + b".env\n")
+    return [rules]
 
 
 def _repository(folder: Path) -> Path:

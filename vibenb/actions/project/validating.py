@@ -19,7 +19,10 @@ from vibenb.actions.runs.stored_runs import noting, readable_headers
 from vibenb.diffing import Differ, parse_path
 from vibenb.errors import VibenbError
 from vibenb.providers.secrets import process_scrubber
+from vibenb.spec import env_file
 from vibenb.spec.definition import Definition
+from vibenb.spec.discovery.candidates import would_be_committed
+from vibenb.spec.files import shown
 from vibenb.store import changes, files, history
 from vibenb.store.case_records import CASE_RECORDS
 from vibenb.store.goldens import ClickedRule, Golden
@@ -53,6 +56,11 @@ def validate(project: Project, suite: str | None = None) -> Findings:
     for definition in definitions if problems else project.suites(suite):
         if definition.id.startswith(suite or ""):
             _check_suite(definition, findings)
+    for keys in sorted(filter(None, {env_file.nearest(each.folder) for each in definitions})):
+        if would_be_committed(keys):
+            findings.add(
+                "warning", f"Git does not ignore {shown(keys)}. If it holds a key, add it to .gitignore."
+            )
     for store in project.stores:
         damaged = []
         read = _read_everything(store, damaged)

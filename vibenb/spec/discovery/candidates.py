@@ -49,6 +49,12 @@ def _project_folders(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_THE_PROJECT]
 
 
+def would_be_committed(file: Path) -> bool:
+    """Whether it is there, in a repository, and git does not ignore it."""
+    in_git = any((parent / ".git").exists() for parent in file.parents)
+    return in_git and file.is_file() and not _ignored([file], file.parent)
+
+
 def _ignored(paths: list[Path], folder: Path) -> set[Path]:
     """Those of `paths` that git ignores; none outside a repository."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
