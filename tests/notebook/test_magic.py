@@ -162,6 +162,41 @@ def test_cd_decides_where_the_kernel_did_not_start_beside_its_notebook(project, 
     assert not list(start.iterdir())
 
 
+def test_the_saved_summary_shows_inputs_only_if_the_cell_does(kernel, home):
+    home.write("people.csv", "input,xfail\nJane Roe wants a refund,\nJohn Doe has a parcel,Once.\n")
+    saved = kernel.run(f"%%vibecheck private\n{PROMPT}cases_file: people.csv").html
+    assert "2 passed" in saved and not re.search("jane|john", saved, re.IGNORECASE)
+    assert (
+        "Ann has a cat" in kernel.run(f"%%vibecheck public\n{PROMPT}cases: [{{input: Ann has a cat}}]").html
+    )
+
+
+def test_a_renamed_notebook_is_not_taken_for_the_next_one_of_its_old_name(project, tmp_path):
+    cell = "%%vibecheck kept\nfunction: echo\ncases: [{id: a, input: a}]"
+    first = project.notebook("Untitled.ipynb", cell)
+    env = {"JPY_SESSION_NAME": str(first), "IPYTHONDIR": str(tmp_path / "ipython")}
+    with Kernel(project.folder, env) as kernel:
+        kernel.run("%load_ext vibenb\ndef echo(ctx): return ctx.input")
+        kernel.run(cell)
+        project.cli("bless", "a", code=0)
+        first.rename(first.with_name("kept.ipynb"))
+        project.notebook("Untitled.ipynb")
+        assert "1 passed" in kernel.run(cell).html
+
+
+def test_labs_run_follows_a_notebook_that_has_moved(project, tmp_path):
+    cell = "%%vibecheck moved\nfunction: job.py:echo\ncases_file: rows.csv"
+    project.write("sub/job.py", "def echo(ctx): return ctx.input")
+    project.write("sub/rows.csv", "id,input,expected\nrow,text,text\n")
+    env = {
+        "JPY_SESSION_NAME": str(project.notebook("sub/m.ipynb", cell)),
+        "IPYTHONDIR": str(tmp_path / "ipython"),
+    }
+    with Kernel(project.folder, env) as kernel:
+        kernel.run("from vibenb.notebook import as_ci\nas_ci.begin(get_ipython(), 'm.ipynb', None)")
+        assert "1 passed" in kernel.run(cell).html
+
+
 def test_stored_runs_open_by_suite_id_time_or_file_and_compare(kernel, home):
     body = "function: echo\ncases: [{id: one, input: %s}]\nexpect: [{type: contains, value: a}]"
     kernel.run("%%vibecheck past --out old\n" + body % "a")

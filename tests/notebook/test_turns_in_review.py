@@ -38,3 +38,18 @@ def test_turns_read_in_order_with_the_models_own_in_their_places(project, model)
         ("reply 2", "So, lost"),
         ("user", "Bye"),
     ]
+
+
+def test_a_comparison_shows_each_models_reply_and_says_which_failed(project, model):
+    model.respond = lambda request: f"{request.input} from {request.model}"
+    checks = [{"type": "contains", "value": "good"}, {"type": "golden"}]
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "expect": checks}]
+    cases = [{"id": "a", "turns": [*turns, {"role": "user", "content": "Bye"}]}]
+    suite = vibenb.Suite("s", folder=project.folder, model="good", cases=cases)
+    suite.run().bless()
+    assert "reply 1: golden" not in set(suite.run().metrics()["metric"])
+    run = suite.run(targets=["good", "bad"])
+    beside = Session(run._result).answer({"ask": "beside", "id": "a"})["result"]
+    replies = [(each["name"], each["text"]) for each in beside["input"][1:3]]
+    assert replies == [("reply 1, good", "Hi from good"), ("reply 1, bad", "Hi from bad")]
+    assert beside["sides"][1]["reason"] == 'reply 1: does not contain "good"'

@@ -119,3 +119,9 @@ def test_the_editor_marks_jinja_but_reads_no_file():
     assert "not valid Jinja" in mistakes(body % "{% if %}", None)[0][2]
     assert "{{tone}} has no value" in mistakes(body % "{{ tone | upper }}", None)[0][2]
     assert mistakes(body % '{% include "a.j2" %}', None) == []
+
+
+def test_the_editor_looks_for_no_file_and_still_sees_a_repeated_case():
+    body = "model: m\ncases:\n- {id: a, input: [{file: scans/a.png}, Total]}\n- {id: %s, input: Hi}"
+    assert mistakes(body % "b", None) == []
+    assert [(line, "already used" in text) for line, _, text in mistakes(body % "a", None)] == [(4, True)]

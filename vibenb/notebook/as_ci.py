@@ -21,6 +21,7 @@ _KEY: Final = lazy(r"_KEY\b|_TOKEN\b")
 
 def begin(shell: Any, notebook: str, suite: str | None) -> list[int]:
     """The indexes of the saved notebook's cells to run next, for one suite or all. They then run as in CI."""
+    place.follow_move(shell, notebook)
     path = place.folder(shell) / notebook
     definitions = Project(path.parent, [path]).suites(suite)
     cells = [each.cell for each in definitions if each.cell is not None]

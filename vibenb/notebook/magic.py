@@ -125,7 +125,11 @@ class Vibecheck:
             return None
         shell, given = self._shell, parse_line(line)
         definition = from_cell(
-            given.suite, cell, place.folder(shell), file=place.notebook(shell), variant=given.variant
+            given.suite,
+            cell,
+            place.folder(shell),
+            file=place.notebook(shell, given.suite),
+            variant=given.variant,
         )
         self._executed.setdefault(definition.id, {})[given.variant] = definition
         return self._start(definition, given, Selection(variables=dict(given.variables), cases=given.cases))

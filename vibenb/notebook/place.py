@@ -5,6 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from vibenb.spec.discovery.discover import defines
+
+_first_seen: dict[Path, int] = {}
+"""The inode that the notebook had when this kernel first looked. A save keeps it."""
+
 
 def has_kernel() -> bool:
     from IPython import get_ipython
@@ -18,13 +23,24 @@ def folder(shell: Any) -> Path:
     return start if has_kernel() and _holds_notebook(start, _named(shell)) else Path.cwd()
 
 
-def notebook(shell: Any) -> Path | None:
+def notebook(shell: Any, suite: str) -> Path | None:
+    """None where it is not known, as when it was renamed and another file has taken the name."""
     if not (named := _named(shell)) or not has_kernel():
         return None
     home = folder(shell)
     path = home / named.name
     is_here = not named.is_absolute() or named.parent.resolve() == home
-    return path if is_here and path.suffix == ".ipynb" and path.is_file() else None
+    if not (is_here and path.suffix == ".ipynb" and path.is_file()):
+        return None
+    is_same_file = _first_seen.setdefault(path, inode := path.stat().st_ino) == inode
+    return path if is_same_file or defines(path, suite) else None
+
+
+def follow_move(shell: Any, name: str) -> None:
+    """A kernel that is restarted after its notebook has moved still starts in the old folder."""
+    named = _named(shell)
+    if named and named.name == name and named.is_file() and not (folder(shell) / name).exists():
+        os.chdir(named.parent)
 
 
 def _named(shell: Any) -> Path | None:

@@ -164,7 +164,9 @@ class ReviewWidget(PairedWidget[RunView]):
             compares = view.compares and view.progress is None
             comparison = compared(self._session.viewer.comparison(0), [], 0) if compares else None
         tally = view.summary.tally if view.summary else "not run"
-        return static(view, comparison), f"{view.title}: {tally}"
+        # The notebook goes into git, where a table of cases may not.
+        inputs = all(suite.info.written_out for run in self._session.viewer.runs for suite in run.suites)
+        return static(view, comparison, inputs=inputs), f"{view.title}: {tally}"
 
 
 class HistoryWidget(PairedWidget[HistoryView]):

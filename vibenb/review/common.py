@@ -1,5 +1,6 @@
 """What every view shares: statuses as they are shown, notices, pages and bounded text."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Generic, Literal, NamedTuple, TypeVar
@@ -126,7 +127,11 @@ def reason(case: CaseResult) -> str:
     if case.status == "passed" or not case.samples or (case.status == "unreviewed" and case.golden == "none"):
         return ""
     positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
-    return clip(phrases.reason(case, positions[0]), LINE) if positions else ""
+    if not positions:
+        return ""
+    reply = re.match(r"reply \d+: ", case.checks[positions[0]].info.description)
+    why = phrases.reason(case, positions[0])
+    return clip(why if reply is None or why.startswith("reply ") else reply[0] + why, LINE)
 
 
 def marked_words(line: str) -> list[Segment]:

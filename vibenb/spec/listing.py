@@ -98,7 +98,7 @@ def list_cases(
         case_id = row.id or made_id(own)
         if case_id in places:
             if row.id or definition.version != 1:
-                raise SuiteError(f"{where(number)}: {_repeated(row, *places[case_id])}")
+                raise SuiteError(f"{where(number)}: {repeated(row, *places[case_id])}")
             repeats[case_id] += 1
             case_id = f"{case_id}-{repeats[case_id] + 1}"
         places[case_id] = where, number
@@ -113,7 +113,7 @@ def list_cases(
             raise SuiteError(f"{where(number)}: {error}") from None
 
 
-def _repeated(row: WrittenCase, where: Callable[[int], str], number: int) -> str:
+def repeated(row: WrittenCase, where: Callable[[int], str], number: int) -> str:
     if row.id:
         return f"the case id `{row.id}` is already used at {where(number)}. Give each case its own."
     return f"this case has the same input and variables as {where(number)}. Remove one, or give each an `id`."

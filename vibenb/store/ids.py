@@ -26,6 +26,10 @@ def _hidden(case_id: str) -> str:
     return f"case-{digest(case_id)[:12]}" if _MADE_ID.fullmatch(case_id) else case_id
 
 
+def hidden_within(text: str) -> str:
+    return _MADE_ID.sub(lambda found: hidden(found[0]), text)
+
+
 def may_be_made(stored_id: str) -> bool:
     return bool(re.fullmatch("case-[0-9a-f]{12}", hidden(stored_id)))
 

@@ -1,6 +1,7 @@
 """The lines of a run file."""
 
 import datetime as dt
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -83,6 +84,11 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     examples: str = ""
     """A digest of the promoted labels that it was shown."""
 
+    @property
+    def is_named(self) -> bool:
+        """By the user. A golden on a reply has a name only to tell it from the other replies'."""
+        return bool(self.name) and not (self.needs_golden and re.match(r"reply \d+: ", self.name))
+
 
 class Share(Struct, kw_only=True):
     """Where a shard's cases stand among all those that were selected."""
@@ -106,6 +112,8 @@ class SuiteInfo(Line, tag="suite", kw_only=True):
     cell: int | None = None
     table: str = ""
     """The file or folder of its cases. Like `file`, it is named from the store's root."""
+    written_out: bool = False
+    """All its cases are written in its own cell or file."""
     target: Target
     variables: dict[str, Json] = {}
     settings: dict[str, str] = {}

@@ -211,9 +211,7 @@ function Accuracy({ first, current }: { first: AccuracyView; current: boolean })
       <ul class="vn-scroll">
         {fields?.map(({ pattern, matched, present, percent }) => (
           <li key={pattern}>
-            <code class="vn-clip" title={pattern}>
-              {field(pattern)}
-            </code>
+            <code>{field(pattern)}</code>
             <span class="vn-muted">
               {number(matched)}/{number(present)}
             </span>

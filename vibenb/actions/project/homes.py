@@ -115,6 +115,8 @@ def require_own(store: Store, suite: str, file: Path | None, folder: Path) -> No
         raise SuiteError(
             f"The suite `{suite}` is defined twice: in {store.relative(other)} and in {here}. They would share "
             "goldens and a baseline. Give one another id or, if the suite has moved, save the file that it left."
+            + " If this is that notebook, moved, %cd to its folder."
+            * (file is None and other.suffix == ".ipynb")
         )
 
 

@@ -105,7 +105,7 @@ class Measurer:
     def _scores(self) -> set[str]:
         """A check is a metric if it has a name, or scores other than 0 and 1. With no scores, it is a pass rate."""
         infos = self._suite.info.checks
-        names = [info.name for info in infos]
+        names = [info.name if info.is_named or info.name in self._suite.info.gate else "" for info in infos]
         places: dict[str, list[Place]] = defaultdict(list)
         for alike in self._groups:
             for position, number in enumerate(alike.case.info.checks):

@@ -33,6 +33,7 @@ def describe_suite(plan: "Plan", variant: str, used: list[str] | None, *, filter
         table=store.relative(split_sheet(definition.folder / table)[0])
         if (table := definition.spec.cases_file)
         else "",
+        written_out=definition.spec.cases_file is None and definition.spec.cases_from is None,
         target=_target(plan),
         variables=_stored(plan, resolved.variables, "a variable"),
         settings=_settings(plan),

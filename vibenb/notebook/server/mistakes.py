@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -15,8 +16,8 @@ from vibenb.providers.choose import parse_target
 from vibenb.spec.cases import CaseBuilder
 from vibenb.spec.definition import Definition, cell_problems, from_cell
 from vibenb.spec.discovery.magic_line import MagicLine
-from vibenb.spec.identity import own_data
-from vibenb.spec.listing import check_templates, jinja_of, list_cases
+from vibenb.spec.identity import made_id, own_data
+from vibenb.spec.listing import check_templates, jinja_of, repeated
 from vibenb.spec.suite import CaseSpec, SuiteSpec, WrittenCheck
 from vibenb.spec.tables.rows import WrittenCase
 from vibenb.spec.yaml.source import Key, Source
@@ -147,20 +148,18 @@ def _in_templates(definition: Definition) -> Iterator[_Mistake]:
 
 
 def _repeats(definition: Definition) -> Iterator[_Mistake]:
-    """Listing stops at a case whose id is taken, so that one is set aside and the listing starts again."""
-    cases = list(definition.spec.cases or ())
-    for _ in range(_MOST):
-        spec = definition.spec.model_copy(update={"cases": cases, "cases_file": None, "cases_from": None})
-        index = 0
-        try:
-            for listed in list_cases(replace(definition, spec=spec), None, None, []):
-                index = listed.number + 1
-        except SuiteError as error:
-            message = str(error).removeprefix(f"{definition.where('cases', index)}: ")
-            yield _Mistake(("cases", index, "id"), message.replace(f"{definition.source.name}, line", "line"))
-            cases[index] = _stand_in(index)
-        else:
-            return
+    """The cases whose id is taken. No file is looked for, since the cell's folder is not known."""
+    first: dict[str, int] = {}
+    where = partial(definition.where, "cases")
+    for index, case in enumerate(definition.spec.cases or ()):
+        with suppress(SuiteError):
+            row = WrittenCase.inline(case)
+            name = row.id or made_id(own_data(row, definition.spec.function is None))
+            if first.setdefault(name, index) != index:
+                message = repeated(row, where, first[name])
+                yield _Mistake(
+                    ("cases", index, "id"), message.replace(f"{definition.source.name}, line", "line")
+                )
 
 
 def _in_cases(definition: Definition, line: MagicLine | None) -> Iterator[_Mistake]:

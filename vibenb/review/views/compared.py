@@ -142,9 +142,31 @@ def beside(comparison: Comparison, row: ComparedCase, readers: Mapping[int, Answ
             outputs += _fill(side, part, answers, cell.case)
     if outputs:
         _mark_differences(*outputs)
-    return SideBySide(
-        row.id, [*_files(comparison, row), *inputs(next(c.case for c in row.cells if c))], sides
-    )
+    return SideBySide(row.id, [*_files(comparison, row), *_asked(comparison, row)], sides)
+
+
+def _asked(comparison: Comparison, row: ComparedCase) -> list[Passage]:
+    """A turn that the model answered is shown once for each column, from the sample that most needs a look."""
+    given = {
+        column.name: (column.suite, cell.case)
+        for column, cell in zip(comparison.columns, row.cells, strict=True)
+        if cell
+    }
+    first = next(iter(given.values()))[1]
+    if not any(turn.get("open") for turn in first.info.turns):
+        return inputs(first)
+    said = {
+        name: inputs(case, suite.body(case.telling) if case.telling else None)
+        for name, (suite, case) in given.items()
+    }
+    found = []
+    for passage in inputs(first):
+        own = (
+            (name, each) for name, passages in said.items() for each in passages if each.name == passage.name
+        )
+        is_reply = passage.name.startswith("reply ")
+        found += [Passage(f"{each.name}, {name}", each.text) for name, each in own] if is_reply else [passage]
+    return found
 
 
 def _files(comparison: Comparison, row: ComparedCase) -> list[Passage]:

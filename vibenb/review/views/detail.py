@@ -242,7 +242,7 @@ def _scores(info: CheckInfo, outcome: Outcome) -> Iterator[str]:
     """A score that only repeats the verdict or the diff is left out, unless the check has a name or a `min`."""
     least = info.options.get("min")
     tells_more = outcome.measured or (not info.needs_golden and outcome.score != outcome.passed)
-    if outcome.score is not None and (info.name or least is not None or tells_more):
+    if outcome.score is not None and (info.is_named or least is not None or tells_more):
         yield f"score {outcome.score:.4g}" + (f", min {least:g}" if least is not None else "")
     for each in outcome.scores:
         yield f"{each.dimension} {each.score:g}" + f" (weight {each.weight:g})" * (each.weight != 1)
