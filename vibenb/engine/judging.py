@@ -33,10 +33,8 @@ async def judge(
         reference = plan.references.of(case.info, case)
         case.compare_with(reference, plan.references.rules_digest(case.id))
     subject = plan.references.subject(suite, case, sample, reference, output)
-    subject.placeholders, subject.known = (
-        plan.cases[line.case].placeholders,
-        plan.cases[line.case].answer_parts,
-    )
+    planned = plan.cases[line.case]
+    subject.placeholders, subject.known = planned.placeholders, planned.answer_parts
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]

@@ -1,6 +1,5 @@
 """What every view shares: statuses as they are shown, notices, pages and bounded text."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Generic, Literal, NamedTuple, TypeVar
@@ -129,9 +128,8 @@ def reason(case: CaseResult) -> str:
     positions = [position for position, check in enumerate(case.checks) if check.status == case.status]
     if not positions:
         return ""
-    reply = re.match(r"reply \d+: ", case.checks[positions[0]].info.description)
-    why = phrases.reason(case, positions[0])
-    return clip(why if reply is None or why.startswith("reply ") else reply[0] + why, LINE)
+    reply = case.checks[positions[0]].info.reply if case.status != "error" else 0
+    return clip(f"reply {reply}: " * bool(reply) + phrases.reason(case, positions[0]), LINE)
 
 
 def marked_words(line: str) -> list[Segment]:

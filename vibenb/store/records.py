@@ -1,7 +1,6 @@
 """The lines of a run file."""
 
 import datetime as dt
-import re
 from typing import Literal
 
 from msgspec import Struct
@@ -83,11 +82,13 @@ class CheckInfo(Struct, omit_defaults=True, kw_only=True):
     """For a judge, a digest of what it is asked. Labels are given under it."""
     examples: str = ""
     """A digest of the promoted labels that it was shown."""
+    reply: int = 0
+    """For a check on a turn of a conversation, which of the model's replies it judges, from 1."""
 
     @property
     def is_named(self) -> bool:
         """By the user. A golden on a reply has a name only to tell it from the other replies'."""
-        return bool(self.name) and not (self.needs_golden and re.match(r"reply \d+: ", self.name))
+        return bool(self.name) and not (self.needs_golden and self.name.startswith(f"reply {self.reply}: "))
 
 
 class Share(Struct, kw_only=True):

@@ -1,6 +1,5 @@
 """Agreeing or disagreeing with a judge, teaching it by example, and measuring how far it can be trusted."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -251,8 +250,7 @@ def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position:
     golden = [case.golden_digest] if info.needs_golden else []  # The same meaning as which golden?
     read, turns = _read_by_judge(suite, case, sample, info), []
     if sample.line.composed and body.trace:
-        reply = re.match(r"\$trace\.replies\[(\d+)\]", path)
-        turns = turns_before(body.trace, int(reply[1]) + 1 if reply else 0, case.info.turns, case.info.input)
+        turns = turns_before(body.trace, info.reply, case.info.turns, case.info.input)
     # An earlier reply is the same answer whatever the model said after it.
     answer = read if path and not parts.in_output(path) else [body.output, read] if read else body.output
     return Label(
@@ -275,13 +273,12 @@ def _read_by_judge(
     suite: SuiteResult, case: CaseResult, sample: SampleResult, info: CheckInfo
 ) -> dict[str, Json]:
     """What is at the check's `path`, and at its `context` if that is a path."""
-    context = str(info.options.get("context"))
-    if not (
-        paths := [each for each in (info.options.get("path"), parts.is_path(context) and context) if each]
-    ):
+    path, context = info.options.get("path"), info.options.get("context") or ""
+    paths = [path] * bool(path) + [context] * parts.is_path(context)
+    if not paths:
         return {}
     subject = References(suite.store, suite.id).subject(suite, case, sample, NO_REFERENCE)
-    return {path: found for path in paths if (found := subject.read(path)) is not ABSENT}
+    return {each: found for each in paths if (found := subject.read(each)) is not ABSENT}
 
 
 def all_labels(project: Project, suite: str | None = None) -> list[tuple[Store, Label]]:

@@ -66,7 +66,7 @@ def turns_before(trace: Trace, reply: int, written: Turns | None, given: Json) -
     """The conversation that led to the model's reply of that number, from 1, or with 0 to its last."""
     written = written or [{"role": "user", "content": given}]
     messages = next(call for call in reversed(trace.calls) if reply in (0, call.turn)).messages or []
-    has_prompt = messages[0].role == "system" != written[0]["role"]
+    has_prompt = messages[0].role == "system" and written[0]["role"] != "system"
     said = (turn for turn in written if turn["role"] == "user")  # As written, with any files.
     return [next(said) if turn["role"] == "user" else turn for turn in turns_of(messages[has_prompt:])]
 

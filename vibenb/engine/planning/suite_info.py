@@ -114,6 +114,7 @@ def _describe_check(plan: "Plan", check: Check, spec: Check) -> CheckInfo:
         needs_golden=check.needs_golden,
         reads_golden=check.reads_golden,
         criterion=spec.criterion,
+        reply=check.reply,
         examples=digest_of_examples(plan.examples_for(spec)),
         diff_schema=check.diff_schema,
     )
