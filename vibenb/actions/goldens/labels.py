@@ -273,7 +273,7 @@ def _read_by_judge(
     suite: SuiteResult, case: CaseResult, sample: SampleResult, info: CheckInfo
 ) -> dict[str, Json]:
     """What is at the check's `path`, and at its `context` if that is a path."""
-    path, context = info.options.get("path"), info.options.get("context") or ""
+    path, context = (info.options.get(key) or "" for key in ("path", "context"))
     paths = [path] * bool(path) + [context] * parts.is_path(context)
     if not paths:
         return {}
