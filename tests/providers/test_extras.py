@@ -196,6 +196,22 @@ def test_a_judge_on_the_same_server_takes_the_headers_and_has_its_own_body(optio
     }
 
 
+@pytest.mark.parametrize(
+    ("judge", "at_gateway"), [("gpt-6.2-sol", True), ("anthropic:claude-haiku-5-5", False)]
+)
+def test_another_judge_moves_no_check_or_header_off_the_gateway(judge, at_gateway, suite, model, other):
+    judges = [JUDGE | {"headers": {"x-b": "$GATE"}}, JUDGE | {"model": "small"}]
+    assert suite(base_url=other.url, headers={"x-a": "$GATE"}, expect=judges).run(judge=judge).passed
+    seen = [
+        {each.model: sorted(each.headers.keys() & {"x-a", "x-b"}) for each in server.requests}
+        for server in (other, model)
+    ]
+    there = {"gpt-6-luna": ["x-a"], "small": ["x-a"]}
+    assert seen == (
+        [there | {judge: ["x-a", "x-b"]}, {}] if at_gateway else [there, {"claude-haiku-5-5": []}]
+    )
+
+
 @pytest.mark.parametrize("name", ["gpt-6-luna", "claude-haiku-5-5", "gemini-3.8-flash", "azure:mine"])
 def test_a_header_that_holds_a_key_replaces_the_vendors(name, suite, model, monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", model.url)

@@ -15,6 +15,7 @@ from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
 from vibenb.providers.choose import choose, server_of
 from vibenb.providers.vision import attach
+from vibenb.spec.cases import swapped
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers, with_extras
 from vibenb.spec.resolved import Case, Extras, ModelChoice
 from vibenb.values import ABSENT, digest
@@ -85,6 +86,8 @@ class ModelCheck(CallingCheck):
 
     def request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
         choice = with_extras(self._choice(case.model), self)
+        if case.judge and not self.model:
+            choice = swapped(choice, case.judge)
         return choice, attach(Request(choice.model, (Message("user", prompt),), system), case.files)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:

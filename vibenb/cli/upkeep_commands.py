@@ -124,7 +124,8 @@ def _counts(counts: Counter[str]) -> str:
 def migrate_command(project: Project, out: Outputs) -> None:
     """Take the input text out of the goldens, baselines and history that release 0.1.0 stored.
 
-    They work as they are, and mean the same afterwards. Earlier commits still hold the text.
+    They work as they are, and mean the same afterwards. Earlier commits still hold the text. Merge open branches
+    first: their goldens will conflict with the renamed ones.
     """
     done = migrate(project)
     rewrote = f"Rewrote {count(done.files, 'file')}. Commit them, or take it back with:"
@@ -134,6 +135,8 @@ def migrate_command(project: Project, out: Outputs) -> None:
     )
     if done.left:
         note(f"These keep their input, as their suite lists no cases: {listed(done.left)}")
+    if done.not_run:
+        note(f"These keep their input until you run them and migrate again: {listed(done.not_run)}")
 
 
 @click.command(cls=Command)

@@ -1,5 +1,6 @@
 """Putting one answer to its case's checks."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 
 from vibenb.checks.base import CallingCheck, Check, GoldenCheck, LocalCheck, Subject, held_to_min
-from vibenb.engine import functions
+from vibenb.engine import functions, traces
 from vibenb.engine.caller import Caller, keep_output
 from vibenb.engine.dialogue.messages import as_far_as, turns_before
 from vibenb.engine.references import NO_REFERENCE
@@ -38,7 +39,8 @@ async def judge(
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
-        part = subject.at(check.path, dig=check.parses_json)
+        seen = _for_a_model(subject) if plan.shows_calls(number) else subject
+        part = seen.at(check.path, dig=check.parses_json)
         if line.answer.secrets:
             outcome = leaked(line.answer.secrets)
         elif missing := unjudged(check, part):
@@ -71,6 +73,13 @@ async def judge(
         rules=case.rules_digest,
         outdated=reference.outdated,
     )
+
+
+def _for_a_model(subject: Subject) -> Subject:
+    def whole(root: str) -> Json:
+        return traces.lasting(subject.whole(root)) if root == "$trace" else subject.whole(root)
+
+    return replace(subject, whole=functools.cache(whole))
 
 
 def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check) -> Case:

@@ -65,6 +65,27 @@ def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
     }
 
 
+def lasting(trace: dict[str, Json]) -> dict[str, Json]:
+    """`as_json` without the times and ids that are new each time. A judge's request must be the same in a replay."""
+
+    def message(said: Json) -> Json:
+        return said and said | {"parts": [_without(part, "id") for part in said["parts"]]}
+
+    calls = [
+        _without(call, "seconds")
+        | {
+            "messages": call["messages"] and [*map(message, call["messages"])],
+            "reply": message(call["reply"]),
+        }
+        for call in trace["calls"]
+    ]
+    return _without(trace, "seconds") | {"calls": calls}
+
+
+def _without(mapping: dict[str, Json], key: str) -> dict[str, Json]:
+    return {name: value for name, value in mapping.items() if name != key}
+
+
 def shown_for(check: CheckInfo, body: Body) -> str:
     """The text to quote beside a check: the output or, for an earlier turn's check, that reply."""
     if body.trace and (found := re.match(r"\$trace\.replies\[(\d+)\]", check.options.get("path") or "")):

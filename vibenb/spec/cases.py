@@ -45,6 +45,12 @@ def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
     return with_extras(choice, keys) if isinstance(keys, ModelKeys) else choice
 
 
+def swapped(stated: ModelChoice, other: ModelChoice) -> ModelChoice:
+    """A model that is tried in the stated one's place stays on its server, unless it names another provider."""
+    stays = stated.base_url and not other.base_url and other.provider in (None, stated.provider or "openai")
+    return replace(_layered(stated, other) if stays else other, extras=stated.extras)
+
+
 def stated_model(spec: SuiteSpec) -> ModelChoice:
     """Its name is empty where the suite states none."""
     return _layered(ModelChoice(""), spec)
@@ -100,19 +106,12 @@ class CaseBuilder:
 
     def _model(self, stated: ModelChoice) -> ModelChoice | None:
         if self.is_prompt and self.target:
-            stated = replace(self._compared(self.target), extras=stated.extras)
+            stated = replace(swapped(self.stated, self.target), extras=stated.extras)
         elif self.is_prompt:
             stated = _layered(
                 stated, ModelChoice(self.overrides.get("model", ""), self.overrides.get("provider"))
             )
         return stated if stated.model else None
-
-    def _compared(self, target: ModelChoice) -> ModelChoice:
-        """A target stays on the suite's own server, unless it names another provider."""
-        provider = self.stated.provider or "openai"
-        if self.stated.base_url and not target.base_url and target.provider in (None, provider):
-            return _layered(self.stated, target)
-        return target
 
     def unlisted(self, case_id: str, own: Mapping[str, Json]) -> Case:
         row = WrittenCase(

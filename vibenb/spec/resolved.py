@@ -61,6 +61,8 @@ class Case:
     """The suite's prompt, templates filled. None for a function, or where a system turn replaces it."""
     model: ModelChoice | None
     """None only for a function suite that names no model."""
+    judge: ModelChoice | None = None
+    """An experiment's model for those judges that name none."""
     answer: Json = ABSENT
     """A known output, which is judged in place of calling the target."""
     answer_parts: Mapping[str, Json] | None = None

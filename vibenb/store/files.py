@@ -102,10 +102,10 @@ def _refuse_newer(record: Versioned, path: str | Path) -> None:
         )
 
 
-def encode(record: Versioned) -> bytes:
+def encode(record: Versioned, indent: int = 2) -> bytes:
     """Indented, with the version first, so that git shows a changed field as one line."""
     fields = {"format": record.format} | msgspec.to_builtins(record)
-    return msgspec.json.format(msgspec.json.encode(fields), indent=2) + b"\n"
+    return msgspec.json.format(msgspec.json.encode(fields), indent=indent) + b"\n"
 
 
 @contextlib.contextmanager

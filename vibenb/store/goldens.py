@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from vibenb.store.record_folder import CaseRecord
+from vibenb.errors import StoreError
+from vibenb.store import files
+from vibenb.store.record_folder import CaseRecord, RecordFolder
 from vibenb.values import Json, digest
 
 
@@ -37,6 +39,17 @@ class Golden(CaseRecord, kw_only=True):
         """Tie it to a case's data, and keep none of that text."""
         self.source, self.variables = (None, used) if own else ({}, None)
         self.case_digest = digest_of_case(own, used) if own else ""
+
+
+def require_one_each(goldens: RecordFolder[Golden]) -> None:
+    """Two files of one case that differ. Only the user knows which is right."""
+    for paths in goldens.doubles():
+        old, new = (files.decode(files.read_bytes(path) or b"", Golden, path).output for path in paths)
+        if digest(old) != digest(new):
+            raise StoreError(
+                f"{paths[0]} and {paths[1]} are goldens of one case, and differ. That comes of merging a branch "
+                "from release 0.1.0. Delete the one that is wrong."
+            )
 
 
 def digest_of_golden(output: Json, returned: str) -> str:

@@ -22,6 +22,13 @@ class CaseRecord(files.Versioned, kw_only=True, omit_defaults=True, forbid_unkno
         """What the file is named after."""
         return self.case
 
+    def encoded(self) -> bytes:
+        """Under a hidden id it is indented unlike format 1, whose file had another name.
+
+        Git would else pair old and new files by their likeness, and merge a branch's edit into another case's.
+        """
+        return files.encode(self, indent=4 if ids.may_be_made(self.case) else 2)
+
 
 R = TypeVar("R", bound=CaseRecord)
 
@@ -50,6 +57,13 @@ class RecordFolder(Generic[R]):
         if content is None and hidden != key:
             content = files.read_bytes(path := self._own_path(key))
         return None if content is None else files.decode(content, self._kind, path), files.stamp(content)
+
+    def doubles(self) -> Iterator[tuple[str, str]]:
+        """The paths of each case that has a file of format 1 beside a later one, as a merge may leave them."""
+        names = set(self.names())
+        for name in sorted(names):
+            if (hidden := ids.hidden(name)) != name and hidden in names:
+                yield self._own_path(name), self._own_path(hidden)
 
     def read_named(self, name: str) -> R | None:
         """The record in the file of this name, as `names` gives it."""
@@ -100,7 +114,7 @@ class RecordFolder(Generic[R]):
 
     def put(self, record: R, expected: str | None = None) -> Edit:
         record.format = files.FORMAT
-        return Edit(self._own_path(record.key), files.encode(record), expected)
+        return Edit(self._own_path(record.key), record.encoded(), expected)
 
     def replace(self, key: str, record: R, expected: str | None = None) -> list[Edit]:
         """Put `record` in the place of the one that `key` finds, whose file may have another name."""

@@ -76,7 +76,7 @@ def _moved_records(store: Store, kind: type[CaseRecord], old: str, new: str) -> 
             f"nbvibe prune; else take them back with nbvibe undo, or delete {Path(target.path('a')).parent}."
         )
     for record in source:
-        yield Edit(target.path(record.key), files.encode(replace(record, suite=new)), "")
+        yield Edit(target.path(record.key), replace(record, suite=new).encoded(), "")
         yield source.remove(record.key)
 
 

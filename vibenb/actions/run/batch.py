@@ -1,6 +1,7 @@
 """Suites that run in this process: prepared together, so that nothing is paid for before all are known to be sound."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -26,6 +27,7 @@ from vibenb.engine.verdicts import samples_wanted
 from vibenb.memory import bulk
 from vibenb.providers.choose import parse_target
 from vibenb.spec import env_file
+from vibenb.spec.cases import stated_model, swapped
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import ModelChoice
@@ -166,7 +168,9 @@ class Batch:
             return None
         filtered = len(selected) < len(everything) or selection.preset != "run"
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
-        judge = self._judge(definition) if swaps_model or selection.judge else None
+        judge = self._judges_model(definition) if swaps_model or selection.judge else None
+        if selection.judge:
+            cases = [dataclasses.replace(case, judge=parse_target(selection.judge)) for case in cases]
         partly = filtered or bool(selection.shard)
         plan_for = partial(Plan, resolved, store=store, variant=variant.name, filtered=partly, judge=judge)
         plan = preset.plan(plan_for, cases)
@@ -179,15 +183,11 @@ class Batch:
             plan.info.share = case_selection.share_of(plan.info, selected, places, filtered=filtered)
         return plan
 
-    def _judge(self, definition: Definition) -> ModelChoice | None:
+    def _judges_model(self, definition: Definition) -> ModelChoice | None:
         """Trying another model must not also swap the judge: each would mark its own work."""
-        spec, selection = definition.spec, self._options.selection
-        if spec.model and not selection.judge:
-            return ModelChoice(spec.model, spec.provider, spec.base_url, spec.api_key_env)
-        name = selection.judge or next(
-            (variant.target for variant in selection.variants if variant.target), ""
-        )
-        return parse_target(name) if name else None
+        stated, selection = stated_model(definition.spec), self._options.selection
+        name = selection.judge or next((each.target for each in selection.variants if each.target), "")
+        return stated if stated.model else swapped(stated, parse_target(name)) if name else None
 
     def _part(self, plan: Plan, variant: Variant, unfinished: Sequence[RunResult]) -> PlannedSuite:
         options = self._options

@@ -12,6 +12,7 @@ from vibenb.providers import vision
 from vibenb.providers.base import Usage
 from vibenb.providers.choose import check_name, choose
 from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
+from vibenb.spec.cases import swapped
 from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
 from vibenb.wording import dollars
@@ -105,8 +106,9 @@ def _check_names(plan: Plan) -> None:
     judges = {number: spec.asks for number, spec in enumerate(plan.specs) if spec.asks}
     for index, info in enumerate(plan.infos if judges else ()):
         for spec in (judges[number] for number in info.checks if number in judges):
-            theirs = plan.judged_case(index).model
+            theirs, other = plan.judged_case(index).model, plan.cases[index].judge
             if not spec.model:
+                theirs = swapped(theirs, other) if theirs and other else theirs
                 choices.add(None if spec.provider or spec.base_url else theirs)
             elif not theirs or (not theirs.base_url and choose(theirs)[0].provider in _VENDORS):
                 choices.add(ModelChoice(spec.model, spec.provider, spec.base_url))

@@ -31,6 +31,7 @@ from vibenb.spec.resolved import Case, ModelChoice, Resolved
 from vibenb.spec.turns import replies
 from vibenb.store import ids
 from vibenb.store.case_records import Label, examples_for
+from vibenb.store.goldens import require_one_each
 from vibenb.store.record_folder import RecordFolder, name_among
 from vibenb.store.records import CaseInfo
 from vibenb.store.root import Store
@@ -74,8 +75,7 @@ class Plan:
         decides: bool = True,
     ) -> None:
         """Without `decides`, no model is asked about meaning."""
-        stated = stated_model(resolved.definition.spec)
-        self.judge = judge and msgspec.structs.replace(judge, extras=stated.extras)
+        self.judge = judge
         """The model for judges that name none, where an experiment swaps the cases' own."""
         self.resolved, self.store = resolved, store
         self.definition = definition = resolved.definition
@@ -84,6 +84,7 @@ class Plan:
         self._origins: dict[Endpoint, str] = {}
         used = variables_read(resolved)
         self.references = References(store, definition.id, used)
+        require_one_each(self.references.goldens)
         self.checks: list[Check] = []
         self.specs: list[Check] = []
         self._numbers: dict[int, int] = {}
@@ -100,7 +101,8 @@ class Plan:
         ]
         self.files = {file.digest: file for case in cases for file in case.files}
         models = set(filter(None, [*(spec.asks for spec in self.specs), *(case.model for case in cases)]))
-        self.scrubber = scrubber_for(self.env, (choose(each)[0] for each in (stated, *models)))
+        models.add(stated_model(definition.spec))
+        self.scrubber = scrubber_for(self.env, (choose(each)[0] for each in models))
         self.infos = [
             suite_info.describe_case(self, case, self._numbers_of(case), case.id in self._lost)
             for case in cases
@@ -155,6 +157,13 @@ class Plan:
         results = (each for case in self.cases if case.tool_results for each in case.tool_results.values())
         return bool(
             self.resolved.function or any(spec.code for spec in self.specs) or any(map(callable, results))
+        )
+
+    def shows_calls(self, number: int) -> bool:
+        """Whether that check is a judge that is shown a trace's calls, and does not ask for their times."""
+        paths = self.checks[number].paths() if self.info.checks[number].criterion else ()
+        return any(
+            (path == "$trace" or path.startswith("$trace.calls")) and "seconds" not in path for path in paths
         )
 
     def judged_case(self, index: int) -> Case:

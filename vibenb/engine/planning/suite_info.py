@@ -92,7 +92,7 @@ def describe_case(plan: "Plan", case: Case, numbers: tuple[int, ...], lost_golde
         label = plan.store.relative(case.input)
     if label != info.label:
         info.title = plan.scrubber.text(to_json(label))
-    if (judge := plan.judge or case.model) and any(spec.criterion for spec in case.checks):
+    if (judge := case.judge or plan.judge or case.model) and any(spec.criterion for spec in case.checks):
         info.judge = choose(judge)[1]
     return info
 
