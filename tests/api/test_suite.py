@@ -287,3 +287,14 @@ def test_a_lone_surrogate_in_any_text_is_spelt_out(model):
     run = suite.run(cases=[odd], tag=odd, variants={odd: {"prompt": odd}, "plain": {}})
     assert run.counts == {"passed": 2}
     assert vibenb.open_run(run.id).output(spelt, suite=spelt, variant=spelt) == spelt
+
+
+def test_reports_and_tables_hold_an_objects_fields_without_its_class(project):
+    project.write(
+        "job.py",
+        "import dataclasses\nLine = dataclasses.make_dataclass('Line', ['n'])\ndef f(ctx): return [Line(1)]",
+    )
+    project.write("vibenb.yaml", "tests: [{id: s, function: 'job.py:f', cases: [{id: a}]}]")
+    (suite,) = project.cli("run", "-o", "json", code=1).json["results"]
+    assert "__class__" not in str(suite["caseResults"][0]["output"])
+    assert vibenb.open_run(folder=project.folder).to_pandas()["output"].tolist() == [[{"n": 1}]]

@@ -166,6 +166,17 @@ def test_a_known_failure_keeps_its_golden_in_a_bulk_action(project):
         project.cli("undo", code=0)
 
 
+def test_a_case_that_is_marked_as_a_known_failure_after_its_run_is_not_blessed(project):
+    suite = "tests: [{id: s, function: 'job.py:f', cases: [{id: a}, {id: known%s}]}]"
+    project.write("job.py", "def f(ctx): return 1")
+    project.write("vibenb.yaml", suite % "")
+    project.cli("run", code=1)
+    project.write("vibenb.yaml", suite % ", xfail: Not yet.")
+    project.cli("bless", "--all", code=0)
+    assert list(project.files(".vibenb/goldens")) == [".vibenb/goldens/s/a.json"]
+    assert "Give it an `expected`" in project.cli("run", code=1).out
+
+
 def test_blessing_over_an_expected_value_says_so(invoices):
     invoices.project.write(
         "vibenb.yaml",

@@ -188,6 +188,24 @@ def test_a_tools_own_calls_are_replayed_with_no_key_and_each_time_apart(project,
     assert len(model.requests) == 5
 
 
+@pytest.mark.parametrize("context", ["$trace", "$trace.calls[*].reply"])
+def test_a_judge_of_a_loops_calls_can_be_replayed(suite, model, context):
+    model.respond = lambda request: (
+        '{"pass": true}' if "grading" in (request.system or "") else clerk(request)
+    )
+    judged = suite(tool_results=LATE, expect=[{"type": "llm_judge", "criteria": "Kind", "context": context}])
+    assert (
+        judged.run(record=True).passed and "get_order" in model.requests[-1].input.partition("<context>")[2]
+    )
+    assert judged.run(replay=True).passed and len(model.requests) == 3
+
+
+def test_a_tools_text_parts_are_its_text(suite, model):
+    result = {"role": "tool", "content": [{"type": "text", "text": "late"}]}
+    turns = [user("Hi"), {"role": "assistant", "tool_calls": [CALL]}, result]
+    assert suite({"turns": turns, "expected": "Found late"}).run().passed
+
+
 def test_parallel_calls_functions_and_templates(suite, model):
     async def get_order(id):
         return {"id": id}

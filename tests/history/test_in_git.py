@@ -174,4 +174,6 @@ def test_runs_that_add_no_evidence_leave_nothing_to_commit(repo, model):
     ):
         repo.cli(*words.split())
         assert not repo.git("status", "--porcelain"), words
+    repo.cli("compare", "-m", "gpt-4o-mini,gpt-4o")
+    assert "history" not in repo.git("status", "--porcelain", "-uall")
     assert len(repo.cli("runs").splitlines()) > 6

@@ -162,6 +162,21 @@ def test_the_local_model_decides_with_no_key_and_labels_measure_it(project, monk
     assert [(each.judge, each.missed.total) for each in run.judge_rates()] == [("local", 1)]
 
 
+def test_a_label_is_not_judged_again_under_another_golden(project, model):
+    chat.write(project, expect=[{"type": "golden", "rules": {"$": RULE}}])
+    for text, then in (
+        ("Ann buys tea.", "bless c0"),
+        ("Ann gets tea.", "labels agree c0"),
+        ("Ann has 9 pools.", "bless c0"),
+    ):
+        answer(model, text)
+        project.cli("run")
+        project.cli(*then.split(), code=0)
+    before = project.files(".vibenb/labels")
+    project.cli("labels", "rates", "--rejudge")
+    assert project.files(".vibenb/labels") == before
+
+
 def test_grounded_names_what_the_context_does_not_support(project, model):
     case = {"id": "c0", "input": "q", "variables": {"facts": "Our office is in Leeds. Refunds take 5 days."}}
     chat.write(project, expect=[{"type": "grounded", "context": "{{facts}}"}], cases=[case])

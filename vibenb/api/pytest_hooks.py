@@ -99,7 +99,6 @@ class Hooks:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> _Wrapper:
-        self._session.expects_failure = self._session.bless and bool(self._xfail_of(item))
         if self._is_heard(item):
             self._test = Comparing(self._begin_test(item))
         try:
@@ -110,6 +109,7 @@ class Hooks:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> _Wrapper:
+        self._session.expects_failure = self._session.bless and bool(self._xfail_of(item))
         try:
             result = yield
         except BaseException as error:

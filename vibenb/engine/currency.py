@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 _Pairs = tuple[tuple[str, str], ...]
 _Cases = Mapping[str, str]
-"""By id, the digests of a case's model's keys, of its data and of that without secrets, with spaces between."""
+"""By id, with spaces between: `x` if it is a known failure, and the digests of its model's keys, of its data and of
+that without secrets."""
 GOLDEN_REPLACED: Final = "its golden was replaced since"
 CASE_EDITED: Final = "its case was edited since"
 
@@ -84,8 +85,8 @@ class Currency:
     def _is_edited(self, case: CaseInfo, today: _Cases) -> bool:
         if case.id not in today:  # An edit changes a made id. A case that `eval` made up was never listed.
             return bool(case.own or case.listed)
-        model_keys, *digests = today[case.id].split(" ")
-        if model_keys != case.model_keys and self._has_model_keys:
+        xfail, model_keys, *digests = today[case.id].split(" ")
+        if bool(xfail) != bool(case.xfail) or (model_keys != case.model_keys and self._has_model_keys):
             return True
         return digest_of_case(case.own, self._suite.info.used) not in digests
 
@@ -263,7 +264,7 @@ def _list_cases(
             digests = [model_keys_of(case.row) if case.row.written else "", digest_of_case(case.own, used)]
             if (masked := scrubber.value(case.own)) is not case.own:
                 digests.append(digest_of_case(masked, used))
-            found[case.id] = " ".join(digests)
+            found[case.id] = " ".join(["x" * bool(case.row.xfail), *digests])
         return found
     except SuiteError as error:  # An edit has broken it, and may have changed any case too.
         return error.with_traceback(None) if file.exists() else None

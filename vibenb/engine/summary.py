@@ -31,9 +31,8 @@ def remember(run: RunResult, *, approval: bool = False) -> None:
     """Add the run, or its approval as the baseline, to the history of each store that it touched."""
     header = run.header
     time = ids.now() if approval else header.started
-    # Variables that were given for one run may be anything, and they also name its variants.
-    private = bool(header.variables) or any("variables" in v for v in header.selection.get("variants", ()))
-    private |= not (approval or adds_evidence(run))
+    # An experiment says nothing of the suite as it is committed, and its variables may be anything.
+    private = header.experiment or not (approval or adds_evidence(run))
     for store in run.stores:
         suites = [suite for suite in run.suites if suite.store == store]
         summary = Summary(

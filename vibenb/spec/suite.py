@@ -149,6 +149,15 @@ def _content(value: Any, read_text: Callable[[Any], str], info: ValidationInfo) 
 Content = Annotated[Text, WrapValidator(_content), WithJsonSchema({"type": ["string", "array", "object"]})]
 
 
+def _text_of_parts(content: Any) -> str | None:
+    """None for anything but a list of OpenAI's text parts."""
+    parts = content if type(content) is list else ()
+    is_text = parts and all(
+        type(each) is dict and each.keys() == {"type", "text"} and each["type"] == "text" for each in parts
+    )
+    return "\n".join(str(each["text"]) for each in parts) if is_text else None
+
+
 _OF_A_REPLY = ("refusal", "annotations", "audio", "function_call")
 """Keys that a reply has, mostly empty, when it is copied from OpenAI's SDK or logs."""
 
@@ -175,6 +184,8 @@ class Turn(Options):
             raise problem(
                 "write a tool's call under an assistant's `tool_calls`, and its result as `role: tool`."
             )
+        if data.get("role") == "tool" and (text := _text_of_parts(data.get("content"))) is not None:
+            return data | {"content": text}
         if data.get("role") == "tool" and isinstance(data.get("content"), dict | list):
             return data | {"content": as_text(to_json(typed(data["content"])))}
         return data

@@ -242,14 +242,13 @@ def _judge_of(case: CaseResult, info: CheckInfo) -> str:
 
 def _blank(suite: SuiteResult, case: CaseResult, sample: SampleResult, position: int) -> Label:
     info, body = case.checks[position].info, suite.body(sample)
-    if presets.name_in(suite.header) == "rejudge" and "label" in body.meta:
-        known, _ = RecordFolder(suite.store, Label, suite.id).read(body.meta["label"])
-        if known:
-            return known
     asked, path = case.info.turns or case.info.input, info.options.get("path") or ""
     golden = [case.golden_digest] if info.needs_golden else []  # The same meaning as which golden?
     read, turns = _read_by_judge(suite, case, sample, info), []
-    if sample.line.composed and body.trace:
+    if presets.name_in(suite.header) == "rejudge" and "label" in body.meta:  # Its answer has no trace.
+        if known := RecordFolder(suite.store, Label, suite.id).read(body.meta["label"])[0]:
+            asked, read, turns = known.input, known.parts, known.turns
+    elif sample.line.composed and body.trace:
         turns = turns_before(body.trace, info.reply, case.info.turns, case.info.input)
     # An earlier reply is the same answer whatever the model said after it.
     answer = read if path and not parts.in_output(path) else [body.output, read] if read else body.output

@@ -9,7 +9,7 @@ from vibenb.actions.goldens.changes import input_of
 from vibenb.actions.goldens.grouping import group_differences
 from vibenb.engine.references import References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
-from vibenb.marks import untyped
+from vibenb.marks import unmarked
 from vibenb.memory import bulk
 from vibenb.reports import phrases
 from vibenb.reports.goldens.grouped import accuracy_records
@@ -69,7 +69,7 @@ def samples_frame(run: RunResult) -> pd.DataFrame:
         references = References(suite.store, suite.id, suite.info.used)
         for case in suite.cases:
             golden = references.of(case.info).value
-            expected = {"expected": None if golden is ABSENT else untyped(golden)}
+            expected = {"expected": None if golden is ABSENT else unmarked(golden)}
             rows += [_row(suite, case, sample) | expected for sample in case.samples or _NO_SAMPLE]
     extras = dict.fromkeys(name for row in rows for name in row if name not in _SAMPLES)
     kinds = {name: _KINDS.get(name.partition(".")[0], "object") for name in extras}
@@ -116,7 +116,7 @@ def _row(suite: SuiteResult, case: CaseResult, sample: SampleResult | None) -> d
         "passed": sample.passed,
         "detail": "; ".join(filter(None, reasons)) if answer.can_be_judged else phrases.unanswered(answer),
         "input": None if given is ABSENT else given,
-        "output": None if body.output is ABSENT else untyped(body.output),
+        "output": None if body.output is ABSENT else unmarked(body.output),
         "seconds": answer.seconds,
         "cost": sample.line.spent,
         "reused": sample.line.reused,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from vibenb.engine.results import STATUSES, CaseResult, CheckResult, RunResult, SuiteResult
-from vibenb.marks import untyped
+from vibenb.marks import unmarked
 from vibenb.reports import phrases
 from vibenb.reports.runs import metrics
 from vibenb.values import ABSENT, Json
@@ -81,7 +81,7 @@ def _case(suite: SuiteResult, index: int, case: CaseResult) -> dict[str, Json]:
 
 def _output(suite: SuiteResult, case: CaseResult) -> Json:
     output = suite.body(sample).output if (sample := case.telling) else ABSENT
-    return None if output is ABSENT else untyped(output)
+    return None if output is ABSENT else unmarked(output)
 
 
 def _check(case: CaseResult, position: int, check: CheckResult) -> dict[str, Json]:

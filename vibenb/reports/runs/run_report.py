@@ -132,6 +132,10 @@ class _SuiteReport:
             said.add(why)
             if check.status == "unreviewed" and check.measured:
                 yield Text(why)
+            elif check.status == "unreviewed" and case.info.xfail and not check.measured:
+                yield Text(
+                    f"{why} A known failure needs the right output to fail against. Give it an `expected`."
+                )
             elif check.status == "unreviewed" and case.samples:
                 yield Text(f"{why} Keep this output with:", command=self._bless(case))
             elif check.status == "unreviewed":
