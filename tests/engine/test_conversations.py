@@ -404,3 +404,17 @@ def test_the_form_of_its_arguments_excuses_no_forbidden_call(suite, model, argum
     model.respond = lambda request: Answer(None, tool_calls=[("refund", arguments)])
     run = suite(expect=[{"type": "tool_called", "tool": "refund", "args": {"id": 7}, "times": 0}]).run()
     assert run.counts["passed" if passed else "failed"] == 1
+
+
+def test_a_judge_can_tell_which_result_answers_which_call(suite, model):
+    model.respond = lambda request: '{"pass": true}' if "grading" in (request.system or "") else "Done"
+    calls = [{"id": f"call_{n}x", "name": "get_order", "arguments": {"id": n}} for n in (7, 8)]
+    results = [{"role": "tool", "tool_call_id": f"call_{n}x", "content": f"of {n}"} for n in (8, 7)]
+    turns = [user("Hi"), {"role": "assistant", "tool_calls": calls}, *results]
+    suite(
+        {"turns": turns}, expect=[{"type": "llm_judge", "criteria": "Kind", "context": "$trace.calls"}]
+    ).run()
+    (call,) = json.loads(model.requests[-1].input.partition("<context>")[2].partition("</context>")[0])
+    parts = [part for message in call["messages"][1:] for part in message["parts"]]
+    told = [(part["id"], part.get("content") or part["arguments"]["id"]) for part in parts]
+    assert told == [(1, 7), (2, 8), (2, "of 8"), (1, "of 7")] and "seconds" not in call

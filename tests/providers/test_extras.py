@@ -197,7 +197,8 @@ def test_a_judge_on_the_same_server_takes_the_headers_and_has_its_own_body(optio
 
 
 @pytest.mark.parametrize(
-    ("judge", "at_gateway"), [("gpt-6.2-sol", True), ("anthropic:claude-haiku-5-5", False)]
+    ("judge", "at_gateway"),
+    [("gpt-6.2-sol", True), ("anthropic:claude-haiku-5-5", False), ("openai:o3", False)],
 )
 def test_another_judge_moves_no_check_or_header_off_the_gateway(judge, at_gateway, suite, model, other):
     judges = [JUDGE | {"headers": {"x-b": "$GATE"}}, JUDGE | {"model": "small"}]
@@ -208,7 +209,7 @@ def test_another_judge_moves_no_check_or_header_off_the_gateway(judge, at_gatewa
     ]
     there = {"gpt-6-luna": ["x-a"], "small": ["x-a"]}
     assert seen == (
-        [there | {judge: ["x-a", "x-b"]}, {}] if at_gateway else [there, {"claude-haiku-5-5": []}]
+        [there | {judge: ["x-a", "x-b"]}, {}] if at_gateway else [there, {judge.partition(":")[2]: []}]
     )
 
 

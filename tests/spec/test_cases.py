@@ -3,7 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vibenb.actions.project.project import Project
+from vibenb.providers.choose import choose, in_place_of, parse_target
 from vibenb.spec import templates
+from vibenb.spec.definition import read_suite_file
+from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import ModelChoice
 
 TYPED = ["NO", "02134", "007", "2024-03-04", "12:30", "1.10", "true", "True", "1e3", "0x1F", "+49"]
@@ -109,10 +112,45 @@ def test_an_override_that_nothing_uses_is_refused(cell, refusal):
     assert "Did you mean `tone`?" in refusal(cell, GREETING, variables={"ton": "x"})
 
 
-def test_a_target_replaces_models_and_stays_on_the_suites_server(cell):
-    body = GREETING + "\nbase_url: http://127.0.0.1:9"
-    assert cell(body, target=ModelChoice("t")).cases[0].model == ModelChoice("t", None, "http://127.0.0.1:9")
-    assert cell(body, target=ModelChoice("t", "google")).cases[0].model == ModelChoice("t", "google")
+LOCAL = "http://127.0.0.1:9"
+
+
+@pytest.mark.parametrize(
+    ("stated", "target", "goes_to"),
+    [
+        (ModelChoice("m", None, LOCAL, "KEY"), "t", ("openai", LOCAL, "KEY")),
+        (ModelChoice("m", None, LOCAL, "KEY"), "google:t", ("google", None, None)),
+        (ModelChoice("anthropic:m", None, LOCAL, "KEY"), "claude-opus-5", ("anthropic", LOCAL, "KEY")),
+        (ModelChoice("anthropic:m", None, LOCAL, "KEY"), "anthropic:t", ("anthropic", LOCAL, "KEY")),
+        (ModelChoice("gpt-4o", None, None, "KEY"), "o3", ("openai", None, "KEY")),
+        (ModelChoice("gpt-4o", "openai", None, "KEY"), "claude-opus-5", ("anthropic", None, None)),
+        (ModelChoice("llama3", "ollama"), "qwen3", ("ollama", None, None)),
+        (ModelChoice("llama3", "ollama"), "gpt-4o", ("openai", None, None)),
+        (ModelChoice("mine", "azure"), "gpt-4o", ("azure", None, None)),
+        (ModelChoice("a/b", "openrouter", None, "KEY"), "meta/llama-4", ("openrouter", None, "KEY")),
+    ],
+)
+def test_a_target_replaces_models_and_stays_on_the_suites_server(cell, stated, target, goes_to):
+    (case,) = cell(GREETING, target=in_place_of(stated, parse_target(target))).cases
+    endpoint, model = choose(case.model)
+    assert ((endpoint.provider, endpoint.base_url, endpoint.api_key_env), model) == (
+        goes_to,
+        target.split(":")[-1],
+    )
+
+
+@pytest.mark.parametrize(("model", "key"), [("claude-opus-5", None), ("google:g", None), ("o3", "TEAM_KEY")])
+def test_a_key_is_not_handed_down_to_another_vendors_model(cell, project, model, key):
+    keyed = "model: gpt-4o\napi_key_env: TEAM_KEY\n"
+    file = project.write(
+        "vibenb.yaml", keyed + f"tests: [{{id: s, model: '{model}', cases: [{{input: a}}]}}]"
+    )
+    suites = [
+        cell(keyed + "cases: [{input: a}]", variables={"model": model}),
+        cell(keyed + f"cases: [{{input: a, model: '{model}'}}]"),
+        resolve(*read_suite_file(file)),
+    ]
+    assert [suite.cases[0].model.api_key_env for suite in suites] == [key] * 3
 
 
 def test_a_function_with_no_cases_makes_them_on_request(cell):

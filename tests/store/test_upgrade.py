@@ -102,6 +102,7 @@ def test_a_functions_case_that_names_a_scan_is_still_blessed_once_migrated(proje
 @pytest.mark.parametrize("cases", [None, [{"id": "a", "input": "ink"}]])
 def test_a_suite_made_in_python_loses_its_inputs_only_if_a_run_shows_that_it_lists_them(project, cases):
     old_golden(project, "a", {"input": "ink"}, 3)
+    old_golden(project, "removed", {"input": "ink"}, 3)
     suite = Suite("s", folder=project.folder, function=lambda ctx: len(ctx.input), cases=cases)
     assert "until you run them" in project.cli("migrate", code=0).err
     assert suite.run().passed

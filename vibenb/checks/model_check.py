@@ -13,9 +13,8 @@ from vibenb.lazy_re import lazy
 from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
-from vibenb.providers.choose import choose, server_of
+from vibenb.providers.choose import choose, in_place_of, server_of
 from vibenb.providers.vision import attach
-from vibenb.spec.cases import swapped
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers, with_extras
 from vibenb.spec.resolved import Case, Extras, ModelChoice
 from vibenb.values import ABSENT, digest
@@ -87,7 +86,11 @@ class ModelCheck(CallingCheck):
     def request(self, case: Case, system: str, prompt: str) -> tuple[ModelChoice, Request]:
         choice = with_extras(self._choice(case.model), self)
         if case.judge and not self.model:
-            choice = swapped(choice, case.judge)
+            # A server of one's own is taken for OpenAI's kind, but `openai:MODEL` as the judge means OpenAI.
+            is_openai = case.judge.provider == "openai" and not (
+                self.base_url or (case.model and case.model.provider)
+            )
+            choice = case.judge if is_openai and choice.base_url else in_place_of(choice, case.judge)
         return choice, attach(Request(choice.model, (Message("user", prompt),), system), case.files)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:

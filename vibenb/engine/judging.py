@@ -1,6 +1,5 @@
 """Putting one answer to its case's checks."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -39,7 +38,11 @@ async def judge(
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
-        seen = _for_a_model(subject) if plan.shows_calls(number) else subject
+        seen = (
+            traces.for_a_judge(subject, plan.info.checks[number])
+            if check.calls_out or check.decider
+            else subject
+        )
         part = seen.at(check.path, dig=check.parses_json)
         if line.answer.secrets:
             outcome = leaked(line.answer.secrets)
@@ -73,13 +76,6 @@ async def judge(
         rules=case.rules_digest,
         outdated=reference.outdated,
     )
-
-
-def _for_a_model(subject: Subject) -> Subject:
-    def whole(root: str) -> Json:
-        return traces.lasting(subject.whole(root)) if root == "$trace" else subject.whole(root)
-
-    return replace(subject, whole=functools.cache(whole))
 
 
 def _case(caller: Caller, suite: SuiteResult, sample: SampleResult, check: Check) -> Case:

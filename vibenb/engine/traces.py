@@ -1,9 +1,11 @@
 """A sample's trace as JSON. That of a prompt is put together from what the run file holds anyway."""
 
+import dataclasses
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import count, groupby
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -20,6 +22,7 @@ from vibenb.store.records import Answer, Body, Call, CheckInfo, ModelCall, Sampl
 from vibenb.values import ABSENT, Json, as_text
 
 if TYPE_CHECKING:
+    from vibenb.checks.base import Subject
     from vibenb.engine.results import CaseResult, SampleResult, SuiteResult
 
 
@@ -66,24 +69,46 @@ def as_json(trace: Trace, answer: Answer) -> dict[str, Json]:
 
 
 def lasting(trace: dict[str, Json]) -> dict[str, Json]:
-    """`as_json` without the times and ids that are new each time. A judge's request must be the same in a replay."""
+    """`as_json` without its times and the server's ids. A judge's request must be the same in a replay."""
+    return _without_time(trace) | {"calls": [_numbered(_without_time(call)) for call in trace["calls"]]}
+
+
+def _numbered(call: dict[str, Json]) -> dict[str, Json]:
+    """Each tool call has its place as its id, and so does its result. With no id, results are in the calls' order."""
+    waiting: dict[str, list[int]] = defaultdict(list)
+    places = count(1)
+
+    def part_with_place(part: Json) -> Json:
+        if part["type"] not in ("tool_call", "tool_result"):
+            return part
+        calls = waiting[part.get("id", "")]
+        if part["type"] == "tool_call":
+            calls.append(next(places))
+        place = calls[-1] if part["type"] == "tool_call" else calls.pop(0) if calls else None
+        return {"type": part["type"], "id": place} | {key: each for key, each in part.items() if key != "id"}
 
     def message(said: Json) -> Json:
-        return said and said | {"parts": [_without(part, "id") for part in said["parts"]]}
+        return said and said | {"parts": [*map(part_with_place, said["parts"])]}
 
-    calls = [
-        _without(call, "seconds")
-        | {
-            "messages": call["messages"] and [*map(message, call["messages"])],
-            "reply": message(call["reply"]),
-        }
-        for call in trace["calls"]
-    ]
-    return _without(trace, "seconds") | {"calls": calls}
+    return call | {
+        "messages": call["messages"] and [*map(message, call["messages"])],
+        "reply": message(call["reply"]),
+    }
 
 
-def _without(mapping: dict[str, Json], key: str) -> dict[str, Json]:
-    return {name: value for name, value in mapping.items() if name != key}
+def for_a_judge(subject: "Subject", check: CheckInfo) -> "Subject":
+    """With a `lasting` trace, if the check is a judge that is shown its calls and does not ask for their times."""
+    paths = (check.options.get(key) or "" for key in ("path", "context")) if check.criterion else ()
+    if not any(
+        (path == "$trace" or path.startswith("$trace.calls")) and "seconds" not in path for path in paths
+    ):
+        return subject
+    trace = lasting(subject.whole("$trace"))
+    return dataclasses.replace(subject, whole=lambda root: trace if root == "$trace" else subject.whole(root))
+
+
+def _without_time(mapping: dict[str, Json]) -> dict[str, Json]:
+    return {name: value for name, value in mapping.items() if name != "seconds"}
 
 
 def shown_for(check: CheckInfo, body: Body) -> str:

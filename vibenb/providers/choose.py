@@ -10,7 +10,7 @@ from vibenb.errors import SuiteError, UsageError
 from vibenb.lazy_re import lazy
 from vibenb.providers import registry
 from vibenb.providers.base import Endpoint
-from vibenb.spec.resolved import ModelChoice
+from vibenb.spec.resolved import ModelChoice, maker_of
 from vibenb.wording import closest, did_you_mean
 
 _PLUGIN_AND_MODEL = lazy(r"(.+?\.(?:py|[cm]?[jt]s)):(.*)")
@@ -27,6 +27,8 @@ _OTHER_SERVICES = (
     r"|lm_?studio|localai|litellm\w*|portkey|ai21|moonshot|dashscope|openai[-_]\w+"
 )
 _VENDORS_MODEL = r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]"
+_MAKERS = ("openai", "anthropic", "google")
+_MAKERS_MODEL = lazy(r"claude|gemini|gpt-\d|o\d(-|$)")
 _OPEN_WEIGHTS = lazy(r"openai/gpt-oss|google/(\w*gemma|flan)")
 _BEDROCK_ID = lazy(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
 _OLLAMA_TAG = r"[eqv]?\d|latest|instruct|text|chat"
@@ -52,6 +54,23 @@ def server_of(choice: ModelChoice) -> tuple[str, str | None]:
     endpoint, model = choose(replace(choice, extras=()))
     vendor = model.partition("/")[0] if endpoint.provider == "litellm" else None
     return endpoint.provider, endpoint.base_url or vendor
+
+
+def in_place_of(stated: ModelChoice, other: ModelChoice) -> ModelChoice:
+    """A model that an experiment tries stays on the stated one's server, unless its name plainly leads elsewhere."""
+    here, maker = choose(stated)[0].provider, maker_of(other.model)
+    is_at_maker = here in _MAKERS and not stated.base_url
+    if other.provider:
+        stays = other.provider == here
+    elif is_at_maker:
+        stays = maker == here
+    else:
+        is_makers = _MAKERS_MODEL.match(other.model) and (here, maker) != ("azure", "openai")
+        stays = bool(stated.base_url or not is_makers)
+    if not stays:
+        return replace(other, extras=stated.extras)
+    named = stated.provider or _split(stated.model)[0]
+    return replace(stated, model=other.model, provider=other.provider or (None if is_at_maker else named))
 
 
 def _is_for(written: ModelChoice, choice: ModelChoice) -> bool:
@@ -109,6 +128,4 @@ def _split(name: str) -> tuple[str | None, str]:
 def _infer(model: str, base_url: str | None) -> str:
     if base_url:
         return next((name for name, host in _BY_ADDRESS.items() if re.match(host, base_url)), "openai")
-    if model.startswith("claude"):
-        return "anthropic"
-    return "google" if model.startswith("gemini") else "openai"
+    return maker_of(model)

@@ -17,7 +17,7 @@ from vibenb.spec.checks import Check, plain_golden
 from vibenb.spec.extras import with_extras
 from vibenb.spec.identity import as_written, last_user_turn
 from vibenb.spec.placeholders import Placeholders, names_in
-from vibenb.spec.resolved import Case, ModelChoice
+from vibenb.spec.resolved import Case, ModelChoice, leaves_vendor
 from vibenb.spec.suite import CaseSpec, ModelKeys, SuiteSpec
 from vibenb.spec.tables import unread
 from vibenb.spec.tables.chats import spells_chat
@@ -35,6 +35,8 @@ def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
     """The nearer level wins, key by key; but one provider's address and key never pass to another."""
     if keys.provider and base.provider and keys.provider != base.provider:
         base = ModelChoice(base.model, extras=base.extras)
+    elif leaves_vendor(base, keys):
+        base = replace(base, api_key_env=None)
     choice = ModelChoice(
         keys.model or base.model,
         keys.provider or base.provider,
@@ -43,12 +45,6 @@ def _layered(base: ModelChoice, keys: ModelKeys | ModelChoice) -> ModelChoice:
         base.extras,
     )
     return with_extras(choice, keys) if isinstance(keys, ModelKeys) else choice
-
-
-def swapped(stated: ModelChoice, other: ModelChoice) -> ModelChoice:
-    """A model that is tried in the stated one's place stays on its server, unless it names another provider."""
-    stays = stated.base_url and not other.base_url and other.provider in (None, stated.provider or "openai")
-    return replace(_layered(stated, other) if stays else other, extras=stated.extras)
 
 
 def stated_model(spec: SuiteSpec) -> ModelChoice:
@@ -106,7 +102,7 @@ class CaseBuilder:
 
     def _model(self, stated: ModelChoice) -> ModelChoice | None:
         if self.is_prompt and self.target:
-            stated = replace(swapped(self.stated, self.target), extras=stated.extras)
+            stated = replace(self.target, extras=stated.extras)
         elif self.is_prompt:
             stated = _layered(
                 stated, ModelChoice(self.overrides.get("model", ""), self.overrides.get("provider"))

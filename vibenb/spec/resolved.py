@@ -28,6 +28,23 @@ class ModelChoice(Struct, frozen=True):
     """The nearest level's come last. Those that were written for another server are not sent."""
 
 
+def maker_of(model: str) -> str:
+    """The provider that a bare name goes to where nothing else says."""
+    return "anthropic" if model.startswith("claude") else "google" if model.startswith("gemini") else "openai"
+
+
+def leaves_vendor(base: ModelChoice, nearer: Any) -> bool:
+    """Whether a nearer level's model goes to another vendor by its name, so that the key of `base` is not for it."""
+    if not (base.model and nearer.model) or base.provider or base.base_url or nearer.base_url:
+        return False
+
+    def vendor(model: str) -> str:
+        prefix, colon, _ = model.partition(":")
+        return prefix if colon and prefix.isalpha() and prefix != "ft" else maker_of(model)
+
+    return bool(vendor(base.model) != (nearer.provider or vendor(nearer.model)))
+
+
 class Extras(Struct, frozen=True):
     """The `headers`, `extra_body` (as JSON) and `api` of one level."""
 

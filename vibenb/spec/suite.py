@@ -25,6 +25,7 @@ from vibenb.diffing.options import DiffSchema
 from vibenb.options import Data, Options, Plain, Reference, Text, expected_output, problem, typed
 from vibenb.spec.checks import Check, Dialects, listed_in_schema, read_check
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers
+from vibenb.spec.resolved import ModelChoice, leaves_vendor
 from vibenb.spec.tools import Tool, ToolChoice, ToolResults, WrittenCall, functions_in
 from vibenb.values import as_text, to_json
 from vibenb.wording import did_you_mean
@@ -404,6 +405,10 @@ def _folded(suite: SuiteSpec, defaults: dict[str, Any]) -> SuiteSpec:
         defaults |= dict.fromkeys(("base_url", "api_key_env", *EXTRAS))
     elif suite.base_url and defaults.get("base_url", suite.base_url) != suite.base_url:
         defaults |= dict.fromkeys(EXTRAS)
+    elif leaves_vendor(
+        ModelChoice(defaults.get("model") or "", defaults.get("provider"), defaults.get("base_url")), suite
+    ):
+        defaults |= dict.fromkeys(("api_key_env", *EXTRAS))
     update = {key: value for key, value in defaults.items() if key not in suite.model_fields_set}
     for key in ("env", "prices", "variables"):
         update[key] = defaults.get(key, {}) | getattr(suite, key)

@@ -30,8 +30,12 @@ def hidden_within(text: str) -> str:
     return _MADE_ID.sub(lambda found: hidden(found[0]), text)
 
 
+def is_hidden(stored_id: str) -> bool:
+    return bool(re.fullmatch("case-[0-9a-f]{12}", stored_id))
+
+
 def may_be_made(stored_id: str) -> bool:
-    return bool(re.fullmatch("case-[0-9a-f]{12}", hidden(stored_id)))
+    return is_hidden(hidden(stored_id))
 
 
 def now() -> dt.datetime:

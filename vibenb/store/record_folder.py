@@ -27,7 +27,7 @@ class CaseRecord(files.Versioned, kw_only=True, omit_defaults=True, forbid_unkno
 
         Git would else pair old and new files by their likeness, and merge a branch's edit into another case's.
         """
-        return files.encode(self, indent=4 if ids.may_be_made(self.case) else 2)
+        return files.encode(self, indent=4 if ids.is_hidden(self.case) else 2)
 
 
 R = TypeVar("R", bound=CaseRecord)

@@ -15,6 +15,7 @@ from vibenb.engine.dialogue.messages import turns_before
 from vibenb.engine.references import NO_REFERENCE, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
+from vibenb.engine.traces import for_a_judge
 from vibenb.errors import UsageError
 from vibenb.outcome import MEANING
 from vibenb.store import files, journal
@@ -276,7 +277,7 @@ def _read_by_judge(
     paths = [path] * bool(path) + [context] * parts.is_path(context)
     if not paths:
         return {}
-    subject = References(suite.store, suite.id).subject(suite, case, sample, NO_REFERENCE)
+    subject = for_a_judge(References(suite.store, suite.id).subject(suite, case, sample, NO_REFERENCE), info)
     return {each: found for each in paths if (found := subject.read(each)) is not ABSENT}
 
 

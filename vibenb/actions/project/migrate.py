@@ -1,17 +1,19 @@
 """Rewriting what store format 1 put into git, so that it holds no input text. It means the same afterwards."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from vibenb.actions.project.project import Project
-from vibenb.actions.runs.review_queue import StoredRuns
+from vibenb.actions.runs.stored_runs import readable_headers
 from vibenb.engine.planning.plan import variables_read
+from vibenb.engine.reopen import read_run
 from vibenb.spec.identity import made_id
 from vibenb.spec.resolve import resolve
-from vibenb.store import files, history, ids, journal
+from vibenb.store import files, history, ids, journal, runs
 from vibenb.store.baselines import Baseline
 from vibenb.store.case_records import Recording
 from vibenb.store.goldens import ClickedRule, Golden, require_one_each
@@ -38,8 +40,7 @@ def migrate(project: Project) -> Migrated:
         suites = {
             suite for kind in (Golden, ClickedRule, Baseline, Recording) for suite in suites_with(store, kind)
         }
-        runs = StoredRuns(store, [])
-        migrations = {suite: _Migration(project, store, runs, suite) for suite in sorted(suites)}
+        migrations = {suite: _Migration(project, store, suite) for suite in sorted(suites)}
         rewritten = [edits for suite in migrations.values() for edits in suite.rewritten(done)]
         rewritten += _history(store, lambda suite, case: _stored_id(migrations.get(suite), case))  # noqa: B023
         done.files += len(rewritten)
@@ -60,7 +61,7 @@ class _Today(NamedTuple):
 
 
 class _Migration:
-    def __init__(self, project: Project, store: Store, runs: StoredRuns, name: str) -> None:
+    def __init__(self, project: Project, store: Store, name: str) -> None:
         self._store, self._name = store, name
         goldens, definition = RecordFolder(store, Golden, name), project.definitions.get(name)
         require_one_each(goldens)
@@ -81,10 +82,16 @@ class _Migration:
         elif definition and definition.spec.function and (listed := project.cases_of(name)) is not None:
             self._today = {case: _Today(own, None) for case, own in listed.items()}
         else:
-            parts = [part for header, part in runs.latest_answers(name) if header.format > 1]
+            newest = [
+                header
+                for header in readable_headers(store, [])
+                if header.format > 1 and name in header.suites
+            ]
+            opened = (read_run(store, runs.path_of(store, each.id)) for each in newest if not each.experiment)
+            parts = [part for run in islice(opened, 1) for part in run.suites if part.id == name]
             cases = ((case.info, part.info.used) for part in parts for case in part.cases)
             self._today = {case.id: _Today(case.own, used, case.in_golden) for case, used in cases}
-            self._knows_all = False
+            self._knows_all = any(not (part.info.filtered or part.info.share) for part in parts)
 
     def rewritten(self, done: Migrated) -> Iterator[list[Edit]]:
         """The edits for each of its files of format 1."""

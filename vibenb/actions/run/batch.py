@@ -25,9 +25,9 @@ from vibenb.engine.sources import reach_of
 from vibenb.engine.tasks import together
 from vibenb.engine.verdicts import samples_wanted
 from vibenb.memory import bulk
-from vibenb.providers.choose import parse_target
+from vibenb.providers.choose import in_place_of, parse_target
 from vibenb.spec import env_file
-from vibenb.spec.cases import stated_model, swapped
+from vibenb.spec.cases import stated_model
 from vibenb.spec.definition import Definition
 from vibenb.spec.resolve import resolve
 from vibenb.spec.resolved import ModelChoice
@@ -152,7 +152,11 @@ class Batch:
     def _plan(self, definition: Definition, variant: Variant, store: Store) -> Plan | None:
         selection = self._options.selection
         preset, variables = PRESETS[selection.preset], selection.variables | variant.variables
-        target = parse_target(variant.target) if variant.target else None
+        target = (
+            in_place_of(stated_model(definition.spec), parse_target(variant.target))
+            if variant.target
+            else None
+        )
         resolved = resolve(
             definition, namespace=self._namespace, variables=variables, runs=selection.runs, target=target
         )
@@ -187,7 +191,7 @@ class Batch:
         """Trying another model must not also swap the judge: each would mark its own work."""
         stated, selection = stated_model(definition.spec), self._options.selection
         name = selection.judge or next((each.target for each in selection.variants if each.target), "")
-        return stated if stated.model else swapped(stated, parse_target(name)) if name else None
+        return stated if stated.model else in_place_of(stated, parse_target(name)) if name else None
 
     def _part(self, plan: Plan, variant: Variant, unfinished: Sequence[RunResult]) -> PlannedSuite:
         options = self._options

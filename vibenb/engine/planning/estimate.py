@@ -10,9 +10,8 @@ from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers import vision
 from vibenb.providers.base import Usage
-from vibenb.providers.choose import check_name, choose
+from vibenb.providers.choose import check_name, choose, in_place_of
 from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
-from vibenb.spec.cases import swapped
 from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
 from vibenb.wording import dollars
@@ -108,7 +107,7 @@ def _check_names(plan: Plan) -> None:
         for spec in (judges[number] for number in info.checks if number in judges):
             theirs, other = plan.judged_case(index).model, plan.cases[index].judge
             if not spec.model:
-                theirs = swapped(theirs, other) if theirs and other else theirs
+                theirs = in_place_of(theirs, other) if theirs and other else theirs
                 choices.add(None if spec.provider or spec.base_url else theirs)
             elif not theirs or (not theirs.base_url and choose(theirs)[0].provider in _VENDORS):
                 choices.add(ModelChoice(spec.model, spec.provider, spec.base_url))

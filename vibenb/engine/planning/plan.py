@@ -159,13 +159,6 @@ class Plan:
             self.resolved.function or any(spec.code for spec in self.specs) or any(map(callable, results))
         )
 
-    def shows_calls(self, number: int) -> bool:
-        """Whether that check is a judge that is shown a trace's calls, and does not ask for their times."""
-        paths = self.checks[number].paths() if self.info.checks[number].criterion else ()
-        return any(
-            (path == "$trace" or path.startswith("$trace.calls")) and "seconds" not in path for path in paths
-        )
-
     def judged_case(self, index: int) -> Case:
         """The case as judges see it. One that names no model takes the case's, which an experiment must not swap."""
         return self.cases[index] if self.judge is None else replace(self.cases[index], model=self.judge)
