@@ -4,6 +4,7 @@ The path sets its behaviour: /LATENCY_MS/PERCENT_OF_429/v1/chat/completions.
 """
 
 import asyncio
+import itertools
 import json
 import random
 import re
@@ -51,6 +52,25 @@ class Connection(asyncio.Protocol):
         return OK
 
 
+class Varied(Connection):
+    """Its token counts differ from reply to reply, as a model's do, so that each call is priced anew."""
+
+    _replies = itertools.cycle(
+        [
+            message(
+                "200 OK",
+                BODY
+                | {"usage": {"prompt_tokens": sent, "completion_tokens": made, "total_tokens": sent + made}},
+            )
+            for sent in range(40, 140)
+            for made in range(20, 70)
+        ]
+    )
+
+    def reply(self, request: bytes) -> bytes:
+        return next(self._replies)
+
+
 async def serve(kind: type[Connection] = Connection) -> None:
     listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
     async with await asyncio.get_running_loop().create_server(kind, sock=listener, backlog=4096):
@@ -59,4 +79,4 @@ async def serve(kind: type[Connection] = Connection) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve())
+    asyncio.run(serve(Varied if "--varied" in sys.argv else Connection))

@@ -2,7 +2,8 @@
 
 Each is installed as a user would install it, in a new environment of its own, at the locked versions and with its
 bytecode compiled. Neither is timed among the development packages, which slow the imports of both. vibenb stores every
-answer and prices every call; the peer does neither. The mock gives every case the same reply and token counts.
+answer and prices every call; the peer does neither. The mock gives every case the same reply and, without
+--varied, the same token counts.
 Exits 1 if vibenb is under 5x on load A or 3x on load C, or over 1.25x the ideal on load B.
 """
 
@@ -131,11 +132,14 @@ def compare(load: Load, port: int, ours: Path, peer: Path, repeats: int) -> dict
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--varied", action="store_true", help="give each reply other token counts")
     parser.add_argument("only", nargs="*", help="the start of a load's name")
     given = parser.parse_args()
     with (
         subprocess.Popen(
-            [sys.executable, HERE / "mock.py"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [sys.executable, HERE / "mock.py", *["--varied"] * given.varied],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         ) as mock,
         tempfile.TemporaryDirectory() as environment,
     ):
