@@ -35,8 +35,12 @@ class Kernel:
         self._client.stop_channels()
         self._manager.shutdown_kernel(now=True)
 
-    def start(self, source, cell=None):
-        content = {"code": textwrap.dedent(source).strip("\n"), "silent": False, "stop_on_error": True}
+    def start(self, source, cell=None, *, stop_on_error=True):
+        content = {
+            "code": textwrap.dedent(source).strip("\n"),
+            "silent": False,
+            "stop_on_error": stop_on_error,
+        }
         message = self._client.session.msg(
             "execute_request", content, metadata={"cellId": cell} if cell else {}
         )
@@ -63,7 +67,8 @@ class Kernel:
                 return executed
 
     def run(self, source, status="ok", cell=None):
-        executed = self.finish(self.start(source, cell))
+        """Nothing is queued behind it. For a moment after an error, a kernel would abort the next cell too."""
+        executed = self.finish(self.start(source, cell, stop_on_error=False))
         assert executed.status == status, f"{executed.status}: {executed.error}"
         return executed
 
