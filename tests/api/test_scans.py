@@ -423,7 +423,7 @@ def test_a_file_is_refused_where_only_text_can_go(folder, keys):
 def test_an_images_detail_is_sent_or_refused(folder, project, model, api, source):
     part = {"type": "image_url", "image_url": {"url": source, "detail": "low"}}
     cases = [{"variables": {"scan": "scans/a.png"} if "{" in source else {}, "id": "a"}]
-    assert run(cases, input=[part, "Total?"], api=api).passed
+    assert run(cases, input=[part, "Total?"], api=api, expect=[JUDGE]).passed
     assert '"detail": "low"' in json.dumps(model.requests[0].body)
     for other in ("claude-haiku-5-5", "gemini-3.8-flash"):
         with pytest.raises(SuiteError, match="takes no `detail`"):

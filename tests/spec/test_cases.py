@@ -124,6 +124,8 @@ LOCAL = "http://127.0.0.1:9"
         (ModelChoice("anthropic:m", None, LOCAL, "KEY"), "anthropic:t", ("anthropic", LOCAL, "KEY")),
         (ModelChoice("gpt-4o", None, None, "KEY"), "o3", ("openai", None, "KEY")),
         (ModelChoice("gpt-4o", "openai", None, "KEY"), "claude-opus-5", ("anthropic", None, None)),
+        (ModelChoice("", None, None, "KEY"), "gpt-4o", ("openai", None, None)),
+        (ModelChoice("litellm:groq/a", None, None, "KEY"), "litellm:xai/b", ("litellm", None, None)),
         (ModelChoice("llama3", "ollama"), "qwen3", ("ollama", None, None)),
         (ModelChoice("llama3", "ollama"), "gpt-4o", ("openai", None, None)),
         (ModelChoice("mine", "azure"), "gpt-4o", ("azure", None, None)),

@@ -1,5 +1,6 @@
 """A check that asks a model one question about each answer."""
 
+import dataclasses
 import json
 from abc import abstractmethod
 from typing import ClassVar, Final
@@ -13,7 +14,7 @@ from vibenb.lazy_re import lazy
 from vibenb.options import Text
 from vibenb.outcome import Outcome
 from vibenb.providers.base import Message, Request
-from vibenb.providers.choose import choose, in_place_of, server_of
+from vibenb.providers.choose import MAKERS, choose, in_place_of, server_of
 from vibenb.providers.vision import attach
 from vibenb.spec.extras import EXTRAS, Api, ExtraBody, Headers, with_extras
 from vibenb.spec.resolved import Case, Extras, ModelChoice
@@ -21,7 +22,6 @@ from vibenb.values import ABSENT, digest
 from vibenb.wording import one_line
 
 ADDRESS: Final = ("model", "provider", "base_url", "api_key_env", *EXTRAS)
-_VENDORS: Final = ("openai", "anthropic", "google")
 _ROUTE = lazy(
     r"(aws|vertex|vertex_ai|azure|watsonx|oci|api)_\w+|(tenant|client|project|space|deployment)_(id|secret)"
     r"|base_url|organization|project|region_name|token"
@@ -91,7 +91,10 @@ class ModelCheck(CallingCheck):
                 self.base_url or (case.model and case.model.provider)
             )
             choice = case.judge if is_openai and choice.base_url else in_place_of(choice, case.judge)
-        return choice, attach(Request(choice.model, (Message("user", prompt),), system), case.files)
+        files = [
+            dataclasses.replace(file, detail="") for file in case.files
+        ]  # That was for the case's own model.
+        return choice, attach(Request(choice.model, (Message("user", prompt),), system), files)
 
     def _choice(self, cases: ModelChoice | None) -> ModelChoice:
         """What the judge leaves out is the case's, unless that would mix one server's key with another's.
@@ -107,7 +110,7 @@ class ModelCheck(CallingCheck):
         theirs, their_model = choose(cases)
         own = ModelChoice(model or their_model, provider, base_url, key)
         ours, our_model = choose(own)
-        at_vendor = theirs.provider in _VENDORS and not theirs.base_url
+        at_vendor = theirs.provider in MAKERS and not theirs.base_url
         by_family = at_vendor and model and model.startswith(("claude", "gemini", "gpt"))
         names_provider = provider or our_model != own.model or by_family
         if base_url or (names_provider and ours.provider != theirs.provider):

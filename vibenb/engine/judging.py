@@ -38,12 +38,7 @@ async def judge(
     outcomes = []
     for number in case.info.checks:
         check = plan.checks[number]
-        seen = (
-            traces.for_a_judge(subject, plan.info.checks[number])
-            if check.calls_out or check.decider
-            else subject
-        )
-        part = seen.at(check.path, dig=check.parses_json)
+        part = traces.for_a_judge(subject, plan.info.checks[number]).at(check.path, dig=check.parses_json)
         if line.answer.secrets:
             outcome = leaked(line.answer.secrets)
         elif missing := unjudged(check, part):

@@ -98,7 +98,9 @@ def _numbered(call: dict[str, Json]) -> dict[str, Json]:
 
 def for_a_judge(subject: "Subject", check: CheckInfo) -> "Subject":
     """With a `lasting` trace, if the check is a judge that is shown its calls and does not ask for their times."""
-    paths = (check.options.get(key) or "" for key in ("path", "context")) if check.criterion else ()
+    if not check.criterion or check.needs_golden:  # A golden holds the trace as it is.
+        return subject
+    paths = (check.options.get(key) or "" for key in ("path", "context"))
     if not any(
         (path == "$trace" or path.startswith("$trace.calls")) and "seconds" not in path for path in paths
     ):

@@ -27,7 +27,7 @@ _OTHER_SERVICES = (
     r"|lm_?studio|localai|litellm\w*|portkey|ai21|moonshot|dashscope|openai[-_]\w+"
 )
 _VENDORS_MODEL = r"claude|gemini|gpt-\d|o\d(-|$)|grok-|anthropic[./]"
-_MAKERS = ("openai", "anthropic", "google")
+MAKERS = ("openai", "anthropic", "google")
 _MAKERS_MODEL = lazy(r"claude|gemini|gpt-\d|o\d(-|$)")
 _OPEN_WEIGHTS = lazy(r"openai/gpt-oss|google/(\w*gemma|flan)")
 _BEDROCK_ID = lazy(r"(\w+\.)?(anthropic|amazon|meta|cohere|mistral|ai21|deepseek)\.[a-z]")
@@ -59,7 +59,7 @@ def server_of(choice: ModelChoice) -> tuple[str, str | None]:
 def in_place_of(stated: ModelChoice, other: ModelChoice) -> ModelChoice:
     """A model that an experiment tries stays on the stated one's server, unless its name plainly leads elsewhere."""
     here, maker = choose(stated)[0].provider, maker_of(other.model)
-    is_at_maker = here in _MAKERS and not stated.base_url
+    is_at_maker = here in MAKERS and not stated.base_url
     if other.provider:
         stays = other.provider == here
     elif is_at_maker:
@@ -70,7 +70,10 @@ def in_place_of(stated: ModelChoice, other: ModelChoice) -> ModelChoice:
     if not stays:
         return replace(other, extras=stated.extras)
     named = stated.provider or _split(stated.model)[0]
-    return replace(stated, model=other.model, provider=other.provider or (None if is_at_maker else named))
+    tried = replace(stated, model=other.model, provider=other.provider or (None if is_at_maker else named))
+    # With nothing beside it, a key may be any vendor's. litellm's vendors are one provider.
+    owns_key = (stated.model or named or stated.base_url) and server_of(tried) == server_of(stated)
+    return tried if owns_key else replace(tried, api_key_env=None)
 
 
 def _is_for(written: ModelChoice, choice: ModelChoice) -> bool:

@@ -10,7 +10,7 @@ from vibenb.engine.planning.plan import Ask, Plan
 from vibenb.errors import SuiteError
 from vibenb.providers import vision
 from vibenb.providers.base import Usage
-from vibenb.providers.choose import check_name, choose, in_place_of
+from vibenb.providers.choose import MAKERS, check_name, choose, in_place_of
 from vibenb.providers.prices import Prices, estimate_input_tokens, max_input_tokens
 from vibenb.spec.resolved import ModelChoice
 from vibenb.values import ABSENT
@@ -24,7 +24,6 @@ UNREPORTED_TOKENS = 8192
 LONGEST_REPLY = 131_072
 """The tokens that a model may write where no `max_tokens` holds it."""
 _UNSEEN = " If the judge can do without it, give the judge `files: false`."
-_VENDORS = ("openai", "anthropic", "google")
 
 
 class Estimate(Struct):
@@ -109,7 +108,7 @@ def _check_names(plan: Plan) -> None:
             if not spec.model:
                 theirs = in_place_of(theirs, other) if theirs and other else theirs
                 choices.add(None if spec.provider or spec.base_url else theirs)
-            elif not theirs or (not theirs.base_url and choose(theirs)[0].provider in _VENDORS):
+            elif not theirs or (not theirs.base_url and choose(theirs)[0].provider in MAKERS):
                 choices.add(ModelChoice(spec.model, spec.provider, spec.base_url))
     for choice in sorted(filter(None, choices), key=lambda each: each.model):
         try:
