@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from vibenb.diffing.parts import is_path
 from vibenb.engine.dialogue.messages import messages_of, reply_of
 from vibenb.marks import untyped
 from vibenb.providers.base import Message, Text, ToolCall
@@ -96,11 +97,17 @@ def _numbered(call: dict[str, Json]) -> dict[str, Json]:
     }
 
 
+def paths_read(judge: CheckInfo) -> list[str]:
+    """Its `path`, and its `context` if that is a path."""
+    path, context = (judge.options.get(key) or "" for key in ("path", "context"))
+    return [path] * bool(path) + [context] * is_path(context)
+
+
 def for_a_judge(subject: "Subject", check: CheckInfo) -> "Subject":
     """With a `lasting` trace, if the check is a judge that is shown its calls and does not ask for their times."""
     if not check.criterion or check.needs_golden:  # A golden holds the trace as it is.
         return subject
-    paths = (check.options.get(key) or "" for key in ("path", "context"))
+    paths = paths_read(check)
     if not any(
         (path == "$trace" or path.startswith("$trace.calls")) and "seconds" not in path for path in paths
     ):

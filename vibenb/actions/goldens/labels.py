@@ -15,7 +15,7 @@ from vibenb.engine.dialogue.messages import turns_before
 from vibenb.engine.references import NO_REFERENCE, References
 from vibenb.engine.results import CaseResult, RunResult, SampleResult, SuiteResult
 from vibenb.engine.stats import wilson
-from vibenb.engine.traces import for_a_judge
+from vibenb.engine.traces import for_a_judge, paths_read
 from vibenb.errors import UsageError
 from vibenb.outcome import MEANING
 from vibenb.store import files, journal
@@ -273,9 +273,7 @@ def _read_by_judge(
     suite: SuiteResult, case: CaseResult, sample: SampleResult, info: CheckInfo
 ) -> dict[str, Json]:
     """What is at the check's `path`, and at its `context` if that is a path."""
-    path, context = (info.options.get(key) or "" for key in ("path", "context"))
-    paths = [path] * bool(path) + [context] * parts.is_path(context)
-    if not paths:
+    if not (paths := paths_read(info)):
         return {}
     subject = for_a_judge(References(suite.store, suite.id).subject(suite, case, sample, NO_REFERENCE), info)
     return {each: found for each in paths if (found := subject.read(each)) is not ABSENT}

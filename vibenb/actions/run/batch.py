@@ -174,7 +174,8 @@ class Batch:
         swaps_model = target is not None or not variables.keys().isdisjoint(("model", "provider"))
         judge = self._judges_model(definition) if swaps_model or selection.judge else None
         if selection.judge:
-            cases = [dataclasses.replace(case, judge=parse_target(selection.judge)) for case in cases]
+            other = parse_target(selection.judge)
+            cases = [dataclasses.replace(case, judge=other) for case in cases]
         partly = filtered or bool(selection.shard)
         plan_for = partial(Plan, resolved, store=store, variant=variant.name, filtered=partly, judge=judge)
         plan = preset.plan(plan_for, cases)

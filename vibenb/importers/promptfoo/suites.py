@@ -341,14 +341,12 @@ class Builder:
 
 def _layout_gap(head: Suite, case: WrittenCase) -> list[Check]:
     """promptfoo shows text assertions an output that is data as compact JSON, and tool calls in its vendor's shape."""
+    marks, variables = _OF_TOOL_CALLS if "tools" in head else _OF_JSON, case.get("variables", {})
     for check in _text_checks(case["expect"]):
-        marks = _OF_TOOL_CALLS if "tools" in head else _OF_JSON
         is_data = head.keys() & {"tools", "response_schema"} or (
             "function" in head and check["type"] == "regex"
         )
-        values = (
-            case["variables"].get(name) for name in templates.names(check["value"]) if "variables" in case
-        )
+        values = map(variables.get, templates.names(check["value"]))
         if is_data and any(marks.search(str(text)) for text in (check["value"], *values)):
             return [
                 todo(

@@ -132,7 +132,7 @@ class _SuiteReport:
             said.add(why)
             if check.status == "unreviewed" and check.measured:
                 yield Text(why)
-            elif check.status == "unreviewed" and case.info.xfail and not check.measured:
+            elif check.status == "unreviewed" and case.info.xfail:
                 yield Text(
                     f"{why} A known failure needs the right output to fail against. Give it an `expected`."
                 )

@@ -51,13 +51,16 @@ def _project_folders(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]
 
 def would_be_committed(file: Path) -> bool:
     """Whether it is there, in a repository, and git does not ignore it."""
-    in_git = any((parent / ".git").exists() for parent in file.parents)
-    return in_git and file.is_file() and not _ignored([file], file.parent)
+    return file.is_file() and _in_repository(file.parent) and not _ignored([file], file.parent)
+
+
+def _in_repository(folder: Path) -> bool:
+    return any((parent / ".git").exists() for parent in (folder, *folder.parents))
 
 
 def _ignored(paths: list[Path], folder: Path) -> set[Path]:
     """Those of `paths` that git ignores; none outside a repository."""
-    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+    if not _in_repository(folder):
         return set()
     try:
         answer = subprocess.run(
