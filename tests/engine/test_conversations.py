@@ -200,10 +200,13 @@ def test_a_judge_of_a_loops_calls_can_be_replayed(suite, model, context):
     assert judged.run(replay=True).passed and len(model.requests) == 3
 
 
-def test_a_tools_text_parts_are_its_text(suite, model):
+def test_a_tools_text_parts_are_its_text(suite, project):
     result = {"role": "tool", "content": [{"type": "text", "text": "late"}]}
     turns = [user("Hi"), {"role": "assistant", "tool_calls": [CALL]}, result]
     assert suite({"turns": turns, "expected": "Found late"}).run().passed
+    written = {"id": "s", "model": "gpt-4o", "cases": [{"turns": turns, "expected": "Found late"}]}
+    project.write("vibenb.yaml", json.dumps({"tests": [written]}))
+    project.cli("run", code=0)
 
 
 def test_parallel_calls_functions_and_templates(suite, model):

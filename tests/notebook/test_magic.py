@@ -172,15 +172,17 @@ def test_the_saved_summary_shows_inputs_only_if_the_cell_does(kernel, home):
 
 
 def test_a_renamed_notebook_is_not_taken_for_the_next_one_of_its_old_name(project, tmp_path):
-    cell = "%%vibecheck kept\nfunction: echo\ncases: [{id: a, input: a}]"
+    cell = "%%vibecheck kept\nfunction: job.py:echo\ncases: [{id: a, input: a}]"
+    project.write("job.py", "def echo(ctx): return ctx.input")
     first = project.notebook("Untitled.ipynb", cell)
     env = {"JPY_SESSION_NAME": str(first), "IPYTHONDIR": str(tmp_path / "ipython")}
     with Kernel(project.folder, env) as kernel:
-        kernel.run("%load_ext vibenb\ndef echo(ctx): return ctx.input")
+        kernel.run("%load_ext vibenb")
         kernel.run(cell)
         project.cli("bless", "a", code=0)
         first.rename(first.with_name("kept.ipynb"))
         project.notebook("Untitled.ipynb")
+        project.cli("run", code=0)
         assert "1 passed" in kernel.run(cell).html
 
 

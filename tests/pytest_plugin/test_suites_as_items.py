@@ -119,3 +119,25 @@ def test_suites_that_tests_run_are_blessed_by_the_flag_or_by_their_own_command(p
         "extract new",
         "summary old",
     ]
+
+
+def test_a_shared_fixtures_run_is_blessed_also_if_a_known_failure_needs_it_first(project):
+    project.write(
+        "test_shared.py",
+        """
+        import pytest, vibenb
+
+        @pytest.fixture(scope="module")
+        def run():
+            return vibenb.Suite("s", function=lambda ctx: 1, cases=[{"id": "a"}]).run()
+
+        @pytest.mark.xfail(strict=True)
+        def test_known(run):
+            assert run.output("a") == 2
+
+        def test_all(run):
+            run.assert_passed()
+        """,
+    )
+    pytest_in(project, "--vibenb-bless", code=0)
+    assert project.golden("s", "a") == 1
